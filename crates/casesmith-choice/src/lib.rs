@@ -1,0 +1,1 @@
+//! Typed choice sequences: record, replay, shrink, mutate, swarm and target.

@@ -1,0 +1,1 @@
+//! Turns C source into unit tests, and checks them natively.

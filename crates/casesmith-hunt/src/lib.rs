@@ -1,0 +1,1 @@
+//! Bug-hunting campaigns: properties, triage, reduction and the findings folder.

@@ -1,0 +1,1 @@
+//! Finds Python interpreters, runs workers in them, and gates programs through the compiler.

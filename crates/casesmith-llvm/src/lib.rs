@@ -1,0 +1,1 @@
+//! Reads textual LLVM IR and its debug types.

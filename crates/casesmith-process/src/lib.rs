@@ -1,0 +1,1 @@
+//! Runs child processes under limits, and ends them when casesmith ends.

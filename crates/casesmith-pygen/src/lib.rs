@@ -1,0 +1,1 @@
+//! Turns choices into Python source.

@@ -1,0 +1,1 @@
+//! Makes test inputs readable: words, bigrams and small numbers.

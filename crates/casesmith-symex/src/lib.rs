@@ -1,0 +1,1 @@
+//! Symbolic execution of LLVM IR: terms, memory, the solver chain and a C library model.

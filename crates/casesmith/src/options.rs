@@ -1,0 +1,79 @@
+//! The options that mean the same in every command.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+const MOST_JOBS: usize = 1024;
+const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
+
+#[derive(Args, Clone, Copy, Debug)]
+pub struct Jobs {
+    /// How many things to do at once [default: all cores]
+    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Jobs {
+    pub fn count(self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Writes the result of `--format json` to standard output.
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// Reads a length of time such as `90s`, `10m` or `1h30m`. A bare number is seconds.
+pub fn parse_time(text: &str) -> Result<Duration, String> {
+    let time = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    match time {
+        Some(time) if time > LONGEST_TIME => Err("the longest time is one year".into()),
+        Some(time) if !time.is_zero() => Ok(time),
+        _ => Err("give a time above zero, such as 90s, 10m or 2h".into()),
+    }
+}
+
+fn parse_jobs(text: &str) -> Result<NonZeroUsize, String> {
+    let jobs = text.parse::<NonZeroUsize>().ok().filter(|jobs| jobs.get() <= MOST_JOBS);
+    jobs.ok_or_else(|| format!("give a number from 1 to {MOST_JOBS}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_take_units_or_bare_seconds() {
+        for (text, millis) in [("90s", 90_000), ("10m", 600_000), ("1h30m", 5_400_000), ("1.5", 1_500)] {
+            assert_eq!(parse_time(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+    }
+
+    #[test]
+    fn impossible_times_and_job_counts_are_refused() {
+        for text in ["0", "0s", "-1", "soon", "", "inf", "nan", "1e30", "500years"] {
+            assert!(parse_time(text).is_err(), "{text}");
+        }
+        for text in ["0", "-1", "two", "1025"] {
+            assert!(parse_jobs(text).is_err(), "{text}");
+        }
+    }
+}
