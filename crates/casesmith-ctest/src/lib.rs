@@ -1,1 +1,4 @@
 //! Turns C source into unit tests, and checks them natively.
+
+pub mod case;
+pub mod literal;

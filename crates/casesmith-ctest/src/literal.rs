@@ -1,0 +1,101 @@
+//! C literals, comments and identifiers that no text can break out of.
+
+use std::fmt::Write;
+
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
+}
+
+pub fn without_trailing_nuls(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
+pub fn is_printable(byte: u8) -> bool {
+    (b' '..=b'~').contains(&byte)
+}
+
+fn named_escape(byte: u8) -> Option<&'static str> {
+    Some(match byte {
+        b'\\' => r"\\",
+        b'\n' => r"\n",
+        b'\t' => r"\t",
+        b'\r' => r"\r",
+        0x07 => r"\a",
+        0x08 => r"\b",
+        0x0b => r"\v",
+        0x0c => r"\f",
+        _ => return None,
+    })
+}
+
+/// A string literal of exactly these bytes, in ASCII, that means the same in C and C++.
+pub fn string(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for (index, &byte) in bytes.iter().enumerate() {
+        let next = bytes.get(index + 1).copied().unwrap_or(0);
+        match (byte, named_escape(byte)) {
+            (_, Some(escape)) => text.push_str(escape),
+            (b'"', _) => text.push_str("\\\""),
+            // Two question marks in a row could start a trigraph.
+            (b'?', _) if text.ends_with('?') => text.push_str(r"\?"),
+            _ if is_printable(byte) => text.push(byte.into()),
+            (0, _) if !next.is_ascii_digit() => text.push_str(r"\0"),
+            // A hex escape would swallow the digit after it. An octal one ends after three.
+            _ if next.is_ascii_hexdigit() => _ = write!(text, r"\{byte:03o}"),
+            _ => _ = write!(text, r"\x{byte:02x}"),
+        }
+    }
+    text + "\""
+}
+
+pub fn character(byte: u8) -> String {
+    match (byte, named_escape(byte)) {
+        (_, Some(escape)) => format!("'{escape}'"),
+        (b'\'', _) => r"'\''".to_owned(),
+        (0, _) => r"'\0'".to_owned(),
+        _ if is_printable(byte) => format!("'{}'", char::from(byte)),
+        _ => format!(r"'\x{byte:02x}'"),
+    }
+}
+
+/// Text that is safe on one line of a block comment.
+pub fn comment(text: &str) -> String {
+    let mut safe = String::new();
+    for next in text.chars() {
+        // Compilers warn of `/*`, of trigraphs and of the marks that reorder text, even in a comment.
+        if matches!((safe.chars().last(), next), (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')) {
+            safe.push(' ');
+        }
+        if next.is_control()
+            || matches!(next, '\u{200e}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            safe.extend(next.escape_default());
+        } else {
+            safe.push(next);
+        }
+    }
+    // A final backslash would splice the next line on.
+    if safe.trim_end().ends_with('\\') { safe + "." } else { safe }
+}
+
+/// The letters and digits of the text, with one underscore for each run of anything else.
+pub fn identifier(text: &str) -> String {
+    let words = text.split(|next: char| !next.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strings_survive_digits_quotes_and_trigraphs() {
+        assert_eq!(string(b"\x01a\x01z\x001\0x"), r#""\001a\x01z\0001\0x""#);
+        assert_eq!(string(b"???/\"\\\n"), r#""?\?\?/\"\\\n""#);
+    }
+
+    #[test]
+    fn comments_cannot_be_closed_or_continued() {
+        assert_eq!(comment("a */ b /*/ ??/\nc\\"), r"a * / b / * / ? ?/\nc\.");
+    }
+}
