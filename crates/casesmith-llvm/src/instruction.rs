@@ -1,0 +1,251 @@
+//! Instructions. Calls of `llvm.dbg.*` are not among them: see [`crate::Body::variables`].
+
+use crate::{BlockId, Location, Operand, Register, TypeId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instruction {
+    pub result: Option<Register>,
+    /// The type of the result, or `void`.
+    pub ty: TypeId,
+    pub op: Op,
+    pub location: Option<Location>,
+    /// A sanitizer added this (`!nosanitize`), so a branch on it is no decision of the user's code.
+    pub sanitizer: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    /// `no_signed_wrap` marks C's signed arithmetic, whose overflow is undefined.
+    Binary {
+        op: BinaryOp,
+        left: Operand,
+        right: Operand,
+        no_signed_wrap: bool,
+    },
+    FloatNegate(Operand),
+    IntCompare {
+        predicate: IntPredicate,
+        left: Operand,
+        right: Operand,
+    },
+    FloatCompare {
+        predicate: FloatPredicate,
+        left: Operand,
+        right: Operand,
+    },
+    Cast {
+        op: CastOp,
+        value: Operand,
+    },
+    Select {
+        condition: Operand,
+        if_true: Operand,
+        if_false: Operand,
+    },
+    Phi(Vec<(BlockId, Operand)>),
+    Freeze(Operand),
+    /// Without `count`, one element.
+    Alloca {
+        element: TypeId,
+        count: Option<Operand>,
+        align: u64,
+    },
+    /// Volatile and atomic loads too.
+    Load {
+        pointer: Operand,
+    },
+    Store {
+        value: Operand,
+        pointer: Operand,
+    },
+    /// `getelementptr`: `base + offset + Σ sign_extend(index) × stride`, all in bytes.
+    Offset {
+        base: Operand,
+        offset: i64,
+        scaled: Vec<(Operand, i64)>,
+    },
+    /// `offset` is where the part would be, in bytes, were the aggregate in memory.
+    ExtractValue {
+        aggregate: Operand,
+        offset: u64,
+    },
+    InsertValue {
+        aggregate: Operand,
+        value: Operand,
+        offset: u64,
+    },
+    ExtractElement {
+        vector: Operand,
+        index: Operand,
+    },
+    InsertElement {
+        vector: Operand,
+        value: Operand,
+        index: Operand,
+    },
+    ShuffleVector {
+        left: Operand,
+        right: Operand,
+        mask: Operand,
+    },
+    /// Intrinsics are calls of declared functions whose names start with `llvm.`.
+    Call(Call),
+    /// Only targets other than x86-64 and AArch64 Linux use this instruction.
+    VaArg {
+        list: Operand,
+    },
+    /// Gives the old value.
+    AtomicUpdate {
+        op: AtomicOp,
+        pointer: Operand,
+        value: Operand,
+    },
+    /// Gives `{ old value, i1 exchanged }`.
+    CompareExchange {
+        pointer: Operand,
+        expected: Operand,
+        replacement: Operand,
+    },
+    Fence,
+    /// With an empty `template` and no result, it is only a compiler barrier.
+    InlineAssembly {
+        template: String,
+        arguments: Vec<Operand>,
+    },
+    /// The last instruction of each block, and only that one.
+    Terminator(Terminator),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Terminator {
+    Return(Option<Operand>),
+    Jump(BlockId),
+    Branch {
+        condition: Operand,
+        if_true: BlockId,
+        if_false: BlockId,
+    },
+    /// The case values are zero-extended.
+    Switch {
+        value: Operand,
+        default: BlockId,
+        cases: Vec<(u128, BlockId)>,
+    },
+    IndirectJump {
+        address: Operand,
+        targets: Vec<BlockId>,
+    },
+    Unreachable,
+}
+
+impl Terminator {
+    pub fn successors(&self) -> Vec<BlockId> {
+        match self {
+            Self::Return(_) | Self::Unreachable => Vec::new(),
+            Self::Jump(target) => vec![*target],
+            Self::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
+            Self::Switch { default, cases, .. } => {
+                cases.iter().map(|case| case.1).chain([*default]).collect()
+            }
+            Self::IndirectJump { targets, .. } => targets.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// A direct call's callee is a [`crate::Constant::Address`].
+    pub callee: Operand,
+    pub arguments: Vec<Argument>,
+    /// For a variadic callee, how many of the arguments are declared.
+    pub fixed_arguments: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Argument {
+    pub operand: Operand,
+    /// The callee gets its own copy of what the pointer points to, which has this type.
+    pub by_value: Option<TypeId>,
+    pub extension: Extension,
+}
+
+/// How a narrow integer is widened when it is passed or returned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extension {
+    #[default]
+    None,
+    Sign,
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Ugt,
+    Uge,
+    Ult,
+    Ule,
+    Sgt,
+    Sge,
+    Slt,
+    Sle,
+}
+
+/// The outcomes of a comparison for which the predicate holds: `une` is all but `equal`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::struct_excessive_bools, reason = "all sixteen combinations are predicates")]
+pub struct FloatPredicate {
+    pub less: bool,
+    pub equal: bool,
+    pub greater: bool,
+    pub unordered: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CastOp {
+    Trunc,
+    ZExt,
+    SExt,
+    FpTrunc,
+    FpExt,
+    FpToUi,
+    FpToSi,
+    UiToFp,
+    SiToFp,
+    PtrToInt,
+    IntToPtr,
+    /// `addrspacecast` too.
+    Bitcast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Exchange,
+    Binary(BinaryOp),
+    Nand,
+    /// Keeps the old value if `old PREDICATE value`, else stores the new: `max`, `umin` and so on.
+    Keep(IntPredicate),
+}
