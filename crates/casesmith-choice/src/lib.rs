@@ -1,1 +1,11 @@
-//! Typed choice sequences: record, replay, shrink, mutate, swarm and target.
+//! Typed choice sequences: record, replay, shrink, mutate and target.
+//!
+//! A generator is a function of the decisions that it draws from a [`Source`]. It keeps two promises:
+//! 0 is the simplest answer to every draw, and it terminates when every answer is 0.
+
+mod replay;
+mod sequence;
+mod source;
+
+pub use sequence::{Choice, Item, Kind, Label, Sequence, Span};
+pub use source::{Backend, Draw, Source, derive_seed};
