@@ -1,0 +1,79 @@
+//! A child and everything that it starts.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+
+use crate::{End, Limits, watchdog};
+
+pub struct Group {
+    pub leader: Child,
+    end: Option<End>,
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command, limits: &Limits) -> io::Result<Self> {
+        let group = Self { leader: command.process_group(0).spawn()?, end: None };
+        watchdog::watch(group.leader.id())?;
+        restrict(Pid::from_child(&group.leader), limits);
+        Ok(group)
+    }
+
+    /// Leaves the leader unreaped, so that its number can't go to a stranger before the group is killed.
+    pub fn has_exited(&self) -> io::Result<bool> {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let leader = WaitId::Pid(Pid::from_child(&self.leader));
+        Ok(self.end.is_some() || rustix::process::waitid(leader, peek)?.is_some())
+    }
+
+    /// Kills what is left of the group, and says how its leader ended.
+    pub fn end(&mut self) -> io::Result<End> {
+        if let Some(end) = self.end {
+            return Ok(end);
+        }
+        // Both fail only when there is nothing left to kill. The leader may have left its group.
+        let _ = rustix::process::kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
+        let _ = self.leader.kill();
+        watchdog::forget(self.leader.id());
+        Ok(*self.end.insert(self.leader.wait()?.into()))
+    }
+
+    pub fn cpu_time(&self) -> Option<Duration> {
+        const TICK: Duration = Duration::from_millis(10);
+        let status = std::fs::read_to_string(format!("/proc/{}/stat", self.leader.id())).ok()?;
+        // After the name: user and system time, and then both again for its finished children.
+        let times = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(4);
+        Some(TICK * times.map(|ticks| ticks.parse::<u32>().ok()).sum::<Option<u32>>()?)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.end();
+    }
+}
+
+/// Limits are set from outside, just after the start: setting them between fork and exec needs `unsafe`.
+#[cfg(target_os = "linux")]
+fn restrict(child: Pid, limits: &Limits) {
+    use rustix::process::{Resource, Rlimit, prlimit};
+
+    // This fails only if the child has ended, or is under a lower limit already.
+    let set = |resource, soft: u64, hard: u64| {
+        let _ = prlimit(Some(child), resource, Rlimit { current: Some(soft), maximum: Some(hard) });
+    };
+    set(Resource::Core, 0, 0);
+    if let Some(bytes) = limits.memory_bytes {
+        set(Resource::Data, bytes, bytes);
+    }
+    if let Some(time) = limits.cpu_time {
+        let seconds = time.as_secs_f64().ceil() as u64;
+        set(Resource::Cpu, seconds, seconds.saturating_add(1));
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn restrict(_child: Pid, _limits: &Limits) {}
