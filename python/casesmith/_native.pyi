@@ -1,0 +1,3 @@
+__version__: str
+
+def run(arguments: list[str], python: str | None) -> int: ...

@@ -1,0 +1,62 @@
+"""Fixtures for testing the installed command as a user runs it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+@pytest.fixture(scope="session")
+def casesmith_path():
+    """The command beside this interpreter, unless CASESMITH names another."""
+    return os.environ.get("CASESMITH") or str(Path(sys.executable).with_name("casesmith"))
+
+
+@pytest.fixture
+def casesmith(casesmith_path, tmp_path):
+    """Runs the command in the test's own folder, and checks its status: a number, several, or None for any."""
+
+    def run(*arguments, status=0, cwd=tmp_path, env=None):
+        command = [casesmith_path, *map(str, arguments)]
+        environment = {**os.environ, **(env or {})}
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, timeout=600)
+        stdout, stderr = (text.decode(errors="backslashreplace") for text in (done.stdout, done.stderr))
+        assert "This is a bug in casesmith" not in stderr, stderr
+        if status is not None:
+            expected = [status] if isinstance(status, int) else status
+            assert done.returncode in expected, f"status {done.returncode}\n{stdout[-2000:]}\n{stderr[-2000:]}"
+        return Result(done.returncode, stdout, stderr)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Gives the path of a program that only CI installs. Without it the test is skipped, or in CI fails."""
+
+    def find(name):
+        in_pyenv = sorted(Path.home().glob(f".pyenv/versions/*/bin/{name}"))
+        on_path = (shutil.which(name, path=folder) for folder in os.get_exec_path())
+        # A pyenv shim exists for every installed version but starts only the selected ones.
+        found = [*(path for path in on_path if path and "/shims/" not in path), *in_pyenv]
+        if not found:
+            (pytest.fail if "CI" in os.environ else pytest.skip)(f"`{name}` is not installed")
+        return str(found[0])
+
+    return find
