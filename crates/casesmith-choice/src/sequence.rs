@@ -143,6 +143,23 @@ impl Sequence {
         spans
     }
 
+    /// The items of `span` and, if it is a list's element, of the flag before it that announced it.
+    pub(crate) fn element(&self, span: &Span) -> Range<usize> {
+        let announced = matches!(
+            self.items[..span.start].last(),
+            Some(Item::Choice(Choice { kind: Kind::Flag, value: 1, .. }))
+        );
+        span.start - usize::from(announced)..span.end
+    }
+
+    /// Changes the value of the choice at `index` of the items.
+    pub(crate) fn with_value(mut self, index: usize, value: u64) -> Self {
+        if let Item::Choice(choice) = &mut self.items[index] {
+            choice.value = value;
+        }
+        self
+    }
+
     /// Orders by simplicity: fewer choices first, then smaller values first.
     pub fn shortlex(&self, other: &Self) -> Ordering {
         let value = |choice: Choice| choice.value;
