@@ -1,1 +1,3 @@
 //! Symbolic execution of LLVM IR: terms, memory, the solver chain and a C library model.
+
+pub mod term;
