@@ -1,1 +1,35 @@
-//! Turns choices into Python source.
+//! Turns choices into Python source. It does no I/O: the `compile()` gate is the [`Judge`] trait.
+//!
+//! ```
+//! use casesmith_choice::Source;
+//! use casesmith_pygen::{Options, generate};
+//!
+//! let options = Options::new("3.12".parse()?);
+//! options.validate()?;
+//! let program = generate(&mut Source::random(7), &options);
+//! assert_eq!(program, generate(&mut Source::random(7), &options));
+//! # Ok::<(), casesmith_pygen::OptionsError>(())
+//! ```
+
+mod error;
+mod feature;
+mod judge;
+mod node;
+mod options;
+mod program;
+pub mod valid;
+mod version;
+
+use casesmith_choice::Source;
+pub use error::OptionsError;
+pub use feature::{Feature, FeatureSet, Group};
+pub use judge::{Judge, JudgeError, Verdict};
+pub use node::{Library, Node, Shape};
+pub use options::{Kind, Layout, Options, Start};
+pub use program::{Program, Token, TokenKind};
+pub use version::Version;
+
+/// The program that `source` decides. `options` must have passed [`Options::validate`].
+pub fn generate(source: &mut Source, options: &Options) -> Program {
+    valid::generate(source, options)
+}

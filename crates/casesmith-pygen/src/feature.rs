@@ -1,0 +1,413 @@
+//! The features that swarm testing turns on and off, and sets of them.
+
+use std::fmt;
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{OptionsError, Version};
+
+/// The part of the language that a feature belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Group {
+    Statement,
+    Signature,
+    Expression,
+    Pattern,
+    Literal,
+    Name,
+    /// Everything that `--layout plain` turns off.
+    Layout,
+    Shape,
+}
+
+impl Group {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Statement => "statement",
+            Self::Signature => "signature",
+            Self::Expression => "expression",
+            Self::Pattern => "pattern",
+            Self::Literal => "literal",
+            Self::Name => "name",
+            Self::Layout => "layout",
+            Self::Shape => "shape",
+        }
+    }
+}
+
+struct Entry {
+    name: &'static str,
+    group: Group,
+    since: u8,
+    needs: FeatureSet,
+    description: &'static str,
+}
+
+macro_rules! features {
+    ($($group:ident { $($variant:ident $name:literal $since:literal [$($need:ident),*] $text:literal;)* })*) => {
+        /// Something that a program may or may not hold. It is written, parsed and stored by its name.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String", into = "String")]
+        #[repr(u8)]
+        pub enum Feature { $($(#[doc = $text] $variant,)*)* }
+
+        impl Feature {
+            /// Every feature. Each comes after those that it needs.
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+        }
+
+        const ENTRIES: &[Entry] = &[$($(Entry {
+            name: $name,
+            group: Group::$group,
+            since: $since,
+            needs: FeatureSet::of(&[$(Feature::$need),*]),
+            description: $text,
+        },)*)*];
+    };
+}
+
+// Variant, name, first minor version, features of which one is needed, description.
+features! {
+    Statement {
+        Assign "assign" 8 [] "`a = b = c`";
+        AugmentedAssign "augmented-assign" 8 [] "`a += b`";
+        AnnotatedAssign "annotated-assign" 8 [] "`a: b = c`";
+        Del "del" 8 [] "`del a`";
+        Raise "raise" 8 [] "`raise a from b`";
+        Assert "assert" 8 [] "`assert a, b`";
+        Import "import" 8 [] "`import a.b as c`";
+        FromImport "from-import" 8 [] "`from .a import b as c`";
+        StarImport "star-import" 8 [FromImport] "`from a import *`";
+        FutureImport "future-import" 8 [FromImport] "`from __future__ import annotations`";
+        LazyImport "lazy-import" 15 [Import, FromImport] "`lazy import a`";
+        If "if" 8 [] "`if`, `elif` and `else`";
+        While "while" 8 [] "`while` and its `else`";
+        For "for" 8 [] "`for` and its `else`";
+        Break "break" 8 [While, For] "`break`";
+        Continue "continue" 8 [While, For] "`continue`";
+        Try "try" 8 [] "`try`, `except`, `else` and `finally`";
+        ExceptStar "except-star" 11 [Try] "`except* A`";
+        BareExceptTuple "bare-except-tuple" 14 [Try] "`except A, B`";
+        With "with" 8 [] "`with a as b, c`";
+        ParenthesizedWith "parenthesized-with" 9 [With] "`with (a as b, c)`";
+        Match "match" 10 [] "`match` and `case`";
+        Def "def" 8 [] "function definitions";
+        Class "class" 8 [] "class definitions";
+        Async "async" 8 [Def] "`async def`, `async for`, `async with` and asynchronous comprehensions";
+        Return "return" 8 [Def] "`return a`";
+        Global "global" 8 [] "`global a`";
+        Nonlocal "nonlocal" 8 [Def, Class] "`nonlocal a`";
+        Decorator "decorator" 8 [Def, Class] "`@a`";
+        Docstring "docstring" 8 [] "docstrings, in and out of place";
+        TypeAlias "type-alias" 12 [] "`type A = b`";
+    }
+    Expression {
+        BooleanOperator "boolean-operator" 8 [] "`a and b`, `a or b`";
+        BinaryOperator "binary-operator" 8 [] "`a + b` and the like";
+        UnaryOperator "unary-operator" 8 [] "`-a`, `+a`, `~a`, `not a`";
+        Comparison "comparison" 8 [] "`a < b is not c`";
+        Conditional "conditional" 8 [] "`a if b else c`";
+        Lambda "lambda" 8 [] "`lambda a: b`";
+        Walrus "walrus" 8 [] "`a := b`";
+        Await "await" 8 [Async] "`await a`";
+        Yield "yield" 8 [Def, Lambda] "`yield a`, `yield from a`";
+        Call "call" 8 [] "`a(b)`";
+        KeywordArgument "keyword-argument" 8 [Call, Class] "`a(b=c)`";
+        Attribute "attribute" 8 [] "`a.b`";
+        Subscript "subscript" 8 [] "`a[b]`";
+        Slice "slice" 8 [Subscript] "`a[b:c:d]`";
+        Tuple "tuple" 8 [] "`a, b`";
+        List "list" 8 [] "`[a, b]`";
+        Set "set" 8 [] "`{a, b}`";
+        Dict "dict" 8 [] "`{a: b}`";
+        Comprehension "comprehension" 8 [] "list, set and dict comprehensions";
+        Generator "generator" 8 [] "`(a for b in c)`";
+        Starred "starred" 8 [] "`*a` and `**a` in displays, calls and targets";
+        ComprehensionUnpacking "comprehension-unpacking" 15 [Comprehension, Generator] "`[*a for a in b]`";
+        FString "f-string" 8 [] "`f'{a}'`";
+        TString "t-string" 14 [] "`t'{a}'`";
+        FormatSpec "format-spec" 8 [FString, TString] "`f'{a!r:>{b}}'`";
+        DebugField "debug-field" 8 [FString, TString] "`f'{a = }'`";
+        FreeField "free-field" 12 [FString, TString] "the string's own quotes, backslashes and comments in a field";
+    }
+    Signature {
+        Annotation "annotation" 8 [Def] "`def a(b: c) -> d`";
+        Default "default" 8 [Def, Lambda] "`def a(b=c)`";
+        PositionalOnly "positional-only" 8 [Def, Lambda] "`def a(b, /)`";
+        KeywordOnly "keyword-only" 8 [Def, Lambda] "`def a(*, b)`";
+        Variadic "variadic" 8 [Def, Lambda] "`def a(*b, **c)`";
+        TypeParameter "type-parameter" 12 [Def, Class, TypeAlias] "`def a[T: b, *U, **V]()`";
+        TypeParameterDefault "type-parameter-default" 13 [TypeParameter] "`def a[T = b]()`";
+    }
+    Pattern {
+        SequencePattern "sequence-pattern" 10 [Match] "`case [a, *b]`";
+        MappingPattern "mapping-pattern" 10 [Match] "`case {1: a, **b}`";
+        ClassPattern "class-pattern" 10 [Match] "`case A(b, c=d)`";
+        OrPattern "or-pattern" 10 [Match] "`case 1 | 2`";
+        AsPattern "as-pattern" 10 [Match] "`case 1 as a`";
+        Guard "guard" 10 [Match] "`case a if b`";
+    }
+    Literal {
+        Float "float" 8 [] "`1.5`, `.5e-3`";
+        Imaginary "imaginary" 8 [] "`1j`";
+        NumberBase "number-base" 8 [] "`0x1f`, `0O7`, `0b1`";
+        NumberUnderscore "number-underscore" 8 [] "`1_000`";
+        BoundaryNumber "boundary-number" 8 [] "numbers at the limits of machine types, and very long ones";
+        String "string" 8 [] "`'a'`";
+        Bytes "bytes" 8 [] "`b'a'`";
+        StringPrefix "string-prefix" 8 [] "`r`, `u`, and prefixes in capitals";
+        TripleQuote "triple-quote" 8 [] "`'''a'''`, with line breaks inside";
+        Escape "escape" 8 [] "backslash escapes";
+        NamedEscape "named-escape" 8 [Escape] "`'\\N{BULLET}'`";
+        DeprecatedEscape "deprecated-escape" 8 [Escape] "`'\\d'` and `'\\777'`, which draw a warning";
+        Concatenation "concatenation" 8 [] "`'a' 'b'`";
+        UnicodeText "unicode-text" 8 [] "characters beyond ASCII in strings and comments";
+        ControlCharacter "control-character" 8 [] "raw control characters and Unicode line separators in strings and comments";
+    }
+    Name {
+        MagicName "magic-name" 8 [] "`self`, `super`, `__class__`, `__all__`, builtins and well-known modules";
+        SoftKeywordName "soft-keyword-name" 8 [] "`match`, `case`, `type`, `lazy` and `_` as names";
+        UnicodeName "unicode-name" 8 [] "names from the target's Unicode identifier classes";
+        NfkcName "nfkc-name" 8 [UnicodeName] "other spellings of a name, which NFKC folds together";
+    }
+    Layout {
+        Comment "comment" 8 [] "comments, on their own lines and between any two tokens";
+        Pragma "pragma" 8 [Comment] "comments that tools act on: `fmt: off`, `noqa`, `type:`";
+        Shebang "shebang" 8 [Comment] "`#!` on the first line";
+        CodingLine "coding-line" 8 [Comment] "a coding line, with the bytes to match";
+        Bom "bom" 8 [] "a byte-order mark";
+        BracketNewline "bracket-newline" 8 [] "line breaks between any two tokens in brackets";
+        Backslash "backslash" 8 [] "a backslash continuation between any two tokens";
+        BackslashLine "backslash-line" 8 [Backslash] "a backslash before a line's first token or after its last";
+        OddSpacing "odd-spacing" 8 [] "spaces added between tokens, or left out";
+        TouchingKeyword "touching-keyword" 8 [OddSpacing] "`1if a else b`";
+        OddIndent "odd-indent" 8 [] "each block's indent drawn on its own";
+        Tab "tab" 8 [] "tabs in indents and between tokens";
+        FormFeed "form-feed" 8 [] "form feeds in indents and between tokens";
+        Crlf "crlf" 8 [] "lines that end in CR LF";
+        Cr "cr" 8 [] "lines that end in a lone CR";
+        MixedNewlines "mixed-newlines" 8 [Crlf, Cr] "several line endings in one file";
+        NoFinalNewline "no-final-newline" 8 [] "a last line with no line ending";
+        TrailingWhitespace "trailing-whitespace" 8 [] "white space at the end of a line, or alone on it";
+        BlankLine "blank-line" 8 [] "blank lines anywhere";
+        Semicolon "semicolon" 8 [] "`a; b;`";
+        OneLineSuite "one-line-suite" 8 [] "`if a: b`";
+        TrailingComma "trailing-comma" 8 [] "`a(b,)`";
+        RedundantParentheses "redundant-parentheses" 8 [] "`((a)) = (b)`, `class A():`";
+        OmittedParentheses "omitted-parentheses" 8 [] "`a, = b,`, `a(b for b in c)`";
+        LongLine "long-line" 8 [] "very long names, strings, comments and runs of spaces";
+    }
+    Shape {
+        DeepNesting "deep-nesting" 8 [] "one construct nested up to 25 deep";
+    }
+}
+
+impl Feature {
+    const fn entry(self) -> &'static Entry {
+        &ENTRIES[self as usize]
+    }
+
+    /// The name that `--with` and `--without` take.
+    pub const fn name(self) -> &'static str {
+        self.entry().name
+    }
+
+    pub const fn group(self) -> Group {
+        self.entry().group
+    }
+
+    /// An example, or a few words.
+    pub const fn description(self) -> &'static str {
+        self.entry().description
+    }
+
+    /// The first version that has this feature.
+    pub fn since(self) -> Version {
+        Version::new(self.entry().since).unwrap_or(Version::OLDEST)
+    }
+
+    /// The features of which at least one must be on for this one to appear. Empty if it stands alone.
+    pub const fn needs(self) -> FeatureSet {
+        self.entry().needs
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Feature {
+    type Err = OptionsError;
+
+    fn from_str(text: &str) -> Result<Self, OptionsError> {
+        let wanted = text.replace('_', "-");
+        Self::ALL.iter().copied().find(|feature| feature.name() == wanted).ok_or_else(|| {
+            let hint = crate::error::hint(&wanted, Self::ALL.iter().map(|feature| feature.name()));
+            OptionsError::Feature { name: text.to_owned(), hint }
+        })
+    }
+}
+
+impl TryFrom<String> for Feature {
+    type Error = OptionsError;
+
+    fn try_from(text: String) -> Result<Self, OptionsError> {
+        text.parse()
+    }
+}
+
+impl From<Feature> for String {
+    fn from(feature: Feature) -> Self {
+        feature.name().to_owned()
+    }
+}
+
+/// A set of features. It is stored as a list of names.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Vec<Feature>", into = "Vec<Feature>")]
+pub struct FeatureSet(u128);
+
+const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
+
+impl FeatureSet {
+    pub const EMPTY: Self = Self(0);
+    pub const ALL: Self = Self::of(Feature::ALL);
+
+    pub const fn of(features: &[Feature]) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < features.len() {
+            bits |= 1 << features[index] as u8;
+            index += 1;
+        }
+        Self(bits)
+    }
+
+    /// The features that `version` has.
+    pub const fn available(version: Version) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < ENTRIES.len() {
+            bits |= (version.at_least(ENTRIES[index].since) as u128) << index;
+            index += 1;
+        }
+        Self(bits)
+    }
+
+    pub const fn in_group(group: Group) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < ENTRIES.len() {
+            bits |= ((ENTRIES[index].group as u8 == group as u8) as u128) << index;
+            index += 1;
+        }
+        Self(bits)
+    }
+
+    pub const fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature as u8 & 1 == 1
+    }
+
+    pub const fn insert(&mut self, feature: Feature) {
+        self.0 |= 1 << feature as u8;
+    }
+
+    pub const fn remove(&mut self, feature: Feature) {
+        self.0 &= !(1 << feature as u8);
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub const fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Feature> {
+        Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))
+    }
+
+    /// This set without the features that cannot appear, because nothing that they need is in it.
+    pub fn pruned(mut self) -> Self {
+        for &feature in Feature::ALL {
+            if !feature.needs().is_empty() && (self & feature.needs()).is_empty() {
+                self.remove(feature);
+            }
+        }
+        self
+    }
+
+    /// This set and, from `allowed`, what its features need.
+    pub fn with_needs(mut self, allowed: Self) -> Self {
+        for &feature in Feature::ALL.iter().rev() {
+            if self.contains(feature)
+                && (self & feature.needs()).is_empty()
+                && let Some(need) = (feature.needs() & allowed).iter().next()
+            {
+                self.insert(need);
+            }
+        }
+        self
+    }
+
+    pub(crate) const fn from_bits(bits: u128) -> Self {
+        Self(bits & Self::ALL.0)
+    }
+}
+
+impl BitOr for FeatureSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for FeatureSet {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl BitAnd for FeatureSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Sub for FeatureSet {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+impl FromIterator<Feature> for FeatureSet {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
+        features.into_iter().fold(Self::EMPTY, |set, feature| set | Self::of(&[feature]))
+    }
+}
+
+impl From<Vec<Feature>> for FeatureSet {
+    fn from(features: Vec<Feature>) -> Self {
+        Self::of(&features)
+    }
+}
+
+impl From<FeatureSet> for Vec<Feature> {
+    fn from(set: FeatureSet) -> Self {
+        set.iter().collect()
+    }
+}
+
+impl fmt::Debug for FeatureSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter().map(Feature::name)).finish()
+    }
+}
