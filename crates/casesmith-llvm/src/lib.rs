@@ -6,6 +6,7 @@ mod constant;
 pub mod debug;
 mod instruction;
 mod module;
+mod read;
 mod types;
 
 pub use constant::{Constant, Operand, Value};
@@ -18,6 +19,7 @@ pub use module::{
     Block, BlockId, Body, Definition, FileId, Function, FunctionId, Global, GlobalId, Location, Module,
     Parameter, ReadError, Register, SourceFunction, Symbol, Variable,
 };
+pub use read::{LinkError, link, read};
 pub use types::{FloatKind, Type, TypeId, Types};
 
 /// Declares an index into one of a module's tables.

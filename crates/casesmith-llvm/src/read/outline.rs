@@ -1,0 +1,145 @@
+//! Cuts a text into its top-level items, going by how clang lays them out in lines.
+
+use rustc_hash::FxHashMap;
+
+use super::Result;
+use super::cursor::{Cursor, Span, Token};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind<'a> {
+    Function,
+    Global,
+    AliasOf(&'a str),
+}
+
+/// In the order of the linker's preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Linkage {
+    Strong,
+    Weak,
+    Declared,
+    Internal,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    pub name: &'a str,
+    pub kind: Kind<'a>,
+    pub linkage: Linkage,
+    pub span: Span<'a>,
+}
+
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub triple: &'a str,
+    pub wide_int_align: u64,
+    pub items: Vec<Item<'a>>,
+    pub types: FxHashMap<&'a str, Span<'a>>,
+    pub attributes: FxHashMap<&'a str, &'a str>,
+    pub nodes: FxHashMap<u32, Span<'a>>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(text: &'a str) -> Result<Self> {
+        let mut outline = Self { wide_int_align: 8, ..Self::default() };
+        let (mut rest, mut line) = (text, 1);
+        while !rest.is_empty() {
+            let mut length = rest.find('\n').map_or(rest.len(), |end| end + 1);
+            let mut lines = 1;
+            if rest.starts_with("define ") {
+                // A body that lacks its brace ends at the next item, and spoils only itself.
+                let ends = |line: &&str| {
+                    ["}", "define ", "declare ", "attributes #", "!"]
+                        .iter()
+                        .any(|start| line.starts_with(start))
+                };
+                for body_line in rest[length..].split_inclusive('\n').take_while(|line| !ends(line)) {
+                    length += body_line.len();
+                    lines += 1;
+                }
+            }
+            outline.add(Span { text: &rest[..length], line })?;
+            rest = &rest[length..];
+            line += lines;
+        }
+        Ok(outline)
+    }
+
+    fn add(&mut self, span: Span<'a>) -> Result<()> {
+        let mut cursor = Cursor::new(span);
+        match cursor.next() {
+            Token::Meta(id) => self.nodes.extend(id.parse().ok().map(|id| (id, span))),
+            Token::Local(name) => drop(self.types.insert(name, span)),
+            Token::Global(name) => self.items.push(global(name, span, &mut cursor)),
+            Token::Word(word @ ("define" | "declare")) => self.items.push(function(word, span, &mut cursor)?),
+            Token::Word("attributes") => {
+                if let Token::Hash(group) = cursor.next() {
+                    self.attributes.insert(group, span.text);
+                }
+            }
+            Token::Word("target") => {
+                let is_triple = cursor.next() == Token::Word("triple");
+                cursor.expect(b'=')?;
+                let value = cursor.text()?;
+                if is_triple {
+                    self.triple = value;
+                } else {
+                    self.data_layout(value, &cursor)?;
+                }
+            }
+            Token::Word("source_filename" | "module") | Token::Mark(b'\n' | b'}') | Token::End => {}
+            Token::Word(comdat) if comdat.starts_with('$') => {}
+            // A kind of item from a later LLVM matters only to the functions that use it.
+            _ if !self.triple.is_empty() => {}
+            _ => return Err(cursor.error("this is not textual LLVM IR")),
+        }
+        Ok(())
+    }
+
+    fn data_layout(&mut self, layout: &str, cursor: &Cursor) -> Result<()> {
+        for part in layout.split('-') {
+            match part.split(':').collect::<Vec<_>>()[..] {
+                ["E"] => return Err(cursor.error("big-endian targets are not supported")),
+                ["p" | "p0", bits, ..] if bits != "64" => {
+                    return Err(cursor.error(format!("targets with {bits}-bit pointers are not supported")));
+                }
+                ["i128", "128", ..] => self.wide_int_align = 16,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn linkage(token: Token) -> Linkage {
+    match token {
+        Token::Word("private" | "internal" | "appending") => Linkage::Internal,
+        Token::Word("external" | "extern_weak") => Linkage::Declared,
+        Token::Word(
+            "weak" | "weak_odr" | "linkonce" | "linkonce_odr" | "common" | "available_externally",
+        ) => Linkage::Weak,
+        _ => Linkage::Strong,
+    }
+}
+
+fn global<'a>(name: &'a str, span: Span<'a>, cursor: &mut Cursor<'a>) -> Item<'a> {
+    cursor.eat(b'=');
+    let mut item = Item { name, kind: Kind::Global, linkage: linkage(cursor.peek()), span };
+    let mut is_alias = false;
+    loop {
+        match cursor.next() {
+            Token::Word("global" | "constant") | Token::End => return item,
+            Token::Word("alias") => is_alias = true,
+            Token::Global(target) if is_alias => item.kind = Kind::AliasOf(target),
+            _ => {}
+        }
+    }
+}
+
+fn function<'a>(keyword: &str, span: Span<'a>, cursor: &mut Cursor<'a>) -> Result<Item<'a>> {
+    let linkage = if keyword == "declare" { Linkage::Declared } else { linkage(cursor.peek()) };
+    while !matches!(cursor.peek(), Token::Global(_)) && !cursor.at_line_end() {
+        cursor.next();
+    }
+    Ok(Item { name: cursor.global()?, kind: Kind::Function, linkage, span })
+}
