@@ -34,17 +34,17 @@ fn edit(sequence: &Sequence, donor: Option<&Sequence>, random: &mut Source) -> S
         return change_choice(sequence, random);
     }
     let span = pick_span(&spans, random);
-    let element = sequence.element(span);
-    match [Regenerate, Replace, Insert, Delete, ChangeChoice][random.weighted(&[4, 3, 3, 1, 3])] {
-        Insert if element.start < span.start => {
-            let flag = [sequence.items()[element.start]];
-            let inserted = [&flag[..], &stand_in(span, sequence, donor, random)].concat();
+    let edit = [Regenerate, Replace, Insert, Delete, ChangeChoice][random.weighted(&[4, 3, 3, 1, 3])];
+    match (edit, sequence.element(span)) {
+        (Insert, Some(element)) => {
+            let flag = &sequence.items()[element.start..span.start];
+            let inserted = [flag, &stand_in(span, sequence, donor, random)].concat();
             sequence.splice(element.start..element.start, &inserted)
         }
-        Delete if element.start < span.start => sequence.splice(element, &[]),
-        Replace | Insert => sequence.splice(span.range(), &stand_in(span, sequence, donor, random)),
-        Regenerate | Delete => sequence.splice(span.inside(), &[]),
-        ChangeChoice => change_choice(sequence, random),
+        (Delete, Some(element)) => sequence.splice(element, &[]),
+        (Replace | Insert, _) => sequence.splice(span.range(), &stand_in(span, sequence, donor, random)),
+        (Regenerate | Delete, _) => sequence.splice(span.inside(), &[]),
+        (ChangeChoice, _) => change_choice(sequence, random),
     }
 }
 
@@ -60,7 +60,10 @@ fn stand_in(span: &Span, sequence: &Sequence, donor: Option<&Sequence>, random: 
     let mut alike = origin.spans();
     alike.retain(|other| other.label == span.label);
     if alike.is_empty() || random.flip(0.25) {
-        return vec![Item::Open(span.label), Item::Close];
+        // A list's element may hold the flag that announces it, and without that the list could end here.
+        let announced = sequence.element(span) == Some(span.range());
+        return [&sequence.items()[span.start..=span.start + usize::from(announced)], &[Item::Close]]
+            .concat();
     }
     origin.items()[pick_span(&alike, random).range()].to_vec()
 }

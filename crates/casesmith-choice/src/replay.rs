@@ -8,9 +8,11 @@ use crate::sequence::{Item, Label, Sequence};
 /// How far the generator has read in one open span.
 #[derive(Clone, Copy)]
 struct Cursor {
-    next_choice: usize,
-    next_child: usize,
+    start: usize,
     end: usize,
+    next_choice: usize,
+    /// Where its entries in `Replay::next_child` begin.
+    first_label: usize,
 }
 
 pub(crate) struct Replay {
@@ -19,6 +21,8 @@ pub(crate) struct Replay {
     next: Vec<usize>,
     current: Cursor,
     enclosing: Vec<Cursor>,
+    /// For each open span and each label met in it, where to look for the next child with that label.
+    next_child: Vec<(Label, usize)>,
 }
 
 impl Replay {
@@ -28,8 +32,8 @@ impl Replay {
         for span in sequence.spans() {
             next[span.start] = span.end;
         }
-        let current = Cursor { next_choice: 0, next_child: 0, end: items.len() };
-        Self { items, next, current, enclosing: Vec::new() }
+        let current = Cursor { start: 0, end: items.len(), next_choice: 0, first_label: 0 };
+        Self { items, next, current, enclosing: Vec::new(), next_child: Vec::new() }
     }
 
     /// The open span's next own choice, if it has one left.
@@ -44,23 +48,30 @@ impl Replay {
         None
     }
 
-    /// Enters the next child with this label, or an empty span if there is none.
+    /// Enters the next unread child with this label, or an empty span if there is none.
     pub(crate) fn open(&mut self, label: Label) {
-        let mut index = self.current.next_child;
+        let own = self.current.first_label;
+        let slot = self.next_child[own..].iter().position(|(seen, _)| *seen == label).map_or_else(
+            || {
+                self.next_child.push((label, self.current.start));
+                self.next_child.len() - 1
+            },
+            |offset| own + offset,
+        );
+        let mut index = self.next_child[slot].1;
         while index < self.current.end && self.items[index] != Item::Open(label) {
             index = self.next[index];
         }
-        let child = if index < self.current.end {
-            self.current.next_child = self.next[index];
-            Cursor { next_choice: index + 1, next_child: index + 1, end: self.next[index] - 1 }
-        } else {
-            Cursor { next_choice: 0, next_child: 0, end: 0 }
-        };
+        let (start, end) =
+            if index < self.current.end { (index + 1, self.next[index] - 1) } else { (index, index) };
+        self.next_child[slot].1 = end + 1;
+        let child = Cursor { start, end, next_choice: start, first_label: self.next_child.len() };
         self.enclosing.push(std::mem::replace(&mut self.current, child));
     }
 
     pub(crate) fn close(&mut self) {
         if let Some(parent) = self.enclosing.pop() {
+            self.next_child.truncate(self.current.first_label);
             self.current = parent;
         }
     }

@@ -143,13 +143,14 @@ impl Sequence {
         spans
     }
 
-    /// The items of `span` and, if it is a list's element, of the flag before it that announced it.
-    pub(crate) fn element(&self, span: &Span) -> Range<usize> {
-        let announced = matches!(
-            self.items[..span.start].last(),
-            Some(Item::Choice(Choice { kind: Kind::Flag, value: 1, .. }))
-        );
-        span.start - usize::from(announced)..span.end
+    /// If `span` looks like a list's element, its items with the flag that announced it, inside or just before.
+    pub(crate) fn element(&self, span: &Span) -> Option<Range<usize>> {
+        let announces = |index: &usize| {
+            matches!(self.items[*index], Item::Choice(Choice { kind: Kind::Flag, value: 1, .. }))
+        };
+        let before = span.start.checked_sub(1).filter(announces);
+        let start = before.or_else(|| announces(&(span.start + 1)).then_some(span.start))?;
+        Some(start..span.end)
     }
 
     /// Changes the value of the choice at `index` of the items.

@@ -97,7 +97,7 @@ fn cut_span(tree: &Tree, index: usize) -> Vec<Sequence> {
     let mut edits = Vec::new();
     for length in halvings(run.len() as u64) {
         let last = run[length as usize - 1];
-        if element.start < span.start {
+        if let Some(element) = &element {
             edits.push(tree.sequence.splice(element.start..last.end, &[]));
         }
         for &(count, value) in counts.iter().filter(|(_, value)| *value >= length) {

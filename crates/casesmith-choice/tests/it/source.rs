@@ -1,4 +1,4 @@
-use casesmith_choice::{Backend, Choice, Draw, Item, Kind, Sequence, Source};
+use casesmith_choice::{Backend, Choice, Draw, Item, Kind, Label, Sequence, Source};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -31,6 +31,16 @@ fn an_edit_to_one_span_leaves_its_siblings_alone() {
     let (_, sequence) = samples().find(|(text, _)| is_sum_of_list(text)).expect("an endless supply");
     let emptied = sequence.splice(sequence.spans()[1].inside(), &[]);
     assert_eq!(record(Source::replay(&emptied)).0, "(0+b)");
+}
+
+#[test]
+fn an_extra_span_does_not_use_up_its_siblings_of_another_label() {
+    const GAP: Label = Label::new("gap");
+    let draw_in = |source: &mut Source, label| source.span(label, |source| source.below(1000));
+    let mut source = Source::random(3).recording();
+    let [first, gap] = [TERM, GAP].map(|label| draw_in(&mut source, label));
+    let mut replay = Source::replay(&source.finish());
+    assert_eq!([GAP, GAP, TERM, TERM].map(|label| draw_in(&mut replay, label)), [gap, 0, first, 0]);
 }
 
 #[test]
