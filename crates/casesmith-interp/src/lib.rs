@@ -1,1 +1,13 @@
 //! Finds Python interpreters, runs workers in them, and gates programs through the compiler.
+
+mod error;
+mod find;
+mod frame;
+mod gate;
+mod interpreter;
+mod worker;
+
+pub use error::Error;
+pub use gate::{Checked, Gate, Metrics};
+pub use interpreter::Interpreter;
+pub use worker::{Worker, WorkerOptions};
