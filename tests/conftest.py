@@ -40,7 +40,9 @@ def casesmith(casesmith_path, tmp_path):
         assert "This is a bug in casesmith" not in stderr, stderr
         if status is not None:
             expected = [status] if isinstance(status, int) else status
-            assert done.returncode in expected, f"status {done.returncode}\n{stdout[-2000:]}\n{stderr[-2000:]}"
+            assert done.returncode in expected, (
+                f"status {done.returncode}\n{stdout[-2000:]}\n{stderr[-2000:]}"
+            )
         return Result(done.returncode, stdout, stderr)
 
     return run
