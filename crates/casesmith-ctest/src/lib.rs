@@ -2,3 +2,4 @@
 
 pub mod case;
 pub mod literal;
+pub mod report;

@@ -90,7 +90,7 @@ pub enum Op {
     },
     /// Intrinsics are calls of declared functions whose names start with `llvm.`.
     Call(Call),
-    /// Only targets other than x86-64 and AArch64 Linux use this instruction.
+    /// Only targets other than x86-64 and 64-bit Arm Linux use this instruction.
     VaArg {
         list: Operand,
     },

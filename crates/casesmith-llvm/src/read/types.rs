@@ -43,15 +43,10 @@ impl<'a> Reader<'a, '_> {
             Type::Array { element, length }
         } else if cursor.eat(b'{') {
             Type::Struct { fields: cursor.list(b'}', |cursor| self.ty(cursor))?, packed: false }
-        } else if !cursor.eat(b'<') {
-            cursor.word("a type", simple_type)?
-        } else if cursor.eat(b'{') {
-            let fields = cursor.list(b'}', |cursor| self.ty(cursor))?;
-            cursor.expect(b'>')?;
-            Type::Struct { fields, packed: true }
+        } else if cursor.eat(b'<') {
+            self.packed_struct_or_vector(cursor)?
         } else {
-            let (length, element) = self.sequence(cursor, b'>')?;
-            Type::Vector { element, length }
+            cursor.word("a type", simple_type)?
         };
         if matches!(ty, Type::Int(bits) if !(1..=128).contains(&bits)) {
             return Err(cursor.error("integers are supported up to 128 bits"));
@@ -60,6 +55,16 @@ impl<'a> Reader<'a, '_> {
             cursor.skip_group()?;
         }
         Ok(self.module.types.intern(ty))
+    }
+
+    fn packed_struct_or_vector(&mut self, cursor: &mut Cursor<'a>) -> Result<Type> {
+        if cursor.eat(b'{') {
+            let fields = cursor.list(b'}', |cursor| self.ty(cursor))?;
+            cursor.expect(b'>')?;
+            return Ok(Type::Struct { fields, packed: true });
+        }
+        let (length, element) = self.sequence(cursor, b'>')?;
+        Ok(Type::Vector { element, length })
     }
 
     fn sequence(&mut self, cursor: &mut Cursor<'a>, close: u8) -> Result<(u64, TypeId)> {

@@ -7,14 +7,14 @@ fn returning(header: &str, value: i32) -> String {
 /// The unit of each function that `caller` calls.
 fn callees(module: &Module, caller: &str) -> Vec<usize> {
     let body = module[module.function_named(caller).unwrap()].body().unwrap();
-    let callee = |op: &Op| match op {
+    let unit = |op: &Op| match op {
         Op::Call(call) => match call.callee.value {
             Value::Constant(Constant::Address { symbol: Symbol::Function(id), .. }) => Some(module[id].unit),
             _ => None,
         },
         _ => None,
     };
-    body.instructions().filter_map(|step| callee(&step.op)).collect()
+    body.instructions().filter_map(|step| unit(&step.op)).collect()
 }
 
 #[test]

@@ -1,0 +1,171 @@
+//! What a run found: the JSON of `--format json` and of `report.json`.
+//!
+//! It holds no times, so a run that no time limit cut short gives the same report again.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub const FILE_NAME: &str = "report.json";
+
+/// Fields may be added within a version. None is removed or changes its meaning.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format_version: u32,
+    pub seed: u64,
+    pub sources: Vec<SourceReport>,
+    pub functions: Vec<FunctionReport>,
+    /// Functions that could not be called.
+    pub skipped: Vec<Skipped>,
+    pub coverage: Vec<FileCoverage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceReport {
+    /// Like every path in a report, it is relative to the folder of the run if it lies inside that.
+    pub file: String,
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FunctionReport {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    /// Every path that the shapes allow was followed to its end.
+    pub complete: bool,
+    pub paths: u64,
+    /// Each list of arguments that was explored, in the notation of `--args`.
+    pub shapes: Vec<String>,
+    /// The score N of Yakimov et al. for the tests' strings, if they have any.
+    pub readability: Option<f64>,
+    /// Why it is not complete.
+    pub cuts: Vec<CutReport>,
+    /// The undefined functions whose results the tests make up.
+    pub stubs: Vec<String>,
+    /// Errors that only inputs of our own guessing provoke. They get no test and don't affect the exit status.
+    pub doubtful_errors: Vec<DoubtfulError>,
+    pub tests: Vec<TestReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestReport {
+    pub name: String,
+    /// In the paper's notation: `("house", "red") => "red"`.
+    pub text: String,
+    /// `inputs`, `returns`, `changed` and the other concrete values.
+    #[serde(flatten)]
+    pub values: serde_json::Map<String, serde_json::Value>,
+    pub error: Option<ErrorReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ErrorReport {
+    pub kind: String,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    /// Innermost first.
+    pub stack: Vec<FrameReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameReport {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DoubtfulError {
+    pub kind: String,
+    pub file: String,
+    pub line: u32,
+    /// What was guessed.
+    pub doubt: String,
+}
+
+/// Paths that were not followed to their end.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CutReport {
+    /// `unsupported`, `solver`, `concretized`, `steps`, `call-depth`, `memory`, `paths` or `time`.
+    pub reason: String,
+    pub detail: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    pub reason: String,
+}
+
+/// The lines of one file that hold code. Each is either covered or uncovered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileCoverage {
+    pub file: String,
+    /// The lines that a passing test runs.
+    pub covered: Vec<u32>,
+    pub uncovered: Vec<UncoveredLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UncoveredLine {
+    pub line: u32,
+    pub function: String,
+    /// `infeasible`, `error`, `not-called`, or the reason of a cut.
+    pub reason: String,
+    pub detail: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("cannot read {}: {cause}", .path.display())]
+    Unreadable { path: PathBuf, cause: std::io::Error },
+    #[error("{} is not a report of `casesmith c gen`: {cause}", .path.display())]
+    Malformed { path: PathBuf, cause: serde_json::Error },
+    #[error("{} has format version {version}, which needs a newer casesmith", .path.display())]
+    Newer { path: PathBuf, version: u32 },
+}
+
+impl Report {
+    /// Reads a `report.json`, given the file or its folder.
+    pub fn load(path: &Path) -> Result<Self, LoadError> {
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u32,
+        }
+        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        let text =
+            std::fs::read(&path).map_err(|cause| LoadError::Unreadable { path: path.clone(), cause })?;
+        let malformed = |cause| LoadError::Malformed { path: path.clone(), cause };
+        match serde_json::from_slice::<Header>(&text).map_err(malformed)?.format_version {
+            ..=FORMAT_VERSION => serde_json::from_slice(&text).map_err(malformed),
+            version => Err(LoadError::Newer { path, version }),
+        }
+    }
+
+    /// Each distinct error, with the first function and test that provoke it.
+    pub fn errors(&self) -> Vec<(&FunctionReport, &TestReport, &ErrorReport)> {
+        let mut first = BTreeMap::new();
+        for function in &self.functions {
+            for (test, error) in function.tests.iter().filter_map(|test| Some((test, test.error.as_ref()?))) {
+                first.entry((&error.file, error.line, &error.kind)).or_insert((function, test, error));
+            }
+        }
+        first.into_values().collect()
+    }
+
+    /// How many lines are covered, and how many hold code.
+    pub fn line_counts(&self) -> (usize, usize) {
+        let covered = self.coverage.iter().map(|file| file.covered.len()).sum();
+        (covered, covered + self.coverage.iter().map(|file| file.uncovered.len()).sum::<usize>())
+    }
+}
