@@ -30,7 +30,7 @@ def casesmith_path():
 
 @pytest.fixture
 def casesmith(casesmith_path, tmp_path):
-    """Runs the command in the test's own folder, and checks its status: a number, several, or None for any."""
+    """Runs the command in the test's own folder, and checks its status: one, several, or None for any."""
 
     def run(*arguments, status=0, cwd=tmp_path, env=None):
         command = [casesmith_path, *map(str, arguments)]

@@ -59,9 +59,11 @@ impl ByteSet {
         self.first().filter(|&first| self == Self::only(first))
     }
 
-    /// One bit for each letter that the set holds in either case, `a` lowest.
+    /// One bit for each small letter of the set, `a` lowest. Capitals count only in a set that has none.
     pub(crate) fn letters(self) -> u32 {
-        ((self.0[1] >> 1 | self.0[1] >> 33) & ((1 << 26) - 1)) as u32
+        let [small, capitals] =
+            [b'a', b'A'].map(|first| (self.0[1] >> (first - 64)) as u32 & ((1 << 26) - 1));
+        if small == 0 { capitals } else { small }
     }
 
     /// A lower-case letter, or its capital if the set holds only that.
@@ -111,7 +113,8 @@ mod tests {
     }
 
     #[test]
-    fn letters_ignore_case() {
-        assert_eq!(b"@Ab[`Z{".iter().copied().collect::<ByteSet>().letters(), 0b11 | 1 << 25);
+    fn capitals_stand_in_only_for_want_of_small_letters() {
+        let letters = |bytes: &[u8]| bytes.iter().copied().collect::<ByteSet>().letters();
+        assert_eq!((letters(b"@A[`Z{"), letters(b"@Ab[`Z{z")), (1 | 1 << 25, 0b10 | 1 << 25));
     }
 }
