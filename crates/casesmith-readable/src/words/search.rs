@@ -146,6 +146,7 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
     /// Takes the first word that fits, or a likely letter, until at most `tail` needed bytes are left.
     fn fill_greedily(&mut self, gap: &Gap, mut at: Place, tail: usize) -> Place {
         let outer = self.attempt;
+        let last_resort = ATTEMPTS[if gap.needed() > LONGEST_LONE_WORD { 3 } else { 2 }];
         while gap.needed_from(at) > tail {
             let (start, values) = (at, self.pen.board.values(at));
             let previous = (at > gap.places.start).then(|| self.pen.board.values(at - 1).single()).flatten();
@@ -158,7 +159,7 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
                 at = mark + 1;
                 continue;
             }
-            let worded = [ATTEMPTS[0], ATTEMPTS[3]].into_iter().any(|attempt| {
+            let worded = [ATTEMPTS[0], last_resort].into_iter().any(|attempt| {
                 self.attempt = attempt;
                 self.each_word(gap, start, &mut |_, next| {
                     at = next;
