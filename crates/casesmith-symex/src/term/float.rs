@@ -104,6 +104,7 @@ pub(super) fn apply(op: &Op, width: u32, from: u32, a: u128, b: u128) -> u128 {
         Op::FloatNeg => a ^ sign_bit(width),
         Op::FloatAbs => a & !sign_bit(width),
         Op::FloatConvert => convert(from, width, a),
+        Op::IntToFloat { signed: true } if width == 64 => (to_signed(a, from) as f64).to_bits().into(),
         Op::IntToFloat { signed: true } => {
             with_format!(width, F => write(F::from_i128(to_signed(a, from)).value))
         }
@@ -121,6 +122,7 @@ fn in_hardware(op: &Op, width: u32, a: u128, b: u128) -> Option<u128> {
     }
     let (a, b) = (float_to_f64(width, a), float_to_f64(width, b));
     let result = match op {
+        Op::FloatIsNan => return Some(a.is_nan().into()),
         Op::FloatEq => return Some((a == b).into()),
         Op::FloatLess { or_equal } => return Some(if *or_equal { a <= b } else { a < b }.into()),
         Op::Float(FloatOp::Add) => a + b,
@@ -137,6 +139,7 @@ fn in_hardware(op: &Op, width: u32, a: u128, b: u128) -> Option<u128> {
 fn in_software<F: Float>(op: &Op, width: u32, a: u128, b: u128) -> u128 {
     let (a, b) = (read::<F>(a), read::<F>(b));
     write(match op {
+        Op::FloatIsNan => return a.is_nan().into(),
         Op::FloatEq => return (a == b).into(),
         Op::FloatLess { or_equal } => return if *or_equal { a <= b } else { a < b }.into(),
         Op::FloatToInt { signed } => {
@@ -212,13 +215,14 @@ impl Term {
         let unless = |opposite| Self::float_compare(opposite, a, b).not();
         match predicate {
             P::False => Self::bool(false),
+            P::Oeq if a == b => a.float_is_nan().not(),
             P::Oeq => test(Op::FloatEq, a, b),
             P::Ogt => less(b, a),
             P::Oge => at_most(b, a),
             P::Olt => less(a, b),
             P::Ole => at_most(a, b),
             P::One => less(a, b).or(&less(b, a)),
-            P::Ord => test(Op::FloatEq, a, a).and(&test(Op::FloatEq, b, b)),
+            P::Ord => a.float_is_nan().or(&b.float_is_nan()).not(),
             P::Ueq => unless(P::One),
             P::Ugt => unless(P::Ole),
             P::Uge => unless(P::Olt),
@@ -231,7 +235,7 @@ impl Term {
     }
 
     pub fn float_is_nan(&self) -> Self {
-        Self::float_compare(FloatCmp::Uno, self, self)
+        self.unary(Op::FloatIsNan, 1)
     }
 
     pub fn float_neg(&self) -> Self {

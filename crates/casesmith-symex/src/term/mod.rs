@@ -9,6 +9,7 @@ mod compare;
 mod display;
 mod eval;
 mod float;
+mod float_span;
 mod function;
 mod node;
 mod op;
@@ -27,7 +28,7 @@ pub(crate) use node::{Fingerprint, Support};
 pub(crate) use op::Op;
 pub use op::{BinOp, Cmp, FloatCmp, FloatOp, Rounding};
 pub(crate) use span::Span;
-pub(crate) use tape::Tape;
+pub(crate) use tape::{Step, Tape};
 
 /// The widest term, in bits.
 pub const MAX_WIDTH: u32 = 128;
@@ -151,6 +152,28 @@ impl Term {
     /// As [`Term::bounds`], in two's complement.
     pub fn signed_bounds(&self) -> (i128, i128) {
         self.span().signed(self.width())
+    }
+
+    /// How many of the low bits are surely zero.
+    pub fn trailing_zeros(&self) -> u32 {
+        self.low_zeros(8)
+    }
+
+    fn low_zeros(&self, depth: u32) -> u32 {
+        let of = |term: &Self| term.low_zeros(depth - 1);
+        let zeros = match self.parts() {
+            _ if let Some(bits) = self.as_const() => bits.trailing_zeros(),
+            _ if depth == 0 => 0,
+            (Op::Binary(BinOp::Add | BinOp::Sub | BinOp::Or | BinOp::Xor), [a, b]) | (Op::Ite, [_, a, b]) => {
+                of(a).min(of(b))
+            }
+            (Op::Binary(BinOp::Mul), [a, b]) => of(a) + of(b),
+            (Op::Binary(BinOp::And), [a, b]) => of(a).max(of(b)),
+            (Op::Binary(BinOp::Shl), [a, b]) => of(a) + b.bounds().0.min(MAX_WIDTH.into()) as u32,
+            (Op::ZExt | Op::SExt | Op::Extract { low: 0 }, [a]) | (Op::Concat, [_, a]) => of(a),
+            _ => 0,
+        };
+        zeros.min(self.width())
     }
 
     /// The variables that the term mentions, in order of id.

@@ -204,6 +204,11 @@ impl Term {
         let Support::One(var) = self.support() else {
             return [0; 4];
         };
+        if let (Op::Not, [opposite]) = self.parts()
+            && var.width() == 8
+        {
+            return opposite.truth_table().map(|word| !word);
+        }
         let mut table = [0; 4];
         let mut set = |value: u128| table[(value / 64) as usize] |= 1 << (value % 64);
         if let (Op::Eq, [a, b]) = self.parts()

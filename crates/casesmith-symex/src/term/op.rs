@@ -115,6 +115,7 @@ pub(crate) enum Op {
     FloatLess {
         or_equal: bool,
     },
+    FloatIsNan,
     FloatNeg,
     FloatAbs,
     FloatSqrt,
@@ -133,7 +134,7 @@ impl Op {
     /// Whether the operands are read as floats.
     pub(crate) fn reads_floats(&self) -> bool {
         match self {
-            Self::FloatEq | Self::FloatLess { .. } | Self::FloatToInt { .. } => true,
+            Self::FloatEq | Self::FloatIsNan | Self::FloatLess { .. } | Self::FloatToInt { .. } => true,
             Self::IntToFloat { .. } | Self::Apply(Function::Decimal) => false,
             _ => self.gives_float(),
         }

@@ -1,6 +1,6 @@
 //! Ranges on the circle of machine integers, and what each operator does to them.
 
-use super::{BinOp, Op, eval, mask, sign_bit, to_signed};
+use super::{BinOp, Op, eval, float_span, mask, sign_bit, to_signed};
 
 /// The values from `start` to `start + extent`, wrapping. One span serves both signed and unsigned readings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl Span {
         covering(self, other).smaller(covering(other, self))
     }
 
-    fn smaller(self, other: Self) -> Self {
+    pub fn smaller(self, other: Self) -> Self {
         if other.extent < self.extent { other } else { self }
     }
 
@@ -83,7 +83,7 @@ impl Span {
         Self::sized(width, low, Some(high - low))
     }
 
-    fn truth(always: bool, never: bool) -> Self {
+    pub fn truth(always: bool, never: bool) -> Self {
         if always || never { Self::point(always.into()) } else { Self::full(1) }
     }
 
@@ -132,7 +132,7 @@ impl Span {
                 let values = entries.iter().copied().chain((last >= length).then_some(0)).map(Self::point);
                 values.reduce(|all, one| all.join(one, width)).unwrap_or(Self::point(0))
             }
-            _ => Self::full(width),
+            _ => float_span::of(op, width, from, a, b).unwrap_or(Self::full(width)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Assignment, Op, Term, Var, eval};
+use super::{Assignment, Op, Span, Term, Var, eval};
 
 pub(crate) struct Step<'a> {
     pub term: &'a Term,
@@ -18,6 +18,16 @@ pub(crate) struct Step<'a> {
 impl Step<'_> {
     pub fn operands(&self) -> &[usize] {
         &self.args[..self.arity]
+    }
+
+    /// The span of a step other than a variable, from those of the steps before it.
+    #[inline]
+    pub fn span(&self, spans: &[Span]) -> Span {
+        if self.arity == 0 {
+            return self.term.span();
+        }
+        let operand = |side: usize| if side < self.arity { spans[self.args[side]] } else { Span::point(0) };
+        Span::of(self.op, self.width, self.operand_width, [operand(0), operand(1), operand(2)])
     }
 
     /// The value of a step that has operands, from the values of the steps before it.

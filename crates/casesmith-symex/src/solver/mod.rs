@@ -1,0 +1,276 @@
+//! Decides conditions along a path.
+//!
+//! A condition is first folded into the [`Constraints`] (`edit`, `unary`, `independence`). If their model still
+//! holds, that is all. Otherwise the one group that it violates goes down the chain (`chain`), whose last link is
+//! an SMT solver. Every answer and model is a function of the constraints, never of earlier questions.
+
+mod bytes;
+mod chain;
+mod config;
+mod constraints;
+mod domain;
+mod edit;
+mod guess;
+mod independence;
+mod invert;
+mod order;
+mod relations;
+mod smt;
+mod specialise;
+mod split;
+mod unary;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use casesmith_readable::ByteSet;
+use chain::{Answer, Chain};
+pub use config::{GaveUp, SolverConfig, Statistics, find_smt_solver};
+pub use constraints::Constraints;
+use domain::Domain;
+use edit::{Contradiction, Edit};
+use independence::Problem;
+use unary::UnarySets;
+
+use crate::term::{Support, Term, Var, mask};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Sat,
+    Unsat,
+    Unknown(GaveUp),
+}
+
+impl Verdict {
+    pub fn is_sat(&self) -> bool {
+        *self == Self::Sat
+    }
+}
+
+/// The outcome of [`Solver::branch`].
+#[derive(Debug)]
+pub struct Branch {
+    /// The value of the condition in the model, which the constraints now follow.
+    pub taken: bool,
+    pub other: Other,
+}
+
+/// The side of a branch that the model does not take.
+#[derive(Debug)]
+pub enum Other {
+    Infeasible,
+    Feasible(Constraints),
+    Unknown(GaveUp),
+}
+
+/// A limit on one variable, which needs no term.
+#[derive(Clone, Copy, Debug)]
+pub enum Restriction {
+    /// For a variable of at most 8 bits.
+    Bytes(Var, ByteSet),
+    /// From the first bit pattern upwards to the second, wrapping, so that it serves signed values too.
+    Range(Var, u128, u128),
+}
+
+/// One for each thread. It starts an SMT solver when a question first needs one.
+pub struct Solver {
+    unary: UnarySets,
+    chain: Chain,
+    statistics: Statistics,
+}
+
+impl Solver {
+    pub fn new(config: SolverConfig) -> Self {
+        Self {
+            unary: UnarySets::default(),
+            chain: Chain::new(Arc::new(config)),
+            statistics: Statistics::default(),
+        }
+    }
+
+    /// After this time, whatever needs the SMT solver is unknown.
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.chain.smt.deadline = deadline;
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.statistics
+    }
+
+    /// Whether the condition can hold.
+    pub fn check(&mut self, constraints: &Constraints, condition: &Term) -> Verdict {
+        if constraints.eval(condition) == 1 {
+            self.statistics.by_domains += 1;
+            return Verdict::Sat;
+        }
+        self.extend(constraints, condition).err().unwrap_or(Verdict::Sat)
+    }
+
+    /// Adds the condition if it can hold. One that the model already satisfies takes no solving.
+    pub fn assume(&mut self, constraints: &mut Constraints, condition: &Term) -> Verdict {
+        if constraints.eval(condition) == 1 {
+            self.follow(constraints, condition.clone());
+            return Verdict::Sat;
+        }
+        commit(constraints, self.extend(constraints, condition))
+    }
+
+    /// Follows the side of the condition that the model takes, and decides the other.
+    pub fn branch(&mut self, constraints: &mut Constraints, condition: &Term) -> Branch {
+        let taken = constraints.eval(condition) == 1;
+        let (own, opposite) =
+            if taken { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
+        let other = match self.extend(constraints, &opposite) {
+            Ok(extended) => Other::Feasible(extended),
+            Err(Verdict::Unknown(reason)) => Other::Unknown(reason),
+            Err(_) => return Branch { taken, other: Other::Infeasible },
+        };
+        self.follow(constraints, own);
+        Branch { taken, other }
+    }
+
+    /// Adds all the restrictions if they can hold together, and otherwise none.
+    pub fn restrict(
+        &mut self,
+        constraints: &mut Constraints,
+        restrictions: impl IntoIterator<Item = Restriction>,
+    ) -> Verdict {
+        let edited = self.edited(constraints, |edit| {
+            restrictions.into_iter().try_for_each(|restriction| match restriction {
+                Restriction::Bytes(var, set) => edit.restrict(var, &Domain::from_bytes(var.width(), set)),
+                Restriction::Range(var, first, last) => {
+                    let bits = mask(var.width());
+                    edit.restrict(var, &Domain::between(var.width(), first & bits, last & bits))
+                }
+            })
+        });
+        commit(constraints, edited)
+    }
+
+    pub fn restrict_byte(&mut self, constraints: &mut Constraints, var: Var, set: &ByteSet) -> Verdict {
+        self.restrict(constraints, [Restriction::Bytes(var, *set)])
+    }
+
+    /// Both bounds fit the variable, as signed or as unsigned numbers.
+    pub fn restrict_range(
+        &mut self,
+        constraints: &mut Constraints,
+        var: Var,
+        low: i128,
+        high: i128,
+    ) -> Verdict {
+        self.restrict(constraints, [Restriction::Range(var, low as u128, high as u128)])
+    }
+
+    /// Every value that the term can take, ascending, or `None` if there are more than `limit`.
+    pub fn values(
+        &mut self,
+        constraints: &Constraints,
+        term: &Term,
+        limit: usize,
+    ) -> Result<Option<Vec<u128>>, GaveUp> {
+        let (mut rest, mut values) = (constraints.clone(), Vec::new());
+        while values.len() < limit {
+            let value = rest.eval(term);
+            values.push(value);
+            match self.assume(&mut rest, &term.equals(&term.like(value)).not()) {
+                Verdict::Sat => {}
+                Verdict::Unsat => {
+                    values.sort_unstable();
+                    return Ok(Some(values));
+                }
+                Verdict::Unknown(reason) => return Err(reason),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The least unsigned value that the term can take.
+    pub fn minimum(&mut self, constraints: &Constraints, term: &Term) -> Result<u128, GaveUp> {
+        let (mut low, mut high) = (constraints.bounds(term).0, constraints.eval(term));
+        // The answer is most often at one of the bounds.
+        let mut first_tries = [low, high.saturating_sub(1)].into_iter();
+        while low < high {
+            let limit = first_tries.next().unwrap_or(low.midpoint(high)).clamp(low, high - 1);
+            match self.extend(constraints, &term.ule(&term.like(limit))) {
+                Ok(smaller) => high = smaller.eval(term),
+                Err(Verdict::Unknown(reason)) => return Err(reason),
+                Err(_) => low = limit + 1,
+            }
+        }
+        Ok(high)
+    }
+
+    /// The greatest unsigned value that the term can take.
+    pub fn maximum(&mut self, constraints: &Constraints, term: &Term) -> Result<u128, GaveUp> {
+        Ok(mask(term.width()) - self.minimum(constraints, &term.not())?)
+    }
+
+    /// Adds a condition that the model satisfies.
+    fn follow(&mut self, constraints: &mut Constraints, condition: Term) {
+        let mut edit = Edit::new(constraints, &mut self.unary);
+        edit.require(condition);
+        let consistent = edit.finish().is_ok_and(|suspects| suspects.is_empty());
+        debug_assert!(consistent, "a condition that holds in the model changed it");
+    }
+
+    /// The constraints with a condition that their model violates, or the verdict that there are none.
+    fn extend(&mut self, constraints: &Constraints, condition: &Term) -> Result<Constraints, Verdict> {
+        // Most branches of string code are decided here, before anything is copied.
+        let impossible = match condition.support() {
+            Support::None => condition.as_bool() == Some(false),
+            Support::One(var) if var.width() <= 8 => {
+                (constraints.byte_values(var) & ByteSet(condition.truth_table())).is_empty()
+            }
+            _ => false,
+        };
+        if impossible {
+            self.statistics.by_domains += 1;
+            return Err(Verdict::Unsat);
+        }
+        self.edited(constraints, |edit| {
+            edit.require(condition.clone());
+            Ok(())
+        })
+    }
+
+    fn edited(
+        &mut self,
+        constraints: &Constraints,
+        change: impl FnOnce(&mut Edit<'_>) -> Result<(), Contradiction>,
+    ) -> Result<Constraints, Verdict> {
+        let mut edited = constraints.clone();
+        let mut edit = Edit::new(&mut edited, &mut self.unary);
+        let suspects = change(&mut edit).and_then(|()| edit.finish());
+        self.statistics.by_domains +=
+            u64::from(!suspects.as_ref().is_ok_and(|suspects| !suspects.is_empty()));
+        for var in suspects.map_err(|Contradiction| Verdict::Unsat)? {
+            self.repair(&mut edited, var)?;
+        }
+        Ok(edited)
+    }
+
+    /// Keeps the model for the group of `var` if it still holds, and otherwise finds another.
+    fn repair(&mut self, constraints: &mut Constraints, var: Var) -> Result<(), Verdict> {
+        let violated =
+            |group: &&independence::Group| group.terms.iter().rev().any(|term| constraints.eval(term) == 0);
+        let Some(group) = constraints.group_of(var).filter(violated) else {
+            return Ok(());
+        };
+        let answer = self.chain.solve(&Problem::new(constraints, group), &mut self.statistics);
+        let Answer::Sat(values) = answer.map_err(Verdict::Unknown)? else {
+            return Err(Verdict::Unsat);
+        };
+        for (var, value) in group.vars.clone().into_iter().zip(values) {
+            constraints.slot_mut(var).value = value;
+        }
+        Ok(())
+    }
+}
+
+fn commit(constraints: &mut Constraints, edited: Result<Constraints, Verdict>) -> Verdict {
+    edited.map_or_else(std::convert::identity, |edited| {
+        *constraints = edited;
+        Verdict::Sat
+    })
+}

@@ -1,0 +1,241 @@
+//! Order and difference constraints, `x + k <= y`, over exact domains: what sorting and bounds checks ask.
+//!
+//! Such constraints have a least solution, found by raising values until all hold. An inequality such as
+//! `x != y` is a choice between two of them.
+
+use smallvec::SmallVec;
+
+use super::chain::{Answer, Link};
+use super::independence::Problem;
+use crate::term::{BinOp, Op, Term, mask, sign_bit, to_signed};
+
+const MOST_CHOICES: u32 = 2000;
+const DEEPEST_CHOICE: u32 = 400;
+const LARGEST_OPERAND: u32 = 12;
+
+/// `value[to] >= value[from] + gap`. The node after the variables is the constant zero.
+#[derive(Clone, Copy)]
+struct Edge {
+    from: usize,
+    to: usize,
+    gap: i128,
+}
+
+impl Edge {
+    fn holds(self, values: &[i128]) -> bool {
+        values[self.to] >= values[self.from] + self.gap
+    }
+
+    fn negated(self) -> Self {
+        Self { from: self.to, to: self.from, gap: 1 - self.gap }
+    }
+}
+
+/// The integer `value[plus] - value[minus] + constant`.
+#[derive(Clone, Copy)]
+struct Linear {
+    plus: usize,
+    minus: usize,
+    constant: i128,
+}
+
+impl Linear {
+    fn negated(self) -> Self {
+        Self { plus: self.minus, minus: self.plus, constant: -self.constant }
+    }
+
+    fn at_least(self, limit: i128) -> Edge {
+        Edge { from: self.minus, to: self.plus, gap: limit - self.constant }
+    }
+}
+
+/// The buffers are kept between problems.
+#[derive(Default)]
+pub(super) struct Differences {
+    /// Whether variables are read as two's complement.
+    signed: bool,
+    bounds: Vec<(i128, i128)>,
+    edges: Vec<Edge>,
+    choices: Vec<[Edge; 2]>,
+    choices_left: u32,
+}
+
+impl Link for Differences {
+    fn decide(&mut self, problem: &Problem<'_>) -> Option<Answer> {
+        if problem.vars.iter().any(|var| var.width() > 64) {
+            return None;
+        }
+        let is_unsigned = |term: &Term| matches!(literal(term).0.parts().0, Op::Less { signed: false });
+        let signed = !problem.terms.iter().any(is_unsigned);
+        self.attempt(problem, signed).or_else(|| self.attempt(problem, !signed))
+    }
+}
+
+/// A condition without its negation, and whether it must hold.
+pub(super) fn literal(term: &Term) -> (&Term, bool) {
+    match term.parts() {
+        (Op::Not, [inner]) => (inner, false),
+        _ => (term, true),
+    }
+}
+
+fn least_and_most(width: u32, signed: bool) -> (i128, i128) {
+    let least = if signed { -(sign_bit(width) as i128) } else { 0 };
+    (least, least + mask(width) as i128)
+}
+
+impl Differences {
+    fn attempt(&mut self, problem: &Problem<'_>, signed: bool) -> Option<Answer> {
+        self.signed = signed;
+        self.choices_left = MOST_CHOICES;
+        self.edges.clear();
+        self.choices.clear();
+        self.bounds.clear();
+        self.bounds.extend(problem.vars.iter().zip(&problem.domains).map(|(var, domain)| {
+            let (first, last, width) = (domain.first(), domain.last(), var.width());
+            if !signed {
+                return (first as i128, last as i128);
+            }
+            let (least, most) = (domain.at_least(sign_bit(width)), domain.at_most(sign_bit(width) - 1));
+            (to_signed(least.unwrap_or(first), width), to_signed(most.unwrap_or(last), width))
+        }));
+        self.bounds.push((0, 0));
+        // Other conditions are left out. That is sound for "unsatisfiable", and a model is checked.
+        let understood = problem.terms.iter().filter(|term| self.translate(problem, term).is_some()).count();
+        if understood == 0 {
+            return None;
+        }
+        let mut values: Vec<i128> = self.bounds.iter().map(|bounds| bounds.0).collect();
+        if !self.search(problem, &mut values, 0)? {
+            return Some(Answer::Unsat);
+        }
+        let bits: Vec<u128> =
+            problem.vars.iter().zip(values).map(|(var, value)| value as u128 & mask(var.width())).collect();
+        (understood == problem.terms.len() || problem.is_solved_by(&bits)).then_some(Answer::Sat(bits))
+    }
+
+    fn translate(&mut self, problem: &Problem<'_>, term: &Term) -> Option<()> {
+        let (term, holds) = literal(term);
+        let (op, [a, b]) = term.parts() else {
+            return None;
+        };
+        if a.width() > 64 || a.tree_size().max(b.tree_size()) > LARGEST_OPERAND {
+            return None;
+        }
+        let difference =
+            |signed| self.sum(self.read(problem, a, signed)?, self.read(problem, b, signed)?.negated());
+        let ((least, most), value, inside) = match *op {
+            Op::Less { signed } => {
+                let edge = difference(signed)?.at_least(0);
+                self.edges.push(if holds { edge.negated() } else { edge });
+                return Some(());
+            }
+            Op::Eq => ((0, 0), difference(self.signed).or_else(|| difference(!self.signed))?, holds),
+            Op::Overflows { op: BinOp::Sub, signed } => {
+                (least_and_most(a.width(), signed), difference(signed)?, !holds)
+            }
+            _ => return None,
+        };
+        let within = [value.at_least(least), value.negated().at_least(-most)];
+        if inside {
+            self.edges.extend(within);
+        } else {
+            self.choices.push(within.map(Edge::negated));
+        }
+        Some(())
+    }
+
+    fn sum(&self, a: Linear, b: Linear) -> Option<Linear> {
+        let zero = self.bounds.len() - 1;
+        let (mut plus, mut minus) = ([a.plus, b.plus], [a.minus, b.minus]);
+        for added in &mut plus {
+            if let Some(taken) = minus.iter_mut().find(|taken| **taken == *added) {
+                (*added, *taken) = (zero, zero);
+            }
+        }
+        let only = |[x, y]: [usize; 2]| (x == zero || y == zero).then_some(x.min(y));
+        Some(Linear { plus: only(plus)?, minus: only(minus)?, constant: a.constant + b.constant })
+    }
+
+    /// The term as a signed or unsigned integer, if it wraps equally for all values of the variables.
+    fn read(&self, problem: &Problem<'_>, term: &Term, signed: bool) -> Option<Linear> {
+        let zero = self.bounds.len() - 1;
+        let congruent = match term.parts() {
+            (Op::Const, _) => Linear { plus: zero, minus: zero, constant: term.as_signed()? },
+            (Op::Var, _) => Linear { plus: problem.index(term.as_var()?), minus: zero, constant: 0 },
+            (Op::ZExt, [inner]) => self.read(problem, inner, false)?,
+            (Op::SExt, [inner]) => self.read(problem, inner, true)?,
+            (Op::Binary(op @ (BinOp::Add | BinOp::Sub)), [a, b]) => {
+                let (x, y) = (self.read(problem, a, signed)?, self.read(problem, b, signed)?);
+                let result = self.sum(x, if *op == BinOp::Sub { y.negated() } else { y })?;
+                // `a - b < 0`, on a path that has ruled out the overflow.
+                let rules_out_overflow = |known: &Term| {
+                    let (known, holds) = literal(known);
+                    !holds && known.parts() == (&Op::Overflows { op: *op, signed }, term.parts().1)
+                };
+                if problem.terms.iter().any(rules_out_overflow) {
+                    return Some(result);
+                }
+                result
+            }
+            _ => return None,
+        };
+        let (plus, minus) = (self.bounds[congruent.plus], self.bounds[congruent.minus]);
+        let (low, high) = (plus.0 - minus.1 + congruent.constant, plus.1 - minus.0 + congruent.constant);
+        let (least, most) = least_and_most(term.width(), signed);
+        let wraps = (low - least) >> term.width() << term.width();
+        (high - wraps <= most).then_some(Linear { constant: congruent.constant - wraps, ..congruent })
+    }
+
+    /// Whether there is a solution above `values`, which becomes it. `None` if there are too many choices.
+    fn search(&mut self, problem: &Problem<'_>, values: &mut [i128], depth: u32) -> Option<bool> {
+        if !self.raise(problem, values) {
+            return Some(false);
+        }
+        let Some(&choice) = self.choices.iter().find(|choice| !choice.iter().any(|edge| edge.holds(values)))
+        else {
+            return Some(true);
+        };
+        self.choices_left = self.choices_left.checked_sub(1).filter(|_| depth < DEEPEST_CHOICE)?;
+        let before: SmallVec<[i128; 12]> = SmallVec::from_slice(values);
+        for edge in choice {
+            self.edges.push(edge);
+            if self.search(problem, values, depth + 1)? {
+                return Some(true);
+            }
+            self.edges.pop();
+            values.copy_from_slice(&before);
+        }
+        Some(false)
+    }
+
+    /// Bellman and Ford's algorithm, which also steps over the holes in domains.
+    fn raise(&self, problem: &Problem<'_>, values: &mut [i128]) -> bool {
+        let mut rounds_without_hole = 0;
+        while rounds_without_hole <= values.len() {
+            let mut settled = true;
+            for edge in &self.edges {
+                let needed = values[edge.from] + edge.gap;
+                if values[edge.to] >= needed {
+                    continue;
+                }
+                if needed > self.bounds[edge.to].1 {
+                    return false;
+                }
+                let (domain, width) = (&problem.domains[edge.to], problem.vars[edge.to].width());
+                // After the last negative member comes the first positive one.
+                let member = domain.at_least(needed as u128 & mask(width)).unwrap_or(domain.first());
+                values[edge.to] = if self.signed { to_signed(member, width) } else { member as i128 };
+                if values[edge.to] != needed {
+                    rounds_without_hole = 0;
+                }
+                settled = false;
+            }
+            if settled {
+                return true;
+            }
+            rounds_without_hole += 1;
+        }
+        false
+    }
+}
