@@ -58,6 +58,22 @@ pub fn character(byte: u8) -> String {
     }
 }
 
+/// The items with commas between them, on as many lines as they need. Later lines start with `indent`.
+pub fn wrapped(items: &[String], indent: &str) -> String {
+    const WIDTH: usize = 72;
+    let mut text = String::new();
+    for (index, item) in items.iter().enumerate() {
+        let column = text.len() - text.rfind('\n').map_or(0, |end| end + 1);
+        match index {
+            0 => {}
+            _ if column + item.len() > WIDTH => text.extend([",\n", indent]),
+            _ => text.push_str(", "),
+        }
+        text.push_str(item);
+    }
+    text
+}
+
 /// Text that is safe on one line of a block comment.
 pub fn comment(text: &str) -> String {
     let mut safe = String::new();

@@ -8,7 +8,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
-pub use script::{Check, Expected, Reply, Script, Stub};
+pub use script::{Check, Expected, Reply, Script, Stub, StubCall};
 pub use value::{Named, Value};
 
 /// A test of one function. It serialises to an item of the report's `tests`, and displays in the paper's

@@ -3,17 +3,24 @@
 /// Arrange, act, assert, clean up.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Script {
-    /// Declarations of the inputs, and the set-up calls.
-    pub arrange: Vec<String>,
-    /// What the stubs and callbacks return.
+    /// The variables that hold the inputs, and the assignments to globals.
+    pub inputs: Vec<String>,
+    /// The stubs and callbacks that the test provides.
     pub replies: Vec<Reply>,
-    /// The call under test, as an expression.
+    /// The variables whose values a KLEE driver's symbolic objects get, in order.
+    pub symbolic: Vec<String>,
+    pub set_up: Vec<String>,
+    /// The call under test, as an expression. It is empty if a set-up call meets an error.
     pub call: String,
-    /// The declarator of the variable that takes the result, such as `char *result`.
+    /// The declaration of the variable that takes the result, such as `char *result`.
     pub result: Option<String>,
     pub checks: Vec<Check>,
     /// The tear-down calls, and a `free` for whatever they leave.
     pub clean_up: Vec<String>,
+    /// The units of the functions and globals that the test names.
+    pub units: Vec<usize>,
+    /// The test changes static state, which a later test must not see.
+    pub leaves_state: bool,
 }
 
 /// One assertion: a C expression and what it must be.
@@ -23,7 +30,13 @@ pub struct Check {
     pub expected: Expected,
 }
 
-/// The strings are C expressions.
+impl Check {
+    pub fn new(actual: impl Into<String>, expected: Expected) -> Self {
+        Self { actual: actual.into(), expected }
+    }
+}
+
+/// Each `String` is a C expression.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expected {
     Signed(String),
@@ -31,6 +44,7 @@ pub enum Expected {
     Bool(bool),
     Char(u8),
     Float(String),
+    Double(String),
     Pointer(String),
     Null,
     NotNull,
@@ -38,17 +52,38 @@ pub enum Expected {
     String(Vec<u8>),
     /// Exactly these bytes, whatever follows.
     Bytes(Vec<u8>),
+    /// The first elements of an array. They all fit `long long`.
+    Integers { element: String, values: Vec<String> },
 }
 
-/// A function that the test file must define: one that the sources lack, or a callback.
-#[derive(Clone, Debug, PartialEq)]
+/// A function that the test file defines: one that the sources lack, or a callback.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stub {
     pub name: String,
+    pub is_callback: bool,
+    /// The head of its definition, with `@` for the name: `int @(const char *arg1)`.
+    pub head: String,
+    /// The declaration of `@` with the type of the result, unless that is `void`.
+    pub result: Option<String>,
+    /// The same for each parameter.
+    pub parameters: Vec<String>,
 }
 
-/// The values that a stub returns during one test.
+/// The calls of a stub during one test.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub stub: Stub,
-    pub values: Vec<String>,
+    pub calls: Vec<StubCall>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StubCall {
+    /// What it returns, unless that is zero.
+    pub result: Option<String>,
+    /// The arguments that can be asserted.
+    pub arguments: Vec<Option<Expected>>,
+    /// The bytes that it writes through the argument with each index.
+    pub outputs: Vec<(usize, Vec<u8>)>,
+    /// It comes after the assertions.
+    pub in_tear_down: bool,
 }

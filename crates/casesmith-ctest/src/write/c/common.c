@@ -1,0 +1,29 @@
+//@ copy_bytes
+static void copy_bytes(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((char *)to)[i] = ((const char *)from)[i];
+}
+//@ on_heap
+static void *on_heap(const void *contents, size_t size)
+{
+    void *block = malloc(size);
+    copy_bytes(block, contents, size);
+    return block;
+}
+//@ copy_text
+static void copy_text(char *to, const void *from, size_t room)
+{
+    const char *text = (const char *)from;
+    for (size_t i = 0; text && i + 1 < room && text[i]; i++)
+        to[i] = text[i];
+}
+//@ EXIT_STATUS
+/* Makes the call in a child process, and gives the status with which it exits. */
+#define EXIT_STATUS(call) (fflush(stdout), fork() ? child_status() : ((void)(call), abort(), 0))
+static int child_status(void)
+{
+    int status = 0;
+    wait(&status);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}

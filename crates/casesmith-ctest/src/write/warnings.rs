@@ -1,0 +1,90 @@
+//! Asks the compilers what they would warn of, so that a test file builds under `-Werror` even if its source
+//! does not, and silences nothing else.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use casesmith_process::Limits;
+use rayon::prelude::*;
+
+#[derive(Clone, Debug, Default)]
+pub struct Warnings {
+    pub in_sources: BTreeSet<String>,
+    /// Such as the call of a deprecated function.
+    pub in_tests: BTreeSet<String>,
+    /// At least one compiler ran, and none refused the file.
+    pub compiles: bool,
+}
+
+pub struct Trial<'a> {
+    /// The command of the clang that read the sources. The machine's own compiler is asked too.
+    pub clang: &'a [OsString],
+    pub flags: &'a [String],
+    /// Where the file will be.
+    pub folder: &'a Path,
+}
+
+impl Trial<'_> {
+    pub fn as_c(&self, text: &str) -> Warnings {
+        self.compile(text, "gcc", "trial.c")
+    }
+
+    pub fn as_cpp(&self, text: &str) -> Warnings {
+        self.compile(text, "g++", "trial.cc")
+    }
+
+    fn compile(&self, text: &str, gcc: &str, name: &str) -> Warnings {
+        let gcc = [OsString::from(gcc)];
+        let runs: Vec<(bool, String)> =
+            [&gcc[..], self.clang].par_iter().filter_map(|compiler| self.diagnostics(compiler, text, name)).collect();
+        let mut warnings = Warnings { compiles: !runs.is_empty() && runs.iter().all(|run| run.0), ..Warnings::default() };
+        for line in runs.iter().flat_map(|run| run.1.lines()) {
+            let Some((place, option)) = parse(line) else { continue };
+            let set = if place.contains(name) { &mut warnings.in_tests } else { &mut warnings.in_sources };
+            set.insert(option.to_owned());
+        }
+        warnings
+    }
+
+    /// `None` if the compiler is not there. The suite is then as good, and only less quiet.
+    fn diagnostics(&self, compiler: &[OsString], text: &str, name: &str) -> Option<(bool, String)> {
+        let scratch = tempfile::tempdir().ok()?;
+        let file = scratch.path().join(name);
+        std::fs::write(&file, text).ok()?;
+        let mut command = Command::new(compiler.first()?);
+        command.args(&compiler[1..]).args(crate::check::for_language(self.flags, &file)).env("LC_ALL", "C");
+        command.args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c", "-I"]).arg(self.folder);
+        command.arg(&file).arg("-o").arg(scratch.path().join("trial.o"));
+        let finished = casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()?;
+        Some((finished.end.is_success(), finished.stderr))
+    }
+}
+
+/// The place and the option of a line such as `a.c:3:5: warning: unused variable [-Wunused-variable]`.
+fn parse(line: &str) -> Option<(&str, &str)> {
+    let (place, message) = line.split_once(": warning: ")?;
+    let option = message[message.rfind("[-W")? + 1..].split([']', '=', ',']).next()?;
+    // A warning about the command line has no line number, and no pragma helps.
+    place.ends_with(|last: char| last.is_ascii_digit()).then_some((place, option)).filter(|_| place.contains(':'))
+}
+
+pub fn pragmas(options: &BTreeSet<String>) -> Vec<String> {
+    const KNOWN_TO_BOTH: [&str; 9] = [
+        "-Wdeprecated-declarations",
+        "-Wimplicit-fallthrough",
+        "-Wmissing-field-initializers",
+        "-Wnonnull",
+        "-Wsign-compare",
+        "-Wunused-function",
+        "-Wunused-parameter",
+        "-Wunused-result",
+        "-Wunused-variable",
+    ];
+    let all_known = options.iter().all(|option| KNOWN_TO_BOTH.contains(&option.as_str()));
+    let tolerance = if all_known { &[][..] } else { &["-Wpragmas", "-Wunknown-warning-option"] };
+    let options = tolerance.iter().copied().chain(options.iter().map(String::as_str));
+    options.map(|option| format!("#pragma GCC diagnostic ignored \"{option}\"")).collect()
+}
