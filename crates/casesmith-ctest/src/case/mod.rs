@@ -5,7 +5,7 @@ mod value;
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde::ser::{SerializeMap, Serializer};
 
 pub use script::{Check, Expected, Reply, Script, Stub, StubCall};
@@ -34,7 +34,7 @@ pub struct Case {
 }
 
 /// The error that a case provokes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// As in the report: `out-of-bounds`, `null-dereference` and so on.
     pub kind: String,
@@ -45,11 +45,34 @@ pub struct Fault {
     pub stack: Vec<Frame>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     pub function: String,
     pub file: String,
     pub line: u32,
+}
+
+/// The part of a case that the writers need, in a form that can be stored and read back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stored {
+    name: String,
+    failed_allocations: Vec<usize>,
+    exits: Option<i32>,
+    error: Option<Fault>,
+    script: Script,
+}
+
+impl From<&Case> for Stored {
+    fn from(case: &Case) -> Self {
+        let Case { name, failed_allocations, exits, error, script, .. } = case.clone();
+        Self { name, failed_allocations, exits, error, script }
+    }
+}
+
+impl From<Stored> for Case {
+    fn from(Stored { name, failed_allocations, exits, error, script }: Stored) -> Self {
+        Self { name, failed_allocations, exits, error, script, ..Self::default() }
+    }
 }
 
 impl Case {

@@ -1,7 +1,9 @@
 //! The C statements of one test, in a form that suits every test framework.
 
+use serde::{Deserialize, Serialize};
+
 /// Arrange, act, assert, clean up.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Script {
     /// The variables that hold the inputs, and the assignments to globals.
     pub inputs: Vec<String>,
@@ -24,7 +26,7 @@ pub struct Script {
 }
 
 /// One assertion: a C expression and what it must be.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub actual: String,
     pub expected: Expected,
@@ -37,7 +39,7 @@ impl Check {
 }
 
 /// Each `String` is a C expression.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expected {
     Signed(String),
     Unsigned(String),
@@ -57,7 +59,7 @@ pub enum Expected {
 }
 
 /// A function that the test file defines: one that the sources lack, or a callback.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stub {
     pub name: String,
     pub is_callback: bool,
@@ -70,13 +72,13 @@ pub struct Stub {
 }
 
 /// The calls of a stub during one test.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub stub: Stub,
     pub calls: Vec<StubCall>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StubCall {
     /// What it returns, unless that is zero.
     pub result: Option<String>,

@@ -63,6 +63,10 @@ impl TestFile<'_> {
         self.inclusion.undefined.iter().any(|name| libc::is_math(name))
     }
 
+    pub fn is_klee_driver(&self) -> bool {
+        self.inclusion.undefined.iter().any(|name| name.starts_with("klee_"))
+    }
+
     fn is_isolated(&self) -> bool {
         // A stray `exit(0)` must not end the whole run as if all were well.
         self.inclusion.undefined.contains("exit") || self.tests.iter().any(|test| body::needs_isolation(test.case))

@@ -10,7 +10,7 @@ use casesmith_llvm::{Module, Symbol};
 
 use super::links::{self, Links};
 use super::outline::Outline;
-use super::stubs::{self, Stubs};
+use super::stubs::Stubs;
 use super::{Error, Source, libc, paths, support};
 use crate::literal;
 
@@ -143,7 +143,7 @@ impl Inclusion {
             let name = links::name(module, symbol);
             let is_systems = libc::has(name) || name.starts_with("__") || name.starts_with("llvm.");
             let is_stream = matches!(name, "stdin" | "stdout" | "stderr" | "environ");
-            if is_systems || is_stream || stubs::is_replayed_klee_function(name) || stubs.replaced().any(|stub| stub.0 == name) {
+            if is_systems || is_stream || name.starts_with("klee_") || stubs.replaced().any(|stub| stub.0 == name) {
                 continue;
             }
             self.declarations.push(match symbol {

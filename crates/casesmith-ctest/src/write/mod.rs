@@ -40,8 +40,6 @@ pub struct Suite<'a> {
     pub framework: Framework,
     /// The command of the clang that read the sources, to ask it for their warnings. It may be empty.
     pub clang: &'a [OsString],
-    /// The path and text of each header that casesmith gave the sources, such as `klee/klee.h`.
-    pub headers: &'a [(&'a str, &'a str)],
 }
 
 #[derive(Clone, Debug)]
@@ -112,8 +110,9 @@ impl<'a> Writer<'a> {
         let included = file.inclusion.units.iter().map(|&unit| &self.suite.sources[unit]);
         let entry = Entry::new(self.folder, &self.suite.sources[unit], included, self.suite.framework);
         let mut output = Output { files: BTreeMap::new(), entry };
-        let supplied = self.suite.headers.iter().map(|&(path, text)| (path.to_owned(), text.to_owned()));
-        output.files.extend(supplied);
+        if file.is_klee_driver() {
+            output.files.insert("klee/klee.h".to_owned(), include_str!("c/klee.h").to_owned());
+        }
         if !file.tests.is_empty() {
             self.add_tests(&mut file, &self.sources.stems[unit], &mut output);
         }
@@ -136,8 +135,8 @@ impl<'a> Writer<'a> {
     }
 
     /// What a build command ends with, beside the user's own flags.
-    fn build_suffix(&self, file: &TestFile, entry: &Entry, to_folder: &str) -> String {
-        let headers = (!self.suite.headers.is_empty()).then(|| format!(" -I{to_folder}"));
+    fn build_suffix(file: &TestFile, entry: &Entry, to_folder: &str) -> String {
+        let headers = file.is_klee_driver().then(|| format!(" -I{to_folder}"));
         let math = file.needs_math_library().then(|| " -lm".to_owned());
         let flags = (!entry.flags.is_empty()).then(|| " (and the source's own flags)".to_owned());
         [headers, math, flags].into_iter().flatten().collect()
@@ -150,7 +149,7 @@ impl<'a> Writer<'a> {
         let is_cpp = as_cpp.is_some();
         file.warnings = as_cpp.unwrap_or_else(|| trial.as_c(&file.trial(false)));
 
-        let suffix = self.build_suffix(file, entry, ".");
+        let suffix = Self::build_suffix(file, entry, ".");
         let (c, cpp) = (format!("test_{stem}.c"), format!("test_{stem}.cc"));
         let texts = match self.suite.framework {
             Framework::Plain => vec![(file.plain(&format!("Build with: cc {c}{suffix}")), c)],
@@ -182,7 +181,7 @@ impl<'a> Writer<'a> {
         let file = self.test_file(unit, vec![test], &self.folder.join("errors"))?;
         let stem = format!("{}_{function}_{}_{}", self.sources.stems[unit], fault.kind.replace('-', "_"), fault.line);
         let name = paths::unused(&stem, |stem| output.files.contains_key(&format!("errors/{stem}.c"))) + ".c";
-        let suffix = self.build_suffix(&file, &output.entry, "..");
+        let suffix = Self::build_suffix(&file, &output.entry, "..");
         let how = match fault.kind.as_str() {
             "uninitialized-read" => format!("Run under Valgrind, after: cc -g {name}{suffix}"),
             "signed-overflow" => format!("Build with: cc -g -fsanitize=undefined,float-cast-overflow {name}{suffix}"),

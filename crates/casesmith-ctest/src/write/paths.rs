@@ -18,6 +18,12 @@ pub fn relative(folder: &Path, file: &Path) -> PathBuf {
     if path.as_os_str().is_empty() { ".".into() } else { path }
 }
 
+/// Relative to the current directory if it lies inside that, and otherwise absolute.
+pub fn shown(file: &Path) -> PathBuf {
+    let file = resolved(file);
+    file.strip_prefix(resolved(Path::new("."))).map_or(file.clone(), Path::to_owned)
+}
+
 /// The path as it stands between the quotes of an `#include`, which has no escapes.
 pub fn for_include(folder: &Path, file: &Path) -> Result<String, Error> {
     let path = relative(folder, file);

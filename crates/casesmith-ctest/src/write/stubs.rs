@@ -228,7 +228,3 @@ const KLEE: [(&str, &str); 4] = [
     ),
     ("klee_assume", "void klee_assume(__UINTPTR_TYPE__ condition)\n{\n    if (!condition)\n        exit(1);\n}\n"),
 ];
-
-pub fn is_replayed_klee_function(name: &str) -> bool {
-    KLEE.iter().any(|known| known.0 == name)
-}

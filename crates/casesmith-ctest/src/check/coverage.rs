@@ -1,0 +1,136 @@
+//! Line and branch coverage, from the text that `gcov` and `llvm-cov gcov` both print.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use casesmith_process::Limits;
+use serde::Serialize;
+
+use super::build::{self, BUILD_TIME, Builder, Program};
+use crate::write::manifest::Entry;
+use crate::write::paths;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FileCoverage {
+    /// From the current directory, if it lies inside that.
+    pub file: PathBuf,
+    pub lines: Count,
+    /// The branches taken at least once.
+    pub branches: Count,
+    pub uncovered_lines: Vec<u32>,
+    pub functions: Vec<FunctionCoverage>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FunctionCoverage {
+    /// As compiled, so with the prefix of any rename.
+    pub name: String,
+    pub line: u32,
+    pub lines: Count,
+    pub branches: Count,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Count {
+    pub covered: usize,
+    pub total: usize,
+}
+
+impl FromIterator<bool> for Count {
+    fn from_iter<Items: IntoIterator<Item = bool>>(items: Items) -> Self {
+        let add = |count: Self, covered| Self { covered: count.covered + usize::from(covered), total: count.total + 1 };
+        items.into_iter().fold(Self::default(), add)
+    }
+}
+
+/// The lines with code, by file and number.
+#[derive(Debug, Default)]
+pub struct Counts(BTreeMap<PathBuf, BTreeMap<u32, Line>>);
+
+#[derive(Debug, Default)]
+struct Line {
+    function: String,
+    covered: bool,
+    branches: Vec<bool>,
+}
+
+pub fn measure(builder: &Builder, entry: &Entry, program: &Program) -> Result<Counts, String> {
+    let gcov = builder.gcov.as_ref().ok_or_else(|| format!("found no gcov for {}", builder.name()))?;
+    let directory = builder.directory(entry);
+    let mut command = build::command(gcov);
+    command.args(["-b", "-c", "-t"]).args(&program.objects).current_dir(&directory);
+    let finished = casesmith_process::run(&mut command, b"", &Limits::time(BUILD_TIME)).map_err(|error| error.to_string())?;
+    if !finished.end.is_success() {
+        return Err(format!("gcov {}: {}", finished.end, finished.stderr.trim()));
+    }
+    let mut counts = Counts::parse(&String::from_utf8_lossy(&finished.stdout), &directory);
+    let is_source = |file: &Path| entry.included.keys().any(|source| paths::resolved(&builder.folder.join(source)) == file);
+    let is_ours = |file: &Path| entry.test_files.iter().any(|test| builder.folder.join(test) == file);
+    let is_systems = |file: &Path| file.starts_with("/usr") || file.iter().any(|part| part == "gtest");
+    counts.0.retain(|file, lines| !lines.is_empty() && (is_source(file) || !(is_ours(file) || is_systems(file))));
+    Ok(counts)
+}
+
+impl Counts {
+    fn parse(text: &str, directory: &Path) -> Self {
+        let mut counts = Self::default();
+        let (mut file, mut function, mut last) = (PathBuf::new(), "", None);
+        for row in text.lines() {
+            if let Some(rest) = row.strip_prefix("function ") {
+                function = rest.split(' ').next().unwrap_or_default();
+            } else if let Some(rest) = row.strip_prefix("branch ") {
+                let taken = rest.split_once("taken ").is_some_and(|(_, count)| !count.starts_with('0'));
+                let line = last.and_then(|number| counts.0.get_mut(&file)?.get_mut(&number));
+                line.filter(|_| !rest.contains("(throw)")).into_iter().for_each(|line| line.branches.push(taken));
+            } else if let [count, number, text] = row.splitn(3, ':').collect::<Vec<_>>()[..] {
+                match (count.trim(), number.trim().parse::<u32>()) {
+                    (_, Ok(0)) => file = text.strip_prefix("Source:").map_or(file, |name| paths::resolved(&directory.join(name))),
+                    ("-", _) | (_, Err(_)) => {}
+                    (count, Ok(number)) => {
+                        let line = counts.0.entry(file.clone()).or_default().entry(number).or_default();
+                        line.covered |= count.starts_with(|first: char| first.is_ascii_digit());
+                        function.clone_into(&mut line.function);
+                        last = Some(number);
+                    }
+                }
+            }
+        }
+        counts
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for (file, lines) in other.0 {
+            let ours = self.0.entry(file).or_default();
+            for (number, line) in lines {
+                let sum = ours.entry(number).or_default();
+                sum.covered |= line.covered;
+                sum.function = line.function;
+                sum.branches.resize(sum.branches.len().max(line.branches.len()), false);
+                sum.branches.iter_mut().zip(line.branches).for_each(|(sum, taken)| *sum |= taken);
+            }
+        }
+    }
+
+    pub fn by_file(&self) -> Vec<FileCoverage> {
+        let totals = |lines: &[(&u32, &Line)]| -> (Count, Count) {
+            let branches = lines.iter().flat_map(|(_, line)| line.branches.iter().copied());
+            (lines.iter().map(|(_, line)| line.covered).collect(), branches.collect())
+        };
+        let function = |group: &[(&u32, &Line)]| {
+            let (lines, branches) = totals(group);
+            FunctionCoverage { name: group[0].1.function.clone(), line: *group[0].0, lines, branches }
+        };
+        let file = |(path, all): (&PathBuf, &BTreeMap<u32, Line>)| {
+            let all: Vec<_> = all.iter().collect();
+            let (lines, branches) = totals(&all);
+            FileCoverage {
+                file: paths::shown(path),
+                lines,
+                branches,
+                uncovered_lines: all.iter().filter(|(_, line)| !line.covered).map(|(number, _)| **number).collect(),
+                functions: all.chunk_by(|left, right| left.1.function == right.1.function).map(function).collect(),
+            }
+        };
+        self.0.iter().map(file).collect()
+    }
+}

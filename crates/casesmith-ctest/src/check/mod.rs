@@ -1,0 +1,170 @@
+//! Builds and runs a written suite natively, which is the judge of everything that the executor predicted.
+
+mod build;
+mod confirm;
+mod coverage;
+mod verdicts;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub(crate) use self::build::for_language;
+use self::build::{Builder, SANITIZERS};
+pub use self::confirm::{Confirmation, ErrorCheck};
+pub use self::coverage::{Count, FileCoverage, FunctionCoverage};
+use self::coverage::Counts;
+pub use self::verdicts::{Blame, TestResult, Verdict};
+use crate::write::manifest::{self, Entry, Manifest, fingerprint};
+
+pub struct Options {
+    /// The command of the C compiler.
+    pub compiler: Vec<OsString>,
+    /// The folder that holds `unity.c` and `unity.h`.
+    pub unity: Option<PathBuf>,
+    /// Given to every build, after the flags that the suite was written with.
+    pub flags: Vec<String>,
+    /// The longest that one program may run.
+    pub time: Duration,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub suites: Vec<SuiteCheck>,
+    pub coverage: Vec<FileCoverage>,
+    pub errors: Vec<ErrorCheck>,
+    /// What could not be checked, and why.
+    pub notes: Vec<String>,
+}
+
+/// The run of one test program.
+#[derive(Clone, Debug, Serialize)]
+pub struct SuiteCheck {
+    pub file: String,
+    pub tests: Vec<TestResult>,
+    /// What the compiler said, if the file does not build.
+    pub build_error: Option<String>,
+    /// `None` if the compiler has no sanitizers.
+    pub clean_under_sanitizers: Option<bool>,
+    pub sanitizer_report: Option<String>,
+    /// Who answers for a failure, if there is one.
+    pub blame: Option<Blame>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} holds no suite; write one with `casesmith c gen FILE --out {0}`", .0.display())]
+    NoSuite(PathBuf),
+    #[error("{} is missing; write the suite again with `casesmith c gen`", .0.display())]
+    Missing(PathBuf),
+    #[error("the suite uses Unity; name the folder that holds unity.c and unity.h with --unity or UNITY_DIR")]
+    NoUnity,
+    #[error("the suite uses GoogleTest, which {compiler} cannot find; install it, such as with `apt install libgtest-dev`")]
+    NoGoogleTest { compiler: String },
+    #[error("{compiler} cannot build a program; name another with --cc\n{output}")]
+    BrokenCompiler { compiler: String, output: String },
+    #[error("cannot make a temporary folder: {0}")]
+    Scratch(std::io::Error),
+    #[error(transparent)]
+    Manifest(#[from] manifest::Error),
+    #[error(transparent)]
+    Process(#[from] casesmith_process::Error),
+}
+
+impl Report {
+    /// Whether every test passed, and no error is there to fix.
+    pub fn is_clean(&self) -> bool {
+        let is_fixed = |error: &ErrorCheck| error.confirmation == Confirmation::Gone;
+        self.suites.iter().all(|suite| suite.blame.is_none()) && self.errors.iter().all(is_fixed)
+    }
+}
+
+/// Checks the suite in a folder, on the current rayon pool. It writes nothing into the folder.
+pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
+    let manifest = Manifest::read(folder)?.ok_or_else(|| Error::NoSuite(folder.to_owned()))?;
+    for entry in &manifest.suites {
+        let files = entry.files().map(Path::new).chain(entry.included.keys().map(PathBuf::as_path));
+        if let Some(missing) = files.map(|file| folder.join(file)).find(|file| !file.is_file()) {
+            return Err(Error::Missing(missing));
+        }
+    }
+    let builder = Builder::new(folder, options)?;
+    let with_tests: Vec<&Entry> = manifest.suites.iter().filter(|entry| !entry.test_files.is_empty()).collect();
+    let reproducers: Vec<_> =
+        manifest.suites.iter().flat_map(|entry| entry.reproducers.iter().map(move |reproducer| (entry, reproducer))).collect();
+    let (runs, errors): (Result<Vec<_>, Error>, Result<Vec<_>, Error>) = rayon::join(
+        || with_tests.par_iter().map(|entry| run_suite(&builder, &manifest, entry)).collect(),
+        || {
+            let confirm = |&(entry, reproducer): &(&Entry, &manifest::Reproducer)| {
+                confirm::confirm(&builder, entry, reproducer, blame(folder, &manifest, entry, &[reproducer.path.clone()]))
+            };
+            reproducers.par_iter().map(confirm).collect()
+        },
+    );
+    let mut report = Report { suites: Vec::new(), coverage: Vec::new(), errors: errors?, notes: Vec::new() };
+    let mut counts = Counts::default();
+    for (suite, coverage) in runs? {
+        match coverage {
+            Ok(coverage) => counts.add(coverage),
+            Err(why) => report.notes.push(format!("no coverage for {}: {why}", suite.file)),
+        }
+        report.suites.push(suite);
+    }
+    report.coverage = counts.by_file();
+    if !builder.has_sanitizers {
+        report.notes.push(format!("{} has no sanitizers; name a compiler that has with --cc", builder.name()));
+    }
+    Ok(report)
+}
+
+fn run_suite(builder: &Builder, manifest: &Manifest, entry: &Entry) -> Result<(SuiteCheck, Result<Counts, String>), Error> {
+    let mut suite = SuiteCheck {
+        file: entry.test_files[0].clone(),
+        tests: Vec::new(),
+        build_error: None,
+        clean_under_sanitizers: None,
+        sanitizer_report: None,
+        blame: None,
+    };
+    let instrumented = if builder.gcov.is_some() { &["--coverage"][..] } else { &[] };
+    let coverage = match builder.build_tests(entry, instrumented)? {
+        Ok(program) => {
+            suite.tests = verdicts::read(entry, &builder.run(&program, &[])?);
+            coverage::measure(builder, entry, &program)
+        }
+        Err(diagnostics) => {
+            suite.build_error = Some(diagnostics);
+            Err("it does not build".to_owned())
+        }
+    };
+    let all_pass = suite.build_error.is_none() && suite.tests.iter().all(|test| test.verdict == Verdict::Passed);
+    if all_pass && builder.has_sanitizers {
+        suite.sanitizer_report = match builder.build_tests(entry, &[SANITIZERS, "-fno-sanitize-recover=all"])? {
+            Ok(program) => {
+                let run = builder.run(&program, &[])?;
+                (!run.end.is_success()).then(|| verdicts::excerpt(&format!("the program {}\n{}", run.end, run.stderr)))
+            }
+            Err(diagnostics) => Some(diagnostics),
+        };
+        suite.clean_under_sanitizers = Some(suite.sanitizer_report.is_none());
+    }
+    if !all_pass || suite.sanitizer_report.is_some() {
+        suite.blame = Some(blame(&builder.folder, manifest, entry, &entry.test_files));
+    }
+    Ok((suite, coverage))
+}
+
+/// A surprise is casesmith's fault, unless something has changed since it made its prediction.
+fn blame(folder: &Path, manifest: &Manifest, entry: &Entry, files: &[String]) -> Blame {
+    let has_changed = |path: &Path, then: Option<&String>| std::fs::read(folder.join(path)).ok().map(|now| fingerprint(&now)).as_ref() != then;
+    if entry.included.iter().any(|(source, then)| has_changed(source, Some(then))) {
+        Blame::SourceChanged
+    } else if files.iter().any(|file| has_changed(Path::new(file), manifest.files.get(file))) {
+        Blame::TestEdited
+    } else {
+        Blame::Casesmith
+    }
+}
