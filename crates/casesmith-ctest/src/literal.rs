@@ -74,21 +74,25 @@ pub fn wrapped(items: &[String], indent: &str) -> String {
     text
 }
 
+/// The text with escapes for control characters, and for the marks that break or reorder lines.
+pub fn visible(text: &str) -> String {
+    let is_mark =
+        |next| matches!(next, '\u{200e}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let shown = |next: char| {
+        if next.is_control() || is_mark(next) { next.escape_default().collect() } else { next.to_string() }
+    };
+    text.chars().map(shown).collect()
+}
+
 /// Text that is safe on one line of a block comment.
 pub fn comment(text: &str) -> String {
     let mut safe = String::new();
-    for next in text.chars() {
-        // Compilers warn of `/*`, of trigraphs and of the marks that reorder text, even in a comment.
+    for next in visible(text).chars() {
+        // Compilers warn of `/*` and of trigraphs, even in a comment.
         if matches!((safe.chars().last(), next), (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')) {
             safe.push(' ');
         }
-        if next.is_control()
-            || matches!(next, '\u{200e}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
-            safe.extend(next.escape_default());
-        } else {
-            safe.push(next);
-        }
+        safe.push(next);
     }
     // A final backslash would splice the next line on.
     if safe.trim_end().ends_with('\\') { safe + "." } else { safe }

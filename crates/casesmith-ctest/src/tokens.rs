@@ -14,8 +14,8 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
 
 fn token_length(text: &str) -> Option<usize> {
     let first = text.chars().next()?;
-    let length = if text.starts_with("/*") {
-        text[2..].find("*/").map(|end| end + 4)
+    let length = if let Some(comment) = text.strip_prefix("/*") {
+        comment.find("*/").map(|end| end + 4)
     } else if text.starts_with("//") {
         text.find('\n')
     } else if let Some(splice) = ["\\\n", "\\\r\n"].iter().find(|splice| text.starts_with(**splice)) {

@@ -5,8 +5,8 @@ mod value;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use serde::ser::{SerializeMap, Serializer};
+use serde::{Deserialize, Serialize};
 
 pub use script::{Check, Expected, Reply, Script, Stub, StubCall};
 pub use value::{Named, Value};

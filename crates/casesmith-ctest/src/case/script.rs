@@ -55,7 +55,10 @@ pub enum Expected {
     /// Exactly these bytes, whatever follows.
     Bytes(Vec<u8>),
     /// The first elements of an array. They all fit `long long`.
-    Integers { element: String, values: Vec<String> },
+    Integers {
+        element: String,
+        values: Vec<String>,
+    },
 }
 
 /// A function that the test file defines: one that the sources lack, or a callback.

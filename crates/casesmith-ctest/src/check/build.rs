@@ -45,7 +45,8 @@ pub type Built = Result<Program, String>;
 
 impl<'a> Builder<'a> {
     pub fn new(folder: &Path, options: &'a Options) -> Result<Self, Error> {
-        let mut builder = Self { folder: paths::resolved(folder), options, has_sanitizers: false, gcov: None };
+        let mut builder =
+            Self { folder: paths::resolved(folder), options, has_sanitizers: false, gcov: None };
         if let Err(output) = builder.try_out(&options.compiler, &[])? {
             return Err(Error::BrokenCompiler { compiler: builder.name(), output });
         }
@@ -81,19 +82,24 @@ impl<'a> Builder<'a> {
     /// The coverage format changes with the compiler's version, so the reader must be its own.
     fn find_gcov(&self) -> Result<Option<Vec<OsString>>, Error> {
         let ask = |flag: &str| -> Result<String, Error> {
-            let finished = casesmith_process::run(command(self.compiler()).arg(flag), b"", &Limits::time(BUILD_TIME))?;
+            let finished =
+                casesmith_process::run(command(self.compiler()).arg(flag), b"", &Limits::time(BUILD_TIME))?;
             Ok(String::from_utf8_lossy(&finished.stdout).trim().to_owned())
         };
         let version = ask("-dumpversion")?;
         let major = version.split('.').next().unwrap_or_default();
         let is_clang = ask("--version")?.contains("clang");
         let tool = if is_clang { "llvm-cov" } else { "gcov" };
-        let found = [format!("{tool}-{major}"), tool.to_owned()].into_iter().find_map(|name| which::which(name).ok());
-        Ok(found.map(|path| [path.into_os_string()].into_iter().chain(is_clang.then(|| "gcov".into())).collect()))
+        let found =
+            [format!("{tool}-{major}"), tool.to_owned()].into_iter().find_map(|name| which::which(name).ok());
+        Ok(found
+            .map(|path| [path.into_os_string()].into_iter().chain(is_clang.then(|| "gcov".into())).collect()))
     }
 
     pub fn directory(&self, entry: &Entry) -> PathBuf {
-        Some(self.folder.join(&entry.directory)).filter(|directory| directory.is_dir()).unwrap_or(self.folder.clone())
+        Some(self.folder.join(&entry.directory))
+            .filter(|directory| directory.is_dir())
+            .unwrap_or(self.folder.clone())
     }
 
     pub fn build_tests(&self, entry: &Entry, instrumentation: &[&str]) -> Result<Built, Error> {
@@ -103,14 +109,26 @@ impl<'a> Builder<'a> {
             Framework::Plain => {}
             Framework::Unity => {
                 let unity = self.options.unity.as_deref().map(paths::resolved).ok_or(Error::NoUnity)?;
-                let unity = [unity.join("src"), unity].into_iter().find(|folder| folder.join("unity.c").is_file());
+                let unity =
+                    [unity.join("src"), unity].into_iter().find(|folder| folder.join("unity.c").is_file());
                 let unity = unity.ok_or(Error::NoUnity)?;
-                extra.extend(["-DUNITY_INCLUDE_DOUBLE".into(), "-I".into(), unity.clone().into(), unity.join("unity.c").into()]);
+                extra.extend([
+                    "-DUNITY_INCLUDE_DOUBLE".into(),
+                    "-I".into(),
+                    unity.clone().into(),
+                    unity.join("unity.c").into(),
+                ]);
             }
-            Framework::GoogleTest => extra.extend(["-lgtest_main", "-lgtest", "-pthread"].map(OsString::from)),
+            Framework::GoogleTest => {
+                extra.extend(["-lgtest_main", "-lgtest", "-pthread"].map(OsString::from));
+            }
         }
         let built = self.build(self.compiler(), entry, &files, instrumentation, &extra)?;
-        let lacks_google_test = |output: &String| output.contains("gtest/gtest.h") && !output.contains("gtest/gtest.h:") || output.contains("gtest.h: No such") || output.contains("-lgtest");
+        let lacks_google_test = |output: &String| {
+            output.contains("gtest/gtest.h") && !output.contains("gtest/gtest.h:")
+                || output.contains("gtest.h: No such")
+                || output.contains("-lgtest")
+        };
         if built.as_ref().is_err_and(lacks_google_test) {
             return Err(Error::NoGoogleTest { compiler: self.name() });
         }
@@ -118,10 +136,18 @@ impl<'a> Builder<'a> {
     }
 
     /// `framework` holds its options, which every step gets, and then its sources and libraries.
-    pub fn build(&self, compiler: &[OsString], entry: &Entry, files: &[PathBuf], instrumentation: &[&str], framework: &[OsString]) -> Result<Built, Error> {
+    pub fn build(
+        &self,
+        compiler: &[OsString],
+        entry: &Entry,
+        files: &[PathBuf],
+        instrumentation: &[&str],
+        framework: &[OsString],
+    ) -> Result<Built, Error> {
         let mut program = Program::new()?;
         let flags = [entry.flags.as_slice(), &self.options.flags].concat();
-        let is_input = |argument: &&OsString| argument.to_string_lossy().starts_with("-l") || is_c(Path::new(argument));
+        let is_input =
+            |argument: &&OsString| argument.to_string_lossy().starts_with("-l") || is_c(Path::new(argument));
         let (inputs, options): (Vec<_>, Vec<_>) = framework.iter().partition(is_input);
         let start = |is_cpp: bool| {
             let mut command = if is_cpp { command(&cpp_compiler(compiler)) } else { command(compiler) };
@@ -131,15 +157,25 @@ impl<'a> Builder<'a> {
         for (index, file) in files.iter().enumerate() {
             let object = program.scratch.path().join(format!("{index}.o"));
             let mut command = start(!is_c(file));
-            command.args(for_language(&flags, file)).args(["-O0", "-g", "-w", "-ffp-contract=off", "-I"]).arg(&self.folder);
+            command
+                .args(for_language(&flags, file))
+                .args(["-O0", "-g", "-w", "-ffp-contract=off", "-I"])
+                .arg(&self.folder);
             if let Err(output) = compile(command.arg("-c").arg(file).arg("-o").arg(&object))? {
                 return Ok(Err(output));
             }
             program.objects.push(object);
         }
         let mut command = start(!files.iter().all(|file| is_c(file)));
-        let for_linker = |flag: &&String| ["-l", "-L", "-Wl,", "-m", "-pthread", "-fsanitize"].iter().any(|start| flag.starts_with(start));
-        command.args(&program.objects).args(inputs).args(flags.iter().filter(for_linker)).args(["-lm", "-o"]).arg(program.path());
+        let for_linker = |flag: &&String| {
+            ["-l", "-L", "-Wl,", "-m", "-pthread", "-fsanitize"].iter().any(|start| flag.starts_with(start))
+        };
+        command
+            .args(&program.objects)
+            .args(inputs)
+            .args(flags.iter().filter(for_linker))
+            .args(["-lm", "-o"])
+            .arg(program.path());
         Ok(compile(&mut command)?.map(|()| program))
     }
 
@@ -147,8 +183,13 @@ impl<'a> Builder<'a> {
     pub fn run(&self, program: &Program, tool: &[&str]) -> Result<Finished, Error> {
         let words: Vec<OsString> = tool.iter().map(OsString::from).chain([program.path().into()]).collect();
         let mut command = command(&words);
-        command.current_dir(program.scratch.path()).env_remove("GCOV_PREFIX").env_remove("GTEST_FILTER").env("GTEST_COLOR", "no");
-        command.env("ASAN_OPTIONS", "detect_stack_use_after_return=1:allocator_may_return_null=1:color=never");
+        command
+            .current_dir(program.scratch.path())
+            .env_remove("GCOV_PREFIX")
+            .env_remove("GTEST_FILTER")
+            .env("GTEST_COLOR", "no");
+        command
+            .env("ASAN_OPTIONS", "detect_stack_use_after_return=1:allocator_may_return_null=1:color=never");
         let limits = Limits { output_bytes: 64 << 20, ..Limits::time(self.options.time) };
         Ok(casesmith_process::run(&mut command, b"", &limits)?)
     }
@@ -173,7 +214,9 @@ fn is_c(file: &Path) -> bool {
 /// The flags that suit the file's language: C++ has standards of its own.
 pub fn for_language<'a>(flags: &'a [String], file: &Path) -> impl Iterator<Item = &'a String> + use<'a> {
     let is_c = is_c(file);
-    flags.iter().filter(move |flag| is_c || !(flag.starts_with("-std=") || matches!(flag.as_str(), "-ansi" | "-ffreestanding")))
+    flags.iter().filter(move |flag| {
+        is_c || !(flag.starts_with("-std=") || matches!(flag.as_str(), "-ansi" | "-ffreestanding"))
+    })
 }
 
 /// `g++` for `gcc`, `clang++-19` for `clang-19`, and so on.
@@ -182,7 +225,9 @@ fn cpp_compiler(compiler: &[OsString]) -> Vec<OsString> {
     for word in &mut words {
         let path = PathBuf::from(&word);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let known = [("clang", "clang++"), ("gcc", "g++"), ("cc", "c++")].into_iter().find(|pair| name.contains(pair.0));
+        let known = [("clang", "clang++"), ("gcc", "g++"), ("cc", "c++")]
+            .into_iter()
+            .find(|pair| name.contains(pair.0));
         if let Some((c, cpp)) = known.filter(|_| !name.starts_with('-') && name != "ccache") {
             *word = path.with_file_name(name.replacen(c, cpp, 1)).into();
             break;

@@ -48,13 +48,26 @@ enum Tool {
 fn signs(kind: &str) -> &'static [&'static str] {
     match kind {
         "out-of-bounds" => &[
-            "buffer-overflow", "buffer-underflow", "out of bounds", "insufficient space", "negative-size-param",
-            "unknown-crash", "use-after-scope", "use-after-poison", "param-overlap", "variable length array bound",
-            "Invalid read", "Invalid write", "SEGV", "SIGBUS",
+            "buffer-overflow",
+            "buffer-underflow",
+            "out of bounds",
+            "insufficient space",
+            "negative-size-param",
+            "unknown-crash",
+            "use-after-scope",
+            "use-after-poison",
+            "param-overlap",
+            "variable length array bound",
+            "Invalid read",
+            "Invalid write",
+            "SEGV",
+            "SIGBUS",
         ],
         "null-dereference" => &["null pointer", "SEGV"],
         "use-after-free" => &["use-after-", "free'd", "null pointer"],
-        "invalid-free" => &["double-free", "attempting free", "bad-free", "Invalid free", "double free", "free(): ", "SEGV"],
+        "invalid-free" => {
+            &["double-free", "attempting free", "bad-free", "Invalid free", "double free", "free(): ", "SEGV"]
+        }
         "division-by-zero" => &["division by zero", "FPE"],
         "signed-overflow" => &["cannot be represented", "outside the range of representable", "FPE"],
         "invalid-shift" => &["shift exponent", "left shift of"],
@@ -76,19 +89,35 @@ fn tools(kind: &str) -> &'static [Tool] {
     }
 }
 
-pub fn confirm(builder: &Builder, entry: &Entry, reproducer: &Reproducer, blame: Blame) -> Result<ErrorCheck, Error> {
+pub fn confirm(
+    builder: &Builder,
+    entry: &Entry,
+    reproducer: &Reproducer,
+    blame: Blame,
+) -> Result<ErrorCheck, Error> {
     let Reproducer { path, function, kind, file, line } = reproducer.clone();
     let (confirmation, evidence) = look(builder, entry, reproducer, blame)?;
     let file = paths::shown(&builder.folder.join(file));
     Ok(ErrorCheck { reproducer: path, function, kind, file, line, confirmation, evidence })
 }
 
-fn look(builder: &Builder, entry: &Entry, reproducer: &Reproducer, blame: Blame) -> Result<(Confirmation, String), Error> {
-    let wanted = if reproducer.kind == "uninitialized-read" { "Valgrind, or a clang with MemorySanitizer" } else { "a compiler with sanitizers" };
+fn look(
+    builder: &Builder,
+    entry: &Entry,
+    reproducer: &Reproducer,
+    blame: Blame,
+) -> Result<(Confirmation, String), Error> {
+    let wanted = if reproducer.kind == "uninitialized-read" {
+        "Valgrind, or a clang with MemorySanitizer"
+    } else {
+        "a compiler with sanitizers"
+    };
     let mut outcome = (Confirmation::Unconfirmed, format!("confirming it takes {wanted}"));
-    let mut plan = tools(&reproducer.kind).iter().map(|&tool| (tool, builder.compiler().to_vec())).collect::<Vec<_>>();
+    let mut plan =
+        tools(&reproducer.kind).iter().map(|&tool| (tool, builder.compiler().to_vec())).collect::<Vec<_>>();
     // gcc folds some arithmetic away before its sanitizer sees it, and has no MemorySanitizer.
-    let second_opinion = plan.iter().map(|step| step.0).find(|tool| matches!(tool, Tool::Sanitizers | Tool::MemorySanitizer));
+    let second_opinion =
+        plan.iter().map(|step| step.0).find(|tool| matches!(tool, Tool::Sanitizers | Tool::MemorySanitizer));
     plan.extend(second_opinion.zip(find_clang()).map(|(tool, clang)| (tool, vec![clang])));
     plan.push((Tool::Nothing, builder.compiler().to_vec()));
     for (tool, compiler) in plan {
@@ -108,17 +137,19 @@ fn look(builder: &Builder, entry: &Entry, reproducer: &Reproducer, blame: Blame)
         if !is_there {
             continue;
         }
-        let program = match builder.build(&compiler, entry, &[builder.folder.join(&reproducer.path)], flags, &[])? {
-            Ok(program) => program,
-            Err(output) if blame == Blame::Casesmith => return Ok((Confirmation::NotReproduced, output)),
-            Err(output) => return Ok((Confirmation::Unconfirmed, output)),
-        };
+        let program =
+            match builder.build(&compiler, entry, &[builder.folder.join(&reproducer.path)], flags, &[])? {
+                Ok(program) => program,
+                Err(output) if blame == Blame::Casesmith => return Ok((Confirmation::NotReproduced, output)),
+                Err(output) => return Ok((Confirmation::Unconfirmed, output)),
+            };
         let run = builder.run(&program, runner)?;
         if let Some(evidence) = evidence(&run, &reproducer.kind) {
             return Ok((Confirmation::Confirmed, evidence));
         }
         if outcome.0 == Confirmation::Unconfirmed && tools(&reproducer.kind).contains(&tool) {
-            let verdict = if blame == Blame::Casesmith { Confirmation::NotReproduced } else { Confirmation::Gone };
+            let verdict =
+                if blame == Blame::Casesmith { Confirmation::NotReproduced } else { Confirmation::Gone };
             outcome = (verdict, verdicts::excerpt(&format!("the program {}\n{}", run.end, run.stderr)));
         }
     }
@@ -127,15 +158,26 @@ fn look(builder: &Builder, entry: &Entry, reproducer: &Reproducer, blame: Blame)
 
 fn evidence(run: &Finished, kind: &str) -> Option<String> {
     let ending = format!("the program {}", run.end);
-    let line = run.stderr.lines().chain([ending.as_str()]).find(|line| signs(kind).iter().any(|sign| line.contains(sign)))?;
+    let line = run
+        .stderr
+        .lines()
+        .chain([ending.as_str()])
+        .find(|line| signs(kind).iter().any(|sign| line.contains(sign)))?;
     // Process ids, addresses and full paths would make each run's report differ.
-    let line = ["runtime error: ", "ERROR: ", "WARNING: ", "== "].iter().find_map(|mark| line.split_once(mark)).map_or(line, |split| split.1);
+    let line = ["runtime error: ", "ERROR: ", "WARNING: ", "== "]
+        .iter()
+        .find_map(|mark| line.split_once(mark))
+        .map_or(line, |split| split.1);
     let line = line.find("Assertion").map_or(line, |start| &line[start..]);
-    let end = [" on address", " on unknown address", " on 0x", " at pc", ": 0x", " 0x"].iter().filter_map(|mark| line.find(mark)).min();
+    let end = [" on address", " on unknown address", " on 0x", " at pc", ": 0x", " 0x"]
+        .iter()
+        .filter_map(|mark| line.find(mark))
+        .min();
     Some(line[..end.unwrap_or(line.len())].trim().to_owned())
 }
 
 fn find_clang() -> Option<OsString> {
-    let names = ["clang".to_owned()].into_iter().chain((15..30).rev().map(|version| format!("clang-{version}")));
+    let names =
+        ["clang".to_owned()].into_iter().chain((15..30).rev().map(|version| format!("clang-{version}")));
     names.into_iter().find_map(|name| which::which(name).ok()).map(PathBuf::into_os_string)
 }

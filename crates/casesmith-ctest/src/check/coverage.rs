@@ -38,7 +38,10 @@ pub struct Count {
 
 impl FromIterator<bool> for Count {
     fn from_iter<Items: IntoIterator<Item = bool>>(items: Items) -> Self {
-        let add = |count: Self, covered| Self { covered: count.covered + usize::from(covered), total: count.total + 1 };
+        let add = |count: Self, covered| Self {
+            covered: count.covered + usize::from(covered),
+            total: count.total + 1,
+        };
         items.into_iter().fold(Self::default(), add)
     }
 }
@@ -59,15 +62,20 @@ pub fn measure(builder: &Builder, entry: &Entry, program: &Program) -> Result<Co
     let directory = builder.directory(entry);
     let mut command = build::command(gcov);
     command.args(["-b", "-c", "-t"]).args(&program.objects).current_dir(&directory);
-    let finished = casesmith_process::run(&mut command, b"", &Limits::time(BUILD_TIME)).map_err(|error| error.to_string())?;
+    let finished = casesmith_process::run(&mut command, b"", &Limits::time(BUILD_TIME))
+        .map_err(|error| error.to_string())?;
     if !finished.end.is_success() {
         return Err(format!("gcov {}: {}", finished.end, finished.stderr.trim()));
     }
     let mut counts = Counts::parse(&String::from_utf8_lossy(&finished.stdout), &directory);
-    let is_source = |file: &Path| entry.included.keys().any(|source| paths::resolved(&builder.folder.join(source)) == file);
+    let is_source = |file: &Path| {
+        entry.included.keys().any(|source| paths::resolved(&builder.folder.join(source)) == file)
+    };
     let is_ours = |file: &Path| entry.test_files.iter().any(|test| builder.folder.join(test) == file);
     let is_systems = |file: &Path| file.starts_with("/usr") || file.iter().any(|part| part == "gtest");
-    counts.0.retain(|file, lines| !lines.is_empty() && (is_source(file) || !(is_ours(file) || is_systems(file))));
+    counts
+        .0
+        .retain(|file, lines| !lines.is_empty() && (is_source(file) || !(is_ours(file) || is_systems(file))));
     Ok(counts)
 }
 
@@ -81,10 +89,16 @@ impl Counts {
             } else if let Some(rest) = row.strip_prefix("branch ") {
                 let taken = rest.split_once("taken ").is_some_and(|(_, count)| !count.starts_with('0'));
                 let line = last.and_then(|number| counts.0.get_mut(&file)?.get_mut(&number));
-                line.filter(|_| !rest.contains("(throw)")).into_iter().for_each(|line| line.branches.push(taken));
+                line.filter(|_| !rest.contains("(throw)"))
+                    .into_iter()
+                    .for_each(|line| line.branches.push(taken));
             } else if let [count, number, text] = row.splitn(3, ':').collect::<Vec<_>>()[..] {
                 match (count.trim(), number.trim().parse::<u32>()) {
-                    (_, Ok(0)) => file = text.strip_prefix("Source:").map_or(file, |name| paths::resolved(&directory.join(name))),
+                    (_, Ok(0)) => {
+                        file = text
+                            .strip_prefix("Source:")
+                            .map_or(file, |name| paths::resolved(&directory.join(name)));
+                    }
                     ("-", _) | (_, Err(_)) => {}
                     (count, Ok(number)) => {
                         let line = counts.0.entry(file.clone()).or_default().entry(number).or_default();
@@ -127,8 +141,15 @@ impl Counts {
                 file: paths::shown(path),
                 lines,
                 branches,
-                uncovered_lines: all.iter().filter(|(_, line)| !line.covered).map(|(number, _)| **number).collect(),
-                functions: all.chunk_by(|left, right| left.1.function == right.1.function).map(function).collect(),
+                uncovered_lines: all
+                    .iter()
+                    .filter(|(_, line)| !line.covered)
+                    .map(|(number, _)| **number)
+                    .collect(),
+                functions: all
+                    .chunk_by(|left, right| left.1.function == right.1.function)
+                    .map(function)
+                    .collect(),
             }
         };
         self.0.iter().map(file).collect()

@@ -15,8 +15,8 @@ use serde::Serialize;
 pub(crate) use self::build::for_language;
 use self::build::{Builder, SANITIZERS};
 pub use self::confirm::{Confirmation, ErrorCheck};
-pub use self::coverage::{Count, FileCoverage, FunctionCoverage};
 use self::coverage::Counts;
+pub use self::coverage::{Count, FileCoverage, FunctionCoverage};
 pub use self::verdicts::{Blame, TestResult, Verdict};
 use crate::write::manifest::{self, Entry, Manifest, fingerprint};
 
@@ -56,13 +56,15 @@ pub struct SuiteCheck {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{} holds no suite; write one with `casesmith c gen FILE --out {0}`", .0.display())]
+    #[error("{folder} holds no suite; write one with `casesmith c gen FILE --out {folder}`", folder = .0.display())]
     NoSuite(PathBuf),
     #[error("{} is missing; write the suite again with `casesmith c gen`", .0.display())]
     Missing(PathBuf),
     #[error("the suite uses Unity; name the folder that holds unity.c and unity.h with --unity or UNITY_DIR")]
     NoUnity,
-    #[error("the suite uses GoogleTest, which {compiler} cannot find; install it, such as with `apt install libgtest-dev`")]
+    #[error(
+        "the suite uses GoogleTest, which {compiler} cannot find; install it, such as with `apt install libgtest-dev`"
+    )]
     NoGoogleTest { compiler: String },
     #[error("{compiler} cannot build a program; name another with --cc\n{output}")]
     BrokenCompiler { compiler: String, output: String },
@@ -82,6 +84,14 @@ impl Report {
     }
 }
 
+/// The words of a command such as `clang-19` or `zig cc`, if its program is there.
+pub fn compiler_named(command: &str) -> Option<Vec<OsString>> {
+    let words = if Path::new(command).is_file() { vec![command.to_owned()] } else { shlex::split(command)? };
+    let (program, arguments) = words.split_first()?;
+    let program = std::path::absolute(which::which(program).ok()?).ok()?;
+    Some([program.into_os_string()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
+}
+
 /// Checks the suite in a folder, on the current rayon pool. It writes nothing into the folder.
 pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
     let manifest = Manifest::read(folder)?.ok_or_else(|| Error::NoSuite(folder.to_owned()))?;
@@ -92,14 +102,23 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
         }
     }
     let builder = Builder::new(folder, options)?;
-    let with_tests: Vec<&Entry> = manifest.suites.iter().filter(|entry| !entry.test_files.is_empty()).collect();
-    let reproducers: Vec<_> =
-        manifest.suites.iter().flat_map(|entry| entry.reproducers.iter().map(move |reproducer| (entry, reproducer))).collect();
+    let with_tests: Vec<&Entry> =
+        manifest.suites.iter().filter(|entry| !entry.test_files.is_empty()).collect();
+    let reproducers: Vec<_> = manifest
+        .suites
+        .iter()
+        .flat_map(|entry| entry.reproducers.iter().map(move |reproducer| (entry, reproducer)))
+        .collect();
     let (runs, errors): (Result<Vec<_>, Error>, Result<Vec<_>, Error>) = rayon::join(
         || with_tests.par_iter().map(|entry| run_suite(&builder, &manifest, entry)).collect(),
         || {
             let confirm = |&(entry, reproducer): &(&Entry, &manifest::Reproducer)| {
-                confirm::confirm(&builder, entry, reproducer, blame(folder, &manifest, entry, &[reproducer.path.clone()]))
+                confirm::confirm(
+                    &builder,
+                    entry,
+                    reproducer,
+                    blame(folder, &manifest, entry, &[reproducer.path.clone()]),
+                )
             };
             reproducers.par_iter().map(confirm).collect()
         },
@@ -115,12 +134,18 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
     }
     report.coverage = counts.by_file();
     if !builder.has_sanitizers {
-        report.notes.push(format!("{} has no sanitizers; name a compiler that has with --cc", builder.name()));
+        report
+            .notes
+            .push(format!("{} has no sanitizers; name a compiler that has with --cc", builder.name()));
     }
     Ok(report)
 }
 
-fn run_suite(builder: &Builder, manifest: &Manifest, entry: &Entry) -> Result<(SuiteCheck, Result<Counts, String>), Error> {
+fn run_suite(
+    builder: &Builder,
+    manifest: &Manifest,
+    entry: &Entry,
+) -> Result<(SuiteCheck, Result<Counts, String>), Error> {
     let mut suite = SuiteCheck {
         file: entry.test_files[0].clone(),
         tests: Vec::new(),
@@ -140,15 +165,18 @@ fn run_suite(builder: &Builder, manifest: &Manifest, entry: &Entry) -> Result<(S
             Err("it does not build".to_owned())
         }
     };
-    let all_pass = suite.build_error.is_none() && suite.tests.iter().all(|test| test.verdict == Verdict::Passed);
+    let all_pass =
+        suite.build_error.is_none() && suite.tests.iter().all(|test| test.verdict == Verdict::Passed);
     if all_pass && builder.has_sanitizers {
-        suite.sanitizer_report = match builder.build_tests(entry, &[SANITIZERS, "-fno-sanitize-recover=all"])? {
-            Ok(program) => {
-                let run = builder.run(&program, &[])?;
-                (!run.end.is_success()).then(|| verdicts::excerpt(&format!("the program {}\n{}", run.end, run.stderr)))
-            }
-            Err(diagnostics) => Some(diagnostics),
-        };
+        suite.sanitizer_report =
+            match builder.build_tests(entry, &[SANITIZERS, "-fno-sanitize-recover=all"])? {
+                Ok(program) => {
+                    let run = builder.run(&program, &[])?;
+                    (!run.end.is_success())
+                        .then(|| verdicts::excerpt(&format!("the program {}\n{}", run.end, run.stderr)))
+                }
+                Err(diagnostics) => Some(diagnostics),
+            };
         suite.clean_under_sanitizers = Some(suite.sanitizer_report.is_none());
     }
     if !all_pass || suite.sanitizer_report.is_some() {
@@ -159,7 +187,9 @@ fn run_suite(builder: &Builder, manifest: &Manifest, entry: &Entry) -> Result<(S
 
 /// A surprise is casesmith's fault, unless something has changed since it made its prediction.
 fn blame(folder: &Path, manifest: &Manifest, entry: &Entry, files: &[String]) -> Blame {
-    let has_changed = |path: &Path, then: Option<&String>| std::fs::read(folder.join(path)).ok().map(|now| fingerprint(&now)).as_ref() != then;
+    let has_changed = |path: &Path, then: Option<&String>| {
+        std::fs::read(folder.join(path)).ok().map(|now| fingerprint(&now)).as_ref() != then
+    };
     if entry.included.iter().any(|(source, then)| has_changed(source, Some(then))) {
         Blame::SourceChanged
     } else if files.iter().any(|file| has_changed(Path::new(file), manifest.files.get(file))) {

@@ -47,14 +47,18 @@ pub fn unity(Check { actual, expected }: &Check) -> Vec<String> {
 pub fn google_test(Check { actual, expected }: &Check) -> Vec<String> {
     let equal = |expected: &str| format!("EXPECT_EQ({actual}, {expected});");
     vec![match expected {
-        Expected::Unsigned(value) if value.starts_with(|first: char| first.is_ascii_digit()) && !value.ends_with('u') => {
+        Expected::Unsigned(value)
+            if value.starts_with(|first: char| first.is_ascii_digit()) && !value.ends_with('u') =>
+        {
             equal(&format!("{value}u"))
         }
         Expected::Signed(value) | Expected::Unsigned(value) => equal(value),
         Expected::Bool(value) => format!("EXPECT_{}({actual});", if *value { "TRUE" } else { "FALSE" }),
         Expected::Char(value) if value.is_ascii() => equal(&literal::character(*value)),
         Expected::Char(value) => format!("EXPECT_EQ({actual} & 0xff, {value:#x});"),
-        Expected::Float(value) | Expected::Double(value) if value == "NAN" => format!("EXPECT_NE({actual}, {actual});"),
+        Expected::Float(value) | Expected::Double(value) if value == "NAN" => {
+            format!("EXPECT_NE({actual}, {actual});")
+        }
         Expected::Float(value) => format!("EXPECT_FLOAT_EQ({actual}, {value});"),
         Expected::Double(value) => format!("EXPECT_DOUBLE_EQ({actual}, {value});"),
         // Without the cast, a failure would print a `char *` as a string.
@@ -63,7 +67,11 @@ pub fn google_test(Check { actual, expected }: &Check) -> Vec<String> {
         Expected::NotNull => format!("ASSERT_NE({actual}, nullptr);"),
         Expected::String(text) => format!("EXPECT_STREQ({actual}, {});", literal::string(text)),
         Expected::Bytes(bytes) => {
-            format!("EXPECT_EQ(bytes_of({actual}, {0}), bytes_of({1}, {0}));", bytes.len(), literal::string(bytes))
+            format!(
+                "EXPECT_EQ(bytes_of({actual}, {0}), bytes_of({1}, {0}));",
+                bytes.len(),
+                literal::string(bytes)
+            )
         }
         Expected::Integers { element, values } => format!(
             "EXPECT_EQ(std::vector<{element}>({actual}, {actual} + {}), std::vector<{element}>({{{}}}));",

@@ -45,7 +45,11 @@ pub fn reproducer(case: &Case, stubs: &Stubs) -> String {
 
 fn arrangement(case: &Case, stubs: &Stubs) -> Vec<String> {
     let script = &case.script;
-    let symbolic = script.symbolic.iter().enumerate().map(|(index, name)| format!("symbolic_values[{index}] = &{name};"));
+    let symbolic = script
+        .symbolic
+        .iter()
+        .enumerate()
+        .map(|(index, name)| format!("symbolic_values[{index}] = &{name};"));
     let failing = case.failed_allocations.iter().map(|index| format!("allocation_to_fail = {index};"));
     let mut statements = script.inputs.clone();
     statements.extend(stubs.replies(case).into_iter().chain(symbolic));
@@ -55,14 +59,26 @@ fn arrangement(case: &Case, stubs: &Stubs) -> Vec<String> {
 
 fn indented(paragraphs: &[Vec<String>]) -> String {
     let paragraph = |statements: &Vec<String>| {
-        let lines: Vec<String> = statements.iter().flat_map(|text| text.lines()).map(|line| ["    ", line, "\n"].concat()).collect();
+        let lines: Vec<String> = statements
+            .iter()
+            .flat_map(|text| text.lines())
+            .map(|line| ["    ", line, "\n"].concat())
+            .collect();
         lines.concat()
     };
-    paragraphs.iter().filter(|statements| !statements.is_empty()).map(paragraph).collect::<Vec<_>>().join("\n")
+    paragraphs
+        .iter()
+        .filter(|statements| !statements.is_empty())
+        .map(paragraph)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Whether the test must run in a process of its own.
 pub fn needs_isolation(case: &Case) -> bool {
     let script = &case.script;
-    script.leaves_state || !script.replies.is_empty() || !script.symbolic.is_empty() || !case.failed_allocations.is_empty()
+    script.leaves_state
+        || !script.replies.is_empty()
+        || !script.symbolic.is_empty()
+        || !case.failed_allocations.is_empty()
 }

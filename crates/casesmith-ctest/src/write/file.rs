@@ -36,7 +36,14 @@ struct Layout<'a> {
 
 impl Layout<'_> {
     fn c(comment: String, libraries: &'static [&'static str], code: Vec<String>) -> Self {
-        Self { comment, before_sources: Vec::new(), after_sources: Vec::new(), libraries, code, is_cpp: false }
+        Self {
+            comment,
+            before_sources: Vec::new(),
+            after_sources: Vec::new(),
+            libraries,
+            code,
+            is_cpp: false,
+        }
     }
 }
 
@@ -50,10 +57,17 @@ impl TestFile<'_> {
     pub fn google_name(test: &Test) -> (String, String) {
         let camel = |text: &str| -> String {
             let capital = |word: &str| word[..1].to_uppercase() + &word[1..];
-            let words: Vec<&str> = text.split('_').filter(|word| !word.is_empty() && word.is_ascii()).collect();
+            let words: Vec<&str> =
+                text.split('_').filter(|word| !word.is_empty() && word.is_ascii()).collect();
             // Two numbers in a row would run together.
-            let gap = |index: usize| index > 0 && [words[index - 1], words[index]].iter().all(|word| word.parse::<u64>().is_ok());
-            words.iter().enumerate().map(|(index, word)| if gap(index) { format!("_{word}") } else { capital(word) }).collect()
+            let gap = |index: usize| {
+                index > 0 && [words[index - 1], words[index]].iter().all(|word| word.parse::<u64>().is_ok())
+            };
+            words
+                .iter()
+                .enumerate()
+                .map(|(index, word)| if gap(index) { format!("_{word}") } else { capital(word) })
+                .collect()
         };
         let rest = test.case.name.strip_prefix(test.function).unwrap_or(&test.case.name);
         (format!("{}_test", test.function), camel(rest))
@@ -69,13 +83,16 @@ impl TestFile<'_> {
 
     fn is_isolated(&self) -> bool {
         // A stray `exit(0)` must not end the whole run as if all were well.
-        self.inclusion.undefined.contains("exit") || self.tests.iter().any(|test| body::needs_isolation(test.case))
+        self.inclusion.undefined.contains("exit")
+            || self.tests.iter().any(|test| body::needs_isolation(test.case))
     }
 
     fn body(&self, test: &Test, assert: fn(&Check) -> Vec<String>) -> String {
         let with_helpers = |check: &Check| {
             let rename = |line: String| match line.split_once('(') {
-                Some((helper, rest)) => format!("{}({rest}", tokens::rename(helper, &self.inclusion.helper_names)),
+                Some((helper, rest)) => {
+                    format!("{}({rest}", tokens::rename(helper, &self.inclusion.helper_names))
+                }
                 None => line,
             };
             assert(check).into_iter().map(rename).collect()
@@ -84,7 +101,9 @@ impl TestFile<'_> {
     }
 
     fn c_tests(&self, assert: fn(&Check) -> Vec<String>) -> Vec<String> {
-        let function = |test: &Test| format!("static void {}(void)\n{{\n{}}}\n", self.c_name(test), self.body(test, assert));
+        let function = |test: &Test| {
+            format!("static void {}(void)\n{{\n{}}}\n", self.c_name(test), self.body(test, assert))
+        };
         self.tests.iter().map(function).collect()
     }
 
@@ -98,12 +117,15 @@ impl TestFile<'_> {
 
     fn heading(&self, how_to_build: &str) -> String {
         let (source, how_to_build) = (literal::comment(&self.source), literal::comment(how_to_build));
-        format!("/* Tests of {source}, written by casesmith. They record what the code does today.\n *\n * {how_to_build}\n */\n")
+        format!(
+            "/* Tests of {source}, written by casesmith. They record what the code does today.\n *\n * {how_to_build}\n */\n"
+        )
     }
 
     pub fn plain(&self, how_to_build: &str) -> String {
         let runs = self.runs(if self.is_isolated() { "RUN_ISOLATED" } else { "RUN" });
-        let ending = "    printf(\"%d passed, %d failed\\n\", passes, failures);\n    return failures != 0;\n";
+        let ending =
+            "    printf(\"%d passed, %d failed\\n\", passes, failures);\n    return failures != 0;\n";
         let ending = tokens::rename(ending, &self.inclusion.helper_names);
         let mut code = self.c_tests(assertions::plain);
         code.push(format!("int main(void)\n{{\n{runs}\n{ending}}}\n"));
@@ -116,7 +138,10 @@ impl TestFile<'_> {
         code.extend(self.c_tests(assertions::unity));
         code.push(format!("int main(void)\n{{\n    UNITY_BEGIN();\n\n{runs}\n    return UNITY_END();\n}}\n"));
         let after_sources = vec!["#include \"unity.h\"".to_owned()];
-        self.assemble(Layout { after_sources, ..Layout::c(self.heading(how_to_build), &[support::UNITY], code) })
+        self.assemble(Layout {
+            after_sources,
+            ..Layout::c(self.heading(how_to_build), &[support::UNITY], code)
+        })
     }
 
     /// For sources that are also valid C++.
@@ -126,21 +151,34 @@ impl TestFile<'_> {
             let (suite, name) = Self::google_name(test);
             let mut statements = self.body(test, assertions::google_test);
             if self.is_isolated() {
-                let lines = statements.lines().map(|line| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") });
+                let lines = statements
+                    .lines()
+                    .map(|line| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") });
                 statements = format!("    {isolated}([] {{\n{}    }});\n", lines.collect::<String>());
             }
             format!("TEST({suite}, {name})\n{{\n{statements}}}\n")
         };
-        let layout = Layout::c(self.heading(how_to_build), &[support::GOOGLE_TEST], self.tests.iter().map(test).collect());
-        self.assemble(Layout { before_sources: vec!["#include <gtest/gtest.h>".to_owned()], is_cpp: true, ..layout })
+        let layout = Layout::c(
+            self.heading(how_to_build),
+            &[support::GOOGLE_TEST],
+            self.tests.iter().map(test).collect(),
+        );
+        self.assemble(Layout {
+            before_sources: vec!["#include <gtest/gtest.h>".to_owned()],
+            is_cpp: true,
+            ..layout
+        })
     }
 
     /// For sources that are not valid C++: the tests in C, and a C++ file that hands them to GoogleTest.
     pub fn google_test_bridge(&self, how_to_build: &str, entry: &str) -> [String; 2] {
         let run = if self.is_isolated() { "RUN_ISOLATED" } else { "RUN" };
-        let [run, failures] = [run, "failures"].map(|name| tokens::rename(name, &self.inclusion.helper_names));
+        let [run, failures] =
+            [run, "failures"].map(|name| tokens::rename(name, &self.inclusion.helper_names));
         let numbered = || self.tests.iter().enumerate();
-        let cases: Vec<_> = numbered().map(|(index, test)| format!("    case {index}: {run}({}); break;\n", self.c_name(test))).collect();
+        let cases: Vec<_> = numbered()
+            .map(|(index, test)| format!("    case {index}: {run}({}); break;\n", self.c_name(test)))
+            .collect();
         let mut code = self.c_tests(assertions::plain);
         code.push(format!(
             "int {entry}(int test)\n{{\n    {failures} = 0;\n    switch (test) {{\n{}    }}\n    return {failures} == 0;\n}}\n",
@@ -172,11 +210,19 @@ impl TestFile<'_> {
 
     pub fn reproducer(&self, case: &Case, fault: &Fault, how_to_build: &str) -> String {
         let file_name = |file: &str| file.rsplit('/').next().unwrap_or(file).to_owned();
-        let mut lines = vec![format!("{} at {}:{}", fault.kind, file_name(&fault.file), fault.line), fault.message.clone()];
+        let mut lines = vec![
+            format!("{} at {}:{}", fault.kind, file_name(&fault.file), fault.line),
+            fault.message.clone(),
+        ];
         let frames = fault.stack.iter().take(12);
-        lines.extend(frames.map(|frame| format!("    in {} at {}:{}", frame.function, file_name(&frame.file), frame.line)));
+        lines.extend(
+            frames.map(|frame| {
+                format!("    in {} at {}:{}", frame.function, file_name(&frame.file), frame.line)
+            }),
+        );
         lines.extend([String::new(), how_to_build.to_owned()]);
-        let lines: Vec<String> = lines.iter().map(|line| format!(" {}", literal::comment(line)).trim_end().to_owned()).collect();
+        let lines: Vec<String> =
+            lines.iter().map(|line| format!(" {}", literal::comment(line)).trim_end().to_owned()).collect();
         let statements = tokens::rename(&body::reproducer(case, &self.stubs), &self.inclusion.users_names);
         let code = vec![format!("int main(void)\n{{\n{statements}}}\n")];
         self.assemble(Layout::c(format!("/*{}\n */\n", lines.join("\n *")), &[], code))
@@ -186,22 +232,28 @@ impl TestFile<'_> {
         let Layout { comment, before_sources, after_sources, libraries, code, is_cpp } = layout;
         let inclusion = &self.inclusion;
         let rename = |text: &String| tokens::rename(text, &inclusion.helper_names);
-        let stubs: Vec<String> = self.stubs.definitions(&|name| inclusion.undefined.contains(name)).iter().map(rename).collect();
+        let stubs: Vec<String> =
+            self.stubs.definitions(&|name| inclusion.undefined.contains(name)).iter().map(rename).collect();
         let libraries = [&[support::COMMON], libraries].concat();
         let used = [stubs.concat(), code.concat()].concat();
         let helpers = support::needed_by(&used, &libraries, &inclusion.helper_names);
 
-        let mut headers = support::headers(&[inclusion.declarations.concat(), helpers.concat(), used].concat());
-        let lacks_true = headers.contains(&"stdbool.h") && inclusion.has_own_booleans() && !inclusion.taken.contains("true");
+        let mut headers =
+            support::headers(&[inclusion.declarations.concat(), helpers.concat(), used].concat());
+        let lacks_true = headers.contains(&"stdbool.h")
+            && inclusion.has_own_booleans()
+            && !inclusion.taken.contains("true");
         headers.retain(|&header| header != "stdbool.h" || !(is_cpp || inclusion.has_own_booleans()));
-        let headers = headers.iter().map(|header| format!("#include <{header}>")).chain(after_sources).collect();
+        let headers =
+            headers.iter().map(|header| format!("#include <{header}>")).chain(after_sources).collect();
         let mut declarations = inclusion.declarations.clone();
         declarations.extend((lacks_true && !is_cpp).then(|| "enum { false, true };".to_owned()));
 
         let lines = |lines: Vec<String>| lines.iter().map(|line| [line, "\n"].concat()).collect::<String>();
         let quiet = warnings::pragmas(&self.warnings.in_tests);
         let top = [before_sources, self.sources(is_cpp), headers, quiet, declarations].map(lines);
-        let sections = top.into_iter().chain(helpers).chain(stubs).chain(code).filter(|section| !section.is_empty());
+        let sections =
+            top.into_iter().chain(helpers).chain(stubs).chain(code).filter(|section| !section.is_empty());
         comment + &sections.collect::<Vec<_>>().join("\n")
     }
 

@@ -41,7 +41,12 @@ impl Folder {
             Err(manifest::Error::Damaged { .. }) if overwrites_edits => None,
             other => other?,
         };
-        let folder = Self { path: path.to_owned(), manifest: manifest.unwrap_or_default(), overwrites_edits, _lock: lock };
+        let folder = Self {
+            path: path.to_owned(),
+            manifest: manifest.unwrap_or_default(),
+            overwrites_edits,
+            _lock: lock,
+        };
         let sources: Vec<_> = sources.iter().map(|source| paths::relative(path, source)).collect();
         let earlier = folder.manifest.suites.iter().filter(|entry| sources.contains(&entry.source));
         earlier.flat_map(|entry| &entry.test_files).try_for_each(|name| folder.may_replace(name, None))?;
@@ -52,20 +57,34 @@ impl Folder {
     pub fn write(self, suite: &Suite, extra: &[(&str, &str)]) -> Result<Written, Error> {
         let outputs = Writer::new(suite, &self.path).outputs()?;
         let mut files: BTreeMap<&str, &str> = extra.iter().copied().collect();
-        files.extend(outputs.iter().flat_map(|output| &output.files).map(|(name, text)| (name.as_str(), text.as_str())));
+        files.extend(
+            outputs
+                .iter()
+                .flat_map(|output| &output.files)
+                .map(|(name, text)| (name.as_str(), text.as_str())),
+        );
         files.iter().try_for_each(|(name, text)| self.may_replace(name, Some(text)))?;
 
         let mut manifest = self.manifest.clone();
         let is_replaced = |entry: &mut manifest::Entry| {
-            outputs.iter().any(|output| output.entry.source == entry.source) || entry.files().any(|name| files.contains_key(name.as_str()))
+            outputs.iter().any(|output| output.entry.source == entry.source)
+                || entry.files().any(|name| files.contains_key(name.as_str()))
         };
         let replaced: Vec<_> = manifest.suites.extract_if(.., is_replaced).collect();
-        let stale: Vec<_> = replaced.iter().flat_map(manifest::Entry::files).filter(|name| !files.contains_key(name.as_str())).collect();
+        let stale: Vec<_> = replaced
+            .iter()
+            .flat_map(manifest::Entry::files)
+            .filter(|name| !files.contains_key(name.as_str()))
+            .collect();
         manifest.files.retain(|name, _| !stale.contains(&name));
-        manifest.files.extend(files.iter().map(|(name, text)| ((*name).to_owned(), fingerprint(text.as_bytes()))));
+        manifest
+            .files
+            .extend(files.iter().map(|(name, text)| ((*name).to_owned(), fingerprint(text.as_bytes()))));
         manifest.suites.extend(outputs.iter().map(|output| output.entry.clone()));
         manifest.suites.sort_by(|left, right| left.source.cmp(&right.source));
-        let json = manifest.to_json().map_err(|cause| Error::Write { path: self.path.join(manifest::FILE_NAME), cause })?;
+        let json = manifest
+            .to_json()
+            .map_err(|cause| Error::Write { path: self.path.join(manifest::FILE_NAME), cause })?;
         self.replace_all(files.into_iter().chain([(manifest::FILE_NAME, json.as_str())]))?;
 
         let mut written = Written::default();
@@ -78,7 +97,9 @@ impl Folder {
         let _ = fs::remove_dir(self.path.join("errors"));
         for entry in outputs.iter().map(|output| &output.entry) {
             written.test_files.extend(entry.test_files.iter().map(|name| self.path.join(name)));
-            written.reproducers.extend(entry.reproducers.iter().map(|reproducer| self.path.join(&reproducer.path)));
+            written
+                .reproducers
+                .extend(entry.reproducers.iter().map(|reproducer| self.path.join(&reproducer.path)));
         }
         Ok(written)
     }
@@ -90,7 +111,8 @@ impl Folder {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
             Err(cause) => return Err(Error::Write { path, cause }),
         };
-        let is_ours = self.manifest.files.get(name) == Some(&present) || new.is_some_and(|text| fingerprint(text.as_bytes()) == present);
+        let is_ours = self.manifest.files.get(name) == Some(&present)
+            || new.is_some_and(|text| fingerprint(text.as_bytes()) == present);
         if is_ours || self.overwrites_edits { Ok(()) } else { Err(Error::Edited(path)) }
     }
 
@@ -105,10 +127,13 @@ impl Folder {
                 continue;
             }
             let staged = staging.path().join(moves.len().to_string());
-            let made = fs::write(&staged, text).and_then(|()| fs::create_dir_all(path.parent().unwrap_or(&self.path)));
+            let made = fs::write(&staged, text)
+                .and_then(|()| fs::create_dir_all(path.parent().unwrap_or(&self.path)));
             made.map_err(|cause| Error::Write { path: path.clone(), cause })?;
             moves.push((staged, path));
         }
-        moves.into_iter().try_for_each(|(staged, path)| fs::rename(staged, &path).map_err(|cause| Error::Write { path, cause }))
+        moves.into_iter().try_for_each(|(staged, path)| {
+            fs::rename(staged, &path).map_err(|cause| Error::Write { path, cause })
+        })
     }
 }

@@ -28,7 +28,9 @@ impl<'a> Sources<'a> {
     pub fn new(module: &'a Module, files: &'a [Source]) -> Self {
         let paths: Vec<_> = files.iter().map(|file| paths::resolved(&file.path)).collect();
         let is_users_header = |path: &&std::path::PathBuf| {
-            !paths.contains(&paths::resolved(path)) && !path.starts_with("/usr") && !path.iter().any(|part| part == "ziglang")
+            !paths.contains(&paths::resolved(path))
+                && !path.starts_with("/usr")
+                && !path.iter().any(|part| part == "ziglang")
         };
         Self {
             module,
@@ -42,14 +44,19 @@ impl<'a> Sources<'a> {
     /// The functions and variables that a unit defines, each with the file that holds its definition.
     fn symbols_of(&self, unit: usize) -> impl Iterator<Item = (&'a str, Option<&'a Path>)> {
         let module = self.module;
-        links::symbols(module).filter(move |&symbol| links::defining_unit(module, symbol) == Some(unit)).filter_map(move |symbol| {
-            let location = match symbol {
-                Symbol::Function(id) => module[id].source.as_ref().map(|source| source.location),
-                Symbol::Global(id) if module[id].is_local => return None,
-                Symbol::Global(id) => module[id].variable.as_ref()?.location,
-            };
-            Some((links::name(module, symbol), location.map(|place| module.files[place.file.index()].as_path())))
-        })
+        links::symbols(module)
+            .filter(move |&symbol| links::defining_unit(module, symbol) == Some(unit))
+            .filter_map(move |symbol| {
+                let location = match symbol {
+                    Symbol::Function(id) => module[id].source.as_ref().map(|source| source.location),
+                    Symbol::Global(id) if module[id].is_local => return None,
+                    Symbol::Global(id) => module[id].variable.as_ref()?.location,
+                };
+                Some((
+                    links::name(module, symbol),
+                    location.map(|place| module.files[place.file.index()].as_path()),
+                ))
+            })
     }
 }
 
@@ -71,12 +78,19 @@ pub struct Inclusion {
 
 impl Inclusion {
     /// For a file in `folder` that tests `unit`, and also calls functions of the units in `others`.
-    pub fn new(sources: &Sources, unit: usize, others: &BTreeSet<usize>, stubs: &Stubs, folder: &Path) -> Result<Self, Error> {
+    pub fn new(
+        sources: &Sources,
+        unit: usize,
+        others: &BTreeSet<usize>,
+        stubs: &Stubs,
+        folder: &Path,
+    ) -> Result<Self, Error> {
         let module = sources.module;
         let links = Links::from(module, others.iter().copied().chain([unit]));
         let mut inclusion = Self { units: links.units.iter().copied().collect(), ..Self::default() };
         inclusion.units.sort_by_key(|&other| (!sources.outlines[other].sets_features(), other != unit));
-        inclusion.undefined = links.undefined.iter().map(|&symbol| links::name(module, symbol).to_owned()).collect();
+        inclusion.undefined =
+            links.undefined.iter().map(|&symbol| links::name(module, symbol).to_owned()).collect();
 
         let shared = inclusion.shared_renames(sources, unit, stubs);
         inclusion.define(&shared);
@@ -85,11 +99,14 @@ impl Inclusion {
         let mut macros = BTreeSet::new();
         for other in inclusion.units.clone() {
             let outline = &sources.outlines[other];
-            let stale: Vec<String> = macros.extract_if(.., |name| outline.identifiers.contains(name)).collect();
+            let stale: Vec<String> =
+                macros.extract_if(.., |name| outline.identifiers.contains(name)).collect();
             inclusion.includes.extend(stale.iter().map(|name| format!("#undef {name}")));
             let renames = private.remove(&other).unwrap_or_default();
             inclusion.define(&renames);
-            inclusion.includes.push(format!("#include \"{}\"", paths::for_include(folder, &sources.files[other].path)?));
+            inclusion
+                .includes
+                .push(format!("#include \"{}\"", paths::for_include(folder, &sources.files[other].path)?));
             inclusion.includes.extend(renames.keys().map(|name| format!("#undef {name}")));
             macros.extend(outline.macros.iter().cloned());
         }
@@ -114,11 +131,17 @@ impl Inclusion {
             renames.extend(names.chain(types).map(|name| (name.to_owned(), format!("{prefix}_{name}"))));
         }
         if !renames.is_empty() {
-            self.includes.push("/* Renamed, so that the tests call these and not the C library's. */".to_owned());
+            self.includes
+                .push("/* Renamed, so that the tests call these and not the C library's. */".to_owned());
         }
         let ours = renames.iter().filter(|(name, _)| libc::is_in_test_headers(name));
         self.users_names.extend(ours.map(|(from, to)| (from.clone(), to.clone())));
-        renames.extend(stubs.replaced().filter(|(from, to)| from != to).map(|(from, to)| (from.to_owned(), to.to_owned())));
+        renames.extend(
+            stubs
+                .replaced()
+                .filter(|(from, to)| from != to)
+                .map(|(from, to)| (from.to_owned(), to.to_owned())),
+        );
         if stubs.fails_allocations {
             let allocators = libc::ALLOCATORS.iter().filter(|allocator| self.undefined.contains(allocator.0));
             renames.extend(allocators.map(|(name, ..)| ((*name).to_owned(), format!("fallible_{name}"))));
@@ -128,8 +151,12 @@ impl Inclusion {
 
     /// Gives the names in the test file's own headers back to the C library.
     fn end_renames(&mut self, renames: &BTreeMap<String, String>, macros: &BTreeSet<String>, stubs: &Stubs) {
-        let is_allocator = |name: &str| stubs.fails_allocations && self.undefined.contains(name) && libc::prototype(name).is_some();
-        for name in renames.keys().chain(macros).filter(|name| libc::is_in_test_headers(name) || is_allocator(name)) {
+        let is_allocator = |name: &str| {
+            stubs.fails_allocations && self.undefined.contains(name) && libc::prototype(name).is_some()
+        };
+        for name in
+            renames.keys().chain(macros).filter(|name| libc::is_in_test_headers(name) || is_allocator(name))
+        {
             self.includes.push(format!("#undef {name}"));
             // If a source included the header, the macro renamed the declaration in it.
             self.declarations.extend(libc::prototype(name).map(|prototype| prototype + ";"));
@@ -143,27 +170,41 @@ impl Inclusion {
             let name = links::name(module, symbol);
             let is_systems = libc::has(name) || name.starts_with("__") || name.starts_with("llvm.");
             let is_stream = matches!(name, "stdin" | "stdout" | "stderr" | "environ");
-            if is_systems || is_stream || name.starts_with("klee_") || stubs.replaced().any(|stub| stub.0 == name) {
+            if is_systems
+                || is_stream
+                || name.starts_with("klee_")
+                || stubs.replaced().any(|stub| stub.0 == name)
+            {
                 continue;
             }
             self.declarations.push(match symbol {
                 Symbol::Global(id) if module.types.size_of(module[id].ty) > 0 => {
                     format!("__typeof__({name}) {name}; /* The sources only declare it. */")
                 }
-                _ => format!("#pragma weak {name} /* The sources don't define it, and no test reaches it. */"),
+                _ => {
+                    format!("#pragma weak {name} /* The sources don't define it, and no test reaches it. */")
+                }
             });
         }
         let outlines = self.units.iter().map(|&unit| &sources.outlines[unit]).chain(&sources.headers);
-        let defined: BTreeSet<&str> = self.units.iter().flat_map(|&unit| sources.symbols_of(unit)).map(|symbol| symbol.0).collect();
-        for name in outlines.flat_map(|outline| &outline.inline_functions).filter(|name| defined.contains(name.as_str())) {
-            self.declarations.push(format!("extern __typeof__({name}) {name}; /* Gives the inline function code. */"));
+        let defined: BTreeSet<&str> =
+            self.units.iter().flat_map(|&unit| sources.symbols_of(unit)).map(|symbol| symbol.0).collect();
+        for name in outlines
+            .flat_map(|outline| &outline.inline_functions)
+            .filter(|name| defined.contains(name.as_str()))
+        {
+            self.declarations
+                .push(format!("extern __typeof__({name}) {name}; /* Gives the inline function code. */"));
         }
     }
 
     fn avoid_users_names(&mut self, sources: &Sources) {
         let outlines = self.units.iter().map(|&unit| &sources.outlines[unit]).chain(&sources.headers);
-        self.taken = outlines.flat_map(|outline| outline.macros.iter().chain(&outline.types)).cloned().collect();
-        self.taken.extend(links::symbols(sources.module).map(|symbol| links::name(sources.module, symbol).to_owned()));
+        self.taken =
+            outlines.flat_map(|outline| outline.macros.iter().chain(&outline.types)).cloned().collect();
+        self.taken.extend(
+            links::symbols(sources.module).map(|symbol| links::name(sources.module, symbol).to_owned()),
+        );
         for name in support::NAMES.split_whitespace().filter(|name| self.taken.contains(*name)) {
             let prefix = if name.starts_with(char::is_uppercase) { "SUITE_" } else { "suite_" };
             self.helper_names.insert(name.to_owned(), format!("{prefix}{name}"));
@@ -186,10 +227,15 @@ fn prefix(sources: &Sources, unit: usize) -> String {
 
 /// For each source, new names for its `main` and for the private names that another source has too. A public
 /// name stays, and otherwise that of the source under test.
-fn private_renames(sources: &Sources, unit: usize, units: &[usize]) -> BTreeMap<usize, BTreeMap<String, String>> {
+fn private_renames(
+    sources: &Sources,
+    unit: usize,
+    units: &[usize],
+) -> BTreeMap<usize, BTreeMap<String, String>> {
     let module = sources.module;
     let is_public = |name: &str, unit| {
-        let functions = module.functions.iter().map(|function| (&function.name, function.is_static, function.unit));
+        let functions =
+            module.functions.iter().map(|function| (&function.name, function.is_static, function.unit));
         let globals = module.globals.iter().map(|global| (&global.name, global.is_static, global.unit));
         functions.chain(globals).any(|symbol| symbol.0 == name && !symbol.1 && symbol.2 == unit)
     };
@@ -206,9 +252,13 @@ fn private_renames(sources: &Sources, unit: usize, units: &[usize]) -> BTreeMap<
     }
     let mut renames = BTreeMap::<usize, BTreeMap<String, String>>::new();
     for (name, owners) in owners {
-        let keeper = owners.iter().map(|owner| owner.0).max_by_key(|&owner| (is_public(name, owner), owner == unit));
+        let keeper =
+            owners.iter().map(|owner| owner.0).max_by_key(|&owner| (is_public(name, owner), owner == unit));
         for (owner, _) in owners.into_iter().filter(|owner| name == "main" || Some(owner.0) != keeper) {
-            renames.entry(owner).or_default().insert(name.to_owned(), format!("{}_{name}", prefix(sources, owner)));
+            renames
+                .entry(owner)
+                .or_default()
+                .insert(name.to_owned(), format!("{}_{name}", prefix(sources, owner)));
         }
     }
     renames

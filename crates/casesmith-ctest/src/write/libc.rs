@@ -13,7 +13,8 @@ static NAMES: LazyLock<FxHashMap<&str, bool>> = LazyLock::new(|| {
 });
 
 /// Types of POSIX whose names programs often use for their own.
-const POPULAR_TYPES: [&str; 8] = ["div_t", "id_t", "key_t", "mode_t", "register_t", "sig_t", "stack_t", "timer_t"];
+const POPULAR_TYPES: [&str; 8] =
+    ["div_t", "id_t", "key_t", "mode_t", "register_t", "sig_t", "stack_t", "timer_t"];
 
 /// The allocators that a test can make fail, with their parameters.
 pub const ALLOCATORS: [(&str, &str, &str); 6] = [

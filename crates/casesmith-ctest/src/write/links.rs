@@ -44,7 +44,9 @@ pub fn name(module: &Module, symbol: Symbol) -> &str {
 
 pub fn defining_unit(module: &Module, symbol: Symbol) -> Option<usize> {
     match symbol {
-        Symbol::Function(id) => (!matches!(module[id].definition, Definition::External)).then_some(module[id].unit),
+        Symbol::Function(id) => {
+            (!matches!(module[id].definition, Definition::External)).then_some(module[id].unit)
+        }
         Symbol::Global(id) => {
             (module[id].initializer.is_some() || module[id].unreadable.is_some()).then_some(module[id].unit)
         }
@@ -71,19 +73,25 @@ fn in_operation(op: &Op, found: &mut BTreeSet<Symbol>) {
         Op::Binary { left, right, .. } | Op::IntCompare { left, right, .. } => vec![left, right],
         Op::Select { condition, if_true, if_false } => vec![condition, if_true, if_false],
         Op::Phi(choices) => choices.iter().map(|choice| &choice.1).collect(),
-        Op::Cast { value, .. } | Op::InsertValue { value, .. } | Op::Terminator(Terminator::Return(Some(value))) => {
+        Op::Cast { value, .. }
+        | Op::InsertValue { value, .. }
+        | Op::Terminator(Terminator::Return(Some(value))) => {
             vec![value]
         }
         Op::Load { pointer } | Op::Offset { base: pointer, .. } => vec![pointer],
         Op::Store { value, pointer }
         | Op::AtomicUpdate { pointer, value, .. }
         | Op::CompareExchange { pointer, replacement: value, .. } => vec![value, pointer],
-        Op::Call(call) => call.arguments.iter().map(|argument| &argument.operand).chain([&call.callee]).collect(),
+        Op::Call(call) => {
+            call.arguments.iter().map(|argument| &argument.operand).chain([&call.callee]).collect()
+        }
         Op::InlineAssembly { arguments, .. } => arguments.iter().collect(),
         // The rest take no address.
         _ => Vec::new(),
     };
-    operands.into_iter().for_each(|operand| in_operand(operand, found));
+    for operand in operands {
+        in_operand(operand, found);
+    }
 }
 
 fn in_operand(operand: &Operand, found: &mut BTreeSet<Symbol>) {

@@ -82,14 +82,19 @@ impl Manifest {
     fn parse(bytes: &[u8], path: PathBuf) -> Result<Self, Error> {
         let damaged = |cause: String| Error::Damaged { path: path.clone(), cause };
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let json: serde_json::Value = serde_json::from_slice(bytes).map_err(|cause| damaged(cause.to_string()))?;
-        if let Some(found) = json.get("format").and_then(serde_json::Value::as_u64).filter(|&found| found > FORMAT.into()) {
+        let json: serde_json::Value =
+            serde_json::from_slice(bytes).map_err(|cause| damaged(cause.to_string()))?;
+        if let Some(found) =
+            json.get("format").and_then(serde_json::Value::as_u64).filter(|&found| found > FORMAT.into())
+        {
             return Err(Error::TooNew { path, found });
         }
         let manifest: Self = serde_json::from_value(json).map_err(|cause| damaged(cause.to_string()))?;
         // Stale files get removed, so a name must never lead out of the folder.
-        let escapes = |name: &&String| !Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        let stray = manifest.files.keys().chain(manifest.suites.iter().flat_map(Entry::files)).find(escapes).cloned();
+        let escapes =
+            |name: &&String| !Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        let stray =
+            manifest.files.keys().chain(manifest.suites.iter().flat_map(Entry::files)).find(escapes).cloned();
         stray.map_or(Ok(manifest), |name| Err(damaged(format!("{name:?} is outside the folder"))))
     }
 
@@ -99,7 +104,12 @@ impl Manifest {
 }
 
 impl Entry {
-    pub(super) fn new<'a>(folder: &Path, source: &Source, included: impl Iterator<Item = &'a Source>, framework: Framework) -> Self {
+    pub(super) fn new<'a>(
+        folder: &Path,
+        source: &Source,
+        included: impl Iterator<Item = &'a Source>,
+        framework: Framework,
+    ) -> Self {
         let mut entry = Self {
             source: paths::relative(folder, &source.path),
             framework,

@@ -95,7 +95,8 @@ impl<'a> Writer<'a> {
     }
 
     fn outputs(&self) -> Result<Vec<Output>, Error> {
-        let units: BTreeSet<usize> = self.suite.functions.iter().map(|(id, _)| self.suite.module[*id].unit).collect();
+        let units: BTreeSet<usize> =
+            self.suite.functions.iter().map(|(id, _)| self.suite.module[*id].unit).collect();
         units.into_iter().map(|unit| self.output(unit)).collect()
     }
 
@@ -130,7 +131,8 @@ impl<'a> Writer<'a> {
         let stubs = Stubs::of(tests.iter().map(|test| test.case));
         let others = tests.iter().flat_map(|test| &test.case.script.units).copied().collect();
         let inclusion = Inclusion::new(&self.sources, unit, &others, &stubs, folder)?;
-        let source = self.suite.sources[unit].path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let source =
+            self.suite.sources[unit].path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(TestFile { source, tests, stubs, inclusion, warnings: Warnings::default() })
     }
 
@@ -145,7 +147,8 @@ impl<'a> Writer<'a> {
     fn add_tests(&self, file: &mut TestFile, stem: &str, Output { files, entry }: &mut Output) {
         let trial = Trial { clang: self.suite.clang, flags: &entry.flags, folder: self.folder };
         let is_google_test = self.suite.framework == Framework::GoogleTest;
-        let as_cpp = is_google_test.then(|| trial.as_cpp(&file.trial(true))).filter(|warnings| warnings.compiles);
+        let as_cpp =
+            is_google_test.then(|| trial.as_cpp(&file.trial(true))).filter(|warnings| warnings.compiles);
         let is_cpp = as_cpp.is_some();
         file.warnings = as_cpp.unwrap_or_else(|| trial.as_c(&file.trial(false)));
 
@@ -155,11 +158,16 @@ impl<'a> Writer<'a> {
             Framework::Plain => vec![(file.plain(&format!("Build with: cc {c}{suffix}")), c)],
             Framework::Unity => vec![(file.unity(&format!("Build with: cc {c} unity.c{suffix}")), c)],
             Framework::GoogleTest if is_cpp => {
-                vec![(file.google_test(&format!("Build with: c++ {cpp} -lgtest_main -lgtest -pthread{suffix}")), cpp)]
+                vec![(
+                    file.google_test(&format!("Build with: c++ {cpp} -lgtest_main -lgtest -pthread{suffix}")),
+                    cpp,
+                )]
             }
             Framework::GoogleTest => {
                 let bodies = format!("test_{stem}_bodies");
-                let how = format!("Build with: cc -c {bodies}.c; c++ {cpp} {bodies}.o -lgtest_main -lgtest -pthread{suffix}");
+                let how = format!(
+                    "Build with: cc -c {bodies}.c; c++ {cpp} {bodies}.o -lgtest_main -lgtest -pthread{suffix}"
+                );
                 let entry_point = format!("passes_{}_test", literal::identifier(stem));
                 file.google_test_bridge(&how, &entry_point).into_iter().zip([cpp, bodies + ".c"]).collect()
             }
@@ -176,21 +184,40 @@ impl<'a> Writer<'a> {
         entry.tests = file.tests.iter().map(name).collect();
     }
 
-    fn add_reproducer(&self, unit: usize, test: Test<'a>, fault: &Fault, output: &mut Output) -> Result<(), Error> {
+    fn add_reproducer(
+        &self,
+        unit: usize,
+        test: Test<'a>,
+        fault: &Fault,
+        output: &mut Output,
+    ) -> Result<(), Error> {
         let (function, case) = (test.function, test.case);
         let file = self.test_file(unit, vec![test], &self.folder.join("errors"))?;
-        let stem = format!("{}_{function}_{}_{}", self.sources.stems[unit], fault.kind.replace('-', "_"), fault.line);
+        let stem = format!(
+            "{}_{function}_{}_{}",
+            self.sources.stems[unit],
+            fault.kind.replace('-', "_"),
+            fault.line
+        );
         let name = paths::unused(&stem, |stem| output.files.contains_key(&format!("errors/{stem}.c"))) + ".c";
         let suffix = Self::build_suffix(&file, &output.entry, "..");
         let how = match fault.kind.as_str() {
             "uninitialized-read" => format!("Run under Valgrind, after: cc -g {name}{suffix}"),
-            "signed-overflow" => format!("Build with: cc -g -fsanitize=undefined,float-cast-overflow {name}{suffix}"),
+            "signed-overflow" => {
+                format!("Build with: cc -g -fsanitize=undefined,float-cast-overflow {name}{suffix}")
+            }
             _ => format!("Build with: cc -g -fsanitize=address,undefined {name}{suffix}"),
         };
         let path = format!("errors/{name}");
         output.files.insert(path.clone(), file.reproducer(case, fault, &how));
         let at = paths::relative(self.folder, Path::new(&fault.file));
-        let reproducer = Reproducer { path, function: function.to_owned(), kind: fault.kind.clone(), file: at, line: fault.line };
+        let reproducer = Reproducer {
+            path,
+            function: function.to_owned(),
+            kind: fault.kind.clone(),
+            file: at,
+            line: fault.line,
+        };
         output.entry.reproducers.push(reproducer);
         Ok(())
     }

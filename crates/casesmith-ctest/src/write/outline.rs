@@ -25,10 +25,14 @@ impl Outline {
     fn of(text: &str) -> Self {
         let mut outline = Self::default();
         let is_blank = |token: &str| {
-            token != "\n" && (token.trim().is_empty() || ["/*", "//", "\\"].iter().any(|start| token.starts_with(start)))
+            token != "\n"
+                && (token.trim().is_empty()
+                    || ["/*", "//", "\\"].iter().any(|start| token.starts_with(start)))
         };
-        let all: Vec<&str> = tokens::split(text.trim_start_matches('\u{feff}')).filter(|token| !is_blank(token)).collect();
-        outline.identifiers = all.iter().filter(|token| tokens::is_identifier(token)).map(|&token| token.into()).collect();
+        let all: Vec<&str> =
+            tokens::split(text.trim_start_matches('\u{feff}')).filter(|token| !is_blank(token)).collect();
+        outline.identifiers =
+            all.iter().filter(|token| tokens::is_identifier(token)).map(|&token| token.into()).collect();
         let mut code = Vec::new();
         for line in all.split(|&token| token == "\n") {
             match line {

@@ -12,7 +12,8 @@ pub fn resolved(path: &Path) -> PathBuf {
 /// The way from a folder to a file.
 pub fn relative(folder: &Path, file: &Path) -> PathBuf {
     let (folder, file) = (resolved(folder), resolved(file));
-    let shared = folder.components().zip(file.components()).take_while(|(ours, theirs)| ours == theirs).count();
+    let shared =
+        folder.components().zip(file.components()).take_while(|(ours, theirs)| ours == theirs).count();
     let ups = folder.components().skip(shared).map(|_| std::path::Component::ParentDir);
     let path: PathBuf = ups.chain(file.components().skip(shared)).collect();
     if path.as_os_str().is_empty() { ".".into() } else { path }

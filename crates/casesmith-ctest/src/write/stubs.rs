@@ -67,7 +67,13 @@ impl Stubs {
                 namesakes => format!("{}_{}", stub.name, namesakes + 1),
             };
             let arguments = vec![Recording::Unseen; stub.parameters.len()];
-            self.all.push(Definition { stub: stub.clone(), name, most_calls: 1, arguments, outputs: BTreeSet::new() });
+            self.all.push(Definition {
+                stub: stub.clone(),
+                name,
+                most_calls: 1,
+                arguments,
+                outputs: BTreeSet::new(),
+            });
             self.all.len() - 1
         });
         let definition = &mut self.all[index];
@@ -93,7 +99,8 @@ impl Stubs {
 
     pub fn with_own_names(&self, case: &Case, code: &str) -> String {
         let callbacks = self.of_case(case).filter(|(reply, _)| reply.stub.is_callback);
-        let names: BTreeMap<_, _> = callbacks.map(|(reply, known)| (reply.stub.name.clone(), known.name.clone())).collect();
+        let names: BTreeMap<_, _> =
+            callbacks.map(|(reply, known)| (reply.stub.name.clone(), known.name.clone())).collect();
         tokens::rename(code, &names)
     }
 
@@ -102,7 +109,9 @@ impl Stubs {
         let mut statements = Vec::new();
         for (reply, Definition { name, .. }) in self.of_case(case) {
             for (index, call) in reply.calls.iter().enumerate() {
-                statements.extend(call.result.iter().map(|value| format!("{name}_stub.result[{index}] = {value};")));
+                statements.extend(
+                    call.result.iter().map(|value| format!("{name}_stub.result[{index}] = {value};")),
+                );
                 for (argument, bytes) in &call.outputs {
                     let field = format!("{name}_stub.out{}", argument + 1);
                     statements.push(format!("{field}[{index}] = {};", literal::string(bytes)));
@@ -122,9 +131,12 @@ impl Stubs {
             let calls: Vec<_> = reply.calls.iter().filter(|call| !call.in_tear_down).collect();
             checks.push(Check::new(format!("{record}.calls"), Expected::Signed(calls.len().to_string())));
             for (index, call) in calls.iter().enumerate().take(MOST_CALLS_SHOWN) {
-                for (number, (argument, recording)) in (1..).zip(call.arguments.iter().zip(&definition.arguments)) {
+                for (number, (argument, recording)) in
+                    (1..).zip(call.arguments.iter().zip(&definition.arguments))
+                {
                     let expected = match (argument, recording) {
-                        (Some(expected @ Expected::String(_)), Recording::Text(_)) | (Some(expected), Recording::Value) => expected,
+                        (Some(expected @ Expected::String(_)), Recording::Text(_))
+                        | (Some(expected), Recording::Value) => expected,
                         _ => continue,
                     };
                     checks.push(Check::new(format!("{record}.arg{number}[{index}]"), expected.clone()));
@@ -141,10 +153,13 @@ impl Stubs {
             sections.push(FAILING_ALLOCATION.to_owned());
             for (name, head, arguments) in libc::ALLOCATORS.iter().filter(|allocator| declares(allocator.0)) {
                 let head = head.replace('@', &format!("fallible_{name}"));
-                sections.push(format!("{head}\n{{\n    return allocation_fails() ? NULL : {name}({arguments});\n}}\n"));
+                sections.push(format!(
+                    "{head}\n{{\n    return allocation_fails() ? NULL : {name}({arguments});\n}}\n"
+                ));
             }
         }
-        let klee: Vec<_> = KLEE.iter().filter(|(name, _)| declares(name)).map(|(_, text)| (*text).to_owned()).collect();
+        let klee: Vec<_> =
+            KLEE.iter().filter(|(name, _)| declares(name)).map(|(_, text)| (*text).to_owned()).collect();
         if klee.iter().any(|text| text.contains("symbolic_values")) {
             sections.push(format!(
                 "/* The driver's symbolic objects get these values, in order. */\n\
@@ -162,7 +177,8 @@ impl Definition {
         let (name, size) = (&self.name, self.most_calls);
         let record = format!("{name}_stub");
         let (mut fields, mut statements) = (vec!["int calls;".to_owned()], Vec::new());
-        for (number, (declaration, recording)) in (1..).zip(self.stub.parameters.iter().zip(&self.arguments)) {
+        for (number, (declaration, recording)) in (1..).zip(self.stub.parameters.iter().zip(&self.arguments))
+        {
             let (argument, slot) = (format!("arg{number}"), format!("{record}.arg{number}[call]"));
             match recording {
                 Recording::Value => {
@@ -178,14 +194,20 @@ impl Definition {
             if self.outputs.contains(&(number - 1)) {
                 let out = format!("out{number}");
                 fields.extend([format!("const char *{out}[{size}];"), format!("size_t {out}_size[{size}];")]);
-                statements.push(format!("copy_bytes({argument}, {record}.{out}[call], {record}.{out}_size[call]);"));
+                statements.push(format!(
+                    "copy_bytes({argument}, {record}.{out}[call], {record}.{out}_size[call]);"
+                ));
             }
         }
         if let Some(declaration) = &self.stub.result {
             fields.push(declaration.replace('@', &format!("result[{size}]")) + ";");
             statements.push(format!("return {record}.result[call];"));
         }
-        let count = if fields.len() > 1 { format!("int call = {record}.calls++ % {size};") } else { format!("{record}.calls++;") };
+        let count = if fields.len() > 1 {
+            format!("int call = {record}.calls++ % {size};")
+        } else {
+            format!("{record}.calls++;")
+        };
         let (comment, storage) = if self.stub.is_callback {
             ("A callback that records its calls.".to_owned(), "static ")
         } else {
@@ -226,5 +248,8 @@ const KLEE: [(&str, &str); 4] = [
         "int klee_int(const char *name)\n{\n    (void)name;\n    \
          return *(const int *)symbolic_values[symbolic_count++];\n}\n",
     ),
-    ("klee_assume", "void klee_assume(__UINTPTR_TYPE__ condition)\n{\n    if (!condition)\n        exit(1);\n}\n"),
+    (
+        "klee_assume",
+        "void klee_assume(__UINTPTR_TYPE__ condition)\n{\n    if (!condition)\n        exit(1);\n}\n",
+    ),
 ];

@@ -19,8 +19,10 @@ pub const NAMES: &str = "failed FAIL CHECK_INT check_int CHECK_UINT check_uint C
 /// The pieces of the libraries that the code needs, directly or through one another, in their own order.
 /// The helpers in `renamed` go by their new names, in the code and in the result.
 pub fn needed_by(code: &str, libraries: &[&str], renamed: &BTreeMap<String, String>) -> Vec<String> {
-    let pieces = libraries.iter().flat_map(|library| library.split("//@ ").filter_map(|piece| piece.split_once('\n')));
-    let pieces: Vec<_> = pieces.map(|(name, text)| (tokens::rename(name, renamed), tokens::rename(text, renamed))).collect();
+    let pieces =
+        libraries.iter().flat_map(|library| library.split("//@ ").filter_map(|piece| piece.split_once('\n')));
+    let pieces: Vec<_> =
+        pieces.map(|(name, text)| (tokens::rename(name, renamed), tokens::rename(text, renamed))).collect();
     let mut needed = vec![false; pieces.len()];
     let mut pending = vec![code];
     while let Some(user) = pending.pop() {

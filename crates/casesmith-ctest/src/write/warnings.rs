@@ -38,9 +38,12 @@ impl Trial<'_> {
 
     fn compile(&self, text: &str, gcc: &str, name: &str) -> Warnings {
         let gcc = [OsString::from(gcc)];
-        let runs: Vec<(bool, String)> =
-            [&gcc[..], self.clang].par_iter().filter_map(|compiler| self.diagnostics(compiler, text, name)).collect();
-        let mut warnings = Warnings { compiles: !runs.is_empty() && runs.iter().all(|run| run.0), ..Warnings::default() };
+        let runs: Vec<(bool, String)> = [&gcc[..], self.clang]
+            .par_iter()
+            .filter_map(|compiler| self.diagnostics(compiler, text, name))
+            .collect();
+        let mut warnings =
+            Warnings { compiles: !runs.is_empty() && runs.iter().all(|run| run.0), ..Warnings::default() };
         for line in runs.iter().flat_map(|run| run.1.lines()) {
             let Some((place, option)) = parse(line) else { continue };
             let set = if place.contains(name) { &mut warnings.in_tests } else { &mut warnings.in_sources };
@@ -56,9 +59,12 @@ impl Trial<'_> {
         std::fs::write(&file, text).ok()?;
         let mut command = Command::new(compiler.first()?);
         command.args(&compiler[1..]).args(crate::check::for_language(self.flags, &file)).env("LC_ALL", "C");
-        command.args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c", "-I"]).arg(self.folder);
+        command
+            .args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c", "-I"])
+            .arg(self.folder);
         command.arg(&file).arg("-o").arg(scratch.path().join("trial.o"));
-        let finished = casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()?;
+        let finished =
+            casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()?;
         Some((finished.end.is_success(), finished.stderr))
     }
 }
@@ -68,7 +74,10 @@ fn parse(line: &str) -> Option<(&str, &str)> {
     let (place, message) = line.split_once(": warning: ")?;
     let option = message[message.rfind("[-W")? + 1..].split([']', '=', ',']).next()?;
     // A warning about the command line has no line number, and no pragma helps.
-    place.ends_with(|last: char| last.is_ascii_digit()).then_some((place, option)).filter(|_| place.contains(':'))
+    place
+        .ends_with(|last: char| last.is_ascii_digit())
+        .then_some((place, option))
+        .filter(|_| place.contains(':'))
 }
 
 pub fn pragmas(options: &BTreeSet<String>) -> Vec<String> {

@@ -1,0 +1,145 @@
+//! `casesmith c check`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use casesmith_ctest::check::{self, Blame, Confirmation, Count, ErrorCheck, Report, SuiteCheck, Verdict};
+use casesmith_ctest::literal::visible;
+use clap::Args;
+
+use crate::Host;
+use crate::options::{Format, Jobs, parse_time, print_json};
+use crate::outcome::Outcome;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  casesmith c check tests
+  casesmith c check tests --cc clang -- -DNDEBUG
+  casesmith c check tests --unity vendor/unity --format json
+
+The status is 0 if every test passes and no error is left to fix, and otherwise 1.")]
+pub struct Arguments {
+    /// The folder that `c gen --out` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The C compiler [default: $CC, else cc, gcc or clang]
+    #[arg(long, value_name = "COMMAND")]
+    cc: Option<String>,
+    /// The folder that holds Unity's unity.c and unity.h [default: `$UNITY_DIR`]
+    #[arg(long, value_name = "DIR")]
+    unity: Option<PathBuf>,
+    /// The longest that one test program or reproducer may run
+    #[arg(long, value_name = "T", default_value = "1m", value_parser = parse_time)]
+    time: Duration,
+    #[command(flatten)]
+    jobs: Jobs,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// More compiler and linker flags, beside those that the suite was written with
+    #[arg(last = true, value_name = "FLAGS")]
+    flags: Vec<String>,
+}
+
+pub fn run(arguments: Arguments, host: &Host) -> anyhow::Result<Outcome> {
+    let options = check::Options {
+        compiler: compiler(arguments.cc, host)?,
+        unity: arguments.unity.or_else(|| std::env::var_os("UNITY_DIR").map(PathBuf::from)),
+        flags: arguments.flags,
+        time: arguments.time,
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.count()).build()?;
+    let report = pool.install(|| check::check(&arguments.folder, &options))?;
+    for note in &report.notes {
+        let _ = writeln!(io::stderr(), "warning: {}", visible(note));
+    }
+    match arguments.format {
+        Format::Json => print_json(&report)?,
+        Format::Text => {
+            lines(&report).iter().try_for_each(|line| writeln!(io::stdout(), "{}", visible(line)))?;
+        }
+    }
+    Ok(if report.is_clean() { Outcome::NothingFound } else { Outcome::Found })
+}
+
+fn compiler(named: Option<String>, host: &Host) -> anyhow::Result<Vec<OsString>> {
+    let named = named.or_else(|| std::env::var("CC").ok()).filter(|command| !command.trim().is_empty());
+    if let Some(command) = named {
+        return check::compiler_named(&command)
+            .with_context(|| format!("there is no C compiler `{command}`"));
+    }
+    let _ = host;
+    ["cc", "gcc", "clang"]
+        .into_iter()
+        .find_map(check::compiler_named)
+        .context("found no C compiler; name one with --cc")
+}
+
+fn lines(report: &Report) -> Vec<String> {
+    let mut paragraphs: Vec<Vec<String>> = report.suites.iter().map(suite).collect();
+    let share = |count: Count| match (count.covered * 1000).checked_div(count.total) {
+        Some(permille) => format!("{}.{}% of {}", permille / 10, permille % 10, count.total),
+        None => "none".to_owned(),
+    };
+    let coverage = report.coverage.iter().map(|file| {
+        format!("{}: lines {}, branches {}", file.file.display(), share(file.lines), share(file.branches))
+    });
+    paragraphs.push(coverage.collect());
+    paragraphs.push(report.errors.iter().flat_map(error).collect());
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    if paragraphs.is_empty() {
+        return vec!["The suite has no tests.".to_owned()];
+    }
+    paragraphs.join(&String::new())
+}
+
+fn indented(text: &str) -> impl Iterator<Item = String> {
+    text.lines().map(|line| format!("    {line}"))
+}
+
+fn suite(suite: &SuiteCheck) -> Vec<String> {
+    let count = |verdict| suite.tests.iter().filter(|test| test.verdict == verdict).count();
+    let mut summary = format!("{} passed, {} failed", count(Verdict::Passed), count(Verdict::Failed));
+    if count(Verdict::NotRun) > 0 {
+        summary = format!("{summary}, {} not run", count(Verdict::NotRun));
+    }
+    let summary = match suite.clean_under_sanitizers {
+        _ if suite.build_error.is_some() => "does not build".to_owned(),
+        Some(true) => summary + ", clean under the sanitizers",
+        Some(false) => summary + ", but the sanitizers object",
+        None => summary,
+    };
+    let mut lines = vec![format!("{}: {summary}", suite.file)];
+    lines.extend(suite.build_error.iter().chain(&suite.sanitizer_report).flat_map(|text| indented(text)));
+    for test in suite.tests.iter().filter(|test| test.verdict == Verdict::Failed) {
+        lines.push(format!("  FAIL {}", test.name));
+        lines.extend(test.output.iter().flat_map(|text| indented(text)));
+    }
+    lines.extend(suite.blame.map(|blame| {
+        String::from(match blame {
+            Blame::Casesmith => {
+                "  This is casesmith's fault: it predicted otherwise for these same sources. Please report it,\n  \
+                 unless a header or the compiler's flags have changed since."
+            }
+            Blame::SourceChanged => "  The sources have changed since the tests were written.",
+            Blame::TestEdited => "  The test file has been edited since it was written.",
+        })
+    }));
+    lines.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
+}
+
+fn error(error: &ErrorCheck) -> Vec<String> {
+    let ErrorCheck { kind, line, function, reproducer, evidence, .. } = error;
+    let verdict = match error.confirmation {
+        Confirmation::Confirmed => "confirmed",
+        Confirmation::Unconfirmed => "unconfirmed",
+        Confirmation::NotReproduced => "NOT reproduced, which is casesmith's fault",
+        Confirmation::Gone => "gone, since the code changed",
+    };
+    let heading = format!("{kind} at {}:{line}, from {function}: {verdict}", error.file.display());
+    [heading].into_iter().chain(indented(evidence)).chain(indented(reproducer)).collect()
+}
