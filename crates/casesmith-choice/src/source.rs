@@ -62,6 +62,10 @@ impl Draw<'_> {
 pub trait Backend {
     /// `None`, or an answer that the draw does not allow, stands for the simplest answer.
     fn draw(&mut self, draw: Draw<'_>) -> Option<u64>;
+
+    fn open(&mut self, _label: Label) {}
+
+    fn close(&mut self) {}
 }
 
 enum Origin {
@@ -128,8 +132,9 @@ impl Source {
         Self { origin: Origin::Bytes(data.into().into_iter()), record: None }
     }
 
+    /// Asks `backend`, and records.
     pub fn from_backend(backend: impl Backend + 'static) -> Self {
-        Self { origin: Origin::Backend(Box::new(backend)), record: None }
+        Self { origin: Origin::Backend(Box::new(backend)), record: Some(Vec::new()) }
     }
 
     /// Turns recording on.
@@ -194,8 +199,10 @@ impl Source {
     pub fn open(&mut self, label: Label) {
         if let Some(record) = &mut self.record {
             record.push(Item::Open(label));
-            if let Origin::Replay { replay, .. } = &mut self.origin {
-                replay.open(label);
+            match &mut self.origin {
+                Origin::Replay { replay, .. } => replay.open(label),
+                Origin::Backend(backend) => backend.open(label),
+                Origin::Random(_) | Origin::Bytes(_) => {}
             }
         }
     }
@@ -204,8 +211,10 @@ impl Source {
     pub fn close(&mut self) {
         if let Some(record) = &mut self.record {
             record.push(Item::Close);
-            if let Origin::Replay { replay, .. } = &mut self.origin {
-                replay.close();
+            match &mut self.origin {
+                Origin::Replay { replay, .. } => replay.close(),
+                Origin::Backend(backend) => backend.close(),
+                Origin::Random(_) | Origin::Bytes(_) => {}
             }
         }
     }

@@ -32,6 +32,10 @@ pub enum Error {
     /// An exception escaped from the function that was called. The worker lives on.
     #[error("the worker's `{function}` failed:\n{traceback}")]
     Raised { function: String, traceback: String },
+    #[error(
+        "{attempts} candidates in a row did not pass the compile() gate; the last verdict was: {last_verdict}"
+    )]
+    NothingPasses { attempts: u64, last_verdict: String },
     #[error("cannot talk to the worker: {0}")]
     Protocol(String),
 }

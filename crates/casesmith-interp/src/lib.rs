@@ -5,9 +5,11 @@ mod find;
 mod frame;
 mod gate;
 mod interpreter;
+mod produce;
 mod worker;
 
 pub use error::Error;
 pub use gate::{Checked, Gate, Metrics};
 pub use interpreter::Interpreter;
+pub use produce::{Batch, Crash, Made, Producer, seed_of_attempt};
 pub use worker::{Worker, WorkerOptions};

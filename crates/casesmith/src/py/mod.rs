@@ -1,13 +1,30 @@
 //! The `casesmith py` commands.
 
+mod features;
+mod generate;
+mod program_options;
+mod reduce;
+mod visible;
+
 use clap::Subcommand;
 
 use crate::Host;
 use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Write random Python programs
+    Gen(generate::Arguments),
+    /// List the features that --with and --without take
+    Features(features::Arguments),
+    /// Shrink a file to the few bytes that still show a bug
+    Reduce(reduce::Arguments),
+}
 
-pub fn run(command: Command, _host: &Host) -> anyhow::Result<Outcome> {
-    match command {}
+pub fn run(command: Command, host: &Host) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Gen(arguments) => generate::run(&arguments, host),
+        Command::Features(arguments) => features::run(&arguments),
+        Command::Reduce(arguments) => reduce::run(&arguments, host),
+    }
 }

@@ -1,0 +1,69 @@
+//! A change to a text, and the order of simplicity among texts.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// Replacements of ranges that are in order and do not overlap.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Edit<'a>(Vec<(Range<usize>, Cow<'a, [u8]>)>);
+
+/// Where an edit comes in its pass: those that save the most first, then from the end of the text backwards,
+/// so that a use goes before its definition and a success moves none of the edits still to try.
+pub(super) type Rank = (Reverse<isize>, Reverse<usize>);
+
+impl<'a> Edit<'a> {
+    pub fn replace(range: Range<usize>, replacement: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self::default().and(range, replacement)
+    }
+
+    pub fn delete(range: Range<usize>) -> Self {
+        Self::replace(range, b"")
+    }
+
+    pub fn and(mut self, range: Range<usize>, replacement: impl Into<Cow<'a, [u8]>>) -> Self {
+        self.0.push((range, replacement.into()));
+        self
+    }
+
+    pub fn rank(&self) -> Rank {
+        let saved = self.0.iter().map(|(range, new)| range.len() as isize - new.len() as isize).sum();
+        (Reverse(saved), Reverse(self.0.first().map_or(0, |(range, _)| range.start)))
+    }
+
+    pub fn apply(&self, text: &[u8]) -> Vec<u8> {
+        let mut edited = Vec::with_capacity(text.len());
+        let mut copied = 0;
+        for (range, replacement) in &self.0 {
+            edited.extend(&text[copied..range.start.max(copied)]);
+            edited.extend(replacement.iter());
+            copied = range.end.max(copied);
+        }
+        edited.extend(&text[copied..]);
+        edited
+    }
+}
+
+/// Every accepted edit lowers this, so the search ends: the length, then how odd the bytes are.
+pub(super) fn complexity(text: &[u8]) -> (usize, usize) {
+    let oddness = |byte: &u8| match byte {
+        b'0' | b' ' | b'\n' => 0,
+        b'a'..=b'z' => 1,
+        b'!'..=b'~' => 2,
+        _ => 3,
+    };
+    (text.len(), text.iter().map(oddness).sum())
+}
+
+/// Runs of `count` items as delta debugging takes them: all, the halves, the quarters, … each one alone.
+pub(super) fn halving_runs(count: usize) -> impl Iterator<Item = Range<usize>> {
+    let lengths = std::iter::successors(Some(count), |&length| (length > 1).then(|| length.div_ceil(2)));
+    lengths
+        .filter(|&length| length > 0)
+        .flat_map(move |length| (0..count).step_by(length).map(move |start| start..count.min(start + length)))
+}
+
+/// Every run of `count` items that is at most `longest` long.
+pub(super) fn short_runs(count: usize, longest: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..count).flat_map(move |start| (start + 1..=count.min(start + longest)).map(move |end| start..end))
+}

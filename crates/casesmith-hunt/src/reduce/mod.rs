@@ -1,0 +1,70 @@
+//! Shrinks any Python file by editing its bytes, so that the layout which a bug needs survives.
+//!
+//! Passes propose edits, from whole statements down to single characters, until none helps. Then the names
+//! that are left become readable ones. The result does not depend on how many tests run at once.
+
+mod edit;
+mod lexical;
+mod names;
+mod search;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use std::time::Instant;
+
+use self::search::{Search, TestBatch};
+
+/// What to call the things whose names the bug does not need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Names {
+    /// Short everyday words. Letters stay where words would make the result longer than the input.
+    #[default]
+    Words,
+    Letters,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    pub most_tests: Option<usize>,
+    /// No test starts after this.
+    pub deadline: Option<Instant>,
+    pub names: Names,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reduced {
+    pub source: Vec<u8>,
+    /// How many candidates got a verdict. None is tested twice.
+    pub tests: usize,
+    /// False if a limit ended the search.
+    pub complete: bool,
+}
+
+/// Shrinks `source`, which is taken to be interesting. The first error from `is_interesting` ends the search.
+pub fn reduce<E>(
+    source: &[u8],
+    settings: Settings,
+    mut is_interesting: impl FnMut(&[u8]) -> Result<bool, E>,
+) -> Result<Reduced, E> {
+    let test: TestBatch<'_, E> = &mut |batch| batch.iter().map(|text| is_interesting(text)).collect();
+    Search::new(source, settings, 1, test, &mut |_, _| Ok(())).run()
+}
+
+/// Like [`reduce`], with `jobs` tests at once. `on_progress` gets each better text and the tests so far.
+pub fn reduce_in_parallel<E: Send>(
+    source: &[u8],
+    settings: Settings,
+    jobs: usize,
+    is_interesting: impl Fn(&[u8]) -> Result<bool, E> + Sync,
+    mut on_progress: impl FnMut(&[u8], usize) -> Result<(), E>,
+) -> Result<Reduced, E> {
+    let test: TestBatch<'_, E> = &mut |batch| {
+        std::thread::scope(|scope| {
+            let running: Vec<_> = batch.iter().map(|text| scope.spawn(|| is_interesting(text))).collect();
+            let ended = running.into_iter().map(std::thread::ScopedJoinHandle::join);
+            ended.map(|verdict| verdict.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        })
+    };
+    Search::new(source, settings, jobs.max(1), test, &mut on_progress).run()
+}

@@ -1,0 +1,48 @@
+//! The flags that say what programs to write.
+
+use casesmith_pygen::{Feature, Kind, Layout, Node, Options, Start, Version};
+use clap::Args;
+
+#[derive(Args)]
+#[command(next_help_heading = "What to write")]
+pub struct ProgramOptions {
+    /// The version of Python to write for, 3.8 to 3.15 [default: that of --python]
+    #[arg(long, value_name = "3.X")]
+    pub target: Option<Version>,
+    /// valid (compiles; never run it), runnable (safe to run) or invalid (one slip)
+    #[arg(long, default_value_t)]
+    kind: Kind,
+    /// file (a module), eval (an expression) or single (an interactive statement)
+    #[arg(long, default_value_t)]
+    start: Start,
+    /// Write one node of this ast or LibCST class, such as Lambda or libcst.ImportFrom
+    #[arg(long, value_name = "NAME")]
+    node: Option<Node>,
+    /// About how many AST nodes each program has, 1 to 100000 [default: varies, about 100]
+    #[arg(long, value_name = "NODES")]
+    size: Option<u32>,
+    /// odd (anything legal) or plain
+    #[arg(long, default_value_t)]
+    layout: Layout,
+    /// Never turn this feature off; repeat it, or use commas. See `casesmith py features`
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',')]
+    with: Vec<Feature>,
+    /// Never write this feature; repeat it, or use commas
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',')]
+    without: Vec<Feature>,
+}
+
+impl ProgramOptions {
+    pub fn for_target(&self, target: Version) -> anyhow::Result<Options> {
+        let mut options = Options::new(target);
+        options.kind = self.kind;
+        options.start = self.start;
+        options.node = self.node;
+        options.size = self.size;
+        options.layout = self.layout;
+        options.with = self.with.clone().into();
+        options.without = self.without.clone().into();
+        options.validate()?;
+        Ok(options)
+    }
+}

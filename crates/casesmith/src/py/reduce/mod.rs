@@ -1,0 +1,173 @@
+//! `casesmith py reduce`
+
+mod destination;
+mod test_command;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use casesmith_hunt::reduce::{Names, Reduced, Settings, reduce_in_parallel};
+use clap::{ArgGroup, Args, ValueEnum};
+use indicatif::ProgressBar;
+use serde::Serialize;
+
+use self::destination::Destination;
+use self::test_command::TestCommand;
+use super::visible::visible;
+use crate::Host;
+use crate::options::{Format, Jobs, parse_time, print_json};
+use crate::outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  casesmith py reduce big.py --tool black
+  casesmith py reduce big.py --test 'mytool {} 2>&1 | grep -q KeyError' --out small.py
+
+FILE is never changed. The status is 2 if it is not interesting to begin with.";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("oracle").required(true))]
+pub struct Arguments {
+    /// The file to shrink
+    file: PathBuf,
+    /// Keep what makes this shell command exit with status 0; {} is the candidate's path
+    #[arg(long, value_name = "COMMAND", group = "oracle")]
+    test: Option<String>,
+    /// Write the result here, and each better text on the way [default: print it]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Stop after this long with the best so far, such as 90s or 10m
+    #[arg(long, value_name = "T", value_parser = parse_time)]
+    time: Option<Duration>,
+    /// End a run of --test after this long, as not interesting [default: 10 times the first, at least 10s]
+    #[arg(long, value_name = "T", value_parser = parse_time, requires = "test")]
+    timeout: Option<Duration>,
+    /// What to call the things whose names the bug does not need
+    #[arg(long, value_enum, default_value_t)]
+    names: NameStyle,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum NameStyle {
+    #[default]
+    Words,
+    Letters,
+}
+
+pub fn run(arguments: &Arguments, _host: &Host) -> anyhow::Result<Outcome> {
+    let file = &arguments.file;
+    let source = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let scratch = tempfile::Builder::new()
+        .prefix("casesmith-reduce-")
+        .tempdir()
+        .context("cannot make a scratch folder")?;
+    let kept = arguments.out.clone().unwrap_or_else(|| scratch.path().join("best.py"));
+    let reduction = Reduction {
+        arguments,
+        destination: Destination::new(&kept, file)?,
+        deadline: arguments.time.map(|time| Instant::now() + time),
+    };
+    let reduced =
+        reduction.with_test(arguments.test.as_deref().unwrap_or_default(), &source, scratch.path())?;
+    reduction.destination.save(&reduced.source)?;
+    report(arguments, &source, &reduced)?;
+    Ok(Outcome::NothingFound)
+}
+
+struct Reduction<'a> {
+    arguments: &'a Arguments,
+    destination: Destination,
+    deadline: Option<Instant>,
+}
+
+impl Reduction<'_> {
+    fn with_test(&self, command: &str, source: &[u8], scratch: &Path) -> anyhow::Result<Reduced> {
+        let test =
+            TestCommand::start(command, &self.arguments.file, source, scratch, self.arguments.timeout)?;
+        let reduced = self.reduce(source, |candidate| test.is_interesting(candidate))?;
+        if test.timeouts() > 0 {
+            warn(&format!(
+                "{} runs of the test ran out of time, and counted as not interesting",
+                test.timeouts()
+            ))?;
+        }
+        if reduced.source.is_empty() {
+            warn("the test finds even an empty file interesting: does it read the file that it is given?")?;
+        } else if !test.is_interesting(&reduced.source)? {
+            warn("the result was interesting once, but not when tested again: the test is flaky")?;
+        }
+        Ok(reduced)
+    }
+
+    fn reduce(
+        &self,
+        source: &[u8],
+        is_interesting: impl Fn(&[u8]) -> anyhow::Result<bool> + Sync,
+    ) -> anyhow::Result<Reduced> {
+        let names = match self.arguments.names {
+            NameStyle::Words => Names::Words,
+            NameStyle::Letters => Names::Letters,
+        };
+        let progress = ProgressBar::new_spinner();
+        progress.enable_steady_tick(Duration::from_millis(200));
+        let on_progress = |best: &[u8], tests: usize| {
+            let kept = self.destination.path().display();
+            progress.set_message(format!("{} bytes after {tests} tests, kept in {kept}", best.len()));
+            self.destination.save_progress(best)
+        };
+        on_progress(source, 0)?;
+        let settings = Settings { most_tests: None, deadline: self.deadline, names };
+        let reduced =
+            reduce_in_parallel(source, settings, self.arguments.jobs.count(), is_interesting, on_progress);
+        progress.finish_and_clear();
+        reduced
+    }
+}
+
+fn warn(message: &str) -> io::Result<()> {
+    writeln!(io::stderr(), "warning: {message}")
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    /// `None` if the result is not UTF-8.
+    source: Option<&'a str>,
+    file: Option<String>,
+    bytes: usize,
+    original_bytes: usize,
+    tests: usize,
+    complete: bool,
+}
+
+fn report(arguments: &Arguments, original: &[u8], reduced: &Reduced) -> io::Result<()> {
+    let summary = Summary {
+        source: std::str::from_utf8(&reduced.source).ok(),
+        file: arguments.out.as_ref().map(|out| out.display().to_string()),
+        bytes: reduced.source.len(),
+        original_bytes: original.len(),
+        tests: reduced.tests,
+        complete: reduced.complete,
+    };
+    if arguments.format == Format::Json {
+        return print_json(&summary);
+    }
+    let cut = if reduced.complete { "" } else { ", until time ran out" };
+    let line = format!("{} bytes to {} in {} tests{cut}", original.len(), summary.bytes, summary.tests);
+    let mut out = io::stdout();
+    if let Some(file) = summary.file {
+        return writeln!(out, "wrote {file}: {line}");
+    }
+    writeln!(io::stderr(), "{line}")?;
+    if out.is_terminal() {
+        return writeln!(out, "{}", visible(&reduced.source));
+    }
+    out.write_all(&reduced.source)?;
+    out.flush()
+}

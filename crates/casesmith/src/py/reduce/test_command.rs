@@ -1,0 +1,110 @@
+//! Runs the user's `--test` command on candidates.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail, ensure};
+use casesmith_process::{End, Finished, Limits};
+
+const PLACEHOLDER: &str = "{}";
+const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT_PER_FIRST_RUN: u32 = 10;
+const MOST_LINES_SHOWN: usize = 10;
+
+pub struct TestCommand {
+    command: String,
+    file_name: OsString,
+    scratch: PathBuf,
+    timeout: Option<Duration>,
+    timeouts: AtomicUsize,
+}
+
+impl TestCommand {
+    /// Checks that `source`, the content of `file`, is interesting.
+    pub fn start(
+        command: &str,
+        file: &Path,
+        source: &[u8],
+        scratch: &Path,
+        timeout: Option<Duration>,
+    ) -> anyhow::Result<Self> {
+        ensure!(!command.trim().is_empty(), "--test is empty: give a command such as 'python check.py {{}}'");
+        let name = file.file_name().unwrap_or("case.py".as_ref());
+        let (command, file_name) = if command.contains(PLACEHOLDER) {
+            (command.to_owned(), plain_name(&name.to_string_lossy()).into())
+        } else {
+            (with_absolute_program(command)?, name.to_owned())
+        };
+        let mut test = Self { command, file_name, scratch: scratch.to_owned(), timeout, timeouts: 0.into() };
+        let started = Instant::now();
+        let first = test.run(source)?;
+        if !first.end.is_success() {
+            bail!("{} is not interesting to begin with: {}", file.display(), test.explain(&first));
+        }
+        test.timeout.get_or_insert(LEAST_TIMEOUT.max(started.elapsed() * TIMEOUT_PER_FIRST_RUN));
+        Ok(test)
+    }
+
+    pub fn is_interesting(&self, candidate: &[u8]) -> anyhow::Result<bool> {
+        let end = self.run(candidate)?.end;
+        if end == End::TimedOut {
+            self.timeouts.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(end.is_success())
+    }
+
+    pub fn timeouts(&self) -> usize {
+        self.timeouts.load(Ordering::Relaxed)
+    }
+
+    /// Each run has a folder of its own, so that no cache of the tool's can answer for another candidate.
+    fn run(&self, candidate: &[u8]) -> anyhow::Result<Finished> {
+        let folder = tempfile::tempdir_in(&self.scratch).context("cannot make a folder for a test")?;
+        let path = folder.path().join(&self.file_name);
+        std::fs::write(&path, candidate).with_context(|| format!("cannot write {}", path.display()))?;
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(self.command.replace(PLACEHOLDER, &shlex::try_quote(&path.to_string_lossy())?));
+        if !self.command.contains(PLACEHOLDER) {
+            shell.current_dir(folder.path());
+        }
+        Ok(casesmith_process::run(
+            &mut shell,
+            candidate,
+            &Limits { time: self.timeout, ..Limits::default() },
+        )?)
+    }
+
+    fn explain(&self, run: &Finished) -> String {
+        let mut lines =
+            vec![format!("the test {}, and must exit with status 0 while the bug is there", run.end)];
+        let output = format!("{}{}", String::from_utf8_lossy(&run.stdout), run.stderr);
+        let said: Vec<&str> = output.lines().collect();
+        lines.extend(
+            said[said.len().saturating_sub(MOST_LINES_SHOWN)..].iter().map(|line| format!("  | {line}")),
+        );
+        if !self.command.contains(PLACEHOLDER) {
+            lines.push(
+                "With no {} in it, the command ran in a folder that holds only a copy of the file.".into(),
+            );
+        }
+        lines.join("\n")
+    }
+}
+
+/// A name that needs no quoting, so that `{}` works inside the user's own quotes too.
+fn plain_name(name: &str) -> String {
+    name.replace(|character: char| !character.is_ascii_alphanumeric() && !"._-".contains(character), "_")
+}
+
+/// Lets `./test.sh` be found from the folder in which the test runs.
+fn with_absolute_program(command: &str) -> anyhow::Result<String> {
+    let command = command.trim_start();
+    let (program, rest) = command.split_at(command.find(char::is_whitespace).unwrap_or(command.len()));
+    if !Path::new(program).is_file() {
+        return Ok(command.to_owned());
+    }
+    Ok(format!("{}{rest}", shlex::try_quote(&std::path::absolute(program)?.to_string_lossy())?))
+}
