@@ -47,8 +47,17 @@ pub fn reduce<E>(
     settings: Settings,
     mut is_interesting: impl FnMut(&[u8]) -> Result<bool, E>,
 ) -> Result<Reduced, E> {
-    let test: TestBatch<'_, E> = &mut |batch| batch.iter().map(|text| is_interesting(text)).collect();
-    Search::new(source, settings, 1, test, &mut |_, _| Ok(())).run()
+    reduce_in_batches(source, settings, 1, |batch| batch.iter().map(|text| is_interesting(text)).collect())
+}
+
+/// Like [`reduce`], for a test that gives verdicts on up to `batch_size` candidates at once.
+pub fn reduce_in_batches<E>(
+    source: &[u8],
+    settings: Settings,
+    batch_size: usize,
+    mut test: impl FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E>,
+) -> Result<Reduced, E> {
+    Search::new(source, settings, batch_size.max(1), &mut test, &mut |_, _| Ok(())).run()
 }
 
 /// Like [`reduce`], with `jobs` tests at once. `on_progress` gets each better text and the tests so far.

@@ -1,0 +1,79 @@
+//! A checked set of options, and the programs that it gives.
+
+use std::str::FromStr;
+
+use casesmith_choice::{Source, derive_seed};
+use casesmith_interp::seed_of_attempt;
+use casesmith_pygen::{Options, OptionsError, generate};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::steps::Steps;
+
+/// The attributes of `casesmith._options.Request`.
+#[derive(FromPyObject)]
+struct Request {
+    target: String,
+    kind: String,
+    start: String,
+    node: Option<String>,
+    size: Option<u32>,
+    layout: String,
+    with_features: Vec<String>,
+    without_features: Vec<String>,
+}
+
+impl Request {
+    fn options(&self) -> Result<Options, OptionsError> {
+        let features = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_, _>>();
+        let mut options = Options::new(self.target.parse()?);
+        options.kind = self.kind.parse()?;
+        options.start = self.start.parse()?;
+        options.node = self.node.as_deref().map(FromStr::from_str).transpose()?;
+        options.size = self.size;
+        options.layout = self.layout.parse()?;
+        options.with = features(&self.with_features)?;
+        options.without = features(&self.without_features)?;
+        options.validate()?;
+        Ok(options)
+    }
+}
+
+#[pyclass(frozen, module = "casesmith._native")]
+pub struct Generator {
+    options: Options,
+}
+
+#[pymethods]
+impl Generator {
+    #[new]
+    fn new(request: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let options = request.extract::<Request>()?.options();
+        Ok(Self { options: options.map_err(|error| PyValueError::new_err(error.to_string()))? })
+    }
+
+    /// The `mode` argument of `compile()`.
+    #[getter]
+    fn mode(&self) -> &'static str {
+        self.options.start.mode()
+    }
+
+    /// The first program of `py gen --seed`, at its `attempt`th draw.
+    fn seeded(&self, py: Python<'_>, seed: u64, attempt: u64) -> String {
+        self.text(py, || Source::random(seed_of_attempt(derive_seed(seed, 0), attempt)))
+    }
+
+    fn decode(&self, py: Python<'_>, data: &[u8]) -> String {
+        self.text(py, || Source::bytes(data))
+    }
+
+    fn steps(&self) -> PyResult<Steps> {
+        Steps::start(self.options.clone())
+    }
+}
+
+impl Generator {
+    fn text(&self, py: Python<'_>, source: impl FnOnce() -> Source + Send) -> String {
+        py.detach(|| generate(&mut source(), &self.options).into_text())
+    }
+}

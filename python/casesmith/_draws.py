@@ -1,0 +1,65 @@
+"""Turns each decision of the generator into one Hypothesis draw, and each span into a nested draw."""
+
+from __future__ import annotations
+
+import threading
+from functools import lru_cache
+from types import FunctionType
+from typing import cast
+
+from hypothesis import strategies as st
+
+from casesmith import _native
+
+# The steps of the native module's `steps.rs`.
+FLAG, INTEGER, ENTER, LEAVE = range(4)
+FLAG_LEVELS = 1024
+# Hypothesis draws integers uniformly only from a range this small.
+UNIFORM_RANGE = 127
+
+
+class _Current(threading.local):
+    """Passing the steps as an argument would build a new strategy for every span."""
+
+    steps: _native.Steps
+
+
+_current = _Current()
+
+
+def draw_program(draw: st.DrawFn, generator: _native.Generator) -> str:
+    steps = _current.steps = generator.steps()
+    try:
+        _run_span(draw)
+        return cast(str, steps.text)
+    finally:
+        steps.close()
+
+
+def _run_span(draw: st.DrawFn) -> int:
+    advance = _current.steps.advance
+    step, argument = advance(0)
+    while step != LEAVE:
+        step, argument = advance(draw(_strategy(step, argument)))
+    return 0
+
+
+@lru_cache(maxsize=4096)
+def _strategy(step: int, argument: int) -> st.SearchStrategy[int]:
+    if step == FLAG:
+        return _flags(argument / FLAG_LEVELS)
+    if step == INTEGER:
+        return st.integers(0, argument)
+    # Hypothesis swaps only spans that come from the same function, which it tells by name or by constants.
+    code = _run_span.__code__
+    code = code.replace(co_name=f"span_{argument}", co_consts=(*code.co_consts, argument))
+    return cast("st.SearchStrategy[int]", st.composite(FunctionType(code, globals()))())
+
+
+def _flags(chance: float) -> st.SearchStrategy[int]:
+    try:
+        from hypothesis.lowlevel import weighted_booleans
+    except ImportError:  # Older releases have no weighted draw.
+        first_true = min(max(1, round((1 - chance) * UNIFORM_RANGE)), UNIFORM_RANGE - 1)
+        return st.sampled_from([position >= first_true for position in range(UNIFORM_RANGE)])
+    return weighted_booleans(p=chance)

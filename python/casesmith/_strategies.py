@@ -1,0 +1,60 @@
+"""Hypothesis strategies, built on its public API alone."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING
+
+import hypothesis
+from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
+
+from casesmith._draws import draw_program
+from casesmith._gate import generator_for
+from casesmith._options import Options, Start, flag
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+TARGET_LABELS = ("(casesmith) bytecode instructions", "(casesmith) AST nodes", "(casesmith) AST node types")
+
+
+def programs(*, auto_target: bool = True, **options: Unpack[Options]) -> st.SearchStrategy[str]:
+    """Python source, with every option of `casesmith py gen`.
+
+    `auto_target` steers Hypothesis towards more bytecode, more AST nodes and more node types.
+    Never run an example unless `kind="runnable"`: it could do anything.
+    """
+    generator = generator_for(options)
+    flag("auto_target", auto_target)
+
+    @st.composite
+    def python_programs(draw: st.DrawFn) -> str:
+        text = draw_program(draw, generator.native)
+        metrics = generator.check(text, measure=auto_target and hypothesis.currently_in_test_context())
+        if metrics is None:
+            hypothesis.reject()
+        for label, value in zip(TARGET_LABELS, metrics, strict=False):
+            # A label takes one value per example, so of several programs only the first is targeted.
+            with contextlib.suppress(InvalidArgument):
+                hypothesis.target(value, label=label)
+        return text
+
+    return python_programs()
+
+
+def from_grammar(start: Start = "file_input", *, auto_target: bool = True) -> st.SearchStrategy[str]:
+    """Valid source for `start`: "file_input", "eval_input" or "single_input". As in hypothesmith.
+
+    Never run an example: it could do anything.
+    """
+    return programs(start=start, auto_target=auto_target)
+
+
+def from_node(node: type | str = "libcst.Module", *, auto_target: bool = True) -> st.SearchStrategy[str]:
+    """Valid source for one node: a LibCST class as in hypothesmith, an ast class, or the name of either.
+
+    A node that cannot stand alone comes in a small host, as `return` does in a `def`.
+    Never run an example: it could do anything.
+    """
+    return programs(node=node, auto_target=auto_target)
