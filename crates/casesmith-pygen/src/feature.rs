@@ -352,10 +352,6 @@ impl FeatureSet {
         }
         self
     }
-
-    pub(crate) const fn from_bits(bits: u128) -> Self {
-        Self(bits & Self::ALL.0)
-    }
 }
 
 impl BitOr for FeatureSet {

@@ -11,6 +11,7 @@
 //! # Ok::<(), casesmith_pygen::OptionsError>(())
 //! ```
 
+mod charset;
 mod error;
 mod feature;
 mod judge;
@@ -21,12 +22,13 @@ pub mod valid;
 mod version;
 
 use casesmith_choice::Source;
+pub use charset::is_identifier_character;
 pub use error::OptionsError;
 pub use feature::{Feature, FeatureSet, Group};
 pub use judge::{Judge, JudgeError, Verdict};
 pub use node::{Library, Node, Shape};
 pub use options::{Kind, Layout, Options, Start};
-pub use program::{Program, Token, TokenKind};
+pub use program::Program;
 pub use version::Version;
 
 /// The program that `source` decides. `options` must have passed [`Options::validate`].

@@ -1,39 +1,13 @@
 //! A finished program.
 
-use std::ops::Range;
-
+use crate::charset::Encoding;
 use crate::{FeatureSet, Start};
-
-/// The class of a [`Token`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TokenKind {
-    Name,
-    /// A keyword, hard or soft.
-    Keyword,
-    Number,
-    /// A whole string literal with its prefix. The fields of an f-string are not listed apart.
-    String,
-    /// An operator or a delimiter other than a bracket.
-    Operator,
-    Open,
-    Close,
-    /// The white space before the first token of a logical line. It is listed even when it is empty.
-    Indent,
-    /// The line ending of a logical line.
-    Newline,
-}
-
-/// Where one token lies in [`Program::text`]. What lies between two tokens is layout.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Token {
-    pub kind: TokenKind,
-    pub range: Range<usize>,
-}
 
 /// Python source, both as text and as the bytes of a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Program {
     text: String,
+    encoding: Encoding,
     /// The file's bytes, where they are not the UTF-8 of `text`.
     encoded: Option<Vec<u8>>,
     /// The mode in which it compiles.
@@ -50,9 +24,13 @@ impl Program {
         Self { text, ..Self::default() }
     }
 
-    /// A module whose file is `bytes`, and which reads as `text`.
-    pub fn from_encoded(text: String, bytes: Vec<u8>) -> Self {
-        Self { text, encoded: Some(bytes), ..Self::default() }
+    pub(crate) fn encoded(text: String, encoding: Encoding) -> Self {
+        Self { encoded: encoding.encode(&text), text, encoding, ..Self::default() }
+    }
+
+    /// This program after an edit, in the same encoding. A character that the encoding lacks becomes `?` in the file.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { encoded: self.encoding.encode(&text), text, ..*self }
     }
 
     /// The source as `compile()` takes it in a `str`: decoded, with no byte-order mark and the line endings kept.

@@ -59,7 +59,7 @@ pub(super) static AST: &[Class] = &[
     class("Yield", Expression, "lambda yield", &[F::Lambda, F::Yield]),
     class("YieldFrom", Expression, "lambda yield-from", &[F::Lambda, F::Yield]),
     class("Name Load expr_context", Expression, "name", &[]),
-    class("Constant", Expression, "integer|float|imaginary|constant|ellipsis|string|bytes", &[]),
+    class("Constant", Expression, "integer|float|imaginary|constant|ellipsis|string|bytes alone", &[]),
     class("JoinedStr", Expression, "f-string", &[F::FString]),
     class("FormattedValue", Expression, "f-string field", &[F::FString]),
     class("TemplateStr", Expression, "t-string", &[F::TString]),

@@ -1,37 +1,115 @@
 //! The generator of valid programs.
+//!
+//! It writes tokens straight into one buffer as it descends, and builds no tree. Each family of nodes has a
+//! table of productions; the context says which are legal, and the swarm which are on. See `docs/generator.md`.
 
-use casesmith_choice::{Label, Source};
+mod context;
+mod decide;
+mod expression;
+mod layout;
+mod literal;
+mod name;
+mod pattern;
+mod production;
+mod scope;
+mod start;
+mod statement;
+mod swarm;
+mod vocabulary;
 
-use crate::{FeatureSet, Options, Program, Start};
+use casesmith_choice::Source;
 
-/// A valid program.
+use self::context::Context;
+use self::layout::Output;
+use self::name::{Name, Names};
+use self::production::{Chain, Weights};
+use self::scope::{ComprehensionNames, Scope};
+use self::swarm::Swarm;
+use crate::{FeatureSet, Node, Options, Program, Version};
+
+/// Sizes in nodes and their weights, for when the options give none.
+const SIZES: [u32; 8] = [3, 10, 25, 50, 90, 160, 300, 600];
+const SIZE_WEIGHTS: [u32; 8] = [3, 7, 15, 24, 26, 17, 7, 1];
+/// No program of a drawn size grows past this many nodes, whatever its choices are.
+const DRAWN_SIZE_CEILING: u32 = 3000;
+
+/// The valid program that `source` decides. It ignores `options.kind`.
 pub fn generate(source: &mut Source, options: &Options) -> Program {
-    let mut text = options.node.map_or("", |node| &node.steps()[..0]).to_owned();
-    if options.start != Start::File {
-        expression(source, &mut text, 0);
-    }
-    while options.start == Start::File && source.flip(0.85) {
-        source.span(Label::new("statement"), |source| {
-            text += *source.pick(&["", "a = ", "assert ", "if a: ", "(b): ", " \x0c"]);
-            expression(source, &mut text, 0);
-            text += *source.pick(&["\n", "  # a\n", "\r\n", ";\n", "\n\n \n"]);
-        });
-    }
-    let mut program = Program::from_text(text);
-    (program.start, program.features) = (options.start, FeatureSet::from_bits(0));
+    let mut generator = Generator::new(source, options);
+    generator.program(options.start, options.node.map(Node::shape));
+    let mut program = Program::encoded(generator.out.text, generator.out.encoding);
+    (program.start, program.features, program.nodes) = (options.start, generator.used, generator.nodes);
     program
 }
 
-fn expression(source: &mut Source, text: &mut String, depth: u32) {
-    source.span(Label::new("expression"), |source| {
-        if depth < 5 && source.flip(0.45) {
-            text.push('(');
-            expression(source, text, depth + 1);
-            *text += *source.pick(&[" + ", ",", " and # b\n", " \\\n< "]);
-            expression(source, text, depth + 1);
-            text.push(')');
-        } else {
-            *text += *source.pick(&["a", "b", "0", "'a'", "f'{ {1}}'"]);
+/// The state of one program while it is written.
+struct Generator<'a> {
+    source: &'a mut Source,
+    version: Version,
+    swarm: Swarm,
+    weights: Weights,
+    used: FeatureSet,
+    out: Output,
+    cx: Context,
+    scope: Scope,
+    enclosing: Vec<Scope>,
+    names: Names,
+    comprehension: ComprehensionNames,
+    /// The names that the current `case` has bound so far.
+    captured: Vec<Name>,
+    futures: Futures,
+    /// How many elements the last tuple had.
+    last_tuple_length: usize,
+    /// The steps still to be forced on the way to the node that was asked for.
+    goal: &'static str,
+    chain: Option<Chain>,
+    /// How many AST nodes are written.
+    nodes: u32,
+    /// The count of nodes at which the current one should be finished. It only sways probabilities.
+    end: u32,
+    /// The count of nodes past which only leaves are legal.
+    ceiling: u32,
+    depth: u32,
+}
+
+/// The `__future__` imports that change what is legal.
+#[derive(Default)]
+struct Futures {
+    annotations: bool,
+    barry_as_flufl: bool,
+}
+
+impl<'a> Generator<'a> {
+    fn new(source: &'a mut Source, options: &Options) -> Self {
+        let end = options.size.unwrap_or_else(|| SIZES[source.weighted(&SIZE_WEIGHTS)]);
+        let mut swarm = Swarm::draw(source, options, end);
+        Self {
+            source,
+            version: options.target,
+            weights: Weights::new(&mut swarm),
+            swarm,
+            used: FeatureSet::EMPTY,
+            out: Output::with_capacity(end as usize * 8),
+            cx: Context::MODULE,
+            scope: Scope::default(),
+            enclosing: Vec::new(),
+            names: Names::default(),
+            comprehension: ComprehensionNames::default(),
+            captured: Vec::new(),
+            futures: Futures::default(),
+            last_tuple_length: 0,
+            goal: options.node.map_or("", Node::steps),
+            chain: None,
+            nodes: 1,
+            end,
+            ceiling: options
+                .size
+                .map_or(DRAWN_SIZE_CEILING, |size| size.saturating_mul(2).saturating_add(100)),
+            depth: 0,
         }
-    });
+    }
+
+    fn since(&self, minor: u8) -> bool {
+        self.version.at_least(minor)
+    }
 }
