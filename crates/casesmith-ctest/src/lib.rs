@@ -2,7 +2,13 @@
 
 pub mod case;
 pub mod check;
+pub mod compile;
 pub mod literal;
 pub mod report;
+pub mod settings;
+pub mod shape;
+mod suggest;
+mod text_file;
 mod tokens;
+pub mod toolchain;
 pub mod write;

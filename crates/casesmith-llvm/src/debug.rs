@@ -9,6 +9,13 @@ crate::index_type! {
 
 impl CTypeId {
     pub const VOID: Self = Self(0);
+    pub const CHAR: Self = Self(1);
+    pub const UNSIGNED_CHAR: Self = Self(2);
+    pub const INT: Self = Self(3);
+    pub const LONG: Self = Self(4);
+    pub const DOUBLE: Self = Self(5);
+    /// `char *`.
+    pub const STRING: Self = Self(6);
 }
 
 /// Only a record's members lead back to an earlier type, so every other walk ends.
@@ -103,7 +110,17 @@ pub struct CTypes {
 
 impl Default for CTypes {
     fn default() -> Self {
-        Self { entries: vec![CType::Void] }
+        let basic = |name: &str, size, encoding| CType::Basic { name: name.into(), size, encoding };
+        let entries = vec![
+            CType::Void,
+            basic("char", 1, Encoding::SignedChar),
+            basic("unsigned char", 1, Encoding::UnsignedChar),
+            basic("int", 4, Encoding::Signed),
+            basic("long", 8, Encoding::Signed),
+            basic("double", 8, Encoding::Float),
+            CType::Pointer(CTypeId::CHAR),
+        ];
+        Self { entries }
     }
 }
 

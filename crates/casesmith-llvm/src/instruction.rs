@@ -116,6 +116,41 @@ pub enum Op {
     Terminator(Terminator),
 }
 
+impl Op {
+    pub fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Self::FloatNegate(only)
+            | Self::Freeze(only)
+            | Self::Cast { value: only, .. }
+            | Self::Load { pointer: only }
+            | Self::ExtractValue { aggregate: only, .. }
+            | Self::VaArg { list: only }
+            | Self::Terminator(
+                Terminator::Branch { condition: only, .. }
+                | Terminator::Switch { value: only, .. }
+                | Terminator::IndirectJump { address: only, .. },
+            ) => vec![only],
+            Self::Binary { left, right, .. }
+            | Self::IntCompare { left, right, .. }
+            | Self::FloatCompare { left, right, .. }
+            | Self::Store { value: left, pointer: right }
+            | Self::InsertValue { aggregate: left, value: right, .. }
+            | Self::ExtractElement { vector: left, index: right }
+            | Self::AtomicUpdate { pointer: left, value: right, .. } => vec![left, right],
+            Self::Select { condition: first, if_true: second, if_false: third }
+            | Self::InsertElement { vector: first, value: second, index: third }
+            | Self::ShuffleVector { left: first, right: second, mask: third }
+            | Self::CompareExchange { pointer: first, expected: second, replacement: third } => vec![first, second, third],
+            Self::Alloca { count: optional, .. } | Self::Terminator(Terminator::Return(optional)) => optional.iter().collect(),
+            Self::Phi(sources) => sources.iter().map(|source| &source.1).collect(),
+            Self::Offset { base, scaled, .. } => [base].into_iter().chain(scaled.iter().map(|index| &index.0)).collect(),
+            Self::Call(call) => [&call.callee].into_iter().chain(call.arguments.iter().map(|argument| &argument.operand)).collect(),
+            Self::InlineAssembly { arguments, .. } => arguments.iter().collect(),
+            Self::Fence | Self::Terminator(Terminator::Jump(_) | Terminator::Unreachable) => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Terminator {
     Return(Option<Operand>),

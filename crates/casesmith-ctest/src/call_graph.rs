@@ -1,0 +1,88 @@
+//! Which functions may call which.
+
+use std::collections::BTreeSet;
+
+use casesmith_llvm::{Constant, FunctionId, GlobalId, Module, Op, Operand, Symbol, Value};
+
+/// A function that names another, directly or through a global's initialiser, is taken to call it.
+pub struct CallGraph {
+    of_functions: Vec<Vec<Symbol>>,
+    of_globals: Vec<Vec<Symbol>>,
+}
+
+/// What some functions can get to, themselves included.
+#[derive(Default)]
+pub struct Reach {
+    /// Callees come before their callers, except in cycles.
+    pub functions: Vec<FunctionId>,
+    pub globals: Vec<GlobalId>,
+}
+
+impl CallGraph {
+    pub fn of(module: &Module) -> Self {
+        let of_functions = module.functions.iter().map(|function| {
+            let mut named = BTreeSet::new();
+            for instruction in function.body().iter().flat_map(|body| body.instructions()) {
+                in_operation(&instruction.op, &mut named);
+            }
+            named.into_iter().collect()
+        });
+        let of_globals = module.globals.iter().map(|global| {
+            let mut named = BTreeSet::new();
+            global.initializer.iter().for_each(|constant| in_constant(constant, &mut named));
+            named.into_iter().collect()
+        });
+        Self { of_functions: of_functions.collect(), of_globals: of_globals.collect() }
+    }
+
+    pub fn reach(&self, roots: impl IntoIterator<Item = FunctionId>) -> Reach {
+        let (mut reach, mut seen) = (Reach::default(), BTreeSet::new());
+        let mut stack: Vec<_> = roots.into_iter().map(|root| (Symbol::Function(root), false)).collect();
+        while let Some((symbol, is_done)) = stack.pop() {
+            match symbol {
+                Symbol::Function(id) if is_done => reach.functions.push(id),
+                Symbol::Global(id) if is_done => reach.globals.push(id),
+                _ if seen.insert(symbol) => {
+                    stack.push((symbol, true));
+                    stack.extend(self.named_by(symbol).iter().map(|&next| (next, false)));
+                }
+                _ => {}
+            }
+        }
+        reach
+    }
+
+    fn named_by(&self, symbol: Symbol) -> &[Symbol] {
+        match symbol {
+            Symbol::Function(id) => &self.of_functions[id.index()],
+            Symbol::Global(id) => &self.of_globals[id.index()],
+        }
+    }
+}
+
+/// The function or global whose address this is.
+pub fn symbol_of(operand: &Operand) -> Option<Symbol> {
+    match operand.value {
+        Value::Constant(Constant::Address { symbol, .. }) => Some(symbol),
+        _ => None,
+    }
+}
+
+fn in_operation(op: &Op, named: &mut BTreeSet<Symbol>) {
+    op.operands().into_iter().for_each(|operand| in_operand(operand, named));
+}
+
+fn in_operand(operand: &Operand, named: &mut BTreeSet<Symbol>) {
+    if let Value::Constant(constant) = &operand.value {
+        in_constant(constant, named);
+    }
+}
+
+fn in_constant(constant: &Constant, named: &mut BTreeSet<Symbol>) {
+    match constant {
+        Constant::Address { symbol, .. } => drop(named.insert(*symbol)),
+        Constant::Aggregate(parts) => parts.iter().for_each(|part| in_operand(part, named)),
+        Constant::Expression(op) => in_operation(op, named),
+        _ => {}
+    }
+}

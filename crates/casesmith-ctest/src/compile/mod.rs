@@ -1,0 +1,189 @@
+//! Turns C files into one linked module.
+
+pub mod database;
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use casesmith_llvm::Module;
+use casesmith_process::Limits;
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use crate::toolchain::Compiler;
+
+const LONGEST_COMPILE: Duration = Duration::from_mins(2);
+const COMPILER_BYTES: u64 = 4 << 30;
+const LARGEST_IR: u64 = 512 << 20;
+const MOST_DIAGNOSTIC_LINES: usize = 30;
+
+/// These follow the user's flags, and so overrule them.
+const FLAGS: [&str; 19] = [
+    "-S",
+    "-emit-llvm",
+    "-O0",
+    "-g",
+    "-fstandalone-debug",
+    "-ffp-contract=off",
+    "-fno-stack-protector",
+    "-fno-sanitize=all",
+    "-fsanitize=shift",
+    "-fsanitize-trap=shift",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-w",
+    "-fno-color-diagnostics",
+    // Old C that GCC and clang 15 accept.
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-int-conversion",
+    "-Wno-incompatible-pointer-types",
+    "-Qunused-arguments",
+];
+
+/// Flags that would hide the code's real places from us, or add code that is not the user's.
+const DROPPED_PREFIXES: [&str; 7] = [
+    "-fdebug-prefix-map",
+    "-ffile-prefix-map",
+    "-flto",
+    "--coverage",
+    "-fprofile-",
+    "-ftest-coverage",
+    "-gline-",
+];
+
+/// `int casesmith_is_set(void *)`, for excluding the inputs on which a set-up call gives null.
+const IS_SET: &str = "casesmith_is_set";
+const HELPERS: &str = "define i32 @casesmith_is_set(ptr %0) {\n  %2 = icmp ne ptr %0, null\n  %3 = zext i1 %2 to i32\n  ret i32 %3\n}\n";
+
+/// One translation unit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub path: PathBuf,
+    pub flags: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {cause}", .path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{} is C++, and casesmith tests only C", .0.display())]
+    NotC(PathBuf),
+    #[error("{} does not compile; give any flags that it needs after `--`\n{diagnostics}", .path.display())]
+    Refused { path: PathBuf, diagnostics: String },
+    #[error("the compiler {how} on {}", .path.display())]
+    CompilerFailed { path: PathBuf, how: String },
+    #[error("{}: {cause}", .path.display())]
+    UnreadableIr { path: PathBuf, cause: casesmith_llvm::ReadError },
+    #[error("cannot write a temporary file: {0}")]
+    Scratch(#[from] io::Error),
+    #[error(transparent)]
+    Process(#[from] casesmith_process::Error),
+}
+
+/// The IR of each source, which can be compiled again with more C after it.
+pub struct Build<'a> {
+    compiler: &'a Compiler,
+    sources: &'a [Source],
+    scratch: TempDir,
+    texts: Vec<String>,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(compiler: &'a Compiler, sources: &'a [Source]) -> Result<Self, Error> {
+        let scratch = tempfile::Builder::new().prefix("casesmith-").tempdir()?;
+        fs::create_dir(scratch.path().join("klee"))?;
+        for name in ["klee.h", "klee/klee.h"] {
+            fs::write(scratch.path().join(name), include_str!("klee.h"))?;
+        }
+        let mut build = Self { compiler, sources, scratch, texts: Vec::new() };
+        let texts: Vec<_> =
+            (0..sources.len()).into_par_iter().map(|unit| build.compile(unit, None)).collect();
+        build.texts = texts.into_iter().collect::<Result<_, _>>()?;
+        Ok(build)
+    }
+
+    /// Compiles a source again, with `code` after its last line. On an error the earlier IR stays.
+    pub fn append(&mut self, unit: usize, code: &str) -> Result<(), Error> {
+        self.texts[unit] = self.compile(unit, Some(code))?;
+        Ok(())
+    }
+
+    pub fn link(&self) -> Result<Module, Error> {
+        let texts: Vec<_> = self.texts.iter().map(String::as_str).chain([HELPERS]).collect();
+        casesmith_llvm::link(&texts).map_err(|failure| Error::UnreadableIr {
+            path: self.sources[failure.unit].path.clone(),
+            cause: failure.error,
+        })
+    }
+
+    fn compile(&self, unit: usize, appended: Option<&str>) -> Result<String, Error> {
+        check_is_c(&self.sources[unit].path)?;
+        // Unused `static` functions are wanted, but some headers hold ones that can't be compiled unused.
+        match self.run(unit, appended, &["-femit-all-decls"]) {
+            Err(Error::Refused { .. }) => self.run(unit, appended, &[]),
+            done => done,
+        }
+    }
+
+    fn run(&self, unit: usize, appended: Option<&str>, extra_flags: &[&str]) -> Result<String, Error> {
+        let Source { path, flags } = &self.sources[unit];
+        let ir = self.scratch.path().join(format!("{unit}.ll"));
+        let mut command = self.compiler.command();
+        command.args(
+            flags.iter().filter(|flag| !DROPPED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix))),
+        );
+        command
+            .args(FLAGS)
+            .args(extra_flags)
+            .arg("-idirafter")
+            .arg(self.scratch.path())
+            .arg("-o")
+            .arg(&ir)
+            .args(["-x", "c"]);
+        // A name that starts with a dash or `@` must not pass for a flag.
+        let is_plain = !path.as_os_str().as_encoded_bytes().starts_with(b"-")
+            && !path.as_os_str().as_encoded_bytes().starts_with(b"@");
+        let operand = if is_plain { path.clone() } else { Path::new(".").join(path) };
+        if let Some(code) = appended {
+            let file = self.scratch.path().join(format!("{unit}.c"));
+            fs::write(&file, code)?;
+            command.arg("-include").arg(operand).arg(file);
+        } else {
+            command.arg(operand);
+        }
+        let limits = Limits { memory_bytes: Some(COMPILER_BYTES), ..Limits::time(LONGEST_COMPILE) };
+        let run = casesmith_process::run(&mut command, b"", &limits)?;
+        let failed = |how| Error::CompilerFailed { path: path.clone(), how };
+        if !run.end.is_success() && run.stderr.contains("error:") {
+            let diagnostics = run.stderr.lines().take(MOST_DIAGNOSTIC_LINES).collect::<Vec<_>>().join("\n");
+            return Err(Error::Refused { path: path.clone(), diagnostics });
+        } else if !run.end.is_success() {
+            return Err(failed(run.end.to_string()));
+        }
+        match fs::metadata(&ir).map(|file| file.len()) {
+            Ok(1..=LARGEST_IR) => Ok(String::from_utf8_lossy(&fs::read(&ir)?).into_owned()),
+            Ok(0) | Err(_) => Err(failed("wrote no IR".into())),
+            Ok(_) => Err(failed(format!("wrote more than the limit of {} MB of IR", LARGEST_IR >> 20))),
+        }
+    }
+}
+
+/// The helper that says whether a pointer is not null.
+pub fn is_set_function(module: &Module) -> Option<casesmith_llvm::FunctionId> {
+    module.function_named(IS_SET)
+}
+
+fn check_is_c(path: &Path) -> Result<(), Error> {
+    let unreadable = |cause| Error::Unreadable { path: path.to_owned(), cause };
+    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+        return Err(unreadable(io::Error::other("it is not a file")));
+    }
+    fs::File::open(path).map_err(unreadable)?;
+    let is_cpp = path
+        .extension()
+        .is_some_and(|extension| ["cc", "cpp", "cxx", "hpp"].iter().any(|cpp| extension == *cpp));
+    if is_cpp { Err(Error::NotC(path.to_owned())) } else { Ok(()) }
+}

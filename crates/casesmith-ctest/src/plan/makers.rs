@@ -1,0 +1,114 @@
+//! Finds the library's own ways to make a value of one of its types.
+
+use std::collections::BTreeMap;
+
+use casesmith_llvm::debug::Record;
+use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, Module, SourceFunction};
+
+use super::names;
+use super::usage::Usage;
+use crate::call_graph::CallGraph;
+use crate::settings::Settings;
+use crate::shape::{Call, Shape, Statement};
+
+/// Stands for the value being made, in a call that fills one in.
+pub const SELF: &str = "self";
+const MOST_PER_TYPE: usize = 12;
+
+#[derive(Clone, Default)]
+pub struct Makers {
+    /// The most general comes first.
+    pub calls: Vec<Call>,
+    pub free: Option<Call>,
+    /// The settings name them, so no other way is tried.
+    pub are_given: bool,
+}
+
+pub struct Catalogue {
+    by_name: BTreeMap<String, Makers>,
+}
+
+/// The names of the type that this one is or points to, from the outermost typedef to `struct tag`.
+/// A pointer to anything but a record counts only under a typedef, as a handle.
+pub fn type_names(types: &CTypes, ty: CTypeId) -> Vec<String> {
+    let pointee = types.pointee(ty);
+    let record = pointee.filter(|&to| matches!(types.bare(to), CType::Record(_)));
+    if !matches!(types.bare(ty), CType::Record(_) | CType::Pointer(_)) || pointee.is_some_and(|to| matches!(types.bare(to), CType::Function { .. })) {
+        return Vec::new();
+    }
+    let layers = types.layers(ty).chain(record.into_iter().flat_map(|record| types.layers(record)));
+    let named = layers.filter(|&layer| matches!(types[layer], CType::Typedef { .. } | CType::Record(Record { tag: Some(_), .. })));
+    named.map(|layer| types.spell(layer)).collect()
+}
+
+impl Catalogue {
+    pub fn new(module: &Module, candidates: &[FunctionId], graph: &CallGraph, usage: &Usage, settings: &Settings) -> Self {
+        let mut found = BTreeMap::<String, Vec<_>>::new();
+        for &id in candidates {
+            let Some(source) = module[id].source.as_ref().filter(|_| !module[id].variadic) else { continue };
+            let Some((made, own_parameter)) = made_type(&module.c_types, source, |route| usage.get(id, route).is_some_and(|fact| fact.written)) else { continue };
+            let arguments = (0..source.parameters.len()).map(|index| if own_parameter == Some(index) { Shape::Name(SELF.into()) } else { Shape::Any });
+            let call = Call { function: module[id].name.clone(), arguments: arguments.collect() };
+            let size: usize = graph.reach([id]).functions.iter().filter_map(|&callee| module[callee].body()).map(|body| body.blocks.len()).sum();
+            let takes_one_string = matches!(&source.parameters[..], [only] if module.c_types.pointee(only.ty).is_some_and(|to| module.c_types.is_character(to)));
+            found.entry(made).or_default().push((call, takes_one_string, size));
+        }
+        let mut by_name: BTreeMap<_, _> = found.into_iter().map(|(name, calls)| (name, Makers { calls: rank(calls), ..Makers::default() })).collect();
+        by_name.insert("FILE".into(), Makers { calls: vec![Call { function: "tmpfile".into(), arguments: Vec::new() }], free: None, are_given: true });
+        for (name, given) in &settings.types {
+            let call = |statement: &Statement| statement.call.clone();
+            let calls = given.make.0.iter().map(|make| call(&make.0)).collect();
+            by_name.insert(name.clone(), Makers { calls, free: given.free.as_ref().map(|free| call(&free.0)), are_given: true });
+        }
+        Self { by_name }
+    }
+
+    pub fn of(&self, types: &CTypes, ty: CTypeId) -> Option<&Makers> {
+        let names = type_names(types, ty);
+        let found = names.iter().filter_map(|name| self.by_name.get(name));
+        found.min_by_key(|makers| !makers.are_given).filter(|makers| !makers.calls.is_empty())
+    }
+}
+
+/// The parser, if there is one, and then the rest from the simplest up.
+fn rank(mut calls: Vec<(Call, bool, usize)>) -> Vec<Call> {
+    calls.sort_by_key(|(call, _, size)| (call.arguments.len(), *size));
+    let parser = (0..calls.len()).rev().filter(|&index| calls[index].1).max_by_key(|&index| calls[index].2);
+    let with_inputs = || calls.iter().position(|(call, ..)| call.arguments.contains(&Shape::Any));
+    if let Some(general) = parser.or_else(with_inputs) {
+        calls[..=general].rotate_right(1);
+    }
+    calls.into_iter().take(MOST_PER_TYPE).map(|(call, ..)| call).collect()
+}
+
+/// The type that a function makes from nothing of that type, and the parameter through which it does so.
+fn made_type(types: &CTypes, source: &SourceFunction, is_written: impl Fn(&[i64]) -> bool) -> Option<(String, Option<usize>)> {
+    let key = |ty| type_names(types, ty).pop();
+    let is_simple = |ty| {
+        let innermost = std::iter::successors(Some(ty), |&ty| types.pointee(ty));
+        innermost.take(3).all(|ty| key(ty).is_none())
+    };
+    let mut others = source.parameters.iter().enumerate().filter(|(_, parameter)| !is_simple(parameter.ty));
+    match (others.next(), others.next()) {
+        (None, _) => {
+            let is_plain = matches!(types.bare(types.pointee(source.returns)?), CType::Record(record) if is_plain(types, record));
+            Some((key(source.returns).filter(|_| !is_plain)?, None))
+        }
+        (Some((index, parameter)), None) if names::is_initialiser(&source.name) && is_written(&[index as i64, 0]) => {
+            let target = types.pointee(parameter.ty)?;
+            let is_handle = types.pointee(target).is_some();
+            (is_handle || index == 0).then_some((key(if is_handle { target } else { parameter.ty })?, Some(index)))
+        }
+        _ => None,
+    }
+}
+
+/// Whether any values make a sound one: it holds only numbers, and links forward to its own kind.
+fn is_plain(types: &CTypes, record: &Record) -> bool {
+    record.is_complete
+        && record.members.iter().all(|member| match types.bare(member.ty) {
+            CType::Basic { .. } | CType::Enum(_) => true,
+            CType::Pointer(to) => matches!(types.bare(*to), CType::Record(other) if other == record) && !names::is_previous(&member.name) && !names::is_parent(&member.name),
+            _ => false,
+        })
+}

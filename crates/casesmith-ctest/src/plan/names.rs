@@ -1,0 +1,108 @@
+//! What C programmers mean by the names of parameters, fields and functions.
+
+const LENGTHS: [&str; 14] = ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nb", "nmemb", "nbytes", "bytes", "nelem", "used"];
+const CAPACITIES: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "max", "room"];
+/// These may equal the length.
+const POSITIONS: [&str; 9] = ["pos", "position", "offset", "off", "cursor", "top", "sp", "start", "end"];
+const INDEXES: [&str; 16] =
+    ["i", "j", "k", "idx", "index", "lo", "hi", "low", "high", "left", "right", "mid", "head", "tail", "front", "rear"];
+
+/// The lower-case words of `snake_case` or `camelCase`, with `buflen` as two.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for letter in name.chars() {
+        if letter.is_uppercase() && after_lower {
+            spaced.push('_');
+        }
+        after_lower = letter.is_lowercase();
+        spaced.extend(letter.to_lowercase());
+    }
+    let parts = spaced.split('_').flat_map(|word| {
+        let word = word.trim_end_matches(|last: char| last.is_ascii_digit());
+        let stem = ["length", "len", "size", "sz", "count", "cnt"].iter().find_map(|suffix| word.strip_suffix(suffix));
+        <[&str; 2]>::from(word.split_at(stem.map_or(0, str::len)))
+    });
+    parts.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+fn has_word(name: &str, list: &[&str]) -> bool {
+    words(name).iter().any(|word| list.contains(&word.as_str()))
+}
+
+pub fn is_length(name: &str) -> bool {
+    has_word(name, &LENGTHS) || name == "argc" || is_capacity(name)
+}
+
+/// A bare `max` is a value, and `max_len` is a capacity.
+pub fn is_capacity(name: &str) -> bool {
+    name != "max" && has_word(name, &CAPACITIES)
+}
+
+/// Whether it is a length that names this buffer: `buflen`, `num_tokens`, `nitems`, or `argc` for `argv`.
+pub fn is_length_of(name: &str, buffer: &str) -> bool {
+    let stem = |name: &str| {
+        let rest = words(name).into_iter().filter(|word| !LENGTHS.contains(&word.as_str()) && !CAPACITIES.contains(&word.as_str()));
+        rest.collect::<String>().trim_end_matches('s').to_owned()
+    };
+    let digits = |name: &str| name.matches(|letter: char| letter.is_ascii_digit()).collect::<String>();
+    let by_stem = is_length(name) && !stem(name).is_empty() && stem(name) == stem(buffer) && digits(name) == digits(buffer);
+    by_stem || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
+}
+
+pub fn is_position(name: &str) -> bool {
+    has_word(name, &POSITIONS)
+}
+
+pub fn is_index(name: &str) -> bool {
+    has_word(name, &INDEXES)
+}
+
+/// A pointer to the end of the buffer before it.
+pub fn is_end(name: &str) -> bool {
+    has_word(name, &["end", "limit", "last", "stop"])
+}
+
+pub fn is_previous(name: &str) -> bool {
+    has_word(name, &["prev", "previous", "back", "pred"])
+}
+
+pub fn is_parent(name: &str) -> bool {
+    has_word(name, &["parent", "owner", "up"])
+}
+
+pub fn is_next(name: &str) -> bool {
+    has_word(name, &["next", "succ", "sibling"])
+}
+
+pub fn is_tail(name: &str) -> bool {
+    has_word(name, &["tail", "last", "rear"])
+}
+
+pub fn is_initialiser(function: &str) -> bool {
+    has_word(function, &["init", "initialize", "initialise", "setup", "create", "new", "open", "construct"])
+}
+
+pub fn is_release(name: &str) -> bool {
+    ["free", "dealloc", "release"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
+pub fn is_allocation(name: &str) -> bool {
+    name.to_lowercase().contains("alloc")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lengths_are_matched_with_their_buffers() {
+        for (length, buffer) in [("inlen", "in"), ("num_tokens", "tokens"), ("_bufsz", "buf"), ("itemCount", "items"), ("nrows", "rows")] {
+            assert!(is_length_of(length, buffer), "{length}");
+        }
+        for (length, buffer) in [("seplen", "s"), ("len", "s"), ("key1_len", "key2"), ("tokens_seen", "tokens")] {
+            assert!(!is_length_of(length, buffer), "{length}");
+        }
+        assert!(is_length("maxLen") && is_length("n2") && !is_length("max") && !is_length("number"));
+    }
+}

@@ -1,0 +1,198 @@
+//! Keeps a buffer consistent with the lengths, indexes and end pointers that stand beside it.
+
+use casesmith_llvm::debug::Encoding;
+use casesmith_llvm::{CType, CTypeId};
+use casesmith_symex::Input;
+use casesmith_symex::term::Term;
+
+use super::builder::{Builder, Slot, Tie};
+use super::names;
+use super::scalars::Integer;
+use crate::shape::{LONGEST, Shape};
+
+const LENGTH: Integer = Integer { bits: 64, signed: false };
+
+struct Buffer {
+    index: usize,
+    /// The most elements that a length may count.
+    most: u64,
+    /// Its size follows its length exactly.
+    is_elastic: bool,
+    length: Option<Term>,
+}
+
+impl Builder<'_> {
+    /// Sets the ties of the parameters of one call, or of the fields of one struct.
+    pub fn relate(&mut self, slots: &mut [Slot]) {
+        let mut buffers: Vec<_> = (0..slots.len()).filter_map(|index| self.buffer(slots, index)).collect();
+        self.tie_ends(slots, &mut buffers);
+        // Each rule has its turn at every buffer before a weaker rule is tried.
+        for rule in 0..4 {
+            for buffer in buffers.iter_mut().filter(|buffer| buffer.length.is_none()) {
+                if let Some(length) = self.find_length(slots, buffer.index, rule) {
+                    self.tie_length(slots, buffer, length);
+                }
+            }
+        }
+        self.share_length(slots, &mut buffers);
+        for index in 0..slots.len() {
+            let nearest = buffers.iter().rev().find(|buffer| buffer.index < index).or(buffers.first());
+            if matches!(slots[index].tie, Tie::Free) && slots[index].is_inferred() && self.is_count(slots[index].ty) {
+                self.bound(slots, index, nearest);
+            }
+        }
+    }
+
+    fn is_count(&self, ty: CTypeId) -> bool {
+        matches!(self.types.bare(ty), CType::Basic { encoding: Encoding::Signed | Encoding::Unsigned | Encoding::UnsignedChar, .. })
+    }
+
+    fn is_size_type(&self, ty: CTypeId) -> bool {
+        self.types.layers(ty).any(|layer| matches!(&self.types[layer], CType::Typedef { name, .. } if name.ends_with("size_t")))
+    }
+
+    fn buffer(&self, slots: &[Slot], index: usize) -> Option<Buffer> {
+        let slot = &slots[index];
+        let fixed = |most| Some(Buffer { index, most, is_elastic: false, length: None });
+        let element = match *self.types.bare(slot.ty) {
+            CType::Array { length, .. } => return fixed(length.unwrap_or(self.variant.array_size)),
+            CType::Pointer(element) if matches!(slot.tie, Tie::Free) && self.makers_for(slot).is_none() => self.element_type(slot, element),
+            _ => return None,
+        };
+        match &slot.shape {
+            Some(Shape::Buffer(size)) => return fixed(size - u64::from(self.is_plain_char(element))),
+            Some(Shape::Text { bytes, room }) => return fixed(room.unwrap_or(bytes.len() as u64)),
+            Some(Shape::List(items)) => return fixed(items.len() as u64),
+            Some(Shape::Any) | None => {}
+            Some(_) => return None,
+        }
+        let fact = self.use_of(slot);
+        let is_unseen = fact.escapes || !(fact.read || fact.written);
+        let is_counted = (0..2).any(|rule| self.find_length(slots, index, rule).is_some());
+        let is_bytes = self.types.is_character(element);
+        let is_record = matches!(self.types.bare(element), CType::Record(_));
+        let is_named = self.find_length(slots, index, 0).is_some();
+        if !(self.is_array(slot, element) || is_unseen && (is_named || is_counted && !is_record)) || self.types.size_of(element) == 0 {
+            return None;
+        }
+        let is_string = is_bytes && fact.is_string;
+        let most = match (is_bytes, fact.read || self.types.is_const(element)) {
+            (true, true) => self.variant.string_size - 1,
+            (true, false) => self.variant.string_size * 4,
+            (false, _) => self.variant.array_size,
+        };
+        Some(Buffer { index, most, is_elastic: !is_string && !self.variant.is_generous, length: None })
+    }
+
+    /// The slot that holds a buffer's length, by its name, as the next, as the one before, or as the only one.
+    fn find_length(&self, slots: &[Slot], buffer: usize, rule: usize) -> Option<usize> {
+        let is_open = |slot: &Slot| {
+            let by_pointer = self.types.pointee(slot.ty).is_some_and(|to| self.is_count(to) && !self.types.is_character(to)) && self.use_of(slot).read;
+            let is_loose = slot.shape.is_none() || slots[buffer].is_inferred() && matches!(slot.shape, Some(Shape::Any | Shape::Integer(0..) | Shape::Range(0.., _)));
+            (self.is_count(slot.ty) || by_pointer && slot.is_inferred()) && is_loose && matches!(slot.tie, Tie::Free)
+        };
+        let is_length = |slot: &Slot| names::is_length(&slot.name) || self.is_size_type(slot.ty) && !names::is_position(&slot.name) && !names::is_index(&slot.name) && !self.use_of(slot).is_index;
+        let mut open = (0..slots.len()).filter(|&index| index != buffer && is_open(&slots[index]));
+        let is_field = !slots[buffer].is_argument;
+        let fact = self.use_of(&slots[buffer]);
+        match rule {
+            0 => open.filter(|&index| names::is_length_of(&slots[index].name, &slots[buffer].name)).min_by_key(|&index| !names::is_capacity(&slots[index].name)),
+            1 if is_field && slots.iter().any(|slot| names::is_capacity(&slot.name)) => open.find(|&index| names::is_capacity(&slots[index].name)),
+            1 => open.find(|&index| index == buffer + 1 && is_length(&slots[index])),
+            2 => open.find(|&index| index + 1 == buffer && is_length(&slots[index])),
+            _ => open.find(|&index| names::is_length(&slots[index].name) && (is_field || !fact.is_string)),
+        }
+    }
+
+    fn tie_length(&mut self, slots: &mut [Slot], buffer: &mut Buffer, index: usize) {
+        let slot = &slots[index];
+        let highest = self.integer_type(self.types.pointee(slot.ty).unwrap_or(slot.ty)).map_or(0, Integer::highest);
+        let (low, high) = match slot.shape {
+            Some(Shape::Integer(length)) => (length, length),
+            Some(Shape::Range(low, high)) => (low, high),
+            _ if names::is_capacity(&slot.name) && !slot.is_argument => (buffer.most.into(), buffer.most.into()),
+            _ => (0, highest.min(buffer.most.into())),
+        };
+        if high > highest.min(LONGEST.into()) {
+            return;
+        }
+        let length = self.ranged(low, high, LENGTH);
+        buffer.most = high as u64;
+        slots[index].tie = Tie::Length(length.clone());
+        Self::tie_buffer(slots, buffer, length);
+    }
+
+    fn tie_buffer(slots: &mut [Slot], buffer: &mut Buffer, length: Term) {
+        slots[buffer.index].tie = Tie::Buffer { most: buffer.most, count: buffer.is_elastic.then(|| length.clone()) };
+        buffer.length = Some(length);
+    }
+
+    /// In `dot(a, b, n)` both arrays have `n` elements. An output may need more, so it is left alone.
+    fn share_length(&self, slots: &mut [Slot], buffers: &mut [Buffer]) {
+        let mut lengths = buffers.iter().filter_map(|buffer| Some((buffer.length.clone()?, buffer.most)));
+        let (Some((length, most)), None) = (lengths.next(), lengths.next()) else { return };
+        for buffer in buffers.iter_mut().filter(|buffer| buffer.length.is_none() && buffer.is_elastic) {
+            let (slot, fact) = (&slots[buffer.index], self.use_of(&slots[buffer.index]));
+            if slot.is_argument && fact.read && !fact.written && !fact.escapes && fact.stride > 0 {
+                (buffer.most, buffer.is_elastic) = (most, false);
+                Self::tie_buffer(slots, buffer, length.clone());
+            }
+        }
+    }
+
+    fn tie_ends(&self, slots: &mut [Slot], buffers: &mut Vec<Buffer>) {
+        for index in 1..slots.len() {
+            let size = |slot: &Slot| self.types.pointee(slot.ty).map(|element| self.types.size_of(element));
+            let (start, end) = (&slots[index - 1], &slots[index]);
+            if let Some(size) = size(end).filter(|&found| Some(found) == size(start))
+                && names::is_end(&end.name)
+                && end.is_inferred()
+                && let Some(buffer) = buffers.iter_mut().find(|buffer| buffer.index == index - 1)
+            {
+                slots[index].tie = Tie::EndOf(index - 1, buffer.most * size);
+                Self::tie_buffer(slots, buffer, Term::constant(64, buffer.most.into()));
+                buffers.retain(|buffer| buffer.index != index);
+            }
+        }
+    }
+
+    /// The value of a slot that is tied to the end of an earlier sibling.
+    pub fn end_pointer<'v>(slot: &Slot, sibling: impl Fn(usize) -> Option<&'v Input>) -> Option<Input> {
+        let Tie::EndOf(start, offset) = slot.tie else { return None };
+        match sibling(start)? {
+            Input::Pointer { object, null_if, .. } => Some(Input::Pointer { object: *object, offset, null_if: null_if.clone() }),
+            _ => Some(Input::Null),
+        }
+    }
+
+    /// Keeps an index or a second length within the buffer beside it.
+    fn bound(&mut self, slots: &mut [Slot], index: usize, buffer: Option<&Buffer>) {
+        let slot = &slots[index];
+        let (is_length, is_index) = (names::is_length(&slot.name), names::is_index(&slot.name));
+        let Some(buffer) = buffer else {
+            if self.call_depth > 0 && slot.is_argument && (is_length || self.is_size_type(slot.ty)) {
+                slots[index].tie = Tie::Length(self.ranged(1, self.variant.array_size.min(127).into(), LENGTH));
+            }
+            return;
+        };
+        let is_used_as_index = self.use_of(slot).is_index;
+        let is_offset = is_index || is_used_as_index || names::is_position(&slot.name);
+        // A function that is told a length can check an index, so there a wild one is a fair input.
+        let is_bound = if slot.is_argument {
+            let is_string = self.use_of(&slots[buffer.index]).is_string;
+            (slot.shape.is_none() || slots[buffer.index].is_inferred())
+                && (is_length && is_used_as_index || is_offset && buffer.length.is_none() && !is_string)
+        } else {
+            is_length || is_offset
+        };
+        let is_below = !is_length && !names::is_position(&slot.name) || slot.is_argument && !is_length;
+        let bits = |integer| Integer { bits: slot.bit_width.unwrap_or(u32::MAX).min(64), ..integer }.highest().min(integer.highest());
+        let highest = self.integer_type(slot.ty).map_or(0, bits).min(buffer.most.saturating_sub(is_below.into()).into());
+        if is_bound {
+            let value = self.ranged(0, highest, LENGTH);
+            let within = if is_below { Term::ult } else { Term::ule };
+            self.plan.harness.assumptions.extend(buffer.length.as_ref().map(|length| within(&value, length)));
+            slots[index].tie = Tie::Length(value);
+        }
+    }
+}

@@ -1,0 +1,308 @@
+//! Guesses from its code what a function does with each parameter.
+//!
+//! C's types don't say whether a pointer is to one value or many, is read or written, or gets freed.
+//! The analysis ignores the order of statements, and is only ever used to choose shapes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use casesmith_llvm::{
+    BinaryOp, Body, CTypeId, Call, Constant, FunctionId, Instruction, Module, Op, Operand, Register, Symbol, Terminator,
+    TypeId, Value,
+};
+use rustc_hash::FxHashMap;
+
+use crate::call_graph::symbol_of;
+
+const LONGEST_ROUTE: usize = 4;
+const MOST_PLACES: usize = 24;
+const PASSES: usize = 3;
+
+/// A parameter's index, then the offset of each load that leads from the parameter's own storage to a value.
+/// For `struct node *list` alone, `[0, 0]` is `list`, and `[0, 0, 8]` may be `list->next`.
+pub type Route = Vec<i64>;
+
+/// What is done with a value, and with the memory that it points to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
+pub struct Use {
+    pub read: bool,
+    pub written: bool,
+    pub freed: bool,
+    /// It goes where the analysis can't follow.
+    pub escapes: bool,
+    pub compared_with_zero: bool,
+    /// Its characters are compared with NUL, or it goes to a function such as `strlen`.
+    pub is_string: bool,
+    /// As an integer, it is added to a pointer.
+    pub is_index: bool,
+    /// The largest step of a computed index.
+    pub stride: u64,
+    /// One past the largest constant offset.
+    pub extent: u64,
+    /// The pointer type of a variable that it is assigned to.
+    pub viewed_as: Option<CTypeId>,
+}
+
+impl Use {
+    pub fn is_array_of(&self, size: u64) -> bool {
+        self.stride >= size.max(1) || self.extent > size || self.is_string && size == 1
+    }
+
+    pub fn join(&mut self, other: &Self) {
+        self.read |= other.read;
+        self.written |= other.written;
+        self.freed |= other.freed;
+        self.escapes |= other.escapes;
+        self.compared_with_zero |= other.compared_with_zero;
+        self.is_string |= other.is_string;
+        self.is_index |= other.is_index;
+        self.stride = self.stride.max(other.stride);
+        self.extent = self.extent.max(other.extent);
+        self.viewed_as = self.viewed_as.or(other.viewed_as);
+    }
+}
+
+#[derive(Clone, Default)]
+struct Summary {
+    uses: BTreeMap<Route, Use>,
+    /// The route of each IR parameter that is a whole C parameter.
+    parameters: Vec<Option<Route>>,
+}
+
+pub struct Usage {
+    summaries: FxHashMap<FunctionId, Summary>,
+}
+
+impl Usage {
+    /// `functions` has callees first.
+    pub fn of(module: &Module, functions: &[FunctionId]) -> Self {
+        let mut usage = Self { summaries: FxHashMap::default() };
+        // The second round is for recursion.
+        for &id in functions.iter().chain(functions) {
+            if let (Some(body), Some(source)) = (module[id].body(), &module[id].source) {
+                let mut analysis = Analysis { module, usage: &usage, body, values: FxHashMap::default(), held: FxHashMap::default(), characters: BTreeSet::new(), uses: BTreeMap::new() };
+                for (index, parameter) in source.parameters.iter().enumerate() {
+                    if let Some((home, _)) = body.variables.iter().find(|(_, variable)| variable.name == parameter.name) {
+                        analysis.values.insert(*home, vec![(vec![index as i64], 0)]);
+                    }
+                }
+                let summary = analysis.run(module[id].parameters.len());
+                usage.summaries.insert(id, summary);
+            }
+        }
+        usage
+    }
+
+    /// `None` if the function never gets hold of that value.
+    pub fn get(&self, function: FunctionId, route: &[i64]) -> Option<Use> {
+        let uses = &self.summaries.get(&function)?.uses;
+        let is_lost = (1..route.len()).any(|length| uses.get(&route[..length]).is_some_and(|outer| outer.escapes));
+        let found = uses.get(route).copied().or_else(|| is_lost.then(Use::default))?;
+        Some(Use { escapes: found.escapes || is_lost, ..found })
+    }
+}
+
+/// The values that a register may hold, each with a constant added to it.
+type Origins = Vec<(Route, i64)>;
+
+struct Analysis<'a> {
+    module: &'a Module,
+    usage: &'a Usage,
+    body: &'a Body,
+    values: FxHashMap<Register, Origins>,
+    /// What each local variable may hold.
+    held: FxHashMap<Register, Origins>,
+    /// The values that are loaded as single bytes.
+    characters: BTreeSet<Route>,
+    uses: BTreeMap<Route, Use>,
+}
+
+fn add(origins: &mut Origins, more: Origins) {
+    for origin in more {
+        if origins.len() < MOST_PLACES && origins.iter().all(|known| known.0 != origin.0) {
+            origins.push(origin);
+        }
+    }
+}
+
+fn register(operand: &Operand) -> Option<Register> {
+    if let Value::Register(register) = operand.value { Some(register) } else { None }
+}
+
+fn integer(operand: &Operand) -> Option<u128> {
+    match operand.value {
+        Value::Constant(Constant::Int(value)) => Some(value),
+        Value::Constant(Constant::Zero) => Some(0),
+        _ => None,
+    }
+}
+
+impl Analysis<'_> {
+    fn run(mut self, parameter_count: usize) -> Summary {
+        let mut parameters: Vec<_> = (0..parameter_count).map(|index| Some(self.values.get(&Register(index as u32))?[0].0.clone())).collect();
+        for instruction in self.body.instructions() {
+            match (&instruction.op, instruction.result) {
+                (Op::Alloca { .. }, Some(result)) => drop(self.held.insert(result, Vec::new())),
+                (Op::Store { value, pointer }, _) => {
+                    if let Some(parameter) = register(value).and_then(|value| parameters.get_mut(value.index())) {
+                        *parameter = self.origins(pointer).pop().map(|(home, _)| [home, vec![0]].concat());
+                    }
+                }
+                _ => {}
+            }
+        }
+        for instruction in std::iter::repeat_n(self.body, PASSES).flat_map(Body::instructions) {
+            let origins = self.step(instruction);
+            if let Some(result) = instruction.result.filter(|_| !origins.is_empty()) {
+                add(self.values.entry(result).or_default(), origins);
+            }
+        }
+        Summary { uses: self.uses, parameters }
+    }
+
+    fn origins(&self, operand: &Operand) -> Origins {
+        register(operand).and_then(|register| self.values.get(&register)).cloned().unwrap_or_default()
+    }
+
+    fn note(&mut self, operand: &Operand, fact: Use) {
+        for (route, offset) in self.origins(operand) {
+            let extent = if fact.extent == 0 { 0 } else { fact.extent.saturating_add_signed(offset) };
+            self.uses.entry(route).or_default().join(&Use { extent, ..fact });
+        }
+    }
+
+    fn step(&mut self, instruction: &Instruction) -> Origins {
+        let (nothing, types) = (Use::default(), &self.module.types);
+        match &instruction.op {
+            Op::Load { pointer } => return self.load(pointer, types.store_size_of(instruction.ty)),
+            Op::Store { value, pointer } => self.store(value, pointer),
+            Op::Offset { base, offset, scaled } => {
+                let stride = scaled.iter().map(|index| index.1.unsigned_abs()).max().unwrap_or(0);
+                let stride = if *offset < 0 { stride.max(offset.unsigned_abs()) } else { stride };
+                self.note(base, Use { stride, extent: offset.saturating_add(1).max(0) as u64, ..nothing });
+                scaled.iter().for_each(|index| self.note(&index.0, Use { is_index: true, ..nothing }));
+                return self.origins(base).into_iter().map(|(route, start)| (route, start.saturating_add(*offset))).collect();
+            }
+            Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, left, right, .. } if integer(right).is_some() => return self.origins(left),
+            Op::Cast { .. } | Op::Phi(_) | Op::Select { .. } => {
+                return instruction.op.operands().into_iter().flat_map(|operand| self.origins(operand)).collect();
+            }
+            Op::IntCompare { left: value, right: zero, .. } | Op::IntCompare { left: zero, right: value, .. } if integer(zero) == Some(0) => {
+                self.compared_with_zero(value);
+            }
+            Op::Terminator(Terminator::Switch { value, cases, .. }) if cases.iter().any(|case| case.0 == 0) => self.compared_with_zero(value),
+            Op::Terminator(Terminator::Return(Some(value))) => self.note(value, Use { escapes: true, ..nothing }),
+            Op::AtomicUpdate { pointer, .. } | Op::CompareExchange { pointer, .. } => self.note(pointer, Use { read: true, written: true, ..nothing }),
+            Op::Call(call) => self.call(call),
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn load(&mut self, pointer: &Operand, size: u64) -> Origins {
+        self.note(pointer, Use { read: true, extent: size, ..Use::default() });
+        let mut loaded = register(pointer).and_then(|local| self.held.get(&local)).cloned().unwrap_or_default();
+        for (mut route, offset) in self.origins(pointer) {
+            if route.len() < LONGEST_ROUTE {
+                route.push(offset);
+                self.uses.entry(route.clone()).or_default();
+                if size == 1 {
+                    self.characters.insert(route.clone());
+                }
+                loaded.push((route, 0));
+            } else {
+                self.uses.entry(route).or_default().escapes = true;
+            }
+        }
+        loaded
+    }
+
+    fn store(&mut self, value: &Operand, pointer: &Operand) {
+        let origins = self.origins(value);
+        let local = register(pointer);
+        if let Some(held) = local.and_then(|local| self.held.get_mut(&local)) {
+            add(held, origins);
+            let types = &self.module.c_types;
+            let variable = self.body.variables.iter().find(|(home, _)| Some(*home) == local);
+            let viewed_as = variable.map(|(_, variable)| variable.ty).filter(|&ty| types.pointee(ty).is_some_and(|to| types.size_of(to) > 0));
+            self.note(value, Use { viewed_as, ..Use::default() });
+        } else {
+            self.note(value, Use { escapes: true, ..Use::default() });
+            self.note(pointer, Use { written: true, extent: self.module.types.store_size_of(value.ty), ..Use::default() });
+        }
+    }
+
+    fn compared_with_zero(&mut self, value: &Operand) {
+        self.note(value, Use { compared_with_zero: true, ..Use::default() });
+        for (route, _) in self.origins(value) {
+            if self.characters.contains(&route) {
+                self.uses.entry(route[..route.len() - 1].to_vec()).or_default().is_string = true;
+            }
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        let callee = match symbol_of(&call.callee) {
+            Some(Symbol::Function(id)) => Some(id),
+            _ => None,
+        };
+        let summary = callee.and_then(|id| self.usage.summaries.get(&id));
+        for (index, argument) in call.arguments.iter().enumerate() {
+            let operand = &argument.operand;
+            // A callee that is given a local's address can get at what the local holds.
+            for (route, _) in register(operand).and_then(|local| self.held.get(&local)).into_iter().flatten() {
+                self.uses.entry(route.clone()).or_default().escapes = true;
+            }
+            if let Some((summary, Some(parameter))) = summary.and_then(|summary| Some((summary, summary.parameters.get(index)?))) {
+                self.pass(operand, summary, parameter);
+            } else if operand.ty == TypeId::POINTER {
+                let name = callee.map(|id| self.module[id].name.as_str());
+                self.note(operand, library_use(name, call, index));
+            }
+        }
+    }
+
+    /// Takes on what a callee does with the value at `parameter`.
+    fn pass(&mut self, operand: &Operand, summary: &Summary, parameter: &Route) {
+        for (route, fact) in summary.uses.range(parameter.clone()..).take_while(|(route, _)| route.starts_with(parameter)) {
+            let [first, rest @ ..] = &route[parameter.len()..] else {
+                self.note(operand, *fact);
+                continue;
+            };
+            for (start, offset) in self.origins(operand) {
+                let mut route = [&start, &[first.saturating_add(offset)][..], rest].concat();
+                let fact = if route.len() > LONGEST_ROUTE { Use { escapes: true, ..Use::default() } } else { *fact };
+                route.truncate(LONGEST_ROUTE);
+                self.uses.entry(route).or_default().join(&fact);
+            }
+        }
+    }
+}
+
+/// What a function that has no body here, or is called through a pointer, does with a pointer argument.
+fn library_use(name: Option<&str>, call: &Call, index: usize) -> Use {
+    let nothing = Use::default();
+    let Some(name) = name else {
+        // It has the type of `free`, as an allocator's hook has.
+        return Use { escapes: true, freed: call.arguments.len() == 1, ..nothing };
+    };
+    let name = name.strip_prefix("llvm.").and_then(|name| name.split('.').next()).unwrap_or(name);
+    let (first, many) = (index == 0, Use { stride: u64::MAX, ..nothing });
+    match name {
+        "free" | "realloc" => Use { freed: true, read: name == "realloc", ..nothing },
+        "memcpy" | "memmove" | "memset" | "memcmp" | "memchr" => {
+            let written = first && !matches!(name, "memcmp" | "memchr");
+            let size = call.arguments.get(2).and_then(|size| integer(&size.operand));
+            let sized = size.map_or(many, |size| Use { extent: size as u64, ..nothing });
+            Use { written, read: !written, escapes: !written && name != "memchr" && size.is_some(), ..sized }
+        }
+        "qsort" => Use { read: true, written: true, escapes: true, ..many },
+        "strcpy" | "strncpy" | "stpcpy" | "sprintf" | "snprintf" | "vsprintf" | "vsnprintf" | "fgets" if first => Use { written: true, ..many },
+        "strcat" | "strncat" | "strtok" if first => Use { read: true, written: true, is_string: true, ..nothing },
+        _ if name.starts_with("strto") && index == 1 || name.ends_with("scanf") && index > 1 => Use { written: true, escapes: true, ..nothing },
+        _ if name.starts_with("str") || name.starts_with("ato") || ["printf", "scanf", "puts"].iter().any(|end| name.ends_with(end)) => {
+            Use { read: true, is_string: true, ..nothing }
+        }
+        _ => Use { escapes: true, ..nothing },
+    }
+}
