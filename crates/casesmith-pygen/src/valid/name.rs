@@ -133,7 +133,12 @@ impl Generator<'_> {
     /// A name that is read.
     pub(super) fn load_name(&mut self, avoid: NameSet) -> Name {
         let in_target = self.cx.can.has(Can::ITERATION_TARGET);
-        let name = self.name(if in_target { avoid | self.comprehension.walrus } else { avoid });
+        let mut avoid = if in_target { avoid | self.comprehension.walrus } else { avoid };
+        // Early releases of 3.12 raise `SystemError` on `class A: [super for a in b]`.
+        if self.version.minor() == 12 && self.comprehension.depth > 0 && self.scope.is_class() {
+            avoid |= NameSet::SUPER | NameSet::CLASS_CELL;
+        }
+        let name = self.name(avoid);
         self.see(name.set());
         name
     }

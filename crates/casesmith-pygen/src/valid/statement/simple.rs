@@ -36,9 +36,12 @@ impl Generator<'_> {
     }
 
     pub(super) fn annotated_assign(&mut self) {
+        let start = self.out.text.len();
         self.share(3, Self::annotated_target);
+        // Without a value the compiler evaluates each index alone, and refuses `a[*b]: c`.
+        let may_hold_star = self.out.text[start..].contains('*');
         self.suffix(":");
-        let has_value = self.source.flip(0.6);
+        let has_value = self.source.flip(0.6) || may_hold_star;
         self.inside(self.annotation_scope(), |g| {
             g.share(1 + u32::from(has_value), |g| g.expression(Slot::PLAIN))
         });
