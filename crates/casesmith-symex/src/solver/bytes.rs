@@ -9,7 +9,8 @@ use super::independence::Problem;
 use super::order::literal;
 use crate::term::{Support, Tape, Term, Var};
 
-const MOST_TRIES: u32 = 4000;
+const FIRST_TRIES: u32 = 600;
+const MOST_TRIES: u32 = 8000;
 const MOST_VARIABLES: usize = 512;
 const LARGEST_TERM: u32 = 200;
 const MOST_REMEMBERED: usize = 1 << 16;
@@ -31,7 +32,7 @@ struct Search<'a> {
 impl Link for BytePairs {
     fn decide(&mut self, problem: &Problem<'_>) -> Option<Answer> {
         let as_set = |domain: &Domain| if let Domain::Bytes(set) = domain { Some(*set) } else { None };
-        let sets: Vec<ByteSet> = problem.domains.iter().map(as_set).collect::<Option<_>>()?;
+        let mut sets: Vec<ByteSet> = problem.domains.iter().map(as_set).collect::<Option<_>>()?;
         if sets.len() > MOST_VARIABLES {
             return None;
         }
@@ -45,12 +46,38 @@ impl Link for BytePairs {
             neighbours[b].push((term, a));
         }
         let mut search =
-            Search { problem, neighbours, assigned: vec![false; sets.len()], tries_left: MOST_TRIES };
-        self.assign(&mut search, &sets)
+            Search { problem, neighbours, assigned: vec![false; sets.len()], tries_left: FIRST_TRIES };
+        self.assign(&mut search, &sets).or_else(|| {
+            self.drop_unsupported(&search, &mut sets);
+            search.assigned.fill(false);
+            search.tries_left = MOST_TRIES;
+            self.assign(&mut search, &sets)
+        })
     }
 }
 
 impl BytePairs {
+    /// Arc consistency: removes each value that no value of some neighbour allows. It needs every row, so it
+    /// waits until plain backtracking is stuck.
+    fn drop_unsupported(&mut self, search: &Search<'_>, sets: &mut [ByteSet]) {
+        let mut changed: Vec<usize> = (0..sets.len()).collect();
+        while let Some(index) = changed.pop() {
+            for &(term, other) in &search.neighbours[index] {
+                let mut unsupported = sets[other];
+                for value in Domain::Bytes(sets[index]).values() {
+                    unsupported = unsupported & !self.row(term, search.problem.vars[index], value as u8);
+                    if unsupported.is_empty() {
+                        break;
+                    }
+                }
+                sets[other] = sets[other] & !unsupported;
+                if !unsupported.is_empty() && !changed.contains(&other) {
+                    changed.push(other);
+                }
+            }
+        }
+    }
+
     /// Tries each value of the variable that has the fewest left, narrowing its neighbours.
     fn assign(&mut self, search: &mut Search<'_>, sets: &[ByteSet]) -> Option<Answer> {
         let open = (0..sets.len()).filter(|&index| !search.assigned[index]);

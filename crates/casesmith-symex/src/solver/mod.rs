@@ -18,6 +18,8 @@ mod relations;
 mod smt;
 mod specialise;
 mod split;
+#[cfg(test)]
+mod tests;
 mod unary;
 
 use std::sync::Arc;

@@ -69,8 +69,8 @@ impl Term {
                 if condition.eval_tree(assignment) == 0 { otherwise } else { then }.eval_tree(assignment)
             }
             (op, args) => {
-                let second = args.get(1).map_or(0, |arg| arg.eval_tree(assignment));
-                apply(op, self.width(), args[0].width(), [args[0].eval_tree(assignment), second, 0])
+                let value = |side: usize| args.get(side).map_or(0, |arg| arg.eval_tree(assignment));
+                apply(op, self.width(), args[0].width(), [value(0), value(1), value(2)])
             }
         }
     }
@@ -141,7 +141,7 @@ pub(super) fn apply(op: &Op, width: u32, from: u32, [a, b, c]: [u128; 3]) -> u12
         Op::Ite if a == 0 => c,
         Op::Ite => b,
         Op::Lookup(table) => usize::try_from(a).ok().and_then(|index| table.get(index)).copied().unwrap_or(0),
-        Op::Apply(function) => function.apply(width, a, b),
+        Op::Apply(function) => function.apply(width, [a, b, c]),
         _ => float::apply(op, width, from, a, b),
     }
 }

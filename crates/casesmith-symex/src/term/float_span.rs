@@ -23,7 +23,7 @@ pub(super) fn of(op: &Op, width: u32, from: u32, a: Span, b: Span) -> Option<Spa
         |span: Span, width| <[i128; 2]>::from(span.signed(width)).map(|end| end as u128 & mask(width));
     let (a, b) = match op {
         Op::FloatAbs if ends(a, from).is_none() => return Some(Span::between(width, 0, sign_bit(width) - 1)),
-        Op::Apply(Function::Decimal) => (a.unsigned(from).into(), signed_ends(b, 32)),
+        Op::Apply(Function::Decimal | Function::Binary) => (a.unsigned(from).into(), signed_ends(b, 32)),
         Op::Apply(_) | Op::Float(FloatOp::Rem) => return None,
         Op::IntToFloat { signed: true } => (signed_ends(a, from), [0; 2]),
         Op::IntToFloat { signed: false } => (a.unsigned(from).into(), [0; 2]),

@@ -9,12 +9,36 @@ use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 use super::node::make;
 use super::{Op, Term, default_nan, float_from_f64, float_to_f64};
 
-/// Apart from `Decimal`, each is the function of `math.h` on floats of 32 or 64 bits, as this machine's C
-/// library computes it.
+/// A function of up to three bit patterns, which its name identifies.
+#[derive(Clone, Copy, Debug)]
+pub struct Custom {
+    pub name: &'static str,
+    /// From the width of the result and the operands.
+    pub compute: fn(u32, [u128; 3]) -> u128,
+}
+
+impl PartialEq for Custom {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Custom {}
+
+impl std::hash::Hash for Custom {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+/// Most are the function of `math.h` on floats of 32 or 64 bits, as this machine's C library computes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     /// The float nearest to `digits * 10^exponent`, from unsigned digits and a signed exponent of 32 bits.
     Decimal,
+    /// The same for `digits * 2^exponent`.
+    Binary,
+    Custom(&'static Custom),
     Sin,
     Cos,
     Tan,
@@ -40,7 +64,7 @@ pub enum Function {
 macro_rules! compute {
     ($function:expr, $a:expr, $b:expr) => {
         match $function {
-            Function::Decimal => $a,
+            Function::Decimal | Function::Binary | Function::Custom(_) => $a,
             Function::Sin => $a.sin(),
             Function::Cos => $a.cos(),
             Function::Tan => $a.tan(),
@@ -66,9 +90,14 @@ macro_rules! compute {
 }
 
 impl Function {
-    pub(crate) fn apply(self, width: u32, a: u128, b: u128) -> u128 {
+    pub(crate) fn apply(self, width: u32, [a, b, c]: [u128; 3]) -> u128 {
         let result: f64 = match self {
             Self::Decimal => return decimal(width, a, b as i32),
+            Self::Binary => {
+                return Term::parse_float(width, &format!("0x{a:x}p{}", (b as i32).clamp(-20_000, 20_000)))
+                    .unwrap_or(0);
+            }
+            Self::Custom(custom) => return (custom.compute)(width, [a, b, c]) & super::mask(width),
             _ if width == 32 => compute!(self, f32::from_bits(a as u32), f32::from_bits(b as u32)).into(),
             _ => compute!(self, float_to_f64(width, a), float_to_f64(width, b)),
         };
@@ -86,7 +115,7 @@ fn decimal(width: u32, digits: u128, exponent: i32) -> u128 {
 }
 
 impl Term {
-    /// `function` of one or two operands, as a float of `width` bits.
+    /// `function` of its operands, with a result of `width` bits.
     pub fn apply(function: Function, width: u32, operands: &[Self]) -> Self {
         make(Op::Apply(function), width, operands)
     }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use eval::{Assignment, Model};
 pub(crate) use float::{FloatFormat, default_nan};
 pub use float::{float_from_f64, float_to_f64};
-pub use function::Function;
+pub use function::{Custom, Function};
 use node::Node;
 pub(crate) use node::{Fingerprint, Support};
 pub(crate) use op::Op;

@@ -228,3 +228,13 @@ impl Term {
         table
     }
 }
+
+#[cfg(test)]
+impl Term {
+    /// `op` exactly as written, to compare the simplified term with.
+    pub(crate) fn unsimplified(op: Op, width: u32, args: &[Self]) -> Self {
+        let mut hash = Fingerprint::new();
+        ("unsimplified", &op, width, args).hash(&mut hash);
+        Self(Repr::Node(allocate(hash.value(), op, width, Span::full(width), args)))
+    }
+}

@@ -135,7 +135,7 @@ impl Op {
     pub(crate) fn reads_floats(&self) -> bool {
         match self {
             Self::FloatEq | Self::FloatIsNan | Self::FloatLess { .. } | Self::FloatToInt { .. } => true,
-            Self::IntToFloat { .. } | Self::Apply(Function::Decimal) => false,
+            Self::IntToFloat { .. } | Self::Apply(Function::Decimal | Function::Binary) => false,
             _ => self.gives_float(),
         }
     }

@@ -179,7 +179,18 @@ impl Encoder<'_> {
             Op::Not if logical => return self.call("not", operands, Self::bool),
             Op::Ite if logical => return self.call("ite", operands, Self::bool),
             Op::Overflows { op, signed } => return self.overflows(step, *op, *signed),
-            Op::Lookup(table) => return lookup(table, 0, step, &self.bits(operands[0])),
+            Op::Lookup(table) => {
+                let (index, reachable) = (self.bits(operands[0]), table.len().min(1 << from.min(32)));
+                let found = lookup(&table[..reachable], 0, step, &index);
+                if reachable as u128 > mask(from) {
+                    return found;
+                }
+                return format!(
+                    "(ite (bvult {index} {}) {found} {})",
+                    constant(from, reachable as u128),
+                    constant(width, 0)
+                );
+            }
             Op::Ite => {
                 let name = format!("ite {}", self.bool(operands[0]));
                 return self.call(&name, &operands[1..], Self::bits);
@@ -280,24 +291,11 @@ fn binary_name(op: BinOp) -> &'static str {
 
 /// A binary search of the entries from position `start`, in which a run of equal ones is a leaf.
 fn lookup(entries: &[u128], start: u128, step: &Step<'_>, index: &str) -> String {
-    let below = |limit: u128| format!("(bvult {index} {})", constant(step.operand_width, limit));
-    let Op::Lookup(table) = step.op else { return String::new() };
-    let found = if entries.iter().all(|entry| *entry == entries[0]) {
-        constant(step.width, entries.first().copied().unwrap_or(0))
-    } else {
-        let (low, high) = entries.split_at(entries.len() / 2);
-        let middle = start + low.len() as u128;
-        format!(
-            "(ite {} {} {})",
-            below(middle),
-            lookup(low, start, step, index),
-            lookup(high, middle, step, index)
-        )
-    };
-    let can_pass_the_end = entries.len() == table.len() && table.len() as u128 <= mask(step.operand_width);
-    if can_pass_the_end {
-        format!("(ite {} {found} {})", below(table.len() as u128), constant(step.width, 0))
-    } else {
-        found
+    if entries.iter().all(|entry| *entry == entries[0]) {
+        return constant(step.width, entries.first().copied().unwrap_or(0));
     }
+    let (low, high) = entries.split_at(entries.len() / 2);
+    let middle = start + low.len() as u128;
+    let (low, high) = (lookup(low, start, step, index), lookup(high, middle, step, index));
+    format!("(ite (bvult {index} {}) {low} {high})", constant(step.operand_width, middle))
 }
