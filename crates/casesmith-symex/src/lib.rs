@@ -1,4 +1,31 @@
 //! Symbolic execution of LLVM IR: terms, memory, the solver chain and a C library model.
+//!
+//! Make a [`Program`] of a module and describe a call with a [`Harness`]. An [`Exploration`] then gives out each
+//! [`Path`] through it, and [`replay`] runs it on one set of inputs.
 
+mod code;
+mod end;
+mod explore;
+mod harness;
+mod history;
+mod libc;
+mod machine;
+mod memory;
+mod options;
+mod path;
+mod program;
 pub mod solver;
 pub mod term;
+mod value;
+
+pub use end::{Cut, CutReason, End, ErrorKind, Fault, Message, StackFrame};
+pub use explore::{Exploration, Solvers, Summary, replay};
+pub use harness::{
+    Behaviour, Callback, CallbackId, Callee, Fill, Harness, HarnessError, Input, InputId, InputObject, Role,
+    Step,
+};
+pub use memory::{Datum, Memory, Object, ObjectKind};
+pub use options::{Budgets, Options};
+pub use path::{Comparison, Path, Predicate, STUB_BLOCK_BYTES, Stub, StubCall, Symbolic};
+pub use program::{Edge, EdgeId, Program, Site};
+pub use value::{Address, ObjectId, Value};

@@ -1,0 +1,212 @@
+//! Explores a harness in rounds.
+//!
+//! A round takes some waiting paths, gives each a turn on whichever thread is free, and merges what they yield
+//! in the order in which they were taken. Nothing in it depends on the number of threads.
+
+mod guide;
+mod search;
+mod solvers;
+mod summary;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use casesmith_llvm::{BlockId, FunctionId};
+pub(crate) use guide::Guide;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use search::Search;
+pub use solvers::Solvers;
+pub use summary::Summary;
+use summary::{CutRecord, Explanations};
+
+use crate::machine::{Context, Harvest, Machine, Oracle, State, Turn, initial_state};
+use crate::term::Model;
+use crate::{Cut, CutReason, EdgeId, End, Harness, HarnessError, Options, Path, Program};
+
+/// Early rounds are small, so that each choice knows what the earlier ones covered. Later ones are large, so that
+/// threads seldom wait for each other.
+const FIRST_ROUND: usize = 4;
+const LARGEST_ROUND: usize = 128;
+const STEPS_IN_A_TURN: u64 = 50_000;
+const FORKS_IN_A_TURN: usize = 32;
+
+/// The search through one harness. It can be put aside, moved to another thread, and resumed.
+pub struct Exploration {
+    program: Program,
+    harness: Harness,
+    options: Options,
+    search: Search,
+    guide: Guide,
+    covered: Vec<bool>,
+    routes: FxHashSet<u64>,
+    cuts: BTreeMap<Cut, CutRecord>,
+    explanations: OnceLock<Explanations>,
+    paths: u64,
+    excluded: u64,
+    turns: usize,
+}
+
+impl Exploration {
+    pub fn new(program: &Program, harness: Harness, options: Options) -> Result<Self, HarnessError> {
+        harness.check()?;
+        let (guide, mut search) = (Guide::new(program), Search::new(options.seed));
+        search.add(initial_state(Context { program, harness: &harness, options: &options }, None), &guide);
+        Ok(Self {
+            program: program.clone(),
+            harness,
+            options,
+            search,
+            guide,
+            covered: vec![false; program.edges().len()],
+            routes: FxHashSet::default(),
+            cuts: BTreeMap::new(),
+            explanations: OnceLock::new(),
+            paths: 0,
+            excluded: 0,
+            turns: 0,
+        })
+    }
+
+    pub fn harness(&self) -> &Harness {
+        &self.harness
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Aims the search at other edges than these, which tests from elsewhere cover.
+    pub fn assume_covered(&mut self, edges: impl IntoIterator<Item = EdgeId>) {
+        edges.into_iter().for_each(|edge| self.guide.cover(edge));
+    }
+
+    pub fn set_memory_budget(&mut self, bytes: u64) {
+        self.options.budgets.memory = bytes;
+    }
+
+    /// No path waits, or the budget of paths is spent.
+    pub fn is_finished(&self) -> bool {
+        self.search.len() == 0 || self.room_for_paths() == 0
+    }
+
+    /// Runs one round on the current thread pool, and gives the paths that returned, exited or met an error.
+    ///
+    /// At the deadline the round stops early and loses nothing. A query that the solver has begun is finished.
+    pub fn advance(&mut self, solvers: &Solvers, deadline: Option<Instant>) -> Vec<Path> {
+        if self.is_finished() {
+            return Vec::new();
+        }
+        self.explanations.take();
+        self.guide.refresh(&self.program);
+        let states = self.choose();
+        let (context, guide) = (self.context(), &self.guide);
+        let turn = Turn { steps: STEPS_IN_A_TURN, forks: FORKS_IN_A_TURN, deadline };
+        let run = |(index, state): (usize, Box<State>)| {
+            let harvest = if index > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                Harvest { waiting: vec![state], ..Harvest::default() }
+            } else {
+                solvers.with(|solver| Machine::run(context, Oracle::Solver(solver), guide, turn, state))
+            };
+            let news: Vec<_> = harvest.paths.iter().map(|path| self.new_edges(path)).collect();
+            (harvest, news)
+        };
+        let harvests: Vec<_> = if rayon::current_num_threads() == 1 || states.len() == 1 {
+            states.into_iter().enumerate().map(run).collect()
+        } else {
+            states.into_par_iter().with_max_len(1).enumerate().map(run).collect()
+        };
+        let (mut paths, mut waiting) = (Vec::new(), Vec::new());
+        for (harvest, news) in harvests {
+            self.excluded += harvest.excluded;
+            harvest.cuts.into_iter().for_each(|(cut, blocks)| self.record(cut, blocks));
+            paths.extend(
+                harvest.paths.into_iter().zip(news).filter_map(|(path, edges)| self.admit(path, &edges)),
+            );
+            waiting.extend(harvest.waiting);
+        }
+        waiting.into_iter().for_each(|state| self.search.add(state, &self.guide));
+        self.shed();
+        paths
+    }
+
+    fn context(&self) -> Context<'_> {
+        Context { program: &self.program, harness: &self.harness, options: &self.options }
+    }
+
+    fn room_for_paths(&self) -> u64 {
+        self.options.budgets.paths.map_or(u64::MAX, |most| most.saturating_sub(self.paths))
+    }
+
+    #[expect(clippy::vec_box, reason = "states are large, and move from list to list")]
+    fn choose(&mut self) -> Vec<Box<State>> {
+        let count = (FIRST_ROUND + self.turns / 16).min(LARGEST_ROUND);
+        let is_crowded = self.search.footprint() > self.options.budgets.memory / 2;
+        let promising = if is_crowded { count / 16 } else { count };
+        let mut states: Vec<_> = self.search.take_promising(promising, &self.guide).collect();
+        states.extend(std::iter::from_fn(|| self.search.take_latest()).take(count - states.len()));
+        self.turns += states.len();
+        states
+    }
+
+    /// Drops paths if even a depth-first search needs more memory than it may have.
+    fn shed(&mut self) {
+        let most = self.options.budgets.memory;
+        while self.search.footprint() > most
+            && let Some(state) = self.search.take_latest()
+        {
+            let detail = format!("has more unfinished paths than fit in {} MB", most >> 20);
+            self.record(
+                Cut { reason: CutReason::Memory, detail, location: None },
+                self.context().future(&state),
+            );
+        }
+    }
+
+    fn new_edges(&self, path: &Path) -> Vec<EdgeId> {
+        let is_new =
+            |edge: &&EdgeId| self.guide.is_wanted(**edge) || self.covered.get(edge.index()) == Some(&false);
+        path.edges.runs().flatten().filter(is_new).copied().collect()
+    }
+
+    fn record(&mut self, cut: Cut, blocks: Vec<(FunctionId, BlockId)>) {
+        let record = self.cuts.entry(cut).or_default();
+        record.count += 1;
+        record.blocks.extend(blocks);
+    }
+
+    /// Counts a path, and gives it back if the caller should have it.
+    fn admit(&mut self, mut path: Path, new_edges: &[EdgeId]) -> Option<Path> {
+        // An edge that so far leads only to an error is still wanted, for a test that passes.
+        if !matches!(path.end, End::Error(_)) {
+            self.assume_covered(new_edges.iter().copied());
+        }
+        if matches!(path.end, End::Cut(_)) {
+            return None;
+        }
+        if self.room_for_paths() == 0 {
+            let detail = format!("stopped after {} paths", self.paths);
+            let blocks = new_edges
+                .iter()
+                .map(|edge| self.program.edges()[edge.index()])
+                .map(|edge| (edge.function, edge.to));
+            self.record(Cut { reason: CutReason::Paths, detail, location: None }, blocks.collect());
+            return None;
+        }
+        for edge in new_edges {
+            self.covered[edge.index()] = true;
+        }
+        path.is_repeat = !self.routes.insert(path.route);
+        self.paths += u64::from(!path.is_repeat);
+        Some(path)
+    }
+}
+
+/// Runs a harness on the inputs of a model, with no solver. `None` means that the harness excludes them.
+pub fn replay(program: &Program, harness: &Harness, options: &Options, model: &Model) -> Option<Path> {
+    harness.check().ok()?;
+    let (context, guide) = (Context { program, harness, options }, Guide::default());
+    let turn = Turn { steps: u64::MAX, forks: usize::MAX, deadline: None };
+    Machine::run(context, Oracle::Model(model), &guide, turn, initial_state(context, Some(model))).paths.pop()
+}

@@ -1,0 +1,244 @@
+//! Calls and returns, among the user's code, the library model and the stubs.
+
+use casesmith_llvm::{Definition, FunctionId};
+use smallvec::SmallVec;
+
+use super::state::{Frame, Task, Values, Waiter};
+use super::{Continuation, LibraryFunction, Machine, Return, Step};
+use crate::code::{Argument, Call, Instruction};
+use crate::program::{Binding, Leaf};
+use crate::term::Term;
+use crate::value::Origin;
+use crate::{Behaviour, CallbackId, CutReason, ErrorKind, ObjectId, ObjectKind, Role, Stub, Value, libc};
+
+/// A model may index this many arguments without checking, even if a wrong declaration passes fewer.
+const PADDED_ARGUMENTS: usize = 8;
+
+/// What a caller passes and expects.
+#[derive(Clone, Copy)]
+pub(super) struct Invocation<'b> {
+    pub values: &'b [Value],
+    /// Empty unless the caller is the user's code.
+    pub arguments: &'b [Argument],
+    pub results: &'b [Leaf],
+}
+
+impl<'a> Machine<'a> {
+    /// How many arguments the library function was really given.
+    pub fn argument_count(&self) -> usize {
+        self.library_call.map_or(0, |call| call.1)
+    }
+
+    pub(super) fn call(&mut self, call: &Call) -> Step<()> {
+        let values: SmallVec<[Value; 6]> =
+            call.arguments.iter().map(|argument| self.get(argument.slot).clone()).collect();
+        let results: SmallVec<[Leaf; 2]> = call.results.iter().map(|result| result.1).collect();
+        let invocation = Invocation { values: &values, arguments: &call.arguments, results: &results };
+        match call.direct {
+            Some(function) => self.invoke(function, invocation),
+            None => self.invoke_pointer(&self.get(call.callee).clone(), invocation),
+        }
+    }
+
+    /// The callbacks of the C library return an `int` or nothing.
+    pub(super) fn call_back(&mut self, callee: &Value, values: &[Value]) -> Step<()> {
+        let results = [Leaf { offset: 0, width: 32, is_pointer: false }];
+        self.invoke_pointer(callee, Invocation { values, arguments: &[], results: &results })
+    }
+
+    pub(super) fn resume(&mut self, then: &Continuation, result: Option<Value>) -> Step<()> {
+        if let Some(result) = &result {
+            self.check_initialized(result, "gives the C library")?;
+        }
+        self.checkpoint();
+        let outcome = then(self, result)?;
+        self.continue_after(outcome);
+        Ok(())
+    }
+
+    fn invoke_pointer(&mut self, callee: &Value, invocation: Invocation<'_>) -> Step<()> {
+        let callee = self.with_target(callee)?;
+        match self.state.world.memory.object(callee.object).map(|object| object.kind) {
+            Some(ObjectKind::Function(function)) => self.invoke(function, invocation)?,
+            Some(ObjectKind::Callback(callback)) => self.invoke_callback(callback, invocation)?,
+            _ if callee.is_null() => {
+                return Err(self.fault(ErrorKind::NullDereference, "calls a null function pointer"));
+            }
+            _ => return Err(self.fault(ErrorKind::OutOfBounds, "calls an address that is no function")),
+        }
+        if self.role != Role::Precondition {
+            self.state.extend_route(callee.object.base());
+        }
+        Ok(())
+    }
+
+    pub(super) fn invoke(&mut self, id: FunctionId, invocation: Invocation<'_>) -> Step<()> {
+        let function = &self.context.program.module()[id];
+        let results = match self.context.program.binding(id) {
+            Binding::Defined => return self.enter(id, invocation),
+            Binding::Library(model) => return self.call_library(&function.name, model, invocation.values),
+            Binding::Builtin(builtin) => self.call_builtin(builtin, function, invocation.values)?,
+            Binding::Stub if function.no_return => {
+                return Err(
+                    self.fault(ErrorKind::Abort, format!("calls `{}`, which does not return", function.name))
+                );
+            }
+            Binding::Stub => self.call_stub(Stub::Undefined(id), None, invocation)?,
+            Binding::Unsupported => {
+                return Err(self.unsupported(match &function.definition {
+                    Definition::Unreadable(error) => {
+                        format!("calls `{}`, which could not be read: {error}", function.name)
+                    }
+                    _ => format!("calls `{}`", function.name),
+                }));
+            }
+        };
+        self.deliver(results);
+        Ok(())
+    }
+
+    fn invoke_callback(&mut self, callback: CallbackId, invocation: Invocation<'_>) -> Step<()> {
+        let fixed = match &self.context.harness.callbacks[callback.0].behaviour {
+            Behaviour::Library(name) => return self.call_library_named(name, invocation.values),
+            Behaviour::Returns(input) => Some(self.input_value(input)?),
+            Behaviour::Symbolic => None,
+        };
+        let results = self.call_stub(Stub::Callback(callback), fixed, invocation)?;
+        self.deliver(results);
+        Ok(())
+    }
+
+    pub(super) fn call_library_named(&mut self, name: &'a str, values: &[Value]) -> Step<()> {
+        let model = libc::function(name).ok_or_else(|| self.unsupported(format!("calls `{name}`")))?;
+        self.call_library(name, model, values)
+    }
+
+    fn call_library(&mut self, name: &'a str, model: LibraryFunction, values: &[Value]) -> Step<()> {
+        self.library_call = Some((name, values.len()));
+        for value in values {
+            self.check_initialized(value, "is passed")?;
+        }
+        let mut padded: SmallVec<[Value; PADDED_ARGUMENTS]> = values.into();
+        padded.resize(values.len().max(PADDED_ARGUMENTS), Value::null());
+        self.checkpoint();
+        let outcome = model(self, &padded)?;
+        self.library_call = None;
+        self.continue_after(outcome);
+        Ok(())
+    }
+
+    fn continue_after(&mut self, outcome: Return) {
+        match outcome {
+            Return::Void => self.deliver(Values::new()),
+            Return::Value(value) => self.deliver(smallvec::smallvec![value]),
+            Return::Call { callee, arguments, then } => {
+                self.suspend_frame();
+                self.state.push(Waiter::Library(then));
+                self.state.task = Task::Call(Box::new((callee, arguments)));
+            }
+        }
+    }
+
+    fn suspend_frame(&mut self) {
+        if matches!(self.state.task, Task::Run) {
+            let frame = std::mem::replace(&mut self.state.frame, Frame::idle());
+            self.state.push(Waiter::Frame(frame));
+        }
+    }
+
+    fn enter(&mut self, function: FunctionId, invocation: Invocation<'_>) -> Step<()> {
+        let (code, most) = (self.context.program.code(function), self.context.options.budgets.call_depth);
+        if self.state.call_depth() >= most {
+            return Err(self.cut(CutReason::CallDepth, format!("nests more than {most} calls")));
+        }
+        let mut frame = Frame { function, registers: code.registers.clone(), ..Frame::idle() };
+        for ((register, parameter), value) in
+            frame.registers.iter_mut().zip(&code.parameters).zip(invocation.values)
+        {
+            *register = fit(value, parameter.leaf);
+            if let Some(size) = parameter.by_value {
+                self.checkpoint();
+                let size = Term::constant(64, size.into());
+                *register = self.add_local(size.clone(), parameter.variable);
+                frame.locals.push(register.object);
+                self.copy(register, value, &size)?;
+            }
+        }
+        if self.context.program.module()[function].variadic {
+            frame.variadic = self.pack_arguments(invocation, code.parameters.len())?;
+            frame.locals.push(frame.variadic);
+        }
+        self.suspend_frame();
+        (self.state.frame, self.state.task, self.code) = (frame, Task::Run, code);
+        self.state.pass(code.entry, self.role, self.guide);
+        Ok(())
+    }
+
+    pub(super) fn leave(&mut self, results: Values) -> Step<()> {
+        if self.state.callers.is_none() {
+            self.check_result(&results)?;
+        }
+        for local in std::mem::take(&mut self.state.frame.locals) {
+            self.drop_local(local, &results);
+        }
+        self.state.frame = Frame::idle();
+        self.return_to_caller(results);
+        Ok(())
+    }
+
+    /// A local whose address is returned keeps its name, for the error that will follow.
+    pub(super) fn drop_local(&mut self, local: ObjectId, results: &[Value]) {
+        if results.iter().any(|result| result.object == local) {
+            self.release(local);
+        } else {
+            self.state.world.memory.remove(local);
+        }
+    }
+
+    /// Completes a call that made no frame.
+    fn deliver(&mut self, results: Values) {
+        if matches!(self.state.task, Task::Run) {
+            self.set_results(&results)
+        } else {
+            self.return_to_caller(results)
+        }
+    }
+
+    fn return_to_caller(&mut self, results: Values) {
+        match self.state.pop() {
+            Some(Waiter::Frame(frame)) => {
+                self.code = self.context.program.code(frame.function);
+                (self.state.frame, self.state.task) = (frame, Task::Run);
+                self.set_results(&results);
+            }
+            Some(Waiter::Library(then)) => self.state.task = Task::Resume(then, results.into_iter().next()),
+            None => self.state.task = Task::Returned(Box::new(results)),
+        }
+    }
+
+    fn set_results(&mut self, values: &[Value]) {
+        let frame = &mut self.state.frame;
+        if let Instruction::Call(call) = &self.code.instructions[frame.pc as usize] {
+            for (index, &(slot, leaf)) in call.results.iter().enumerate() {
+                let low = 8 * leaf.offset as u32;
+                frame.registers[slot.index()] = match values {
+                    [whole] if call.results.len() > 1 && low + leaf.width <= whole.width() => {
+                        fit(&whole.extract(low, leaf.width), leaf)
+                    }
+                    _ => values.get(index).map_or_else(
+                        || Value::uninitialized(leaf.width, Origin::default()),
+                        |value| fit(value, leaf),
+                    ),
+                };
+            }
+        }
+        frame.pc += 1;
+    }
+}
+
+/// Caller and callee may disagree on a type, as with an old-style declaration.
+#[inline]
+fn fit(value: &Value, leaf: Leaf) -> Value {
+    let value = value.resize(leaf.width);
+    if leaf.is_pointer { value.into_pointer() } else { value }
+}

@@ -1,0 +1,265 @@
+//! Every question about a symbolic condition, and the forks that come of it.
+
+use std::time::Instant;
+
+use super::{Halt, Machine, Oracle, Step, Stop};
+use crate::solver::{Constraints, GaveUp, Other, Solver, Verdict};
+use crate::term::{Term, Var};
+use crate::{CutReason, End, ErrorKind, Fault};
+
+fn key(term: &Term) -> u64 {
+    let fingerprint = term.fingerprint();
+    (fingerprint as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (fingerprint >> 64) as u64
+}
+
+impl Machine<'_> {
+    /// Which way a condition goes. If it can go both, the path forks, though to the user it stays one path.
+    pub fn decide(&mut self, condition: &Term) -> Step<bool> {
+        if let Some(holds) = self.known(condition) {
+            return Ok(holds);
+        }
+        let (holds, other) = self.split(condition, true)?;
+        if let Some(constraints) = other {
+            self.run_again(constraints, (key(condition), u32::from(!holds)));
+        }
+        self.state.answers.push((key(condition), holds.into()));
+        Ok(holds)
+    }
+
+    /// Whether a condition is sure to hold. It never forks.
+    pub fn must(&mut self, condition: &Term) -> Step<bool> {
+        if let Some(holds) = condition.as_bool() {
+            return Ok(holds);
+        }
+        // Its own key, because "not sure" is not the same as "false".
+        let question = !key(condition);
+        let sure = match self.recall(question) {
+            Some(answer) => return Ok(answer == 1),
+            None => {
+                self.ask(|solver, constraints| solver.check(constraints, &condition.not()))? == Verdict::Unsat
+            }
+        };
+        self.state.answers.push((question, sure.into()));
+        Ok(sure)
+    }
+
+    /// Excludes the inputs for which a condition is false.
+    pub fn assume(&mut self, condition: &Term) -> Step<()> {
+        let verdict = match condition.as_bool() {
+            Some(holds) => {
+                if holds {
+                    Verdict::Sat
+                } else {
+                    Verdict::Unsat
+                }
+            }
+            None => self.ask(|solver, constraints| solver.assume(constraints, condition))?,
+        };
+        match verdict {
+            Verdict::Sat => Ok(()),
+            Verdict::Unsat => Err(Halt::Excluded.into()),
+            Verdict::Unknown(reason) => Err(self.cut(CutReason::Solver, gave_up(&reason))),
+        }
+    }
+
+    /// Goes on with the inputs for which a condition holds. For the others the path ends in an error.
+    pub fn require(&mut self, condition: &Term, kind: ErrorKind, message: &str) -> Step<()> {
+        self.require_else(condition, |machine| {
+            (machine.describe_fault(kind, message.into(), None), Vec::new())
+        })
+    }
+
+    /// As [`Self::require`]. The error's inputs meet the first of the given wishes that they can.
+    #[inline]
+    pub(super) fn require_else(
+        &mut self,
+        condition: &Term,
+        fault: impl FnOnce(&Self) -> (Fault, Vec<Term>),
+    ) -> Step<()> {
+        let (holds, other) = match self.known(condition) {
+            Some(true) => return Ok(()),
+            Some(false) => (false, None),
+            None => self.split(condition, true)?,
+        };
+        if holds {
+            self.state.answers.push((key(condition), 1));
+        }
+        let Some(mut failing) = other.or_else(|| (!holds).then(|| self.state.constraints.clone())) else {
+            return Ok(());
+        };
+        let (fault, wishes) = fault(self);
+        if let Oracle::Solver(solver) = &mut self.oracle {
+            wishes.iter().any(|wish| solver.assume(&mut failing, wish).is_sat());
+        }
+        if holds {
+            self.finish(End::Error(Box::new(fault)), failing);
+            return Ok(());
+        }
+        self.state.constraints = failing;
+        Err(Halt::End(End::Error(Box::new(fault))).into())
+    }
+
+    /// Goes on with the inputs for which a condition holds. The others are left unexplored, and that is reported.
+    pub(super) fn limit(
+        &mut self,
+        condition: &Term,
+        reason: CutReason,
+        detail: impl FnOnce() -> String,
+    ) -> Step<()> {
+        let (holds, other) = match self.known(condition) {
+            Some(true) => return Ok(()),
+            Some(false) => (false, None),
+            None => self.split(condition, true)?,
+        };
+        if !holds {
+            return Err(self.cut(reason, detail()));
+        }
+        if other.is_some() {
+            self.note(reason, detail());
+        }
+        self.state.answers.push((key(condition), 1));
+        Ok(())
+    }
+
+    /// One value of a term. The path forks for each of the others, up to the budget, and small ones come first.
+    pub fn concretize(&mut self, term: &Term) -> Step<u128> {
+        self.concretize_up_to(term, self.context.options.budgets.values)
+    }
+
+    pub(super) fn concretize_up_to(&mut self, term: &Term, most: usize) -> Step<u128> {
+        if let Some(value) = term.as_const().or_else(|| self.state.constraints.simplify(term).as_const()) {
+            return Ok(value);
+        }
+        let counter = key(term).rotate_left(1);
+        let tried =
+            self.state.answers.iter().rev().find(|answer| answer.0 == counter).map_or(0, |answer| answer.1);
+        if tried as usize >= most {
+            return Err(self.cut(
+                CutReason::Concretized,
+                format!("needs more than {most} values of one size or address"),
+            ));
+        }
+        let value = self.small_value(term, tried)?;
+        let equal = term.equals(&term.like(value));
+        if self.known(&equal).is_none() {
+            if let (_, Some(rest)) = self.split(&equal, true)? {
+                self.run_again(rest, (counter, tried + 1));
+            }
+            self.state.answers.push((key(&equal), 1));
+        }
+        Ok(value)
+    }
+
+    /// One value of a term. If it has others, they are left unexplored, and `why` is reported.
+    pub fn pin(&mut self, term: &Term, why: &str) -> Step<u128> {
+        let value = self.state.constraints.eval(term);
+        self.limit(&term.equals(&term.like(value)), CutReason::Concretized, || why.to_owned())?;
+        Ok(value)
+    }
+
+    /// A new unknown.
+    pub fn fresh(&mut self, width: u32) -> Term {
+        self.fresh_variable(width).1
+    }
+
+    pub(super) fn fresh_variable(&mut self, width: u32) -> (Var, Term) {
+        let variable = Var::new(self.state.world.next_variable, width);
+        self.state.world.next_variable += 1;
+        match self.oracle {
+            Oracle::Solver(_) => (variable, Term::var(variable)),
+            Oracle::Model(model) => (variable, Term::constant(width, model.value(variable))),
+        }
+    }
+
+    /// Follows the wanted side of a symbolic condition if it is feasible. Gives the side that it follows, and
+    /// the constraints of the other if that is feasible too.
+    pub(super) fn split(&mut self, condition: &Term, wanted: bool) -> Step<(bool, Option<Constraints>)> {
+        let branch = self.ask(|solver, constraints| solver.branch(constraints, condition))?;
+        Ok(match branch.other {
+            Other::Infeasible => (branch.taken, None),
+            Other::Feasible(other) if branch.taken == wanted => (wanted, Some(other)),
+            Other::Feasible(other) => (wanted, Some(std::mem::replace(&mut self.state.constraints, other))),
+            Other::Unknown(reason) => {
+                self.note(CutReason::Solver, gave_up(&reason));
+                (branch.taken, None)
+            }
+        })
+    }
+
+    pub(super) fn ask<T>(&mut self, question: impl FnOnce(&mut Solver, &mut Constraints) -> T) -> Step<T> {
+        // Every turn does some work, however short the caller's slices of time are.
+        if !self.harvest.waiting.is_empty() || self.state.answers.len() > self.unused_answers.end {
+            self.check_clock()?;
+        }
+        match &mut self.oracle {
+            Oracle::Solver(solver) => Ok(question(solver, &mut self.state.constraints)),
+            Oracle::Model(_) => Err(self.unsupported("meets a variable that the harness does not list")),
+        }
+    }
+
+    pub(super) fn check_clock(&self) -> Result<(), Stop> {
+        let is_late = self.turn.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_late { Err(Halt::Paused.into()) } else { Ok(()) }
+    }
+
+    /// Must be called before the current instruction changes the world, if it may fork afterwards.
+    pub(super) fn checkpoint(&mut self) {
+        if self.checkpoint.is_none() {
+            self.checkpoint = Some(self.state.world.clone());
+        }
+    }
+
+    /// The current instruction is done, and won't be run again.
+    #[inline]
+    pub(super) fn commit(&mut self) {
+        if self.checkpoint.is_some() || !self.state.answers.is_empty() {
+            self.checkpoint = None;
+            self.state.answers.clear();
+            self.unused_answers = 0..0;
+        }
+    }
+
+    fn run_again(&mut self, constraints: Constraints, answer: (u64, u32)) {
+        let mut other = self.state.fork(constraints);
+        if let Some(world) = &self.checkpoint {
+            other.world = world.clone();
+        }
+        other.answers = [&self.state.answers[..], &[answer]].concat();
+        self.harvest.waiting.push(other);
+    }
+
+    #[inline]
+    fn known(&mut self, condition: &Term) -> Option<bool> {
+        condition.as_bool().or_else(|| self.recall(key(condition)).map(|answer| answer == 1))
+    }
+
+    /// The answers only save time: the constraints imply each, so the solver would say the same.
+    fn recall(&mut self, key: u64) -> Option<u32> {
+        let index = self.unused_answers.clone().find(|&index| self.state.answers[index].0 == key)?;
+        self.unused_answers.start = index + 1;
+        Some(self.state.answers[index].1)
+    }
+
+    /// The model's value of a term, or a small one if that is large and need not be.
+    fn small_value(&mut self, term: &Term, tried: u32) -> Step<u128> {
+        let value = self.state.constraints.eval(term);
+        let least = self.state.constraints.bounds(term).0;
+        for bound in [8 + u128::from(tried), 1 << 12].map(|room| least.saturating_add(room)) {
+            if value <= bound {
+                break;
+            }
+            let smaller = self.ask(|solver, constraints| {
+                let mut smaller = constraints.clone();
+                solver.assume(&mut smaller, &term.ule(&term.like(bound))).is_sat().then(|| smaller.eval(term))
+            })?;
+            if let Some(smaller) = smaller {
+                return Ok(smaller);
+            }
+        }
+        Ok(value)
+    }
+}
+
+fn gave_up(reason: &GaveUp) -> String {
+    format!("has a condition that could not be decided: {reason}")
+}

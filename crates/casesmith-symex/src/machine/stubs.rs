@@ -1,0 +1,99 @@
+//! Calls of functions that only the emitted test will define.
+
+use triomphe::Arc;
+
+use super::calls::Invocation;
+use super::state::Values;
+use super::{Machine, Step};
+use crate::program::{Leaf, leaves};
+use crate::term::Var;
+use crate::{Fill, Object, ObjectKind, STUB_BLOCK_BYTES, Stub, StubCall, Value};
+
+/// A stub fills no larger output.
+const MOST_OUTPUT_BYTES: u64 = 64;
+
+/// The bytes of a result, laid out as in memory.
+pub(super) fn result_object(leaves: &[Leaf], values: &[Value]) -> Option<Arc<Object>> {
+    let last = leaves.last()?;
+    let size = last.offset + u64::from(last.bytes().next_power_of_two());
+    let mut object = Object::sized(ObjectKind::Temporary, size, Fill::Uninitialized);
+    for (leaf, value) in leaves.iter().zip(values) {
+        object.put(leaf.offset, &value.resize(leaf.width));
+    }
+    Some(Arc::new(object))
+}
+
+impl Machine<'_> {
+    pub(super) fn call_stub(
+        &mut self,
+        stub: Stub,
+        fixed: Option<Value>,
+        invocation: Invocation<'_>,
+    ) -> Step<Values> {
+        self.checkpoint();
+        let struct_leaves = self.returned_struct(stub)?;
+        let leaves = struct_leaves.as_deref().unwrap_or(invocation.results);
+        let mut values: Values = match fixed {
+            Some(value) => leaves.iter().map(|leaf| value.resize(leaf.width)).collect(),
+            None => leaves.iter().map(|&leaf| self.stub_result(leaf)).collect::<Step<_>>()?,
+        };
+        let result = result_object(leaves, &values);
+        if let (Some(leaves), Some(room)) = (&struct_leaves, invocation.values.first()) {
+            for (leaf, value) in leaves.iter().zip(values.drain(..)) {
+                self.store(&room.plus(leaf.offset), value)?;
+            }
+        }
+        let mut outputs = Vec::new();
+        if self.context.options.stubs_fill_outputs && matches!(stub, Stub::Undefined(_)) {
+            for (index, pointer) in invocation.values.iter().enumerate() {
+                outputs.extend(self.fill_output(pointer)?.map(|variables| (index, variables)));
+            }
+        }
+        let step = self.state.progress.step.saturating_sub(self.context.program.module().constructors.len());
+        let calls = &mut self.state.notes().stub_calls;
+        calls.push(StubCall { stub, step, arguments: invocation.values.to_vec(), result, outputs });
+        calls.share();
+        Ok(values)
+    }
+
+    /// The scalars of the struct that a stub returns through its first argument.
+    fn returned_struct(&self, stub: Stub) -> Step<Option<Vec<Leaf>>> {
+        let (Stub::Undefined(function), module) = (stub, self.context.program.module()) else {
+            return Ok(None);
+        };
+        let ty = module[function].parameters.first().and_then(|parameter| parameter.struct_return);
+        ty.map(|ty| leaves(&module.types, ty).map_err(|detail| self.unsupported(detail))).transpose()
+    }
+
+    fn stub_result(&mut self, leaf: Leaf) -> Step<Value> {
+        if !leaf.is_pointer {
+            return Ok(Value::new(self.fresh(leaf.width)));
+        }
+        if self.context.options.stubs_may_return_null {
+            let is_null = self.fresh(1);
+            if !self.decide(&is_null.not())? {
+                return Ok(Value::null());
+            }
+        }
+        Ok(self.add_object(Object::sized(ObjectKind::Heap, STUB_BLOCK_BYTES, Fill::Zero)))
+    }
+
+    /// Makes an object symbolic if the pointer is to its start, and it is small and has never been written.
+    fn fill_output(&mut self, pointer: &Value) -> Step<Option<Vec<Var>>> {
+        let is_blank =
+            |object: &&Object| object.fill == Fill::Uninitialized && object.extent() == 0 && !object.freed;
+        let size = self
+            .state
+            .world
+            .memory
+            .object(pointer.object)
+            .filter(is_blank)
+            .and_then(|object| object.size.as_const());
+        match size.map(|size| size as u64) {
+            Some(size @ 1..=MOST_OUTPUT_BYTES) if pointer.offset().as_const() == Some(0) => {
+                self.make_symbolic(pointer, size).map(|(variables, _)| Some(variables))
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Splits types into scalars, and evaluates constants.
+
+use casesmith_llvm::{Constant, FloatKind, Module, Op, Operand, Symbol, Type, TypeId, Types};
+
+use super::{function_object, global_object};
+use crate::Value;
+use crate::value::{Conversion, Origin, comparison_of, operator};
+
+/// A larger struct or vector is not held in registers. Clang copies such values with `memcpy`.
+const MOST_LEAVES: usize = 1024;
+
+/// One scalar of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Leaf {
+    /// In bytes, were the value in memory.
+    pub offset: u64,
+    pub width: u32,
+    pub is_pointer: bool,
+}
+
+impl Leaf {
+    pub fn bytes(self) -> u32 {
+        self.width.div_ceil(8)
+    }
+}
+
+/// The error is a clause that says what is not supported.
+pub(crate) fn leaves(types: &Types, ty: TypeId) -> Result<Vec<Leaf>, String> {
+    let (mut leaves, mut waiting, mut visited) = (Vec::new(), vec![(ty, 0)], 0);
+    while let Some((ty, offset)) = waiting.pop() {
+        if types[ty] == Type::Float(FloatKind::BFloat) {
+            return Err("uses `__bf16`".into());
+        }
+        if let Some(width) = types.bits_of(ty) {
+            leaves.push(Leaf { offset, width, is_pointer: ty == TypeId::POINTER });
+            continue;
+        }
+        let parts: Vec<_> = (0..=MOST_LEAVES as u64).map_while(|index| types.part_of(ty, index)).collect();
+        visited += parts.len();
+        if visited > MOST_LEAVES {
+            return Err(format!("holds a value of more than {MOST_LEAVES} parts in a register"));
+        }
+        waiting.extend(parts.into_iter().rev().map(|(part, start)| (part, offset.saturating_add(start))));
+    }
+    Ok(leaves)
+}
+
+/// One value for each of the type's [`leaves`].
+pub(crate) fn constant_leaves(
+    module: &Module,
+    ty: TypeId,
+    constant: &Constant,
+) -> Result<Vec<Value>, String> {
+    if let Some(width) = module.types.bits_of(ty) {
+        return Ok(vec![scalar(module, width, constant)?]);
+    }
+    let each = leaves(&module.types, ty)?.into_iter();
+    match constant {
+        Constant::Aggregate(parts) => {
+            let parts = parts.iter().map(|part| constant_leaves(module, part.ty, constant_of(part)?));
+            Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
+        }
+        Constant::Bytes(bytes) => Ok(bytes.iter().map(|&byte| Value::int(8, byte.into())).collect()),
+        _ => each.map(|leaf| scalar(module, leaf.width, constant)).collect(),
+    }
+}
+
+pub(super) fn constant_of(operand: &Operand) -> Result<&Constant, String> {
+    match &operand.value {
+        casesmith_llvm::Value::Constant(constant) => Ok(constant),
+        casesmith_llvm::Value::Register(_) => Err("has a register inside a constant".into()),
+    }
+}
+
+pub(super) fn scalar(module: &Module, width: u32, constant: &Constant) -> Result<Value, String> {
+    Ok(match *constant {
+        Constant::Int(bits) | Constant::Float(bits) => Value::int(width, bits),
+        Constant::Zero => Value::int(width, 0),
+        Constant::Undefined => Value::uninitialized(width, Origin::default()),
+        Constant::Address { symbol: Symbol::Global(global), offset } => {
+            Value::pointer(global_object(global), offset as u64)
+        }
+        Constant::Address { symbol: Symbol::Function(function), offset } => {
+            Value::pointer(function_object(module, function), offset as u64)
+        }
+        Constant::BlockAddress { function, block } => {
+            Value::pointer(function_object(module, function), block.0.into())
+        }
+        Constant::Expression(ref op) => expression(module, width, op)?,
+        Constant::Bytes(_) | Constant::Aggregate(_) => {
+            return Err("has an aggregate constant for a scalar".into());
+        }
+    })
+}
+
+fn expression(module: &Module, width: u32, op: &Op) -> Result<Value, String> {
+    let unsupported = || "has a constant expression of an unknown kind".to_owned();
+    let value = |operand: &Operand| {
+        scalar(module, module.types.bits_of(operand.ty).ok_or_else(unsupported)?, constant_of(operand)?)
+    };
+    Ok(match op {
+        Op::Binary { op, left, right, .. } => match operator(*op) {
+            Ok(op) => value(left)?.binary(op, &value(right)?),
+            Err(op) => value(left)?.float_binary(op, &value(right)?),
+        },
+        Op::IntCompare { predicate, left, right } => {
+            value(left)?.compare(comparison_of(*predicate), &value(right)?)
+        }
+        Op::FloatCompare { predicate, left, right } => value(left)?.float_compare(*predicate, &value(right)?),
+        Op::Cast { op, value: operand } => value(operand)?.convert((*op).into(), width),
+        Op::Select { condition, if_true, if_false } => {
+            value(condition)?.select(&value(if_true)?, &value(if_false)?)
+        }
+        Op::Offset { base, offset, scaled } => {
+            let mut pointer = value(base)?.plus(*offset as u64);
+            for (index, stride) in scaled {
+                let index = value(index)?.convert(Conversion::SignExtend, 64).term;
+                pointer = pointer.offset_by(&index.mul(&index.like(*stride as u128)));
+            }
+            pointer
+        }
+        _ => return Err(unsupported()),
+    })
+}
