@@ -1,3 +1,19 @@
 //! Bug-hunting campaigns: properties, triage, reduction and the findings folder.
+//!
+//! [`hunt`] fills a findings folder, [`load`] reads one, [`merge`] joins several, and [`replay`] tries their
+//! findings again. The adapters and the properties are Python, in `python/casesmith/worker/hunt`.
 
+mod campaign;
+mod error;
+mod folder;
+mod parallel;
 pub mod reduce;
+mod replay;
+pub mod text;
+mod tools;
+
+pub use campaign::{Event, Hunted, Progress, Settings, Shard, Strategy, hunt};
+pub use error::{Error, Result};
+pub use folder::{Baseline, FORMAT, Finding, Findings, State, ToolState, load, merge};
+pub use replay::{Status, replay};
+pub use tools::{Failure, Limits, Role, Setup, ToolCheck, ToolSpec};

@@ -16,7 +16,7 @@ pub enum End {
     TooMuchOutput,
 }
 
-const SIGNAL_NAMES: [(Signal, &str); 14] = [
+const SIGNAL_NAMES: [(Signal, &str); 15] = [
     (Signal::ABORT, "SIGABRT"),
     (Signal::ALARM, "SIGALRM"),
     (Signal::BUS, "SIGBUS"),
@@ -26,6 +26,7 @@ const SIGNAL_NAMES: [(Signal, &str); 14] = [
     (Signal::INT, "SIGINT"),
     (Signal::KILL, "SIGKILL"),
     (Signal::PIPE, "SIGPIPE"),
+    (Signal::PROF, "SIGPROF"),
     (Signal::SEGV, "SIGSEGV"),
     (Signal::TERM, "SIGTERM"),
     (Signal::TRAP, "SIGTRAP"),

@@ -185,6 +185,6 @@ impl Job {
 }
 
 /// Short enough to type, and to survive a JSON reader that has only floats.
-fn draw_seed() -> anyhow::Result<u64> {
+pub fn draw_seed() -> anyhow::Result<u64> {
     Ok(OsRng.try_next_u32().context("cannot draw a seed; give --seed")?.into())
 }

@@ -1,0 +1,182 @@
+//! A hunt: generate programs, check tools on them, and reduce each new kind of failure to a finding.
+//!
+//! One thread plans tasks and takes in their results; the jobs do them. A task is a batch of programs for
+//! one tool ([`explore`]) or the reduction of one failure ([`minimise`]).
+
+mod breeding;
+mod explore;
+mod minimise;
+mod oracle;
+mod planner;
+mod roster;
+mod rounds;
+mod steering;
+mod track;
+mod triage;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use casesmith_interp::Interpreter;
+use casesmith_pygen::{Options, Start};
+
+use crate::folder::Store;
+use crate::{Baseline, Error, Finding, Findings, Limits, Result, Role, ToolSpec};
+
+/// What to hunt in, and for how long.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Empty for every tool that is installed.
+    pub tools: Vec<ToolSpec>,
+    /// The first hosts the tools. It must be there.
+    pub interpreters: Vec<Interpreter>,
+    /// Each tool lowers the target to the newest that it claims. Without a size, each batch draws one.
+    pub programs: Options,
+    pub out: PathBuf,
+    pub seed: u64,
+    pub shard: Shard,
+    pub jobs: usize,
+    pub time: Option<Duration>,
+    /// How many programs to check, over all tools and shards. With a count, the hunt is repeatable.
+    pub count: Option<u64>,
+    pub limits: Limits,
+    pub strategy: Strategy,
+    pub baseline: Baseline,
+    /// A folder for a copy of every program that was checked.
+    pub save_programs: Option<PathBuf>,
+}
+
+/// The techniques that choose the programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent switches")]
+pub struct Strategy {
+    /// Each program draws from its own subset of the features.
+    pub swarm: bool,
+    /// Climb towards more instructions, nodes and node types.
+    pub targeting: bool,
+    /// Keep and mutate the programs that reach new branches of the tool.
+    pub coverage: bool,
+    /// Leave out the features that set off known bugs.
+    pub steering: bool,
+}
+
+/// One part of a hunt that several machines share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    pub number: u32,
+    pub of: u32,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { number: 1, of: 1 };
+
+    fn share_of(self, count: u64) -> u64 {
+        count / u64::from(self.of) + u64::from(u64::from(self.number) <= count % u64::from(self.of))
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(number, of)| Some(Self { number: number.parse().ok()?, of: of.parse().ok()? }));
+        shard
+            .filter(|shard| (1..=shard.of).contains(&shard.number))
+            .ok_or("give I/N with I from 1 to N, such as 2/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.number, self.of)
+    }
+}
+
+/// Where one tool stands in this run.
+#[derive(Clone, Debug)]
+pub struct Progress {
+    pub tool: String,
+    pub role: Role,
+    pub programs: u64,
+    /// Seconds that jobs spent checking them.
+    pub seconds: f64,
+    /// In the folder, from any run.
+    pub findings: usize,
+    /// Signatures that wait to be reduced.
+    pub waiting: usize,
+    /// Failures that did not happen again, in a worker or from `repro.py`.
+    pub unconfirmed: u64,
+    /// Failures that belong to a tool which this one calls.
+    pub inherited: u64,
+    /// Failures that came while the list of waiting ones was full.
+    pub crowded_out: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// Something that the user should know about the set-up.
+    Note(&'a str),
+    Found(&'a Finding),
+    Progress(&'a [Progress]),
+}
+
+#[derive(Clone, Debug)]
+pub struct Hunted {
+    /// This run.
+    pub tools: Vec<Progress>,
+    /// This run and those before it.
+    pub folder: Findings,
+}
+
+/// Hunts until the time or the count is used up, or `stop` is set.
+pub fn hunt(settings: &Settings, stop: &AtomicBool, on_event: &mut dyn FnMut(Event)) -> Result<Hunted> {
+    check(settings)?;
+    let clock = rounds::Clock::start(settings.time, stop);
+    let roster = roster::open(settings, on_event)?;
+    let mut store = Store::open(&settings.out)?;
+    let mut planner = planner::Planner::new(settings, &roster, &mut store, &clock);
+    let ended = rounds::run(&mut planner, &roster, settings, &clock, on_event);
+    // After a fault, what was found is still worth saving, but the fault is the news.
+    let saved = planner.checkpoint();
+    let tools = planner.progress();
+    ended.and(saved)?;
+    Ok(Hunted { tools, folder: store.close()? })
+}
+
+fn check(settings: &Settings) -> Result<()> {
+    let (target, host) = (settings.programs.target, &settings.interpreters[0]);
+    if target > host.version {
+        let message =
+            format!("the tools run in {host}, which cannot read Python {target}: give --python a newer one");
+        return Err(Error::WrongCall(message));
+    }
+    if settings.programs.start != Start::File {
+        return Err(Error::WrongCall("tools read whole files, so a hunt takes no --start".into()));
+    }
+    Ok(settings.programs.validate()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_share_a_count_exactly() {
+        let shares: Vec<u64> = (1..=4).map(|number| Shard { number, of: 4 }.share_of(10)).collect();
+        assert_eq!(shares, [3, 3, 2, 2]);
+    }
+
+    #[test]
+    fn a_shard_must_be_one_of_its_set() {
+        assert_eq!("2/4".parse(), Ok(Shard { number: 2, of: 4 }));
+        for text in ["0/4", "5/4", "1/0", "2", "a/b", "-1/2"] {
+            assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Decides the next task: for which tool, and whether to explore or to reduce.
+
+use std::time::{Duration, Instant};
+
+use casesmith_choice::{Source, derive_seed};
+use casesmith_pygen::{FeatureSet, Options};
+
+use super::explore::Batch;
+use super::minimise::Reduction;
+use super::roster::Roster;
+use super::rounds::{Clock, Done, Task};
+use super::track::Track;
+use super::{Event, Progress, Settings};
+use crate::folder::Store;
+use crate::{Result, Setup};
+
+/// Small programs are cheap to check and to reduce, and seldom hold two bugs. A few are large all the same.
+const SIZES: [u32; 4] = [10, 20, 40, 100];
+const SIZE_WEIGHTS: [u32; 4] = [6, 8, 4, 1];
+const USUAL_SIZE: f64 = 25.0;
+const BATCH_SECONDS: f64 = 0.25;
+const LARGEST_BATCH: usize = 400;
+const FIRST_BATCH: u64 = 8;
+const COMPOSED: f64 = 0.05;
+const TRACING_COST: f64 = 5.0;
+/// What a reduction is expected to take, in runs of the tool.
+const RUNS_PER_REDUCTION: f64 = 100.0;
+/// Reducing likely duplicates may take as long as exploring did, and this many seconds more.
+const REDUCING_ALLOWANCE: f64 = 2.0;
+/// After this share of the time, what waits is reduced before anything more is explored.
+const WINDING_DOWN: f64 = 0.85;
+const CHECKPOINT: Duration = Duration::from_secs(2);
+
+pub struct Planner<'a> {
+    settings: &'a Settings,
+    roster: &'a Roster,
+    store: &'a mut Store,
+    clock: &'a Clock<'a>,
+    tracks: Vec<Track<'a>>,
+    programs_left: u64,
+    /// Of the runs before this one.
+    earlier_seconds: f64,
+    last_checkpoint: Instant,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(settings: &'a Settings, roster: &'a Roster, store: &'a mut Store, clock: &'a Clock) -> Self {
+        let siblings =
+            |adapter: &str| roster.tools.iter().filter(|tool| tool.spec.adapter == adapter).count();
+        let tracks = roster.tools.iter().map(|tool| {
+            let share = if tool.spec.is_users() { 1.0 } else { 1.0 / siblings(&tool.spec.adapter) as f64 };
+            Track::resume(tool, share, settings.strategy, store)
+        });
+        let tracks = tracks.collect();
+        let programs_left = settings.count.map_or(u64::MAX, |count| settings.shard.share_of(count));
+        let earlier_seconds = store.state.seconds;
+        Self {
+            settings,
+            roster,
+            store,
+            clock,
+            tracks,
+            programs_left,
+            earlier_seconds,
+            last_checkpoint: Instant::now(),
+        }
+    }
+
+    /// `None` if there is nothing to do until a result comes in.
+    pub fn next_task(&mut self) -> Option<Task> {
+        let mut order: Vec<usize> = (0..self.tracks.len()).collect();
+        order.sort_by(|&one, &other| {
+            self.tracks[one].spent.weighted.total_cmp(&self.tracks[other].spent.weighted)
+        });
+        if self.clock.is_over() {
+            // No time to reduce them, but a failure that is surely new must not go unreported.
+            return order.into_iter().find_map(|place| self.reduction(place, true));
+        }
+        let is_winding_down = self.programs_left == 0 || self.clock.is_past(WINDING_DOWN);
+        if is_winding_down && let Some(task) = order.iter().find_map(|&place| self.reduction(place, false)) {
+            return Some(task);
+        }
+        order.into_iter().find_map(|place| {
+            let spent = &self.tracks[place].spent;
+            let only_novel = spent.reducing > spent.exploring + spent.tracing + REDUCING_ALLOWANCE;
+            self.reduction(place, only_novel).or_else(|| self.batch(place))
+        })
+    }
+
+    fn reduction(&mut self, place: usize, only_novel: bool) -> Option<Task> {
+        let (track, baseline) = (&mut self.tracks[place], &self.settings.baseline);
+        let hit = track.next_hit(self.store, baseline)?.clone();
+        let is_novel = track.is_novel(&hit, self.store, baseline);
+        if only_novel && !is_novel {
+            return None;
+        }
+        track.triage.start(&hit.failure.signature);
+        let estimate = reduction_estimate(track);
+        track.spent.reducing += estimate;
+        track.charge(estimate);
+        let reduced = self.store.of_tool(track.name()).filter(|finding| finding.reduced);
+        let known = reduced.flat_map(|finding| {
+            finding.signatures().map(|signature| (signature.clone(), finding.case.len()))
+        });
+        Some(Task::Reduce(Box::new(Reduction { track: place, hit, known: known.collect(), is_novel })))
+    }
+
+    fn batch(&mut self, place: usize) -> Option<Task> {
+        if self.programs_left == 0 || self.tracks[place].share == 0.0 {
+            return None;
+        }
+        let number = self.store.state.batches;
+        self.store.state.batches = number.wrapping_add(1);
+        let seed = derive_seed(derive_seed(self.settings.seed, self.settings.shard.number.into()), number);
+        let mut random = Source::random(derive_seed(seed, u64::MAX));
+        let setup = self.draw_setup(place, &mut random);
+        let options = self.draw_programs(place, &setup, &mut random);
+        let fair_share = self.programs_left.div_ceil(self.tracks.len() as u64);
+        let track = &mut self.tracks[place];
+        let description = &track.tool.description;
+        let can_trace = self.settings.strategy.coverage && description.is_traceable && !track.is_tracing;
+        let traced = can_trace && track.spent.tracing <= track.spent.exploring;
+        let nodes = f64::from(options.size.unwrap_or(100));
+        let each = description.cost / 1000.0
+            * (0.5 + 0.5 * nodes / USUAL_SIZE)
+            * if traced { TRACING_COST } else { 1.0 };
+        // Batches start small, so that a shallow bug is known before much time is lost to it.
+        let most = (FIRST_BATCH << track.batches.min(8)).min(fair_share.max(1)) as usize;
+        let size = ((BATCH_SECONDS / each) as usize).clamp(1, LARGEST_BATCH).min(most);
+        let estimate = each * size as f64;
+        self.programs_left -= size as u64;
+        track.batches = track.batches.saturating_add(1);
+        track.is_tracing |= traced;
+        track.charge(estimate);
+        let parents = track.breeder.parents.clone();
+        Some(Task::Explore(Box::new(Batch {
+            tool: place,
+            number,
+            seed,
+            size,
+            setup,
+            options,
+            parents,
+            traced,
+            estimate,
+        })))
+    }
+
+    fn draw_setup(&self, place: usize, random: &mut Source) -> Setup {
+        let (tool, programs) = (self.tracks[place].tool, &self.settings.programs);
+        let mut setup = Setup {
+            options: tool.draw_options(random),
+            ..tool.default_setup(programs.kind, programs.target)
+        };
+        let others =
+            self.roster.tools.iter().filter(|other| other.description.composes && other.spec != tool.spec);
+        let others: Vec<_> = others.collect();
+        // The first batches are composed more often, so that a short hunt tries it too.
+        let chance = COMPOSED.max(1.0 / f64::from(self.tracks[place].batches.saturating_add(2)));
+        if tool.description.composes && !others.is_empty() && random.flip(chance) {
+            let other = random.pick(&others);
+            // With different line lengths two formatters may fairly disagree, so both keep their defaults.
+            setup = Setup { then: Some(other.spec.clone()), ..other.default_setup(setup.kind, setup.target) };
+        }
+        setup
+    }
+
+    fn draw_programs(&self, place: usize, setup: &Setup, random: &mut Source) -> Options {
+        let mut options = Options { target: setup.target, ..self.settings.programs.clone() };
+        options.with = options.with & FeatureSet::available(options.target);
+        if options.validate().is_err() {
+            // The node that was asked for is newer than this tool.
+            (options.node, options.with) = (None, FeatureSet::EMPTY);
+        }
+        options.size = options.size.or_else(|| Some(SIZES[random.weighted(&SIZE_WEIGHTS)]));
+        if self.settings.strategy.steering {
+            let without = options.without | (self.tracks[place].steering.draw(random) - options.pinned());
+            let steered = Options { without, ..options.clone() };
+            options = if steered.validate().is_ok() { steered } else { options };
+        }
+        if !self.settings.strategy.swarm {
+            options.with = options.allowed();
+        }
+        options
+    }
+
+    pub fn take_in(&mut self, done: Done, time: Duration, on_event: &mut dyn FnMut(Event)) -> Result<()> {
+        let measured = self.settings.count.is_none().then_some(time.as_secs_f64());
+        let place = match done {
+            Done::Explored(batch, mut explored) => {
+                let name = self.tracks[batch.tool].name();
+                for hit in explored.hits.extract_if(.., |hit| hit.failure.tool != name) {
+                    let compiler = self.compiler_track()?;
+                    self.tracks[compiler].take_in_hit(hit, 1, self.store);
+                }
+                let (track, seconds) = (&mut self.tracks[batch.tool], measured.unwrap_or(batch.estimate));
+                let state = self.store.state.tools.entry(name.to_owned()).or_default();
+                state.programs = state.programs.saturating_add(explored.checked.len() as u64);
+                *if batch.traced { &mut track.spent.tracing } else { &mut track.spent.exploring } += seconds;
+                track.is_tracing &= !batch.traced;
+                track.progress.seconds += time.as_secs_f64();
+                track.charge(seconds - batch.estimate);
+                track.take_in_batch(explored, self.store);
+                batch.tool
+            }
+            Done::Reduced(reduction, result) => {
+                let hunted = self.earlier_seconds + self.clock.elapsed().as_secs_f64();
+                let track = &mut self.tracks[reduction.track];
+                let seconds = measured.unwrap_or(result.runs as f64 * track.tool.description.cost / 2000.0);
+                let excess = seconds - reduction_estimate(track);
+                track.spent.reducing += excess;
+                track.charge(excess);
+                if let Some(found) = track.take_in_reduction(&reduction, *result, hunted, self.store)? {
+                    on_event(Event::Found(&self.store.findings()[found]));
+                }
+                reduction.track
+            }
+        };
+        self.store.state.tools.entry(self.tracks[place].name().to_owned()).or_default().seconds +=
+            time.as_secs_f64();
+        Ok(())
+    }
+
+    /// The compiler gets a track when it crashes in the gate, even if it was not being hunted.
+    fn compiler_track(&mut self) -> Result<usize> {
+        let compiler = self.roster.compiler()?;
+        Ok(self.tracks.iter().position(|track| track.name() == compiler.spec.name).unwrap_or_else(|| {
+            self.tracks.push(Track::resume(compiler, 0.0, self.settings.strategy, self.store));
+            self.tracks.len() - 1
+        }))
+    }
+
+    pub fn progress(&self) -> Vec<Progress> {
+        let progress = |track: &Track| Progress {
+            findings: self.store.of_tool(track.name()).count(),
+            waiting: track.triage.len(),
+            crowded_out: track.triage.crowded_out,
+            ..track.progress.clone()
+        };
+        self.tracks.iter().map(progress).collect()
+    }
+
+    pub fn checkpoint_if_due(&mut self) -> Result<()> {
+        if self.last_checkpoint.elapsed() >= CHECKPOINT { self.checkpoint() } else { Ok(()) }
+    }
+
+    pub fn checkpoint(&mut self) -> Result<()> {
+        self.store.state.seconds = self.earlier_seconds + self.clock.elapsed().as_secs_f64();
+        for track in &self.tracks {
+            let state = self.store.state.tools.entry(track.name().to_owned()).or_default();
+            state.avoided.clone_from(&track.steering.avoided);
+            state.waiting = track.triage.to_waiting();
+        }
+        self.store.save()?;
+        self.last_checkpoint = Instant::now();
+        Ok(())
+    }
+}
+
+fn reduction_estimate(track: &Track) -> f64 {
+    RUNS_PER_REDUCTION * track.tool.description.cost / 1000.0
+}

@@ -1,0 +1,86 @@
+//! Starts the tools of a hunt.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Event, Settings};
+use crate::parallel::map_in_order;
+use crate::tools::{Tool, Workshop};
+use crate::{Error, Result, ToolSpec};
+
+const COMPILER: &str = "cpython";
+
+pub struct Roster {
+    pub tools: Vec<Tool>,
+    workshop: Arc<Workshop>,
+    /// For when it crashes in the gate of a hunt that is not about it.
+    spare_compiler: OnceLock<Tool>,
+}
+
+impl Roster {
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|tool| tool.spec.name == name)
+    }
+
+    pub fn compiler(&self) -> Result<&Tool> {
+        if let Some(compiler) = self.get(COMPILER).or(self.spare_compiler.get()) {
+            return Ok(compiler);
+        }
+        let compiler = Tool::open(&self.workshop, ToolSpec::plain(COMPILER), 1)?;
+        Ok(self.spare_compiler.get_or_init(|| compiler))
+    }
+}
+
+/// A tool that was named must work. With none named, those that are missing are left out with a note.
+pub fn open(settings: &Settings, on_event: &mut dyn FnMut(Event)) -> Result<Roster> {
+    let interpreters = &settings.interpreters;
+    let workshop = Arc::new(Workshop::new(&interpreters[0], &interpreters[1..], settings.limits)?);
+    let takes_all = settings.tools.is_empty();
+    let specs = if takes_all {
+        ToolSpec::built_in().chain(ToolSpec::interpreter_pairs(interpreters)).collect()
+    } else {
+        with_distinct_names(&settings.tools)
+    };
+    let most_idle = (3 * settings.jobs).div_ceil(specs.len()).max(2);
+    let (mut tools, mut missing) = (Vec::new(), Vec::new());
+    for opened in map_in_order(&specs, settings.jobs, |spec| Tool::open(&workshop, spec.clone(), most_idle)) {
+        match opened {
+            Ok(tool) => tools.push(tool),
+            Err(Error::NotInstalled { tool, .. }) if takes_all => missing.push(tool),
+            Err(error @ Error::Unusable { .. }) if takes_all => on_event(Event::Note(&error.to_string())),
+            Err(error) => return Err(error),
+        }
+    }
+    if !missing.is_empty() {
+        on_event(Event::Note(&format!(
+            "not installed in {}: {}",
+            workshop.host().path.display(),
+            missing.join(", ")
+        )));
+    }
+    for tool in tools.iter().filter(|tool| tool.spec.is_users() && tool.spec.settings["role"].is_null()) {
+        let role = tool.description.role.name();
+        on_event(Event::Note(&format!(
+            "`{}` is taken to be a {role}; --role says otherwise",
+            tool.spec.name
+        )));
+    }
+    if tools.is_empty() {
+        return Err(Error::WrongCall("no tool can be started".into()));
+    }
+    Ok(Roster { tools, workshop, spare_compiler: OnceLock::new() })
+}
+
+/// Drops a tool that was named twice, and numbers different tools that got one name.
+fn with_distinct_names(specs: &[ToolSpec]) -> Vec<ToolSpec> {
+    let mut distinct: Vec<&ToolSpec> = Vec::new();
+    let mut named = Vec::new();
+    for spec in specs {
+        if !distinct.contains(&spec) {
+            let earlier = distinct.iter().filter(|other| other.name == spec.name).count();
+            let suffix = if earlier == 0 { String::new() } else { format!("-{}", earlier + 1) };
+            named.push(ToolSpec { name: format!("{}{suffix}", spec.name), ..spec.clone() });
+            distinct.push(spec);
+        }
+    }
+    named
+}

@@ -1,0 +1,152 @@
+//! Hands tasks to the jobs, and their results to the planner.
+//!
+//! A hunt with a count is repeatable: task *n* is planned when exactly the results up to *n* − [`ROUND`] have
+//! been taken in, in order, however many jobs there are. A hunt that only the clock ends cannot be repeated
+//! anyway, so it takes results as they come and no job ever waits for a slow reduction.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::explore::{Batch, Explored};
+use super::minimise::{Minimised, Reduction};
+use super::planner::Planner;
+use super::roster::Roster;
+use super::{Event, Settings};
+use crate::{Error, Result};
+
+const ROUND: usize = 32;
+const TICK: Duration = Duration::from_millis(250);
+/// The generator recurses as deeply as its programs nest.
+const STACK_BYTES: usize = 64 << 20;
+
+pub struct Clock<'a> {
+    started: Instant,
+    time: Option<Duration>,
+    stop: &'a AtomicBool,
+    failed: AtomicBool,
+}
+
+impl<'a> Clock<'a> {
+    pub fn start(time: Option<Duration>, stop: &'a AtomicBool) -> Self {
+        Self { started: Instant::now(), time, stop, failed: AtomicBool::new(false) }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn is_past(&self, share: f64) -> bool {
+        self.time.is_some_and(|time| self.elapsed() >= time.mul_f64(share))
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.is_past(1.0) || self.stop.load(Ordering::Relaxed) || self.failed.load(Ordering::Relaxed)
+    }
+}
+
+pub enum Task {
+    Explore(Box<Batch>),
+    Reduce(Box<Reduction>),
+}
+
+pub enum Done {
+    Explored(Box<Batch>, Explored),
+    Reduced(Box<Reduction>, Box<Minimised>),
+}
+
+type Finished = (usize, Result<(Done, Duration)>);
+
+pub fn run(
+    planner: &mut Planner,
+    roster: &Roster,
+    settings: &Settings,
+    clock: &Clock,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let (tasks, queue) = channel::<(usize, Task)>();
+    let (report, results) = channel::<Finished>();
+    let queue = Mutex::new(queue);
+    thread::scope(|scope| {
+        for _ in 0..settings.jobs {
+            let (queue, report) = (&queue, report.clone());
+            let job = move || work(queue, &report, roster, settings, clock);
+            let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job);
+            started.map_err(|error| Error::Thread(error.to_string()))?;
+        }
+        let ended = direct(planner, tasks, &results, settings, on_event);
+        clock.failed.store(ended.is_err(), Ordering::Relaxed);
+        ended
+    })
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "dropping `tasks` is what ends the jobs")]
+fn direct(
+    planner: &mut Planner,
+    tasks: Sender<(usize, Task)>,
+    results: &Receiver<Finished>,
+    settings: &Settings,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let is_repeatable = settings.count.is_some();
+    let window = if is_repeatable { ROUND } else { settings.jobs };
+    let (mut planned, mut taken, mut arrived) = (0, 0, BTreeMap::new());
+    let mut last_tick = Instant::now();
+    loop {
+        // The first rounds are short, so that steering starts early.
+        let window = if is_repeatable { window.min(4 + taken) } else { window };
+        while planned - taken < window
+            && let Some(task) = planner.next_task()
+        {
+            tasks.send((planned, task)).map_err(|error| Error::Thread(error.to_string()))?;
+            planned += 1;
+        }
+        if planned == taken {
+            return Ok(());
+        }
+        if !arrived.contains_key(&taken)
+            && let Ok((number, result)) = results.recv_timeout(TICK)
+        {
+            arrived.insert(if is_repeatable { number } else { taken }, result);
+        }
+        if let Some(result) = arrived.remove(&taken) {
+            let (done, time) = result?;
+            planner.take_in(done, time, on_event)?;
+            taken += 1;
+        }
+        if last_tick.elapsed() >= TICK {
+            planner.checkpoint_if_due()?;
+            on_event(Event::Progress(&planner.progress()));
+            last_tick = Instant::now();
+        }
+    }
+}
+
+fn work(
+    queue: &Mutex<Receiver<(usize, Task)>>,
+    report: &Sender<Finished>,
+    roster: &Roster,
+    settings: &Settings,
+    clock: &Clock,
+) {
+    loop {
+        let Ok((number, task)) = queue.lock().unwrap_or_else(PoisonError::into_inner).recv() else { return };
+        let started = Instant::now();
+        let done = catch_unwind(AssertUnwindSafe(|| match task {
+            Task::Explore(batch) => {
+                batch.explore(roster, settings, clock).map(|explored| Done::Explored(batch, explored))
+            }
+            Task::Reduce(reduction) => {
+                reduction.run(roster, clock).map(|result| Done::Reduced(reduction, Box::new(result)))
+            }
+        }));
+        let done = done.unwrap_or_else(|_| Err(Error::Thread("it panicked".into())));
+        if report.send((number, done.map(|done| (done, started.elapsed())))).is_err() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What can stop a hunt.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no tool `{name}`; {hint}")]
+    UnknownTool { name: String, hint: String },
+    #[error(
+        "`{tool}` is not installed in {} ({reason}): install it there, or give --python an interpreter that has it",
+        python.display()
+    )]
+    NotInstalled { tool: String, python: PathBuf, reason: String },
+    #[error("cannot use `{tool}`: {reason}")]
+    Unusable { tool: String, reason: String },
+    #[error("the program does not compile in {0}, so no tool is bound to handle it")]
+    InvalidProgram(String),
+    #[error("{0}")]
+    WrongCall(String),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    File { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot write in the scratch folder {}: {reason}. Free some space, or set TMPDIR", path.display())]
+    Scratch { path: PathBuf, reason: String },
+    #[error("another run is using {}: wait for it, or give another --out", .0.display())]
+    Busy(PathBuf),
+    #[error("{} is not a findings folder: it has no hunt.json", .0.display())]
+    NotAFolder(PathBuf),
+    #[error("{} has format {found}, and this casesmith reads format {known}: upgrade casesmith", path.display())]
+    NewerFormat { path: PathBuf, found: u64, known: u32 },
+    #[error("{} is damaged: {reason}. Restore it or remove it", path.display())]
+    Damaged { path: PathBuf, reason: String },
+    #[error("a thread of the hunt failed: {0}")]
+    Thread(String),
+    #[error(transparent)]
+    Interpreter(#[from] casesmith_interp::Error),
+    #[error(transparent)]
+    Process(#[from] casesmith_process::Error),
+    #[error(transparent)]
+    Options(#[from] casesmith_pygen::OptionsError),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// For `map_err`: says what we were doing to which file.
+pub(crate) fn cannot(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    let path = path.to_owned();
+    move |cause| Error::File { action, path, cause }
+}

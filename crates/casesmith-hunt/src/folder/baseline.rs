@@ -1,0 +1,72 @@
+//! Known signatures, so that CI fails only on new ones.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::Finding;
+use crate::{Error, Result};
+
+const HEADING: &str = "# casesmith baseline, format 1: a tool, a space and a signature on each line\n";
+
+#[derive(Clone, Debug, Default)]
+pub struct Baseline {
+    known: BTreeSet<(String, String)>,
+}
+
+#[derive(Deserialize)]
+struct Output {
+    findings: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    tool: String,
+    signature: String,
+}
+
+impl Baseline {
+    /// Reads a `baseline.txt`, a findings folder, or the output of `py hunt --format json`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let damaged = |reason: String| Error::Damaged { path: path.to_owned(), reason };
+        let text = if path.is_dir() {
+            text_of(&super::load(path)?.findings)
+        } else {
+            String::from_utf8_lossy(&super::read(path)?).trim_start_matches('\u{feff}').to_owned()
+        };
+        if text.trim_start().starts_with('{') {
+            let output: Output = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+            return Ok(Self {
+                known: output.findings.into_iter().map(|entry| (entry.tool, entry.signature)).collect(),
+            });
+        }
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        let entries = lines.map(|(line, number)| match line.split_once([' ', '\t']) {
+            Some((tool, signature)) => Ok((tool.to_owned(), signature.trim().to_owned())),
+            None => Err(damaged(format!("line {number} should be a tool, a space and a signature"))),
+        });
+        Ok(Self { known: entries.collect::<Result<_>>()? })
+    }
+
+    pub fn has(&self, finding: &Finding) -> bool {
+        finding
+            .signatures()
+            .any(|signature| self.known.contains(&(finding.tool.clone(), signature.trim().to_owned())))
+    }
+
+    pub(crate) fn signatures_of<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a String> {
+        self.known.iter().filter(move |(known, _)| known == tool).map(|(_, signature)| signature)
+    }
+}
+
+pub(super) fn text_of(findings: &[Finding]) -> String {
+    let lines = findings
+        .iter()
+        .flat_map(|finding| finding.signatures().map(|signature| format!("{} {signature}\n", finding.tool)));
+    std::iter::once(HEADING.to_owned()).chain(lines.collect::<BTreeSet<_>>()).collect()
+}

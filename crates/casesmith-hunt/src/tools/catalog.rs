@@ -1,0 +1,215 @@
+//! The built-in tools, and how any tool is named to a worker.
+
+use std::path::Path;
+
+use casesmith_interp::Interpreter;
+use casesmith_pygen::Version;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::text::file_name;
+use crate::{Error, Result};
+
+/// In the order in which they are shown. Each has an adapter of its name, with `_` for `-` and `.`.
+const BUILT_IN: &[&str] = &[
+    "black",
+    "ruff-format",
+    "yapf",
+    "autopep8",
+    "pyformat",
+    "isort",
+    "autoflake",
+    "pyupgrade",
+    "ruff-fix",
+    "ast.unparse",
+    "libcst",
+    "parso",
+    "lib2to3",
+    "tokenize",
+    "cpython",
+    "ruff-check",
+    "pyflakes",
+    "flake8",
+    "mccabe",
+    "vulture",
+    "pylint",
+    "mypy",
+];
+
+macro_rules! modules {
+    ($($name:ident)* ; $($adapter:ident)*) => {
+        &[
+            $((concat!("hunt.", stringify!($name)), modules!(@source "", $name)),)*
+            $((concat!("hunt.tools.", stringify!($adapter)), modules!(@source "tools/", $adapter)),)*
+        ]
+    };
+    (@source $folder:literal, $name:ident) => {
+        include_str!(concat!("../../../../python/casesmith/worker/hunt/", $folder, stringify!($name), ".py"))
+    };
+}
+
+/// The Python side of the hunt, and then the adapters.
+pub(super) const MODULES: &[(&str, &str)] = modules!(
+    branches errors judge meanings model outline properties service shapes source standalone watchdog;
+    ast_unparse autoflake autopep8 black command cpython flake8 function interpreters isort lib2to3 libcst
+    mccabe mypy parso pyflakes pyformat pylint pyupgrade ruff ruff_check ruff_fix ruff_format tokenize
+    vulture yapf
+);
+
+/// What a tool is for, which decides what is asked of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Changes the layout and keeps the meaning.
+    Formatter,
+    /// Changes the code.
+    Fixer,
+    Linter,
+    Parser,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Formatter => "formatter",
+            Self::Fixer => "fixer",
+            Self::Linter => "linter",
+            Self::Parser => "parser",
+        }
+    }
+}
+
+/// Enough to start a tool again, on another day.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub adapter: String,
+    #[serde(default)]
+    pub settings: Value,
+}
+
+impl ToolSpec {
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        BUILT_IN.iter().map(|name| Self::plain(name))
+    }
+
+    pub(crate) fn plain(name: &str) -> Self {
+        Self { name: name.to_owned(), adapter: name.replace(['-', '.'], "_"), settings: Value::Null }
+    }
+
+    /// The tools that a word on the command line stands for: a built-in tool, `ruff` for its three,
+    /// `interpreters`, or `module:function`.
+    pub fn named(word: &str, role: Option<Role>, interpreters: &[Interpreter]) -> Result<Vec<Self>> {
+        if word.contains(':') {
+            let settings = json!({"path": word, "role": role, "folder": current_folder()?});
+            let name =
+                file_name(&word.rsplit('/').next().unwrap_or(word).replace(".py:", ".").replace(':', "."));
+            return Ok(vec![Self { name, adapter: "function".into(), settings }]);
+        }
+        match word.to_lowercase().as_str() {
+            "ruff" => Ok(Self::built_in().filter(|tool| tool.name.starts_with("ruff-")).collect()),
+            "unparse" => Ok(vec![Self::plain("ast.unparse")]),
+            "interpreters" => match Self::interpreter_pairs(interpreters) {
+                pairs if pairs.is_empty() => Err(Error::WrongCall(
+                    "`interpreters` needs two versions of CPython, or 3.9: give --python for each".into(),
+                )),
+                pairs => Ok(pairs),
+            },
+            name if BUILT_IN.contains(&name) => Ok(vec![Self::plain(name)]),
+            name => Err(Error::UnknownTool { name: word.to_owned(), hint: hint_for(name) }),
+        }
+    }
+
+    /// A shell command, named after its script or else its program.
+    pub fn command(command: &str, role: Option<Role>) -> Result<Self> {
+        let words = shlex::split(command).filter(|words| !words.is_empty());
+        let words =
+            words.ok_or_else(|| Error::WrongCall("--cmd needs a command, with its quotes closed".into()))?;
+        let stem =
+            |word: &String| Path::new(word).file_stem().map(|stem| stem.to_string_lossy().into_owned());
+        let is_launcher =
+            |stem: &str| stem.starts_with("python") || ["sh", "bash", "env", "uvx"].contains(&stem);
+        let stems = words
+            .iter()
+            .filter(|word| !word.starts_with('-') && !word.contains(['=', '{', ' ']))
+            .filter_map(stem);
+        let name = stems.into_iter().find(|stem| !is_launcher(stem)).unwrap_or_else(|| "command".into());
+        let suffix = if BUILT_IN.contains(&name.as_str()) { "-command" } else { "" };
+        let settings = json!({"command": command, "role": role, "folder": current_folder()?});
+        Ok(Self { name: file_name(&name) + suffix, adapter: "command".into(), settings })
+    }
+
+    /// Each CPython against the next, and 3.9 against its old parser. Given only one, it looks for others.
+    pub fn interpreter_pairs(interpreters: &[Interpreter]) -> Vec<Self> {
+        let mut all: Vec<Interpreter> =
+            interpreters.iter().filter(|python| python.is_cpython()).cloned().collect();
+        if let [host] = interpreters {
+            let others = Version::all().filter(|&version| version != host.version);
+            all.extend(others.filter_map(|version| Interpreter::find(version).ok()));
+        }
+        all.sort_by_key(|python| python.version);
+        all.dedup_by_key(|python| python.version);
+        let mut pairs: Vec<Self> = all
+            .windows(2)
+            .map(|pair| Self::pair(&pair[0], &pair[1], &pair[1].version.to_string(), pair[0].version))
+            .collect();
+        if let Some(python) = all.iter().find(|python| python.version.minor() == 9) {
+            // The old parser never learned what 3.9 added by the way, such as parenthesised context managers.
+            let old = python.clone().with_flags(&["-X", "oldparser"]);
+            pairs.push(Self::pair(python, &old, "oldparser", Version::OLDEST));
+        }
+        pairs
+    }
+
+    fn pair(one: &Interpreter, other: &Interpreter, label: &str, newest: Version) -> Self {
+        let command = |python: &Interpreter| {
+            [vec![python.path.to_string_lossy().into_owned()], python.flags.clone()].concat()
+        };
+        let settings = json!({
+            "one": command(one), "other": command(other), "oldest": one.version.minor(), "newest": newest.minor(),
+        });
+        Self { name: format!("python{}-vs-{label}", one.version), adapter: "interpreters".into(), settings }
+    }
+
+    pub fn is_users(&self) -> bool {
+        matches!(self.adapter.as_str(), "command" | "function")
+    }
+}
+
+fn current_folder() -> Result<String> {
+    let folder = std::env::current_dir().map_err(crate::error::cannot("read", Path::new(".")))?;
+    Ok(folder.to_string_lossy().into_owned())
+}
+
+fn hint_for(name: &str) -> String {
+    let names = BUILT_IN.iter().chain(&["ruff", "interpreters"]);
+    match names.map(|known| (strsim::damerau_levenshtein(name, known), known)).min() {
+        Some((..=2, nearest)) => format!("did you mean `{nearest}`?"),
+        _ => format!("give module:function, --cmd, or one of {}, ruff, interpreters", BUILT_IN.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tool_has_an_adapter() {
+        for tool in ToolSpec::built_in() {
+            let module = format!("hunt.tools.{}", tool.adapter);
+            assert!(MODULES.iter().any(|(name, _)| *name == module), "{module}");
+        }
+    }
+
+    #[test]
+    fn commands_are_named_after_their_script() {
+        for (command, name) in [
+            ("/usr/bin/python3 -I tools/tidy.py {}", "tidy"),
+            ("A=1 python -m lint {}", "lint"),
+            ("black -q {}", "black-command"),
+            ("python -c 'import sys; pass' {}", "command"),
+        ] {
+            assert_eq!(ToolSpec::command(command, None).unwrap().name, name);
+        }
+    }
+}

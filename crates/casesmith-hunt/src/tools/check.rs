@@ -1,0 +1,90 @@
+//! Asks whether a tool fails on a given program, as `py reduce --tool` does.
+
+use std::sync::Arc;
+
+use casesmith_interp::Interpreter;
+use casesmith_pygen::Kind;
+
+use super::{Ask, Failure, Limits, Setup, Tool, ToolSpec, Verdict, Workshop};
+use crate::{Error, Result};
+
+/// Real files are far larger than generated programs, and a slow tool is not a hung one.
+const BYTES_PER_TIME_LIMIT: usize = 2000;
+
+/// A tool, ready to be asked from several threads at once.
+pub struct ToolCheck {
+    tools: Vec<Tool>,
+}
+
+impl ToolCheck {
+    /// `name` is a word that `py hunt` takes, such as `black`, `ruff` or `module:function`.
+    pub fn open(python: &Interpreter, name: &str) -> Result<Self> {
+        let workshop = Arc::new(Workshop::new(python, &[], Limits::default())?);
+        let specs = ToolSpec::named(name, None, &workshop.interpreters)?;
+        let tools = specs.into_iter().map(|spec| Tool::open(&workshop, spec, usize::MAX));
+        Ok(Self { tools: tools.collect::<Result<_>>()? })
+    }
+
+    /// The first failure with the tool's defaults, or else with one option changed.
+    pub fn first_failure(&self, program: &[u8]) -> Result<Option<Failure>> {
+        let mut refused_by = None;
+        for tool in &self.tools {
+            for setup in setups_of(tool) {
+                match tool.check_one(&setup, program, ask(tool, program, None))? {
+                    Verdict::Failed(failure)
+                    | Verdict::FailedOnOutput(failure, _)
+                    | Verdict::CompilerFailed(failure) => {
+                        return Ok(Some(*failure));
+                    }
+                    Verdict::Invalid => refused_by = Some(setup.target),
+                    Verdict::Passed | Verdict::Skipped => {}
+                }
+            }
+        }
+        refused_by.map_or(Ok(None), |version| Err(Error::InvalidProgram(format!("Python {version}"))))
+    }
+
+    /// Whether `program` fails with the signature of `failure`.
+    pub fn still_fails(&self, failure: &Failure, program: &[u8]) -> Result<bool> {
+        Ok(self.failure_like(failure, program)?.is_some_and(|found| found.signature == failure.signature))
+    }
+
+    /// Whether `program` fails in a way that may be a variant of `failure`. The shape of a difference depends
+    /// on the code around it, so reduce with this once [`Self::still_fails`] has done what it can.
+    pub fn fails_alike(&self, failure: &Failure, program: &[u8]) -> Result<bool> {
+        Ok(self.failure_like(failure, program)?.is_some_and(|found| failure.is_like(&found)))
+    }
+
+    /// How the tool of `failure` fails on `program`, with the same options.
+    pub fn failure_like(&self, failure: &Failure, program: &[u8]) -> Result<Option<Failure>> {
+        let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == failure.tool) else {
+            return Ok(None);
+        };
+        Ok(match tool.check_one(&failure.setup, program, ask(tool, program, Some(failure)))? {
+            Verdict::Failed(found) | Verdict::FailedOnOutput(found, _) | Verdict::CompilerFailed(found) => {
+                Some(*found)
+            }
+            Verdict::Passed | Verdict::Skipped | Verdict::Invalid => None,
+        })
+    }
+}
+
+fn ask<'a>(tool: &Tool, program: &[u8], wanted: Option<&'a Failure>) -> Ask<'a> {
+    let is_hang = wanted.is_some_and(Failure::is_hang);
+    let scale = if is_hang { 1 } else { 1 + (program.len() / BYTES_PER_TIME_LIMIT).min(20) as u32 };
+    Ask { time: Some(tool.workshop.limits.time * scale), ..Ask::default() }
+}
+
+fn setups_of(tool: &Tool) -> Vec<Setup> {
+    let default = tool.default_setup(Kind::Valid, tool.workshop.host().version);
+    let mut setups = vec![default.clone()];
+    for (name, values) in &tool.description.options {
+        for value in values.iter().skip(1) {
+            setups.push(Setup {
+                options: [(name.clone(), value.clone())].into_iter().collect(),
+                ..default.clone()
+            });
+        }
+    }
+    setups
+}

@@ -1,0 +1,81 @@
+//! Reads what a dead worker left behind: see `watchdog.py`.
+
+use std::fs;
+use std::path::Path;
+
+use casesmith_process::End;
+
+use super::{Failure, Setup, Verdict};
+
+const MOST_LINES: usize = 14;
+
+pub(super) struct Death {
+    /// The index of the program that the worker had, if it had got as far as one.
+    pub program: Option<usize>,
+    end: End,
+    /// Python's frames, the innermost first.
+    stack: Vec<String>,
+    stderr: String,
+}
+
+impl Death {
+    pub fn read(folder: &Path, end: End, stderr: String) -> Self {
+        let take = |name| {
+            let text = String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned();
+            // The next worker makes it again. One that is left only makes the report less exact.
+            let _ = fs::remove_file(folder.join(name));
+            text
+        };
+        let frames = take("stack");
+        let frames = frames.lines().filter_map(|line| line.strip_prefix("  File \""));
+        let stack = frames
+            .map(|frame| frame.rsplit("-packages/").next().unwrap_or(frame).replacen('"', "", 1))
+            .collect();
+        Self { program: take("progress").trim().parse().ok(), end, stack, stderr }
+    }
+
+    pub fn into_verdict(self, tool: &str, setup: &Setup, seconds: f64) -> Verdict {
+        let signal = self.end.signal_name();
+        let is_hang = self.end == End::TimedOut || matches!(signal.as_deref(), Some("SIGPROF" | "SIGALRM"));
+        let (property, summary, signature, what) = if is_hang {
+            let what = format!("It had not finished after {seconds} s.");
+            (Failure::HANG, "hangs on valid code", "hang: no answer in time".to_owned(), what)
+        } else {
+            let how = signal.map_or_else(|| self.end.to_string(), |signal| format!("killed by {signal}"));
+            let what = format!("The interpreter {}.", self.end);
+            ("crash", "crashes on valid code", format!("crash: {how}{}", self.place()), what)
+        };
+        let tools_frames = self.stack.iter().take_while(|frame| !frame.starts_with("casesmith_worker/"));
+        let frames = tools_frames.take(MOST_LINES).map(|frame| format!("  {frame}"));
+        let last_words: Vec<&str> = self.stderr.lines().collect();
+        let last_words =
+            last_words[last_words.len().saturating_sub(MOST_LINES)..].iter().map(|&line| line.to_owned());
+        let failure = Box::new(Failure {
+            tool: tool.to_owned(),
+            setup: setup.clone(),
+            property: property.to_owned(),
+            summary: summary.to_owned(),
+            rank: 2,
+            signature,
+            detail: std::iter::once(what).chain(frames).chain(last_words).collect::<Vec<_>>().join("\n"),
+            family: property.to_owned(),
+            exact: true,
+            causes: Vec::new(),
+        });
+        let in_gate = self
+            .stack
+            .first()
+            .is_some_and(|frame| frame.contains("/judge.py") && frame.ends_with(" in gate"));
+        if in_gate { Verdict::CompilerFailed(failure) } else { Verdict::Failed(failure) }
+    }
+
+    /// ` in file.py:function`, from a frame such as `/path/file.py, line 3 in function`.
+    fn place(&self) -> String {
+        let frame = self.stack.first().filter(|frame| !frame.starts_with("casesmith_worker/"));
+        let place = frame.and_then(|frame| {
+            let (file, rest) = frame.split_once(", line ")?;
+            Some(format!(" in {}:{}", file.rsplit('/').next()?, rest.split_once(" in ")?.1))
+        });
+        place.unwrap_or_default()
+    }
+}

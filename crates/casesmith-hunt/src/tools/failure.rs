@@ -1,0 +1,182 @@
+//! What a worker says about one program.
+
+use casesmith_pygen::{Kind, Version};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::ToolSpec;
+
+/// How a tool is run on a program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setup {
+    pub kind: Kind,
+    pub target: Version,
+    /// The options that differ from the tool's defaults.
+    pub options: Map<String, Value>,
+    /// The formatter that runs after this one, when two are composed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub then: Option<ToolSpec>,
+}
+
+/// One property that one tool broke on one program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub tool: String,
+    pub setup: Setup,
+    pub property: String,
+    /// Completes a sentence whose subject is the tool.
+    pub summary: String,
+    /// 0 is the most serious.
+    pub rank: u8,
+    /// The property, then the exception's type and place or the shape of the difference.
+    pub signature: String,
+    /// The diff or the traceback.
+    pub detail: String,
+    /// One bug can break any property of a family.
+    pub family: String,
+    /// Whether the signature names one bug, as a place in the tool's code does. A shape varies with the program.
+    pub exact: bool,
+    /// One signature for each oddity of layout in the program. In a minimal program the first is the cause.
+    pub causes: Vec<String>,
+}
+
+impl Failure {
+    pub(crate) const HANG: &str = "hang";
+
+    pub(crate) fn is_hang(&self) -> bool {
+        self.property == Self::HANG
+    }
+
+    /// Whether `other`, from a part of a program that is already minimal for this signature, is the same bug.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let is_variant = !self.exact && !other.exact && self.family == other.family;
+        self.signature == other.signature
+            || (is_variant && other.causes.iter().all(|cause| self.causes.contains(cause)))
+    }
+
+    /// The signatures that would make this a known failure: its own, alone or with one of its causes.
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = String> {
+        let with_causes = self.causes.iter().map(|cause| qualified(&self.signature, cause));
+        std::iter::once(self.signature.clone()).chain(with_causes)
+    }
+}
+
+/// A signature that counts only for programs with one oddity.
+pub(crate) fn qualified(signature: &str, cause: &str) -> String {
+    format!("{signature} | {cause}")
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Verdict {
+    Passed,
+    /// The tool documents that it does not handle this program.
+    Skipped,
+    /// The program is not of the kind that was asked for.
+    Invalid,
+    Failed(Box<Failure>),
+    /// The tool failed on its own output, which is the program here.
+    FailedOnOutput(Box<Failure>, Vec<u8>),
+    /// `compile()` crashed before the tool saw the program.
+    CompilerFailed(Box<Failure>),
+}
+
+impl Verdict {
+    /// The failure on the program that was given.
+    pub fn into_own_failure(self) -> Option<Failure> {
+        match self {
+            Self::Failed(failure) | Self::CompilerFailed(failure) => Some(*failure),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Checked {
+    pub verdict: Verdict,
+    /// The branches that the traced worker had not seen before.
+    pub branches: Vec<u32>,
+    /// The three metrics of targeting, if asked for.
+    pub scores: Option<[u64; 3]>,
+}
+
+impl From<Verdict> for Checked {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, branches: Vec::new(), scores: None }
+    }
+}
+
+/// One program's entry in a worker's reply.
+#[derive(Deserialize)]
+pub(super) struct Reply {
+    verdict: ReplyVerdict,
+    #[serde(default)]
+    branches: Vec<u32>,
+    scores: Option<[u64; 3]>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ReplyVerdict {
+    Passed,
+    Skipped,
+    Invalid,
+    Failed(Box<ReplyFailure>),
+}
+
+#[derive(Deserialize)]
+struct ReplyFailure {
+    property: String,
+    summary: String,
+    rank: u8,
+    signature: String,
+    detail: String,
+    family: String,
+    exact: bool,
+    causes: Vec<String>,
+    program: Option<Vec<u8>>,
+    #[serde(default)]
+    in_compiler: bool,
+}
+
+impl Reply {
+    pub fn into_checked(self, tool: &str, setup: &Setup) -> Checked {
+        let verdict = match self.verdict {
+            ReplyVerdict::Passed => Verdict::Passed,
+            ReplyVerdict::Skipped => Verdict::Skipped,
+            ReplyVerdict::Invalid => Verdict::Invalid,
+            ReplyVerdict::Failed(reply) => {
+                let ReplyFailure {
+                    property,
+                    summary,
+                    rank,
+                    signature,
+                    detail,
+                    family,
+                    exact,
+                    causes,
+                    program,
+                    in_compiler,
+                } = *reply;
+                let (tool, setup) = (tool.to_owned(), setup.clone());
+                let failure = Box::new(Failure {
+                    tool,
+                    setup,
+                    property,
+                    summary,
+                    rank,
+                    signature,
+                    detail,
+                    family,
+                    exact,
+                    causes,
+                });
+                match program {
+                    Some(output) => Verdict::FailedOnOutput(failure, output),
+                    None if in_compiler => Verdict::CompilerFailed(failure),
+                    None => Verdict::Failed(failure),
+                }
+            }
+        };
+        Checked { verdict, branches: self.branches, scores: self.scores }
+    }
+}

@@ -1,0 +1,16 @@
+//! The tools under test, each in workers of its own.
+
+mod catalog;
+mod check;
+mod death;
+mod failure;
+mod tool;
+mod workshop;
+
+pub use catalog::{Role, ToolSpec};
+pub use check::ToolCheck;
+pub(crate) use failure::{Checked, Verdict, qualified};
+pub use failure::{Failure, Setup};
+pub(crate) use tool::{Ask, Tool};
+pub use workshop::Limits;
+pub(crate) use workshop::Workshop;

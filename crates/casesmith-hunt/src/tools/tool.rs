@@ -1,0 +1,244 @@
+//! One tool, and its pool of workers.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use casesmith_choice::Source;
+use casesmith_interp::Worker;
+use casesmith_process::End;
+use casesmith_pygen::{Kind, Version};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+use super::death::Death;
+use super::failure::Reply;
+use super::{Checked, Failure, Role, Setup, ToolSpec, Verdict, Workshop};
+use crate::{Error, Result};
+
+const START_TIME: Duration = Duration::from_secs(30);
+/// Tools leak, so a worker is replaced after about this many milliseconds of work.
+const WORKING_LIFE: f64 = 120_000.0;
+
+/// What an adapter says of its tool: see `Tool` in `model.py`.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Description {
+    pub role: Role,
+    pub versions: BTreeMap<String, String>,
+    pub options: BTreeMap<String, Vec<Value>>,
+    newest: Option<u8>,
+    /// Milliseconds for a small program.
+    pub cost: f64,
+    pub relies_on: Vec<String>,
+    pub takes_batches: bool,
+    pub is_traceable: bool,
+    pub composes: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Started {
+    Ready(Description),
+    Missing(String),
+    Broken(String),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Answer {
+    Checked(Vec<Reply>),
+    Fault(String),
+}
+
+/// The details of one check.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Ask<'a> {
+    /// Skip the properties after this one.
+    pub last: Option<&'a str>,
+    /// Instead of the usual limit for each program.
+    pub time: Option<Duration>,
+    pub traced: bool,
+    pub measure: bool,
+}
+
+struct Bench {
+    // Declared first, so that it is dead before its folder is removed.
+    worker: Worker,
+    folder: TempDir,
+    worked: f64,
+}
+
+pub(crate) struct Tool {
+    pub spec: ToolSpec,
+    pub description: Description,
+    pub workshop: Arc<Workshop>,
+    idle: Mutex<Vec<Bench>>,
+    most_idle: usize,
+    /// Coverage depends on what a worker has seen, so one worker gets all the traced batches.
+    traced: Mutex<Vec<Bench>>,
+}
+
+impl Tool {
+    pub fn open(workshop: &Arc<Workshop>, spec: ToolSpec, most_idle: usize) -> Result<Self> {
+        let (bench, description) = start(workshop, &spec, false)?;
+        let (idle, traced) = (Mutex::new(vec![bench]), Mutex::default());
+        Ok(Self { spec, description, workshop: Arc::clone(workshop), idle, most_idle, traced })
+    }
+
+    /// The default options, for the newest syntax up to `target` that the tool claims.
+    pub fn default_setup(&self, kind: Kind, target: Version) -> Setup {
+        let newest =
+            self.description.newest.and_then(|minor| Version::new(minor.max(Version::OLDEST.minor())));
+        Setup {
+            kind,
+            target: newest.map_or(target, |newest| newest.min(target)),
+            options: Map::new(),
+            then: None,
+        }
+    }
+
+    /// Each option keeps its default at least half of the time.
+    pub fn draw_options(&self, random: &mut Source) -> Map<String, Value> {
+        let choices = self.description.options.iter().filter(|(_, values)| values.len() > 1);
+        let drawn = choices.filter_map(|(name, values)| {
+            random
+                .flip(0.5 - 0.3 / (values.len() - 1) as f64)
+                .then(|| (name.clone(), random.pick(&values[1..]).clone()))
+        });
+        drawn.collect()
+    }
+
+    /// A verdict for each program. One that kills the worker gets a failure, and the others are tried again.
+    pub fn check(&self, setup: &Setup, programs: &[&[u8]], ask: Ask) -> Result<Vec<Checked>> {
+        if programs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let time = ask.time.unwrap_or(self.workshop.limits.time);
+        let death = match self.try_batch(setup, programs, ask, time)? {
+            Ok(checked) => return self.without_newer_syntax(setup, programs, checked),
+            Err(death) => death,
+        };
+        let culprit =
+            death.program.filter(|&index| index < programs.len()).or((programs.len() == 1).then_some(0));
+        let Some(culprit) = culprit else {
+            let (first, second) = programs.split_at(programs.len() / 2);
+            return Ok([self.check(setup, first, ask)?, self.check(setup, second, ask)?].concat());
+        };
+        let verdict = death.into_verdict(&self.spec.name, setup, time.as_secs_f64());
+        let before = self.check(setup, &programs[..culprit], ask)?;
+        Ok([before, vec![verdict.into()], self.check(setup, &programs[culprit + 1..], ask)?].concat())
+    }
+
+    pub fn check_one(&self, setup: &Setup, program: &[u8], ask: Ask) -> Result<Verdict> {
+        Ok(self.check(setup, &[program], ask)?.pop().map_or(Verdict::Skipped, |checked| checked.verdict))
+    }
+
+    /// The text of `repro.py`.
+    pub fn repro(&self, failure: &Failure, program: &[u8]) -> Result<String> {
+        let mut request = self.request(&failure.setup);
+        request["property"] = json!(failure.property);
+        request["title"] = json!(format!("{} {}", failure.tool, failure.summary));
+        // Half the limit, so that a case which only just hangs here still does on a faster machine.
+        request["hang_seconds"] =
+            json!(failure.is_hang().then(|| self.workshop.limits.time.as_secs_f64() / 2.0));
+        let mut bench = self.take(false)?;
+        let (script, _) = bench.worker.call("hunt.service.repro", &request, &[program], START_TIME)?;
+        self.put_back(bench, false);
+        Ok(script)
+    }
+
+    fn try_batch(
+        &self,
+        setup: &Setup,
+        programs: &[&[u8]],
+        ask: Ask,
+        time: Duration,
+    ) -> Result<std::result::Result<Vec<Checked>, Death>> {
+        let mut request = self.request(setup);
+        request["last"] = json!(ask.last);
+        request["traced"] = json!(ask.traced);
+        request["measure"] = json!(ask.measure);
+        // Tracing slows a tool down.
+        let time = if ask.traced { time * 10 } else { time };
+        request["seconds"] = json!(time.as_secs_f64());
+        let mut bench = self.take(ask.traced)?;
+        // The worker times each program itself. This limit is for a tool that has switched its timers off.
+        let patience = time.saturating_mul(programs.len() as u32 + 3);
+        let (end, stderr) = match bench.worker.call("hunt.service.check", &request, programs, patience) {
+            Ok((Answer::Checked(replies), _)) => {
+                bench.worked += self.description.cost * programs.len() as f64;
+                self.put_back(bench, ask.traced);
+                return Ok(Ok(replies
+                    .into_iter()
+                    .map(|reply| reply.into_checked(&self.spec.name, setup))
+                    .collect()));
+            }
+            Ok((Answer::Fault(reason), _)) => {
+                return Err(Error::Scratch { path: std::env::temp_dir(), reason });
+            }
+            Err(casesmith_interp::Error::Died { end, stderr }) => (end, stderr),
+            Err(casesmith_interp::Error::TimedOut(_)) => (End::TimedOut, String::new()),
+            Err(other) => return Err(other.into()),
+        };
+        Ok(Err(Death::read(bench.folder.path(), end, stderr)))
+    }
+
+    fn without_newer_syntax(
+        &self,
+        setup: &Setup,
+        programs: &[&[u8]],
+        mut checked: Vec<Checked>,
+    ) -> Result<Vec<Checked>> {
+        for (program, checked) in programs.iter().zip(&mut checked) {
+            let is_blamed = matches!(checked.verdict, Verdict::Failed(_)) && setup.kind != Kind::Invalid;
+            if is_blamed && self.workshop.is_too_new(program, setup.target)? {
+                checked.verdict = Verdict::Invalid;
+            }
+        }
+        Ok(checked)
+    }
+
+    fn request(&self, setup: &Setup) -> Value {
+        let interpreters: Vec<_> =
+            self.workshop.interpreters.iter().map(|python| python.path.to_string_lossy()).collect();
+        json!({"spec": self.spec, "setup": setup, "interpreters": interpreters})
+    }
+
+    fn pool(&self, traced: bool) -> std::sync::MutexGuard<'_, Vec<Bench>> {
+        if traced { &self.traced } else { &self.idle }.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take(&self, traced: bool) -> Result<Bench> {
+        let idle = self.pool(traced).pop();
+        idle.map_or_else(|| Ok(start(&self.workshop, &self.spec, traced)?.0), Ok)
+    }
+
+    fn put_back(&self, bench: Bench, traced: bool) {
+        let mut pool = self.pool(traced);
+        if bench.worked < WORKING_LIFE && pool.len() < self.most_idle {
+            pool.push(bench);
+        }
+    }
+}
+
+fn start(workshop: &Workshop, spec: &ToolSpec, traced: bool) -> Result<(Bench, Description)> {
+    use casesmith_interp::Error::{Died, TimedOut};
+
+    let tool = spec.name.clone();
+    let (mut worker, folder) = workshop.worker()?;
+    let request = json!({"spec": spec, "traced": traced});
+    let mut attempt = || worker.call("hunt.service.start", &request, &[], START_TIME);
+    // One death may be an accident, such as the system running out of memory.
+    match attempt().or_else(|error| if matches!(error, Died { .. }) { attempt() } else { Err(error) }) {
+        Ok((Started::Ready(description), _)) => Ok((Bench { worker, folder, worked: 0.0 }, description)),
+        Ok((Started::Missing(reason), _)) => {
+            Err(Error::NotInstalled { tool, python: workshop.host().path.clone(), reason })
+        }
+        Ok((Started::Broken(reason), _)) => Err(Error::Unusable { tool, reason }),
+        Err(error @ (Died { .. } | TimedOut(_))) => {
+            Err(Error::Unusable { tool, reason: format!("on a trivial program, {error}") })
+        }
+        Err(other) => Err(other.into()),
+    }
+}

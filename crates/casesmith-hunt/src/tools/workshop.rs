@@ -1,0 +1,128 @@
+//! What all the tools of a run share: the interpreter, the limits and the scratch folder.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+use std::{env, fs};
+
+use casesmith_interp::{Gate, Interpreter, Worker, WorkerOptions};
+use casesmith_process::Finished;
+use casesmith_pygen::{Start, Verdict, Version};
+use tempfile::TempDir;
+
+use super::catalog::MODULES;
+use crate::Result;
+use crate::error::cannot;
+
+/// How long a script may take to start, on a busy machine.
+const START_TIME: Duration = Duration::from_mins(2);
+
+/// What a tool may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// CPU time for one program. A tool that waits or sleeps gets three times as long on the clock.
+    pub time: Duration,
+    pub memory_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(5), memory_bytes: 2 << 30 }
+    }
+}
+
+pub(crate) struct Workshop {
+    /// The first hosts the tools.
+    pub interpreters: Vec<Interpreter>,
+    pub limits: Limits,
+    scratch: TempDir,
+    /// The gates of versions older than the host's, where they are installed.
+    gates: Mutex<BTreeMap<Version, Option<Gate>>>,
+}
+
+impl Workshop {
+    pub fn new(host: &Interpreter, others: &[Interpreter], limits: Limits) -> Result<Self> {
+        let scratch =
+            TempDir::with_prefix("casesmith-").map_err(cannot("make a folder in", &env::temp_dir()))?;
+        let interpreters = std::iter::once(host).chain(others).cloned().collect();
+        Ok(Self { interpreters, limits, scratch, gates: Mutex::default() })
+    }
+
+    pub fn host(&self) -> &Interpreter {
+        &self.interpreters[0]
+    }
+
+    /// A worker that has not started, and the folder that is its home.
+    pub fn worker(&self) -> Result<(Worker, TempDir)> {
+        let folder = self.folder()?;
+        let options = WorkerOptions {
+            modules: MODULES.to_vec(),
+            folder: Some(folder.path().to_owned()),
+            environment: environment(folder.path()),
+            memory_bytes: Some(self.limits.memory_bytes),
+        };
+        Ok((Worker::new(self.host().clone(), options), folder))
+    }
+
+    /// Runs a script in a fresh interpreter, as a maintainer would.
+    pub fn run_script(&self, script: &str) -> Result<Finished> {
+        let folder = self.folder()?;
+        let path = folder.path().join("repro.py");
+        fs::write(&path, script).map_err(cannot("write", &path))?;
+        let mut command = self.host().command();
+        command.arg(&path).current_dir(folder.path()).envs(environment(folder.path()));
+        let limits = casesmith_process::Limits {
+            memory_bytes: Some(self.limits.memory_bytes),
+            ..casesmith_process::Limits::time(START_TIME + self.limits.time)
+        };
+        Ok(casesmith_process::run(&mut command, b"", &limits)?)
+    }
+
+    /// Whether an interpreter of an older `target` refuses a program. The host's `feature_version` is lax.
+    pub fn is_too_new(&self, program: &[u8], target: Version) -> Result<bool> {
+        if target == self.host().version {
+            return Ok(false);
+        }
+        let mut gates = self.gates.lock().unwrap_or_else(PoisonError::into_inner);
+        let gate = gates.entry(target).or_insert_with(|| {
+            let named = self.interpreters.iter().find(|python| python.version == target).cloned();
+            named.or_else(|| Interpreter::find(target).ok()).map(|python| Gate::new(&python))
+        });
+        let Some(gate) = gate else { return Ok(false) };
+        Ok(gate
+            .check(&[program], Start::File)?
+            .iter()
+            .any(|checked| matches!(checked.verdict, Verdict::Refused(_))))
+    }
+
+    fn folder(&self) -> Result<TempDir> {
+        TempDir::with_prefix_in("w", &self.scratch).map_err(cannot("make a folder in", self.scratch.path()))
+    }
+}
+
+/// Sends every place where a tool may keep files to `folder`, and keeps it from reading the user's settings.
+fn environment(folder: &Path) -> Vec<(OsString, OsString)> {
+    let homes = ["HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "PYLINTHOME", "BLACK_CACHE_DIR"];
+    let mut variables: Vec<(OsString, OsString)> =
+        homes.iter().map(|name| (name.into(), folder.into())).collect();
+    let fixed = [
+        ("PYTHONDONTWRITEBYTECODE", "1"),
+        ("PYTHONHASHSEED", "0"),
+        ("RAYON_NUM_THREADS", "1"),
+        ("NO_COLOR", "1"),
+    ];
+    variables.extend(fixed.map(|(name, value)| (name.into(), value.into())));
+    // What is installed under the real home must still be found.
+    let installed = [("PYTHONUSERBASE", ".local"), ("PYENV_ROOT", ".pyenv"), ("RUSTUP_HOME", ".rustup")];
+    for (name, below) in installed.into_iter().filter(|(name, _)| env::var_os(name).is_none()) {
+        variables.extend(env::home_dir().map(|home| (name.into(), home.join(below).into())));
+    }
+    if let Some(paths) = env::var_os("PYTHONPATH") {
+        let absolute: Vec<PathBuf> =
+            env::split_paths(&paths).filter_map(|path| std::path::absolute(path).ok()).collect();
+        variables.extend(env::join_paths(absolute).ok().map(|paths| ("PYTHONPATH".into(), paths)));
+    }
+    variables
+}

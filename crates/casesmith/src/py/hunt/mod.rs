@@ -1,0 +1,183 @@
+//! `casesmith py hunt`, and the commands that work on its folder.
+
+mod display;
+pub mod merge;
+pub mod replay;
+mod summary;
+mod tool_options;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::ensure;
+use casesmith_hunt::{Baseline, Role, Settings, Shard, Strategy, ToolSpec};
+use clap::{Args, ValueEnum};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use self::display::Display;
+use self::tool_options::ToolOptions;
+use super::program_options::ProgramOptions;
+use crate::Host;
+use crate::options::{Format, Jobs, parse_time};
+use crate::outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  casesmith py hunt                                   every installed tool, for ten minutes
+  casesmith py hunt black libcst --time 1m
+  casesmith py hunt --cmd 'mytool --fix {}' --role formatter
+  casesmith py hunt mypackage.api:format_code --role formatter
+  casesmith py hunt --shard 2/4 --seed 7 --baseline known.txt
+
+Tools: black, ruff (ruff-format, ruff-check, ruff-fix), yapf, autopep8, pyformat, isort, autoflake,
+pyupgrade, ast.unparse, libcst, parso, lib2to3, tokenize, cpython, interpreters, pyflakes, flake8,
+mccabe, vulture, pylint, mypy.
+
+A second run on the same folder goes on from the first.
+The status is 1 if the folder holds a finding that is not in the baseline.";
+
+const USUAL_TIME: Duration = Duration::from_mins(10);
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A built-in tool, or your own as module:function or file.py:function [default: all installed]
+    #[arg(value_name = "TOOL")]
+    tools: Vec<String>,
+    /// Your own tool as a shell command. {} is the file; without it, the program is standard input
+    #[arg(long, value_name = "COMMAND")]
+    cmd: Vec<String>,
+    /// What your own tool is [default: guessed from what it does to two programs]
+    #[arg(long, value_enum)]
+    role: Option<RoleName>,
+    /// Stop after this long, such as 90s or 2h [default: 10m, unless there is a --count]
+    #[arg(long, value_name = "T", value_parser = parse_time)]
+    time: Option<Duration>,
+    /// Stop after this many programs, over all tools and shards. The hunt is then repeatable
+    #[arg(long, short = 'n', value_name = "N")]
+    count: Option<u64>,
+    /// The findings folder
+    #[arg(long, short, value_name = "DIR", default_value = "findings")]
+    out: PathBuf,
+    /// The same seed and options give the same programs [default: drawn, and printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Findings that do not count as new: a baseline.txt, a findings folder, or a hunt's JSON
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
+    /// Do part I of N, from 1. `py merge` joins the parts' folders
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The techniques that choose the programs, with commas
+    #[arg(long, value_enum, value_name = "NAMES", value_delimiter = ',', default_value = "swarm,steering")]
+    strategy: Vec<Technique>,
+    /// Keep a copy of every program that was checked, in a subfolder for each tool
+    #[arg(long, value_name = "DIR")]
+    save_programs: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    hosting: ToolOptions,
+    #[command(flatten)]
+    program: ProgramOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RoleName {
+    /// Changes the layout, and keeps the meaning and the comments
+    Formatter,
+    /// Changes the code, which must stay valid
+    Fixer,
+    /// May complain, but must not crash
+    Linter,
+    /// Must accept the program, and if it prints it, print it unchanged
+    Parser,
+}
+
+impl From<RoleName> for Role {
+    fn from(name: RoleName) -> Self {
+        match name {
+            RoleName::Formatter => Self::Formatter,
+            RoleName::Fixer => Self::Fixer,
+            RoleName::Linter => Self::Linter,
+            RoleName::Parser => Self::Parser,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Technique {
+    /// None of the others
+    Plain,
+    /// Each program draws from its own subset of the features
+    Swarm,
+    /// Climb towards more bytecode, more AST nodes and more node types
+    Targeting,
+    /// Keep and mutate the programs that reach new branches of the tool
+    Coverage,
+    /// Leave out the features that set off known bugs
+    Steering,
+}
+
+pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
+    let settings = settings_of(arguments, host)?;
+    let stop = stop_on_signals()?;
+    let mut display = Display::start(&settings);
+    let hunted = casesmith_hunt::hunt(&settings, &stop, &mut |event| display.show(event));
+    display.finish();
+    summary::print_hunt(&hunted?, &settings, arguments.format)
+}
+
+fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
+    let interpreters = arguments.hosting.interpreters(host)?;
+    let role = arguments.role.map(Role::from);
+    let mut tools = Vec::new();
+    for word in &arguments.tools {
+        tools.extend(ToolSpec::named(word, role, &interpreters)?);
+    }
+    for command in &arguments.cmd {
+        tools.push(ToolSpec::command(command, role)?);
+    }
+    ensure!(
+        role.is_none() || tools.iter().any(ToolSpec::is_users),
+        "--role is for your own tool: give --cmd or module:function"
+    );
+    let uses = |technique| arguments.strategy.contains(&technique);
+    Ok(Settings {
+        tools,
+        programs: arguments
+            .program
+            .for_target(arguments.program.target.unwrap_or(interpreters[0].version))?,
+        interpreters,
+        out: arguments.out.clone(),
+        seed: arguments.seed.map_or_else(super::generate::draw_seed, Ok)?,
+        shard: arguments.shard.unwrap_or(Shard::WHOLE),
+        jobs: arguments.jobs.count(),
+        time: arguments.time.or(arguments.count.is_none().then_some(USUAL_TIME)),
+        count: arguments.count,
+        limits: arguments.hosting.limits(),
+        strategy: Strategy {
+            swarm: uses(Technique::Swarm),
+            targeting: uses(Technique::Targeting),
+            coverage: uses(Technique::Coverage),
+            steering: uses(Technique::Steering),
+        },
+        baseline: arguments.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default(),
+        save_programs: arguments.save_programs.clone(),
+    })
+}
+
+/// The first Ctrl-C ends the hunt with its summary, and the second at once.
+fn stop_on_signals() -> anyhow::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&stop))?;
+        signal_hook::flag::register(signal, Arc::clone(&stop))?;
+    }
+    Ok(stop)
+}

@@ -1,0 +1,135 @@
+"""Checks the properties of one tool on one program."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import errno
+import sys
+from typing import Any, Dict, Sequence
+
+from . import errors, shapes
+from .model import UNKNOWN, Bound, Case, Property, Setting, Symptom
+from .properties import CRASH, PROPERTIES, REFUSAL, can
+from .source import NOT_PYTHON, encoding_of
+
+Failure = Dict[str, Any]  # As the Rust side reads it.
+OUR_FAULTS = (errno.ENOSPC, errno.EDQUOT)
+
+
+def judge(setting: Setting, source: bytes, last: str | None = None) -> str | Failure:
+    """Returns "passed", "skipped", "invalid" or a failure. It stops after property `last`."""
+    try:
+        tree = gate(source, setting.target)
+    except Exception as error:
+        return {**failure(CRASH, errors.of_crash(error), Case(setting, source, None)), "in_compiler": True}
+    if (tree is None) != (setting.kind == "invalid"):
+        return "invalid"
+    if tree is not None and (not can(encoding_of, source) or setting.tool.unsupported(source)):
+        return "skipped"
+    return first_failure(Case(setting, source, tree), last) or "passed"
+
+
+def run_quietly(setting: Setting, source: bytes) -> None:
+    with contextlib.suppress(BaseException):
+        setting.run(source)
+
+
+def gate(source: bytes, target: int) -> ast.AST | None:
+    """The tree of a valid program. Any exception is the compiler's own."""
+    try:
+        compile(source, "case.py", "exec", dont_inherit=True)
+        return ast.parse(source, feature_version=(3, target) if target < sys.version_info[1] else None)
+    except NOT_PYTHON:
+        return None
+
+
+def first_failure(case: Case, last: str | None) -> Failure | None:
+    if case.setting.kind != "invalid":
+        if found := failure_to_run(case):
+            return found
+        if case.source not in case.setting.run.results or last in (CRASH.name, REFUSAL.name):
+            return None
+    for checked in PROPERTIES:
+        if case.setting.kind in checked.kinds and checked.name not in case.tool.waives:
+            if found := failure_of(checked, case):
+                return found
+        if checked.name == last:
+            break
+    return None
+
+
+def failure_to_run(case: Case) -> Failure | None:
+    try:
+        case.setting.run(case.source)
+    except case.tool.documented:
+        return None
+    except BaseException as error:  # A Rust panic is not an Exception, nor is sys.exit.
+        if isinstance(error, OSError) and error.errno in OUR_FAULTS:
+            raise
+        if refusal := errors.refusal_in(error, case.tool):
+            return failure(REFUSAL, errors.of_refusal(refusal, error, case.source), case)
+        return failure(CRASH, errors.of_crash(error), case)
+    return None
+
+
+def failure_of(checked: Property, case: Case) -> Failure | None:
+    try:
+        if not checked.applies(case):
+            return None
+        if checked.name == "stability" and (on_output := failure_on_output(case)):
+            return on_output
+        if checked.name != "invalid-output" and checked.holds(*checked.arguments(case.setting), case.source):
+            return None
+        return failure(checked, checked.explain(case), case)
+    except (RecursionError, *case.tool.documented):
+        # The tool coped with the nesting, and our comparison did not.
+        return None
+
+
+def failure_on_output(case: Case) -> Failure | None:
+    """When a second pass goes wrong in a worse way, the first pass's output is the program to report."""
+    second = Case(case.setting, case.output, case.output_tree)
+    found = failure_to_run(second) or first_failure(second, "lint")
+    return found and {**found, "program": list(case.output)}
+
+
+def failure(broken: Property, symptom: Symptom, case: Case) -> Failure:
+    family = broken.family or broken.name
+    return {
+        "property": broken.name,
+        "summary": broken.summary,
+        "rank": broken.rank,
+        "family": family,
+        "signature": printable(f"{broken.name}: {symptom.shape}"),
+        "exact": symptom.exact,
+        "causes": shapes.causes(case.source, family) if case.tree is not None else [],
+        "detail": printable(symptom.detail),
+    }
+
+
+def printable(text: str) -> str:
+    """A lone surrogate cannot cross to Rust."""
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+
+
+def run_ahead(setting: Setting, sources: Sequence[bytes]) -> None:
+    """Gets the results of a tool that is cheaper by the folder: both passes, if it edits."""
+    run_in_batches(setting, list(dict.fromkeys(sources)))
+    if setting.tool.role in ("formatter", "fixer"):
+        outputs = dict.fromkeys(setting.run.results.values())
+        run_in_batches(setting, [output for output in outputs if output not in setting.run.results])
+
+
+def run_in_batches(setting: Setting, sources: list[bytes]) -> None:
+    # What is left unknown is run alone later, which is also how repro.py will run it.
+    if setting.tool.run_batch is None or len(sources) < 2:
+        return
+    batch = Bound(setting.tool.run_batch, setting.options, setting.target)
+    results = batch.function(sources, **batch.options)
+    if results is None:
+        half = len(sources) // 2
+        run_in_batches(setting, sources[:half])
+        run_in_batches(setting, sources[half:])
+    else:
+        setting.run.results.update(pair for pair in zip(sources, results) if pair[1] is not UNKNOWN)

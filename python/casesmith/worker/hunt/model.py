@@ -1,0 +1,175 @@
+"""What an adapter declares, and what a property is given."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, Callable, Dict, NamedTuple, Sequence
+
+from .source import tree_or_none
+
+Options = Dict[str, Any]
+Run = Callable[[bytes], Any]
+Meaning = Callable[[bytes], ast.AST]
+
+
+def never(*_: object) -> bool:
+    return False
+
+
+def always(*_: object) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One tool, and what it promises."""
+
+    # formatter (changes layout), fixer (changes code), linter or parser.
+    role: str
+    # (source, **options) -> the new source, the source printed back by a parser, or None. It reports a
+    # refusal as SyntaxError, and a crash that the tool caught or had in another process as RuntimeError.
+    # A parameter `target` gets the minor version of the program's Python.
+    run: Callable[..., Any]
+    # Whose versions go in a report. None means that the tool comes with the interpreter.
+    distributions: tuple[str, ...] = ()
+    # The values that a hunt draws for each option. The first is the tool's default.
+    options: dict[str, list[Any]] = field(default_factory=dict)
+    # The newest Python 3 whose syntax it claims to read.
+    newest: int | None = None
+    # Roughly how many milliseconds a small program takes.
+    cost: float = 5
+    # Its own exceptions for "this is not Python".
+    refusals: tuple[type[BaseException], ...] = ()
+    # (source) -> whether it documents that it does not handle this program.
+    unsupported: Callable[[bytes], bool] = never
+    # Exceptions that it documents for valid programs.
+    documented: tuple[type[BaseException], ...] = ()
+    # (source) -> the tree without what the tool is meant to change.
+    meaning: Meaning = ast.parse
+    # (tree, options) -> whether it is meant to change this program in ways that `meaning` cannot allow for.
+    rewrites: Callable[[ast.AST, Options], bool] = never
+    # The properties of its role that it does not promise.
+    waives: tuple[str, ...] = ()
+    # The pyflakes messages that it is meant to leave for another tool to clean up.
+    leaves: tuple[str, ...] = ()
+    # (source, **options) -> its reading of the program and CPython's, as two lists of strings.
+    readings: Callable[..., tuple[list[str], list[str]]] | None = None
+    # (sources, **options) -> what `run` would return for each, or UNKNOWN. None means "try fewer".
+    run_batch: Callable[..., Sequence[Any] | None] | None = None
+    # The tools that it calls. Their bugs are theirs.
+    relies_on: tuple[str, ...] = ()
+    # The modules whose branches count as coverage.
+    traced: tuple[str, ...] = ()
+
+
+UNKNOWN: Any = object()
+
+
+class Bound:
+    """A function of an adapter with its options filled in. It remembers its results."""
+
+    def __init__(self, function: Callable[..., Any], options: Options, target: int) -> None:
+        accepted = parameters_of(function)
+        self.function = function
+        self.options = {
+            name: value for name, value in {**options, "target": target}.items() if name in accepted
+        }
+        self.results: dict[bytes, Any] = {}
+
+    def __call__(self, source: bytes) -> Any:
+        if source not in self.results:
+            self.results[source] = self.function(source, **self.options)
+        return self.results[source]
+
+
+@lru_cache(maxsize=None)
+def parameters_of(function: Callable[..., Any]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)
+
+
+@dataclass
+class Setting:
+    """What the programs of one batch share."""
+
+    tool: Tool
+    options: Options
+    # valid, runnable or invalid.
+    kind: str
+    target: int
+    run: Bound
+    readings: Bound | None
+    # The formatter that runs after this one, when two are composed.
+    then: Setting | None
+    # The commands of the interpreters that the user named, the host first.
+    interpreters: list[str]
+
+
+class Case:
+    """One program under one tool."""
+
+    def __init__(self, setting: Setting, source: bytes, tree: ast.AST | None) -> None:
+        self.setting, self.tool, self.source, self.tree = setting, setting.tool, source, tree
+
+    @property
+    def output(self) -> Any:
+        return self.setting.run(self.source)
+
+    @cached_property
+    def output_tree(self) -> ast.AST | None:
+        return tree_or_none(self.output)
+
+    @cached_property
+    def edited(self) -> bool:
+        return self.tool.role in ("formatter", "fixer") and self.output != self.source
+
+    @cached_property
+    def tree_changed(self) -> bool:
+        return self.edited and not same_tree(self.tree, self.output_tree)
+
+    @cached_property
+    def may_be_rewritten(self) -> bool:
+        return self.tree is not None and self.tool.rewrites(self.tree, self.setting.options)
+
+
+def same_tree(one: Any, other: Any) -> bool:
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, ast.AST):
+        return all(same_tree(getattr(one, name, None), getattr(other, name, None)) for name in one._fields)
+    if isinstance(one, list):
+        return len(one) == len(other) and all(map(same_tree, one, other))
+    return bool(one == other)
+
+
+class Symptom(NamedTuple):
+    """How a property failed."""
+
+    # The same for every program that fails in the same way.
+    shape: str
+    # The diff or the traceback.
+    detail: str
+    # Whether the shape names one bug, as a place in the tool's code does. Other shapes vary with the program.
+    exact: bool = False
+
+
+class Property(NamedTuple):
+    """Something that should be true of a tool on every program."""
+
+    name: str
+    # Completes "black ...".
+    summary: str
+    # 0 is the most serious.
+    rank: int
+    # Whether it is promised here, and not already plain that it holds.
+    applies: Callable[[Case], bool]
+    # (*arguments, source) -> bool. This function goes into repro.py.
+    holds: Callable[..., bool]
+    explain: Callable[[Case], Symptom]
+    # Functions and plain data, for `holds`.
+    arguments: Callable[[Setting], tuple[Any, ...]] = lambda setting: (setting.run,)
+    # One bug can break any property of a family.
+    family: str = ""
+    kinds: tuple[str, ...] = ("valid", "runnable")

@@ -1,0 +1,139 @@
+"""The calls that the command makes. A worker hosts one tool, because tools patch each other's modules."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import platform
+import sys
+import traceback
+import warnings
+from functools import lru_cache
+from importlib import import_module, metadata
+from typing import Any, Dict, List, Tuple
+
+from .. import gate
+from . import branches, judge, standalone
+from .model import Bound, Options, Setting, Tool
+from .properties import CRASH, PROPERTIES
+from .watchdog import NO_PROGRAM, Watchdog
+
+Request = Dict[str, Any]
+Reply = Tuple[object, List[bytes]]
+
+# repro.py calls the tool from a shallower stack, so it must not get further than we did.
+SPARE_FRAMES = 40
+
+
+@lru_cache(maxsize=None)
+def watchdog() -> Watchdog:
+    return Watchdog(os.getcwd())
+
+
+@lru_cache(maxsize=None)
+def tracer(modules: tuple[str, ...]) -> branches.Tracer:
+    return branches.Tracer(modules)
+
+
+@lru_cache(maxsize=None)
+def load(adapter: str, settings: str) -> Tool:
+    module = import_module(f"{__package__}.tools.{adapter}")
+    tool: Tool = getattr(module, "TOOL", None) or module.tool(**json.loads(settings))
+    return tool
+
+
+def tool_of(spec: Request) -> Tool:
+    return load(spec["adapter"], json.dumps(spec["settings"]))
+
+
+def defaults_of(tool: Tool) -> Options:
+    return {name: values[0] for name, values in tool.options.items()}
+
+
+def setting_of(spec: Request, setup: Request, interpreters: list[str]) -> Setting:
+    tool, target = tool_of(spec), int(setup["target"].split(".")[1])
+    options = {**defaults_of(tool), **setup["options"]}
+    run = Bound(tool.run, options, target)
+    readings = run if tool.readings is tool.run else tool.readings and Bound(tool.readings, options, target)
+    then = None
+    if setup.get("then"):
+        then = setting_of(setup["then"], {**setup, "options": {}, "then": None}, interpreters)
+        options["then"] = setup["then"]["name"]
+    return Setting(tool, options, setup["kind"], target, run, readings, then, interpreters)
+
+
+def start(request: Request, _: list[bytes]) -> Reply:
+    """Loads the tool and tries it on a trivial program, which also fills its caches."""
+    warnings.simplefilter("ignore")
+    sys.setrecursionlimit(sys.getrecursionlimit() + len(inspect.stack(0)) + SPARE_FRAMES)
+    if request["traced"]:
+        branches.prefer_source()
+    try:
+        tool = tool_of(request["spec"])
+        Bound(tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))(b"value = 1\n")
+    except ModuleNotFoundError as error:
+        return {"missing": str(error)}, []
+    except BaseException as error:
+        said = (
+            str(error)
+            if type(error) is ValueError
+            else traceback.format_exception_only(type(error), error)[-1]
+        )
+        return {"broken": said.strip()}, []
+    description = {
+        "role": tool.role,
+        "versions": versions_of(tool),
+        "options": tool.options,
+        "newest": tool.newest,
+        "cost": tool.cost,
+        "relies_on": tool.relies_on,
+        "takes_batches": tool.run_batch is not None,
+        "is_traceable": bool(tool.traced),
+        "composes": tool.role in ("formatter", "fixer") and "composition" not in tool.waives,
+    }
+    return {"ready": description}, []
+
+
+def versions_of(tool: Tool) -> dict[str, str]:
+    versions = {platform.python_implementation(): platform.python_version()}
+    for name in tool.distributions:
+        try:
+            versions[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            versions[name] = "unknown"
+    return versions
+
+
+def check(request: Request, sources: list[bytes]) -> Reply:
+    setting = setting_of(request["spec"], request["setup"], request["interpreters"])
+    seconds, results = request["seconds"], []
+    try:
+        watchdog().watch(NO_PROGRAM, 2 * seconds)
+        judge.run_ahead(setting, sources)
+        for index, source in enumerate(sources):
+            watchdog().watch(index, seconds)
+            results.append(check_one(request, setting, source))
+    except OSError as error:
+        return {"fault": str(error)}, []
+    finally:
+        watchdog().rest()
+    return {"checked": results}, []
+
+
+def check_one(request: Request, setting: Setting, source: bytes) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    if request["traced"]:
+        with tracer(setting.tool.traced).tracing() as result["branches"]:
+            judge.run_quietly(setting, source)
+    verdict = judge.judge(setting, source, request["last"])
+    result["verdict"] = verdict if isinstance(verdict, str) else {"failed": verdict}
+    if request["measure"] and verdict == "passed" and setting.kind != "invalid":
+        result["scores"] = gate.metrics(source, "exec", gate.compiled(source, "exec"))
+    return result
+
+
+def repro(request: Request, sources: list[bytes]) -> Reply:
+    setting = setting_of(request["spec"], request["setup"], request["interpreters"])
+    broken = next((known for known in PROPERTIES if known.name == request["property"]), CRASH)
+    return standalone.script(broken, setting, sources[0], request["title"], request["hang_seconds"]), []

@@ -1,0 +1,45 @@
+"""flake8, with every plugin that is installed."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from flake8.checker import FileChecker
+from flake8.exceptions import PluginExecutionFailed
+from flake8.options.parse_args import parse_args
+
+from ..model import Tool
+from ..source import save
+
+
+@functools.lru_cache(maxsize=1)
+def flake8_settings(flags: str) -> Any:
+    return parse_args(["--isolated", *flags.split()])
+
+
+def run_flake8(source: bytes, flags: str) -> None:
+    plugins, options = flake8_settings(flags)
+    try:
+        _, results, _ = FileChecker(
+            filename=str(save(source)), plugins=plugins.checkers, options=options
+        ).run_checks()
+    except PluginExecutionFailed as failure:
+        raise failure.original_exception from None
+    for code, line, column, text, _ in results:
+        if code in ("E902", "E999"):
+            raise SyntaxError(text, ("case.py", line, column, None))
+
+
+PLUGINS = {plugin.plugin.package for plugin in flake8_settings("")[0].all_plugins()} - {"flake8"}
+STRICT = "--max-complexity=1 --max-line-length=20 --max-doc-length=20 --doctests --extend-select=B9"
+
+TOOL = Tool(
+    "linter",
+    run_flake8,
+    ("flake8", *sorted(PLUGINS | {"pycodestyle", "pyflakes"})),
+    options={"flags": ["", STRICT]},
+    cost=6,
+    relies_on=("pyflakes", "mccabe", "tokenize"),
+    traced=("flake8", "pycodestyle", "bugbear"),
+)

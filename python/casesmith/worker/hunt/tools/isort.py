@@ -1,0 +1,47 @@
+"""isort."""
+
+from __future__ import annotations
+
+import ast
+import functools
+
+import isort
+
+from ..meanings import without_statements
+from ..model import Tool
+from ..source import save
+
+
+@functools.lru_cache(maxsize=None)
+def isort_settings(profile: str, line_length: int) -> isort.Config:
+    return isort.Config(profile=profile, line_length=line_length, wrap_length=0, quiet=True)
+
+
+def run_isort(source: bytes, profile: str, line_length: int) -> bytes:
+    path = save(source)
+    isort.file(path, config=isort_settings(profile, line_length))
+    return path.read_bytes()
+
+
+def meaning_with_imports_as_a_set(source: bytes) -> ast.AST:
+    tree, imported = ast.parse(source), set()
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            origin = (getattr(node, "level", 0), getattr(node, "module", None))
+            imported |= {repr((origin, alias.name, alias.asname)) for alias in node.names}
+    tree.body.append(ast.Global(sorted(imported)))
+    return without_statements(tree, ast.Import, ast.ImportFrom)
+
+
+TOOL = Tool(
+    "fixer",
+    run_isort,
+    ("isort",),
+    options={"profile": ["", "black", "google"], "line_length": [79, 20]},
+    cost=1,
+    documented=(isort.exceptions.FileSkipped,),
+    meaning=meaning_with_imports_as_a_set,
+    # Which of two imports of a name comes last is what sorting changes.
+    leaves=("UnusedImport", "RedefinedWhileUnused", "ImportStarUsage"),
+    traced=("isort",),
+)

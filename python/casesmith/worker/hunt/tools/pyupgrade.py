@@ -1,0 +1,40 @@
+"""pyupgrade. It says that it reads only UTF-8, and leaves the imports that it makes unused to other tools."""
+
+from __future__ import annotations
+
+import ast
+
+from pyupgrade._main import main
+
+from ..meanings import formatted_meaning, when_it_has
+from ..model import Tool
+from ..source import is_not_utf8, save
+
+
+def run_pyupgrade(source: bytes, upgrade: bool, target: int) -> bytes:
+    path = save(source)
+    main([f"--py3{min(target, 12)}-plus" if upgrade else "--py3-plus", str(path)])
+    return path.read_bytes()
+
+
+# Each of its plugins starts from one of these nodes.
+REWRITTEN = (
+    *(ast.Call, ast.Attribute, ast.Subscript, ast.Mod, ast.Import, ast.ImportFrom, ast.ClassDef),
+    *(ast.ExceptHandler, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef, ast.ListComp),
+)
+
+TOOL = Tool(
+    "fixer",
+    run_pyupgrade,
+    ("pyupgrade", "tokenize-rt"),
+    options={"upgrade": [False, True]},
+    cost=2,
+    unsupported=is_not_utf8,
+    meaning=formatted_meaning,
+    rewrites=when_it_has(*REWRITTEN),
+    # It removes coding comments.
+    waives=("comments",),
+    leaves=("UnusedImport", "UnusedVariable", "FStringMissingPlaceholders"),
+    relies_on=("tokenize",),
+    traced=("pyupgrade", "tokenize_rt"),
+)

@@ -1,0 +1,33 @@
+"""Ruff's linter, with every rule."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..model import Tool
+from ..source import is_not_utf8
+from .ruff import ruff_file, ruff_folder
+
+
+def check_arguments(flags: list[str], target: int) -> list[str]:
+    return ["check", f"--target-version=py3{target}", "--select=ALL", "--output-format=concise", *flags]
+
+
+def run_ruff_check(source: bytes, flags: list[str], target: int) -> bytes:
+    return ruff_file(source, check_arguments(flags, target))
+
+
+def run_batch(sources: list[bytes], flags: list[str], target: int) -> list[Any] | None:
+    return ruff_folder(sources, check_arguments(flags, target))
+
+
+TOOL = Tool(
+    "linter",
+    run_ruff_check,
+    ("ruff",),
+    options={"flags": [[], ["--preview"]]},
+    cost=1,
+    unsupported=is_not_utf8,
+    run_batch=run_batch,
+    relies_on=("ruff-format",),
+)

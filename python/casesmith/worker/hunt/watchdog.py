@@ -1,0 +1,32 @@
+"""Ends the worker when a tool hangs, and leaves word of which program it had and where it was.
+
+The timers' signals are left to kill the process, which works even inside native code.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+import signal
+
+# A tool that sleeps, or waits for a child, uses no CPU time of ours.
+CLOCK_FACTOR = 3
+NO_PROGRAM = -1
+
+
+class Watchdog:
+    def __init__(self, folder: str) -> None:
+        self.progress = os.open(os.path.join(folder, "progress"), os.O_WRONLY | os.O_CREAT)
+        self.stack = os.open(os.path.join(folder, "stack"), os.O_WRONLY | os.O_CREAT)
+        faulthandler.enable(self.stack, all_threads=False)
+        for timer in (signal.SIGPROF, signal.SIGALRM):
+            signal.signal(timer, signal.SIG_DFL)
+            faulthandler.register(timer, self.stack, all_threads=False, chain=True)
+
+    def watch(self, index: int, seconds: float) -> None:
+        os.pwrite(self.progress, b"%-12d" % index, 0)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_REAL, seconds * CLOCK_FACTOR)
+
+    def rest(self) -> None:
+        self.watch(NO_PROGRAM, 0)
