@@ -1,9 +1,11 @@
 //! Turns C source into unit tests, and checks them natively.
 
+mod call_graph;
 pub mod case;
 pub mod check;
 pub mod compile;
 pub mod literal;
+pub mod plan;
 pub mod report;
 pub mod settings;
 pub mod shape;

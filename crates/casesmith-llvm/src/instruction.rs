@@ -140,11 +140,20 @@ impl Op {
             Self::Select { condition: first, if_true: second, if_false: third }
             | Self::InsertElement { vector: first, value: second, index: third }
             | Self::ShuffleVector { left: first, right: second, mask: third }
-            | Self::CompareExchange { pointer: first, expected: second, replacement: third } => vec![first, second, third],
-            Self::Alloca { count: optional, .. } | Self::Terminator(Terminator::Return(optional)) => optional.iter().collect(),
+            | Self::CompareExchange { pointer: first, expected: second, replacement: third } => {
+                vec![first, second, third]
+            }
+            Self::Alloca { count: optional, .. } | Self::Terminator(Terminator::Return(optional)) => {
+                optional.iter().collect()
+            }
             Self::Phi(sources) => sources.iter().map(|source| &source.1).collect(),
-            Self::Offset { base, scaled, .. } => [base].into_iter().chain(scaled.iter().map(|index| &index.0)).collect(),
-            Self::Call(call) => [&call.callee].into_iter().chain(call.arguments.iter().map(|argument| &argument.operand)).collect(),
+            Self::Offset { base, scaled, .. } => {
+                [base].into_iter().chain(scaled.iter().map(|index| &index.0)).collect()
+            }
+            Self::Call(call) => [&call.callee]
+                .into_iter()
+                .chain(call.arguments.iter().map(|argument| &argument.operand))
+                .collect(),
             Self::InlineAssembly { arguments, .. } => arguments.iter().collect(),
             Self::Fence | Self::Terminator(Terminator::Jump(_) | Terminator::Unreachable) => Vec::new(),
         }

@@ -87,7 +87,12 @@ impl Slot {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(planner: &'a Planner<'a>, function: FunctionId, settings: &'a FunctionSettings, variant: Variant) -> Self {
+    pub fn new(
+        planner: &'a Planner<'a>,
+        function: FunctionId,
+        settings: &'a FunctionSettings,
+        variant: Variant,
+    ) -> Self {
         let plan = Plan {
             function,
             harness: Harness::default(),
@@ -99,7 +104,17 @@ impl<'a> Builder<'a> {
             may_break_invariants: false,
         };
         let types = &planner.module.c_types;
-        Self { planner, types, settings, variant, plan, named: BTreeMap::new(), releases: Vec::new(), ancestors: Vec::new(), call_depth: 0 }
+        Self {
+            planner,
+            types,
+            settings,
+            variant,
+            plan,
+            named: BTreeMap::new(),
+            releases: Vec::new(),
+            ancestors: Vec::new(),
+            call_depth: 0,
+        }
     }
 
     pub fn use_of(&self, slot: &Slot) -> Use {
@@ -114,7 +129,14 @@ impl<'a> Builder<'a> {
     /// Adds an object of zeros.
     pub fn object(&mut self, slot: &Slot, element: CTypeId, count: u64, form: Form) -> InputId {
         let size = self.types.size_of(element).saturating_mul(count);
-        self.plan.objects.push(ObjectPlan { name: slot.name.clone(), element, count, form, is_output: false, size_is_guessed: false });
+        self.plan.objects.push(ObjectPlan {
+            name: slot.name.clone(),
+            element,
+            count,
+            form,
+            is_output: false,
+            size_is_guessed: false,
+        });
         self.plan.harness.add_object(InputObject::new(slot.path.clone(), size))
     }
 
@@ -125,7 +147,10 @@ impl<'a> Builder<'a> {
     /// The value of an argument or a global, and its shape with what was inferred filled in.
     pub fn value(&mut self, slot: &Slot) -> Result<(Input, Shape)> {
         if let Some(Shape::Name(name)) = &slot.shape
-            && let Some(value) = self.named.get(name).filter(|value| slot.is_argument || matches!(value, Input::Scalar(_) | Input::Pointer { .. }))
+            && let Some(value) = self
+                .named
+                .get(name)
+                .filter(|value| slot.is_argument || matches!(value, Input::Scalar(_) | Input::Pointer { .. }))
         {
             return Ok((value.clone(), Shape::Name(name.clone())));
         }
@@ -135,7 +160,9 @@ impl<'a> Builder<'a> {
         let is_wide = self.types.size_of(slot.ty) > 8 && self.integer_type(slot.ty).is_some();
         match self.types.bare(slot.ty) {
             CType::Pointer(pointee) => self.pointer(slot, *pointee),
-            _ if self.is_scalar(slot.ty) && !(is_wide && slot.is_argument) => self.scalar(slot).map(|(term, shape)| (Input::Scalar(term), shape)),
+            _ if self.is_scalar(slot.ty) && !(is_wide && slot.is_argument) => {
+                self.scalar(slot).map(|(term, shape)| (Input::Scalar(term), shape))
+            }
             _ => {
                 let object = self.object(slot, slot.ty, 1, Form::Single);
                 if !matches!(slot.tie, Tie::Blank) {
@@ -151,7 +178,8 @@ impl<'a> Builder<'a> {
         self.relate(slots);
         let mut values: Vec<(Input, Shape)> = Vec::new();
         for slot in &*slots {
-            let value = Self::end_pointer(slot, |sibling| Some(&values.get(sibling)?.0)).map(|end| (end, Shape::Any));
+            let value =
+                Self::end_pointer(slot, |sibling| Some(&values.get(sibling)?.0)).map(|end| (end, Shape::Any));
             let value = value.map_or_else(|| self.value(slot), Ok)?;
             values.push(value);
         }

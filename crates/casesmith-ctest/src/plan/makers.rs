@@ -33,32 +33,67 @@ pub struct Catalogue {
 pub fn type_names(types: &CTypes, ty: CTypeId) -> Vec<String> {
     let pointee = types.pointee(ty);
     let record = pointee.filter(|&to| matches!(types.bare(to), CType::Record(_)));
-    if !matches!(types.bare(ty), CType::Record(_) | CType::Pointer(_)) || pointee.is_some_and(|to| matches!(types.bare(to), CType::Function { .. })) {
+    if !matches!(types.bare(ty), CType::Record(_) | CType::Pointer(_))
+        || pointee.is_some_and(|to| matches!(types.bare(to), CType::Function { .. }))
+    {
         return Vec::new();
     }
     let layers = types.layers(ty).chain(record.into_iter().flat_map(|record| types.layers(record)));
-    let named = layers.filter(|&layer| matches!(types[layer], CType::Typedef { .. } | CType::Record(Record { tag: Some(_), .. })));
+    let named = layers.filter(|&layer| {
+        matches!(types[layer], CType::Typedef { .. } | CType::Record(Record { tag: Some(_), .. }))
+    });
     named.map(|layer| types.spell(layer)).collect()
 }
 
 impl Catalogue {
-    pub fn new(module: &Module, candidates: &[FunctionId], graph: &CallGraph, usage: &Usage, settings: &Settings) -> Self {
+    pub fn new(
+        module: &Module,
+        candidates: &[FunctionId],
+        graph: &CallGraph,
+        usage: &Usage,
+        settings: &Settings,
+    ) -> Self {
         let mut found = BTreeMap::<String, Vec<_>>::new();
         for &id in candidates {
             let Some(source) = module[id].source.as_ref().filter(|_| !module[id].variadic) else { continue };
-            let Some((made, own_parameter)) = made_type(&module.c_types, source, |route| usage.get(id, route).is_some_and(|fact| fact.written)) else { continue };
-            let arguments = (0..source.parameters.len()).map(|index| if own_parameter == Some(index) { Shape::Name(SELF.into()) } else { Shape::Any });
+            let Some((made, own_parameter)) = made_type(&module.c_types, source, |route| {
+                usage.get(id, route).is_some_and(|fact| fact.written)
+            }) else {
+                continue;
+            };
+            let arguments = (0..source.parameters.len()).map(|index| {
+                if own_parameter == Some(index) { Shape::Name(SELF.into()) } else { Shape::Any }
+            });
             let call = Call { function: module[id].name.clone(), arguments: arguments.collect() };
-            let size: usize = graph.reach([id]).functions.iter().filter_map(|&callee| module[callee].body()).map(|body| body.blocks.len()).sum();
+            let size: usize = graph
+                .reach([id])
+                .functions
+                .iter()
+                .filter_map(|&callee| module[callee].body())
+                .map(|body| body.blocks.len())
+                .sum();
             let takes_one_string = matches!(&source.parameters[..], [only] if module.c_types.pointee(only.ty).is_some_and(|to| module.c_types.is_character(to)));
             found.entry(made).or_default().push((call, takes_one_string, size));
         }
-        let mut by_name: BTreeMap<_, _> = found.into_iter().map(|(name, calls)| (name, Makers { calls: rank(calls), ..Makers::default() })).collect();
-        by_name.insert("FILE".into(), Makers { calls: vec![Call { function: "tmpfile".into(), arguments: Vec::new() }], free: None, are_given: true });
+        let mut by_name: BTreeMap<_, _> = found
+            .into_iter()
+            .map(|(name, calls)| (name, Makers { calls: rank(calls), ..Makers::default() }))
+            .collect();
+        by_name.insert(
+            "FILE".into(),
+            Makers {
+                calls: vec![Call { function: "tmpfile".into(), arguments: Vec::new() }],
+                free: None,
+                are_given: true,
+            },
+        );
         for (name, given) in &settings.types {
             let call = |statement: &Statement| statement.call.clone();
             let calls = given.make.0.iter().map(|make| call(&make.0)).collect();
-            by_name.insert(name.clone(), Makers { calls, free: given.free.as_ref().map(|free| call(&free.0)), are_given: true });
+            by_name.insert(
+                name.clone(),
+                Makers { calls, free: given.free.as_ref().map(|free| call(&free.0)), are_given: true },
+            );
         }
         Self { by_name }
     }
@@ -82,7 +117,11 @@ fn rank(mut calls: Vec<(Call, bool, usize)>) -> Vec<Call> {
 }
 
 /// The type that a function makes from nothing of that type, and the parameter through which it does so.
-fn made_type(types: &CTypes, source: &SourceFunction, is_written: impl Fn(&[i64]) -> bool) -> Option<(String, Option<usize>)> {
+fn made_type(
+    types: &CTypes,
+    source: &SourceFunction,
+    is_written: impl Fn(&[i64]) -> bool,
+) -> Option<(String, Option<usize>)> {
     let key = |ty| type_names(types, ty).pop();
     let is_simple = |ty| {
         let innermost = std::iter::successors(Some(ty), |&ty| types.pointee(ty));
@@ -94,10 +133,13 @@ fn made_type(types: &CTypes, source: &SourceFunction, is_written: impl Fn(&[i64]
             let is_plain = matches!(types.bare(types.pointee(source.returns)?), CType::Record(record) if is_plain(types, record));
             Some((key(source.returns).filter(|_| !is_plain)?, None))
         }
-        (Some((index, parameter)), None) if names::is_initialiser(&source.name) && is_written(&[index as i64, 0]) => {
+        (Some((index, parameter)), None)
+            if names::is_initialiser(&source.name) && is_written(&[index as i64, 0]) =>
+        {
             let target = types.pointee(parameter.ty)?;
             let is_handle = types.pointee(target).is_some();
-            (is_handle || index == 0).then_some((key(if is_handle { target } else { parameter.ty })?, Some(index)))
+            (is_handle || index == 0)
+                .then_some((key(if is_handle { target } else { parameter.ty })?, Some(index)))
         }
         _ => None,
     }
@@ -108,7 +150,11 @@ fn is_plain(types: &CTypes, record: &Record) -> bool {
     record.is_complete
         && record.members.iter().all(|member| match types.bare(member.ty) {
             CType::Basic { .. } | CType::Enum(_) => true,
-            CType::Pointer(to) => matches!(types.bare(*to), CType::Record(other) if other == record) && !names::is_previous(&member.name) && !names::is_parent(&member.name),
+            CType::Pointer(to) => {
+                matches!(types.bare(*to), CType::Record(other) if other == record)
+                    && !names::is_previous(&member.name)
+                    && !names::is_parent(&member.name)
+            }
             _ => false,
         })
 }

@@ -17,6 +17,7 @@ use casesmith_llvm::{FunctionId, Module};
 
 use self::builder::Builder;
 use self::makers::Catalogue;
+pub use self::makers::type_names;
 pub use self::typed::{Form, Leaf, ObjectPlan, Plan, StepPlan};
 use self::usage::Usage;
 use crate::call_graph::CallGraph;
@@ -62,6 +63,10 @@ impl Variant {
     pub fn generous(self) -> Self {
         Self { is_generous: true, ..self }
     }
+
+    pub fn is_generous(self) -> bool {
+        self.is_generous
+    }
 }
 
 pub struct Planner<'a> {
@@ -75,11 +80,18 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     /// `own` is every function of the user's code.
-    pub fn new(module: &'a Module, graph: &'a CallGraph, own: &[FunctionId], settings: &Settings, preconditions: &'a BTreeMap<FunctionId, FunctionId>) -> Self {
+    pub fn new(
+        module: &'a Module,
+        graph: &'a CallGraph,
+        own: &[FunctionId],
+        settings: &Settings,
+        preconditions: &'a BTreeMap<FunctionId, FunctionId>,
+    ) -> Self {
         let usage = Usage::of(module, &graph.reach(own.iter().copied()).functions);
         // In a library of one header every function is `static`.
         let has_public = own.iter().any(|&id| !module[id].is_static);
-        let candidates: Vec<_> = own.iter().copied().filter(|&id| !has_public || !module[id].is_static).collect();
+        let candidates: Vec<_> =
+            own.iter().copied().filter(|&id| !has_public || !module[id].is_static).collect();
         let makers = Catalogue::new(module, &candidates, graph, &usage, settings);
         Self { module, graph, usage, makers, preconditions }
     }
@@ -110,7 +122,9 @@ impl<'a> Planner<'a> {
         let mut variants: Vec<_> = (0..most).map(|maker| Variant { maker: Some(maker), ..first }).collect();
         variants.push(Variant { argument_count: 2, ..first });
         if settings.null_pointers == Some(true) {
-            variants.extend((0..parameters.count()).map(|index| Variant { null_parameter: Some(index), ..first }));
+            variants.extend(
+                (0..parameters.count()).map(|index| Variant { null_parameter: Some(index), ..first }),
+            );
         }
         variants
     }

@@ -1,11 +1,16 @@
 //! What C programmers mean by the names of parameters, fields and functions.
 
-const LENGTHS: [&str; 14] = ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nb", "nmemb", "nbytes", "bytes", "nelem", "used"];
+const LENGTHS: [&str; 14] = [
+    "n", "len", "length", "size", "sz", "count", "cnt", "num", "nb", "nmemb", "nbytes", "bytes", "nelem",
+    "used",
+];
 const CAPACITIES: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "max", "room"];
 /// These may equal the length.
 const POSITIONS: [&str; 9] = ["pos", "position", "offset", "off", "cursor", "top", "sp", "start", "end"];
-const INDEXES: [&str; 16] =
-    ["i", "j", "k", "idx", "index", "lo", "hi", "low", "high", "left", "right", "mid", "head", "tail", "front", "rear"];
+const INDEXES: [&str; 16] = [
+    "i", "j", "k", "idx", "index", "lo", "hi", "low", "high", "left", "right", "mid", "head", "tail",
+    "front", "rear",
+];
 
 /// The lower-case words of `snake_case` or `camelCase`, with `buflen` as two.
 fn words(name: &str) -> Vec<String> {
@@ -20,7 +25,9 @@ fn words(name: &str) -> Vec<String> {
     }
     let parts = spaced.split('_').flat_map(|word| {
         let word = word.trim_end_matches(|last: char| last.is_ascii_digit());
-        let stem = ["length", "len", "size", "sz", "count", "cnt"].iter().find_map(|suffix| word.strip_suffix(suffix));
+        let stem = ["length", "len", "size", "sz", "count", "cnt"]
+            .iter()
+            .find_map(|suffix| word.strip_suffix(suffix));
         <[&str; 2]>::from(word.split_at(stem.map_or(0, str::len)))
     });
     parts.filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -42,11 +49,16 @@ pub fn is_capacity(name: &str) -> bool {
 /// Whether it is a length that names this buffer: `buflen`, `num_tokens`, `nitems`, or `argc` for `argv`.
 pub fn is_length_of(name: &str, buffer: &str) -> bool {
     let stem = |name: &str| {
-        let rest = words(name).into_iter().filter(|word| !LENGTHS.contains(&word.as_str()) && !CAPACITIES.contains(&word.as_str()));
+        let rest = words(name)
+            .into_iter()
+            .filter(|word| !LENGTHS.contains(&word.as_str()) && !CAPACITIES.contains(&word.as_str()));
         rest.collect::<String>().trim_end_matches('s').to_owned()
     };
     let digits = |name: &str| name.matches(|letter: char| letter.is_ascii_digit()).collect::<String>();
-    let by_stem = is_length(name) && !stem(name).is_empty() && stem(name) == stem(buffer) && digits(name) == digits(buffer);
+    let by_stem = is_length(name)
+        && !stem(name).is_empty()
+        && stem(name) == stem(buffer)
+        && digits(name) == digits(buffer);
     by_stem || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
 }
 
@@ -97,10 +109,18 @@ mod tests {
 
     #[test]
     fn lengths_are_matched_with_their_buffers() {
-        for (length, buffer) in [("inlen", "in"), ("num_tokens", "tokens"), ("_bufsz", "buf"), ("itemCount", "items"), ("nrows", "rows")] {
+        for (length, buffer) in [
+            ("inlen", "in"),
+            ("num_tokens", "tokens"),
+            ("_bufsz", "buf"),
+            ("itemCount", "items"),
+            ("nrows", "rows"),
+        ] {
             assert!(is_length_of(length, buffer), "{length}");
         }
-        for (length, buffer) in [("seplen", "s"), ("len", "s"), ("key1_len", "key2"), ("tokens_seen", "tokens")] {
+        for (length, buffer) in
+            [("seplen", "s"), ("len", "s"), ("key1_len", "key2"), ("tokens_seen", "tokens")]
+        {
             assert!(!is_length_of(length, buffer), "{length}");
         }
         assert!(is_length("maxLen") && is_length("n2") && !is_length("max") && !is_length("number"));

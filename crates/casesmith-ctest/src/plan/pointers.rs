@@ -36,9 +36,13 @@ impl Builder<'_> {
             (Shape::Integer(0), _) => return Ok((Input::Null, shape)),
             (Shape::Name(name), _) if name.eq_ignore_ascii_case("null") => return Ok((Input::Null, shape)),
             (_, CType::Function { .. }) => return Ok((self.function_pointer(slot, pointee)?, shape)),
-            (Shape::Name(name) | Shape::AddressOf(name), _) => return Ok((Input::Global(self.global(name)?), shape)),
+            (Shape::Name(name) | Shape::AddressOf(name), _) => {
+                return Ok((Input::Global(self.global(name)?), shape));
+            }
             (_, CType::Record(Record { tag: Some(tag), .. })) if tag == "__va_list_tag" => {
-                return Err(Error::Impossible("it takes a va_list, so it is tested through its variadic callers".into()));
+                return Err(Error::Impossible(
+                    "it takes a va_list, so it is tested through its variadic callers".into(),
+                ));
             }
             _ => {}
         }
@@ -58,26 +62,45 @@ impl Builder<'_> {
         // Every node of a linked structure is taken to be used as the first one is.
         let first = self.ancestors.iter().find(|ancestor| ancestor.record == self.types.bare_id(element));
         let route = first.map_or_else(|| slot.route.clone(), |first| first.route.clone());
-        let is_freed = self.use_of(slot).freed || self.planner.usage.get(slot.function, &route).is_some_and(|fact| fact.freed);
+        let is_freed = self.use_of(slot).freed
+            || self.planner.usage.get(slot.function, &route).is_some_and(|fact| fact.freed);
         let inner = Slot { route: [&route[..], &[0]].concat(), ..slot.clone() };
-        self.ancestors.push(Ancestor { record: self.types.bare_id(element), name: slot.name.clone(), pointer: pointer.clone(), route });
+        self.ancestors.push(Ancestor {
+            record: self.types.bare_id(element),
+            name: slot.name.clone(),
+            pointer: pointer.clone(),
+            route,
+        });
         let filled = self.fill(object, &inner, element, &layout);
         self.ancestors.pop();
         filled?;
 
         let input = &mut self.plan.harness.objects[object.0];
-        input.on_heap = is_freed && !self.types.is_const(pointee) || self.variant.is_generous && slot.is_inferred();
+        input.on_heap =
+            is_freed && !self.types.is_const(pointee) || self.variant.is_generous && slot.is_inferred();
         if let (Tie::Buffer { count: Some(count), .. }, true) = (&slot.tie, slot.is_inferred()) {
             input.size = count.mul(&Term::constant(64, self.types.size_of(element).into()));
         }
         let planned = &mut self.plan.objects[object.0];
-        (planned.is_output, planned.size_is_guessed) = (layout.filled == 0 && slot.is_inferred(), layout.is_guessed);
-        Ok((pointer, if slot.is_inferred() && layout.form != Form::Single { Shape::Buffer(layout.count.max(1)) } else { shape }))
+        (planned.is_output, planned.size_is_guessed) =
+            (layout.filled == 0 && slot.is_inferred(), layout.is_guessed);
+        Ok((
+            pointer,
+            if slot.is_inferred() && layout.form != Form::Single {
+                Shape::Buffer(layout.count.max(1))
+            } else {
+                shape
+            },
+        ))
     }
 
     /// What a `void *` or an opaque pointer is taken to point to.
     pub fn element_type(&self, slot: &Slot, pointee: CTypeId) -> CTypeId {
-        let viewed = self.use_of(slot).viewed_as.and_then(|view| self.types.pointee(view)).filter(|_| slot.is_inferred());
+        let viewed = self
+            .use_of(slot)
+            .viewed_as
+            .and_then(|view| self.types.pointee(view))
+            .filter(|_| slot.is_inferred());
         if self.types.size_of(pointee) > 0 { pointee } else { viewed.unwrap_or(CTypeId::UNSIGNED_CHAR) }
     }
 
@@ -85,13 +108,16 @@ impl Builder<'_> {
         let fact = self.use_of(slot);
         let is_one_result = fact.written && !fact.read && !fact.escapes;
         let has_flexible_member = self.flexible_bytes(element) > 0;
-        fact.is_array_of(self.types.size_of(element)) && !has_flexible_member || self.is_plain_char(element) && !is_one_result
+        fact.is_array_of(self.types.size_of(element)) && !has_flexible_member
+            || self.is_plain_char(element) && !is_one_result
     }
 
     fn is_linked(&self, element: CTypeId) -> bool {
         let record = self.types.bare_id(element);
         let CType::Record(Record { members, .. }) = &self.types[record] else { return false };
-        let links_to_itself = members.iter().any(|member| self.types.pointee(member.ty).is_some_and(|to| self.types.bare_id(to) == record));
+        let links_to_itself = members
+            .iter()
+            .any(|member| self.types.pointee(member.ty).is_some_and(|to| self.types.bare_id(to) == record));
         links_to_itself || self.ancestors.iter().any(|ancestor| ancestor.record == record)
     }
 
@@ -105,28 +131,38 @@ impl Builder<'_> {
         let depth = self.ancestors.iter().filter(is_record).count() as u64;
         let same_depth = self.ancestors.iter().filter(|ancestor| ancestor.record == record).count() as u64;
         if self.is_linked(element) {
-            let earlier = |index: usize| self.ancestors[..index].last().filter(|ancestor| ancestor.record == record);
-            let link_to = |ancestor: Option<&Ancestor>| Some(ancestor.map_or(Input::Null, |ancestor| ancestor.pointer.clone()));
+            let earlier =
+                |index: usize| self.ancestors[..index].last().filter(|ancestor| ancestor.record == record);
+            let link_to = |ancestor: Option<&Ancestor>| {
+                Some(ancestor.map_or(Input::Null, |ancestor| ancestor.pointer.clone()))
+            };
             let is_sibling = |index: &usize| names::is_next(&self.ancestors[*index].name);
             if same_depth > 0 && names::is_previous(&slot.name) {
                 return link_to(self.ancestors.len().checked_sub(1).filter(is_sibling).and_then(earlier));
             } else if same_depth > 0 && names::is_parent(&slot.name) {
-                return link_to((0..self.ancestors.len()).rev().find(|index| !is_sibling(index)).and_then(earlier));
+                return link_to(
+                    (0..self.ancestors.len()).rev().find(|index| !is_sibling(index)).and_then(earlier),
+                );
             }
             // Which node is the last is not known until a path has walked the list.
             self.plan.may_break_invariants |= names::is_tail(&slot.name);
         }
         let is_too_deep = same_depth >= self.variant.depth || depth >= self.variant.depth + 2;
-        let is_cut = self.plan.objects.len() >= MOST_OBJECTS || is_too_deep && matches!(self.types[record], CType::Record(_));
+        let is_cut = self.plan.objects.len() >= MOST_OBJECTS
+            || is_too_deep && matches!(self.types[record], CType::Record(_));
         self.plan.may_break_invariants |= is_cut && !self.is_linked(element);
         let in_array = self.ancestors.last().is_some_and(|outer| matches!(outer.pointer, Input::Pointer { object, .. } if self.plan.object(object).form == Form::Array));
-        let is_never_read = in_array && self.call_depth == 0 && self.settings.requires.0.is_empty() && self.planner.usage.get(slot.function, &slot.route).is_none();
+        let is_never_read = in_array
+            && self.call_depth == 0
+            && self.settings.requires.0.is_empty()
+            && self.planner.usage.get(slot.function, &slot.route).is_none();
         (is_cut || is_never_read).then_some(Input::Null)
     }
 
     fn may_be_null(&self, slot: &Slot, element: CTypeId) -> bool {
         if slot.is_argument {
-            let is_concrete = matches!(slot.shape, Some(Shape::Text { .. })) || matches!(slot.tie, Tie::Blank);
+            let is_concrete =
+                matches!(slot.shape, Some(Shape::Text { .. })) || matches!(slot.tie, Tie::Blank);
             return self.settings.null_pointers == Some(true) && self.call_depth == 0 && !is_concrete;
         }
         let is_checked = self.use_of(slot).compared_with_zero && matches!(slot.tie, Tie::Free);
@@ -141,13 +177,25 @@ impl Builder<'_> {
         match &slot.shape {
             Some(Shape::Any) | None => Ok(self.inferred_layout(slot, element, pointee, fact)),
             &Some(Shape::Buffer(count)) => {
-                let is_string = self.is_plain_char(element) || is_bytes && fact.is_string && self.types.spell(self.types.unqualified(element)) != "uint8_t";
+                let is_string = self.is_plain_char(element)
+                    || is_bytes
+                        && fact.is_string
+                        && self.types.spell(self.types.unqualified(element)) != "uint8_t";
                 given(count, count - u64::from(is_string), form)
             }
-            Some(Shape::Text { bytes, room }) if is_bytes => given(room.unwrap_or(bytes.len() as u64 + 1), 0, form),
-            Some(Shape::List(items)) if matches!(self.types.bare(element), CType::Record(_)) && !matches!(items.first(), Some(Shape::List(_))) => given(1, 1, Form::Single),
+            Some(Shape::Text { bytes, room }) if is_bytes => {
+                given(room.unwrap_or(bytes.len() as u64 + 1), 0, form)
+            }
+            Some(Shape::List(items))
+                if matches!(self.types.bare(element), CType::Record(_))
+                    && !matches!(items.first(), Some(Shape::List(_))) =>
+            {
+                given(1, 1, Form::Single)
+            }
             Some(Shape::List(items)) => given(items.len() as u64, items.len() as u64, Form::Array),
-            Some(_) if is_bytes => Err(self.misfit(slot, "; give `[N]`, a string in double quotes, `?` or `null`")),
+            Some(_) if is_bytes => {
+                Err(self.misfit(slot, "; give `[N]`, a string in double quotes, `?` or `null`"))
+            }
             Some(_) => Err(self.misfit(slot, "; give `[N]`, a list in braces, `?` or `null`")),
         }
     }
@@ -155,26 +203,47 @@ impl Builder<'_> {
     fn inferred_layout(&self, slot: &Slot, element: CTypeId, pointee: CTypeId, fact: Use) -> Layout {
         let is_bytes = self.types.is_character(element);
         let is_const = self.types.is_const(pointee);
-        let is_output = fact.written && !fact.read && !fact.escapes && self.call_depth == 0 && self.settings.requires.0.is_empty();
+        let is_output = fact.written
+            && !fact.read
+            && !fact.escapes
+            && self.call_depth == 0
+            && self.settings.requires.0.is_empty();
         let factor = if self.variant.is_generous { GENEROUS_FACTOR } else { 1 };
         let form = if is_bytes { Form::Text } else { Form::Array };
-        let layout = |count: u64, filled, form, is_guessed| Layout { count: count.min(LONGEST), filled: if is_output { 0 } else { filled }, form, is_guessed };
+        let layout = |count: u64, filled, form, is_guessed| Layout {
+            count: count.min(LONGEST),
+            filled: if is_output { 0 } else { filled },
+            form,
+            is_guessed,
+        };
         let seen = fact.extent.div_ceil(self.types.size_of(element).max(1)).min(4096);
         match slot.tie {
             Tie::Blank => layout(1, 0, Form::Single, false),
             Tie::Buffer { most, count: Some(_) } => layout(most, most, form, fact.escapes),
-            Tie::Buffer { most, count: None } => layout((most + u64::from(is_bytes)) * factor, most, form, fact.written || !fact.is_string),
-            _ if element == CTypeId::UNSIGNED_CHAR && !fact.is_array_of(1) => layout(OPAQUE_BYTES * factor, seen, Form::Array, true),
-            _ if !self.is_array(slot, element) && (factor == 1 || !self.is_scalar(element)) => layout(1, 1, Form::Single, true),
+            Tie::Buffer { most, count: None } => {
+                layout((most + u64::from(is_bytes)) * factor, most, form, fact.written || !fact.is_string)
+            }
+            _ if element == CTypeId::UNSIGNED_CHAR && !fact.is_array_of(1) => {
+                layout(OPAQUE_BYTES * factor, seen, Form::Array, true)
+            }
+            _ if !self.is_array(slot, element) && (factor == 1 || !self.is_scalar(element)) => {
+                layout(1, 1, Form::Single, true)
+            }
             _ if !is_bytes => {
                 let count = self.variant.array_size.max(seen);
-                layout(count * factor, if self.is_scalar(element) { count * factor } else { count }, form, true)
+                layout(
+                    count * factor,
+                    if self.is_scalar(element) { count * factor } else { count },
+                    form,
+                    true,
+                )
             }
             _ => {
                 let is_string = fact.is_string || self.is_plain_char(element);
                 let filled = (self.variant.string_size - 1).max(seen.saturating_sub(fact.is_string.into()));
                 let may_grow = !is_const && fact.written && (is_output || self.has_other_inputs(slot));
-                let count = if may_grow { OUTPUT_BYTES.max(4 * filled) } else { filled + u64::from(is_string) };
+                let count =
+                    if may_grow { OUTPUT_BYTES.max(4 * filled) } else { filled + u64::from(is_string) };
                 layout(count * factor, filled, form, !is_const || !fact.is_string)
             }
         }
@@ -186,7 +255,9 @@ impl Builder<'_> {
 
     fn fill(&mut self, object: InputId, slot: &Slot, element: CTypeId, layout: &Layout) -> Result<()> {
         if self.plan.harness.variables.len() > MOST_VARIABLES {
-            return Err(Error::Misfit(format!("the inputs have more than the limit of {MOST_VARIABLES} symbolic values")));
+            return Err(Error::Misfit(format!(
+                "the inputs have more than the limit of {MOST_VARIABLES} symbolic values"
+            )));
         }
         if layout.form != Form::Single {
             return self.store_elements(object, 0, slot, element, layout.filled);
@@ -194,7 +265,11 @@ impl Builder<'_> {
         let size = self.types.size_of(element) + self.flexible_bytes(element);
         self.plan.harness.objects[object.0].size = Term::constant(64, size.into());
         let is_record = matches!(self.types.bare(element), CType::Record(_));
-        let mut target = slot.part(if is_record { format!("{}->", slot.path) } else { format!("*{}", slot.path) }, element, slot.shape.clone());
+        let mut target = slot.part(
+            if is_record { format!("{}->", slot.path) } else { format!("*{}", slot.path) },
+            element,
+            slot.shape.clone(),
+        );
         if let Tie::Length(_) = slot.tie {
             target.tie = slot.tie.clone();
         }
@@ -204,25 +279,42 @@ impl Builder<'_> {
     pub fn global(&self, name: &str) -> Result<GlobalId> {
         let globals = &self.planner.module.globals;
         let found = globals.iter().position(|global| global.name == name && global.variable.is_some());
-        let known = globals.iter().filter(|global| global.variable.is_some()).map(|global| &global.name).chain(self.named.keys());
-        let unknown = || Error::Misfit(format!("nothing is named `{name}`{}", suggest::did_you_mean(name, known.map(String::as_str))));
+        let known = globals
+            .iter()
+            .filter(|global| global.variable.is_some())
+            .map(|global| &global.name)
+            .chain(self.named.keys());
+        let unknown = || {
+            Error::Misfit(format!(
+                "nothing is named `{name}`{}",
+                suggest::did_you_mean(name, known.map(String::as_str))
+            ))
+        };
         found.map(|index| GlobalId(index as u32)).ok_or_else(unknown)
     }
 
     fn function_pointer(&mut self, slot: &Slot, function: CTypeId) -> Result<Input> {
-        let CType::Function { returns, parameters, .. } = self.types.bare(function) else { return Err(self.misfit(slot, "")) };
+        let CType::Function { returns, parameters, .. } = self.types.bare(function) else {
+            return Err(self.misfit(slot, ""));
+        };
         let behaviour = match &slot.shape {
-            Some(Shape::Any) | None => self.allocator(&slot.name, *returns, parameters).map_or(Behaviour::Symbolic, |name| Behaviour::Library(name.into())),
+            Some(Shape::Any) | None => self
+                .allocator(&slot.name, *returns, parameters)
+                .map_or(Behaviour::Symbolic, |name| Behaviour::Library(name.into())),
             Some(Shape::Call(call)) if call.function == "returns" && call.arguments.len() == 1 => {
                 let result = slot.part(format!("{}()", slot.path), *returns, call.arguments.first().cloned());
                 Behaviour::Returns(self.value(&result)?.0)
             }
-            Some(Shape::Name(name) | Shape::AddressOf(name)) => match self.planner.module.function_named(name) {
-                Some(id) => return Ok(Input::Function(id)),
-                None if casesmith_symex::is_library_function(name) => Behaviour::Library(name.clone()),
-                None => return Err(self.unknown_function(name)),
-            },
-            Some(_) => return Err(self.misfit(slot, "; give `?`, a function's name, `returns(VALUE)` or `null`")),
+            Some(Shape::Name(name) | Shape::AddressOf(name)) => {
+                match self.planner.module.function_named(name) {
+                    Some(id) => return Ok(Input::Function(id)),
+                    None if casesmith_symex::is_library_function(name) => Behaviour::Library(name.clone()),
+                    None => return Err(self.unknown_function(name)),
+                }
+            }
+            Some(_) => {
+                return Err(self.misfit(slot, "; give `?`, a function's name, `returns(VALUE)` or `null`"));
+            }
         };
         self.plan.callbacks.push(function);
         Ok(Input::Callback(self.plan.harness.add_callback(Callback { name: slot.name.clone(), behaviour })))

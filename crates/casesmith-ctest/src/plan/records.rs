@@ -20,7 +20,9 @@ impl Builder<'_> {
         match self.types.bare(slot.ty) {
             CType::Record(record) => self.store_record(object, offset, slot, record),
             &CType::Array { element, length } => self.store_array(object, offset, slot, element, length),
-            &CType::Basic { size: size @ (8 | 16), encoding: Encoding::Complex, .. } if slot.is_inferred() => {
+            &CType::Basic { size: size @ (8 | 16), encoding: Encoding::Complex, .. }
+                if slot.is_inferred() =>
+            {
                 for part in [0, size / 2] {
                     let variable = self.plan.harness.variable(size as u32 * 4);
                     self.plan.leaves.push(Leaf::Float(variable));
@@ -33,11 +35,21 @@ impl Builder<'_> {
                 self.put(object, offset, value);
                 Ok(())
             }
-            _ => Err(super::Error::Impossible(format!("no value can be made for `{}`", self.types.declare(slot.ty, &slot.path)))),
+            _ => Err(super::Error::Impossible(format!(
+                "no value can be made for `{}`",
+                self.types.declare(slot.ty, &slot.path)
+            ))),
         }
     }
 
-    fn store_array(&mut self, object: InputId, offset: u64, slot: &Slot, element: CTypeId, length: Option<u64>) -> Result<()> {
+    fn store_array(
+        &mut self,
+        object: InputId,
+        offset: u64,
+        slot: &Slot,
+        element: CTypeId,
+        length: Option<u64>,
+    ) -> Result<()> {
         let length = length.filter(|&length| length > 0).unwrap_or(self.variant.array_size);
         let is_string = self.is_plain_char(element) && !matches!(slot.tie, Tie::Buffer { .. });
         let filled = match &slot.shape {
@@ -45,7 +57,11 @@ impl Builder<'_> {
             Some(Shape::Any) | None if self.is_scalar(element) => length.min(MOST_SYMBOLIC_ELEMENTS),
             Some(Shape::Any) | None => length.min(self.variant.array_size),
             Some(Shape::Buffer(count)) if *count <= length => count - u64::from(self.is_plain_char(element)),
-            Some(Shape::Text { bytes, .. }) if self.types.is_character(element) && bytes.len() as u64 <= length => 0,
+            Some(Shape::Text { bytes, .. })
+                if self.types.is_character(element) && bytes.len() as u64 <= length =>
+            {
+                0
+            }
             Some(Shape::List(items)) if items.len() as u64 <= length => items.len() as u64,
             Some(_) => return Err(self.misfit(slot, "")),
         };
@@ -55,7 +71,14 @@ impl Builder<'_> {
     }
 
     /// Gives values to the first `count` elements of the array that `slot` is or points to.
-    pub fn store_elements(&mut self, object: InputId, offset: u64, slot: &Slot, element: CTypeId, count: u64) -> Result<()> {
+    pub fn store_elements(
+        &mut self,
+        object: InputId,
+        offset: u64,
+        slot: &Slot,
+        element: CTypeId,
+        count: u64,
+    ) -> Result<()> {
         let items = match &slot.shape {
             Some(Shape::Text { bytes, .. }) => {
                 for (at, &byte) in (offset..).zip(bytes) {
@@ -76,7 +99,8 @@ impl Builder<'_> {
         };
         let array = slot.part(slot.path.clone(), element, None);
         for index in 0..count {
-            let item = array.part(format!("{}[{index}]", slot.path), element, items.get(index as usize).cloned());
+            let item =
+                array.part(format!("{}[{index}]", slot.path), element, items.get(index as usize).cloned());
             self.store(object, offset + index * self.types.size_of(element), &item)?;
         }
         Ok(())
@@ -86,7 +110,9 @@ impl Builder<'_> {
     pub fn flexible_bytes(&self, ty: CTypeId) -> u64 {
         let CType::Record(record) = self.types.bare(ty) else { return 0 };
         match record.members.last().map(|last| self.types.bare(last.ty)) {
-            Some(&CType::Array { element, length: None | Some(0) }) => self.types.size_of(element) * self.variant.array_size,
+            Some(&CType::Array { element, length: None | Some(0) }) => {
+                self.types.size_of(element) * self.variant.array_size
+            }
             _ => 0,
         }
     }
@@ -94,16 +120,28 @@ impl Builder<'_> {
     fn store_record(&mut self, object: InputId, offset: u64, slot: &Slot, record: &Record) -> Result<()> {
         let items = match &slot.shape {
             Some(Shape::Any) | None => None,
-            Some(Shape::List(items)) if items.len() <= if record.is_union { 1 } else { record.members.len() } => Some(items),
+            Some(Shape::List(items))
+                if items.len() <= if record.is_union { 1 } else { record.members.len() } =>
+            {
+                Some(items)
+            }
             Some(_) => return Err(self.misfit(slot, "; give `?` or one shape for each member in braces")),
         };
         // Only an object of its own has room for a flexible array.
-        let has_room = offset == 0 && self.plan.harness.objects[object.0].size.as_const() > Some(record.size.into()) && self.plan.object(object).count == 1;
+        let has_room = offset == 0
+            && self.plan.harness.objects[object.0].size.as_const() > Some(record.size.into())
+            && self.plan.object(object).count == 1;
         let members = self.members_to_fill(record, items.map(Vec::len), has_room);
         let separator = if slot.path.ends_with("->") { "" } else { "." };
         let slots = members.iter().enumerate().map(|(index, member)| {
-            let path = if member.name.is_empty() { slot.path.clone() } else { format!("{}{separator}{}", slot.path, member.name) };
-            let part = slot.part(path, member.ty, items.map(|items| items[index].clone())).shifted(member.bit_offset / 8);
+            let path = if member.name.is_empty() {
+                slot.path.clone()
+            } else {
+                format!("{}{separator}{}", slot.path, member.name)
+            };
+            let part = slot
+                .part(path, member.ty, items.map(|items| items[index].clone()))
+                .shifted(member.bit_offset / 8);
             Slot { name: member.name.clone(), bit_width: member.bit_width, ..part }
         });
         let mut slots: Vec<_> = slots.collect();
@@ -114,7 +152,10 @@ impl Builder<'_> {
             let start = offset + member.bit_offset / 8;
             let stored_at = |sibling: usize| {
                 let contents = &self.plan.harness.objects[object.0].contents;
-                contents.iter().rfind(|(at, _)| *at == offset + members[sibling].bit_offset / 8).map(|(_, value)| value)
+                contents
+                    .iter()
+                    .rfind(|(at, _)| *at == offset + members[sibling].bit_offset / 8)
+                    .map(|(_, value)| value)
             };
             if let Some(end) = Self::end_pointer(slot, stored_at) {
                 self.put(object, start, end);
@@ -138,23 +179,35 @@ impl Builder<'_> {
     }
 
     /// The members that get a value. The others are zero.
-    fn members_to_fill<'r>(&mut self, record: &'r Record, given: Option<usize>, has_room: bool) -> Vec<&'r Member> {
-        let fits = |member: &&Member| (has_room || self.types.size_of(member.ty) > 0) && member.bit_width.is_none_or(|width| (1..=120).contains(&width));
+    fn members_to_fill<'r>(
+        &mut self,
+        record: &'r Record,
+        given: Option<usize>,
+        has_room: bool,
+    ) -> Vec<&'r Member> {
+        let fits = |member: &&Member| {
+            (has_room || self.types.size_of(member.ty) > 0)
+                && member.bit_width.is_none_or(|width| (1..=120).contains(&width))
+        };
         let members = record.members.iter().filter(fits);
         if let Some(count) = given {
             return members.take(count).collect();
         }
         if record.is_union {
             // Bytes that are symbolic as one member are symbolic as all, but no bytes make a pointer.
-            let (pointers, numbers): (Vec<_>, Vec<_>) = members.partition(|member| self.holds_pointer(member.ty));
+            let (pointers, numbers): (Vec<_>, Vec<_>) =
+                members.partition(|member| self.holds_pointer(member.ty));
             self.plan.may_break_invariants |= !pointers.is_empty() && record.members.len() > 1;
             let largest = numbers.into_iter().rev().max_by_key(|member| self.types.size_of(member.ty));
             let pointer = pointers.first().copied();
-            return if self.variant.maker.is_some() { largest.or(pointer) } else { pointer.or(largest) }.into_iter().collect();
+            return if self.variant.maker.is_some() { largest.or(pointer) } else { pointer.or(largest) }
+                .into_iter()
+                .collect();
         }
         // A leading underscore marks a member that only the library sets.
         let is_private = |member: &Member| member.name.starts_with('_');
-        let members: Vec<_> = members.filter(|member| self.variant.maker.is_none() || !is_private(member)).collect();
+        let members: Vec<_> =
+            members.filter(|member| self.variant.maker.is_none() || !is_private(member)).collect();
         self.plan.may_break_invariants |= members.iter().any(|member| is_private(member));
         members
     }

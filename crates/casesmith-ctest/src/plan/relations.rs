@@ -37,18 +37,26 @@ impl Builder<'_> {
         self.share_length(slots, &mut buffers);
         for index in 0..slots.len() {
             let nearest = buffers.iter().rev().find(|buffer| buffer.index < index).or(buffers.first());
-            if matches!(slots[index].tie, Tie::Free) && slots[index].is_inferred() && self.is_count(slots[index].ty) {
+            if matches!(slots[index].tie, Tie::Free)
+                && slots[index].is_inferred()
+                && self.is_count(slots[index].ty)
+            {
                 self.bound(slots, index, nearest);
             }
         }
     }
 
     fn is_count(&self, ty: CTypeId) -> bool {
-        matches!(self.types.bare(ty), CType::Basic { encoding: Encoding::Signed | Encoding::Unsigned | Encoding::UnsignedChar, .. })
+        matches!(
+            self.types.bare(ty),
+            CType::Basic { encoding: Encoding::Signed | Encoding::Unsigned | Encoding::UnsignedChar, .. }
+        )
     }
 
     fn is_size_type(&self, ty: CTypeId) -> bool {
-        self.types.layers(ty).any(|layer| matches!(&self.types[layer], CType::Typedef { name, .. } if name.ends_with("size_t")))
+        self.types.layers(ty).any(
+            |layer| matches!(&self.types[layer], CType::Typedef { name, .. } if name.ends_with("size_t")),
+        )
     }
 
     fn buffer(&self, slots: &[Slot], index: usize) -> Option<Buffer> {
@@ -56,7 +64,9 @@ impl Builder<'_> {
         let fixed = |most| Some(Buffer { index, most, is_elastic: false, length: None });
         let element = match *self.types.bare(slot.ty) {
             CType::Array { length, .. } => return fixed(length.unwrap_or(self.variant.array_size)),
-            CType::Pointer(element) if matches!(slot.tie, Tie::Free) && self.makers_for(slot).is_none() => self.element_type(slot, element),
+            CType::Pointer(element) if matches!(slot.tie, Tie::Free) && self.makers_for(slot).is_none() => {
+                self.element_type(slot, element)
+            }
             _ => return None,
         };
         match &slot.shape {
@@ -72,7 +82,9 @@ impl Builder<'_> {
         let is_bytes = self.types.is_character(element);
         let is_record = matches!(self.types.bare(element), CType::Record(_));
         let is_named = self.find_length(slots, index, 0).is_some();
-        if !(self.is_array(slot, element) || is_unseen && (is_named || is_counted && !is_record)) || self.types.size_of(element) == 0 {
+        if !(self.is_array(slot, element) || is_unseen && (is_named || is_counted && !is_record))
+            || self.types.size_of(element) == 0
+        {
             return None;
         }
         let is_string = is_bytes && fact.is_string;
@@ -87,17 +99,35 @@ impl Builder<'_> {
     /// The slot that holds a buffer's length, by its name, as the next, as the one before, or as the only one.
     fn find_length(&self, slots: &[Slot], buffer: usize, rule: usize) -> Option<usize> {
         let is_open = |slot: &Slot| {
-            let by_pointer = self.types.pointee(slot.ty).is_some_and(|to| self.is_count(to) && !self.types.is_character(to)) && self.use_of(slot).read;
-            let is_loose = slot.shape.is_none() || slots[buffer].is_inferred() && matches!(slot.shape, Some(Shape::Any | Shape::Integer(0..) | Shape::Range(0.., _)));
-            (self.is_count(slot.ty) || by_pointer && slot.is_inferred()) && is_loose && matches!(slot.tie, Tie::Free)
+            let by_pointer = self
+                .types
+                .pointee(slot.ty)
+                .is_some_and(|to| self.is_count(to) && !self.types.is_character(to))
+                && self.use_of(slot).read;
+            let is_loose = slot.shape.is_none()
+                || slots[buffer].is_inferred()
+                    && matches!(slot.shape, Some(Shape::Any | Shape::Integer(0..) | Shape::Range(0.., _)));
+            (self.is_count(slot.ty) || by_pointer && slot.is_inferred())
+                && is_loose
+                && matches!(slot.tie, Tie::Free)
         };
-        let is_length = |slot: &Slot| names::is_length(&slot.name) || self.is_size_type(slot.ty) && !names::is_position(&slot.name) && !names::is_index(&slot.name) && !self.use_of(slot).is_index;
+        let is_length = |slot: &Slot| {
+            names::is_length(&slot.name)
+                || self.is_size_type(slot.ty)
+                    && !names::is_position(&slot.name)
+                    && !names::is_index(&slot.name)
+                    && !self.use_of(slot).is_index
+        };
         let mut open = (0..slots.len()).filter(|&index| index != buffer && is_open(&slots[index]));
         let is_field = !slots[buffer].is_argument;
         let fact = self.use_of(&slots[buffer]);
         match rule {
-            0 => open.filter(|&index| names::is_length_of(&slots[index].name, &slots[buffer].name)).min_by_key(|&index| !names::is_capacity(&slots[index].name)),
-            1 if is_field && slots.iter().any(|slot| names::is_capacity(&slot.name)) => open.find(|&index| names::is_capacity(&slots[index].name)),
+            0 => open
+                .filter(|&index| names::is_length_of(&slots[index].name, &slots[buffer].name))
+                .min_by_key(|&index| !names::is_capacity(&slots[index].name)),
+            1 if is_field && slots.iter().any(|slot| names::is_capacity(&slot.name)) => {
+                open.find(|&index| names::is_capacity(&slots[index].name))
+            }
             1 => open.find(|&index| index == buffer + 1 && is_length(&slots[index])),
             2 => open.find(|&index| index + 1 == buffer && is_length(&slots[index])),
             _ => open.find(|&index| names::is_length(&slots[index].name) && (is_field || !fact.is_string)),
@@ -106,11 +136,14 @@ impl Builder<'_> {
 
     fn tie_length(&mut self, slots: &mut [Slot], buffer: &mut Buffer, index: usize) {
         let slot = &slots[index];
-        let highest = self.integer_type(self.types.pointee(slot.ty).unwrap_or(slot.ty)).map_or(0, Integer::highest);
+        let highest =
+            self.integer_type(self.types.pointee(slot.ty).unwrap_or(slot.ty)).map_or(0, Integer::highest);
         let (low, high) = match slot.shape {
             Some(Shape::Integer(length)) => (length, length),
             Some(Shape::Range(low, high)) => (low, high),
-            _ if names::is_capacity(&slot.name) && !slot.is_argument => (buffer.most.into(), buffer.most.into()),
+            _ if names::is_capacity(&slot.name) && !slot.is_argument => {
+                (buffer.most.into(), buffer.most.into())
+            }
             _ => (0, highest.min(buffer.most.into())),
         };
         if high > highest.min(LONGEST.into()) {
@@ -123,7 +156,8 @@ impl Builder<'_> {
     }
 
     fn tie_buffer(slots: &mut [Slot], buffer: &mut Buffer, length: Term) {
-        slots[buffer.index].tie = Tie::Buffer { most: buffer.most, count: buffer.is_elastic.then(|| length.clone()) };
+        slots[buffer.index].tie =
+            Tie::Buffer { most: buffer.most, count: buffer.is_elastic.then(|| length.clone()) };
         buffer.length = Some(length);
     }
 
@@ -160,7 +194,9 @@ impl Builder<'_> {
     pub fn end_pointer<'v>(slot: &Slot, sibling: impl Fn(usize) -> Option<&'v Input>) -> Option<Input> {
         let Tie::EndOf(start, offset) = slot.tie else { return None };
         match sibling(start)? {
-            Input::Pointer { object, null_if, .. } => Some(Input::Pointer { object: *object, offset, null_if: null_if.clone() }),
+            Input::Pointer { object, null_if, .. } => {
+                Some(Input::Pointer { object: *object, offset, null_if: null_if.clone() })
+            }
             _ => Some(Input::Null),
         }
     }
@@ -171,7 +207,8 @@ impl Builder<'_> {
         let (is_length, is_index) = (names::is_length(&slot.name), names::is_index(&slot.name));
         let Some(buffer) = buffer else {
             if self.call_depth > 0 && slot.is_argument && (is_length || self.is_size_type(slot.ty)) {
-                slots[index].tie = Tie::Length(self.ranged(1, self.variant.array_size.min(127).into(), LENGTH));
+                slots[index].tie =
+                    Tie::Length(self.ranged(1, self.variant.array_size.min(127).into(), LENGTH));
             }
             return;
         };
@@ -186,8 +223,15 @@ impl Builder<'_> {
             is_length || is_offset
         };
         let is_below = !is_length && !names::is_position(&slot.name) || slot.is_argument && !is_length;
-        let bits = |integer| Integer { bits: slot.bit_width.unwrap_or(u32::MAX).min(64), ..integer }.highest().min(integer.highest());
-        let highest = self.integer_type(slot.ty).map_or(0, bits).min(buffer.most.saturating_sub(is_below.into()).into());
+        let bits = |integer| {
+            Integer { bits: slot.bit_width.unwrap_or(u32::MAX).min(64), ..integer }
+                .highest()
+                .min(integer.highest())
+        };
+        let highest = self
+            .integer_type(slot.ty)
+            .map_or(0, bits)
+            .min(buffer.most.saturating_sub(is_below.into()).into());
         if is_bound {
             let value = self.ranged(0, highest, LENGTH);
             let within = if is_below { Term::ult } else { Term::ule };

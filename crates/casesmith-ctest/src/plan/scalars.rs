@@ -30,7 +30,11 @@ impl Builder<'_> {
     pub fn integer_type(&self, ty: CTypeId) -> Option<Integer> {
         let (size, signed) = match *self.types.bare(ty) {
             CType::Basic { size, encoding: Encoding::Signed | Encoding::SignedChar, .. } => (size, true),
-            CType::Basic { size, encoding: Encoding::Unsigned | Encoding::UnsignedChar | Encoding::Bool, .. } => (size, false),
+            CType::Basic {
+                size,
+                encoding: Encoding::Unsigned | Encoding::UnsignedChar | Encoding::Bool,
+                ..
+            } => (size, false),
             CType::Enum(Enumeration { size, signed, .. }) => (size, signed),
             _ => return None,
         };
@@ -39,8 +43,14 @@ impl Builder<'_> {
 
     fn float_width(&self, ty: CTypeId) -> Option<u32> {
         match self.types.bare(ty) {
-            CType::Basic { name, encoding: Encoding::Float, .. } if name == "long double" && self.planner.module.triple.starts_with("x86") => Some(80),
-            CType::Basic { size: size @ (2 | 4 | 8 | 16), encoding: Encoding::Float, .. } => Some(*size as u32 * 8),
+            CType::Basic { name, encoding: Encoding::Float, .. }
+                if name == "long double" && self.planner.module.triple.starts_with("x86") =>
+            {
+                Some(80)
+            }
+            CType::Basic { size: size @ (2 | 4 | 8 | 16), encoding: Encoding::Float, .. } => {
+                Some(*size as u32 * 8)
+            }
             _ => None,
         }
     }
@@ -54,9 +64,15 @@ impl Builder<'_> {
         let term = match (self.integer_type(slot.ty), self.float_width(slot.ty), &slot.tie) {
             (Some(integer), _, Tie::Length(length)) => {
                 shape = length.as_const().map_or(Shape::Any, |length| Shape::Integer(length as i128));
-                length.trunc(slot.bit_width.unwrap_or(integer.bits).min(64)).zext(slot.bit_width.unwrap_or(integer.bits))
+                length
+                    .trunc(slot.bit_width.unwrap_or(integer.bits).min(64))
+                    .zext(slot.bit_width.unwrap_or(integer.bits))
             }
-            (Some(integer), ..) => self.integer(slot, &shape, Integer { bits: slot.bit_width.unwrap_or(integer.bits), ..integer })?,
+            (Some(integer), ..) => self.integer(
+                slot,
+                &shape,
+                Integer { bits: slot.bit_width.unwrap_or(integer.bits), ..integer },
+            )?,
             (_, Some(width), _) => self.float(slot, &shape, width)?,
             _ => return Err(self.misfit(slot, "")),
         };
@@ -77,35 +93,59 @@ impl Builder<'_> {
             Shape::Name(name) => name.parse().ok(),
             _ => None,
         };
-        value.map(|value| Term::float(width, value)).ok_or_else(|| self.misfit(slot, "; give `?` or a number"))
+        value
+            .map(|value| Term::float(width, value))
+            .ok_or_else(|| self.misfit(slot, "; give `?` or a number"))
     }
 
     fn integer(&mut self, slot: &Slot, shape: &Shape, integer: Integer) -> Result<Term> {
-        let enumerators = if let CType::Enum(ty) = self.types.bare(slot.ty) { &ty.enumerators[..] } else { &[] };
+        let enumerators =
+            if let CType::Enum(ty) = self.types.bare(slot.ty) { &ty.enumerators[..] } else { &[] };
         let is_bool = matches!(self.types.bare(slot.ty), CType::Basic { encoding: Encoding::Bool, .. });
         // A character such as '\xff' and a mask such as 0xffffffff are fine in a signed type.
         let widest = if is_bool { 1 } else { Integer { signed: false, ..integer }.highest() };
         let (low, high) = match *shape {
             Shape::Any if is_bool => return Ok(self.choice(&[0, 1], integer)),
             Shape::Any if !enumerators.is_empty() && self.variant.maker.is_some() => {
-                return Ok(self.choice(&enumerators.iter().map(|enumerator| enumerator.1).collect::<Vec<_>>(), integer));
+                return Ok(self.choice(
+                    &enumerators.iter().map(|enumerator| enumerator.1).collect::<Vec<_>>(),
+                    integer,
+                ));
             }
             Shape::Any => {
                 self.plan.may_break_invariants |= !enumerators.is_empty();
                 let variable = self.plan.harness.variable(integer.bits);
                 let is_char = self.is_plain_char(slot.ty) && integer.bits == 8;
-                self.plan.leaves.push(if is_char { Leaf::Character(variable) } else { Leaf::Integer { variable, signed: integer.signed } });
+                self.plan.leaves.push(if is_char {
+                    Leaf::Character(variable)
+                } else {
+                    Leaf::Integer { variable, signed: integer.signed }
+                });
                 return Ok(Term::var(variable));
             }
             Shape::Integer(value) if (integer.lowest()..=widest).contains(&value) => (value, value),
-            Shape::Range(low, high) if integer.lowest() <= low && high <= integer.highest().min(widest) => (low, high),
+            Shape::Range(low, high) if integer.lowest() <= low && high <= integer.highest().min(widest) => {
+                (low, high)
+            }
             Shape::Integer(_) | Shape::Range(..) => {
-                return Err(self.misfit(slot, &format!(", which holds {} to {}", integer.lowest(), integer.highest().min(widest))));
+                return Err(self.misfit(
+                    slot,
+                    &format!(", which holds {} to {}", integer.lowest(), integer.highest().min(widest)),
+                ));
             }
             Shape::Name(ref name) => {
-                let known = enumerators.iter().map(|(name, value)| (name.as_str(), *value)).chain([("false", 0), ("true", 1)]);
-                let hint = || suggest::did_you_mean(name, known.clone().map(|known| known.0).chain(self.named.keys().map(String::as_str)));
-                let (_, value) = known.clone().find(|known| known.0 == name).ok_or_else(|| self.misfit(slot, &hint()))?;
+                let known = enumerators
+                    .iter()
+                    .map(|(name, value)| (name.as_str(), *value))
+                    .chain([("false", 0), ("true", 1)]);
+                let hint = || {
+                    suggest::did_you_mean(
+                        name,
+                        known.clone().map(|known| known.0).chain(self.named.keys().map(String::as_str)),
+                    )
+                };
+                let (_, value) =
+                    known.clone().find(|known| known.0 == name).ok_or_else(|| self.misfit(slot, &hint()))?;
                 (value, value)
             }
             _ => return Err(self.misfit(slot, "; give `?`, a number, or a range such as `0..9`")),
@@ -133,11 +173,17 @@ impl Builder<'_> {
     }
 
     fn choice(&mut self, values: &[i128], integer: Integer) -> Term {
-        let bits = if values.iter().all(|value| (0..256).contains(value)) { integer.bits.min(8) } else { integer.bits };
+        let bits = if values.iter().all(|value| (0..256).contains(value)) {
+            integer.bits.min(8)
+        } else {
+            integer.bits
+        };
         let variable = self.plan.harness.variable(bits);
         self.plan.leaves.push(Leaf::Choice(variable));
         let term = Term::var(variable);
-        let is_one = values.iter().fold(Term::bool(false), |any, &value| any.or(&term.equals(&Term::signed(bits, value))));
+        let is_one = values
+            .iter()
+            .fold(Term::bool(false), |any, &value| any.or(&term.equals(&Term::signed(bits, value))));
         self.plan.harness.assumptions.push(is_one);
         term.zext(integer.bits)
     }

@@ -27,7 +27,9 @@ impl<'a> Builder<'a> {
         setup[..early].iter().try_for_each(|statement| self.statement(statement, Role::SetUp))?;
         let set_by_calls = self.leave_to_setup(&mut slots, &setup[early..]);
         let values = self.values(&mut slots)?;
-        for (slot, (value, _)) in slots.iter().zip(&values).filter(|(slot, _)| !set_by_calls.contains(&slot.name)) {
+        for (slot, (value, _)) in
+            slots.iter().zip(&values).filter(|(slot, _)| !set_by_calls.contains(&slot.name))
+        {
             self.named.insert(slot.name.clone(), value.clone());
         }
         setup[early..].iter().try_for_each(|statement| self.statement(statement, Role::SetUp))?;
@@ -43,7 +45,13 @@ impl<'a> Builder<'a> {
         let source = self.source(function)?;
         if let Some(&precondition) = self.planner.preconditions.get(&function) {
             let fixed = source.parameters.len();
-            self.add_step(Role::Precondition, Callee::Function(precondition), &slots[..fixed], arguments[..fixed].to_vec(), CTypeId::INT);
+            self.add_step(
+                Role::Precondition,
+                Callee::Function(precondition),
+                &slots[..fixed],
+                arguments[..fixed].to_vec(),
+                CTypeId::INT,
+            );
         }
         let test = self.add_step(Role::Test, Callee::Function(function), &slots, arguments, source.returns);
 
@@ -58,7 +66,10 @@ impl<'a> Builder<'a> {
 
     fn source(&self, function: FunctionId) -> Result<&'a SourceFunction> {
         let function = &self.planner.module[function];
-        function.source.as_ref().ok_or_else(|| Error::Impossible(format!("`{}` has no debug information", function.name)))
+        function
+            .source
+            .as_ref()
+            .ok_or_else(|| Error::Impossible(format!("`{}` has no debug information", function.name)))
     }
 
     /// One slot for each parameter, and one for each shape beyond them.
@@ -66,15 +77,30 @@ impl<'a> Builder<'a> {
         let source = self.source(function)?;
         let (wanted, given) = (source.parameters.len(), shapes.map_or(source.parameters.len(), <[_]>::len));
         if given < wanted || given > wanted && !self.planner.module[function].variadic {
-            let declared: Vec<_> = source.parameters.iter().map(|parameter| self.types.declare(parameter.ty, &parameter.name)).collect();
+            let declared: Vec<_> = source
+                .parameters
+                .iter()
+                .map(|parameter| self.types.declare(parameter.ty, &parameter.name))
+                .collect();
             let count = if given == 1 { "1 is".into() } else { format!("{given} are") };
-            return Err(Error::Misfit(format!("`{}({})` needs one shape for each parameter, and {count} given", source.name, declared.join(", "))));
+            return Err(Error::Misfit(format!(
+                "`{}({})` needs one shape for each parameter, and {count} given",
+                source.name,
+                declared.join(", ")
+            )));
         }
         let slot = |index: usize| {
-            let (parameter, shape) = (source.parameters.get(index), shapes.map(|shapes| shapes[index].clone()));
+            let (parameter, shape) =
+                (source.parameters.get(index), shapes.map(|shapes| shapes[index].clone()));
             let name = parameter.map(|parameter| parameter.name.clone()).filter(|name| !name.is_empty());
             let ty = parameter.map_or_else(|| variadic_type(shape.as_ref()), |parameter| parameter.ty);
-            slot(name.unwrap_or_else(|| format!("arg{}", index + 1)), ty, shape, function, vec![index as i64, 0])
+            slot(
+                name.unwrap_or_else(|| format!("arg{}", index + 1)),
+                ty,
+                shape,
+                function,
+                vec![index as i64, 0],
+            )
         };
         Ok((0..given).map(slot).collect())
     }
@@ -85,13 +111,19 @@ impl<'a> Builder<'a> {
         let mut shapes = self.settings.args.as_ref().map(|args| args.0.0.clone());
         if shapes.is_none() && function.name == "main" && count == 2 {
             let words = std::iter::repeat_n(Shape::Any, self.variant.argument_count as usize - 1);
-            let list = [Shape::Text { bytes: b"program".to_vec(), room: None }].into_iter().chain(words).chain([Shape::Integer(0)]);
-            shapes = Some(vec![Shape::Integer(self.variant.argument_count.into()), Shape::List(list.collect())]);
+            let list = [Shape::Text { bytes: b"program".to_vec(), room: None }]
+                .into_iter()
+                .chain(words)
+                .chain([Shape::Integer(0)]);
+            shapes =
+                Some(vec![Shape::Integer(self.variant.argument_count.into()), Shape::List(list.collect())]);
         }
         let mut slots = self.slots(id, shapes.as_deref())?;
         if shapes.is_none() && function.variadic {
             self.plan.may_break_invariants = true;
-            slots.extend(self.slots(id, Some(&vec![Shape::Range(0, 99); count + VARIADIC_GUESS]))?.drain(count..));
+            slots.extend(
+                self.slots(id, Some(&vec![Shape::Range(0, 99); count + VARIADIC_GUESS]))?.drain(count..),
+            );
         }
         for (name, shape) in &self.settings.shapes {
             let Some(index) = slots.iter().position(|slot| slot.name == *name) else {
@@ -102,7 +134,8 @@ impl<'a> Builder<'a> {
         }
         if let Some(slot) = self.variant.null_parameter.and_then(|index| slots.get_mut(index))
             && let Some(pointee) = self.types.pointee(slot.ty)
-            && (self.makers_for(slot).is_some() || slot.is_inferred() && matches!(self.types.bare(pointee), CType::Function { .. }))
+            && (self.makers_for(slot).is_some()
+                || slot.is_inferred() && matches!(self.types.bare(pointee), CType::Function { .. }))
         {
             slot.shape = Some(Shape::Name("null".into()));
         }
@@ -113,14 +146,19 @@ impl<'a> Builder<'a> {
     fn leave_to_setup(&self, slots: &mut [Slot], setup: &[&Statement]) -> Vec<String> {
         let mut assigned = Vec::new();
         for slot in slots {
-            let passed = |shape: Shape| setup.iter().any(|statement| statement.call.arguments.contains(&shape));
+            let passed =
+                |shape: Shape| setup.iter().any(|statement| statement.call.arguments.contains(&shape));
             let is_record = |ty| matches!(self.types.bare(ty), CType::Record(_));
-            if setup.iter().any(|statement| statement.target.as_ref() == Some(&slot.name)) || passed(Shape::AddressOf(slot.name.clone())) {
-                slot.shape = Some(if is_record(slot.ty) { Shape::List(Vec::new()) } else { Shape::Integer(0) });
+            if setup.iter().any(|statement| statement.target.as_ref() == Some(&slot.name))
+                || passed(Shape::AddressOf(slot.name.clone()))
+            {
+                slot.shape =
+                    Some(if is_record(slot.ty) { Shape::List(Vec::new()) } else { Shape::Integer(0) });
                 assigned.push(slot.name.clone());
             } else if slot.shape.is_none() && self.types.pointee(slot.ty).is_some_and(is_record) {
                 // A struct that a maker returns is whole already, and the calls go on to change it.
-                let is_returned = self.makers_for(slot).is_some_and(|makers| !makers.calls.iter().any(has_self));
+                let is_returned =
+                    self.makers_for(slot).is_some_and(|makers| !makers.calls.iter().any(has_self));
                 if passed(Shape::Name(slot.name.clone())) && !is_returned {
                     slot.tie = Tie::Blank;
                 }
@@ -131,19 +169,41 @@ impl<'a> Builder<'a> {
 
     fn set_globals(&mut self) -> Result<()> {
         let (module, function) = (self.planner.module, self.plan.function);
-        let given = self.settings.globals.iter().map(|(name, shape)| Ok((self.global(name)?, shape.0.clone())));
+        let given =
+            self.settings.globals.iter().map(|(name, shape)| Ok((self.global(name)?, shape.0.clone())));
         let mut globals: Vec<(GlobalId, Shape)> = given.collect::<Result<_>>()?;
         if self.variant.maker.is_none() && globals.is_empty() {
-            let is_state = |id: &GlobalId| !module[*id].is_constant && !module[*id].is_local && module[*id].variable.as_ref().is_some_and(|variable| self.is_scalar(variable.ty));
-            globals.extend(self.planner.graph.reach([function]).globals.into_iter().filter(is_state).map(|id| (id, Shape::Any)));
+            let is_state = |id: &GlobalId| {
+                !module[*id].is_constant
+                    && !module[*id].is_local
+                    && module[*id].variable.as_ref().is_some_and(|variable| self.is_scalar(variable.ty))
+            };
+            globals.extend(
+                self.planner
+                    .graph
+                    .reach([function])
+                    .globals
+                    .into_iter()
+                    .filter(is_state)
+                    .map(|id| (id, Shape::Any)),
+            );
             self.plan.may_break_invariants |= !globals.is_empty();
         }
         for (id, shape) in globals {
             let Some(variable) = &module[id].variable else { continue };
-            if module[id].is_constant || module[id].is_local || !(self.is_scalar(variable.ty) || self.types.pointee(variable.ty).is_some()) {
-                return Err(Error::Misfit(format!("a test can't assign to `{}`; set it in a `setup` call", self.types.declare(variable.ty, &variable.name))));
+            if module[id].is_constant
+                || module[id].is_local
+                || !(self.is_scalar(variable.ty) || self.types.pointee(variable.ty).is_some())
+            {
+                return Err(Error::Misfit(format!(
+                    "a test can't assign to `{}`; set it in a `setup` call",
+                    self.types.declare(variable.ty, &variable.name)
+                )));
             }
-            let global = Slot { is_argument: false, ..slot(variable.name.clone(), variable.ty, Some(shape), function, vec![-1]) };
+            let global = Slot {
+                is_argument: false,
+                ..slot(variable.name.clone(), variable.ty, Some(shape), function, vec![-1])
+            };
             let (value, _) = self.value(&global)?;
             self.plan.harness.globals.push((id, 0, value));
         }
@@ -171,14 +231,19 @@ impl<'a> Builder<'a> {
 
     /// A maker that gives null has made nothing to test with.
     fn require_set(&mut self, ty: CTypeId, value: Input) {
-        if let Some(is_set) = compile::is_set_function(self.planner.module).filter(|_| self.types.pointee(ty).is_some()) {
+        if let Some(is_set) =
+            compile::is_set_function(self.planner.module).filter(|_| self.types.pointee(ty).is_some())
+        {
             self.add_step(Role::Precondition, Callee::Function(is_set), &[], vec![value], CTypeId::INT);
         }
     }
 
     pub fn unknown_function(&self, name: &str) -> Error {
         let known = self.planner.module.functions.iter().filter(|function| function.source.is_some());
-        Error::Misfit(format!("there is no function `{name}`{}", suggest::did_you_mean(name, known.map(|function| function.name.as_str()))))
+        Error::Misfit(format!(
+            "there is no function `{name}`{}",
+            suggest::did_you_mean(name, known.map(|function| function.name.as_str()))
+        ))
     }
 
     /// Adds a set-up or tear-down call. The C library's functions have no types here, so one returns `wanted`.
@@ -186,10 +251,24 @@ impl<'a> Builder<'a> {
         let module = self.planner.module;
         let known = module.function_named(&call.function).filter(|&id| module[id].source.is_some());
         let (callee, mut slots, returns) = match known {
-            Some(id) => (Callee::Function(id), self.slots(id, Some(&call.arguments))?, self.source(id)?.returns),
+            Some(id) => {
+                (Callee::Function(id), self.slots(id, Some(&call.arguments))?, self.source(id)?.returns)
+            }
             None if casesmith_symex::is_library_function(&call.function) || call.function == "tmpfile" => {
-                let untyped = |(index, shape): (usize, &Shape)| slot(format!("arg{}", index + 1), variadic_type(Some(shape)), Some(shape.clone()), self.plan.function, vec![-1]);
-                (Callee::Library(call.function.clone()), call.arguments.iter().enumerate().map(untyped).collect(), wanted)
+                let untyped = |(index, shape): (usize, &Shape)| {
+                    slot(
+                        format!("arg{}", index + 1),
+                        variadic_type(Some(shape)),
+                        Some(shape.clone()),
+                        self.plan.function,
+                        vec![-1],
+                    )
+                };
+                (
+                    Callee::Library(call.function.clone()),
+                    call.arguments.iter().enumerate().map(untyped).collect(),
+                    wanted,
+                )
             }
             None => return Err(self.unknown_function(&call.function)),
         };
@@ -197,15 +276,30 @@ impl<'a> Builder<'a> {
         let mut filled = Vec::new();
         for slot in &mut slots {
             match slot.shape.clone() {
-                Some(Shape::AddressOf(name)) if self.global(&name).is_err() && role == Role::SetUp && !self.named.contains_key(&name) => {
-                    let target = self.types.pointee(slot.ty).filter(|&to| self.types.size_of(to) > 0).ok_or_else(|| self.misfit(slot, ""))?;
-                    let object = self.object(&Slot { name: name.clone(), path: name.clone(), ..slot.clone() }, target, 1, Form::Single);
+                Some(Shape::AddressOf(name))
+                    if self.global(&name).is_err()
+                        && role == Role::SetUp
+                        && !self.named.contains_key(&name) =>
+                {
+                    let target = self
+                        .types
+                        .pointee(slot.ty)
+                        .filter(|&to| self.types.size_of(to) > 0)
+                        .ok_or_else(|| self.misfit(slot, ""))?;
+                    let object = self.object(
+                        &Slot { name: name.clone(), path: name.clone(), ..slot.clone() },
+                        target,
+                        1,
+                        Form::Single,
+                    );
                     self.plan.objects[object.0].is_output = true;
                     self.named.insert(format!("&{name}"), Input::pointer_to(object));
                     slot.shape = Some(Shape::Name(format!("&{name}")));
                     filled.push((name, object, target));
                 }
-                Some(Shape::AddressOf(name)) if self.named.contains_key(&format!("&{name}")) => slot.shape = Some(Shape::Name(format!("&{name}"))),
+                Some(Shape::AddressOf(name)) if self.named.contains_key(&format!("&{name}")) => {
+                    slot.shape = Some(Shape::Name(format!("&{name}")))
+                }
                 _ => {}
             }
         }
@@ -223,7 +317,14 @@ impl<'a> Builder<'a> {
         Ok((step, Call { function: call.function.clone(), arguments: shapes }))
     }
 
-    fn add_step(&mut self, role: Role, callee: Callee, slots: &[Slot], arguments: Vec<Input>, returns: CTypeId) -> usize {
+    fn add_step(
+        &mut self,
+        role: Role,
+        callee: Callee,
+        slots: &[Slot],
+        arguments: Vec<Input>,
+        returns: CTypeId,
+    ) -> usize {
         let parameters = slots.iter().map(|slot| (slot.name.clone(), slot.ty)).collect();
         self.plan.steps.push(StepPlan { parameters, returns, result_name: None });
         self.plan.harness.steps.push(Step { role, callee, arguments });
@@ -234,15 +335,20 @@ impl<'a> Builder<'a> {
     pub fn makers_for(&self, slot: &Slot) -> Option<&'a Makers> {
         let makers = self.planner.makers.of(self.types, slot.ty)?;
         let own_name = &self.planner.module[slot.function].name;
-        let fits = self.types.pointee(slot.ty).is_some() || makers.are_given || makers.calls.iter().all(has_self);
+        let fits =
+            self.types.pointee(slot.ty).is_some() || makers.are_given || makers.calls.iter().all(has_self);
         let is_wanted = makers.are_given || self.variant.maker.is_some() || self.is_opaque(slot.ty);
-        let is_free = slot.is_argument && slot.is_inferred() && matches!(slot.tie, Tie::Free) && self.call_depth < 2;
-        (fits && is_wanted && is_free && !makers.calls.iter().any(|call| call.function == *own_name)).then_some(makers)
+        let is_free =
+            slot.is_argument && slot.is_inferred() && matches!(slot.tie, Tie::Free) && self.call_depth < 2;
+        (fits && is_wanted && is_free && !makers.calls.iter().any(|call| call.function == *own_name))
+            .then_some(makers)
     }
 
     /// Whether symbolic fields can't stand in for a maker.
     fn is_opaque(&self, ty: CTypeId) -> bool {
-        self.types.pointee(ty).is_some_and(|to| !matches!(self.types.bare(to), CType::Record(record) if record.is_complete))
+        self.types
+            .pointee(ty)
+            .is_some_and(|to| !matches!(self.types.bare(to), CType::Record(record) if record.is_complete))
     }
 
     /// The value of a slot that a call gives, if it is one.
@@ -252,32 +358,52 @@ impl<'a> Builder<'a> {
             (Some(Shape::Call(call)), _) if call.function != "returns" && slot.is_argument => call,
             (_, Some(makers)) => &makers.calls[self.variant.maker.unwrap_or(0) % makers.calls.len()],
             _ => {
-                let is_own = |makers: &Makers| makers.calls.iter().any(|call| call.function == self.planner.module[slot.function].name);
-                let has_makers = self.planner.makers.of(self.types, slot.ty).is_some_and(|makers| !is_own(makers));
-                self.plan.may_break_invariants |= has_makers && slot.is_inferred() && matches!(slot.tie, Tie::Free);
+                let is_own = |makers: &Makers| {
+                    makers.calls.iter().any(|call| call.function == self.planner.module[slot.function].name)
+                };
+                let has_makers =
+                    self.planner.makers.of(self.types, slot.ty).is_some_and(|makers| !is_own(makers));
+                self.plan.may_break_invariants |=
+                    has_makers && slot.is_inferred() && matches!(slot.tie, Tie::Free);
                 return Ok(None);
             }
         };
         let is_taken = self.named.contains_key(&slot.name) || self.global(&slot.name).is_ok();
-        let name = if is_taken { format!("{}{}", slot.name, self.plan.steps.len()) } else { slot.name.clone() };
-        let arguments = call.arguments.iter().map(|shape| if is_self(shape) { Shape::AddressOf(name.clone()) } else { shape.clone() });
-        let (step, mut described) = self.call(&Call { function: call.function.clone(), arguments: arguments.collect() }, Role::SetUp, slot.ty)?;
-        for (shape, original) in described.arguments.iter_mut().zip(&call.arguments).filter(|(_, original)| is_self(original)) {
+        let name =
+            if is_taken { format!("{}{}", slot.name, self.plan.steps.len()) } else { slot.name.clone() };
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|shape| if is_self(shape) { Shape::AddressOf(name.clone()) } else { shape.clone() });
+        let (step, mut described) = self.call(
+            &Call { function: call.function.clone(), arguments: arguments.collect() },
+            Role::SetUp,
+            slot.ty,
+        )?;
+        for (shape, original) in
+            described.arguments.iter_mut().zip(&call.arguments).filter(|(_, original)| is_self(original))
+        {
             shape.clone_from(original);
         }
         let value = match self.named.remove(&name).filter(|_| has_self(call)) {
             Some(Input::ByValue(object)) if self.types.pointee(slot.ty).is_some() => {
-                self.plan.harness.objects[object.0].on_heap = self.use_of(slot).freed || self.variant.is_generous;
+                self.plan.harness.objects[object.0].on_heap =
+                    self.use_of(slot).freed || self.variant.is_generous;
                 Input::pointer_to(object)
             }
             Some(value) => value,
-            None if self.types.pointee(self.plan.steps[step].returns).is_some() != self.types.pointee(slot.ty).is_some() => {
+            None if self.types.pointee(self.plan.steps[step].returns).is_some()
+                != self.types.pointee(slot.ty).is_some() =>
+            {
                 return Err(self.misfit(&Slot { shape: Some(Shape::Call(described)), ..slot.clone() }, ""));
             }
             None => self.result_of(step, &slot.name)?,
         };
         let own_name = &self.planner.module[self.plan.function].name;
-        if let Some(release) = makers.and_then(|makers| makers.free.as_ref()).filter(|release| !self.use_of(slot).freed && release.function != *own_name) {
+        if let Some(release) = makers
+            .and_then(|makers| makers.free.as_ref())
+            .filter(|release| !self.use_of(slot).freed && release.function != *own_name)
+        {
             self.releases.push((release, value.clone()));
         }
         Ok(Some((value, Shape::Call(described))))
@@ -285,7 +411,17 @@ impl<'a> Builder<'a> {
 }
 
 fn slot(name: String, ty: CTypeId, shape: Option<Shape>, function: FunctionId, route: Vec<i64>) -> Slot {
-    Slot { path: name.clone(), name, ty, shape, function, route, is_argument: true, bit_width: None, tie: Tie::Free }
+    Slot {
+        path: name.clone(),
+        name,
+        ty,
+        shape,
+        function,
+        route,
+        is_argument: true,
+        bit_width: None,
+        tie: Tie::Free,
+    }
 }
 
 fn has_self(call: &Call) -> bool {

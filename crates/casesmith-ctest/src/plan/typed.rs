@@ -68,7 +68,10 @@ pub enum Leaf {
     /// A parameter or field of type `char`.
     Character(Var),
     /// The variable may be narrower than its C type: a length takes 8 or 16 bits.
-    Integer { variable: Var, signed: bool },
+    Integer {
+        variable: Var,
+        signed: bool,
+    },
     Float(Var),
     /// A `bool`, or an enum that the assumptions keep among its enumerators.
     Choice(Var),
@@ -77,6 +80,17 @@ pub enum Leaf {
 }
 
 impl Plan {
+    /// Equal for two plans of one function that have the same inputs.
+    pub fn identity(&self) -> String {
+        let objects: Vec<_> = self
+            .objects
+            .iter()
+            .zip(&self.harness.objects)
+            .map(|(planned, object)| (planned.count, object.on_heap, object.size.as_const()))
+            .collect();
+        format!("{} {:?} {objects:?}", self.shapes, self.harness.variables)
+    }
+
     pub fn object(&self, id: InputId) -> &ObjectPlan {
         &self.objects[id.0]
     }

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_llvm::{
-    BinaryOp, Body, CTypeId, Call, Constant, FunctionId, Instruction, Module, Op, Operand, Register, Symbol, Terminator,
-    TypeId, Value,
+    BinaryOp, Body, CTypeId, Call, Constant, FunctionId, Instruction, Module, Op, Operand, Register, Symbol,
+    Terminator, TypeId, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -80,9 +80,19 @@ impl Usage {
         // The second round is for recursion.
         for &id in functions.iter().chain(functions) {
             if let (Some(body), Some(source)) = (module[id].body(), &module[id].source) {
-                let mut analysis = Analysis { module, usage: &usage, body, values: FxHashMap::default(), held: FxHashMap::default(), characters: BTreeSet::new(), uses: BTreeMap::new() };
+                let mut analysis = Analysis {
+                    module,
+                    usage: &usage,
+                    body,
+                    values: FxHashMap::default(),
+                    held: FxHashMap::default(),
+                    characters: BTreeSet::new(),
+                    uses: BTreeMap::new(),
+                };
                 for (index, parameter) in source.parameters.iter().enumerate() {
-                    if let Some((home, _)) = body.variables.iter().find(|(_, variable)| variable.name == parameter.name) {
+                    if let Some((home, _)) =
+                        body.variables.iter().find(|(_, variable)| variable.name == parameter.name)
+                    {
                         analysis.values.insert(*home, vec![(vec![index as i64], 0)]);
                     }
                 }
@@ -96,7 +106,8 @@ impl Usage {
     /// `None` if the function never gets hold of that value.
     pub fn get(&self, function: FunctionId, route: &[i64]) -> Option<Use> {
         let uses = &self.summaries.get(&function)?.uses;
-        let is_lost = (1..route.len()).any(|length| uses.get(&route[..length]).is_some_and(|outer| outer.escapes));
+        let is_lost =
+            (1..route.len()).any(|length| uses.get(&route[..length]).is_some_and(|outer| outer.escapes));
         let found = uses.get(route).copied().or_else(|| is_lost.then(Use::default))?;
         Some(Use { escapes: found.escapes || is_lost, ..found })
     }
@@ -139,12 +150,16 @@ fn integer(operand: &Operand) -> Option<u128> {
 
 impl Analysis<'_> {
     fn run(mut self, parameter_count: usize) -> Summary {
-        let mut parameters: Vec<_> = (0..parameter_count).map(|index| Some(self.values.get(&Register(index as u32))?[0].0.clone())).collect();
+        let mut parameters: Vec<_> = (0..parameter_count)
+            .map(|index| Some(self.values.get(&Register(index as u32))?[0].0.clone()))
+            .collect();
         for instruction in self.body.instructions() {
             match (&instruction.op, instruction.result) {
                 (Op::Alloca { .. }, Some(result)) => drop(self.held.insert(result, Vec::new())),
                 (Op::Store { value, pointer }, _) => {
-                    if let Some(parameter) = register(value).and_then(|value| parameters.get_mut(value.index())) {
+                    if let Some(parameter) =
+                        register(value).and_then(|value| parameters.get_mut(value.index()))
+                    {
                         *parameter = self.origins(pointer).pop().map(|(home, _)| [home, vec![0]].concat());
                     }
                 }
@@ -181,18 +196,40 @@ impl Analysis<'_> {
                 let stride = if *offset < 0 { stride.max(offset.unsigned_abs()) } else { stride };
                 self.note(base, Use { stride, extent: offset.saturating_add(1).max(0) as u64, ..nothing });
                 scaled.iter().for_each(|index| self.note(&index.0, Use { is_index: true, ..nothing }));
-                return self.origins(base).into_iter().map(|(route, start)| (route, start.saturating_add(*offset))).collect();
+                return self
+                    .origins(base)
+                    .into_iter()
+                    .map(|(route, start)| (route, start.saturating_add(*offset)))
+                    .collect();
             }
-            Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, left, right, .. } if integer(right).is_some() => return self.origins(left),
+            Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, left, right, .. } if integer(right).is_some() => {
+                return self.origins(left);
+            }
             Op::Cast { .. } | Op::Phi(_) | Op::Select { .. } => {
-                return instruction.op.operands().into_iter().flat_map(|operand| self.origins(operand)).collect();
+                return instruction
+                    .op
+                    .operands()
+                    .into_iter()
+                    .flat_map(|operand| self.origins(operand))
+                    .collect();
             }
-            Op::IntCompare { left: value, right: zero, .. } | Op::IntCompare { left: zero, right: value, .. } if integer(zero) == Some(0) => {
+            Op::IntCompare { left: value, right: zero, .. }
+            | Op::IntCompare { left: zero, right: value, .. }
+                if integer(zero) == Some(0) =>
+            {
                 self.compared_with_zero(value);
             }
-            Op::Terminator(Terminator::Switch { value, cases, .. }) if cases.iter().any(|case| case.0 == 0) => self.compared_with_zero(value),
-            Op::Terminator(Terminator::Return(Some(value))) => self.note(value, Use { escapes: true, ..nothing }),
-            Op::AtomicUpdate { pointer, .. } | Op::CompareExchange { pointer, .. } => self.note(pointer, Use { read: true, written: true, ..nothing }),
+            Op::Terminator(Terminator::Switch { value, cases, .. })
+                if cases.iter().any(|case| case.0 == 0) =>
+            {
+                self.compared_with_zero(value)
+            }
+            Op::Terminator(Terminator::Return(Some(value))) => {
+                self.note(value, Use { escapes: true, ..nothing })
+            }
+            Op::AtomicUpdate { pointer, .. } | Op::CompareExchange { pointer, .. } => {
+                self.note(pointer, Use { read: true, written: true, ..nothing })
+            }
             Op::Call(call) => self.call(call),
             _ => {}
         }
@@ -201,7 +238,8 @@ impl Analysis<'_> {
 
     fn load(&mut self, pointer: &Operand, size: u64) -> Origins {
         self.note(pointer, Use { read: true, extent: size, ..Use::default() });
-        let mut loaded = register(pointer).and_then(|local| self.held.get(&local)).cloned().unwrap_or_default();
+        let mut loaded =
+            register(pointer).and_then(|local| self.held.get(&local)).cloned().unwrap_or_default();
         for (mut route, offset) in self.origins(pointer) {
             if route.len() < LONGEST_ROUTE {
                 route.push(offset);
@@ -224,11 +262,16 @@ impl Analysis<'_> {
             add(held, origins);
             let types = &self.module.c_types;
             let variable = self.body.variables.iter().find(|(home, _)| Some(*home) == local);
-            let viewed_as = variable.map(|(_, variable)| variable.ty).filter(|&ty| types.pointee(ty).is_some_and(|to| types.size_of(to) > 0));
+            let viewed_as = variable
+                .map(|(_, variable)| variable.ty)
+                .filter(|&ty| types.pointee(ty).is_some_and(|to| types.size_of(to) > 0));
             self.note(value, Use { viewed_as, ..Use::default() });
         } else {
             self.note(value, Use { escapes: true, ..Use::default() });
-            self.note(pointer, Use { written: true, extent: self.module.types.store_size_of(value.ty), ..Use::default() });
+            self.note(
+                pointer,
+                Use { written: true, extent: self.module.types.store_size_of(value.ty), ..Use::default() },
+            );
         }
     }
 
@@ -250,10 +293,13 @@ impl Analysis<'_> {
         for (index, argument) in call.arguments.iter().enumerate() {
             let operand = &argument.operand;
             // A callee that is given a local's address can get at what the local holds.
-            for (route, _) in register(operand).and_then(|local| self.held.get(&local)).into_iter().flatten() {
+            for (route, _) in register(operand).and_then(|local| self.held.get(&local)).into_iter().flatten()
+            {
                 self.uses.entry(route.clone()).or_default().escapes = true;
             }
-            if let Some((summary, Some(parameter))) = summary.and_then(|summary| Some((summary, summary.parameters.get(index)?))) {
+            if let Some((summary, Some(parameter))) =
+                summary.and_then(|summary| Some((summary, summary.parameters.get(index)?)))
+            {
                 self.pass(operand, summary, parameter);
             } else if operand.ty == TypeId::POINTER {
                 let name = callee.map(|id| self.module[id].name.as_str());
@@ -264,14 +310,17 @@ impl Analysis<'_> {
 
     /// Takes on what a callee does with the value at `parameter`.
     fn pass(&mut self, operand: &Operand, summary: &Summary, parameter: &Route) {
-        for (route, fact) in summary.uses.range(parameter.clone()..).take_while(|(route, _)| route.starts_with(parameter)) {
+        for (route, fact) in
+            summary.uses.range(parameter.clone()..).take_while(|(route, _)| route.starts_with(parameter))
+        {
             let [first, rest @ ..] = &route[parameter.len()..] else {
                 self.note(operand, *fact);
                 continue;
             };
             for (start, offset) in self.origins(operand) {
                 let mut route = [&start, &[first.saturating_add(offset)][..], rest].concat();
-                let fact = if route.len() > LONGEST_ROUTE { Use { escapes: true, ..Use::default() } } else { *fact };
+                let fact =
+                    if route.len() > LONGEST_ROUTE { Use { escapes: true, ..Use::default() } } else { *fact };
                 route.truncate(LONGEST_ROUTE);
                 self.uses.entry(route).or_default().join(&fact);
             }
@@ -297,10 +346,21 @@ fn library_use(name: Option<&str>, call: &Call, index: usize) -> Use {
             Use { written, read: !written, escapes: !written && name != "memchr" && size.is_some(), ..sized }
         }
         "qsort" => Use { read: true, written: true, escapes: true, ..many },
-        "strcpy" | "strncpy" | "stpcpy" | "sprintf" | "snprintf" | "vsprintf" | "vsnprintf" | "fgets" if first => Use { written: true, ..many },
-        "strcat" | "strncat" | "strtok" if first => Use { read: true, written: true, is_string: true, ..nothing },
-        _ if name.starts_with("strto") && index == 1 || name.ends_with("scanf") && index > 1 => Use { written: true, escapes: true, ..nothing },
-        _ if name.starts_with("str") || name.starts_with("ato") || ["printf", "scanf", "puts"].iter().any(|end| name.ends_with(end)) => {
+        "strcpy" | "strncpy" | "stpcpy" | "sprintf" | "snprintf" | "vsprintf" | "vsnprintf" | "fgets"
+            if first =>
+        {
+            Use { written: true, ..many }
+        }
+        "strcat" | "strncat" | "strtok" if first => {
+            Use { read: true, written: true, is_string: true, ..nothing }
+        }
+        _ if name.starts_with("strto") && index == 1 || name.ends_with("scanf") && index > 1 => {
+            Use { written: true, escapes: true, ..nothing }
+        }
+        _ if name.starts_with("str")
+            || name.starts_with("ato")
+            || ["printf", "scanf", "puts"].iter().any(|end| name.ends_with(end)) =>
+        {
             Use { read: true, is_string: true, ..nothing }
         }
         _ => Use { escapes: true, ..nothing },

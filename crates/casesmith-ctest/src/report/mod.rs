@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::RawValue;
 
 pub const FILE_NAME: &str = "report.json";
 
@@ -51,15 +52,43 @@ pub struct FunctionReport {
     pub tests: Vec<TestReport>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// It is written as the JSON that it was made from, which keeps 128-bit numbers whole.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Box<RawValue>")]
 pub struct TestReport {
     pub name: String,
     /// In the paper's notation: `("house", "red") => "red"`.
     pub text: String,
-    /// `inputs`, `returns`, `changed` and the other concrete values.
-    #[serde(flatten)]
-    pub values: serde_json::Map<String, serde_json::Value>,
     pub error: Option<ErrorReport>,
+    /// The fields above, with `inputs`, `returns`, `changed` and the other concrete values.
+    pub json: Box<RawValue>,
+}
+
+impl TryFrom<Box<RawValue>> for TestReport {
+    type Error = serde_json::Error;
+
+    fn try_from(json: Box<RawValue>) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Fields {
+            name: String,
+            text: String,
+            error: Option<ErrorReport>,
+        }
+        let Fields { name, text, error } = serde_json::from_str(json.get())?;
+        Ok(Self { name, text, error, json })
+    }
+}
+
+impl Serialize for TestReport {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
+
+impl PartialEq for TestReport {
+    fn eq(&self, other: &Self) -> bool {
+        self.json.get() == other.json.get()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

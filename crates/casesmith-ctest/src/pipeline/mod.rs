@@ -1,0 +1,194 @@
+//! From C files to cases and a report: compile, plan, explore and select.
+
+mod attempt;
+mod coverage;
+mod entries;
+mod merge;
+mod project;
+mod reporting;
+mod schedule;
+mod task;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use casesmith_llvm::FunctionId;
+use casesmith_symex::solver::SolverConfig;
+use casesmith_symex::{Budgets, Solvers};
+use rayon::prelude::*;
+
+pub use self::merge::{Merged, merge};
+pub use self::project::Project;
+use self::task::{Context, Task};
+use crate::case::Case;
+use crate::plan::Planner;
+use crate::report::{self, Report};
+use crate::settings::{FunctionSettings, Parsed, Settings};
+use crate::shape::Shapes;
+use crate::write::{self, Folder, Framework, Written};
+use crate::{compile, plan};
+
+/// Without `--time`, the search ends when it stops finding new code, and at the latest after this long.
+pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
+
+pub struct Options<'a> {
+    /// Empty for every function that the sources offer.
+    pub functions: Vec<String>,
+    /// Also call the `static` functions that others already reach.
+    pub with_statics: bool,
+    pub args: Option<Shapes>,
+    pub settings: Settings,
+    pub all_paths: bool,
+    pub time: Option<Duration>,
+    pub seed: u64,
+    /// Which of how many parts, from 1.
+    pub shard: Option<(usize, usize)>,
+    pub readable: casesmith_readable::Options<'a>,
+    pub solver: SolverConfig,
+    /// The budget of memory is shared by all functions.
+    pub budgets: Budgets,
+    pub malloc_may_fail: bool,
+    pub null_pointers: bool,
+    pub leaks: bool,
+}
+
+impl Options<'_> {
+    /// The command line overrules the settings.
+    fn settings_of(&self, function: &str) -> FunctionSettings {
+        let mut settings = self.settings.of(function);
+        if let Some(args) = &self.args {
+            settings.args = Some(Parsed(args.clone()));
+            settings.shapes.clear();
+        }
+        settings.malloc_may_fail = self.malloc_may_fail.then_some(true).or(settings.malloc_may_fail);
+        settings.null_pointers = self.null_pointers.then_some(true).or(settings.null_pointers);
+        settings.leaks = self.leaks.then_some(true).or(settings.leaks);
+        settings
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Compile(#[from] compile::Error),
+    #[error("a precondition in the settings does not compile\n{0}")]
+    Precondition(String),
+    #[error("the sources define no function `{name}`{hint}")]
+    UnknownFunction { name: String, hint: String },
+    #[error("the sources define no function to test; if a macro turns the code on, give it as `-- -DNAME`")]
+    NoFunctions,
+    #[error("cannot call `{function}`: {cause}{hint}")]
+    Plan { function: String, cause: plan::Error, hint: &'static str },
+    #[error(transparent)]
+    Write(#[from] write::Error),
+    #[error(transparent)]
+    Report(#[from] report::LoadError),
+    #[error("cannot merge {}: {cause}", .folder.display())]
+    Merge { folder: PathBuf, cause: String },
+    #[error("cannot encode the report: {0}")]
+    Encode(#[from] serde_json::Error),
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a> {
+    pub function: &'a str,
+    pub paths: u64,
+    /// The functions that are still being explored.
+    pub functions_left: usize,
+}
+
+pub struct Generated {
+    pub report: Report,
+    /// In the order of the report's functions.
+    pub cases: Vec<(FunctionId, Vec<Case>)>,
+    pub warnings: Vec<String>,
+    shard: Option<(usize, usize)>,
+}
+
+/// Explores the project's functions on the current rayon pool. The budget of time runs from `started`.
+pub fn generate(
+    project: &Project,
+    options: &Options,
+    started: Instant,
+    on_progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Generated, Error> {
+    let module = project.module();
+    let chosen = entries::choose(project, options)?;
+    let planner =
+        Planner::new(module, &project.graph, &project.own, &options.settings, &project.preconditions);
+    let solvers = Solvers::new(options.solver.clone());
+    let context = Context { project, planner: &planner, solvers: &solvers, options };
+
+    let (mut tasks, mut skipped) = (Vec::new(), Vec::new());
+    let (number, count) = options.shard.unwrap_or((1, 1));
+    for &function in chosen.iter().skip(number - 1).step_by(count) {
+        let name = &module[function].name;
+        match Task::new(&context, function) {
+            Ok(task) => tasks.push(task),
+            Err(plan::Error::Impossible(reason)) if options.functions.is_empty() => {
+                skipped.push(reporting::skipped(project, function, reason))
+            }
+            Err(cause) => {
+                let is_for_all = options.args.is_some() && chosen.len() > 1;
+                let hint = if is_for_all {
+                    "; --args is for every function, so choose one with --function"
+                } else {
+                    ""
+                };
+                return Err(Error::Plan { function: name.clone(), cause, hint });
+            }
+        }
+    }
+
+    let time = options.time.unwrap_or(DEFAULT_TIME);
+    // The last tenth is for choosing the tests and making them readable.
+    schedule::explore(&mut tasks, started + time.mul_f64(0.9), on_progress);
+    let deadline = (started + time).max(Instant::now() + (time / 10).max(Duration::from_secs(1)));
+    let results: Vec<_> = tasks.into_par_iter().map(|task| task.finish(deadline)).collect();
+
+    let mut warnings = entries::misspelt_settings(project, &options.settings);
+    warnings.extend(results.iter().flat_map(|result| result.selection.notes.iter().cloned()));
+    let report = Report {
+        format_version: report::FORMAT_VERSION,
+        seed: options.seed,
+        sources: reporting::sources(project),
+        functions: results
+            .par_iter()
+            .map(|result| reporting::function(project, result, options.readable.language))
+            .collect::<Result<_, _>>()?,
+        skipped,
+        coverage: coverage::of(project, &chosen, options, &results),
+    };
+    let cases = results.into_iter().map(|result| (result.function, result.selection.cases)).collect();
+    Ok(Generated { report, cases, warnings, shard: options.shard })
+}
+
+impl Generated {
+    /// Writes the tests, the reproducers and the report.
+    pub fn write(&self, project: &Project, folder: Folder, framework: Framework) -> Result<Written, Error> {
+        let sources: Vec<_> = project
+            .sources
+            .iter()
+            .map(|source| write::Source { path: source.path.clone(), flags: source.flags.clone() })
+            .collect();
+        let functions: Vec<_> = self.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
+        let clang: Vec<_> = [project.compiler.program.clone().into()]
+            .into_iter()
+            .chain(project.compiler.arguments.iter().cloned())
+            .collect();
+        let suite = write::Suite {
+            module: project.module(),
+            sources: &sources,
+            functions: &functions,
+            framework,
+            clang: &clang,
+        };
+
+        let report = serde_json::to_string_pretty(&self.report)? + "\n";
+        let shard = self.shard.map(|shard| merge::store(project, self, shard, framework)).transpose()?;
+        let mut extra = vec![(report::FILE_NAME, report.as_str())];
+        extra.extend(shard.as_deref().map(|text| (merge::FILE_NAME, text)));
+        Ok(folder.write(&suite, &extra)?)
+    }
+}

@@ -1,0 +1,58 @@
+//! Shares the time and the memory among the functions.
+//!
+//! Functions take turns, so the time that one doesn't need goes to the others. What a function does next
+//! depends on the others only between levels, when all have stopped, so the output is the same for any number
+//! of threads.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::Progress;
+use super::attempt::EdgeSet;
+use super::task::Task;
+use crate::plan::LEVELS;
+
+const LONGEST_TURN: Duration = Duration::from_millis(500);
+const LEAST_MEMORY: u64 = 2 << 20;
+
+pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Progress) + Sync)) {
+    let Some(context) = tasks.first().map(|task| task.context) else { return };
+    let paths = AtomicU64::new(0);
+    let run_until = |tasks: &mut [Task], end: Instant| {
+        let open: usize = tasks.iter().map(Task::open_attempts).sum();
+        let memory = (context.options.budgets.memory / open.max(1) as u64).max(LEAST_MEMORY);
+        while Instant::now() < end && tasks.iter().any(Task::has_work) {
+            let mut busy: Vec<_> = tasks.iter_mut().filter(|task| task.has_work()).collect();
+            let functions_left = busy.len();
+            let turn =
+                (end.saturating_duration_since(Instant::now()) / functions_left as u32).min(LONGEST_TURN);
+            busy.par_iter_mut().with_max_len(1).for_each(|task| {
+                let found = task.turn(turn, end, memory);
+                let paths = paths.fetch_add(found, Ordering::Relaxed) + found;
+                on_progress(Progress {
+                    function: &context.project.module()[task.function].name,
+                    paths,
+                    functions_left,
+                });
+            });
+        }
+    };
+
+    let levels = if tasks.iter().any(Task::may_widen) { LEVELS } else { 0 };
+    for level in 0..levels {
+        if level > 0 {
+            let mut covered = EdgeSet::new(&context.project.program);
+            covered.add(tasks.iter().flat_map(|task| task.covered.iter()));
+            tasks.iter_mut().for_each(|task| task.widen(level, &covered));
+        }
+        // No level may take more than half of what is left.
+        let now = Instant::now();
+        run_until(tasks, now + deadline.saturating_duration_since(now) / 2);
+    }
+    if context.options.time.is_some() {
+        tasks.iter_mut().for_each(Task::take_up_again);
+    }
+    run_until(tasks, deadline);
+}

@@ -1,0 +1,376 @@
+//! All the work on one function: its attempts in turn, and what becomes of each path.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
+use casesmith_symex::{
+    Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Fault, InputId, Path, Solvers,
+};
+
+use super::attempt::{Attempt, EdgeSet};
+use super::{Options, Project};
+use crate::plan::{self, Plan, Planner, Variant};
+use crate::select::{self, Selection, Selector};
+use crate::settings::FunctionSettings;
+
+/// Where an error is, and of what kind.
+pub type Site = (Option<Location>, ErrorKind);
+
+pub struct Context<'a> {
+    pub project: &'a Project,
+    pub planner: &'a Planner<'a>,
+    pub solvers: &'a Solvers,
+    pub options: &'a Options<'a>,
+}
+
+/// What the attempts on a function came to.
+#[derive(Default)]
+pub struct Findings {
+    pub shapes: Vec<String>,
+    pub paths: u64,
+    pub is_incomplete: bool,
+    pub cuts: BTreeMap<Cut, u64>,
+    /// For a block that no passing path entered, a cut that may have kept them from it.
+    pub obstacles: BTreeMap<(FunctionId, BlockId), Cut>,
+    pub doubts: BTreeMap<Site, &'static str>,
+}
+
+pub struct Finished {
+    pub function: FunctionId,
+    pub selection: Selection,
+    pub findings: Findings,
+    /// The functions that the call may run.
+    pub reach: Vec<FunctionId>,
+    /// The edges that paths took on their way to an error.
+    pub before_errors: EdgeSet,
+}
+
+pub struct Task<'a> {
+    pub context: &'a Context<'a>,
+    pub function: FunctionId,
+    settings: FunctionSettings,
+    engine: casesmith_symex::Options,
+    reach: Vec<FunctionId>,
+    /// The edges of the user's code in `reach`.
+    targets: Vec<EdgeId>,
+    selector: Selector<'a>,
+    /// What passing paths of this function have taken, and from the second level on those of the others too.
+    pub covered: EdgeSet,
+    before_errors: EdgeSet,
+    errors: BTreeSet<Site>,
+    /// Errors that a guess of ours may have caused, until a generous attempt meets them too.
+    held: BTreeMap<Site, (Arc<Plan>, Path)>,
+    tried: BTreeSet<String>,
+    waiting: VecDeque<(Variant, bool)>,
+    /// The first is being explored. Others are there only once those set aside have been taken up again.
+    running: VecDeque<Attempt>,
+    set_aside: Vec<Attempt>,
+    /// Whether an attempt runs to its end, however long it finds nothing.
+    is_exhaustive: bool,
+    time_left: Duration,
+    findings: Findings,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(context: &'a Context<'a>, function: FunctionId) -> Result<Self, plan::Error> {
+        let Context { project, planner, options, .. } = context;
+        let (program, module) = (&project.program, project.module());
+        if let Definition::Unreadable(cause) = &module[function].definition {
+            return Err(plan::Error::Impossible(cause.to_string()));
+        }
+        let settings = options.settings_of(&module[function].name);
+        let budgets = Budgets {
+            steps: settings.steps.map_or(options.budgets.steps, |steps| steps.0),
+            call_depth: settings.call_depth.map_or(options.budgets.call_depth, |depth| depth.0 as u32),
+            paths: settings.paths.map(|paths| paths.0).or(options.budgets.paths),
+            ..options.budgets
+        };
+        let engine = casesmith_symex::Options {
+            seed: options.seed,
+            malloc_may_fail: settings.malloc_may_fail == Some(true),
+            stubs_may_return_null: settings.null_pointers == Some(true),
+            stubs_fill_outputs: true,
+            report_leaks: settings.leaks == Some(true),
+            record_comparisons: !options.all_paths,
+            budgets,
+        };
+        let reach = project.graph.reach([function]).functions;
+        let own: BTreeSet<_> = reach.iter().filter(|id| project.own.contains(id)).collect();
+        let targets = (0..)
+            .map(EdgeId)
+            .zip(program.edges())
+            .filter(|(_, edge)| edge.is_decision && own.contains(&edge.function));
+        let choice =
+            select::Options { all_paths: options.all_paths, readable: options.readable, seed: options.seed };
+        let mut variants = planner.variants(function, &settings, 0);
+        variants.truncate(if options.all_paths { 1 } else { usize::MAX });
+        let mut task = Self {
+            context,
+            function,
+            targets: targets.map(|(id, _)| id).collect(),
+            reach,
+            selector: Selector::new(program, &engine, choice),
+            engine,
+            covered: EdgeSet::new(program),
+            before_errors: EdgeSet::new(program),
+            errors: BTreeSet::new(),
+            held: BTreeMap::new(),
+            tried: BTreeSet::new(),
+            waiting: variants[1..].iter().map(|&variant| (variant, false)).collect(),
+            running: VecDeque::new(),
+            set_aside: Vec::new(),
+            is_exhaustive: options.all_paths || settings.args.is_some(),
+            time_left: settings.time.map_or(Duration::MAX, |time| time.0.0),
+            findings: Findings::default(),
+            settings,
+        };
+        task.start(variants[0], false)?;
+        Ok(task)
+    }
+
+    fn start(&mut self, variant: Variant, is_extra: bool) -> Result<(), plan::Error> {
+        let plan = self.context.planner.plan(self.function, &self.settings, variant)?;
+        if self.tried.insert(plan.identity()) {
+            let exploration =
+                Exploration::new(&self.context.project.program, plan.harness.clone(), self.engine.clone());
+            let mut exploration = exploration.map_err(|cause| plan::Error::Impossible(cause.to_string()))?;
+            if is_extra {
+                exploration.assume_covered(self.covered.iter());
+            }
+            self.running.push_back(Attempt::new(plan, variant, exploration, is_extra));
+        }
+        Ok(())
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.time_left.is_zero() && !(self.running.is_empty() && self.waiting.is_empty())
+    }
+
+    pub fn may_widen(&self) -> bool {
+        !self.is_exhaustive
+    }
+
+    fn has_targets_left(&self) -> bool {
+        self.targets.iter().any(|&edge| !self.covered.contains(edge))
+    }
+
+    /// Adds the attempts of a later level, if there is code that they might reach and no test does.
+    pub fn widen(&mut self, level: usize, covered_by_all: &EdgeSet) {
+        // A function's suite should cover its own body, whatever other suites do.
+        let edges = self.context.project.program.edges();
+        self.covered.add(covered_by_all.iter().filter(|edge| edges[edge.index()].function != self.function));
+        self.put_aside_running();
+        if self.may_widen() && self.has_targets_left() {
+            let variants = self.context.planner.variants(self.function, &self.settings, level);
+            self.waiting.extend(variants.into_iter().map(|variant| (variant, true)));
+        }
+    }
+
+    fn put_aside_running(&mut self) {
+        if !self.is_exhaustive {
+            while let Some(attempt) = self.running.pop_front() {
+                self.put_aside(attempt, CutReason::Time);
+            }
+        }
+    }
+
+    /// Keeps an attempt for later if there will be a later, and otherwise frees its memory.
+    fn put_aside(&mut self, attempt: Attempt, reason: CutReason) {
+        if self.context.options.time.is_some() && (!attempt.is_extra || attempt.has_added) {
+            self.set_aside.push(attempt);
+        } else {
+            self.retire(&attempt, reason);
+        }
+    }
+
+    /// From now on, spends whatever time there is on the attempts that were set aside.
+    pub fn take_up_again(&mut self) {
+        self.is_exhaustive = true;
+        self.running.extend(self.set_aside.drain(..));
+    }
+
+    pub fn open_attempts(&self) -> usize {
+        self.running.len().max(self.waiting.len().min(1)) + self.set_aside.len()
+    }
+
+    /// Explores for about `slice`, and gives the number of paths found.
+    pub fn turn(&mut self, slice: Duration, deadline: Instant, memory_each: u64) -> u64 {
+        let (start, mut found) = (Instant::now(), 0);
+        while self.has_work() && start.elapsed() < slice && Instant::now() < deadline {
+            if let Some(attempt) = self.running.pop_front() {
+                found += self.round(attempt, deadline, memory_each);
+            } else if let Some((variant, is_extra)) = self.waiting.pop_front()
+                && let Err(cause) = self.start(variant, is_extra)
+                && !is_extra
+            {
+                self.findings.is_incomplete = true;
+                *self
+                    .findings
+                    .cuts
+                    .entry(Cut { reason: CutReason::Unsupported, detail: cause.to_string(), location: None })
+                    .or_default() += 1;
+            }
+        }
+        found
+    }
+
+    fn round(&mut self, mut attempt: Attempt, deadline: Instant, memory: u64) -> u64 {
+        let start = Instant::now();
+        let deadline = start.checked_add(self.time_left).map_or(deadline, |own| own.min(deadline));
+        attempt.exploration.set_memory_budget(memory);
+        let paths = attempt.exploration.advance(self.context.solvers, Some(deadline));
+        attempt.spend(&paths, start.elapsed());
+        let found = paths.iter().filter(|path| !path.is_repeat).count() as u64;
+        paths.into_iter().for_each(|path| self.take(&mut attempt, path));
+        self.time_left = self.time_left.saturating_sub(start.elapsed());
+
+        let has_nothing_to_add = attempt.is_extra && !self.has_targets_left() && self.held.is_empty();
+        if attempt.exploration.is_finished() || has_nothing_to_add {
+            self.retire(&attempt, CutReason::Paths);
+        } else if attempt.is_out_of_patience() && (!self.is_exhaustive || attempt.variant.is_generous()) {
+            self.put_aside(attempt, CutReason::Paths);
+        } else if attempt.is_slow() && !self.is_exhaustive {
+            self.put_aside(attempt, CutReason::Time);
+        } else {
+            self.running.push_back(attempt);
+        }
+        found
+    }
+
+    fn take(&mut self, attempt: &mut Attempt, path: Path) {
+        let is_new = match &path.end {
+            End::Cut(_) => return,
+            End::Returned | End::Exited(_) if Some(path.step) < attempt.plan.harness.test_step() => return,
+            End::Returned | End::Exited(_) => self.covered.add(path.test_trace()),
+            End::Error(fault) => {
+                let site = (fault.location(), fault.kind);
+                if self.before_errors.add(path.test_trace()) {
+                    attempt.note_find();
+                }
+                if let Some((plan, earlier)) =
+                    attempt.variant.is_generous().then(|| self.held.remove(&site)).flatten()
+                {
+                    self.errors.insert(site);
+                    return self.selector.offer(&plan, earlier);
+                } else if let Some(doubt) = doubt(&attempt.plan, &path) {
+                    self.findings.doubts.entry(site).or_insert(doubt);
+                    return;
+                } else if !self.errors.contains(&site)
+                    && !attempt.variant.is_generous()
+                    && is_due_to_a_guess(&attempt.plan, &path, fault)
+                {
+                    return self.hold(attempt, site, path);
+                }
+                self.errors.insert(site)
+            }
+        };
+        if is_new {
+            attempt.note_find();
+            attempt.has_added = true;
+        }
+        // Forks inside the library are no paths to the user, but they may give other results.
+        if is_new || !attempt.is_extra && !(path.is_repeat && self.context.options.all_paths) {
+            self.selector.offer(&attempt.plan, path);
+        }
+    }
+
+    fn hold(&mut self, attempt: &Attempt, site: Site, path: Path) {
+        if self.held.contains_key(&site) {
+            return;
+        }
+        let generous = attempt.variant.generous();
+        let plan = self.context.planner.plan(self.function, &self.settings, generous);
+        if plan.is_ok_and(|plan| plan.identity() != attempt.plan.identity()) {
+            self.held.insert(site, (Arc::clone(&attempt.plan), path));
+            self.waiting.push_back((generous, true));
+        } else {
+            self.errors.insert(site);
+            self.selector.offer(&attempt.plan, path);
+        }
+    }
+
+    /// Records how an attempt ended. `reason` is why any paths that still wait were left.
+    fn retire(&mut self, attempt: &Attempt, reason: CutReason) {
+        let summary = attempt.exploration.summary();
+        let restate = |cut: Cut| match (cut.reason, reason) {
+            (CutReason::Time, CutReason::Paths) => {
+                let detail = "the search had stopped finding new code; with --time it goes on".into();
+                Cut { reason, detail, location: None }
+            }
+            _ => cut,
+        };
+        let findings = &mut self.findings;
+        // Wider shapes that added no test are no part of what the suite claims.
+        if attempt.is_extra && !attempt.has_added {
+            return;
+        }
+        if !findings.shapes.contains(&attempt.plan.shapes) {
+            findings.shapes.push(attempt.plan.shapes.clone());
+        }
+        findings.paths += summary.paths;
+        findings.is_incomplete |= !summary.complete;
+        for (cut, count) in summary.cuts {
+            *findings.cuts.entry(restate(cut)).or_default() += count;
+        }
+        for &function in self.reach.iter().filter(|_| !summary.complete) {
+            let blocks =
+                self.context.project.module()[function].body().map_or(0, |body| body.blocks.len() as u32);
+            for block in (0..blocks).map(BlockId) {
+                if !findings.obstacles.contains_key(&(function, block))
+                    && let Some(cut) = attempt.exploration.why_not_reached(function, block)
+                {
+                    findings.obstacles.insert((function, block), restate(cut));
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self, deadline: Instant) -> Finished {
+        self.take_up_again();
+        while let Some(attempt) = self.running.pop_front() {
+            self.retire(&attempt, CutReason::Time);
+        }
+        if self.waiting.iter().any(|&(_, is_extra)| !is_extra) {
+            let detail = "the time ran out before some shapes were tried".into();
+            self.findings.is_incomplete = true;
+            *self
+                .findings
+                .cuts
+                .entry(Cut { reason: CutReason::Time, detail, location: None })
+                .or_default() += 1;
+        }
+        let held =
+            self.held.into_keys().map(|site| (site, "the size or the storage of an input was guessed"));
+        self.findings.doubts.extend(held);
+        self.findings.doubts.retain(|site, _| !self.errors.contains(site));
+        let selection = self.selector.finish(self.context.solvers, Some(deadline));
+        Finished {
+            function: self.function,
+            selection,
+            findings: self.findings,
+            reach: self.reach,
+            before_errors: self.before_errors,
+        }
+    }
+}
+
+/// Why an error on this path says nothing of the function, if it doesn't.
+fn doubt(plan: &Plan, path: &Path) -> Option<&'static str> {
+    if Some(path.step) < plan.harness.test_step() {
+        Some("it happens in a set-up call")
+    } else {
+        plan.may_break_invariants
+            .then_some("the inputs were made up, and may be ones that the library never makes")
+    }
+}
+
+fn is_due_to_a_guess(plan: &Plan, path: &Path, fault: &Fault) -> bool {
+    let input = (0..plan.objects.len()).map(InputId).find(|&input| Some(path.input(input)) == fault.object);
+    input.is_some_and(|input| match fault.kind {
+        ErrorKind::OutOfBounds => plan.object(input).size_is_guessed,
+        ErrorKind::InvalidFree => !plan.harness.objects[input.0].on_heap,
+        _ => false,
+    })
+}

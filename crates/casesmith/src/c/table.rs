@@ -1,0 +1,161 @@
+//! Prints the report of a C run, as JSON or in the notation of Yakimov et al.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use casesmith_ctest::literal::visible;
+use casesmith_ctest::pipeline::Generated;
+use casesmith_ctest::report::{FileCoverage, FunctionReport, Report, TestReport};
+use casesmith_ctest::write::Written;
+
+use crate::options::{Format, print_json};
+use crate::outcome::Outcome;
+
+/// Arguments longer than this don't push the other rows' arrows to the right.
+const WIDEST_ALIGNED: usize = 48;
+const MOST_CUTS: usize = 4;
+const MOST_FRAMES: usize = 8;
+
+pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -> anyhow::Result<Outcome> {
+    let report = &generated.report;
+    let kept = written.iter().flat_map(|written| &written.kept);
+    let kept = kept
+        .map(|path| format!("{} no longer applies, and stays because it has been edited", path.display()));
+    for warning in generated.warnings.iter().cloned().chain(kept) {
+        let _ = writeln!(io::stderr(), "warning: {}", visible(&warning));
+    }
+    if format == Format::Json {
+        print_json(report)?;
+    } else {
+        let mut paragraphs: Vec<_> = report.functions.iter().map(function).collect();
+        paragraphs.extend([errors(report), summary(report, written)]);
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        paragraphs.join(&String::new()).iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
+        out.flush()?;
+    }
+    Ok(if report.errors().is_empty() { Outcome::NothingFound } else { Outcome::Found })
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn sides(test: &TestReport) -> (&str, &str) {
+    test.text.split_once(" => ").unwrap_or((&test.text, ""))
+}
+
+fn function(function: &FunctionReport) -> Vec<String> {
+    let shapes = function.shapes.first().map_or("", String::as_str);
+    let more = match function.shapes.len() {
+        0 | 1 => String::new(),
+        all => format!(" and {}", count(all - 1, "more shape")),
+    };
+    let mut lines = vec![format!("{}({shapes}){more}, {}:{}", function.name, function.file, function.line)];
+    let widths = function.tests.iter().map(|test| sides(test).0.chars().count());
+    let width = widths.filter(|&width| width <= WIDEST_ALIGNED).max().unwrap_or(0);
+    lines.extend(
+        function.tests.iter().map(sides).map(|(call, outcome)| format!("  {call:width$} => {outcome}")),
+    );
+
+    let errors = function.tests.iter().filter(|test| test.error.is_some()).count();
+    let mut facts = vec![count(function.tests.len() - errors, "test")];
+    facts.extend((errors > 0).then(|| count(errors, "error")));
+    facts.push(count(function.paths as usize, "path"));
+    facts.push(if function.complete { "complete" } else { "incomplete" }.into());
+    facts.extend(function.readability.map(|score| format!("readability {score:.2}")));
+    lines.push(format!("  {}", facts.join(", ")));
+
+    for cut in function.cuts.iter().take(MOST_CUTS) {
+        let place = cut
+            .file
+            .as_ref()
+            .zip(cut.line)
+            .map(|(file, line)| format!(" at {file}:{line}"))
+            .unwrap_or_default();
+        lines.push(format!(
+            "  left {} ({}){place}: {}",
+            count(cut.count as usize, "path"),
+            cut.reason,
+            cut.detail
+        ));
+    }
+    if function.cuts.len() > MOST_CUTS {
+        lines.push(format!(
+            "  left paths at {}; the JSON lists them",
+            count(function.cuts.len() - MOST_CUTS, "more place")
+        ));
+    }
+    if !function.stubs.is_empty() {
+        lines.push(format!("  stubs stand in for {}", function.stubs.join(", ")));
+    }
+    if function.paths == 0 && function.complete {
+        lines.push("  no input gets past the set-up calls and the preconditions".into());
+    }
+    lines
+}
+
+fn errors(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (function, test, error) in report.errors() {
+        lines.push(format!("{}:{}: {}: {}", error.file, error.line, error.kind, error.message));
+        let frames = error.stack.iter().take(MOST_FRAMES).filter(|_| error.stack.len() > 1);
+        lines.extend(frames.map(|frame| format!("  in {}, {}:{}", frame.function, frame.file, frame.line)));
+        lines.push(format!("  from {}{}", function.name, sides(test).0));
+    }
+    lines
+}
+
+fn coverage(file: &FileCoverage) -> String {
+    let (covered, all) = (file.covered.len(), file.covered.len() + file.uncovered.len());
+    let mut reasons = BTreeMap::<&str, usize>::new();
+    file.uncovered.iter().for_each(|line| *reasons.entry(&line.reason).or_default() += 1);
+    let reasons: Vec<_> = reasons.iter().map(|(reason, lines)| format!("{lines} {reason}")).collect();
+    let rest = if reasons.is_empty() { String::new() } else { format!("; the rest: {}", reasons.join(", ")) };
+    format!(
+        "{}: the tests run {covered} of {} ({}%){rest}",
+        file.file,
+        count(all, "line"),
+        covered * 100 / all.max(1)
+    )
+}
+
+fn summary(report: &Report, written: Option<&Written>) -> Vec<String> {
+    let mut lines: Vec<_> = report
+        .skipped
+        .iter()
+        .map(|skipped| format!("Skipped {}: {}", skipped.name, skipped.reason))
+        .collect();
+    lines.extend(report.coverage.iter().map(coverage));
+    let tests =
+        report.functions.iter().flat_map(|function| &function.tests).filter(|test| test.error.is_none());
+    let complete = report.functions.iter().filter(|function| function.complete).count();
+    let (functions, errors) =
+        (count(report.functions.len(), "function"), count(report.errors().len(), "distinct error"));
+    lines
+        .push(format!("{} of {functions} ({complete} complete), and {errors}", count(tests.count(), "test")));
+
+    let doubtful = report.functions.iter().flat_map(|function| &function.doubtful_errors);
+    let mut doubtful: BTreeSet<_> = doubtful.map(|error| (&error.file, error.line, &error.kind)).collect();
+    for (.., error) in report.errors() {
+        doubtful.remove(&(&error.file, error.line, &error.kind));
+    }
+    if !doubtful.is_empty() {
+        lines.push(format!(
+            "Only guessed inputs provoke {}; the JSON lists each under `doubtful_errors`",
+            count(doubtful.len(), "more error")
+        ));
+    }
+    if let Some(written) = written {
+        let files = written.test_files.iter().map(|path| path.display().to_string());
+        let errors = written.reproducers.first().and_then(|first| first.parent());
+        let errors = errors.map(|folder| {
+            format!("{} in {}", count(written.reproducers.len(), "reproducer"), folder.display())
+        });
+        lines.push(format!(
+            "Wrote {}",
+            files.chain(errors).chain(["report.json".into()]).collect::<Vec<_>>().join(", ")
+        ));
+    }
+    lines
+}
