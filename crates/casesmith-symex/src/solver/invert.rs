@@ -121,7 +121,7 @@ impl Inversion<'_> {
             }
             (BinOp::Add, _) => target.wrapping_sub(other),
             (BinOp::Sub, 0) => target.wrapping_add(other),
-            (BinOp::Sub, _) => other.wrapping_sub(target),
+
             (BinOp::Xor, _) => target ^ other,
             (BinOp::And, _) => own & !other | target,
             (BinOp::Or, _) => own & other & target | target & !other,
@@ -147,7 +147,8 @@ impl Inversion<'_> {
                     target.wrapping_add(whole)
                 }
             }
-            (BinOp::URem | BinOp::SRem, _) => other.wrapping_sub(target),
+
+            (BinOp::Sub | BinOp::URem | BinOp::SRem, _) => other.wrapping_sub(target),
             (BinOp::Shl, 0) => target >> shift | own & !(mask(width) >> shift),
             (BinOp::LShr | BinOp::AShr, 0) => target << shift | own & !(u128::MAX << shift),
             (BinOp::Shl | BinOp::LShr | BinOp::AShr, _) => random.random_range(0..width).into(),

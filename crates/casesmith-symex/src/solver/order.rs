@@ -96,8 +96,8 @@ impl Differences {
             if !signed {
                 return (first as i128, last as i128);
             }
-            let (least, most) = (domain.at_least(sign_bit(width)), domain.at_most(sign_bit(width) - 1));
-            (to_signed(least.unwrap_or(first), width), to_signed(most.unwrap_or(last), width))
+            let (low, high) = (domain.at_least(sign_bit(width)), domain.at_most(sign_bit(width) - 1));
+            (to_signed(low.unwrap_or(first), width), to_signed(high.unwrap_or(last), width))
         }));
         self.bounds.push((0, 0));
         // Other conditions are left out. That is sound for "unsatisfiable", and a model is checked.

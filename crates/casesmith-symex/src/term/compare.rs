@@ -3,8 +3,8 @@
 use super::node::make;
 use super::{BinOp, Cmp, Op, Term, mask, sign_bit, to_signed};
 
-/// A comparison is pushed into a chain of choices up to this size, which also bounds the recursion.
-const LONGEST_CHOICE: u32 = 2000;
+/// A comparison is pushed into an operand only up to this size, which bounds the recursion.
+const LARGEST_OPENED: u32 = 2000;
 
 impl Term {
     #[inline]
@@ -82,7 +82,7 @@ fn into_choice(a: &Term, test: impl Fn(&Term) -> Term) -> Option<Term> {
     let (Op::Ite, [condition, then, otherwise]) = a.parts() else {
         return None;
     };
-    let worthwhile = a.tree_size() <= LONGEST_CHOICE && (then.tree_size() <= 8 || otherwise.tree_size() <= 8);
+    let worthwhile = a.tree_size() <= LARGEST_OPENED && (then.tree_size() <= 8 || otherwise.tree_size() <= 8);
     worthwhile.then(|| Term::ite(condition, &test(then), &test(otherwise)))
 }
 
@@ -97,14 +97,13 @@ fn equals_constant(a: &Term, k: u128) -> Term {
         _ if width == 1 => a.not(),
         // The span has shown that the constant survives narrowing.
         (Op::ZExt | Op::SExt, [inner]) => is(inner, k),
+        _ if a.tree_size() > LARGEST_OPENED => make(Op::Eq, 1, &[a.clone(), a.like(k)]),
         (Op::Not, [inner]) => is(inner, !k),
         (Op::Binary(BinOp::Add), [inner, b]) if let Some(b) = b.as_const() => is(inner, k.wrapping_sub(b)),
         (Op::Binary(BinOp::Xor), [inner, b]) if let Some(b) = b.as_const() => is(inner, k ^ b),
         (Op::Binary(BinOp::Sub), [b, inner]) if let Some(b) = b.as_const() => is(inner, b.wrapping_sub(k)),
         (Op::Binary(BinOp::Sub | BinOp::Xor), [x, y]) if k == 0 => x.equals(y),
-        (Op::Binary(BinOp::Or), [x, y]) if k == 0 && a.tree_size() <= LONGEST_CHOICE => {
-            x.is_zero().and(&y.is_zero())
-        }
+        (Op::Binary(BinOp::Or), [x, y]) if k == 0 => x.is_zero().and(&y.is_zero()),
         // The offset of an element: i * 4 == 12
         (Op::Binary(BinOp::Mul), [index, size])
             if let Some(size @ 1..) = size.as_const()

@@ -42,13 +42,13 @@ pub(super) fn of(op: &Op, width: u32, from: u32, a: Span, b: Span) -> Option<Spa
             let below = |a, b| corners(&Op::FloatLess { or_equal: false }, a, b) == [1; 4];
             Some(Span::truth(least == 1, below(a, b) || below(b, a)))
         }
-        Op::FloatLess { .. } | Op::FloatIsNan => Some(hull),
+
         // The top bit alone stands for all that is out of range, but as an unsigned result it is also in range.
         Op::FloatToInt { signed: true } if least == most => Some(hull),
         Op::FloatToInt { .. } if results.contains(&sign_bit(width)) => None,
         Op::FloatToInt { signed: true } => Some(Span::point(least).join(Span::point(most), width))
             .filter(|span| span.extent() < sign_bit(width)),
-        Op::FloatToInt { signed: false } => Some(hull),
+        Op::FloatToInt { signed: false } | Op::FloatLess { .. } | Op::FloatIsNan => Some(hull),
         // Between corners that are NaN, such as 0 * inf, there may be numbers.
         _ => ends(hull, width).filter(|_| !is_nan(least, width)).map(|_| hull),
     }

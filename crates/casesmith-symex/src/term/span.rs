@@ -160,7 +160,7 @@ impl Span {
                 unsigned(a_low % b_low, a_high % b_low)
             }
             BinOp::URem if b_low > 0 => unsigned(0, a_high.min(b_high - 1)),
-            BinOp::URem => unsigned(0, a_high),
+
             BinOp::SDiv => match b.signed(width) {
                 (low, high) if low > 0 || high < 0 => {
                     Self::from_signed(width, corners(a.signed(width), (low, high), i128::checked_div))
@@ -193,7 +193,7 @@ impl Span {
                 Self::of_binary(BinOp::Mul, width, a, unsigned(1 << b_low, 1 << b_high))
             }
             BinOp::LShr if shift_fits => unsigned(a_low >> b_high, a_high >> b_low),
-            BinOp::LShr => unsigned(0, a_high),
+            BinOp::URem | BinOp::LShr => unsigned(0, a_high),
             BinOp::AShr => {
                 let shifts = (b_low.min(127) as i128, b_high.min(127) as i128);
                 Self::from_signed(
@@ -227,6 +227,6 @@ impl Span {
 
 /// The bounds of a function that is monotonic in each operand, unless it overflows.
 fn corners(a: (i128, i128), b: (i128, i128), f: impl Fn(i128, i128) -> Option<i128>) -> Option<(i128, i128)> {
-    let (p, q, r, s) = (f(a.0, b.0)?, f(a.0, b.1)?, f(a.1, b.0)?, f(a.1, b.1)?);
-    Some((p.min(q).min(r).min(s), p.max(q).max(r).max(s)))
+    let results = [f(a.0, b.0)?, f(a.0, b.1)?, f(a.1, b.0)?, f(a.1, b.1)?];
+    results.into_iter().min().zip(results.into_iter().max())
 }

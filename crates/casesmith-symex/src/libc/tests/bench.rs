@@ -49,10 +49,12 @@ impl Bench {
             return None;
         }
         Some(BENCH.get_or_init(|| {
-            let flags = ["-S", "-emit-llvm", "-O0", "-g", "-w", "-fno-builtin", "-o", "-", SOURCE];
-            let compiled = casesmith_testkit::zig_cc().args(flags).output().unwrap();
+            let flags = ["-S", "-emit-llvm", "-O0", "-g", "-w", "-fno-builtin", SOURCE, "-o"];
+            let folder = tempfile::tempdir().unwrap();
+            let ir = folder.path().join("probes.ll");
+            let compiled = casesmith_testkit::zig_cc().args(flags).arg(&ir).output().unwrap();
             assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
-            let module = casesmith_llvm::read(&String::from_utf8_lossy(&compiled.stdout)).unwrap();
+            let module = casesmith_llvm::read(&std::fs::read_to_string(ir).unwrap()).unwrap();
             Self { program: Program::new(Arc::new(module)), solvers: Solvers::new(SolverConfig::default()) }
         }))
     }

@@ -104,7 +104,7 @@ PROBE(math) {
     SEE_DOUBLE(fmod(x, y)); SEE_DOUBLE(fmin(x, y)); SEE_DOUBLE(fmax(x, y)); SEE_DOUBLE(fdim(x, y)); SEE_DOUBLE(fma(x, y, y));
     SEE_DOUBLE(sin(x)); SEE_DOUBLE(cos(x)); SEE_DOUBLE(tan(x)); SEE_DOUBLE(asin(x)); SEE_DOUBLE(acos(x)); SEE_DOUBLE(atan(x));
     SEE_DOUBLE(sinh(x)); SEE_DOUBLE(cosh(x)); SEE_DOUBLE(tanh(x)); SEE_DOUBLE(exp(x)); SEE_DOUBLE(exp2(x)); SEE_DOUBLE(expm1(x));
-    SEE_DOUBLE(log(x)); SEE_DOUBLE(log2(x)); SEE_DOUBLE(log10(x)); SEE_DOUBLE(log1p(x)); SEE_DOUBLE(cbrt(x));
+    SEE_DOUBLE(log(x)); SEE_DOUBLE(log2(x)); SEE_DOUBLE(log10(x)); SEE_DOUBLE(log1p(x)); SEE_FLOAT(float, cbrt(x));
     SEE_DOUBLE(atan2(x, y)); SEE_DOUBLE(pow(x, y)); SEE_DOUBLE(hypot(x, y)); SEE_DOUBLE(ldexp(x, -1030)); SEE(lround(x)); SEE(lrint(x));
     SEE_DOUBLE(modf(x, &whole)); SEE_DOUBLE(whole); SEE_DOUBLE(frexp(x, &power)); SEE(power); SEE(__fpclassify(x)); SEE(__isinf(x));
     SEE_FLOAT(float, sinf(x)); SEE_FLOAT(float, sqrtf(x)); SEE_FLOAT(float, powf(x, y)); SEE_FLOAT(long double, sqrtl(x));

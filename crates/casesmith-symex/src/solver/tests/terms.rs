@@ -143,12 +143,12 @@ fn what_c_does_to_characters_folds_away() {
 }
 
 #[test]
-fn a_very_deep_term_is_evaluated_and_dropped() {
+fn a_very_deep_term_is_compared_evaluated_and_dropped() {
     let work = || {
         let x = variable(0, 32);
-        let deep = (0..200_000).fold(x.clone(), |term, _| term.mul(&x).add(&x));
-        deep.eval(&|_| 1)
+        let deep = (0..200_000).fold(x.clone(), |term, _| term.xor(&x.like(1 << 30)).add(&x.like(1)));
+        deep.equals(&x.like(200_001)).eval(&|_| 1)
     };
     let small_stack = std::thread::Builder::new().stack_size(256 << 10);
-    assert_eq!(small_stack.spawn(work).unwrap().join().unwrap(), 200_001);
+    assert_eq!(small_stack.spawn(work).unwrap().join().unwrap(), 1);
 }
