@@ -5,11 +5,13 @@ mod find;
 mod frame;
 mod gate;
 mod interpreter;
+mod material;
 mod produce;
 mod worker;
 
 pub use error::Error;
 pub use gate::{Checked, Gate, Metrics};
 pub use interpreter::Interpreter;
+pub use material::{CorpusCounts, MaterialError, load_corpus, load_grammar};
 pub use produce::{Batch, Crash, Made, Producer, seed_of_attempt};
 pub use worker::{Worker, WorkerOptions};

@@ -12,17 +12,26 @@
 //! ```
 
 mod charset;
+mod corpus;
 mod error;
 mod feature;
+mod grammar;
+mod invalid;
 mod judge;
 mod node;
 mod options;
+mod origin;
 mod program;
+mod runnable;
+mod text;
 pub mod valid;
 mod version;
 
 use casesmith_choice::Source;
 pub use charset::is_identifier_character;
+pub use corpus::{Corpus, CorpusFile};
+pub use grammar::{Grammar, GrammarError, GrammarFormat};
+pub use origin::Origin;
 pub use error::OptionsError;
 pub use feature::{Feature, FeatureSet, Group};
 pub use judge::{Judge, JudgeError, Verdict};
@@ -33,5 +42,9 @@ pub use version::Version;
 
 /// The program that `source` decides. `options` must have passed [`Options::validate`].
 pub fn generate(source: &mut Source, options: &Options) -> Program {
-    valid::generate(source, options)
+    match options.kind {
+        Kind::Valid => options.origin.valid_program(source, options),
+        Kind::Runnable => runnable::generate(source, options),
+        Kind::Invalid => invalid::generate(source, options),
+    }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Feature, FeatureSet, Group, Node, OptionsError, Version};
+use crate::{Feature, FeatureSet, Group, Node, OptionsError, Origin, Version};
 
 macro_rules! named_choice {
     ($(#[$doc:meta])* $name:ident $what:literal { $($(#[$item:meta])* $variant:ident $word:literal $(| $alias:literal)*,)* }) => {
@@ -111,6 +111,9 @@ pub struct Options {
     /// Features that never appear.
     #[serde(default)]
     pub without: FeatureSet,
+    /// It is read from files, and so is not stored.
+    #[serde(skip)]
+    pub origin: Origin,
 }
 
 impl Options {
@@ -127,6 +130,7 @@ impl Options {
             layout: Layout::default(),
             with: FeatureSet::EMPTY,
             without: FeatureSet::EMPTY,
+            origin: Origin::BuiltIn,
         }
     }
 
@@ -141,6 +145,7 @@ impl Options {
         for feature in self.with.iter() {
             self.check_possible(&format!("the feature `{feature}`"), feature)?;
         }
+        self.origin.validate(self)?;
         let Some(node) = self.node else { return Ok(()) };
         if self.kind == Kind::Runnable {
             return Err(OptionsError::Conflict("a runnable program is a whole module: drop the node".into()));

@@ -1,5 +1,9 @@
 //! The flags that say what programs to write.
 
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use casesmith_interp::{Interpreter, load_corpus, load_grammar};
 use casesmith_pygen::{Feature, Kind, Layout, Node, Options, Start, Version};
 use clap::Args;
 
@@ -30,10 +34,17 @@ pub struct ProgramOptions {
     /// Never write this feature; repeat it, or use commas
     #[arg(long, value_name = "FEATURE", value_delimiter = ',')]
     without: Vec<Feature>,
+    /// Write programs from this grammar, in Lark's format or CPython's .gram
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["corpus", "node"])]
+    grammar: Option<PathBuf>,
+    /// Write programs by recombining the Python files in this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "node")]
+    corpus: Option<PathBuf>,
 }
 
 impl ProgramOptions {
-    pub fn for_target(&self, target: Version) -> anyhow::Result<Options> {
+    /// `judge` is the interpreter of the target that checks a grammar's productions.
+    pub fn for_target(&self, target: Version, judge: Option<&Interpreter>, jobs: usize) -> anyhow::Result<Options> {
         let mut options = Options::new(target);
         options.kind = self.kind;
         options.start = self.start;
@@ -42,6 +53,13 @@ impl ProgramOptions {
         options.layout = self.layout;
         options.with = self.with.clone().into();
         options.without = self.without.clone().into();
+        if let Some(path) = &self.grammar {
+            options.origin = load_grammar(path, judge)?;
+        } else if let Some(path) = &self.corpus {
+            let counts;
+            (options.origin, counts) = load_corpus(path, jobs)?;
+            writeln!(io::stderr(), "corpus: {counts}")?;
+        }
         options.validate()?;
         Ok(options)
     }

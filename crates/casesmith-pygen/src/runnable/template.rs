@@ -1,0 +1,191 @@
+//! Code with typed holes, such as ``"`str`.center(`int:positive`)"``.
+//!
+//! The text around a hole says how tightly its operand must bind, so no template states a precedence.
+
+use super::builder::Builder;
+use super::code::{Binding, Code, operator};
+use super::types::{MAX_ITEMS, Type};
+use crate::Feature;
+
+/// The part of a type that an operand must lie in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Domain {
+    Any,
+    /// 0 to 5.
+    Small,
+    /// -3 to 3.
+    Index,
+    /// 1 to 9.
+    Positive,
+    /// The code of a printable ASCII character.
+    Code,
+    Natural,
+    /// Not zero, or not empty.
+    Truthy,
+    /// At least 1.0.
+    Divisor,
+    /// Any iterable of the list's items.
+    Lazy,
+    /// A sort key for the type.
+    Key,
+}
+
+/// Reads what stands between two backticks.
+pub(super) fn hole(spec: &str) -> Option<(Type, Domain)> {
+    let (name, domain) = spec.split_once(':').unwrap_or((spec, ""));
+    let domain = match domain {
+        "" => Domain::Any,
+        "small" => Domain::Small,
+        "index" => Domain::Index,
+        "positive" => Domain::Positive,
+        "code" => Domain::Code,
+        "natural" => Domain::Natural,
+        "nonzero" | "nonempty" => Domain::Truthy,
+        "divisor" => Domain::Divisor,
+        "lazy" => Domain::Lazy,
+        "key" => Domain::Key,
+        _ => return None,
+    };
+    Some((Type::named(name)?, domain))
+}
+
+/// How tightly the expression that `template` stands for binds.
+fn binding_of(template: &str) -> Binding {
+    let (mut depth, mut quote, mut outline) = (0, None, String::new());
+    for character in template.chars() {
+        match character {
+            '`' | '\'' if quote.is_none() => quote = Some(character),
+            _ if quote == Some(character) => {
+                quote = None;
+                outline.push('a');
+            }
+            _ if quote.is_some() => {}
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
+            _ if depth == 0 => outline.push(character),
+            _ => {}
+        }
+    }
+    if outline.starts_with("not ") {
+        return Binding::Not;
+    }
+    let prefixed = if outline.starts_with(['-', '+', '~']) { Binding::Unary } else { Binding::Primary };
+    outline.split(' ').filter_map(operator).map(|bindings| bindings.0).fold(prefixed, Binding::min)
+}
+
+/// How tightly an operand must bind between the texts `before` and `after`.
+fn binding_between(before: &str, after: &str) -> Binding {
+    let left = match before.strip_suffix(' ') {
+        Some(words) => words.rsplit(' ').next().and_then(operator).map(|bindings| bindings.2),
+        None => before.ends_with(['-', '+', '~', '*']).then_some(Binding::Unary),
+    };
+    let right = match after.strip_prefix(' ') {
+        Some(words) => words.split(' ').next().and_then(operator).map(|bindings| bindings.1),
+        None => after.starts_with(['.', '[', '(']).then_some(Binding::Primary),
+    };
+    left.max(right).unwrap_or(Binding::Conditional)
+}
+
+impl Builder<'_> {
+    /// Fills `template` with operands that are within their types' limits.
+    pub(super) fn fill(&mut self, template: &str) -> Code {
+        self.fill_loosely(template, |_| false).0
+    }
+
+    /// Fills `template`. Operands of the types that are `loose` may exceed their limits; their sizes are returned.
+    pub(super) fn fill_loosely(&mut self, template: &str, loose: impl Fn(Type) -> bool) -> (Code, Vec<u32>) {
+        let pieces: Vec<&str> = template.split('`').collect();
+        let mut code = Code::new(pieces[0], binding_of(template), 0);
+        let mut sizes = Vec::new();
+        for window in pieces.windows(3).step_by(2) {
+            let (before, after) = (window[0], window[2]);
+            let (kind, domain) = hole(window[1]).expect("the holes of every template are checked by the tests");
+            let operand = match domain {
+                Domain::Any if loose(kind) => self.expression(kind),
+                _ => self.operand(kind, domain),
+            };
+            if loose(kind) {
+                sizes.push(operand.size);
+            }
+            if before.is_empty() && after.is_empty() && pieces.len() == 3 {
+                code.binding = operand.binding;
+            }
+            let alone = before.ends_with('(') && after.starts_with(')');
+            match operand.text.strip_prefix('(').and_then(|text| text.strip_suffix(')')) {
+                // `sum((a for a in b))` needs only one pair of parentheses.
+                Some(inner) if alone && domain == Domain::Lazy && operand.binding == Binding::Await => {
+                    code.text += inner;
+                }
+                _ => code.text += &operand.at(binding_between(before, after)),
+            }
+            code.text += after;
+        }
+        (code, sizes)
+    }
+
+    /// A value of `kind` that lies in `domain` and within the type's limit.
+    pub(super) fn operand(&mut self, kind: Type, domain: Domain) -> Code {
+        let limit = kind.limit();
+        match (domain, kind) {
+            (Domain::Small, _) => self.in_range(0, 6),
+            (Domain::Index, _) => self.in_range(-3, 7),
+            (Domain::Positive, _) => self.in_range(1, 9),
+            (Domain::Code, _) => self.in_range(32, 95),
+            (Domain::Natural, _) => Code { size: limit, ..self.fill(&format!("abs(`{}`)", kind.name())) },
+            (Domain::Divisor, _) => Code { size: limit, ..self.fill("abs(`float`) + 1.0") },
+            (Domain::Truthy, _) if self.has(Feature::BooleanOperator) && self.source.flip(0.7) => {
+                self.uses(Feature::BooleanOperator);
+                let (value, fallback) = (self.value(kind), self.truthy_literal(kind));
+                let text = format!("{} or {}", value.at(Binding::Or), fallback.text);
+                Code::new(text, Binding::Or, value.size.max(fallback.size))
+            }
+            (Domain::Truthy, _) => self.truthy_literal(kind),
+            (Domain::Lazy, Type::List(&item)) => self.lazy_iterable(item),
+            (Domain::Key, _) => self.repeating(MAX_ITEMS, |builder| builder.lambda(kind)),
+            (Domain::Any | Domain::Lazy, _) => self.value(kind),
+        }
+    }
+
+    /// One of the `count` integers from `first` on.
+    fn in_range(&mut self, first: i32, count: usize) -> Code {
+        let mut code = if self.source.flip(0.3) {
+            self.fill(&match first {
+                0 => format!("`int` % {count}"),
+                ..0 => format!("`int` % {count} - {}", -first),
+                _ => format!("`int` % {count} + {first}"),
+            })
+        } else {
+            // The simplest choice is the number nearest to zero.
+            let offset = (self.source.below(count) as i32 - first.min(0)) % count as i32;
+            Code::new((first + offset).to_string(), Binding::Unary, 0)
+        };
+        // Enough for the value, and for the bits that a shift by a small number adds.
+        code.size = 7;
+        code
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_binds_as_its_loosest_outer_operator() {
+        assert_eq!(binding_of("`int` % 7 - 3"), Binding::Sum);
+        assert_eq!(binding_of("'%(a)s - %(b)r' % {'a': `int` + 1}"), Binding::Term);
+        assert_eq!(binding_of("`int | None` or `int`"), Binding::Or);
+        assert_eq!(binding_of("(`float` + 2j).real"), Binding::Primary);
+        assert_eq!(binding_of("-`int`"), Binding::Unary);
+        assert_eq!(binding_of("not `int`"), Binding::Not);
+        assert_eq!(binding_of("`int` not in `set[int]`"), Binding::Comparison);
+    }
+
+    #[test]
+    fn an_operand_binds_as_its_neighbours_need() {
+        assert_eq!(binding_between("", " - "), Binding::Sum);
+        assert_eq!(binding_between(" - ", ""), Binding::Term);
+        assert_eq!(binding_between("f(", ", "), Binding::Conditional);
+        assert_eq!(binding_between("[*", "]"), Binding::Unary);
+        assert_eq!(binding_between("", ".upper()"), Binding::Primary);
+    }
+}

@@ -1,0 +1,57 @@
+//! Work on finished source text, for the generators that do not write their own layout.
+
+mod layout;
+mod tokens;
+
+pub(crate) use layout::{LAYOUT, disarrange};
+pub(crate) use tokens::{Token, TokenKind, is_keyword, tokenize};
+
+use std::ops::Range;
+
+/// A user's file as text whose lines end in `\n`. What is neither UTF-8 nor marked as UTF-16 is read as Latin-1.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) {
+        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
+        bytes => str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+    };
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// `text` with some ranges replaced. An edit that overlaps an earlier one is left out.
+pub(crate) fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in edits {
+        if range.start >= copied {
+            result += &text[copied..range.start];
+            result += &replacement;
+            copied = range.end;
+        }
+    }
+    result + &text[copied..]
+}
+
+/// `text` with `from` taken off the indent of each logical line, and `to` put there.
+pub(crate) fn reindent(text: &str, from: &str, to: &str) -> String {
+    let indents = tokenize(text).into_iter().filter(|token| token.kind == TokenKind::Indent);
+    let edits = indents.map(|token| {
+        let indent = &text[token.range.clone()];
+        (token.range, [to, indent.strip_prefix(from).unwrap_or(indent)].concat())
+    });
+    splice(text, edits.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reindenting_leaves_strings_and_continuation_lines_alone() {
+        let text = "\tif a:\n\t\tb = '''\n\tc''' + (\n\td)\n";
+        assert_eq!(reindent(text, "\t", "  "), "  if a:\n  \tb = '''\n\tc''' + (\n\td)\n");
+    }
+}
