@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, ensure};
 use casesmith_choice::{Climber, Source, derive_seed};
 use casesmith_interp::{Batch, Error, Gate, Interpreter, Producer};
-use casesmith_pygen::{Kind, Options, Version};
+use casesmith_pygen::{Kind, Version};
 use clap::Args;
 use rand::TryRngCore;
 use rand::rngs::OsRng;
@@ -76,7 +76,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
-    let (options, judge) = options_and_judge(arguments, host)?;
+    let (target, judge) = target_and_judge(arguments, host)?;
+    let options = arguments.program.for_target(target, judge.as_ref(), arguments.jobs.count())?;
     let measure = arguments.metrics || arguments.auto_target;
     ensure!(
         !measure || options.kind != Kind::Invalid,
@@ -100,27 +101,23 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     report.finish()
 }
 
-fn options_and_judge(arguments: &Arguments, host: &Host) -> anyhow::Result<(Options, Option<Interpreter>)> {
+fn target_and_judge(arguments: &Arguments, host: &Host) -> anyhow::Result<(Version, Option<Interpreter>)> {
     let chosen = || Interpreter::chosen(arguments.python.as_deref(), host.python.as_deref());
     let Some(target) = arguments.program.target else {
         let python = chosen().map_err(|error| {
             anyhow!("{error}\nTo write programs without an interpreter, give --target and --no-verify.")
         })?;
-        return Ok((
-            arguments.program.for_target(python.version)?,
-            Some(python).filter(|_| !arguments.no_verify),
-        ));
+        return Ok((python.version, Some(python).filter(|_| !arguments.no_verify)));
     };
-    let options = arguments.program.for_target(target)?;
     if arguments.no_verify {
-        return Ok((options, None));
+        return Ok((target, None));
     }
     let found = match chosen() {
         Ok(python) => python.or_find(target),
         Err(error) if arguments.python.is_some() => return Err(error.into()),
         Err(_) => Interpreter::find(target),
     };
-    Ok((options, Some(found.map_err(|error| offer_no_verify(&error, target))?)))
+    Ok((target, Some(found.map_err(|error| offer_no_verify(&error, target))?)))
 }
 
 fn offer_no_verify(error: &Error, target: Version) -> anyhow::Error {

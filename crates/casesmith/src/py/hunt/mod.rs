@@ -152,7 +152,7 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         tools,
         programs: arguments
             .program
-            .for_target(arguments.program.target.unwrap_or(interpreters[0].version))?,
+            .for_target(arguments.program.target.unwrap_or(interpreters[0].version), interpreters.first(), arguments.jobs.count())?,
         interpreters,
         out: arguments.out.clone(),
         seed: arguments.seed.map_or_else(super::generate::draw_seed, Ok)?,
