@@ -57,7 +57,8 @@ pub fn load_grammar(path: &Path, judge: Option<&Interpreter>) -> Result<Origin, 
         _ => None,
     };
     let bytes = read(path, Grammar::MAX_BYTES).map_err(unreadable(path))?;
-    let grammar = Grammar::parse(&bytes, format).map_err(|fault| MaterialError::Grammar { path: path.to_owned(), fault })?;
+    let grammar = Grammar::parse(&bytes, format)
+        .map_err(|fault| MaterialError::Grammar { path: path.to_owned(), fault })?;
     let Some(judge) = judge.cloned() else { return Ok(Origin::Grammar(Arc::new(grammar))) };
     // One gate for each thread that generates at the same time.
     let idle: Mutex<Vec<Gate>> = Mutex::default();
@@ -72,15 +73,24 @@ pub fn load_grammar(path: &Path, judge: Option<&Interpreter>) -> Result<Origin, 
 
 /// Reads the `.py` and `.pyi` files below `path`, or the one file that it names, on up to `jobs` threads.
 pub fn load_corpus(path: &Path, jobs: usize) -> Result<(Origin, CorpusCounts), MaterialError> {
-    let paths = if path.metadata().map_err(unreadable(path))?.is_dir() { python_files(path)? } else { vec![path.to_owned()] };
+    let paths = if path.metadata().map_err(unreadable(path))?.is_dir() {
+        python_files(path)?
+    } else {
+        vec![path.to_owned()]
+    };
     let parse = |path: &PathBuf| CorpusFile::parse(&read(path, CorpusFile::MAX_BYTES).ok()?);
     let files: Vec<CorpusFile> = thread::scope(|scope| {
         let shares = paths.chunks(paths.len().div_ceil(jobs.max(1)).max(1));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().filter_map(parse).collect::<Vec<_>>())).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        let threads: Vec<_> =
+            shares.map(|share| scope.spawn(|| share.iter().filter_map(parse).collect::<Vec<_>>())).collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     let counts = CorpusCounts { parsed: files.len(), skipped: paths.len() - files.len() };
-    let corpus = Corpus::new(files).ok_or_else(|| MaterialError::EmptyCorpus { path: path.to_owned(), counts })?;
+    let corpus =
+        Corpus::new(files).ok_or_else(|| MaterialError::EmptyCorpus { path: path.to_owned(), counts })?;
     Ok((Origin::Corpus(Arc::new(corpus)), counts))
 }
 

@@ -30,13 +30,13 @@ mod version;
 use casesmith_choice::Source;
 pub use charset::is_identifier_character;
 pub use corpus::{Corpus, CorpusFile};
-pub use grammar::{Grammar, GrammarError, GrammarFormat};
-pub use origin::Origin;
 pub use error::OptionsError;
 pub use feature::{Feature, FeatureSet, Group};
+pub use grammar::{Grammar, GrammarError, GrammarFormat};
 pub use judge::{Judge, JudgeError, Verdict};
 pub use node::{Library, Node, Shape};
 pub use options::{Kind, Layout, Options, Start};
+pub use origin::Origin;
 pub use program::Program;
 pub use version::Version;
 

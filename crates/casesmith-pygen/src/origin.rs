@@ -24,10 +24,14 @@ impl Origin {
             Self::Corpus(_) => Corpus::validate(options).map(|()| "corpus")?,
         };
         if options.kind == Kind::Runnable {
-            return Err(OptionsError::Conflict(format!("programs from a {what} are not safe to run: use the kind `valid` or `invalid`")));
+            return Err(OptionsError::Conflict(format!(
+                "programs from a {what} are not safe to run: use the kind `valid` or `invalid`"
+            )));
         }
         if options.node.is_some() {
-            return Err(OptionsError::Conflict(format!("a {what} cannot be asked for one node: drop the node")));
+            return Err(OptionsError::Conflict(format!(
+                "a {what} cannot be asked for one node: drop the node"
+            )));
         }
         Ok(())
     }

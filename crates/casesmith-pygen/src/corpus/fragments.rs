@@ -71,7 +71,8 @@ impl CorpusFile {
         let text = without_coding_line(&crate::text::decode(bytes));
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
-        let tree = parser.parse(&text, None).filter(|tree| !tree.root_node().has_error() && !text.contains('\0'))?;
+        let tree =
+            parser.parse(&text, None).filter(|tree| !tree.root_node().has_error() && !text.contains('\0'))?;
         let mut cutter = Cutter { text: &text, fragments: Vec::new(), is_python_2: false };
         let (_, nodes) = cutter.visit(tree.root_node(), None, MODULE, 0);
         let Cutter { fragments, is_python_2, .. } = cutter;
@@ -87,7 +88,9 @@ impl CorpusFile {
 
 /// Programs are written in UTF-8, whatever their files were in.
 fn without_coding_line(text: &str) -> String {
-    let is_coding = |line: &str| line.trim_start().starts_with('#') && (line.contains("coding:") || line.contains("coding="));
+    let is_coding = |line: &str| {
+        line.trim_start().starts_with('#') && (line.contains("coding:") || line.contains("coding="))
+    };
     let lines = text.split_inclusive('\n').enumerate();
     lines.map(|(index, line)| if index < 2 && is_coding(line) { "#\n" } else { line }).collect()
 }
@@ -107,7 +110,9 @@ impl Cutter<'_> {
             let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
             self.fragments.push(Fragment { start, end, class, needs: 0, place, nodes: 0, inner: 0 });
         }
-        self.is_python_2 |= kind == "exec_statement" || (kind == "print_statement" && node.named_child(0).is_some_and(|first| first.kind() != "chevron"));
+        self.is_python_2 |= kind == "exec_statement"
+            || (kind == "print_statement"
+                && node.named_child(0).is_some_and(|first| first.kind() != "chevron"));
         let is_async = self.text[node.start_byte()..].starts_with("async");
         let mut needs = match kind {
             _ if depth == MAX_DEPTH => HOME,
@@ -117,7 +122,9 @@ impl Cutter<'_> {
             "for_statement" | "with_statement" | "for_in_clause" if is_async => AWAIT,
             "break_statement" | "continue_statement" => LOOP,
             "wildcard_import" => MODULE,
-            "nonlocal_statement" | "global_statement" | "named_expression" | "future_import_statement" => HOME,
+            "nonlocal_statement" | "global_statement" | "named_expression" | "future_import_statement" => {
+                HOME
+            }
             _ => 0,
         };
         let mut nodes = if kind == "identifier" { 2 } else { 1 };
@@ -129,14 +136,23 @@ impl Cutter<'_> {
                 let field = cursor.field_name().unwrap_or_default();
                 // What the child's place allows, and which of its needs this node meets.
                 let (inner, met) = match (kind, field) {
-                    ("function_definition", "body") => (RETURN | if is_async { AWAIT } else { YIELD }, RETURN | YIELD | AWAIT),
+                    ("function_definition", "body") => {
+                        (RETURN | if is_async { AWAIT } else { YIELD }, RETURN | YIELD | AWAIT)
+                    }
                     ("for_statement" | "while_statement", "body") => (place | LOOP, LOOP),
                     ("class_definition" | "lambda", "body") => (0, YIELD),
-                    ("list_comprehension" | "set_comprehension" | "dictionary_comprehension" | "generator_expression", _) => (0, 0),
+                    (
+                        "list_comprehension"
+                        | "set_comprehension"
+                        | "dictionary_comprehension"
+                        | "generator_expression",
+                        _,
+                    ) => (0, 0),
                     _ => (place, 0),
                 };
                 let first = self.fragments.len();
-                let (child_needs, child_nodes) = self.visit(child, self.class(kind, field, child), inner, depth + 1);
+                let (child_needs, child_nodes) =
+                    self.visit(child, self.class(kind, field, child), inner, depth + 1);
                 if is_opaque(kind, field) {
                     self.fragments.truncate(first);
                 }
@@ -163,13 +179,38 @@ impl Cutter<'_> {
             return None;
         }
         match node.kind() {
-            "identifier" | "true" | "false" | "none" | "string" | "list" | "tuple" | "set" | "dictionary"
-            | "list_comprehension" | "set_comprehension" | "dictionary_comprehension" | "generator_expression"
+            "identifier"
+            | "true"
+            | "false"
+            | "none"
+            | "string"
+            | "list"
+            | "tuple"
+            | "set"
+            | "dictionary"
+            | "list_comprehension"
+            | "set_comprehension"
+            | "dictionary_comprehension"
+            | "generator_expression"
             | "parenthesized_expression" => Some(Class::Primary),
-            "call" | "attribute" | "subscript" if node.start_position().row == node.end_position().row => Some(Class::Primary),
-            "call" | "attribute" | "subscript" | "integer" | "float" | "concatenated_string" | "binary_operator"
-            | "boolean_operator" | "comparison_operator" | "unary_operator" | "not_operator" | "lambda" | "await"
-            | "conditional_expression" | "yield" => Some(Class::Expression),
+            "call" | "attribute" | "subscript" if node.start_position().row == node.end_position().row => {
+                Some(Class::Primary)
+            }
+            "call"
+            | "attribute"
+            | "subscript"
+            | "integer"
+            | "float"
+            | "concatenated_string"
+            | "binary_operator"
+            | "boolean_operator"
+            | "comparison_operator"
+            | "unary_operator"
+            | "not_operator"
+            | "lambda"
+            | "await"
+            | "conditional_expression"
+            | "yield" => Some(Class::Expression),
             _ => None,
         }
     }
@@ -186,10 +227,28 @@ fn holds_value(parent: &str, field: &str) -> bool {
             | ("call", "function")
             | ("lambda" | "list_comprehension" | "set_comprehension" | "generator_expression", "body")
             | (
-                "binary_operator" | "boolean_operator" | "comparison_operator" | "unary_operator" | "not_operator"
-                    | "conditional_expression" | "parenthesized_expression" | "argument_list" | "subscript" | "slice"
-                    | "list" | "tuple" | "set" | "pair" | "expression_list" | "if_clause" | "expression_statement"
-                    | "return_statement" | "assert_statement" | "raise_statement" | "yield" | "await",
+                "binary_operator"
+                    | "boolean_operator"
+                    | "comparison_operator"
+                    | "unary_operator"
+                    | "not_operator"
+                    | "conditional_expression"
+                    | "parenthesized_expression"
+                    | "argument_list"
+                    | "subscript"
+                    | "slice"
+                    | "list"
+                    | "tuple"
+                    | "set"
+                    | "pair"
+                    | "expression_list"
+                    | "if_clause"
+                    | "expression_statement"
+                    | "return_statement"
+                    | "assert_statement"
+                    | "raise_statement"
+                    | "yield"
+                    | "await",
                 _
             )
     )
@@ -210,9 +269,14 @@ mod tests {
 
     #[test]
     fn a_fragment_needs_what_it_does_not_bring_itself() {
-        let file = CorpusFile::parse(b"async def a():\n  for b in c:\n    if await d: break\n    return e\n").unwrap();
+        let file = CorpusFile::parse(b"async def a():\n  for b in c:\n    if await d: break\n    return e\n")
+            .unwrap();
         let needs = |start: &str| {
-            let found = file.fragments.iter().find(|fragment| file.text[fragment.range()].starts_with(start)).unwrap();
+            let found = file
+                .fragments
+                .iter()
+                .find(|fragment| file.text[fragment.range()].starts_with(start))
+                .unwrap();
             (found.needs, found.place)
         };
         assert_eq!(needs("async def"), (0, MODULE));

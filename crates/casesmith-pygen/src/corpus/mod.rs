@@ -45,7 +45,8 @@ impl Corpus {
         let (mut statements, mut expressions) = (Vec::new(), Vec::new());
         for (file, fragments) in (0..).zip(files.iter().map(|file| &file.fragments)) {
             for (index, fragment) in (0..).zip(fragments).filter(|(_, fragment)| fragment.is_movable()) {
-                let list = if fragment.class == Class::Statement { &mut statements } else { &mut expressions };
+                let list =
+                    if fragment.class == Class::Statement { &mut statements } else { &mut expressions };
                 list.push((fragment.nodes, file, index));
             }
         }
@@ -97,7 +98,8 @@ impl<'a> Mixer<'a> {
         }
         let wanted = self.options.size.unwrap_or_else(|| *self.source.pick(&[200, 100, 50, 25]));
         let mut text = String::new();
-        while text.is_empty() || (self.nodes < wanted && self.source.flip(1.0 - 1.0 / f64::from(wanted + 8))) {
+        while text.is_empty() || (self.nodes < wanted && self.source.flip(1.0 - 1.0 / f64::from(wanted + 8)))
+        {
             self.source.open(PART);
             let part = self.part(wanted.saturating_sub(self.nodes).max(8));
             text += &part.unwrap_or_else(|| self.generated(Start::File));
@@ -150,7 +152,11 @@ impl<'a> Mixer<'a> {
 
     fn statement_for(&mut self, file: &CorpusFile, place: &Fragment) -> String {
         let indent = file.indent(place);
-        let found = self.source.flip(0.7).then(|| self.fragment(&self.corpus.statements, MAX_GRAFT, place.place & !MODULE)).flatten();
+        let found = self
+            .source
+            .flip(0.7)
+            .then(|| self.fragment(&self.corpus.statements, MAX_GRAFT, place.place & !MODULE))
+            .flatten();
         let new = if let Some((donor, index)) = found {
             let statement = &donor.fragments[index];
             self.nodes += statement.nodes;
@@ -168,20 +174,31 @@ impl<'a> Mixer<'a> {
     }
 
     fn expression_for(&mut self, file: &CorpusFile, place: &Fragment) -> String {
-        let found = self.source.flip(0.7).then(|| self.fragment(&self.corpus.expressions, MAX_GRAFT / 2, place.place)).flatten();
+        let found = self
+            .source
+            .flip(0.7)
+            .then(|| self.fragment(&self.corpus.expressions, MAX_GRAFT / 2, place.place))
+            .flatten();
         let Some((donor, index)) = found else { return format!("({})", self.generated(Start::Eval)) };
         let expression = &donor.fragments[index];
         self.nodes += expression.nodes;
         let text = &donor.text[expression.range()];
         // The old expression may touch a keyword, as in `not(a)`.
         let is_word = |character: char| character.is_alphanumeric() || character == '_';
-        let touches = file.text[..place.range().start].ends_with(is_word) || file.text[place.range().end..].starts_with(is_word);
+        let touches = file.text[..place.range().start].ends_with(is_word)
+            || file.text[place.range().end..].starts_with(is_word);
         if expression.class == Class::Primary && !touches { text.to_owned() } else { format!("({text})") }
     }
 
     /// A small statement or expression from the built-in generator, which fits in any place.
     fn generated(&mut self, start: Start) -> String {
-        let homebound = FeatureSet::of(&[Feature::FutureImport, Feature::StarImport, Feature::LazyImport, Feature::Global, Feature::Walrus]);
+        let homebound = FeatureSet::of(&[
+            Feature::FutureImport,
+            Feature::StarImport,
+            Feature::LazyImport,
+            Feature::Global,
+            Feature::Walrus,
+        ]);
         let options = Options {
             start,
             size: Some(if start == Start::File { 15 } else { 8 }),

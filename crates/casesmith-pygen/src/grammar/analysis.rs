@@ -26,7 +26,11 @@ impl Cost {
     }
 
     fn above(tokens: u32, height: u32) -> Self {
-        if height >= MAX_HEIGHT { Self::IMPOSSIBLE } else { Self { tokens: tokens.min(MAX_SHORTEST + 1), height: height + 1 } }
+        if height >= MAX_HEIGHT {
+            Self::IMPOSSIBLE
+        } else {
+            Self { tokens: tokens.min(MAX_SHORTEST + 1), height: height + 1 }
+        }
     }
 }
 
@@ -45,17 +49,25 @@ impl Analysis {
     pub(super) fn new(grammar: &Lowered) -> Result<Self, GrammarError> {
         let mut order: Vec<Id> = (0..grammar.nodes.len()).collect();
         // A rule that holds only error productions cannot be written either, but is no mistake.
-        let generous = costs(grammar, &order, |id| matches!(&grammar.nodes[id], Node::Choice(none) if none.is_empty()).then_some(Cost::FREE));
+        let generous = costs(grammar, &order, |id| {
+            matches!(&grammar.nodes[id], Node::Choice(none) if none.is_empty()).then_some(Cost::FREE)
+        });
         if let Some(rule) = endless_rule(grammar, &generous) {
             let rule = &grammar.rules[rule];
-            let message = format!("`{}` is endless: give it an alternative that ends within {MAX_HEIGHT} levels", rule.name);
+            let message = format!(
+                "`{}` is endless: give it an alternative that ends within {MAX_HEIGHT} levels",
+                rule.name
+            );
             return Err(GrammarError::at(rule.line, message));
         }
         order.sort_by_key(|&id| generous[id].height);
         let costs = costs(grammar, &order, |_| None);
         let is_huge = |cost: Cost| cost.is_possible() && cost.tokens > MAX_SHORTEST;
         if let Some(rule) = grammar.rules.iter().rfind(|rule| is_huge(costs[rule.body])) {
-            return Err(GrammarError::at(rule.line, format!("the shortest `{}` has over {MAX_SHORTEST} tokens", rule.name)));
+            return Err(GrammarError::at(
+                rule.line,
+                format!("the shortest `{}` has over {MAX_SHORTEST} tokens", rule.name),
+            ));
         }
         let deep = settle(&order, true, |deep, id| children(grammar, id).iter().any(|&child| deep[child]));
         let mut analysis = Self { costs, order, deep, widths: Vec::new() };
@@ -65,7 +77,9 @@ impl Analysis {
 
     fn width(&self, grammar: &Lowered, widths: &[u32], id: Id) -> u32 {
         let width = match &grammar.nodes[id] {
-            Node::Choice(items) => items.iter().filter(|&&item| self.costs[item].is_possible()).map(|&item| widths[item]).sum(),
+            Node::Choice(items) => {
+                items.iter().filter(|&&item| self.costs[item].is_possible()).map(|&item| widths[item]).sum()
+            }
             Node::Sequence(items) => self.only_core(grammar, items).map_or(1, |core| widths[core]),
             Node::Rule(_) | Node::Repeat { .. } => widths[children(grammar, id)[0]],
             _ => 1,
@@ -85,7 +99,8 @@ impl Analysis {
     /// In a chain of precedence levels, `sum: sum '+' term | term`, the way down weighs as much as all that
     /// lies below, or an atom would hardly ever be reached. Among several wide alternatives that is damped.
     pub(super) fn weights(&self, alternatives: &[Id]) -> Vec<u32> {
-        let is_chain = alternatives.iter().filter(|&&item| self.widths[item] > 2).count() == 1 && alternatives.len() < 8;
+        let is_chain =
+            alternatives.iter().filter(|&&item| self.widths[item] > 2).count() == 1 && alternatives.len() < 8;
         let weight = |width: u32| if is_chain { width * 2 } else { (width * 4).isqrt() };
         alternatives.iter().map(|&item| weight(self.widths[item])).collect()
     }
@@ -102,7 +117,11 @@ impl Analysis {
         // Commas and brackets, which many productions use, stay on.
         let words = grammar.reserved.chunk_by(String::eq).filter(|uses| uses.len() <= 6 && random.flip(rate));
         let words: Vec<&String> = words.map(|uses| &uses[0]).collect();
-        let mut off: Vec<bool> = grammar.nodes.iter().map(|node| matches!(node, Node::Literal(word) if words.binary_search(&word).is_ok())).collect();
+        let mut off: Vec<bool> = grammar
+            .nodes
+            .iter()
+            .map(|node| matches!(node, Node::Literal(word) if words.binary_search(&word).is_ok()))
+            .collect();
         for node in &grammar.nodes {
             if let Node::Choice(items) = node {
                 let cheapest = items.iter().copied().min_by_key(|&item| self.costs[item]);
@@ -112,7 +131,8 @@ impl Analysis {
             }
         }
         let costs = costs(grammar, &self.order, |id| off[id].then_some(Cost::IMPOSSIBLE));
-        let living = |costs: &[Cost]| grammar.rules.iter().filter(|rule| costs[rule.body].is_possible()).count();
+        let living =
+            |costs: &[Cost]| grammar.rules.iter().filter(|rule| costs[rule.body].is_possible()).count();
         let is_small = costs[start].tokens <= MAX_SHORTEST;
         (is_small && living(&costs) * 3 > living(&self.costs)).then_some(costs)
     }
@@ -150,10 +170,16 @@ fn costs(grammar: &Lowered, order: &[Id], fixed: impl Fn(Id) -> Option<Cost>) ->
         fixed(id).unwrap_or_else(|| match grammar.nodes[id] {
             Node::Literal(_) | Node::Pattern(_) | Node::Token(_) => Cost { tokens: 1, height: 0 },
             Node::Lookahead { .. } | Node::Repeat { least: 0, .. } => Cost::FREE,
-            Node::Repeat { item, least, .. } => Cost::above(costs[item].tokens.saturating_mul(least), costs[item].height),
-            Node::Choice(_) | Node::Rule(_) => parts.min().map_or(Cost::IMPOSSIBLE, |cost| Cost::above(cost.tokens, cost.height)),
+            Node::Repeat { item, least, .. } => {
+                Cost::above(costs[item].tokens.saturating_mul(least), costs[item].height)
+            }
+            Node::Choice(_) | Node::Rule(_) => {
+                parts.min().map_or(Cost::IMPOSSIBLE, |cost| Cost::above(cost.tokens, cost.height))
+            }
             Node::Sequence(_) => {
-                let sum = |(tokens, height): (u32, u32), part: Cost| (tokens.saturating_add(part.tokens), height.max(part.height));
+                let sum = |(tokens, height): (u32, u32), part: Cost| {
+                    (tokens.saturating_add(part.tokens), height.max(part.height))
+                };
                 let (tokens, height) = parts.fold((0, 0), sum);
                 Cost::above(tokens, height)
             }

@@ -61,7 +61,13 @@ pub(super) struct Derivation<'a> {
 }
 
 impl<'a> Derivation<'a> {
-    pub(super) fn new(grammar: &'a Grammar, costs: &'a [Cost], source: &'a mut Source, start: Start, scatters: bool) -> Self {
+    pub(super) fn new(
+        grammar: &'a Grammar,
+        costs: &'a [Cost],
+        source: &'a mut Source,
+        start: Start,
+        scatters: bool,
+    ) -> Self {
         Self {
             grammar,
             costs,
@@ -106,7 +112,9 @@ impl<'a> Derivation<'a> {
             Node::Sequence(items) => self.sequence(items, budget, is_spine),
             Node::Choice(items) => self.choice(items, budget, is_spine),
             &Node::Repeat { item, least, most } => self.repeat(item, least, most, budget, is_spine),
-            &Node::Lookahead { item, positive } => self.expectations.push(Expectation { item, positive, step: self.steps }),
+            &Node::Lookahead { item, positive } => {
+                self.expectations.push(Expectation { item, positive, step: self.steps })
+            }
         }
         self.depth -= 1;
     }
@@ -171,7 +179,9 @@ impl<'a> Derivation<'a> {
         for count in 0..most.min(least + budget) {
             let left = budget.saturating_sub((self.pieces.len() - start) as u32);
             let is_out_of_steps = self.steps > self.max_steps;
-            if count >= least && (cost > left || is_out_of_steps || self.must_stop() || !self.source.flip(more)) {
+            if count >= least
+                && (cost > left || is_out_of_steps || self.must_stop() || !self.source.flip(more))
+            {
                 break;
             }
             if is_out_of_steps && cost == 0 {
@@ -204,7 +214,8 @@ impl<'a> Derivation<'a> {
             }
             self.pieces.truncate(start);
             self.statements.retain(|&statement| statement <= start);
-            (self.expectations, self.violation, self.accepted) = (expectations.clone(), violation, accepted.min(start));
+            (self.expectations, self.violation, self.accepted) =
+                (expectations.clone(), violation, accepted.min(start));
             if attempt == ATTEMPTS {
                 self.shortest(rule.body);
             }
@@ -259,7 +270,8 @@ impl<'a> Derivation<'a> {
     fn terminal(&mut self, index: usize) {
         let lowered = &self.grammar.lowered;
         let pattern = &lowered.patterns[index];
-        let proposals = (0..ATTEMPTS).filter_map(|_| self.source.span(TERMINAL, |source| pattern.propose(source)));
+        let proposals =
+            (0..ATTEMPTS).filter_map(|_| self.source.span(TERMINAL, |source| pattern.propose(source)));
         let text = { proposals }.find(|text| !lowered.is_reserved(text));
         self.emit(Piece { token: None, text: text.map_or(pattern.example.as_str().into(), Into::into) });
     }
@@ -267,15 +279,19 @@ impl<'a> Derivation<'a> {
     fn emit(&mut self, mut piece: Piece<'a>) {
         for expectation in std::mem::take(&mut self.expectations) {
             if self.grammar.is_one_token(expectation.item, &piece, 0) == Some(!expectation.positive) {
-                self.violation = Some(self.violation.map_or(expectation.step, |earlier| earlier.min(expectation.step)));
+                self.violation =
+                    Some(self.violation.map_or(expectation.step, |earlier| earlier.min(expectation.step)));
             }
         }
         let ignored = &self.grammar.lowered.ignored;
         if self.scatters && !ignored.is_empty() && self.source.flip(0.1) {
             let pattern = self.source.pick(ignored);
             // A comment that runs to the end of the line would swallow the token.
-            let ends_itself = |gap: &String| pattern.match_length(&[gap, &*piece.text].concat()) == Some(gap.len());
-            if let Some(gap) = self.source.span(TERMINAL, |source| pattern.propose(source)).filter(ends_itself) {
+            let ends_itself =
+                |gap: &String| pattern.match_length(&[gap, &*piece.text].concat()) == Some(gap.len());
+            if let Some(gap) =
+                self.source.span(TERMINAL, |source| pattern.propose(source)).filter(ends_itself)
+            {
                 piece.text = (gap + &piece.text).into();
             }
         }
@@ -292,7 +308,8 @@ impl Grammar {
         }
         match &self.lowered.nodes[id] {
             Node::Literal(text) => pieces.push(Piece { token: None, text: text.into() }),
-            Node::Pattern(index) => pieces.push(Piece { token: None, text: self.lowered.patterns[*index].example.as_str().into() }),
+            Node::Pattern(index) => pieces
+                .push(Piece { token: None, text: self.lowered.patterns[*index].example.as_str().into() }),
             Node::Token(PythonToken::Name) if pieces.last().is_none_or(|piece| piece.text != "!") => {
                 let text = format!("v{}", position + pieces.len()).into();
                 pieces.push(Piece { token: Some(PythonToken::Name), text });
@@ -300,7 +317,9 @@ impl Grammar {
             Node::Token(token) => pieces.push(token.draw(&mut Source::bytes([]), pieces.last())),
             Node::Rule(rule) => self.shortest(self.lowered.rules[*rule].body, position, pieces),
             Node::Sequence(items) => items.iter().for_each(|&item| self.shortest(item, position, pieces)),
-            Node::Repeat { item, least, .. } => (0..*least).for_each(|_| self.shortest(*item, position, pieces)),
+            Node::Repeat { item, least, .. } => {
+                (0..*least).for_each(|_| self.shortest(*item, position, pieces))
+            }
             Node::Choice(items) => {
                 if let Some(&item) = items.iter().min_by_key(|&&item| costs[item]) {
                     self.shortest(item, position, pieces);
@@ -316,7 +335,9 @@ impl Grammar {
             Node::Literal(text) => Some(piece.text == *text),
             Node::Token(token) => Some(piece.token == Some(*token)),
             Node::Rule(rule) if depth == 0 => self.is_one_token(self.lowered.rules[*rule].body, piece, 1),
-            Node::Choice(items) => items.iter().try_fold(false, |found, &item| Some(found | self.is_one_token(item, piece, depth)?)),
+            Node::Choice(items) => items
+                .iter()
+                .try_fold(false, |found, &item| Some(found | self.is_one_token(item, piece, depth)?)),
             _ => None,
         }
     }

@@ -13,7 +13,10 @@ const LIBRARY: &[(&str, &str)] = &[
     ("common.SIGNED_INT", "[+-]?[0-9]+"),
     ("common.DECIMAL", r"[0-9]+\.[0-9]*|\.[0-9]+"),
     ("common.FLOAT", r"[0-9]+[eE][+-]?[0-9]+|(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"),
-    ("common.SIGNED_FLOAT", r"[+-]?(?:[0-9]+[eE][+-]?[0-9]+|(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"),
+    (
+        "common.SIGNED_FLOAT",
+        r"[+-]?(?:[0-9]+[eE][+-]?[0-9]+|(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)",
+    ),
     ("common.NUMBER", r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"),
     ("common.SIGNED_NUMBER", r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"),
     ("common.ESCAPED_STRING", r#""(?:[^"\\\n]|\\["\\nt])*""#),
@@ -102,7 +105,12 @@ fn directive(cursor: &mut Cursor<'_>, definitions: &mut Definitions) -> Read<()>
     match cursor.name()? {
         "ignore" => {
             let body = alternatives(cursor)?;
-            definitions.ignored.push(Definition { name: "%ignore".into(), line, parameters: Vec::new(), body });
+            definitions.ignored.push(Definition {
+                name: "%ignore".into(),
+                line,
+                parameters: Vec::new(),
+                body,
+            });
         }
         "declare" => {
             skip(cursor);
@@ -114,8 +122,12 @@ fn directive(cursor: &mut Cursor<'_>, definitions: &mut Definitions) -> Read<()>
         "import" => import(cursor, definitions)?,
         word @ ("override" | "extend") => {
             let new = definition(cursor)?;
-            let Some(old) = list_for(&new.name, definitions).iter_mut().find(|old| old.name == new.name) else {
-                return Err(GrammarError::at(line, format!("`{}` is not defined, so there is nothing to {word}", new.name)));
+            let Some(old) = list_for(&new.name, definitions).iter_mut().find(|old| old.name == new.name)
+            else {
+                return Err(GrammarError::at(
+                    line,
+                    format!("`{}` is not defined, so there is nothing to {word}", new.name),
+                ));
             };
             match (&mut old.body, word) {
                 (Item::Choice(alternatives), "extend") => alternatives.push(new.body),

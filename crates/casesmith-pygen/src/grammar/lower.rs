@@ -26,9 +26,16 @@ pub(super) enum Node {
     Rule(usize),
     Sequence(Vec<Id>),
     Choice(Vec<Id>),
-    Repeat { item: Id, least: u32, most: u32 },
+    Repeat {
+        item: Id,
+        least: u32,
+        most: u32,
+    },
     /// The next token is, or is not, one that `item` can be.
-    Lookahead { item: Id, positive: bool },
+    Lookahead {
+        item: Id,
+        positive: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -69,16 +76,24 @@ pub(super) fn lower(definitions: &Definitions) -> Result<Lowered, GrammarError> 
         line: 1,
         result: Lowered::default(),
     };
-    for (definition, is_rule) in (definitions.rules.iter().map(|rule| (rule, true))).chain(definitions.terminals.iter().map(|terminal| (terminal, false))) {
+    for (definition, is_rule) in (definitions.rules.iter().map(|rule| (rule, true)))
+        .chain(definitions.terminals.iter().map(|terminal| (terminal, false)))
+    {
         if let Some((first, _)) = lowering.named.insert(&definition.name, (definition, is_rule)) {
-            return Err(GrammarError::at(definition.line, format!("`{}` is already defined on line {}", first.name, first.line)));
+            return Err(GrammarError::at(
+                definition.line,
+                format!("`{}` is already defined on line {}", first.name, first.line),
+            ));
         }
         if is_rule {
             literals(&definition.body, &mut lowering.result.reserved);
         }
     }
     lowering.result.reserved.sort();
-    lowering.result.indented = definitions.declared.as_ref().is_none_or(|declared| declared.iter().any(|name| name.ends_with("INDENT")));
+    lowering.result.indented = definitions
+        .declared
+        .as_ref()
+        .is_none_or(|declared| declared.iter().any(|name| name.ends_with("INDENT")));
     let plain_rules = || definitions.rules.iter().filter(|rule| rule.parameters.is_empty());
     for rule in plain_rules() {
         lowering.reserve(rule, Vec::new());
@@ -147,7 +162,9 @@ impl<'a> Lowering<'a> {
 
     fn item(&mut self, item: &'a Item, scope: &Arguments<'a>) -> Result<Id, GrammarError> {
         let node = match item {
-            Item::Sequence(items) | Item::Choice(items) if items.len() == 1 => return self.item(&items[0], scope),
+            Item::Sequence(items) | Item::Choice(items) if items.len() == 1 => {
+                return self.item(&items[0], scope);
+            }
             Item::Literal(text) => Node::Literal(text.clone()),
             Item::Regex(source) => return self.terminal(source, item, "the pattern", self.line),
             Item::Name { name, line, arguments } => return self.name(name, *line, arguments, scope),
@@ -156,11 +173,18 @@ impl<'a> Lowering<'a> {
                 let mut ids = self.items(items, scope)?;
                 // `&'if' if_stmt` only speeds a parser up: what follows starts that way by itself.
                 let last = ids.last().copied();
-                ids.retain(|&id| Some(id) == last || !matches!(self.result.nodes[id], Node::Lookahead { positive: true, .. }));
+                ids.retain(|&id| {
+                    Some(id) == last
+                        || !matches!(self.result.nodes[id], Node::Lookahead { positive: true, .. })
+                });
                 Node::Sequence(ids)
             }
-            Item::Repeat { item, least, most } => Node::Repeat { item: self.item(item, scope)?, least: *least, most: *most },
-            Item::Lookahead { item, positive } => Node::Lookahead { item: self.item(item, scope)?, positive: *positive },
+            Item::Repeat { item, least, most } => {
+                Node::Repeat { item: self.item(item, scope)?, least: *least, most: *most }
+            }
+            Item::Lookahead { item, positive } => {
+                Node::Lookahead { item: self.item(item, scope)?, positive: *positive }
+            }
             Item::Gather { item, separator } => {
                 let (item, separator) = (self.item(item, scope)?, self.item(separator, scope)?);
                 let next = self.add(Node::Sequence(vec![separator, item]))?;
@@ -170,7 +194,13 @@ impl<'a> Lowering<'a> {
         self.add(node)
     }
 
-    fn name(&mut self, name: &'a str, line: usize, arguments: &'a [Item], scope: &Arguments<'a>) -> Result<Id, GrammarError> {
+    fn name(
+        &mut self,
+        name: &'a str,
+        line: usize,
+        arguments: &'a [Item],
+        scope: &Arguments<'a>,
+    ) -> Result<Id, GrammarError> {
         if let Some(&(_, id)) = scope.iter().find(|argument| argument.0 == name) {
             return Ok(id);
         }
@@ -181,19 +211,30 @@ impl<'a> Lowering<'a> {
             Some(_) if self.result.indented && matches!(bare, "NEWLINE" | "NL") => {
                 return self.add(Node::Token(PythonToken::Newline));
             }
-            Some(&(terminal, false)) => return self.terminal(name, &terminal.body, &format!("`{name}`"), terminal.line),
+            Some(&(terminal, false)) => {
+                return self.terminal(name, &terminal.body, &format!("`{name}`"), terminal.line);
+            }
             None => {
-                let is_declared = self.definitions.declared.as_ref().map(|declared| declared.iter().any(|other| other == name));
+                let is_declared = self
+                    .definitions
+                    .declared
+                    .as_ref()
+                    .map(|declared| declared.iter().any(|other| other == name));
                 return match (PythonToken::named(bare), is_declared) {
                     (Some(node), None | Some(true)) => self.add(node),
-                    (None, Some(true)) => Err(GrammarError::at(line, format!("`{name}` is only declared: give it a pattern"))),
+                    (None, Some(true)) => {
+                        Err(GrammarError::at(line, format!("`{name}` is only declared: give it a pattern")))
+                    }
                     _ => Err(self.undefined(name, line)),
                 };
             }
         };
         if arguments.len() != definition.parameters.len() {
             let (wanted, given) = (definition.parameters.len(), arguments.len());
-            return Err(GrammarError::at(line, format!("`{name}` takes {wanted} arguments, but is given {given}")));
+            return Err(GrammarError::at(
+                line,
+                format!("`{name}` takes {wanted} arguments, but is given {given}"),
+            ));
         }
         let arguments = self.items(arguments, scope)?;
         let index = match self.instances.get(&(name, arguments.clone())) {
@@ -204,16 +245,21 @@ impl<'a> Lowering<'a> {
     }
 
     fn undefined(&self, name: &str, line: usize) -> GrammarError {
-        let known = self.definitions.rules.iter().chain(&self.definitions.terminals).map(|other| other.name.as_str());
+        let known =
+            self.definitions.rules.iter().chain(&self.definitions.terminals).map(|other| other.name.as_str());
         GrammarError::at(line, format!("`{name}` is not defined{}", crate::error::hint(name, known)))
     }
 
     fn instantiate(&mut self, template: &'a Definition, arguments: &[Id]) -> Result<usize, GrammarError> {
         if self.depth == MAX_DEPTH {
-            return Err(GrammarError::at(template.line, format!("the template `{}` expands without end", template.name)));
+            return Err(GrammarError::at(
+                template.line,
+                format!("the template `{}` expands without end", template.name),
+            ));
         }
         let index = self.reserve(template, arguments.to_vec());
-        let scope: Vec<_> = template.parameters.iter().map(String::as_str).zip(arguments.iter().copied()).collect();
+        let scope: Vec<_> =
+            template.parameters.iter().map(String::as_str).zip(arguments.iter().copied()).collect();
         self.depth += 1;
         self.result.rules[index].body = self.item(&template.body, &scope)?;
         self.depth -= 1;
@@ -238,13 +284,15 @@ impl<'a> Lowering<'a> {
 
     fn compile(&self, body: &Item, what: &str, line: usize) -> Result<Pattern, GrammarError> {
         let regex = self.regex(body, 0, line)?;
-        let pattern = Pattern::new(&regex, |text| self.result.is_reserved(text)).or_else(|_| Pattern::new(&regex, |_| false));
+        let pattern = Pattern::new(&regex, |text| self.result.is_reserved(text))
+            .or_else(|_| Pattern::new(&regex, |_| false));
         pattern.map_err(|fault| GrammarError::at(line, format!("{what} {fault}")))
     }
 
     /// A terminal's definition as one regular expression.
     fn regex(&self, item: &Item, depth: usize, line: usize) -> Result<String, GrammarError> {
-        let too_long = || GrammarError::at(line, format!("this terminal's pattern is over {MAX_PATTERN_BYTES} bytes"));
+        let too_long =
+            || GrammarError::at(line, format!("this terminal's pattern is over {MAX_PATTERN_BYTES} bytes"));
         let parts = |items: &[Item]| {
             let mut length = 0;
             let checked = |item| {
@@ -255,7 +303,9 @@ impl<'a> Lowering<'a> {
             items.iter().map(checked).collect::<Result<Vec<_>, _>>()
         };
         Ok(match item {
-            Item::Sequence(items) | Item::Choice(items) if items.len() == 1 => self.regex(&items[0], depth, line)?,
+            Item::Sequence(items) | Item::Choice(items) if items.len() == 1 => {
+                self.regex(&items[0], depth, line)?
+            }
             Item::Literal(text) => regex_syntax::escape(text),
             Item::Regex(source) => format!("(?:{source})"),
             Item::Sequence(items) => format!("(?:{})", parts(items)?.concat()),
@@ -271,9 +321,17 @@ impl<'a> Lowering<'a> {
             }
             Item::Name { name, line: used_at, .. } => match self.named.get(name.as_str()) {
                 None => return Err(self.undefined(name, *used_at)),
-                Some((_, true)) => return Err(GrammarError::at(*used_at, format!("a terminal cannot hold the rule `{name}`"))),
+                Some((_, true)) => {
+                    return Err(GrammarError::at(
+                        *used_at,
+                        format!("a terminal cannot hold the rule `{name}`"),
+                    ));
+                }
                 Some((terminal, _)) if depth == MAX_DEPTH => {
-                    return Err(GrammarError::at(terminal.line, format!("the terminal `{name}` is endless: it holds itself")));
+                    return Err(GrammarError::at(
+                        terminal.line,
+                        format!("the terminal `{name}` is endless: it holds itself"),
+                    ));
                 }
                 Some((terminal, _)) => self.regex(&terminal.body, depth + 1, line)?,
             },

@@ -61,7 +61,10 @@ impl Grammar {
     /// Reads a grammar file. With no `format`, it takes the one that reads further.
     pub fn parse(bytes: &[u8], format: Option<GrammarFormat>) -> Result<Self, GrammarError> {
         if bytes.len() > Self::MAX_BYTES {
-            return Err(GrammarError::at(1, format!("a grammar may have at most {} MiB", Self::MAX_BYTES >> 20)));
+            return Err(GrammarError::at(
+                1,
+                format!("a grammar may have at most {} MiB", Self::MAX_BYTES >> 20),
+            ));
         }
         let text = crate::text::decode(bytes);
         let definitions = match format {
@@ -80,7 +83,10 @@ impl Grammar {
     }
 
     /// Has each production judged as it is written. The same choices then need the same judge to replay.
-    pub fn checked_by(self, check: impl Fn(&[u8], Start) -> Result<Verdict, JudgeError> + Send + Sync + 'static) -> Self {
+    pub fn checked_by(
+        self,
+        check: impl Fn(&[u8], Start) -> Result<Verdict, JudgeError> + Send + Sync + 'static,
+    ) -> Self {
         Self { check: Some(Box::new(check)), ..self }
     }
 
@@ -93,11 +99,16 @@ impl Grammar {
         let rules = &self.lowered.rules;
         let named = names.iter().find_map(|name| rules.iter().position(|rule| rule.name == *name));
         let index = named.or((start == Start::File).then_some(0)).ok_or_else(|| {
-            OptionsError::Conflict(format!("the start `{start}` needs a rule named `{}` in the grammar", names.join("` or `")))
+            OptionsError::Conflict(format!(
+                "the start `{start}` needs a rule named `{}` in the grammar",
+                names.join("` or `")
+            ))
         })?;
         if !self.analysis.costs[rules[index].body].is_possible() {
             let lower::Rule { name, line, .. } = &rules[index];
-            return Err(OptionsError::Conflict(format!("the start rule `{name}` on line {line} of the grammar holds only error productions")));
+            return Err(OptionsError::Conflict(format!(
+                "the start rule `{name}` on line {line} of the grammar holds only error productions"
+            )));
         }
         Ok(index)
     }
@@ -110,16 +121,20 @@ impl Grammar {
         const SWARM: Label = Label::new("grammar swarm");
         let Ok(rule) = self.start_rule(options.start) else { return Program::default() };
         let seed = source.span(SWARM, |source| source.flip(0.8).then(|| source.integer(u32::MAX.into())));
-        let swarm = seed.and_then(|seed| self.analysis.swarm(&self.lowered, self.lowered.rules[rule].body, seed));
+        let swarm =
+            seed.and_then(|seed| self.analysis.swarm(&self.lowered, self.lowered.rules[rule].body, seed));
         let tokens = options.size.unwrap_or_else(|| *source.pick(&[200, 100, 50, 25]));
         let scatters = options.layout == Layout::Odd && !self.lowered.indented;
         let costs = swarm.as_deref().unwrap_or(&self.analysis.costs);
         let mut derivation = derive::Derivation::new(self, costs, source, options.start, scatters);
         derivation.run(rule, tokens);
-        let (text, nodes) = (tokens::render(&self.lowered, derivation.pieces.iter()), derivation.pieces.len() as u32);
+        let (text, nodes) =
+            (tokens::render(&self.lowered, derivation.pieces.iter()), derivation.pieces.len() as u32);
         let mut program = match derivation.crash {
             Some(crash) => Program::from_text(crash),
-            None if self.lowered.indented && options.start == Start::File => crate::text::disarrange(source, &text, options),
+            None if self.lowered.indented && options.start == Start::File => {
+                crate::text::disarrange(source, &text, options)
+            }
             None => Program::from_text(text),
         };
         (program.start, program.nodes) = (options.start, nodes);

@@ -13,11 +13,21 @@ const MAX_STEPS: u32 = 20_000;
 #[derive(Debug)]
 enum Part {
     /// Some of the characters that fit, plainest first, and the ranges of all of them.
-    Characters { plain: Vec<char>, ranges: Vec<(char, char)> },
-    Literal { text: String, any_case: bool },
+    Characters {
+        plain: Vec<char>,
+        ranges: Vec<(char, char)>,
+    },
+    Literal {
+        text: String,
+        any_case: bool,
+    },
     Sequence(Vec<Part>),
     Choice(Vec<Part>),
-    Repeat { part: Box<Part>, least: usize, most: usize },
+    Repeat {
+        part: Box<Part>,
+        least: usize,
+        most: usize,
+    },
     Group(usize, Box<Part>),
     Backreference(usize),
 }
@@ -41,7 +51,8 @@ impl Pattern {
         let root = part(&Expr::parse_tree(&source).map_err(refusal)?.expr, &mut groups);
         let mut pattern = Self { regex, root, groups, example: String::new() };
         let sources = [Source::bytes([])].into_iter().chain((0..200).map(Source::random));
-        let example = sources.filter_map(|mut source| pattern.propose(&mut source)).find(|text| !reserved(text));
+        let example =
+            sources.filter_map(|mut source| pattern.propose(&mut source)).find(|text| !reserved(text));
         pattern.example = example.ok_or("matches no text that could be found, other than the empty one")?;
         Ok(pattern)
     }
@@ -53,7 +64,8 @@ impl Pattern {
 
     /// A text that matches, unless this try fails.
     pub(super) fn propose(&self, source: &mut Source) -> Option<String> {
-        let mut walk = Walk { source, text: String::new(), groups: vec![String::new(); self.groups + 1], steps: 0 };
+        let mut walk =
+            Walk { source, text: String::new(), groups: vec![String::new(); self.groups + 1], steps: 0 };
         walk.visit(&self.root)?;
         (!walk.text.is_empty() && self.match_length(&walk.text) == Some(walk.text.len())).then_some(walk.text)
     }
@@ -93,7 +105,9 @@ fn part(expression: &Expr, groups: &mut usize) -> Part {
         Expr::Any { newline, .. } => class(if *newline { "(?s:.)" } else { r"[^\n\r]" }),
         Expr::Delegate { inner, casei } => class(&format!("(?{}:{inner})", if *casei { "i" } else { "" })),
         Expr::Literal { val, casei } => Part::Literal { text: val.clone(), any_case: *casei },
-        Expr::Repeat { child, lo, hi, .. } => Part::Repeat { part: Box::new(part(child, groups)), least: *lo, most: *hi },
+        Expr::Repeat { child, lo, hi, .. } => {
+            Part::Repeat { part: Box::new(part(child, groups)), least: *lo, most: *hi }
+        }
         Expr::AtomicGroup(child) => part(child, groups),
         Expr::Backref { group, .. } => Part::Backreference(*group),
         Expr::Group(child) => {
@@ -111,13 +125,18 @@ fn part(expression: &Expr, groups: &mut usize) -> Part {
 
 fn class(source: &str) -> Part {
     let ranges: Vec<(char, char)> = match regex_syntax::parse(source).map(regex_syntax::hir::Hir::into_kind) {
-        Ok(HirKind::Class(Class::Unicode(class))) => class.iter().map(|range| (range.start(), range.end())).collect(),
-        Ok(HirKind::Literal(literal)) => String::from_utf8_lossy(&literal.0).chars().map(|only| (only, only)).collect(),
+        Ok(HirKind::Class(Class::Unicode(class))) => {
+            class.iter().map(|range| (range.start(), range.end())).collect()
+        }
+        Ok(HirKind::Literal(literal)) => {
+            String::from_utf8_lossy(&literal.0).chars().map(|only| (only, only)).collect()
+        }
         _ => Vec::new(),
     };
     let fits = |character: &char| ranges.iter().any(|&(first, last)| (first..=last).contains(character));
     let others = (' '..='~').filter(|character| !character.is_ascii_alphanumeric());
-    let mut plain: Vec<char> = ('a'..='z').chain('0'..='9').chain('A'..='Z').chain(others).filter(fits).collect();
+    let mut plain: Vec<char> =
+        ('a'..='z').chain('0'..='9').chain('A'..='Z').chain(others).filter(fits).collect();
     if plain.len() < 3 {
         plain.extend(['\n', '\t'].into_iter().filter(fits));
     }
@@ -139,13 +158,17 @@ impl Walk<'_> {
         }
         match part {
             Part::Characters { ranges, .. } if ranges.is_empty() => return None,
-            Part::Characters { plain, ranges } => self.text.push(if plain.is_empty() || self.source.flip(0.02) {
-                let &(first, last) = self.source.pick(ranges);
-                char::from_u32(self.source.between(first as usize, last as usize) as u32).unwrap_or(first)
-            } else {
-                *self.source.pick(plain)
-            }),
-            Part::Literal { text, any_case: true } if self.source.flip(0.2) => self.text += &text.to_ascii_uppercase(),
+            Part::Characters { plain, ranges } => {
+                self.text.push(if plain.is_empty() || self.source.flip(0.02) {
+                    let &(first, last) = self.source.pick(ranges);
+                    char::from_u32(self.source.between(first as usize, last as usize) as u32).unwrap_or(first)
+                } else {
+                    *self.source.pick(plain)
+                })
+            }
+            Part::Literal { text, any_case: true } if self.source.flip(0.2) => {
+                self.text += &text.to_ascii_uppercase()
+            }
             Part::Literal { text, .. } => self.text += text,
             Part::Sequence(parts) => parts.iter().try_for_each(|part| self.visit(part))?,
             Part::Choice(parts) => {
@@ -176,7 +199,8 @@ mod tests {
 
     fn samples(python: &str) -> Vec<String> {
         let pattern = Pattern::new(python, |_| false).unwrap();
-        let samples: Vec<String> = (0..300).filter_map(|seed| pattern.propose(&mut Source::random(seed))).collect();
+        let samples: Vec<String> =
+            (0..300).filter_map(|seed| pattern.propose(&mut Source::random(seed))).collect();
         assert!(samples.len() > 100, "{python} gave only {samples:?}");
         samples
     }

@@ -34,7 +34,9 @@ fn skip(cursor: &mut Cursor<'_>) {
             cursor.take_while(|character| character != '\n');
         }
         let Some(next_line) = cursor.rest.strip_prefix('\n') else { return };
-        if next_line.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first)) && !cursor.is_nested() {
+        if next_line.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first))
+            && !cursor.is_nested()
+        {
             return;
         }
         cursor.take(1);
@@ -121,7 +123,9 @@ fn alternatives(cursor: &mut Cursor<'_>) -> Read<Item> {
 fn skip_label(cursor: &mut Cursor<'_>) {
     let is_name = |character: char| character.is_alphanumeric() || character == '_';
     let rest = cursor.rest.trim_start_matches(is_name);
-    let typed = rest.strip_prefix('[').map(|rest| rest.trim_start_matches(|character| is_name(character) || "*. ".contains(character)));
+    let typed = rest
+        .strip_prefix('[')
+        .map(|rest| rest.trim_start_matches(|character| is_name(character) || "*. ".contains(character)));
     let rest = typed.and_then(|rest| rest.strip_prefix(']')).unwrap_or(rest);
     if let Some(rest) = rest.trim_start_matches(' ').strip_prefix('=').filter(|_| cursor.sees_name()) {
         cursor.take(cursor.rest.len() - rest.len());

@@ -11,14 +11,28 @@ pub(super) enum Item {
     /// In the syntax of Python's `re`, with its flags inline.
     Regex(String),
     /// A rule, a terminal or a token. Only a template of Lark's has arguments.
-    Name { name: String, line: usize, arguments: Vec<Item> },
+    Name {
+        name: String,
+        line: usize,
+        arguments: Vec<Item>,
+    },
     Sequence(Vec<Item>),
     /// With no alternatives it stands for what cannot be written, such as an error production.
     Choice(Vec<Item>),
-    Repeat { item: Box<Item>, least: u32, most: u32 },
+    Repeat {
+        item: Box<Item>,
+        least: u32,
+        most: u32,
+    },
     /// One or more items with a separator between them.
-    Gather { item: Box<Item>, separator: Box<Item> },
-    Lookahead { item: Box<Item>, positive: bool },
+    Gather {
+        item: Box<Item>,
+        separator: Box<Item>,
+    },
+    Lookahead {
+        item: Box<Item>,
+        positive: bool,
+    },
 }
 
 impl Item {
@@ -124,7 +138,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads something in brackets.
-    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, GrammarError>) -> Result<T, GrammarError> {
+    pub(super) fn nested<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, GrammarError>,
+    ) -> Result<T, GrammarError> {
         if self.nesting == MAX_NESTING {
             return self.error(format!("brackets nest more than {MAX_NESTING} deep: split the rule"));
         }

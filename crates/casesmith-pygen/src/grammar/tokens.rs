@@ -22,8 +22,10 @@ pub(super) enum PythonToken {
 }
 
 const NAMES: &[&str] = &["a", "b", "c", "x", "y", "f", "self", "Spam", "int", "_x", "__all__", "print", "é"];
-const NUMBERS: &[&str] = &["0", "1", "42", "1_000", "0xFF", "0o7", "0b1", "1.5", ".5", "1.", "1e-3", "2j", "1.5J"];
-const STRINGS: &[&str] = &["''", "'a'", "\"b\"", "'''c'''", "\"\"\"d\ne\"\"\"", r"r'\d'", r"'\n'", "u'é'", "b'a'"];
+const NUMBERS: &[&str] =
+    &["0", "1", "42", "1_000", "0xFF", "0o7", "0b1", "1.5", ".5", "1.", "1e-3", "2j", "1.5J"];
+const STRINGS: &[&str] =
+    &["''", "'a'", "\"b\"", "'''c'''", "\"\"\"d\ne\"\"\"", r"r'\d'", r"'\n'", "u'é'", "b'a'"];
 
 impl PythonToken {
     /// What a token of CPython's `Grammar/Tokens` stands for.
@@ -83,7 +85,8 @@ impl Piece<'_> {
     }
 
     fn is_name(&self) -> bool {
-        let is_word = self.text.starts_with(char::is_alphabetic) && self.text.chars().all(char::is_alphanumeric);
+        let is_word =
+            self.text.starts_with(char::is_alphabetic) && self.text.chars().all(char::is_alphanumeric);
         self.token == Some(PythonToken::Name) || (is_word && !is_keyword(&self.text))
     }
 
@@ -120,7 +123,9 @@ pub(super) fn render<'a>(grammar: &Lowered, pieces: impl Iterator<Item = &'a Pie
                 }
                 text += &piece.text;
                 match token {
-                    Some(PythonToken::StringStart(_)) => quotes.push(piece.text.trim_start_matches(char::is_alphabetic)),
+                    Some(PythonToken::StringStart(_)) => {
+                        quotes.push(piece.text.trim_start_matches(char::is_alphabetic))
+                    }
                     Some(PythonToken::StringEnd) => text += quotes.pop().unwrap_or_default(),
                     _ => {}
                 }

@@ -18,7 +18,8 @@ pub(crate) fn generate(source: &mut Source, options: &Options) -> Program {
     // The slip is drawn first, so that it stays the same while the program shrinks.
     source.open(SLIP);
     let slip = source.pick(SLIPS);
-    let statement = (options.start == Start::File && source.flip(0.45)).then(|| statements::draw(source, options.target));
+    let statement =
+        (options.start == Start::File && source.flip(0.45)).then(|| statements::draw(source, options.target));
     source.close();
 
     let valid = options.origin.valid_program(source, options);
@@ -39,7 +40,11 @@ pub(crate) fn generate(source: &mut Source, options: &Options) -> Program {
                 possible = edits(source.pick(SLIPS));
             }
         }
-        if possible.is_empty() { (text.len()..text.len(), "\n(".to_owned()) } else { source.pick(&possible).clone() }
+        if possible.is_empty() {
+            (text.len()..text.len(), "\n(".to_owned())
+        } else {
+            source.pick(&possible).clone()
+        }
     };
     source.close();
     valid.with_text(splice(text, vec![edit]))

@@ -42,7 +42,8 @@ impl<'a> Place<'a> {
 
     /// The prefix, the quotes and the inside of a string.
     fn string(self) -> Option<(String, &'a str, &'a str)> {
-        let (prefix, rest) = self.word(0).split_at(self.word(0).find(['\'', '"']).filter(|_| self.is_string())?);
+        let (prefix, rest) =
+            self.word(0).split_at(self.word(0).find(['\'', '"']).filter(|_| self.is_string())?);
         let quote = &rest[..if rest.starts_with("'''") || rest.starts_with("\"\"\"") { 3 } else { 1 }];
         Some((prefix.to_ascii_lowercase(), quote, rest[quote.len()..].strip_suffix(quote)?))
     }
@@ -93,8 +94,18 @@ pub(super) const SLIPS: &[Slip] = &[
     |at| at.replace(at.word(0) == ":" && at.is(1, Newline), ""),
     |at| at.replace(at.word(0) == "," && at.is_operand(-1) && at.is_operand(1), " "),
     |at| at.replace(at.is(0, Operator) && at.is_operand(-1) && at.is_operand(1), " "),
-    |at| at.replace(matches!(at.word(0), "in" | "as" | "import" | "else") && at.is_operand(-1) && at.is_operand(1), " "),
-    |at| at.replace(at.is_operand(0) && at.is(1, Newline) && matches!(at.word(-1), "=" | "+" | "." | "import" | "as"), ""),
+    |at| {
+        at.replace(
+            matches!(at.word(0), "in" | "as" | "import" | "else") && at.is_operand(-1) && at.is_operand(1),
+            " ",
+        )
+    },
+    |at| {
+        at.replace(
+            at.is_operand(0) && at.is(1, Newline) && matches!(at.word(-1), "=" | "+" | "." | "import" | "as"),
+            "",
+        )
+    },
     |at| at.replace(matches!(at.word(-1), "def" | "class") && at.word(1) != "[", ""),
     // A token doubled.
     |at| at.extend(at.is_operand(0), "@ @"),
@@ -103,20 +114,40 @@ pub(super) const SLIPS: &[Slip] = &[
     |at| at.extend(at.is(0, Close) || at.is(0, Open), "@@"),
     // Two tokens swapped.
     |at| at.swap_with_next(at.is_operand(0) && at.is(1, Operator) && at.is_operand(2)),
-    |at| at.swap_with_next(at.starts_line_with(&["if", "while", "def", "class", "import", "del", "with"]) && at.is_operand(1)),
+    |at| {
+        at.swap_with_next(
+            at.starts_line_with(&["if", "while", "def", "class", "import", "del", "with"])
+                && at.is_operand(1),
+        )
+    },
     |at| at.swap_with_next(at.is(0, Close) && at.is(1, Close) && at.word(0) != at.word(1)),
     |at| at.replace(at.word(0) == "<=", "=<"),
     // The wrong token.
     |at| at.replace(at.word(0) == ")", "]"),
     |at| at.replace(at.is(0, Close) && at.word(0) != ")", ")"),
-    |at| at.extend(at.is_operand(0) && matches!(at.word(-1), "if" | "while" | "elif") && at.is(-2, Indent), "@ = @"),
+    |at| {
+        at.extend(
+            at.is_operand(0) && matches!(at.word(-1), "if" | "while" | "elif") && at.is(-2, Indent),
+            "@ = @",
+        )
+    },
     |at| at.replace(at.word(0) == ":" && at.is(1, Newline), ";"),
     |at| at.replace(at.word(0) == "and", " && "),
     |at| at.replace(at.word(0) == "not" && at.is(-1, Operator), "!"),
     |at| at.replace(at.word(0) == "==", "==="),
     |at| at.replace(at.word(0) == "elif", "else if"),
-    |at| at.extend(at.starts_line_with(&["def", "class", "import", "while", "for", "return"]) && at.is_operand(1), "@e"),
-    |at| at.replace(at.is(0, Name) && (at.word(-1) == "def" || (at.is(-1, Indent) && at.word(1) == "=")), "class"),
+    |at| {
+        at.extend(
+            at.starts_line_with(&["def", "class", "import", "while", "for", "return"]) && at.is_operand(1),
+            "@e",
+        )
+    },
+    |at| {
+        at.replace(
+            at.is(0, Name) && (at.word(-1) == "def" || (at.is(-1, Indent) && at.word(1) == "=")),
+            "class",
+        )
+    },
     |at| at.replace(at.is(0, Name) && at.is(-1, Indent) && at.word(1) == "=", "None"),
     |at| at.extend(at.is(0, Name) && at.is(-1, Indent) && at.word(1) == "=", "@()"),
     // A stray character.
@@ -158,14 +189,20 @@ pub(super) const SLIPS: &[Slip] = &[
     |at| at.in_string(FORMATTED, "{a!z} "),
     |at| at.in_string(FORMATTED, "{a b} "),
     // Indents.
-    |at| at.extend(at.is(0, Indent) && !at.opens_block() && at.word(0) == at.previous_indent() && at.index > 0, "@  "),
+    |at| {
+        at.extend(
+            at.is(0, Indent) && !at.opens_block() && at.word(0) == at.previous_indent() && at.index > 0,
+            "@  ",
+        )
+    },
     |at| at.replace(at.opens_block(), if at.opens_block() { at.previous_indent() } else { "" }),
     |at| {
         let is_inner = at.is(0, Indent) && !at.opens_block() && at.word(0).ends_with("  ");
         at.replace(is_inner && at.word(0) == at.previous_indent(), at.word(0).strip_suffix(' ')?)
     },
     |at| {
-        let is_inner = at.is(0, Indent) && at.word(0).starts_with("  ") && !at.word(0).contains(['\x0c', '\\']);
+        let is_inner =
+            at.is(0, Indent) && at.word(0).starts_with("  ") && !at.word(0).contains(['\x0c', '\\']);
         at.replace(is_inner && at.word(0) == at.previous_indent(), at.word(0).replacen("  ", "\t", 1))
     },
 ];

@@ -23,7 +23,9 @@ pub(super) struct Statement {
 
 static STATEMENTS: LazyLock<Vec<Statement>> = LazyLock::new(|| {
     let (mut statements, mut wrong) = (Vec::new(), Wrong::Anywhere);
-    for line in include_str!("statements.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in
+        include_str!("statements.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         match line.strip_prefix("% ") {
             Some("module") => wrong = Wrong::InModule,
             Some(heading) => wrong = heading.parse().map_or(Wrong::Anywhere, Wrong::Before),
@@ -60,7 +62,12 @@ impl Statement {
                     places.push((tokens[at.index].range.start, word));
                 }
                 after_decorator = at.word(1) == "@";
-            } else if at.is(0, TokenKind::Name) && word.is_ascii() && !word.starts_with('_') && names.len() < 2 && !names.contains(&word) {
+            } else if at.is(0, TokenKind::Name)
+                && word.is_ascii()
+                && !word.starts_with('_')
+                && names.len() < 2
+                && !names.contains(&word)
+            {
                 names.push(word);
             }
         }
@@ -99,8 +106,11 @@ for index, code in enumerate(sys.argv[1:]):
             let output = Command::new(python).args(["-c", ACCEPTED]).args(&codes).output().unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             let accepted = String::from_utf8(output.stdout).unwrap();
-            let accepted: Vec<_> = accepted.lines().map(|index| STATEMENTS[index.parse::<usize>().unwrap()].template).collect();
-            let old_enough = STATEMENTS.iter().filter(|entry| matches!(entry.wrong, Wrong::Before(since) if since <= version));
+            let accepted: Vec<_> =
+                accepted.lines().map(|index| STATEMENTS[index.parse::<usize>().unwrap()].template).collect();
+            let old_enough = STATEMENTS
+                .iter()
+                .filter(|entry| matches!(entry.wrong, Wrong::Before(since) if since <= version));
             assert_eq!(accepted, old_enough.map(|entry| entry.template).collect::<Vec<_>>(), "on {version}");
         }
     }

@@ -103,7 +103,10 @@ impl Builder<'_> {
         let variable = self.variable(Self::can_assign)?;
         let value = self.owned(variable.kind);
         let twin = self.variable(|builder, other| {
-            other.kind == variable.kind && other.kind.is_scalar() && other.name != variable.name && builder.can_assign(other)
+            other.kind == variable.kind
+                && other.kind.is_scalar()
+                && other.name != variable.name
+                && builder.can_assign(other)
         });
         let name = &variable.name;
         let twin = twin.map(|twin| (twin.name, self.source.below(4)));
@@ -117,7 +120,8 @@ impl Builder<'_> {
 
     pub(super) fn augmented_assignment(&mut self) -> Option<()> {
         let fits = |kind| AUGMENTED.iter().filter(move |entry| entry.0 == kind);
-        let variable = self.variable(|builder, variable| builder.can_assign(variable) && fits(variable.kind).count() > 0)?;
+        let variable = self
+            .variable(|builder, variable| builder.can_assign(variable) && fits(variable.kind).count() > 0)?;
         let &(_, change, cut) = self.one_of(&fits(variable.kind).collect::<Vec<_>>())?;
         let change = self.fill(change).text;
         self.line(&format!("{} {change}", variable.name));
@@ -143,24 +147,31 @@ impl Builder<'_> {
     }
 
     pub(super) fn mutation(&mut self) -> Option<()> {
-        let variable = self.variable(|builder, variable| variable.access == Access::Mutable && builder.can_assign(variable))?;
+        let variable = self.variable(|builder, variable| {
+            variable.access == Access::Mutable && builder.can_assign(variable)
+        })?;
         let (changes, key, value) = match variable.kind {
             Type::List(item) => (LIST_CHANGES, item, item),
             Type::Set(item) => (SET_CHANGES, item, item),
             Type::Dict(key, value) => (DICT_CHANGES, key, value),
             _ => return None,
         };
-        let possible: Vec<_> = changes.iter().filter(|change| self.has(Feature::Del) || !change.0.starts_with("del")).collect();
+        let possible: Vec<_> =
+            changes.iter().filter(|change| self.has(Feature::Del) || !change.0.starts_with("del")).collect();
         let &(template, care) = self.one_of(&possible)?;
         if template.starts_with("del") {
             self.uses(Feature::Del);
         }
         self.spend(6);
         let name = &variable.name;
-        let line = self.fill(&template.replace("@K", key.name()).replace("@V", value.name()).replace('$', name)).text;
+        let line = self
+            .fill(&template.replace("@K", key.name()).replace("@V", value.name()).replace('$', name))
+            .text;
         match care {
             Care::None => self.line(&line),
-            Care::NeedsRoom => self.suite(&format!("if len({name}) < {MAX_ITEMS}"), |builder| builder.line(&line)),
+            Care::NeedsRoom => {
+                self.suite(&format!("if len({name}) < {MAX_ITEMS}"), |builder| builder.line(&line))
+            }
             Care::NeedsItem => self.suite(&format!("if {name}"), |builder| builder.line(&line)),
         }
         Some(())

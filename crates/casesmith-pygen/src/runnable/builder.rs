@@ -242,23 +242,28 @@ impl<'a> Builder<'a> {
     /// A type that `fits`, or `int`.
     pub(super) fn any_type(&mut self, fits: impl Fn(Type) -> bool) -> Type {
         let classes = (0..self.classes.len()).rev().take(3).map(|class| (Type::Object(class), 5));
-        let (kinds, weights): (Vec<Type>, Vec<u32>) = (TYPES.iter().map(|entry| (entry.0, entry.2)).chain(classes))
-            .map(|(kind, weight)| {
-                let possible = fits(kind) && (kind != Type::Callable || self.has(Feature::Lambda));
-                (kind, weight * u32::from(possible))
-            })
-            .unzip();
+        let (kinds, weights): (Vec<Type>, Vec<u32>) =
+            (TYPES.iter().map(|entry| (entry.0, entry.2)).chain(classes))
+                .map(|(kind, weight)| {
+                    let possible = fits(kind) && (kind != Type::Callable || self.has(Feature::Lambda));
+                    (kind, weight * u32::from(possible))
+                })
+                .unzip();
         kinds[self.source.weighted(&weights)]
     }
 
     pub(super) fn annotation(&self, kind: Type) -> String {
         match kind {
-            Type::Object(class) if self.open_class == Some(class) => format!("'{}'", self.classes[class].name),
+            Type::Object(class) if self.open_class == Some(class) => {
+                format!("'{}'", self.classes[class].name)
+            }
             Type::Object(class) => self.classes[class].name.clone(),
             Type::Optional(inner) if self.old_annotations => format!("Optional[{}]", inner.name()),
-            _ if self.old_annotations => [("list", "List"), ("set", "Set"), ("dict", "Dict"), ("tuple", "Tuple")]
-                .iter()
-                .fold(kind.name().to_owned(), |text, (new, old)| text.replace(new, old)),
+            _ if self.old_annotations => {
+                [("list", "List"), ("set", "Set"), ("dict", "Dict"), ("tuple", "Tuple")]
+                    .iter()
+                    .fold(kind.name().to_owned(), |text, (new, old)| text.replace(new, old))
+            }
             _ => kind.name().to_owned(),
         }
     }

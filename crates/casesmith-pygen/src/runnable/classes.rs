@@ -82,7 +82,8 @@ impl Builder<'_> {
         let index = self.classes.len();
         let fields: Vec<(String, Type)> = (0..self.source.between(1, 3))
             .map(|_| {
-                let kind = self.any_type(|kind| kind.is_scalar() || matches!(kind, Type::List(_) | Type::Pair(_)));
+                let kind =
+                    self.any_type(|kind| kind.is_scalar() || matches!(kind, Type::List(_) | Type::Pair(_)));
                 (self.fresh(kind.stem()), kind)
             })
             .collect();
@@ -135,7 +136,10 @@ impl Builder<'_> {
         let mut class = Class { name, ..self.classes[parent].clone() };
         let is_sibling = |other: &usize| {
             let lineage = &self.classes[*other].lineage;
-            *other != parent && class.lineage.len() == 2 && lineage.len() == 2 && lineage[0] == class.lineage[0]
+            *other != parent
+                && class.lineage.len() == 2
+                && lineage.len() == 2
+                && lineage[0] == class.lineage[0]
         };
         let sibling = (0..index).rev().take(4).find(is_sibling).filter(|_| self.source.flip(0.7));
         let bases = [Some(parent), sibling].into_iter().flatten();
@@ -159,7 +163,8 @@ impl Builder<'_> {
         let &(special, takes_int, fixed, special_syntax) = self.source.pick(SPECIAL_METHODS);
         let is_new = self.classes[class].methods.iter().all(|method| method.function.name != special);
         let (mut function, syntax) = if is_new && self.source.flip(0.5) {
-            let parameters = takes_int.then(|| self.parameter(Type::Int, Passing::Either)).into_iter().collect();
+            let parameters =
+                takes_int.then(|| self.parameter(Type::Int, Passing::Either)).into_iter().collect();
             let returns = fixed.unwrap_or(if returns.is_scalar() { returns } else { Type::Int });
             (Function::new(special.to_owned(), parameters, returns), special_syntax)
         } else if self.maybe(Feature::Decorator, 0.25) {
@@ -185,7 +190,8 @@ impl Builder<'_> {
             if builder.affords(own_cost) && builder.source.flip(0.7) {
                 builder.spend(own_cost);
                 let name = &builder.classes[class].name;
-                let base = if builder.source.flip(0.3) { format!("super({name}, self)") } else { "super()".into() };
+                let base =
+                    if builder.source.flip(0.3) { format!("super({name}, self)") } else { "super()".into() };
                 let call = match syntax {
                     Syntax::Property => format!("{base}.{}", function.name),
                     _ => format!("{base}.{}({})", function.name, builder.arguments(&function.parameters)),
@@ -223,7 +229,8 @@ impl Builder<'_> {
         for (index, class) in self.classes.iter().enumerate().rev().take(4) {
             let fields = class.fields.iter().filter(|field| field.1 == kind);
             members.extend(fields.map(|field| (index, Err(field.0.clone()))));
-            let usable = |method: &&Method| method.function.returns == kind && self.can_call(&method.function);
+            let usable =
+                |method: &&Method| method.function.returns == kind && self.can_call(&method.function);
             members.extend(class.methods.iter().filter(usable).map(|method| (index, Ok(method.clone()))));
         }
         let (class, member) = self.one_of(&members)?;
@@ -255,7 +262,9 @@ impl Builder<'_> {
                 Code::new(instance + &self.fill(&format!(" {symbol} `int`")).text, binding, size)
             }
             // No literal holds a `$`.
-            Syntax::Special(template, binding) => Code::new(self.fill(template).text.replace('$', &instance), binding, size),
+            Syntax::Special(template, binding) => {
+                Code::new(self.fill(template).text.replace('$', &instance), binding, size)
+            }
         }
     }
 

@@ -8,7 +8,8 @@ use crate::Feature;
 impl Builder<'_> {
     pub(super) fn fault(&mut self) -> &'static Fault {
         let has_classes = self.has(Feature::Class);
-        let weights: Vec<u32> = FAULTS.iter().map(|fault| u32::from(has_classes || fault.bit != Faults::OWN)).collect();
+        let weights: Vec<u32> =
+            FAULTS.iter().map(|fault| u32::from(has_classes || fault.bit != Faults::OWN)).collect();
         &FAULTS[self.source.weighted(&weights)]
     }
 
@@ -29,7 +30,9 @@ impl Builder<'_> {
         }
         self.suite("try", |builder| builder.catching(faults, write));
         for fault in faults.iter() {
-            self.suite(&format!("except {}", fault.class), |builder| builder.note(&format!("'{}'", fault.class)));
+            self.suite(&format!("except {}", fault.class), |builder| {
+                builder.note(&format!("'{}'", fault.class))
+            });
         }
     }
 
@@ -51,7 +54,8 @@ impl Builder<'_> {
 
     pub(super) fn try_statement(&mut self) -> Option<()> {
         let has_finally = self.source.flip(0.3);
-        let faults: Vec<&Fault> = (0..self.source.between(usize::from(!has_finally), 2)).map(|_| self.fault()).collect();
+        let faults: Vec<&Fault> =
+            (0..self.source.between(usize::from(!has_finally), 2)).map(|_| self.fault()).collect();
         let handled = faults.iter().fold(Faults::NONE, |set, fault| set | fault.bit);
         self.with_cleanup(if has_finally { Cleanup::Pending } else { Cleanup::None }, |builder| {
             builder.suite("try", |builder| builder.catching(handled, |builder| builder.statements(0.6)));
@@ -88,7 +92,8 @@ impl Builder<'_> {
                 && builder.maybe(Feature::Raise, 0.4)
             {
                 let again = exactly != Faults::NONE && outer.covers(exactly);
-                let line = if again { "raise".to_owned() } else { format!("raise {}() from {name}", fault.class) };
+                let line =
+                    if again { "raise".to_owned() } else { format!("raise {}() from {name}", fault.class) };
                 let header = builder.fill("if `bool`").text;
                 builder.suite(&header, |builder| builder.line(&line));
             }
@@ -105,7 +110,8 @@ impl Builder<'_> {
         let (first, second) = (self.fault().class, self.fault().class);
         self.suite("try", |builder| {
             builder.block();
-            let line = builder.fill(&format!("raise ExceptionGroup('group', [{first}(`int`), {second}()])")).text;
+            let line =
+                builder.fill(&format!("raise ExceptionGroup('group', [{first}(`int`), {second}()])")).text;
             let header = builder.fill("if `bool` or `bool`").text;
             builder.suite(&header, |builder| builder.line(&line));
         });
@@ -128,7 +134,8 @@ impl Builder<'_> {
         }
         self.scoped(|builder| {
             let mut swallowed = Faults::NONE;
-            let items: Vec<String> = (0..builder.source.between(1, 2)).map(|_| builder.with_item(&mut swallowed)).collect();
+            let items: Vec<String> =
+                (0..builder.source.between(1, 2)).map(|_| builder.with_item(&mut swallowed)).collect();
             let items = items.join(", ");
             let parenthesized = builder.maybe(Feature::ParenthesizedWith, 0.3);
             let header = if parenthesized { format!("with ({items})") } else { format!("with {items}") };
@@ -147,7 +154,8 @@ impl Builder<'_> {
             *swallowed = *swallowed | Faults::OWN;
             Some("Scope(`int`)")
         } else {
-            self.maybe_all(&[Feature::Yield, Feature::Def, Feature::Decorator, Feature::Try], 0.5).then_some("managed(`int`)")
+            self.maybe_all(&[Feature::Yield, Feature::Def, Feature::Decorator, Feature::Try], 0.5)
+                .then_some("managed(`int`)")
         };
         let Some(template) = manager else {
             let fault = self.fault();

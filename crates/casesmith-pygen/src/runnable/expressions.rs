@@ -80,9 +80,13 @@ impl Builder<'_> {
                 Code::new(format!("{} % {modulus}", code.at(Binding::Term)), Binding::Term, bits)
             }
             Type::Float => Code::new(format!("{} % 1e6", code.at(Binding::Term)), Binding::Term, 20),
-            Type::Str | Type::Bytes | Type::List(_) => Code::primary(format!("{}[:{limit}]", code.receiver()), limit),
+            Type::Str | Type::Bytes | Type::List(_) => {
+                Code::primary(format!("{}[:{limit}]", code.receiver()), limit)
+            }
             Type::Set(_) => Code::primary(format!("set(sorted({})[:{MAX_ITEMS}])", code.text), limit),
-            Type::Dict(..) => Code::primary(format!("dict(list({}.items())[:{MAX_ITEMS}])", code.receiver()), limit),
+            Type::Dict(..) => {
+                Code::primary(format!("dict(list({}.items())[:{MAX_ITEMS}])", code.receiver()), limit)
+            }
             // The parts of these were fitted when they were made.
             Type::Bool | Type::Pair(_) | Type::Optional(_) | Type::Callable | Type::Object(_) => code,
         }
@@ -111,7 +115,8 @@ impl Builder<'_> {
         if self.frame.inline || !kind.is_scalar() || !self.has(Feature::Walrus) {
             return None;
         }
-        let variable = self.variable(|builder, variable| variable.kind == kind && builder.can_assign(variable))?;
+        let variable =
+            self.variable(|builder, variable| variable.kind == kind && builder.can_assign(variable))?;
         self.uses(Feature::Walrus);
         let value = self.value(kind);
         Some(Code::primary(format!("({} := {})", variable.name, value.text), value.size))
@@ -132,7 +137,8 @@ impl Builder<'_> {
 
     /// `maybe is None`, `isinstance(item, Shape)`
     fn test_of_variable(&mut self) -> Option<Code> {
-        let variable = self.variable(|_, variable| matches!(variable.kind, Type::Optional(_) | Type::Object(_)))?;
+        let variable =
+            self.variable(|_, variable| matches!(variable.kind, Type::Optional(_) | Type::Object(_)))?;
         Some(if let Type::Object(class) = variable.kind {
             let subclass = self.subclass(class);
             Code::primary(format!("isinstance({}, {})", variable.name, self.classes[subclass].name), 0)
@@ -183,11 +189,15 @@ impl Builder<'_> {
         }
         self.spend(20);
         let fields: Vec<_> = (0..self.source.between(1, 3)).map(|_| self.field()).collect();
-        let free = fields.iter().any(|(code, _)| code.text.contains(['"', '\\', '#']) || code.text.contains("'''"));
+        let free =
+            fields.iter().any(|(code, _)| code.text.contains(['"', '\\', '#']) || code.text.contains("'''"));
         if free && !self.has(Feature::FreeField) {
             let (codes, specs): (Vec<_>, Vec<_>) =
                 fields.iter().map(|(code, spec)| (code.text.as_str(), format!("{{{spec}}}"))).unzip();
-            return Some(Code::primary(format!("'{}'.format({})", specs.join(" "), codes.join(", ")), u32::MAX));
+            return Some(Code::primary(
+                format!("'{}'.format({})", specs.join(" "), codes.join(", ")),
+                u32::MAX,
+            ));
         }
         self.uses(Feature::FString);
         if free {

@@ -44,7 +44,9 @@ impl Function {
 
     /// Whether it is a value of [`Type::Callable`].
     fn is_callable(&self) -> bool {
-        let takes_int = |only: &Parameter| only.kind == Type::Int && only.domain == Domain::Any && only.passing <= Passing::Either;
+        let takes_int = |only: &Parameter| {
+            only.kind == Type::Int && only.domain == Domain::Any && only.passing <= Passing::Either
+        };
         self.flavour == Flavour::Plain
             && self.returns == Type::Int
             && self.raises == Faults::NONE
@@ -70,7 +72,8 @@ impl Builder<'_> {
             function.parameters.insert(0, depth);
         }
         // A cached container would be shared between callers, and a container cannot be a key.
-        let cacheable = returns.is_scalar() && function.parameters.iter().all(|parameter| parameter.kind.is_scalar());
+        let cacheable =
+            returns.is_scalar() && function.parameters.iter().all(|parameter| parameter.kind.is_scalar());
         if cacheable && self.maybe(Feature::Decorator, 0.2) {
             self.line("@functools.lru_cache(maxsize=None)");
         }
@@ -109,7 +112,8 @@ impl Builder<'_> {
 
     pub(super) fn generator(&mut self) -> Option<()> {
         let flavour = Flavour::Generator(*self.source.pick(&[Type::Int, Type::Int, Type::Str]));
-        let mut function = Function { flavour, ..Function::new(self.fresh("stream"), self.parameters(), Type::Int) };
+        let mut function =
+            Function { flavour, ..Function::new(self.fresh("stream"), self.parameters(), Type::Int) };
         self.define(&mut function, None, 3000, |_, _| {});
         self.introduce(function)
     }
@@ -121,7 +125,8 @@ impl Builder<'_> {
             ("feed", Flavour::AsyncGenerator(Type::Int)),
         ]);
         let returns = self.any_type(Type::is_scalar);
-        let mut function = Function { flavour, ..Function::new(self.fresh(stem), self.parameters(), returns) };
+        let mut function =
+            Function { flavour, ..Function::new(self.fresh(stem), self.parameters(), returns) };
         self.define(&mut function, None, 4000, |_, _| {});
         self.introduce(function)
     }
@@ -139,9 +144,10 @@ impl Builder<'_> {
         let (keyword, annotation) = match flavour {
             Flavour::Plain => ("def", self.annotation(returns)),
             Flavour::Coroutine => ("async def", self.annotation(returns)),
-            Flavour::Generator(item) => {
-                ("def", format!("Generator[{}, {}, int]", item.name(), self.annotation(Type::Optional(&Type::Int))))
-            }
+            Flavour::Generator(item) => (
+                "def",
+                format!("Generator[{}, {}, int]", item.name(), self.annotation(Type::Optional(&Type::Int))),
+            ),
             Flavour::AsyncGenerator(item) => ("async def", format!("AsyncIterator[{}]", item.name())),
         };
         let inner = Frame {
@@ -248,7 +254,8 @@ impl Builder<'_> {
 
     /// A call of a function that `fits`, and that function.
     pub(super) fn call_where(&mut self, fits: impl Fn(&Function) -> bool) -> Option<(Code, Function)> {
-        let function = self.function_where(|builder, function| fits(function) && builder.can_call(function))?;
+        let function =
+            self.function_where(|builder, function| fits(function) && builder.can_call(function))?;
         Some((self.call(&function), function))
     }
 
@@ -260,7 +267,9 @@ impl Builder<'_> {
             Flavour::AsyncGenerator(_) => false,
         })?;
         Some(match function.flavour {
-            Flavour::Coroutine if self.can_await() => Code::new(format!("await {}", call.text), Binding::Await, call.size),
+            Flavour::Coroutine if self.can_await() => {
+                Code::new(format!("await {}", call.text), Binding::Await, call.size)
+            }
             Flavour::Coroutine => Code::primary(format!("drive({})", call.text), call.size),
             Flavour::Generator(_) => Code::primary(format!("list({})", call.text), call.size),
             _ => call,
@@ -273,10 +282,13 @@ impl Builder<'_> {
 
     /// A `yield`, a `yield` whose reply is kept, or a `yield from`.
     pub(super) fn yield_statement(&mut self) -> Option<()> {
-        let (Flavour::Generator(item) | Flavour::AsyncGenerator(item)) = self.frame.flavour else { return None };
+        let (Flavour::Generator(item) | Flavour::AsyncGenerator(item)) = self.frame.flavour else {
+            return None;
+        };
         let is_async = self.frame.flavour == Flavour::AsyncGenerator(item);
         // Nothing closes an asynchronous generator, so it must never have anything to clean up.
-        let barred = self.frame.cleanup == Cleanup::Running || (is_async && self.frame.cleanup == Cleanup::Pending);
+        let barred =
+            self.frame.cleanup == Cleanup::Running || (is_async && self.frame.cleanup == Cleanup::Pending);
         let room = MAX_YIELDS.saturating_sub(self.frame.yields) / self.frame.repeats;
         if barred || room == 0 {
             return None;
@@ -286,7 +298,11 @@ impl Builder<'_> {
             1 => {
                 let value = self.value(item);
                 self.frame.yields += self.frame.repeats;
-                self.declare_as(Type::Optional(&Type::Int), &format!("yield {}", value.text), Access::ReadOnly);
+                self.declare_as(
+                    Type::Optional(&Type::Int),
+                    &format!("yield {}", value.text),
+                    Access::ReadOnly,
+                );
             }
             2 if self.delegate(item, room).is_some() => {}
             _ => self.yield_value(item),
@@ -302,7 +318,9 @@ impl Builder<'_> {
 
     /// `yield from`, always of a generator, since the caller may `send` to it.
     fn delegate(&mut self, item: Type, room: u64) -> Option<()> {
-        let fits = |function: &Function| function.flavour == Flavour::Generator(item) && u64::from(function.yields) <= room;
+        let fits = |function: &Function| {
+            function.flavour == Flavour::Generator(item) && u64::from(function.yields) <= room
+        };
         if let Some((call, function)) = self.call_where(fits) {
             self.frame.needs_closing |= function.needs_closing;
             self.frame.yields += self.frame.repeats * u64::from(function.yields);

@@ -39,7 +39,9 @@ impl Builder<'_> {
     pub(super) fn iteration(&mut self, may_await: bool) -> Iteration {
         if may_await && self.affords(200) && self.source.flip(0.5) {
             let own = self.call_where(|function| matches!(function.flavour, Flavour::AsyncGenerator(_)));
-            if let Some((iterable, Flavour::AsyncGenerator(item))) = own.map(|(code, callee)| (code, callee.flavour)) {
+            if let Some((iterable, Flavour::AsyncGenerator(item))) =
+                own.map(|(code, callee)| (code, callee.flavour))
+            {
                 return Iteration { item, iterable, is_async: true };
             }
             self.spend(200);
@@ -57,10 +59,16 @@ impl Builder<'_> {
                 self.one_of(&fitting).map(|&(_, template, size)| Code { size, ..self.fill(template) })
             }
             1 => None,
-            _ => self.call_where(|function| function.flavour == Flavour::Generator(item)).map(|(code, callee)| {
-                // The loop might stop early, and then only the collector would close the generator.
-                if callee.needs_closing { Code::primary(format!("list({})", code.text), code.size) } else { code }
-            }),
+            _ => self.call_where(|function| function.flavour == Flavour::Generator(item)).map(
+                |(code, callee)| {
+                    // The loop might stop early, and then only the collector would close the generator.
+                    if callee.needs_closing {
+                        Code::primary(format!("list({})", code.text), code.size)
+                    } else {
+                        code
+                    }
+                },
+            ),
         };
         code.unwrap_or_else(|| self.value(item.list()))
     }
@@ -112,7 +120,9 @@ impl Builder<'_> {
                 size *= iteration.iterable.size.max(1);
                 builder.frame.repeats = repeats * u64::from(size);
                 let target = builder.loop_target(iteration.item);
-                clauses += &[" ", iteration.keyword(), " ", &target, " in ", &iteration.iterable.at(Binding::Or)].concat();
+                clauses +=
+                    &[" ", iteration.keyword(), " ", &target, " in ", &iteration.iterable.at(Binding::Or)]
+                        .concat();
                 if builder.source.flip(0.3) {
                     clauses += " if ";
                     clauses += &builder.value(Type::Bool).at(Binding::Or);
@@ -128,7 +138,9 @@ impl Builder<'_> {
     /// Binds one name to an item, or two to the halves of a pair.
     pub(super) fn loop_target(&mut self, item: Type) -> String {
         match item {
-            Type::Pair(&second) if self.source.flip(0.7) => format!("{}, {}", self.bind(Type::Int), self.bind(second)),
+            Type::Pair(&second) if self.source.flip(0.7) => {
+                format!("{}, {}", self.bind(Type::Int), self.bind(second))
+            }
             _ => self.bind(item),
         }
     }

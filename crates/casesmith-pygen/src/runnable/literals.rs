@@ -100,10 +100,13 @@ impl Builder<'_> {
                 Code::primary(format!("{open}{}{close}", items.join(", ")), items.len() as u32)
             }
             Type::Dict(&key, &value) => {
-                let items = self.literals(|this| format!("{}: {}", this.literal(key).text, this.literal(value).text));
+                let items =
+                    self.literals(|this| format!("{}: {}", this.literal(key).text, this.literal(value).text));
                 Code::primary(format!("{{{}}}", items.join(", ")), items.len() as u32)
             }
-            Type::Pair(&second) => Code::primary(format!("({}, {})", self.integer().text, self.literal(second).text), 0),
+            Type::Pair(&second) => {
+                Code::primary(format!("({}, {})", self.integer().text, self.literal(second).text), 0)
+            }
             Type::Optional(&inner) if self.source.flip(0.5) => Code { size: 0, ..self.literal(inner) },
             Type::Optional(_) => Code::primary("None", 0),
             Type::Callable => self.identity(),

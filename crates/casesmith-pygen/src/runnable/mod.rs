@@ -8,7 +8,10 @@
 //!   the caller's budget covers it.
 //! - **Faults.** What may raise is offered only where a handler is known to catch it.
 
-#![expect(clippy::unnecessary_wraps, reason = "all productions have one signature, though some never decline")]
+#![expect(
+    clippy::unnecessary_wraps,
+    reason = "all productions have one signature, though some never decline"
+)]
 
 mod assignments;
 mod builder;
@@ -36,10 +39,35 @@ use crate::{Feature, FeatureSet, Options, OptionsError, Program, Start};
 const ESSENTIAL: FeatureSet = {
     use Feature as F;
     FeatureSet::of(&[
-        F::Assign, F::AnnotatedAssign, F::Import, F::FromImport, F::If, F::BinaryOperator, F::UnaryOperator,
-        F::Comparison, F::Call, F::KeywordArgument, F::Attribute, F::Subscript, F::Slice, F::Tuple, F::List, F::Set,
-        F::Dict, F::Starred, F::Float, F::BoundaryNumber, F::String, F::Bytes, F::StringPrefix, F::TripleQuote,
-        F::Escape, F::UnicodeText, F::MagicName, F::Return, F::Annotation,
+        F::Assign,
+        F::AnnotatedAssign,
+        F::Import,
+        F::FromImport,
+        F::If,
+        F::BinaryOperator,
+        F::UnaryOperator,
+        F::Comparison,
+        F::Call,
+        F::KeywordArgument,
+        F::Attribute,
+        F::Subscript,
+        F::Slice,
+        F::Tuple,
+        F::List,
+        F::Set,
+        F::Dict,
+        F::Starred,
+        F::Float,
+        F::BoundaryNumber,
+        F::String,
+        F::Bytes,
+        F::StringPrefix,
+        F::TripleQuote,
+        F::Escape,
+        F::UnicodeText,
+        F::MagicName,
+        F::Return,
+        F::Annotation,
     ])
 };
 

@@ -55,7 +55,8 @@ pub(super) struct Operation {
 fn table(text: &str) -> Table {
     let mut table = Table::default();
     for row in text.lines().filter(|line| !line.starts_with('#')).flat_map(instances) {
-        let (kind, operation) = parse(&row).unwrap_or_else(|| panic!("a built-in table has a bad row: {row}"));
+        let (kind, operation) =
+            parse(&row).unwrap_or_else(|| panic!("a built-in table has a bad row: {row}"));
         table.entry(kind).or_default().push(operation);
     }
     table
@@ -65,7 +66,9 @@ fn instances(row: &str) -> Vec<String> {
     let Some(group) = VARIABLES.iter().find(|group| row.contains(group[0].0)) else {
         return vec![row.to_owned()];
     };
-    let instance = |index: usize| group.iter().fold(row.to_owned(), |row, (name, kinds)| row.replace(name, kinds[index]));
+    let instance = |index: usize| {
+        group.iter().fold(row.to_owned(), |row, (name, kinds)| row.replace(name, kinds[index]))
+    };
     (0..group[0].1.len()).map(instance).collect()
 }
 
@@ -89,7 +92,8 @@ fn parse(row: &str) -> Option<(Type, Operation)> {
         key => FAULTS.iter().find(|fault| fault.key == key)?.bit,
     };
     let since = columns.next()?.parse().ok()?;
-    let features = columns.flat_map(|list| list.split(',')).map(|name| name.parse().ok()).collect::<Option<_>>()?;
+    let features =
+        columns.flat_map(|list| list.split(',')).map(|name| name.parse().ok()).collect::<Option<_>>()?;
     Some((kind, Operation { template, growth, cost, raises, since, features }))
 }
 
@@ -109,7 +113,8 @@ impl Builder<'_> {
         let operation = &operations[self.choose(&weights)?];
         self.used |= operation.features;
         self.spend(operation.cost);
-        let follows_operands = matches!(operation.growth, Growth::Max | Growth::Carry | Growth::Sum | Growth::Times);
+        let follows_operands =
+            matches!(operation.growth, Growth::Max | Growth::Carry | Growth::Sum | Growth::Times);
         let loose = |operand| kind == Type::Bool || (follows_operands && operand == kind);
         let (code, sizes) = self.fill_loosely(&operation.template, loose);
         let largest = sizes.iter().copied().max().unwrap_or(0);

@@ -6,7 +6,8 @@ use crate::Feature;
 
 impl Builder<'_> {
     pub(super) fn match_statement(&mut self) -> Option<()> {
-        let kind = self.any_type(|kind| !matches!(kind, Type::Set(_) | Type::Callable | Type::Float | Type::Bytes));
+        let kind =
+            self.any_type(|kind| !matches!(kind, Type::Set(_) | Type::Callable | Type::Float | Type::Bytes));
         let subject = self.value(kind).text;
         self.suite(&format!("match {subject}"), |builder| {
             for _ in 0..builder.source.between(1, 3) {
@@ -58,12 +59,20 @@ impl Builder<'_> {
             }
             Type::Dict(&key, &value) if self.maybe(Feature::MappingPattern, 1.0) => {
                 let item = format!("{}: {}", self.literal(key).text, self.pattern(value));
-                if self.source.flip(0.4) { format!("{{{item}, **{}}}", self.bind(kind)) } else { format!("{{{item}}}") }
+                if self.source.flip(0.4) {
+                    format!("{{{item}, **{}}}", self.bind(kind))
+                } else {
+                    format!("{{{item}}}")
+                }
             }
             Type::Object(class) if self.maybe(Feature::ClassPattern, 1.0) => self.class_pattern(class),
             _ => return None,
         };
-        Some(if self.maybe(Feature::AsPattern, 0.15) { format!("({pattern} as {})", self.bind(kind)) } else { pattern })
+        Some(if self.maybe(Feature::AsPattern, 0.15) {
+            format!("({pattern} as {})", self.bind(kind))
+        } else {
+            pattern
+        })
     }
 
     fn sequence_pattern(&mut self, item: Type) -> String {

@@ -7,13 +7,37 @@ const HELPERS: &str = include_str!("prelude.txt");
 
 /// The only modules that a runnable program imports, besides `typing`.
 const MODULES: &[&str] = &[
-    "base64", "binascii", "bisect", "contextlib", "dataclasses", "functools", "heapq", "html", "itertools",
-    "keyword", "math", "operator", "posixpath", "string", "textwrap", "unicodedata",
+    "base64",
+    "binascii",
+    "bisect",
+    "contextlib",
+    "dataclasses",
+    "functools",
+    "heapq",
+    "html",
+    "itertools",
+    "keyword",
+    "math",
+    "operator",
+    "posixpath",
+    "string",
+    "textwrap",
+    "unicodedata",
 ];
 
 const TYPING: &[&str] = &[
-    "Any", "AsyncIterator", "Callable", "Coroutine", "Dict", "Generator", "Iterator", "List", "Optional", "Set",
-    "Tuple", "TypeVar",
+    "Any",
+    "AsyncIterator",
+    "Callable",
+    "Coroutine",
+    "Dict",
+    "Generator",
+    "Iterator",
+    "List",
+    "Optional",
+    "Set",
+    "Tuple",
+    "TypeVar",
 ];
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

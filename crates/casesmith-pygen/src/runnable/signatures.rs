@@ -31,7 +31,8 @@ impl Builder<'_> {
 
     pub(super) fn parameters(&mut self) -> Vec<Parameter> {
         let mut parameters: Vec<Parameter> = Vec::new();
-        let mut passing = if self.maybe(Feature::PositionalOnly, 0.15) { Passing::PositionOnly } else { Passing::Either };
+        let mut passing =
+            if self.maybe(Feature::PositionalOnly, 0.15) { Passing::PositionOnly } else { Passing::Either };
         let mut defaults = false;
         while parameters.len() < 4 && self.source.flip(if parameters.is_empty() { 0.9 } else { 0.5 }) {
             if passing == Passing::Either && !defaults && self.maybe(Feature::Variadic, 0.1) {
@@ -44,7 +45,8 @@ impl Builder<'_> {
                 passing = Passing::KeywordOnly;
             }
             defaults = defaults || self.maybe(Feature::Default, 0.25);
-            let kind = self.any_type(|kind| !defaults || kind.is_scalar() || matches!(kind, Type::Optional(_)));
+            let kind =
+                self.any_type(|kind| !defaults || kind.is_scalar() || matches!(kind, Type::Optional(_)));
             let default = defaults.then(|| self.literal(kind).text);
             parameters.push(Parameter { default, ..self.parameter(kind, passing) });
             passing = passing.max(Passing::Either);

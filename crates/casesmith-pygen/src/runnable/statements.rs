@@ -6,7 +6,8 @@ use super::builder::{Access, Builder};
 use super::code::Code;
 use super::types::Type;
 use crate::Feature::{
-    self, Assert, Async, AugmentedAssign, Await, Class, Def, Del, ExceptStar, For, Match, Raise, Try, TypeAlias, While, With, Yield,
+    self, Assert, Async, AugmentedAssign, Await, Class, Def, Del, ExceptStar, For, Match, Raise, Try,
+    TypeAlias, While, With, Yield,
 };
 use crate::FeatureSet;
 
@@ -114,7 +115,8 @@ impl Builder<'_> {
     fn statement(&mut self) {
         self.source.open(STATEMENT);
         let possible = |entry: &Production| self.indent <= entry.depth && self.has_all(entry.features);
-        let mut weights: Vec<u32> = PRODUCTIONS.iter().map(|entry| entry.weight * u32::from(possible(entry))).collect();
+        let mut weights: Vec<u32> =
+            PRODUCTIONS.iter().map(|entry| entry.weight * u32::from(possible(entry))).collect();
         while let Some(index) = self.choose(&weights) {
             if (PRODUCTIONS[index].write)(self).is_some() {
                 self.used |= PRODUCTIONS[index].features;

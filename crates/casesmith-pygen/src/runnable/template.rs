@@ -99,7 +99,8 @@ impl Builder<'_> {
         let mut sizes = Vec::new();
         for window in pieces.windows(3).step_by(2) {
             let (before, after) = (window[0], window[2]);
-            let (kind, domain) = hole(window[1]).expect("the holes of every template are checked by the tests");
+            let (kind, domain) =
+                hole(window[1]).expect("the holes of every template are checked by the tests");
             let operand = match domain {
                 Domain::Any if loose(kind) => self.expression(kind),
                 _ => self.operand(kind, domain),

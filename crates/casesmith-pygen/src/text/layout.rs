@@ -47,7 +47,11 @@ const EDITS: &[(Feature, Site, &[&str])] = &[
     (Feature::Comment, Site::InBrackets, &["#\n", "  # note\n    ", "\n# (\n"]),
     (Feature::Comment, Site::LineEnd, &["#", "  # note", " #: 'note\\"]),
     (Feature::Comment, Site::AboveLine, &["#\n", "# note\n", "         ## note\n"]),
-    (Feature::Pragma, Site::LineEnd, &["  # noqa", "  # fmt: skip", "  # isort: skip", "  # pylint: disable=all"]),
+    (
+        Feature::Pragma,
+        Site::LineEnd,
+        &["  # noqa", "  # fmt: skip", "  # isort: skip", "  # pylint: disable=all"],
+    ),
     (Feature::Pragma, Site::AboveLine, &["# fmt: off\n", "# fmt: on\n", "    # yapf: disable\n"]),
     (Feature::Pragma, Site::InBrackets, &["\n# fmt: off\n", "  # fmt: skip\n", "  # noqa: E501\n"]),
     (Feature::TrailingWhitespace, Site::LineEnd, &[" ", "    "]),
@@ -68,7 +72,10 @@ pub(crate) fn disarrange(source: &mut Source, text: &str, options: &Options) -> 
     let mut layout = Layout { text, tokens: &tokens, edits: Vec::new(), used: FeatureSet::EMPTY };
     let more = *source.pick(&[0.9, 0.0, 0.7, 0.97]);
     let sites = layout.sites();
-    let weights: Vec<u32> = EDITS.iter().map(|edit| u32::from(allowed.contains(edit.0) && !sites[edit.1 as usize].is_empty())).collect();
+    let weights: Vec<u32> = EDITS
+        .iter()
+        .map(|edit| u32::from(allowed.contains(edit.0) && !sites[edit.1 as usize].is_empty()))
+        .collect();
     while layout.edits.len() < MAX_EDITS && weights.contains(&1) && source.flip(more) {
         source.span(EDIT, |source| {
             let (feature, site, texts) = EDITS[source.weighted(&weights)];
@@ -78,14 +85,16 @@ pub(crate) fn disarrange(source: &mut Source, text: &str, options: &Options) -> 
         });
     }
     let mut wants = |feature, probability| {
-        let wanted = allowed.contains(feature) && source.flip(if pinned.contains(feature) { 0.8 } else { probability });
+        let wanted = allowed.contains(feature)
+            && source.flip(if pinned.contains(feature) { 0.8 } else { probability });
         if wanted {
             layout.used.insert(feature);
         }
         wanted
     };
     let [odd_indent, crlf, bom, no_final_newline, shebang] =
-        [Feature::OddIndent, Feature::Crlf, Feature::Bom, Feature::NoFinalNewline, Feature::Shebang].map(|feature| wants(feature, 0.08));
+        [Feature::OddIndent, Feature::Crlf, Feature::Bom, Feature::NoFinalNewline, Feature::Shebang]
+            .map(|feature| wants(feature, 0.08));
     if odd_indent {
         layout.change_indents(source, allowed.contains(Feature::Tab));
     }
@@ -122,7 +131,8 @@ impl Layout<'_> {
         for (token, next) in self.tokens.iter().zip(self.tokens.iter().skip(1)) {
             let word = &self.text[token.range.clone()];
             let (end, gap) = (token.range.end..token.range.end, token.range.end..next.range.start);
-            depth = (depth + u32::from(token.kind == TokenKind::Open)).saturating_sub(u32::from(token.kind == TokenKind::Close));
+            depth = (depth + u32::from(token.kind == TokenKind::Open))
+                .saturating_sub(u32::from(token.kind == TokenKind::Close));
             match (token.kind, next.kind) {
                 (TokenKind::Newline, _) => {}
                 (TokenKind::Indent, _) => {
@@ -137,7 +147,9 @@ impl Layout<'_> {
                     }
                 }
                 _ if &self.text[gap.clone()] == " " || gap.is_empty() => {
-                    if !gap.is_empty() && (word == "," || token.kind == TokenKind::Close || next.kind == TokenKind::Open) {
+                    if !gap.is_empty()
+                        && (word == "," || token.kind == TokenKind::Close || next.kind == TokenKind::Open)
+                    {
                         add(Site::Squeezable, gap);
                     }
                     add(if depth > 0 { Site::InBrackets } else { Site::Gap }, end);

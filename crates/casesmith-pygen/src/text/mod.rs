@@ -16,7 +16,8 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
     let text = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) {
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
         [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        bytes => str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+        bytes => str::from_utf8(bytes)
+            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
     };
     text.replace("\r\n", "\n").replace('\r', "\n")
 }

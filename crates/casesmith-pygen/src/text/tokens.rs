@@ -27,15 +27,15 @@ pub(crate) struct Token {
 }
 
 const KEYWORDS: &[&str] = &[
-    "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del",
-    "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal",
-    "not", "or", "pass", "raise", "return", "try", "while", "with", "yield",
+    "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def",
+    "del", "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is",
+    "lambda", "nonlocal", "not", "or", "pass", "raise", "return", "try", "while", "with", "yield",
 ];
 
 /// Longest first.
 const OPERATORS: &[&str] = &[
-    "**=", "//=", ">>=", "<<=", "...", "**", "//", ">>", "<<", "<=", ">=", "==", "!=", "<>", "->", ":=", "+=", "-=",
-    "*=", "/=", "%=", "&=", "|=", "^=", "@=",
+    "**=", "//=", ">>=", "<<=", "...", "**", "//", ">>", "<<", "<=", ">=", "==", "!=", "<>", "->", ":=",
+    "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "@=",
 ];
 
 const PREFIXES: &[&str] = &["r", "b", "u", "f", "t", "rb", "br", "rf", "fr", "rt", "tr"];
@@ -75,7 +75,8 @@ pub(crate) fn tokenize(text: &str) -> Vec<Token> {
                     tokens.push(Token { kind: TokenKind::Indent, range: line_start..start });
                 }
                 let kind = scanner.token();
-                depth = (depth + u32::from(kind == TokenKind::Open)).saturating_sub(u32::from(kind == TokenKind::Close));
+                depth = (depth + u32::from(kind == TokenKind::Open))
+                    .saturating_sub(u32::from(kind == TokenKind::Close));
                 tokens.push(Token { kind, range: start..scanner.at });
             }
         }
@@ -158,7 +159,9 @@ impl Scanner<'_> {
             self.skip_while(digits);
         }
         let sign = usize::from(matches!(self.peek(1), Some(b'+' | b'-')));
-        if matches!(self.peek(0), Some(b'e' | b'E')) && self.peek(1 + sign).is_some_and(|byte| byte.is_ascii_digit()) {
+        if matches!(self.peek(0), Some(b'e' | b'E'))
+            && self.peek(1 + sign).is_some_and(|byte| byte.is_ascii_digit())
+        {
             self.at += 1 + sign;
             self.skip_while(digits);
         }
@@ -236,14 +239,17 @@ mod tests {
 
     #[test]
     fn an_f_string_is_one_token() {
-        for string in [r#"f"{a["b"]:'^{c}}""#, r"F'{{\N{BULLET}{f'{d}'!r}'", "rf'''{ {1: '}'} # '''\n}'''", r"b'\''"] {
+        for string in
+            [r#"f"{a["b"]:'^{c}}""#, r"F'{{\N{BULLET}{f'{d}'!r}'", "rf'''{ {1: '}'} # '''\n}'''", r"b'\''"]
+        {
             assert_eq!(words(&format!("{string} x"))[1..3], [string, "x"]);
         }
     }
 
     #[test]
     fn any_text_is_cut_at_character_boundaries() {
-        let pieces = ["f", "'", "\"", "{", "}", "\\", "é", "\n", "\r", "#", ":", "0", "x", ".", "e", "N", "(", " "];
+        let pieces =
+            ["f", "'", "\"", "{", "}", "\\", "é", "\n", "\r", "#", ":", "0", "x", ".", "e", "N", "(", " "];
         for seed in 0..5000 {
             let mut source = Source::random(seed);
             let text: String = (0..12).map(|_| *source.pick(&pieces)).collect();

@@ -44,7 +44,12 @@ pub struct ProgramOptions {
 
 impl ProgramOptions {
     /// `judge` is the interpreter of the target that checks a grammar's productions.
-    pub fn for_target(&self, target: Version, judge: Option<&Interpreter>, jobs: usize) -> anyhow::Result<Options> {
+    pub fn for_target(
+        &self,
+        target: Version,
+        judge: Option<&Interpreter>,
+        jobs: usize,
+    ) -> anyhow::Result<Options> {
         let mut options = Options::new(target);
         options.kind = self.kind;
         options.start = self.start;

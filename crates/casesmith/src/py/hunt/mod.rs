@@ -150,9 +150,11 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
     let uses = |technique| arguments.strategy.contains(&technique);
     Ok(Settings {
         tools,
-        programs: arguments
-            .program
-            .for_target(arguments.program.target.unwrap_or(interpreters[0].version), interpreters.first(), arguments.jobs.count())?,
+        programs: arguments.program.for_target(
+            arguments.program.target.unwrap_or(interpreters[0].version),
+            interpreters.first(),
+            arguments.jobs.count(),
+        )?,
         interpreters,
         out: arguments.out.clone(),
         seed: arguments.seed.map_or_else(super::generate::draw_seed, Ok)?,
