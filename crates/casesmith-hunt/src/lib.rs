@@ -16,4 +16,4 @@ pub use campaign::{Event, Hunted, Progress, Settings, Shard, Strategy, hunt};
 pub use error::{Error, Result};
 pub use folder::{Baseline, FORMAT, Finding, Findings, State, ToolState, load, merge};
 pub use replay::{Status, replay};
-pub use tools::{Failure, Limits, Role, Setup, ToolCheck, ToolSpec};
+pub use tools::{Failure, Limits, Role, Setup, ToolCheck, ToolSpec, survey};

@@ -2,17 +2,31 @@
 
 #[cfg(feature = "c")]
 mod c;
+mod cluster;
+mod doctor;
+mod export;
 mod options;
 mod outcome;
 #[cfg(feature = "py")]
 mod py;
+mod signals;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  casesmith py hunt black --time 1m       find bugs in Black, and shrink each to a few bytes
+  casesmith py gen --count 5              print five odd but valid Python programs
+  casesmith c gen parser.c --out tests    write unit tests for a C file
+  casesmith c check tests                 build and run them, and measure their coverage
+
+The status is 0 if nothing was found, 1 if bugs or errors were, and 2 if the call or the setup is wrong.";
 
 /// Where casesmith is installed.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +37,7 @@ pub struct Host {
 
 /// Test inputs that find bugs and that a person can read.
 #[derive(Parser)]
-#[command(name = "casesmith", bin_name = "casesmith", version)]
+#[command(name = "casesmith", bin_name = "casesmith", version, args_override_self = true, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -39,21 +53,54 @@ enum Command {
     #[cfg(feature = "c")]
     #[command(subcommand)]
     C(c::Command),
+    /// Write the results of either job as a web page, JUnit XML or SARIF
+    Report(export::Arguments),
+    /// Show which interpreters, tools, compilers and solvers are found, and how to get the rest
+    Doctor(doctor::Arguments),
+    /// Print the script that completes casesmith's commands in a shell
+    #[command(after_help = "Example:\n  source <(casesmith completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs one command line, the program's name first, and returns the exit status.
-pub fn run(arguments: Vec<OsString>, host: Host) -> u8 {
-    match Arguments::try_parse_from(arguments) {
-        Ok(arguments) => outcome::status_of(move || dispatch(arguments.command, &host)),
+pub fn run(words: Vec<OsString>, host: Host) -> u8 {
+    match parser().try_get_matches_from(&words) {
+        Ok(matches) => outcome::status_of(move || match cluster::Call::of(&matches) {
+            Some(call) => {
+                call.run(&words, &host, |merge| dispatch(&parser().try_get_matches_from(merge)?, &host))
+            }
+            None => dispatch(&matches, &host),
+        }),
         Err(usage) => outcome::status_of_usage(&usage),
     }
 }
 
-fn dispatch(command: Command, host: &Host) -> anyhow::Result<Outcome> {
-    match command {
+fn parser() -> clap::Command {
+    cluster::add_flag(Arguments::command())
+}
+
+fn dispatch(matches: &ArgMatches, host: &Host) -> anyhow::Result<Outcome> {
+    match Arguments::from_arg_matches(matches)?.command {
         #[cfg(feature = "py")]
         Command::Py(command) => py::run(command, host),
         #[cfg(feature = "c")]
         Command::C(command) => c::run(command, host),
+        Command::Report(arguments) => export::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments, host),
+        Command::Completions { shell } => {
+            // Written straight to a closed pipe, the generator would panic.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut parser(), "casesmith", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(Outcome::NothingFound)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_flags_are_consistent() {
+        super::parser().debug_assert();
     }
 }

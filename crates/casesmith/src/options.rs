@@ -4,13 +4,16 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use anyhow::Context;
 use clap::{Args, ValueEnum};
+use rand::TryRngCore;
+use rand::rngs::OsRng;
 use serde::Serialize;
 
 const MOST_JOBS: usize = 1024;
 const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
 
-#[derive(Args, Clone, Copy, Debug)]
+#[derive(Args, Clone, Copy, Debug, Default)]
 pub struct Jobs {
     /// How many things to do at once [default: all cores]
     #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
@@ -49,6 +52,11 @@ pub fn parse_time(text: &str) -> Result<Duration, String> {
         Some(time) if !time.is_zero() => Ok(time),
         _ => Err("give a time above zero, such as 90s, 10m or 2h".into()),
     }
+}
+
+/// Short enough to type, and to survive a JSON reader that has only floats.
+pub fn draw_seed() -> anyhow::Result<u64> {
+    Ok(OsRng.try_next_u32().context("cannot draw a seed; give --seed")?.into())
 }
 
 fn parse_jobs(text: &str) -> Result<NonZeroUsize, String> {

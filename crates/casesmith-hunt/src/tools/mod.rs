@@ -4,6 +4,7 @@ mod catalog;
 mod check;
 mod death;
 mod failure;
+mod survey;
 mod tool;
 mod workshop;
 
@@ -12,5 +13,6 @@ pub use check::ToolCheck;
 pub(crate) use failure::{Checked, Verdict, qualified};
 pub use failure::{Failure, Setup};
 pub(crate) use tool::{Ask, Tool};
+pub use survey::survey;
 pub use workshop::Limits;
 pub(crate) use workshop::Workshop;

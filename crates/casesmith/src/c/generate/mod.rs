@@ -100,5 +100,8 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         folder.map(|folder| generated.write(&project, folder, arguments.framework.into())).transpose();
     let outcome = table::print(&generated, written.as_ref().ok().and_then(Option::as_ref), arguments.format);
     written?;
+    if let Some(out) = &arguments.out {
+        crate::export::save_page(&generated.report, out)?;
+    }
     outcome
 }

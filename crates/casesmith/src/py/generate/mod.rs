@@ -7,19 +7,17 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use casesmith_choice::{Climber, Source, derive_seed};
 use casesmith_interp::{Batch, Error, Gate, Interpreter, Producer};
 use casesmith_pygen::{Kind, Version};
 use clap::Args;
-use rand::TryRngCore;
-use rand::rngs::OsRng;
 
 use self::in_order::in_order;
 use self::output::{Folder, Report};
 use super::program_options::ProgramOptions;
 use crate::Host;
-use crate::options::{Format, Jobs, parse_time};
+use crate::options::{Format, Jobs, draw_seed, parse_time};
 use crate::outcome::Outcome;
 
 const EXAMPLES: &str = "\
@@ -179,9 +177,4 @@ impl Job {
         }
         Ok(())
     }
-}
-
-/// Short enough to type, and to survive a JSON reader that has only floats.
-pub fn draw_seed() -> anyhow::Result<u64> {
-    Ok(OsRng.try_next_u32().context("cannot draw a seed; give --seed")?.into())
 }

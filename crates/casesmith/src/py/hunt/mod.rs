@@ -7,14 +7,11 @@ mod summary;
 mod tool_options;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::ensure;
 use casesmith_hunt::{Baseline, Role, Settings, Shard, Strategy, ToolSpec};
 use clap::{Args, ValueEnum};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::display::Display;
 use self::tool_options::ToolOptions;
@@ -22,6 +19,7 @@ use super::program_options::ProgramOptions;
 use crate::Host;
 use crate::options::{Format, Jobs, parse_time};
 use crate::outcome::Outcome;
+use crate::signals::stop_on_signals;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -130,7 +128,10 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let mut display = Display::start(&settings);
     let hunted = casesmith_hunt::hunt(&settings, &stop, &mut |event| display.show(event));
     display.finish();
-    summary::print_hunt(&hunted?, &settings, arguments.format)
+    let hunted = hunted?;
+    let page = crate::export::save_page(&hunted.folder, &settings.out);
+    let outcome = summary::print_hunt(&hunted, &settings, arguments.format);
+    page.and(outcome)
 }
 
 fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
@@ -157,7 +158,7 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         )?,
         interpreters,
         out: arguments.out.clone(),
-        seed: arguments.seed.map_or_else(super::generate::draw_seed, Ok)?,
+        seed: arguments.seed.map_or_else(crate::options::draw_seed, Ok)?,
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
         jobs: arguments.jobs.count(),
         time: arguments.time.or(arguments.count.is_none().then_some(USUAL_TIME)),
@@ -172,14 +173,4 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         baseline: arguments.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default(),
         save_programs: arguments.save_programs.clone(),
     })
-}
-
-/// The first Ctrl-C ends the hunt with its summary, and the second at once.
-fn stop_on_signals() -> anyhow::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&stop))?;
-        signal_hook::flag::register(signal, Arc::clone(&stop))?;
-    }
-    Ok(stop)
 }

@@ -1,0 +1,47 @@
+//! What the C half needs.
+
+use std::process::Command;
+use std::time::Duration;
+
+use casesmith_ctest::toolchain::{Compiler, SmtSolver};
+use casesmith_process::Limits;
+
+use super::{Part, Section};
+use crate::Host;
+
+pub fn sections(host: &Host) -> [Section; 2] {
+    let python = host.python.as_deref();
+    let generation = vec![
+        Part::new(
+            "compiler",
+            Compiler::find(python).map(|it| it.describe()).map_err(|error| error.to_string()),
+        ),
+        Part::new(
+            "solver",
+            SmtSolver::find(python).map(|it| it.describe()).map_err(|error| error.to_string()),
+        ),
+    ];
+    let checking = vec![
+        program("cc", "builds the tests: apt install gcc, or give --cc"),
+        program("gcov", "measures coverage: it comes with gcc"),
+        program(
+            "valgrind",
+            "confirms uninitialised reads, as does a clang with its sanitizers: apt install valgrind",
+        ),
+    ];
+    [
+        Section { title: "C, for `c gen`", parts: generation },
+        Section { title: "C, for `c check`", parts: checking },
+    ]
+}
+
+fn program(name: &str, advice: &str) -> Part {
+    let run = casesmith_process::run(
+        Command::new(name).arg("--version"),
+        b"",
+        &Limits::time(Duration::from_secs(30)),
+    );
+    let printed = run.ok().filter(|run| run.end.is_success()).map(|run| run.stdout);
+    let version = printed.and_then(|text| Some(String::from_utf8_lossy(&text).lines().next()?.to_owned()));
+    Part::new(name, version.ok_or_else(|| advice.to_owned()))
+}

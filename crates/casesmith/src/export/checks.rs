@@ -1,0 +1,49 @@
+//! Results as a CI system sees them: suites of checks that pass or fail.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::template::render;
+
+#[derive(Serialize)]
+pub struct Suite {
+    pub name: String,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub problem: Option<Problem>,
+    /// Why it didn't run.
+    pub skipped: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Problem {
+    /// Its kind, such as `out-of-bounds` or `black/meaning`.
+    pub rule: String,
+    /// The same for the same bug in a later run.
+    pub identity: String,
+    pub message: String,
+    pub detail: String,
+    /// Innermost first, and never empty.
+    pub places: Vec<Place>,
+}
+
+#[derive(Serialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    pub function: Option<String>,
+}
+
+impl Suite {
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        self.checks.iter().filter_map(|check| check.problem.as_ref())
+    }
+}
+
+pub fn junit(suites: &[Suite]) -> Result<String> {
+    render("junit", minijinja::context! { suites })
+}

@@ -1,0 +1,144 @@
+//! A hunt's findings, as a page and as checks.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use casesmith_hunt::text::python_literal;
+use casesmith_hunt::{Finding, Findings};
+use minijinja::{Value, context};
+
+use super::Results;
+use super::checks::{Check, Place, Problem, Suite};
+use super::plot::{self, Plot};
+use super::template::render;
+
+impl Results for Findings {
+    fn page(&self) -> Result<String> {
+        let tools = tool_names(self).map(|name| {
+            let state = self.state.tools.get(name);
+            let own = self.findings.iter().enumerate().filter(|(_, finding)| finding.tool == name);
+            context! {
+                name,
+                programs => state.map_or(0, |state| state.programs),
+                versions => state.map(|state| &state.versions),
+                findings => own.map(|(number, finding)| card(number, finding)).collect::<Value>(),
+            }
+        });
+        let times: Vec<_> = self.findings.iter().map(|finding| finding.found_after).collect();
+        let values = context! {
+            tools => tools.collect::<Value>(),
+            titles => self.findings.iter().map(title).collect::<Value>(),
+            programs => self.state.programs(),
+            waiting => self.state.waiting(),
+            time => plot::duration(self.state.seconds),
+            plot => Value::from_serialize(Plot::new(&times, self.state.seconds)),
+        };
+        render("hunt", values)
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let suite = |name: &str| {
+            let mut checks: Vec<_> =
+                self.findings.iter().filter(|finding| finding.tool == name).map(check).collect();
+            if checks.is_empty() {
+                checks.push(Check { name: "no findings".into(), ..Check::default() });
+            }
+            Suite { name: name.to_owned(), checks }
+        };
+        tool_names(self).map(suite).collect()
+    }
+}
+
+fn tool_names(hunt: &Findings) -> impl Iterator<Item = &str> {
+    let names = hunt.state.tools.keys().chain(hunt.findings.iter().map(|finding| &finding.tool));
+    names.map(String::as_str).collect::<BTreeSet<_>>().into_iter()
+}
+
+fn title(finding: &Finding) -> String {
+    format!("{} {}", finding.tool, finding.summary)
+}
+
+fn check(finding: &Finding) -> Check {
+    let problem = Problem {
+        rule: format!("{}/{}", finding.tool, finding.property),
+        identity: format!("{}: {}", finding.tool, finding.signature),
+        message: format!("{}: {}", title(finding), python_literal(&finding.case)),
+        detail: finding.detail.clone(),
+        places: vec![Place {
+            file: finding.case_path().to_string_lossy().into_owned(),
+            line: 1,
+            function: None,
+        }],
+    };
+    Check { name: finding.signature.clone(), problem: Some(problem), skipped: None }
+}
+
+fn card(number: usize, finding: &Finding) -> Value {
+    let is_diff = finding.detail.contains("\n+++ ");
+    let detail = finding.detail.lines().map(|text| {
+        let change = match text.as_bytes() {
+            [b'+', ..] if is_diff && !text.starts_with("+++ ") => "added",
+            [b'-', ..] if is_diff && !text.starts_with("--- ") => "removed",
+            _ => "",
+        };
+        context! { text, change }
+    });
+    context! {
+        number,
+        record => Value::from_serialize(finding),
+        size => finding.case.len(),
+        literal => python_literal(&finding.case),
+        pieces => pieces(&finding.case).into_iter().map(|(text, is_mark)| context! { text, is_mark }).collect::<Value>(),
+        detail => detail.collect::<Value>(),
+        repro => finding.repro,
+    }
+}
+
+/// A case in pieces: its own text, and (`true`) marks that stand for what can't be seen.
+fn pieces(case: &[u8]) -> Vec<(String, bool)> {
+    let mut pieces: Vec<(String, bool)> = Vec::new();
+    let mut add = |text: &str, is_mark| match pieces.last_mut() {
+        Some(last) if last.1 == is_mark => last.0.push_str(text),
+        _ => pieces.push((text.to_owned(), is_mark)),
+    };
+    for chunk in case.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                ' ' => add("·", true),
+                '\n' => add("↵\n", true),
+                '\t' | '\r' => add(&character.escape_default().to_string(), true),
+                '\x0c' => add("\\f", true),
+                _ if character.is_ascii_graphic()
+                    || (character.is_alphanumeric() && !is_filler(character)) =>
+                {
+                    add(character.encode_utf8(&mut [0; 4]), false);
+                }
+                _ => add(&format!("‹U+{:04X}›", u32::from(character)), true),
+            }
+        }
+        chunk.invalid().iter().for_each(|byte| add(&format!("\\x{byte:02x}"), true));
+    }
+    pieces
+}
+
+/// Hangul's fillers are letters, and so legal in a name, but are drawn as nothing.
+fn is_filler(character: char) -> bool {
+    matches!(character, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}')
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn whatever_cannot_be_seen_gets_a_mark() {
+        let pieces = super::pieces(b"\xef\xbb\xbfif \xc3\xa9:\t\x0c\r\n\xff#");
+        let expected = [
+            ("‹U+FEFF›", true),
+            ("if", false),
+            ("·", true),
+            ("é:", false),
+            ("\\t\\f\\r↵\n\\xff", true),
+            ("#", false),
+        ];
+        assert_eq!(pieces, expected.map(|(text, is_mark)| (text.to_owned(), is_mark)));
+    }
+}
