@@ -157,7 +157,7 @@ impl Machine<'_> {
         }
         if object.freed {
             let message =
-                format!("frees {name} again{}", self.how_it_ended(object).replace(", which", ": it"));
+                format!("frees {name}{}", self.how_it_ended(object));
             return Err(self.fault_in(ErrorKind::InvalidFree, message.into(), Some(id)));
         }
         let offset = pointer.offset();
