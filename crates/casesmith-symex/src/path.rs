@@ -125,6 +125,8 @@ pub struct StubCall {
     pub step: usize,
     /// As the ABI passes them.
     pub arguments: Vec<Value>,
+    /// Memory as the call starts.
+    pub memory: Memory,
     /// The bytes returned, as in [`Path::results`]. A pointer from a stub is null, or the start of a new heap
     /// block of [`STUB_BLOCK_BYTES`] zeros.
     pub result: Option<Arc<Object>>,

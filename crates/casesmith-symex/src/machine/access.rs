@@ -66,21 +66,19 @@ impl Machine<'_> {
         }
     }
 
-    /// The bytes from a pointer to the end of its object, or 0 if it is not inside one.
-    pub fn room(&mut self, pointer: &Value) -> Step<Term> {
-        let pointer = self.with_target(pointer)?;
-        let Some(object) = self.state.world.memory.object(pointer.object).filter(|object| !object.freed)
-        else {
-            return Ok(length(0));
-        };
-        let offset = pointer.offset();
-        Ok(Term::ite(&offset.ule(&object.size), &object.size.sub(&offset), &length(0)))
-    }
-
     /// Checks that so many bytes could be read.
     pub fn check_range(&mut self, pointer: &Value, length: &Term) -> Step<()> {
+        self.check_access(pointer, length, Access::Read)
+    }
+
+    /// Checks that so many bytes could be written.
+    pub fn check_room(&mut self, pointer: &Value, length: &Term) -> Step<()> {
+        self.check_access(pointer, length, Access::Write)
+    }
+
+    fn check_access(&mut self, pointer: &Value, length: &Term, access: Access) -> Step<()> {
         if !self.decide(&length.is_zero())? {
-            self.locate(pointer, &length.zext(64), Access::Read)?;
+            self.locate(pointer, &length.zext(64), access)?;
         }
         Ok(())
     }

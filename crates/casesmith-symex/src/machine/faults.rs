@@ -56,11 +56,6 @@ impl Machine<'_> {
         if self.role == Role::Precondition { Halt::Excluded } else { Halt::End(End::Exited(status)) }.into()
     }
 
-    /// Reports that the path goes on with only some of its inputs.
-    pub fn note_cut(&mut self, detail: impl Into<String>) {
-        self.note(CutReason::Concretized, detail.into());
-    }
-
     pub(super) fn fault_in(&self, kind: ErrorKind, message: Message, object: Option<ObjectId>) -> Stop {
         Halt::End(End::Error(Box::new(self.describe_fault(kind, message, object)))).into()
     }
@@ -81,12 +76,20 @@ impl Machine<'_> {
     }
 
     pub(super) fn cut(&self, reason: CutReason, detail: String) -> Stop {
-        Halt::End(End::Cut(Cut { reason, detail, location: self.location() })).into()
+        Halt::End(End::Cut(self.describe_cut(reason, detail))).into()
     }
 
     pub(super) fn note(&mut self, reason: CutReason, detail: String) {
-        let cut = Cut { reason, detail, location: self.location() };
+        let cut = self.describe_cut(reason, detail);
         self.harvest.cuts.push((cut, self.context.future(&self.state)));
+    }
+
+    fn describe_cut(&self, reason: CutReason, detail: String) -> Cut {
+        let detail = match self.library_call {
+            Some((name, _)) => format!("calls `{name}`, which {detail}"),
+            None => detail,
+        };
+        Cut { reason, detail, location: self.location() }
     }
 
     pub(super) fn stack(&self) -> impl Iterator<Item = StackFrame> {

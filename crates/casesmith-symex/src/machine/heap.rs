@@ -59,10 +59,8 @@ impl Machine<'_> {
         {
             return Value::pointer(object, 0);
         }
-        let bytes = contents();
-        let mut object = Object::sized(ObjectKind::Library(name), bytes.len() as u64, Fill::Zero);
-        object.put_bytes(0, &bytes);
-        object.read_only = !writable;
+        let mut object = Object::holding(&contents());
+        (object.kind, object.read_only) = (ObjectKind::Library(name), !writable);
         let pointer = self.add_object(object);
         self.state.notes().library_objects.push((name, pointer.object));
         pointer

@@ -91,6 +91,9 @@ impl Machine<'_> {
 
     /// Moves an object's updates into its pages.
     pub(super) fn settle(&mut self, id: ObjectId) -> Step<()> {
+        if self.object(id)?.updates.is_empty() {
+            return Ok(());
+        }
         self.checkpoint();
         let mut object = self.object(id)?.clone();
         for update in std::mem::take(&mut object.updates) {

@@ -31,6 +31,7 @@ impl Machine<'_> {
         invocation: Invocation<'_>,
     ) -> Step<Values> {
         self.checkpoint();
+        let memory = self.state.world.memory.clone();
         let struct_leaves = self.returned_struct(stub)?;
         let leaves = struct_leaves.as_deref().unwrap_or(invocation.results);
         let mut values: Values = match fixed {
@@ -51,7 +52,7 @@ impl Machine<'_> {
         }
         let step = self.state.progress.step.saturating_sub(self.context.program.module().constructors.len());
         let calls = &mut self.state.notes().stub_calls;
-        calls.push(StubCall { stub, step, arguments: invocation.values.to_vec(), result, outputs });
+        calls.push(StubCall { stub, step, arguments: invocation.values.to_vec(), memory, result, outputs });
         calls.share();
         Ok(values)
     }

@@ -86,6 +86,13 @@ impl Object {
         Self::new(kind, Term::constant(64, size.into()), fill)
     }
 
+    /// A temporary with these bytes.
+    pub fn holding(bytes: &[u8]) -> Self {
+        let mut object = Self::sized(ObjectKind::Temporary, bytes.len() as u64, Fill::Zero);
+        object.put_bytes(0, bytes);
+        object
+    }
+
     /// What 1 to 16 bytes hold for the inputs in `model`. The offset is not checked against the size.
     pub fn read(&self, offset: u64, bytes: u32, model: &Model) -> Datum {
         let stored = self.get(offset, bytes);

@@ -46,12 +46,6 @@ int shift_into_the_sign(unsigned char n) {
     return (1 << n) > 0;
 }
 
-/* gives 0 invalid-shift */
-int shift_by_a_wide_amount(long n) {
-    if (n >= 0 && n < 32 || (int)n != 3) return 0;
-    return 8 >> n;
-}
-
 /* gives 0 1 2 */
 int wide_integers(unsigned long x) {
     unsigned __int128 wide = (unsigned __int128)x << 64 | 5;

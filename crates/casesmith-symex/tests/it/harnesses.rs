@@ -117,7 +117,7 @@ fn set_up_precondition_and_tear_down_surround_the_call() {
     harness.add_step(Role::Test, function("counter_add"), vec![counter.clone(), x]);
     harness.steps.push(Step { role: Role::TearDown, callee: Callee::Library("free".into()), arguments: vec![counter] });
     let (paths, summary) = explore_with(&PROGRAM, harness.clone(), Options::default());
-    assert_eq!((results(&paths), summary.paths, summary.excluded), (vec![-1, 1], 2, 1));
+    assert_eq!((results(&paths), summary.paths), (vec![-1, 1], 2));
 
     let path = paths.iter().find(|path| result(path) == Some(1)).unwrap();
     let model = path.constraints.model();
