@@ -88,7 +88,7 @@ fn non_null<'a>(m: &mut Machine<'_>, pointer: &'a Value) -> Step<Option<&'a Valu
 }
 
 fn store_bytes(m: &mut Machine<'_>, target: &Value, bytes: &[Term]) -> Step<()> {
-    m.check_range(target, &size(bytes.len() as u64))?;
+    m.check_room(target, &size(bytes.len() as u64))?;
     (0..).zip(bytes).try_for_each(|(index, byte)| m.store(&target.plus(index), Value::new(byte.clone())))
 }
 

@@ -63,7 +63,7 @@ fn copy_padded(m: &mut Machine<'_>, a: &[Value]) -> Step<u64> {
     let limit = a[2].term.zext(64);
     let text = characters(m, &a[1], Some(&limit))?;
     let count = text.len() as u64;
-    m.check_range(&a[0], &limit)?;
+    m.check_room(&a[0], &limit)?;
     store_bytes(m, &a[0], &text)?;
     m.fill(&a[0].plus(count), &byte(0), &limit.sub(&size(count)))?;
     Ok(count)

@@ -154,8 +154,7 @@ impl Machine<'_> {
             ));
         }
         if object.freed {
-            let message =
-                format!("frees {name}{}", self.how_it_ended(object));
+            let message = format!("frees {name}{}", self.how_it_ended(object));
             return Err(self.fault_in(ErrorKind::InvalidFree, message.into(), Some(id)));
         }
         let offset = pointer.offset();

@@ -27,8 +27,10 @@ int dead(int x) { return x > 5 && x < 3 ? unreached() : 0; }
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| support::compile(SOURCE));
 
 fn exploration(name: &str) -> Exploration {
-    let budgets = Budgets { steps: 200_000, allocation: 1 << 20, values: 16, paths: Some(50), ..Budgets::default() };
-    Exploration::new(&PROGRAM, support::harness(&PROGRAM, name), Options { budgets, ..Options::default() }).unwrap()
+    let budgets =
+        Budgets { steps: 200_000, allocation: 1 << 20, values: 16, paths: Some(50), ..Budgets::default() };
+    Exploration::new(&PROGRAM, support::harness(&PROGRAM, name), Options { budgets, ..Options::default() })
+        .unwrap()
 }
 
 fn reasons(exploration: &Exploration) -> Vec<CutReason> {
@@ -58,7 +60,8 @@ fn each_budget_names_itself_and_keeps_the_other_paths() {
 
 #[test]
 fn a_branch_that_no_solver_decides_is_reported() {
-    let missing = Solvers::new(SolverConfig { program: Some("/no/such/solver".into()), ..SolverConfig::default() });
+    let missing =
+        Solvers::new(SolverConfig { program: Some("/no/such/solver".into()), ..SolverConfig::default() });
     let mut exploration = exploration("factors");
     assert_eq!(results(&support::finish(&mut exploration, &missing)), [0]);
     assert_eq!(reasons(&exploration), [CutReason::Solver]);
@@ -74,5 +77,8 @@ fn code_beyond_a_cut_is_told_from_dead_code() {
     };
     assert_eq!(why("hides"), Some(("uses inline assembly".into(), 13)));
     assert_eq!(why("dead"), None);
-    assert_eq!(exploration("dead").why_not_reached(unreached, BlockId(0)).map(|cut| cut.reason), Some(CutReason::Time));
+    assert_eq!(
+        exploration("dead").why_not_reached(unreached, BlockId(0)).map(|cut| cut.reason),
+        Some(CutReason::Time)
+    );
 }

@@ -25,7 +25,11 @@ fn native_call(program: &Program, name: &str, harness: &Harness, model: &Model) 
     let arguments = harness.steps[0].arguments.iter().zip(parameters).map(|(input, parameter)| match input {
         Input::Scalar(term) => {
             let (bits, ty) = (term.eval(model), module.c_types.spell(parameter.ty));
-            format!("((union {{ unsigned long bits[2]; {ty} value; }}){{{{{}u, {}u}}}}).value", bits as u64, bits >> 64)
+            format!(
+                "((union {{ unsigned long bits[2]; {ty} value; }}){{{{{}u, {}u}}}}).value",
+                bits as u64,
+                bits >> 64
+            )
         }
         Input::Pointer { object, .. } => {
             let byte = |(_, input): &(u64, Input)| match input {
@@ -41,7 +45,8 @@ fn native_call(program: &Program, name: &str, harness: &Harness, model: &Model) 
 }
 
 fn check(clang: Command) {
-    let (program, solvers, options) = (support::compile_with(clang, SOURCE), support::solvers(), Options::default());
+    let (program, solvers, options) =
+        (support::compile_with(clang, SOURCE), support::solvers(), Options::default());
     let (mut wrong, mut native) = (Vec::new(), String::new());
     for (name, expected) in cases() {
         let harness = support::harness(&program, name);
@@ -52,7 +57,11 @@ fn check(clang: Command) {
             let model = path.constraints.model();
             let again = replay(&program, &harness, &options, &model).unwrap();
             if (again.route, support::result(&again)) != (path.route, support::result(path)) {
-                wrong.push(format!("{} replays as {:?}", native_call(&program, name, &harness, &model), again.end));
+                wrong.push(format!(
+                    "{} replays as {:?}",
+                    native_call(&program, name, &harness, &model),
+                    again.end
+                ));
             }
             found.extend(support::fault(path).map(|fault| fault.kind.to_string()));
             if let Some(result) = support::result(path) {
@@ -66,7 +75,8 @@ fn check(clang: Command) {
             wrong.push(format!("{name} gives {found:?}, with {:?} and {cuts:?}", support::errors(&paths)));
         }
     }
-    let printed = support::run_natively(&format!("{SOURCE}\n#include <stdio.h>\nint main(void) {{\n{native}}}\n"));
+    let printed =
+        support::run_natively(&format!("{SOURCE}\n#include <stdio.h>\nint main(void) {{\n{native}}}\n"));
     wrong.extend(printed.lines().map(|line| format!("natively, {line}")));
     assert!(cases().count() > 50 && wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -25,12 +25,17 @@ fn check_function(program: &Program, name: &str, y: u64, expected: &[u128]) -> R
         let mut model = Model::default();
         model.set(x, value);
         let concrete = replay(program, &harness, &options, &model).unwrap();
-        let taken = paths.iter().zip(&conditions).filter(|(_, terms)| terms.iter().all(|term| term.eval(&model) == 1));
+        let taken = paths
+            .iter()
+            .zip(&conditions)
+            .filter(|(_, terms)| terms.iter().all(|term| term.eval(&model) == 1));
         let outcome = |path| (support::result_term(path).map(|term| term.eval(&model)), path.route);
         let found: Vec<_> = taken.map(|(path, _)| path).chain([&concrete]).map(outcome).collect();
         if found != [(Some(expected), concrete.route); 2] {
             let (errors, cuts) = (support::errors(&paths), exploration.summary().cuts);
-            return Err(format!("for x = {value}, y = {y}: {expected} natively, but {found:?} {errors:?} {cuts:?}"));
+            return Err(format!(
+                "for x = {value}, y = {y}: {expected} natively, but {found:?} {errors:?} {cuts:?}"
+            ));
         }
     }
     Ok(())
@@ -43,9 +48,11 @@ fn check_batch(seed: u64) {
     let y = |index: usize| (seed << 8 | index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (index % 4 * 20);
     let mut main = String::new();
     for index in 0..FUNCTIONS {
-        writeln!(main, "for (int x = 0; x < 256; x++) printf(\"%llu\\n\", f{index}(x, {}u));", y(index)).unwrap();
+        writeln!(main, "for (int x = 0; x < 256; x++) printf(\"%llu\\n\", f{index}(x, {}u));", y(index))
+            .unwrap();
     }
-    let printed = support::run_natively(&format!("{source}#include <stdio.h>\nint main(void) {{\n{main}}}\n"));
+    let printed =
+        support::run_natively(&format!("{source}#include <stdio.h>\nint main(void) {{\n{main}}}\n"));
     let native: Vec<u128> = printed.lines().map(|line| line.parse().unwrap()).collect();
     assert_eq!(native.len(), 256 * FUNCTIONS);
     let program = support::compile(&source);

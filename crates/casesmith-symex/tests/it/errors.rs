@@ -37,10 +37,16 @@ fn messages_say_what_went_wrong_and_where() {
             "freed",
             "use-after-free at 10: reads 4 bytes at offset 4 of the block allocated at sample.c:8, which was freed at sample.c:9",
         ),
-        ("twice", "invalid-free at 11: `free` frees the block allocated at sample.c:11, which was freed at sample.c:11"),
+        (
+            "twice",
+            "invalid-free at 11: `free` frees the block allocated at sample.c:11, which was freed at sample.c:11",
+        ),
         ("unset", "uninitialized-read at 12: branches on an uninitialized value from `total`"),
         ("unset_field", "uninitialized-read at 13: branches on an uninitialized value from offset 4 of `q`"),
-        ("overflow", "signed-overflow at 14: computes 2147483647 + 1, which overflows a signed integer of 32 bits"),
+        (
+            "overflow",
+            "signed-overflow at 14: computes 2147483647 + 1, which overflows a signed integer of 32 bits",
+        ),
         ("shift", "invalid-shift at 15: shifts 5 by 32, which is undefined for its type of 32 bits"),
     ] {
         assert_eq!(errors(&explore(&PROGRAM, function).0), [expected]);
@@ -59,14 +65,18 @@ fn an_error_in_the_library_names_the_function_and_the_callers_line() {
 fn the_stack_runs_from_the_innermost_call() {
     let (paths, _) = explore(&PROGRAM, "past_the_end");
     let frames = paths.iter().find_map(support::fault).unwrap().stack.iter();
-    let stack: Vec<_> = frames.map(|frame| (&*PROGRAM.module()[frame.function].name, frame.location.unwrap().line)).collect();
+    let stack: Vec<_> =
+        frames.map(|frame| (&*PROGRAM.module()[frame.function].name, frame.location.unwrap().line)).collect();
     assert_eq!(stack, [("at", 4), ("past_the_end", 5)]);
 }
 
 #[test]
 fn a_free_index_overflows_by_little_so_that_a_sanitizer_notices() {
     let (paths, _) = explore(&PROGRAM, "anywhere");
-    let (path, index) = (paths.iter().find(|path| support::fault(path).is_some()).unwrap(), support::harness(&PROGRAM, "anywhere").variables[0]);
+    let (path, index) = (
+        paths.iter().find(|path| support::fault(path).is_some()).unwrap(),
+        support::harness(&PROGRAM, "anywhere").variables[0],
+    );
     let (solvers, index) = (support::solvers(), index.into());
     assert_eq!(solvers.with(|solver| solver.minimum(&path.constraints, &index)), Ok(2));
     assert_eq!(solvers.with(|solver| solver.maximum(&path.constraints, &index)), Ok(9));
@@ -77,6 +87,9 @@ fn a_leak_is_reported_on_request_and_only_for_what_nothing_points_to() {
     assert_eq!(errors(&explore(&PROGRAM, "leak").0), [""; 0]);
     let options = Options { report_leaks: true, ..Options::default() };
     let (paths, _) = support::explore_with(&PROGRAM, support::harness(&PROGRAM, "leak"), options);
-    assert_eq!(errors(&paths), ["leak at 18: loses every pointer to the 5 bytes of the block allocated at sample.c:18"]);
+    assert_eq!(
+        errors(&paths),
+        ["leak at 18: loses every pointer to the 5 bytes of the block allocated at sample.c:18"]
+    );
     assert_eq!(paths.len(), 2);
 }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use casesmith_llvm::{FunctionId, IntPredicate};
 use casesmith_symex::term::Term;
 use casesmith_symex::{
-    Address, Behaviour, Callback, Callee, End, ErrorKind, Exploration, Harness, HarnessError, Input, InputId, InputObject,
-    ObjectKind, Options, Path, Predicate, Program, Role, Step, Stub, replay,
+    Address, Behaviour, Callback, Callee, End, ErrorKind, Exploration, Harness, HarnessError, Input, InputId,
+    InputObject, ObjectKind, Options, Path, Predicate, Program, Role, Step, Stub, replay,
 };
 
 use crate::support::{self, explore, explore_with, result, results};
@@ -69,7 +69,8 @@ fn constant(width: u32, bits: u128) -> Input {
 fn list_of_up_to_three() -> (Harness, Input) {
     let (mut harness, mut head) = (Harness::default(), Input::Null);
     for _ in 0..3 {
-        let object = harness.add_object(InputObject { contents: vec![(0, head)], ..InputObject::new("node", 8) });
+        let object =
+            harness.add_object(InputObject { contents: vec![(0, head)], ..InputObject::new("node", 8) });
         head = Input::Pointer { object, offset: 0, null_if: Some(harness.variable(1).into()) };
     }
     (harness, head)
@@ -92,7 +93,8 @@ fn a_buffer_is_as_long_as_its_length_says() {
     let paths = call(harness.clone(), "sum", arguments.clone());
     assert_eq!(paths.iter().map(result).collect::<Vec<_>>(), [Some(0); 4]);
     let paths = call(harness, "one_too_many", arguments);
-    let faults: Vec<_> = paths.iter().map(|path| support::fault(path).map(|fault| (fault.kind, fault.object))).collect();
+    let faults: Vec<_> =
+        paths.iter().map(|path| support::fault(path).map(|fault| (fault.kind, fault.object))).collect();
     assert_eq!(faults, [Some((ErrorKind::OutOfBounds, Some(paths[0].input(buffer))))]);
 }
 
@@ -101,8 +103,10 @@ fn structs_are_passed_and_returned_by_value() {
     let mut harness = Harness::default();
     let contents = vec![(0, constant(32, 40)), (8, Input::Scalar(Term::float(64, 6.5)))];
     let mixed = harness.add_object(InputObject { contents, ..InputObject::new("m", 16) });
-    let big = harness.add_object(InputObject { contents: vec![(16, constant(64, 9))], ..InputObject::new("g", 24) });
-    let path = call(harness, "widen", vec![constant(8, 2), Input::ByValue(mixed), Input::ByValue(big)]).remove(0);
+    let big = harness
+        .add_object(InputObject { contents: vec![(16, constant(64, 9))], ..InputObject::new("g", 24) });
+    let path =
+        call(harness, "widen", vec![constant(8, 2), Input::ByValue(mixed), Input::ByValue(big)]).remove(0);
     let field = |offset| path.results[0].as_ref().unwrap().read(offset, 8, &path.constraints.model()).bits;
     assert_eq!([field(0), field(8), field(16)], [42, 6, 9]);
     assert!(!path.after.changed_since(&path.before).contains(&path.input(big)));
@@ -115,22 +119,32 @@ fn set_up_precondition_and_tear_down_surround_the_call() {
     let counter = Input::Result(harness.add_step(Role::SetUp, function("counter_new"), Vec::new()));
     harness.add_step(Role::Precondition, function("is_small"), vec![x.clone()]);
     harness.add_step(Role::Test, function("counter_add"), vec![counter.clone(), x]);
-    harness.steps.push(Step { role: Role::TearDown, callee: Callee::Library("free".into()), arguments: vec![counter] });
+    harness.steps.push(Step {
+        role: Role::TearDown,
+        callee: Callee::Library("free".into()),
+        arguments: vec![counter],
+    });
     let (paths, summary) = explore_with(&PROGRAM, harness.clone(), Options::default());
     assert_eq!((results(&paths), summary.paths), (vec![-1, 1], 2));
 
     let path = paths.iter().find(|path| result(path) == Some(1)).unwrap();
     let model = path.constraints.model();
     let address = path.results[0].as_ref().unwrap().read(0, 8, &model).bits;
-    let Address::In { object: block, offset: 0 } = Address::decode(address as u64) else { panic!("no pointer") };
+    let Address::In { object: block, offset: 0 } = Address::decode(address as u64) else {
+        panic!("no pointer")
+    };
     assert_eq!(path.after.object(block).unwrap().read(0, 4, &model).bits, 3);
-    let changed = path.after.changed_since(&path.before).into_iter().map(|id| path.after.object(id).unwrap().kind);
+    let changed =
+        path.after.changed_since(&path.before).into_iter().map(|id| path.after.object(id).unwrap().kind);
     assert!(matches!(changed.collect::<Vec<_>>()[..], [ObjectKind::Global(_), ObjectKind::Heap]));
     assert_eq!((path.after.live_heap(), path.last.live_heap()), (vec![block], vec![]));
     assert!(path.test_trace().all(|edge| PROGRAM.edges()[edge.index()].function == function("counter_add")));
     let comparisons = path.comparisons(4);
     let [comparison] = comparisons[..] else { panic!("{comparisons:?}") };
-    assert_eq!((comparison.predicate, comparison.right.as_const()), (Predicate::Int(IntPredicate::Sgt), Some(2)));
+    assert_eq!(
+        (comparison.predicate, comparison.right.as_const()),
+        (Predicate::Int(IntPredicate::Sgt), Some(2))
+    );
 
     let mut excluded = model;
     excluded.set(harness.variables[0], 4);
@@ -142,7 +156,9 @@ fn a_stub_gives_a_new_value_on_each_call() {
     let (paths, _) = explore(&PROGRAM, "compare_readings");
     assert_eq!(results(&paths), [1, 2]);
     for path in &paths {
-        let reading = |index: usize| path.stub_calls[index].result.as_ref().unwrap().read(0, 4, &path.constraints.model()).bits as i32;
+        let reading = |index: usize| {
+            path.stub_calls[index].result.as_ref().unwrap().read(0, 4, &path.constraints.model()).bits as i32
+        };
         assert_eq!(path.stub_calls[0].stub, Stub::Undefined(function("sensor")));
         assert_eq!(reading(0) < reading(1), result(path) == Some(1));
     }
@@ -150,17 +166,25 @@ fn a_stub_gives_a_new_value_on_each_call() {
 
 #[test]
 fn options_let_stubs_fill_outputs_and_return_null() {
-    assert_eq!(support::fault(&explore(&PROGRAM, "fetched").0[0]).unwrap().kind, ErrorKind::UninitializedRead);
+    assert_eq!(
+        support::fault(&explore(&PROGRAM, "fetched").0[0]).unwrap().kind,
+        ErrorKind::UninitializedRead
+    );
     let paths = with_options("fetched", Options { stubs_fill_outputs: true, ..Options::default() });
     let path = paths.iter().find(|path| result(path) == Some(1)).unwrap();
     assert_eq!(path.constraints.value(path.stub_calls[0].outputs[0].1[0]), 9);
     assert_eq!(results(&explore(&PROGRAM, "looked_up").0), [1]);
-    assert_eq!(results(&with_options("looked_up", Options { stubs_may_return_null: true, ..Options::default() })), [1, 2]);
+    assert_eq!(
+        results(&with_options("looked_up", Options { stubs_may_return_null: true, ..Options::default() })),
+        [1, 2]
+    );
 }
 
 #[test]
 fn a_callback_is_symbolic_or_fixed() {
-    for (behaviour, expected) in [(Behaviour::Symbolic, &[1, 2][..]), (Behaviour::Returns(constant(32, 7)), &[1])] {
+    for (behaviour, expected) in
+        [(Behaviour::Symbolic, &[1, 2][..]), (Behaviour::Returns(constant(32, 7)), &[1])]
+    {
         let mut harness = Harness::default();
         let callback = harness.add_callback(Callback { name: "callback".into(), behaviour });
         let paths = call(harness, "ask", vec![Input::Callback(callback)]);
@@ -181,7 +205,9 @@ fn on_request_each_allocation_fails_in_turn() {
 #[test]
 fn exit_ends_a_path_with_its_status() {
     let (paths, _) = explore(&PROGRAM, "leave");
-    assert!(paths.iter().any(|path| matches!(&path.end, End::Exited(status) if status.as_const() == Some(3))));
+    assert!(
+        paths.iter().any(|path| matches!(&path.end, End::Exited(status) if status.as_const() == Some(3)))
+    );
 }
 
 #[test]
@@ -194,7 +220,10 @@ fn forks_in_the_library_are_not_the_users_paths() {
 fn a_driver_written_for_klee_runs() {
     let (paths, _) = explore(&PROGRAM, "driver");
     assert_eq!(results(&paths), [2, 3]);
-    let failing = paths.iter().find(|path| support::fault(path).is_some_and(|fault| fault.kind == ErrorKind::Assertion)).unwrap();
+    let failing = paths
+        .iter()
+        .find(|path| support::fault(path).is_some_and(|fault| fault.kind == ErrorKind::Assertion))
+        .unwrap();
     let [input, pick] = &failing.symbolics[..] else { panic!("{:?}", failing.symbolics) };
     assert_eq!((&*input.name, &*pick.name), ("input", "pick"));
     assert_eq!(input.variables.iter().map(|variable| variable.width()).collect::<Vec<_>>(), [16, 8, 8]);
@@ -204,7 +233,8 @@ fn a_driver_written_for_klee_runs() {
 #[test]
 fn a_mutant_shares_the_rest_of_the_program() {
     let (harness, options) = (support::harness(&PROGRAM, "leave"), Options::default());
-    let mutant = PROGRAM.with_body(function("leave"), PROGRAM.module()[function("two_blocks")].body().unwrap());
+    let mutant =
+        PROGRAM.with_body(function("leave"), PROGRAM.module()[function("two_blocks")].body().unwrap());
     let mut model = casesmith_symex::term::Model::default();
     model.set(harness.variables[0], 1);
     assert!(matches!(replay(&PROGRAM, &harness, &options, &model).unwrap().end, End::Exited(_)));

@@ -32,8 +32,10 @@ const LOCALS: &str = "i8 a = x; u16 b = x * 259u; i32 c = x * 0x81020305u; u64 d
 const RESULT: &str = "gather(22, (u64)a, (u64)b, (u64)c, d, (u64)e, (u64)(e >> 64), (u64)t, (u64)v[0], (u64)v[1], (u64)v[2], (u64)v[3],
     (u64)f.a, (u64)f.b, (u64)f.c, (u64)k.a, (u64)k.b, u.word, (u64)g.a, (u64)g.b[1], (u64)whole(g.c), (u64)whole(r), (u64)whole(s))";
 const TYPES: [&str; 11] = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "i128", "u128", "_Bool"];
-const PLACES: [&str; 16] = ["a", "b", "c", "d", "e", "t", "(*p)", "f.a", "f.b", "f.c", "f.d", "k.a", "k.b", "k.c", "u.word", "g.a"];
-const NUMBERS: [&str; 10] = ["0", "1", "(-1)", "7", "128", "255u", "65536", "0x7fffffff", "0x80000000u", "(-0x123456789abLL)"];
+const PLACES: [&str; 16] =
+    ["a", "b", "c", "d", "e", "t", "(*p)", "f.a", "f.b", "f.c", "f.d", "k.a", "k.b", "k.c", "u.word", "g.a"];
+const NUMBERS: [&str; 10] =
+    ["0", "1", "(-1)", "7", "128", "255u", "65536", "0x7fffffff", "0x80000000u", "(-0x123456789abLL)"];
 
 pub struct Writer(Xoshiro256PlusPlus);
 
@@ -64,11 +66,19 @@ impl Writer {
             5 => format!("p = {};", self.pick(&["&c", "v + 1", "&v[x & 3]", "&u.half[t]"])),
             6 => format!("g = turn(g, {value});"),
             7 => "k = flip(k);".into(),
-            8 | 9 => format!("if ({value}) {{\n{}}} else {{\n{}}}", self.block(2, inner), self.block(1, inner)),
-            10 => format!("for (int n = {value} & 3; n > 0; n--) {{\n{}if ({}) break;\n}}", self.block(2, inner), self.integer(1)),
+            8 | 9 => {
+                format!("if ({value}) {{\n{}}} else {{\n{}}}", self.block(2, inner), self.block(1, inner))
+            }
+            10 => format!(
+                "for (int n = {value} & 3; n > 0; n--) {{\n{}if ({}) break;\n}}",
+                self.block(2, inner),
+                self.integer(1)
+            ),
             _ => {
                 let [first, second, third] = [(); 3].map(|()| self.block(1, inner));
-                format!("switch ((int)({value} & 7)) {{\ncase 1: {first}case 2: case 5: {second}break;\ndefault: {third}}}")
+                format!(
+                    "switch ((int)({value} & 7)) {{\ncase 1: {first}case 2: case 5: {second}break;\ndefault: {third}}}"
+                )
             }
         }
     }
@@ -88,7 +98,11 @@ impl Writer {
         }
         let (left, right) = (self.integer(depth - 1), self.integer(depth - 1));
         match self.0.random_range(0..16) {
-            0 | 1 => format!("(({}){left} {} (u32){right})", self.pick(&["u32", "u64", "u128"]), self.pick(&["+", "-", "*"])),
+            0 | 1 => format!(
+                "(({}){left} {} (u32){right})",
+                self.pick(&["u32", "u64", "u128"]),
+                self.pick(&["+", "-", "*"])
+            ),
             2 => format!("((i8){left} {} (i16){right})", self.pick(&["+", "-", "*"])),
             3 | 4 => format!("({left} {} {right})", self.pick(&["&", "|", "^", "&&", "||"])),
             5 | 6 => format!("({left} {} {right})", self.pick(&["<", "<=", ">", ">=", "==", "!="])),
@@ -98,7 +112,12 @@ impl Writer {
             10 => format!("({}({}){left})", self.pick(&["", "~", "!"]), self.pick(&TYPES)),
             11 => format!("({} ? {left} : {right})", self.integer(depth - 1)),
             12 => format!("(steps[{left} & 1](table[{right} & 7]) + __builtin_popcountll({left}))"),
-            13 => format!("({} {} {})", self.float(depth - 1), self.pick(&["<", ">=", "==", "!="]), self.float(depth - 1)),
+            13 => format!(
+                "({} {} {})",
+                self.float(depth - 1),
+                self.pick(&["<", ">=", "==", "!="]),
+                self.float(depth - 1)
+            ),
             14 => format!("whole({})", self.float(depth - 1)),
             _ => self.place(depth),
         }
@@ -108,7 +127,12 @@ impl Writer {
         match self.0.random_range(0..if depth == 0 { 1 } else { 4 }) {
             0 => self.pick(&["r", "s", "g.c", "0.1", "2.5f", "1e30f", "(-0.0)"]).into(),
             1 => format!("(({}){})", self.pick(&["float", "double", "long double"]), self.integer(depth - 1)),
-            _ => format!("({} {} {})", self.float(depth - 1), self.pick(&["+", "-", "*", "/"]), self.float(depth - 1)),
+            _ => format!(
+                "({} {} {})",
+                self.float(depth - 1),
+                self.pick(&["+", "-", "*", "/"]),
+                self.float(depth - 1)
+            ),
         }
     }
 }

@@ -28,7 +28,11 @@ fn sorting(count: u64) -> Harness {
     let contents = (0..count).map(|index| (4 * index, Input::Scalar(harness.variable(32).into()))).collect();
     let items = harness.add_object(InputObject { contents, ..InputObject::new("items", 4 * count) });
     let count = Input::Scalar(casesmith_symex::term::Term::constant(32, count.into()));
-    harness.add_step(Role::Test, PROGRAM.module().function_named("sort").unwrap(), vec![Input::pointer_to(items), count]);
+    harness.add_step(
+        Role::Test,
+        PROGRAM.module().function_named("sort").unwrap(),
+        vec![Input::pointer_to(items), count],
+    );
     harness
 }
 
@@ -48,17 +52,22 @@ fn sorting_has_one_path_for_each_order_and_each_ends_sorted() {
     assert_eq!((paths.len(), summary.paths, summary.complete), (120, 120, true));
     for path in paths {
         let items = path.after.object(path.input(casesmith_symex::InputId(0))).unwrap();
-        assert!((0..5).map(|index| items.read(4 * index, 4, &path.constraints.model()).bits as i32).is_sorted());
+        assert!(
+            (0..5).map(|index| items.read(4 * index, 4, &path.constraints.model()).bits as i32).is_sorted()
+        );
     }
 }
 
 #[test]
 fn threads_change_neither_the_paths_nor_their_order_nor_their_inputs() {
     let run = |threads| {
-        let (harness, options) = (sorting(6), with_budgets(Budgets { paths: Some(400), ..Budgets::default() }));
+        let (harness, options) =
+            (sorting(6), with_budgets(Budgets { paths: Some(400), ..Budgets::default() }));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let (paths, _) = pool.install(|| support::explore_with(&PROGRAM, harness.clone(), options));
-        let inputs = |path: &Path| harness.variables.iter().map(|&variable| path.constraints.value(variable)).collect();
+        let inputs = |path: &Path| {
+            harness.variables.iter().map(|&variable| path.constraints.value(variable)).collect()
+        };
         paths.iter().map(|path| (path.route, inputs(path))).collect::<Vec<(_, Vec<_>)>>()
     };
     let alone = run(1);
@@ -80,7 +89,11 @@ fn a_deadline_that_has_passed_slows_the_search_and_loses_nothing() {
 
 #[test]
 fn little_memory_turns_the_search_depth_first_and_loses_nothing() {
-    let (_, summary) = support::explore_with(&PROGRAM, sorting(7), with_budgets(Budgets { memory: 2 << 20, ..Budgets::default() }));
+    let (_, summary) = support::explore_with(
+        &PROGRAM,
+        sorting(7),
+        with_budgets(Budgets { memory: 2 << 20, ..Budgets::default() }),
+    );
     assert_eq!((summary.paths, summary.cuts), (5040, vec![]));
 }
 
@@ -88,7 +101,15 @@ fn little_memory_turns_the_search_depth_first_and_loses_nothing() {
 fn code_behind_a_billion_paths_is_covered_within_a_hundred() {
     let mut harness = Harness::default();
     let text = support::symbolic_string(&mut harness, "s", 34);
-    harness.add_step(Role::Test, PROGRAM.module().function_named("needle").unwrap(), vec![Input::pointer_to(text)]);
-    let (paths, _) = support::explore_with(&PROGRAM, harness, with_budgets(Budgets { paths: Some(100), ..Budgets::default() }));
+    harness.add_step(
+        Role::Test,
+        PROGRAM.module().function_named("needle").unwrap(),
+        vec![Input::pointer_to(text)],
+    );
+    let (paths, _) = support::explore_with(
+        &PROGRAM,
+        harness,
+        with_budgets(Budgets { paths: Some(100), ..Budgets::default() }),
+    );
     assert!(support::results(&paths).contains(&-1));
 }

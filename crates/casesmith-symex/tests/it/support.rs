@@ -6,7 +6,8 @@ use std::sync::Arc;
 use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::term::{Term, to_signed};
 use casesmith_symex::{
-    End, Exploration, Fault, Harness, Input, InputId, InputObject, Options, Path, Program, Role, Solvers, Summary,
+    End, Exploration, Fault, Harness, Input, InputId, InputObject, Options, Path, Program, Role, Solvers,
+    Summary,
 };
 
 /// The symbolic characters of a string parameter.
