@@ -260,6 +260,7 @@ pub(super) static LIBCST: &[Class] = &[
     class("Set LeftCurlyBrace RightCurlyBrace", Expression, "set", &[F::Set]),
     class("Dict", Expression, "dict", &[F::Dict]),
     class("LeftParen RightParen", Expression, "group", &[F::RedundantParentheses]),
+    class("ParenthesizedWhitespace", Expression, "group line-break", &[F::RedundantParentheses, F::BracketNewline]),
     class("Comma", Expression, "tuple element", &[F::Tuple]),
     class("Element BaseElement", Expression, "list element name", &[F::List]),
     class("StarredElement", Expression, "list element star", &[F::List, F::Starred]),

@@ -51,6 +51,11 @@ impl Can {
     /// A target may be a tuple or a list.
     pub const UNPACK: Self = Self(1 << 25);
 
+    /// A name may be written without a look at which ones to avoid.
+    pub const KNOWN_NAME: Self = Self(1 << 26);
+    /// A well-known module, or a member of one, has been imported.
+    pub const IMPORTED: Self = Self(1 << 27);
+
     /// What only a function can do.
     pub const SUSPEND: Self =
         Self::YIELD.and(Self::YIELD_FROM).and(Self::AWAIT).and(Self::ASYNC_COMPREHENSION);
@@ -157,7 +162,14 @@ impl Generator<'_> {
             | Can::TRY.when(blocks + TRY_BLOCKS <= MAX_BLOCKS)
             // From 3.12 a comprehension is inlined, and takes a block.
             | Can::COMPREHENSION.when(can.has(Can::NESTED_SCOPE) && (blocks + 2 < MAX_BLOCKS || !self.since(12)))
+            | Can::KNOWN_NAME.when(!can.has(Can::ITERATION_TARGET) && !self.super_breaks_compiler())
+            | Can::IMPORTED.when(!self.imported.is_empty())
             | Can::NONLOCAL.when(!self.scope.nonlocal_candidates().is_empty())
+    }
+
+    /// Early releases of 3.12 raise `SystemError` on `class A: [super for a in b]`.
+    pub(super) fn super_breaks_compiler(&self) -> bool {
+        self.version.minor() == 12 && self.comprehension.depth > 0 && self.scope.is_class()
     }
 
     pub(super) fn inside<T>(&mut self, cx: Context, build: impl FnOnce(&mut Self) -> T) -> T {

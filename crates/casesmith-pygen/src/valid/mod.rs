@@ -17,7 +17,7 @@ mod statement;
 mod swarm;
 mod vocabulary;
 
-use casesmith_choice::Source;
+use casesmith_choice::{Label, Source};
 
 use self::context::Context;
 use self::layout::Output;
@@ -57,6 +57,8 @@ struct Generator<'a> {
     comprehension: ComprehensionNames,
     /// The names that the current `case` has bound so far.
     captured: Vec<Name>,
+    /// The well-known names that are imported. A module comes with its members.
+    imported: Vec<(&'static str, &'static [&'static str])>,
     futures: Futures,
     /// How many elements the last tuple had.
     last_tuple_length: usize,
@@ -81,8 +83,10 @@ struct Futures {
 
 impl<'a> Generator<'a> {
     fn new(source: &'a mut Source, options: &Options) -> Self {
+        source.open(Label::new("plan"));
         let end = options.size.unwrap_or_else(|| SIZES[source.weighted(&SIZE_WEIGHTS)]);
         let mut swarm = Swarm::draw(source, options, end);
+        source.close();
         Self {
             source,
             version: options.target,
@@ -96,6 +100,7 @@ impl<'a> Generator<'a> {
             names: Names::default(),
             comprehension: ComprehensionNames::default(),
             captured: Vec::new(),
+            imported: Vec::new(),
             futures: Futures::default(),
             last_tuple_length: 0,
             goal: options.node.map_or("", Node::steps),

@@ -134,8 +134,7 @@ impl Generator<'_> {
     pub(super) fn load_name(&mut self, avoid: NameSet) -> Name {
         let in_target = self.cx.can.has(Can::ITERATION_TARGET);
         let mut avoid = if in_target { avoid | self.comprehension.walrus } else { avoid };
-        // Early releases of 3.12 raise `SystemError` on `class A: [super for a in b]`.
-        if self.version.minor() == 12 && self.comprehension.depth > 0 && self.scope.is_class() {
+        if self.super_breaks_compiler() {
             avoid |= NameSet::SUPER | NameSet::CLASS_CELL;
         }
         let name = self.name(avoid);
@@ -241,10 +240,7 @@ impl Generator<'_> {
             drawn.push('é');
         }
         let normal: String = drawn.nfkc().collect();
-        let spelling = usize::from(normal != drawn && self.swarm.on.contains(Feature::NfkcName));
-        if spelling == 1 {
-            self.used.insert(Feature::NfkcName);
-        }
+        let spelling = usize::from(normal != drawn && self.maybe(Feature::NfkcName, 0.8));
         let invented = &mut self.names.invented;
         let index = invented.iter().position(|known| known[0] == normal).unwrap_or_else(|| {
             if invented.len() < INVENTED.len() {

@@ -12,7 +12,7 @@ const SHALLOW_DEPTH: u32 = 14;
 /// These keep well inside the stack of Python 3.8's parser, which overflows at about 90 brackets.
 const MAX_DEPTH: u32 = 56;
 const MAX_BRACKETS: u32 = 54;
-const MAX_PRODUCTIONS: usize = 36;
+const MAX_PRODUCTIONS: usize = 40;
 
 /// Nodes that can stand in for one another. Each family has one table and one span label.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,10 +41,11 @@ pub(super) struct Rule {
     room: u32,
     features: FeatureSet,
     needs: Can,
+    opens_module: bool,
 }
 
 pub(super) const fn rule(step: &'static str, weight: u32, room: u32) -> Rule {
-    Rule { step, weight, room, features: FeatureSet::EMPTY, needs: Can::ALWAYS }
+    Rule { step, weight, room, features: FeatureSet::EMPTY, needs: Can::ALWAYS, opens_module: false }
 }
 
 impl Rule {
@@ -54,6 +55,11 @@ impl Rule {
 
     pub const fn needs(self, needs: Can) -> Self {
         Self { needs, ..self }
+    }
+
+    /// Makes it likelier at the top of a module, where the rest can use what it binds.
+    pub const fn early(self) -> Self {
+        Self { opens_module: true, ..self }
     }
 
     pub const fn is_compound(&self) -> bool {
@@ -70,6 +76,7 @@ pub(super) struct Weights([[u32; MAX_PRODUCTIONS]; 4]);
 impl Weights {
     pub fn new(swarm: &mut Swarm) -> Self {
         fn of<S, O>(table: &[Production<S, O>], swarm: &mut Swarm) -> [u32; MAX_PRODUCTIONS] {
+            assert!(table.len() <= MAX_PRODUCTIONS, "raise MAX_PRODUCTIONS");
             std::array::from_fn(|index| {
                 table.get(index).map_or(0, |(rule, _)| swarm.weight(rule.weight, rule.features))
             })
@@ -131,6 +138,7 @@ impl Generator<'_> {
             16..=80 => 16,
             _ => 1,
         };
+        let at_top = self.nodes < 5 && room > 20;
         let mut weights = self.weights.0[family as usize];
         let weights = &mut weights[..table.len()];
         for (weight, (rule, _)) in weights.iter_mut().zip(table) {
@@ -138,6 +146,7 @@ impl Generator<'_> {
                 _ if !can.has(rule.needs) => 0,
                 0 => leaf_scale,
                 _ if !may_nest => 0,
+                _ if rule.opens_module && at_top => 512,
                 wanted if wanted <= room => 64,
                 _ => 1,
             };

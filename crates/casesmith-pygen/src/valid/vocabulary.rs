@@ -47,6 +47,15 @@ pub(super) const MODULES: &[(&str, &[&str])] = &[
     ("contextlib", &["contextmanager", "suppress"]),
 ];
 
+#[rustfmt::skip]
+pub(super) const BUILTINS: &[&str] = &[
+    "len", "super", "print", "isinstance", "issubclass", "dict", "list", "set", "tuple", "frozenset", "int", "str",
+    "bool", "range", "slice", "getattr", "hasattr", "setattr", "callable", "property", "sorted", "zip", "enumerate",
+    "min", "open", "locals", "Exception",
+];
+
+pub(super) const STRING_METHODS: &[&str] = &["format", "format", "format", "join", "split", "encode"];
+
 pub(super) const DECORATORS: &[&str] =
     &["property", "staticmethod", "classmethod", "overload", "dataclass", "a.setter", "functools.wraps"];
 

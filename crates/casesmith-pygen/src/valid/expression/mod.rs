@@ -2,6 +2,7 @@
 
 mod comprehension;
 mod display;
+mod idiom;
 mod operator;
 mod primary;
 mod target;
@@ -115,7 +116,10 @@ pub(super) static EXPRESSIONS: &[Production<Slot>] = &[
     (rule("set-comprehension", 4, 4).uses(&[F::Comprehension]).needs(Can::COMPREHENSION), |g, _| g.comprehension(Comprehension::Set)),
     (rule("dict-comprehension", 4, 4).uses(&[F::Comprehension]).needs(Can::COMPREHENSION), |g, _| g.comprehension(Comprehension::Dict)),
     (rule("generator", 5, 4).uses(&[F::Generator]).needs(Can::NESTED_SCOPE), |g, _| g.comprehension(Comprehension::Generator)),
-    (rule("well-known", 4, 3).uses(&[F::Attribute, F::MagicName]), |g, _| g.module_member()),
+    (rule("", 7, 3).uses(&[F::MagicName, F::Call]).needs(Can::KNOWN_NAME), |g, _| g.builtin_call()),
+    (rule("", 40, 2).uses(&[F::MagicName]).needs(Can::KNOWN_NAME.and(Can::IMPORTED)), |g, _| g.imported_member()),
+    (rule("", 3, 4).uses(&[F::MagicName, F::String, F::Attribute, F::Call]).needs(Can::STRING), |g, _| g.string_method()),
+    (rule("", 2, 4).uses(&[F::String, F::BinaryOperator]).needs(Can::STRING), |g, slot| g.percent_format(slot)),
 ];
 
 impl Generator<'_> {
@@ -140,6 +144,12 @@ impl Generator<'_> {
 
     fn group(&mut self) {
         self.nodes -= 1;
-        self.parenthesized(true, |g| g.expression(Slot::NAMED));
+        self.parenthesized(true, |g| {
+            if g.forced("line-break") {
+                g.used.insert(F::BracketNewline);
+                g.break_line();
+            }
+            g.expression(Slot::NAMED);
+        });
     }
 }

@@ -8,7 +8,6 @@ use crate::valid::context::Can;
 use crate::valid::decide::{List, alt};
 use crate::valid::name::NameSet;
 use crate::valid::production::Family;
-use crate::valid::vocabulary::MODULES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Argument {
@@ -35,21 +34,6 @@ impl Generator<'_> {
         self.nodes += 1;
         self.tight(".");
         self.label(NameSet::EMPTY);
-    }
-
-    /// `typing.cast` and the like.
-    pub(super) fn module_member(&mut self) {
-        let (module, members) = *self.source.pick(MODULES);
-        if self.cx.can.has(Can::ITERATION_TARGET) {
-            // A walrus may already have bound the module's name.
-            self.load_name(NameSet::EMPTY);
-        } else {
-            self.known_name(module);
-        }
-        self.nodes += 1;
-        self.tight(".");
-        let member = *self.source.pick(members);
-        self.word(member);
     }
 
     pub(super) fn call(&mut self) {

@@ -40,18 +40,16 @@ impl Generator<'_> {
         let mut spaced = space_before && self.out.wants_space;
         if !(self.swarm.allowed & GAP_FEATURES).is_empty() {
             self.source.open(GAP);
-            let touches = self.swarm.on.contains(Feature::TouchingKeyword) && self.may_touch_number(next);
+            let touches = self.may_touch_number(next) && self.maybe(Feature::TouchingKeyword, 0.7);
             let rate =
                 if (self.swarm.on & GAP_FEATURES).is_empty() { NEXT_TO_NEVER } else { self.swarm.gap_rate };
-            if self.source.flip(if touches { 0.5 } else { rate }) {
-                spaced &= self.odd_gap(touches);
-                if touches && !spaced && self.out.text.len() == start {
-                    self.used.insert(Feature::TouchingKeyword);
-                    self.source.close();
-                    return;
-                }
+            if !touches && self.source.flip(rate) {
+                spaced &= self.odd_gap();
             }
             self.source.close();
+            if touches {
+                return;
+            }
         }
         if self.out.text.len() == start && (spaced || self.would_merge(next)) {
             self.out.text.push(' ');
@@ -59,7 +57,7 @@ impl Generator<'_> {
     }
 
     /// Returns whether the usual space still applies.
-    fn odd_gap(&mut self, touches: bool) -> bool {
+    fn odd_gap(&mut self) -> bool {
         let free = self.cx.field.is_none();
         let may_break = self.out.brackets > 0 && self.cx.field.is_none_or(|field| field.multiline);
         let mut usual = true;
@@ -67,7 +65,7 @@ impl Generator<'_> {
         while self.next(&mut fillers) {
             let filler = self.choose([
                 alt(Filler::Usual, 1),
-                alt(Filler::Nothing, if touches { 120 } else { 24 }).needs(Feature::OddSpacing),
+                alt(Filler::Nothing, 24).needs(Feature::OddSpacing),
                 alt(Filler::Spaces, 16).needs(Feature::OddSpacing),
                 alt(Filler::Newline, 40).needs(Feature::BracketNewline).when(may_break),
                 alt(Filler::Comment, 50).needs(Feature::Comment).when(may_break && free),

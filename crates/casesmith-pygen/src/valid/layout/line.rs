@@ -187,7 +187,7 @@ impl Generator<'_> {
         match step {
             Step::Four => indents.push_str("    "),
             Step::Spaces => {
-                indents.extend(std::iter::repeat_n(' ', *self.source.pick(&[1, 2, 2, 3, 5, 8, 13])))
+                indents.extend(std::iter::repeat_n(' ', *self.source.pick(&[1, 2, 2, 3, 5, 8, 13])));
             }
             Step::Text(text) => indents.push_str(text),
             Step::AllTabs => indents.extend(std::iter::repeat_n('\t', start - outer_start + 1)),

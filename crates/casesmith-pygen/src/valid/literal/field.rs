@@ -16,7 +16,9 @@ enum SpecPart {
     Text,
     Field,
     Hash,
+    Newline,
     Escape,
+    NamedEscape,
     Unicode,
 }
 
@@ -30,6 +32,11 @@ impl Generator<'_> {
             banned_quotes: outer.field.map_or(0, |field| field.banned_quotes) | literal.ending_quotes(),
             multiline: literal.is_triple() && outer.field.is_none_or(|field| field.multiline),
         };
+        // `\{` is no escape, so the brace still opens a field.
+        let backslash = if literal.raw { Feature::Escape } else { Feature::DeprecatedEscape };
+        if nesting == 0 && outer.field.is_none() && self.maybe(backslash, 0.04) {
+            self.out.text.push('\\');
+        }
         self.out.text.push('{');
         self.out.ended(Last::FieldBrace, false);
         self.out.brackets += 1;
@@ -69,12 +76,16 @@ impl Generator<'_> {
                 alt(SpecPart::Field, if self.room() > 0 { 12 } else { 2 }).when(may_nest),
                 alt(SpecPart::Hash, 1).when(free),
                 alt(SpecPart::Escape, 1).needs(Feature::Escape).when(free),
+                alt(SpecPart::NamedEscape, 1).needs(Feature::NamedEscape).when(free && !literal.raw),
+                alt(SpecPart::Newline, 3).when(free && literal.is_triple()),
                 alt(SpecPart::Unicode, 1).needs(Feature::UnicodeText),
             ]) {
                 SpecPart::Text => self.push_one_of(SPECS),
                 SpecPart::Field => self.field(literal, nesting + 1),
                 SpecPart::Hash => self.out.text.push('#'),
                 SpecPart::Escape => self.push_one_of(&[r"\n", r"\x3e", r"\\"]),
+                SpecPart::NamedEscape => self.out.text.push_str(r"\N{BULLET}"),
+                SpecPart::Newline => self.break_line(),
                 SpecPart::Unicode => self.unicode_character(),
             }
         }

@@ -57,7 +57,7 @@ impl Generator<'_> {
         let most = if alone || !self.allows(Feature::Concatenation) { 1 } else { 6 };
         let rate = self.odds(Feature::Concatenation, if kind == StringKind::Docstring { 0.04 } else { 0.15 });
         let mut literals = List::new(1 + usize::from(joined), most, rate).weightless();
-        let room = self.room();
+
         while self.next(&mut literals) {
             let mut kind = kind;
             if literals.count > 1 {
@@ -66,7 +66,7 @@ impl Generator<'_> {
                     kind = self.choose([
                         alt(kind, 2),
                         alt(StringKind::Text, 2).needs(Feature::String),
-                        alt(StringKind::Formatted, 1).needs(Feature::FString).when(room > 0),
+                        alt(StringKind::Formatted, 1).needs(Feature::FString),
                     ]);
                 }
             }

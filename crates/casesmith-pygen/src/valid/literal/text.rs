@@ -71,7 +71,7 @@ impl Generator<'_> {
             Piece::DocstringLine => self.push_one_of(DOCSTRING_LINES),
             Piece::Hash => self.out.text.push('#'),
             Piece::OtherQuote => {
-                self.out.text.extend(std::iter::repeat_n(other_quote, self.source.between(1, 3)))
+                self.out.text.extend(std::iter::repeat_n(other_quote, self.source.between(1, 3)));
             }
             Piece::OwnQuote => self.out.text.extend([own_quote, *self.source.pick(&["a", " "])]),
             Piece::Newline => self.break_line(),

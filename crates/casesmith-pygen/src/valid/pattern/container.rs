@@ -19,7 +19,8 @@ impl Generator<'_> {
             alt(("(", ")"), 2).step("parentheses"),
             alt(("", ""), 4).needs(Feature::OmittedParentheses).when(place == Place::Top),
         ]);
-        let mut elements = if open.is_empty() { List::new(1, 100, 0.6) } else { self.subpatterns() };
+        let mut elements =
+            if open.is_empty() { List::new(1, 100, 0.6).step("element") } else { self.subpatterns() };
         if !open.is_empty() {
             self.open(open);
         }

@@ -18,20 +18,21 @@ impl Generator<'_> {
         let mut modules = List::new(1, 8, 0.3);
         while self.next_after_comma(&mut modules) {
             self.nodes += 1;
-            let first = self.module_name().0;
+            let (first, known) = self.module_name();
             if !self.alias() {
+                self.imported.extend(known);
                 self.see(first);
                 self.scope.bound |= first;
             }
         }
     }
 
-    /// Writes a dotted name. Returns its first part, and the members of the module if it is a well-known one.
-    fn module_name(&mut self) -> (NameSet, &'static [&'static str]) {
-        if self.maybe(Feature::MagicName, 0.4) {
+    /// Writes a dotted name. Returns its first part, and the module with its members if it is a well-known one.
+    fn module_name(&mut self) -> (NameSet, Option<(&'static str, &'static [&'static str])>) {
+        if self.maybe(Feature::MagicName, 0.6) {
             let (module, members) = *self.source.pick(MODULES);
             self.word(module);
-            return (NameSet::of(module), members);
+            return (NameSet::of(module), Some((module, members)));
         }
         let first = self.label(NameSet::EMPTY);
         let mut parts = List::new(0, 4, 0.3).weightless();
@@ -39,7 +40,7 @@ impl Generator<'_> {
             self.tight(".");
             self.label(NameSet::EMPTY);
         }
-        (first.set(), &[])
+        (first.set(), None)
     }
 
     /// Perhaps writes `as` and a name, and says whether it did.
@@ -57,14 +58,14 @@ impl Generator<'_> {
             self.word("lazy");
         }
         self.word("from");
-        let mut dots = List::new(0, 4, 0.3).weightless();
+        let mut dots = List::new(0, 4, 0.2).weightless();
         while self.next(&mut dots) {
             let text = if self.source.flip(0.2) { "..." } else { "." };
             self.prefix(text);
         }
         let mut members: &[&str] = &[];
         if dots.count == 0 || !self.source.flip(0.4) {
-            members = self.module_name().1;
+            members = self.module_name().1.map_or(members, |known| known.1);
         } else {
             self.space_after(true);
         }
@@ -82,6 +83,7 @@ impl Generator<'_> {
             }
             let member = *g.source.pick(members);
             g.word(member);
+            g.imported.push((member, &[]));
             NameSet::of(member)
         });
     }

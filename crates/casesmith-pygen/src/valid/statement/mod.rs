@@ -33,8 +33,8 @@ pub(super) static STATEMENTS: &[Production<()>] = &[
     (rule("del", 5, 2).uses(&[F::Del]), |g, ()| g.del()),
     (rule("raise", 4, 1).uses(&[F::Raise]), |g, ()| g.raise()),
     (rule("assert", 6, 2).uses(&[F::Assert]), |g, ()| g.assert()),
-    (rule("import", 5, 1).uses(&[F::Import]), |g, ()| g.import()),
-    (rule("from", 7, 1).uses(&[F::FromImport]), |g, ()| g.import_from(false)),
+    (rule("import", 4, 1).uses(&[F::Import]).early(), |g, ()| g.import()),
+    (rule("from", 6, 1).uses(&[F::FromImport]).early(), |g, ()| g.import_from(false)),
     (rule("global", 4, 1).uses(&[F::Global]).needs(Can::DECLARE), |g, ()| g.global()),
     (rule("nonlocal", 20, 1).uses(&[F::Nonlocal]).needs(Can::DECLARE.and(Can::NONLOCAL)), |g, ()| g.nonlocal()),
     (rule("docstring", 3, 1).uses(&[F::Docstring, F::String]), |g, ()| g.docstring()),
@@ -77,7 +77,7 @@ impl Generator<'_> {
     fn simple_statement(&mut self) {
         self.inside(self.cx.without(Can::COMPOUND), |g| {
             g.within(g.swarm.line_room, |g| {
-                g.produce(Family::Statement, STATEMENTS, |g, (_, build)| build(g, ()))
+                g.produce(Family::Statement, STATEMENTS, |g, (_, build)| build(g, ()));
             });
         });
     }

@@ -43,7 +43,7 @@ impl Generator<'_> {
         self.suffix(":");
         let has_value = self.source.flip(0.6) || may_hold_star;
         self.inside(self.annotation_scope(), |g| {
-            g.share(1 + u32::from(has_value), |g| g.expression(Slot::PLAIN))
+            g.share(1 + u32::from(has_value), |g| g.expression(Slot::PLAIN));
         });
         if has_value {
             self.infix("=");

@@ -1,0 +1,3 @@
+//! The generators, judged by real interpreters.
+
+mod valid;
