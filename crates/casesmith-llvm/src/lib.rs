@@ -10,7 +10,7 @@ mod read;
 mod types;
 
 pub use constant::{Constant, Operand, Value};
-pub use debug::{CType, CTypeId, CTypes};
+pub use debug::{CType, CTypeId, CTypes, Encoding, Enumeration, Member, Qualifier, Record};
 pub use instruction::{
     Argument, AtomicOp, BinaryOp, Call, CastOp, Extension, FloatPredicate, Instruction, IntPredicate, Op,
     Terminator,

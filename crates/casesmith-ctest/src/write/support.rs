@@ -14,7 +14,8 @@ pub const GOOGLE_TEST: &str = include_str!("c/gtest.cc");
 pub const NAMES: &str = "failed FAIL CHECK_INT check_int CHECK_UINT check_uint CHECK_BOOL check_bool CHECK_INTS \
     check_item CHECK_FLOAT CHECK_DOUBLE check_near CHECK_PTR check_ptr REQUIRE is_null CHECK_CHAR check_char \
     CHECK_STR CHECK_BYTES check_bytes RUN RUN_ISOLATED run passes failures PASSED copy_bytes copy_text on_heap \
-    EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values symbolic_count";
+    EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values symbolic_count \
+    ignores_leaks";
 
 /// The pieces of the libraries that the code needs, directly or through one another, in their own order.
 /// The helpers in `renamed` go by their new names, in the code and in the result.

@@ -1,6 +1,9 @@
 //! The `casesmith c` commands.
 
 mod check;
+mod generate;
+mod merge;
+mod table;
 
 use clap::Subcommand;
 
@@ -9,12 +12,18 @@ use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Explore C functions, and write unit tests with readable inputs
+    Gen(Box<generate::Arguments>),
     /// Build and run a suite natively, measure its coverage, and confirm its errors
     Check(check::Arguments),
+    /// Join the folders of several shards into one suite
+    Merge(merge::Arguments),
 }
 
 pub fn run(command: Command, host: &Host) -> anyhow::Result<Outcome> {
     match command {
+        Command::Gen(arguments) => generate::run(&arguments, host),
+        Command::Merge(arguments) => merge::run(&arguments, host),
         Command::Check(arguments) => check::run(arguments, host),
     }
 }

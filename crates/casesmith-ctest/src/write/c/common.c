@@ -27,3 +27,13 @@ static int child_status(void)
     wait(&status);
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
+//@ ignores_leaks
+/* LeakSanitizer asks this as a test's process ends. */
+static int ignores_leaks;
+#ifdef __cplusplus
+extern "C"
+#endif
+int __lsan_is_turned_off(void)
+{
+    return ignores_leaks;
+}

@@ -1,0 +1,199 @@
+//! The calls of a test, and the clean-up after them.
+
+use casesmith_llvm::{CType, CTypeId};
+use casesmith_symex::{Callee, Input, ObjectId, ObjectKind, Role};
+
+use super::findings::Reached;
+use super::inputs::Declarations;
+use super::place::{Place, Shape, Target};
+use super::values::Shown;
+use super::{Scene, syntax};
+use crate::case::{Named, Value};
+use crate::literal;
+use crate::plan::Leaf;
+
+impl<'a> Scene<'a> {
+    pub fn call(&self, step: usize, declarations: &mut Declarations<'_, 'a>) -> String {
+        let call = &self.plan.harness.steps[step];
+        let (name, declared) = match &call.callee {
+            Callee::Library(name) => (name.as_str(), usize::MAX),
+            &Callee::Function(id) => (
+                self.function_name(id),
+                self.module[id].source.as_ref().map_or(0, |source| source.parameters.len()),
+            ),
+        };
+        let arguments = call.arguments.iter().zip(&self.plan.steps[step].parameters).enumerate();
+        let arguments = arguments.map(|(position, (argument, &(_, ty)))| {
+            let text = self.argument(argument, ty, declarations);
+            let spelled = self.types.spell(self.types.unqualified(ty));
+            // Nothing converts a variadic argument.
+            let needs_cast = position >= declared
+                && !matches!(spelled.as_str(), "int" | "double")
+                && matches!(argument, Input::Scalar(_) | Input::Null);
+            if needs_cast { format!("({spelled}){text}") } else { text }
+        });
+        format!("{name}({})", arguments.collect::<Vec<_>>().join(", "))
+    }
+
+    fn argument(&self, argument: &Input, ty: CTypeId, declarations: &mut Declarations<'_, 'a>) -> String {
+        let initial = &self.path.initial;
+        match argument {
+            Input::Scalar(term) if self.types.pointee(ty).is_none() => {
+                let value = self.scalar(ty, term.eval(self.model), None).unwrap_or(Value::Signed(0));
+                let is_character = matches!(term.vars()[..], [variable] if self.plan.leaves.contains(&Leaf::Character(variable)));
+                match value.as_integer() {
+                    Some(code @ 0..=127) if is_character => literal::character(code as u8),
+                    _ => self.number(&value, ty),
+                }
+            }
+            Input::Function(function) => self.function_name(*function).to_owned(),
+            Input::Callback(callback) => self.callback_name(*callback),
+            Input::ByValue(object) => {
+                self.variable(*object).map(super::Variable::variable).unwrap_or_default()
+            }
+            Input::Result(step) => self.results[*step].clone(),
+            Input::Stored { object, offset } => {
+                let address = self.address_in_variable(initial, self.path.input(*object), *offset as i64, ty);
+                address
+                    .map(|(address, _)| {
+                        address.strip_prefix('&').map_or_else(|| syntax::target_of(&address), str::to_owned)
+                    })
+                    .unwrap_or_default()
+            }
+            _ => declarations.pointer(initial, self.target_of_input(argument), ty),
+        }
+    }
+
+    pub fn target_of_input(&self, input: &Input) -> Target {
+        match *input {
+            Input::Pointer { object, offset, .. } if !self.is_absent[object.0] => {
+                Target::In(self.path.input(object), offset as i64)
+            }
+            Input::Global(global) => Target::In(self.path.global(global), 0),
+            Input::Scalar(ref term) if term.eval(self.model) != 0 => {
+                Target::Number(term.eval(self.model) as i64)
+            }
+            _ => Target::Null,
+        }
+    }
+
+    /// The arguments of the call under test, as they were before or after it.
+    pub fn arguments(&self, is_after: bool) -> Vec<Named> {
+        let memory = if is_after { &self.path.after } else { &self.path.before };
+        let value = |argument: &Input, ty: CTypeId| {
+            let shown = &mut Shown::default();
+            let place = match *argument {
+                Input::Scalar(ref term) if self.types.pointee(ty).is_none() => {
+                    return self.scalar(ty, term.eval(self.model), None);
+                }
+                Input::Function(function) => {
+                    return Some(Value::Reference(self.function_name(function).to_owned()));
+                }
+                Input::Callback(callback) => return Some(Value::Reference(self.callback_name(callback))),
+                Input::ByValue(object) => self.declared(memory, self.path.input(object))?,
+                Input::Result(step) => self.result(step, memory)?,
+                Input::Stored { object, offset } => {
+                    let object = self.path.before.object(self.path.input(object))?;
+                    Place { offset, ..Place::whole(memory, object, None, ty) }
+                }
+                _ => return Some(self.value_of_target(memory, self.target_of_input(argument), ty, shown)),
+            };
+            Some(self.value(place, shown))
+        };
+        let arguments =
+            self.plan.harness.steps[self.test].arguments.iter().zip(&self.plan.steps[self.test].parameters);
+        let named = (1..).zip(arguments).map(|(number, (argument, (name, ty)))| {
+            let name = if name.is_empty() { format!("arg{number}") } else { name.clone() };
+            Named::new(name, value(argument, *ty).unwrap_or(Value::Undefined))
+        });
+        named.collect()
+    }
+
+    /// The declaration of the variable that takes a step's result.
+    pub fn result_declaration(&self, step: usize) -> String {
+        let returns = self.plan.steps[step].returns;
+        match &self.plan.harness.steps[step].callee {
+            // The sources need not know the type.
+            Callee::Library(_) if matches!(self.types.bare(returns), CType::Void) => {
+                format!("void *{}", self.results[step])
+            }
+            _ => self.types.declare(self.types.unqualified(returns), &self.results[step]),
+        }
+    }
+
+    /// The statements of the steps with a role, as far as the path ran.
+    pub fn steps(&self, role: Role, declarations: &mut Declarations<'_, 'a>) -> Vec<String> {
+        let steps = self
+            .plan
+            .harness
+            .steps
+            .iter()
+            .enumerate()
+            .take(self.path.step + 1)
+            .filter(|(_, step)| step.role == role);
+        let statement = |(step, _)| {
+            let call = self.call(step, declarations);
+            if self.result_name(step).is_some() {
+                format!("{} = {call};", self.result_declaration(step))
+            } else {
+                format!("{call};")
+            }
+        };
+        steps.map(statement).collect()
+    }
+
+    /// A `free` for each block that is left at the end, and how many blocks the test can't reach.
+    pub fn frees(&self, reached: &[Reached], given: &[(ObjectId, String)]) -> (Vec<String>, usize) {
+        let mut live = self.path.last.live_heap();
+        let is_there = |id: &ObjectId| self.path.last.object(*id).is_some_and(|object| !object.freed);
+        let mut statements = Vec::new();
+        let mut free = |id: ObjectId, pointer: String| {
+            if let Some(position) = live.iter().position(|&block| block == id) {
+                live.remove(position);
+                statements.push(format!("free({pointer});"));
+            }
+        };
+        // A tear-down that leaves a block may still have changed the pointers that led to it.
+        let disturbed = self.path.last.changed_since(&self.path.after);
+        for block in reached
+            .iter()
+            .rev()
+            .filter(|block| block.through.iter().all(|id| is_there(id) && !disturbed.contains(id)))
+        {
+            let pointee = self.types.pointee(block.ty).unwrap_or(CTypeId::VOID);
+            let is_const = self.types.is_const(pointee);
+            let pointer = match block.offset {
+                0 if is_const => format!("(void *){}", block.pointer),
+                0 => block.pointer.clone(),
+                offset if self.types.is_character(pointee) && !is_const => {
+                    syntax::plus(&block.pointer, -offset)
+                }
+                offset => syntax::plus(&format!("(char *){}", block.pointer), -offset),
+            };
+            free(block.id, pointer);
+        }
+        for (id, name) in given {
+            free(*id, format!("(void *){name}"));
+        }
+        for input in self.inputs.iter().rev() {
+            free(self.path.input(input.id), input.name.clone());
+        }
+        // These are on the heap only because C can't declare them.
+        let own = self
+            .inputs
+            .iter()
+            .filter(|input| self.is_on_heap(input.id) && !self.plan.harness.objects[input.id.0].on_heap);
+        statements.extend(own.map(|input| format!("free({});", input.name)));
+        let is_lost = |id: &&ObjectId| {
+            self.path.last.object(**id).is_some_and(|object| object.kind == ObjectKind::Heap)
+        };
+        (statements, live.iter().filter(is_lost).count())
+    }
+
+    /// The result of the call under test, as the report shows it.
+    pub fn returned(&self) -> Option<Value> {
+        let place = self.result(self.test, &self.path.after)?;
+        let value = self.value(place, &mut Shown::default());
+        Some(if matches!(self.shape(place), Shape::Pointer(_)) { value.as_string() } else { value })
+    }
+}

@@ -1,0 +1,335 @@
+//! Walks all that a test can see after the call, and says what each part must be.
+
+use casesmith_llvm::{CType, CTypeId, Definition};
+use casesmith_symex::{InputId, Memory, ObjectId, ObjectKind};
+
+use super::place::{Place, Shape, Target};
+use super::{MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, Scene, syntax};
+use crate::case::{Check, Expected, Value};
+use crate::literal;
+
+/// An assertion that holds after the call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub check: Check,
+    /// The call produced it. Otherwise it held before, too.
+    pub is_new: bool,
+}
+
+/// A block that the test reaches through a pointer, and not by a variable of its own.
+pub struct Reached<'a> {
+    pub id: ObjectId,
+    pub pointer: String,
+    /// Where in the block the pointer points.
+    pub offset: i64,
+    pub ty: CTypeId,
+    /// The blocks that `pointer` reads through.
+    pub through: Vec<ObjectId>,
+    place: Option<Place<'a>>,
+}
+
+pub struct Walk<'s, 'a> {
+    scene: &'s Scene<'a>,
+    pub findings: Vec<Finding>,
+    /// Each comes after those that lead to it.
+    pub reached: Vec<Reached<'a>>,
+    /// The inputs that some assertion names by address.
+    pub pointed_at: Vec<InputId>,
+    through: Vec<ObjectId>,
+}
+
+impl<'s, 'a> Walk<'s, 'a> {
+    /// Of the result, then the set-up calls' results, the inputs and the globals.
+    pub fn of(scene: &'s Scene<'a>) -> Self {
+        let mut walk = Self {
+            scene,
+            findings: Vec::new(),
+            reached: Vec::new(),
+            pointed_at: Vec::new(),
+            through: Vec::new(),
+        };
+        let after = &scene.path.after;
+        let earlier =
+            (0..scene.test).filter_map(|step| Some((scene.result_name(step)?, scene.result(step, after)?)));
+        // A set-up call's object keeps its name, even if the call under test returns it too.
+        for (name, place) in earlier {
+            walk.visit(name, place, false);
+        }
+        let of_set_up = std::mem::take(&mut walk.findings);
+        if let Some(result) = scene.result(scene.test, after) {
+            walk.visit(&scene.results[scene.test], result, true);
+        }
+        walk.findings.extend(of_set_up);
+        let changed = after.changed_since(&scene.path.before);
+        for input in scene.inputs.iter().filter(|input| !input.is_copy) {
+            let id = scene.path.input(input.id);
+            let is_read_only =
+                scene.types.is_const(scene.plan.object(input.id).element) && !changed.contains(&id);
+            if let Some(place) =
+                scene.declared(after, id).filter(|place| !is_read_only && !place.object.freed)
+            {
+                walk.through = vec![id];
+                walk.visit(&input.variable(), place, false);
+            }
+        }
+        walk.through.clear();
+        for (global, name) in scene.globals(&changed) {
+            scene
+                .declared(after, scene.path.global(global))
+                .into_iter()
+                .for_each(|place| walk.visit(name, place, false));
+        }
+        walk.reach_untyped(after);
+        walk
+    }
+
+    fn note(&mut self, actual: impl Into<String>, expected: Expected, is_new: bool) {
+        self.findings.push(Finding { check: Check::new(actual, expected), is_new });
+    }
+
+    fn visit(&mut self, name: &str, place: Place<'a>, is_result: bool) {
+        let scene = self.scene;
+        let is_new = || is_result || scene.has_changed(place);
+        match scene.shape(place) {
+            Shape::Scalar(_) if scene.size(place) == 8 && scene.holds_address(place) => {}
+            Shape::Scalar(value) => match scene.expectation(&value, place.ty) {
+                Some(expected) => self.note(name, expected, is_new()),
+                None => self.note(
+                    format!("{name} == {}", scene.number(&value, place.ty)),
+                    Expected::Bool(true),
+                    is_new(),
+                ),
+            },
+            Shape::Pointer(Target::Null) => self.note(name, Expected::Null, is_new()),
+            Shape::Pointer(Target::Number(number)) => {
+                self.note(name, Expected::Pointer(format!("(void *){number}")), is_new())
+            }
+            Shape::Pointer(Target::In(id, offset)) => self.visit_pointer(name, place, (id, offset), is_new()),
+            Shape::Array { first, count } if scene.is_text(first, count) => {
+                self.visit_text(name, first, count, is_result)
+            }
+            Shape::Array { first, count } => self.visit_array(name, first, count, is_result),
+            Shape::Record(members) => {
+                for (member, part) in members {
+                    self.visit(&syntax::member(name, member), part, is_result);
+                }
+            }
+            Shape::Unknown => {}
+        }
+    }
+
+    fn visit_pointer(&mut self, name: &str, pointer: Place<'a>, (id, offset): (ObjectId, i64), is_new: bool) {
+        let scene = self.scene;
+        let Some(object) = pointer.memory.object(id).filter(|object| !object.freed) else { return };
+        let pointee = scene.types.pointee(pointer.ty).unwrap_or(CTypeId::VOID);
+        let function = match object.kind {
+            ObjectKind::Function(function)
+                if matches!(scene.module[function].definition, Definition::External) =>
+            {
+                return;
+            }
+            ObjectKind::Function(function) => Some(scene.function_name(function).to_owned()),
+            ObjectKind::Callback(callback) if scene.callback_stub(callback).is_some() => {
+                Some(scene.callback_name(callback))
+            }
+            ObjectKind::Callback(_) => return,
+            _ => None,
+        };
+        if let Some(function) = function {
+            return self.note(format!("{name} == {function}"), Expected::Bool(true), is_new);
+        }
+        if let Some(target) = self.known_address(pointer.memory, id, offset, pointee) {
+            return self.note(name, Expected::Pointer(target), is_new);
+        }
+        let place = scene.pointed_at(pointer.memory, id, offset, pointee);
+        let is_lasting = matches!(object.kind, ObjectKind::Global(_) | ObjectKind::Library(_));
+        let is_string = place.is_some_and(|place| scene.types.is_character(place.ty));
+        if let (true, Some(text)) =
+            (is_lasting, place.filter(|_| is_string).and_then(|place| scene.string_at(place)))
+        {
+            let is_new = is_new || place.is_some_and(|place| scene.has_changed(place));
+            return self.note(self.as_chars(name, pointee), Expected::String(text), is_new);
+        }
+        self.reached.push(Reached {
+            id,
+            pointer: name.to_owned(),
+            offset,
+            ty: pointer.ty,
+            through: self.through.clone(),
+            place,
+        });
+        let first_inner = self.findings.len();
+        if let Some(place) = place
+            .filter(|_| self.through.len() < MOST_DEPTH && !matches!(object.kind, ObjectKind::Library(_)))
+        {
+            self.through.push(id);
+            self.visit(
+                &if place.count.is_some() { name.to_owned() } else { syntax::target_of(name) },
+                place,
+                is_new,
+            );
+            if is_string {
+                self.visit_header(name, place, is_new);
+            }
+            self.through.pop();
+        }
+        // A check of a string fails by itself on a null pointer.
+        if !matches!(
+            self.findings.get(first_inner),
+            Some(Finding { check: Check { expected: Expected::String(_), .. }, .. })
+        ) {
+            self.findings.insert(first_inner, Finding { check: Check::new(name, Expected::NotNull), is_new });
+        }
+    }
+
+    /// Some libraries keep a string's length in the bytes before it.
+    fn visit_header(&mut self, name: &str, text: Place<'a>, is_result: bool) {
+        let header = Place { offset: 0, count: Some(text.offset), ..text };
+        let bytes: Option<Vec<u8>> = self.scene.bytes(header, text.offset.min(33)).collect();
+        if let Some(bytes) =
+            bytes.filter(|bytes| (1..=32).contains(&bytes.len()) && !self.scene.holds_address(header))
+        {
+            let is_new = is_result || self.scene.has_changed(header);
+            self.note(syntax::plus(name, -(text.offset as i64)), Expected::Bytes(bytes), is_new);
+        }
+    }
+
+    /// The address by way of a variable, or of a pointer that an earlier assertion has examined.
+    fn known_address(
+        &mut self,
+        memory: &'a Memory,
+        id: ObjectId,
+        offset: i64,
+        pointee: CTypeId,
+    ) -> Option<String> {
+        let scene = self.scene;
+        if let ObjectKind::Input(input) = memory.object(id)?.kind {
+            self.pointed_at.push(input);
+        }
+        if let Some((address, _)) = scene.address_in_variable(memory, id, offset, pointee) {
+            return Some(address);
+        }
+        let earlier = self.reached.iter().find(|earlier| earlier.id == id)?;
+        let distance = offset - earlier.offset;
+        Some(match earlier.place {
+            _ if distance == 0 => earlier.pointer.clone(),
+            Some(place) if place.count.is_some() => {
+                scene.address(&earlier.pointer, place, distance, pointee).0
+            }
+            Some(place) => scene.address(&syntax::target_of(&earlier.pointer), place, distance, pointee).0,
+            None => syntax::plus(&format!("(char *){}", earlier.pointer), distance),
+        })
+    }
+
+    fn as_chars(&self, name: &str, element: CTypeId) -> String {
+        if self.scene.is_plain_char(element) { name.to_owned() } else { format!("(const char *){name}") }
+    }
+
+    /// As a string if the call changed nothing past the NUL, and otherwise as bytes.
+    fn visit_text(&mut self, name: &str, first: Place<'a>, count: u64, is_result: bool) {
+        let scene = self.scene;
+        let count = count.min(MOST_BYTES);
+        let is_address = |index: &u64| scene.holds_address(scene.element(first, *index));
+        let count = (0..count).step_by(8).find(is_address).unwrap_or(count);
+        let bytes: Vec<u8> = scene.bytes(first, count).map_while(|byte| byte).collect();
+        let earlier = first.in_memory(&scene.path.before).filter(|_| !is_result);
+        let old: Vec<_> = earlier
+            .map_or_else(|| vec![Some(0); bytes.len()], |earlier| scene.bytes(earlier, count).collect());
+        let changed_end =
+            bytes.iter().zip(old).rposition(|(&new, old)| old != Some(new)).map_or(0, |last| last + 1);
+        let is_new = earlier.is_none() || changed_end > 0 || scene.is_written_output(first);
+        let text = literal::until_nul(&bytes);
+        if text.len() < bytes.len() && changed_end <= text.len() + 1 {
+            self.note(self.as_chars(name, first.ty), Expected::String(text.to_vec()), is_new);
+        } else if !bytes.is_empty() {
+            let end = (literal::without_trailing_nuls(&bytes).len() + 1).max(changed_end).min(bytes.len());
+            self.note(name, Expected::Bytes(bytes[..end].to_vec()), is_new);
+        }
+    }
+
+    fn visit_array(&mut self, name: &str, first: Place<'a>, count: u64, is_result: bool) {
+        const SHOWN_WHOLE: u64 = 16;
+        let scene = self.scene;
+        let element = |index| scene.element(first, index);
+        let is_new = |index: &u64| is_result || scene.has_changed(element(*index));
+        let changed: Vec<u64> =
+            (0..count.min(MOST_BYTES)).filter(is_new).take(MOST_ELEMENTS as usize).collect();
+        let end = if count <= SHOWN_WHOLE { count } else { changed.last().map_or(0, |last| last + 1) };
+        let integer = |index| match scene.shape(element(index)) {
+            Shape::Scalar(value @ (Value::Signed(_) | Value::Unsigned(_) | Value::Enum { .. })) => {
+                let fits = value.as_integer().is_some_and(|number| i64::try_from(number).is_ok());
+                (fits && !scene.holds_address(element(index))).then(|| scene.number(&value, first.ty))
+            }
+            _ => None,
+        };
+        let is_dense = end <= SHOWN_WHOLE || end <= 4 * changed.len() as u64;
+        let values: Vec<String> = (0..if is_dense { end } else { 0 }).map_while(integer).collect();
+        let done = if values.len() > 1 { values.len() as u64 } else { 0 };
+        if done > 0 {
+            let element = scene.types.spell(scene.types.unqualified(first.ty));
+            self.note(
+                name,
+                Expected::Integers { element, values },
+                changed.first().is_some_and(|&index| index < done),
+            );
+        }
+        let has_links =
+            matches!(scene.types.bare(first.ty), CType::Pointer(_) | CType::Record(_) | CType::Array { .. });
+        let shown = if has_links { MOST_ELEMENTS } else { SHOWN_WHOLE };
+        let rest = (0..count.min(shown)).chain(changed.into_iter().filter(|&index| index >= shown));
+        for index in rest.filter(|&index| index >= done) {
+            self.visit(&syntax::index(name, index), element(index), is_result);
+        }
+    }
+
+    /// Finds the blocks behind a `void *`, which the test can't assert but must free.
+    fn reach_untyped(&mut self, memory: &'a Memory) {
+        let mut next = 0;
+        while let Some(block) = self.reached.get(next).filter(|_| next < MOST_ELEMENTS as usize) {
+            next += 1;
+            let Some(object) = memory.object(block.id).filter(|object| object.on_heap) else { continue };
+            let start = if block.offset == 0 {
+                block.pointer.clone()
+            } else {
+                syntax::plus(&format!("(char *){}", block.pointer), -block.offset)
+            };
+            let through = [&block.through[..], &[block.id]].concat();
+            for word in 0..self.scene.object_size(object).min(MOST_BYTES) / 8 {
+                let datum = object.read(word * 8, 8, self.scene.model);
+                let Target::In(id, offset) = self.scene.target(memory, datum.bits) else { continue };
+                let is_block = datum.undefined == 0
+                    && memory
+                        .object(id)
+                        .is_some_and(|object| object.kind == ObjectKind::Heap && !object.freed);
+                if is_block && self.reached.iter().all(|known| known.id != id) {
+                    let pointer = syntax::index(&format!("(void **){}", syntax::operand(&start)), word);
+                    self.reached.push(Reached {
+                        id,
+                        pointer,
+                        offset,
+                        ty: CTypeId::VOID,
+                        through: through.clone(),
+                        place: None,
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Scene<'a> {
+    /// Whether the call under test made the object, or changed this part of it.
+    fn has_changed(&self, place: Place<'a>) -> bool {
+        let Some(earlier) = place.in_memory(&self.path.before) else { return place.id.is_some() };
+        if place.field.is_some() {
+            return self.bits(place) != self.bits(earlier);
+        }
+        let size = self.size(place).min(MOST_BYTES);
+        self.is_written_output(place) || !self.bytes(place, size).eq(self.bytes(earlier, size))
+    }
+
+    /// An out-parameter that was given the zero it started with is still a result.
+    fn is_written_output(&self, place: Place) -> bool {
+        matches!(place.object.kind, ObjectKind::Input(input) if self.plan.object(input).is_output && place.offset < self.path.reach(input))
+    }
+}

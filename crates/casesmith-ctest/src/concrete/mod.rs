@@ -1,0 +1,221 @@
+//! A path and a model become a concrete case: values for the report, and C for the test.
+
+mod calls;
+mod findings;
+mod inputs;
+mod place;
+pub mod probe;
+mod scene;
+mod stubs;
+mod syntax;
+mod values;
+
+use casesmith_llvm::{GlobalId, Location};
+use casesmith_symex::{Callee, End, ErrorKind, InputId, Memory, ObjectId, ObjectKind, Role};
+
+pub use self::findings::Finding;
+use self::findings::Walk;
+use self::inputs::{Declarations, Variable};
+pub use self::scene::{Context, Scene};
+use self::values::Shown;
+use crate::case::{Case, Check, Expected, Fault, Frame, Named, Script, Value};
+use crate::{literal, tokens};
+
+/// How much of one buffer, one array and one chain of pointers a test asserts.
+const MOST_BYTES: u64 = 4096;
+const MOST_ELEMENTS: u64 = 256;
+const MOST_DEPTH: usize = 32;
+
+pub fn globals_among(memory: &Memory, objects: &[ObjectId]) -> impl Iterator<Item = GlobalId> {
+    objects.iter().filter_map(|&id| match memory.object(id)?.kind {
+        ObjectKind::Global(global) => Some(global),
+        _ => None,
+    })
+}
+
+/// What a test's statements depend on, beside its path.
+#[derive(Default)]
+pub struct Emphasis {
+    /// What to assert although the call leaves it as it was.
+    pub unchanged: Vec<String>,
+    /// No buffer has a spare byte, so that a sanitizer sees a read just past its end.
+    pub exact_buffers: bool,
+}
+
+impl Scene<'_> {
+    /// All that a test could assert.
+    pub fn findings(&self) -> Vec<Finding> {
+        match &self.path.end {
+            End::Returned => Walk::of(self).findings,
+            End::Exited(status) => {
+                let status = Expected::Signed((status.eval(self.model) & 0xff).to_string());
+                vec![Finding { check: Check::new("exit_status", status), is_new: true }]
+            }
+            End::Error(_) | End::Cut(_) => Vec::new(),
+        }
+    }
+
+    /// The calls of stubs that a test asserts.
+    pub fn stub_calls(&self) -> Vec<(casesmith_symex::Stub, Vec<Option<Expected>>)> {
+        let calls = self.path.stub_calls.iter().filter(|call| call.step <= self.test);
+        calls.map(|call| (call.stub, self.stub_arguments(call))).collect()
+    }
+
+    /// The case, still without a name.
+    pub fn case(&self, emphasis: &Emphasis) -> Case {
+        let path = self.path;
+        let mut case = Case { inputs: self.arguments(false), ..Case::default() };
+        case.failed_allocations.extend(path.failed_allocation);
+        let global = |id: GlobalId, memory| {
+            Some(self.value(self.declared(memory, path.global(id))?, &mut Shown::default()))
+        };
+        for id in self.given_globals() {
+            case.inputs
+                .extend(global(id, &path.before).map(|value| Named::new(&self.module[id].name, value)));
+        }
+        match &path.end {
+            End::Returned => {
+                case.returns = self.returned();
+                let is_changed = |now: &Named| {
+                    case.inputs.iter().any(|then| then.name == now.name && !is_same(&then.value, &now.value))
+                };
+                case.changed = self.arguments(true).into_iter().filter(is_changed).collect();
+                for (id, name) in self.globals(&path.after.changed_since(&path.before)) {
+                    let now = global(id, &path.after)
+                        .filter(|now| global(id, &path.before).is_some_and(|then| !is_same(&then, now)));
+                    case.changed.extend(now.map(|value| Named::new(name, value)));
+                }
+            }
+            End::Exited(status) => case.exits = Some(status.sext(128).eval(self.model) as i32),
+            End::Error(fault) => case.error = Some(self.fault(fault)),
+            End::Cut(_) => {}
+        }
+        self.add_script(&mut case, emphasis);
+        case
+    }
+
+    fn add_script(&self, case: &mut Case, emphasis: &Emphasis) {
+        let path = self.path;
+        let has_returned = path.results.len() > self.test && !matches!(path.end, End::Exited(_));
+        let walk = has_returned.then(|| Walk::of(self));
+        let findings = walk.iter().flat_map(|walk| &walk.findings).filter(|_| case.error.is_none());
+        let checks: Vec<Check> = findings
+            .filter(|finding| finding.is_new || emphasis.unchanged.contains(&finding.check.actual))
+            .map(|finding| finding.check.clone())
+            .collect();
+        let is_asserted =
+            |input: &&Variable| checks.iter().any(|check| tokens::mentions(&check.actual, &input.name));
+        let mut named: Vec<InputId> = self.inputs.iter().filter(is_asserted).map(|input| input.id).collect();
+        named.extend(walk.iter().flat_map(|walk| &walk.pointed_at));
+        named.extend(self.inputs_passed_to_stubs());
+
+        let mut declarations =
+            Declarations::new(self, &named, emphasis.exact_buffers || case.error.is_some());
+        let set_up = self.steps(Role::SetUp, &mut declarations);
+        let call =
+            if path.step >= self.test { self.call(self.test, &mut declarations) } else { String::new() };
+        let mut clean_up = self.steps(Role::TearDown, &mut declarations);
+        let replies = self.replies(&mut declarations);
+        let mut inputs = [declarations.statements(), replies.statements].concat();
+        let is_leak = matches!(&path.end, End::Error(fault) if fault.kind == ErrorKind::Leak);
+        let mut leaks = false;
+        if let Some(walk) = walk.as_ref().filter(|_| case.error.is_none() || is_leak) {
+            let (frees, lost) = self.frees(&walk.reached, &replies.blocks);
+            clean_up.extend(frees);
+            leaks = lost > 0 && !is_leak;
+            clean_up.extend(leaks.then(|| {
+                "ignores_leaks = 1; /* The call keeps or loses memory that the test can't free. */".to_owned()
+            }));
+        }
+        let mut symbolic: Vec<String> = Vec::new();
+        for object in &path.symbolics {
+            let wish = Some(literal::identifier(&object.name)).filter(|name| tokens::is_identifier(name));
+            let name = self.context.unused(
+                &self.unused(wish.as_deref().unwrap_or("value")),
+                &symbolic.iter().map(String::as_str).collect::<Vec<_>>(),
+            );
+            let (value, declaration) = self.symbolic(object, &name);
+            case.inputs.push(Named::new(&name, value));
+            inputs.push(declaration);
+            symbolic.push(name);
+        }
+        let result = &self.results[self.test];
+        let uses_result = checks
+            .iter()
+            .map(|check| &check.actual)
+            .chain(&clean_up)
+            .any(|text| tokens::mentions(text, result));
+        case.stubs = replies.values;
+        case.script = Script {
+            inputs,
+            replies: replies.replies,
+            symbolic,
+            set_up,
+            call,
+            result: uses_result.then(|| self.result_declaration(self.test)),
+            checks,
+            clean_up,
+            units: self.units(),
+            leaves_state: leaks || self.leaves_state(),
+        };
+    }
+
+    fn inputs_passed_to_stubs(&self) -> impl Iterator<Item = InputId> {
+        let pointers =
+            self.stub_calls().into_iter().flat_map(|call| call.1).filter_map(|argument| match argument {
+                Some(Expected::Pointer(pointer)) => Some(pointer),
+                _ => None,
+            });
+        let pointers: Vec<String> = pointers.collect();
+        self.inputs
+            .iter()
+            .filter(move |input| pointers.iter().any(|pointer| tokens::mentions(pointer, &input.name)))
+            .map(|input| input.id)
+    }
+
+    fn units(&self) -> Vec<usize> {
+        let functions =
+            self.plan.harness.steps.iter().filter(|step| step.role != Role::Precondition).filter_map(
+                |step| match step.callee {
+                    Callee::Function(id) => Some(self.module[id].unit),
+                    Callee::Library(_) => None,
+                },
+            );
+        let mut units: Vec<usize> =
+            functions.chain(self.given_globals().into_iter().map(|id| self.module[id].unit)).collect();
+        units.sort_unstable();
+        units.dedup();
+        units
+    }
+
+    fn leaves_state(&self) -> bool {
+        let is_static = |id: ObjectId| {
+            self.path
+                .last
+                .object(id)
+                .is_some_and(|object| matches!(object.kind, ObjectKind::Global(_) | ObjectKind::Library(_)))
+        };
+        !self.plan.harness.globals.is_empty()
+            || self.path.last.changed_since(&self.path.initial).into_iter().any(is_static)
+    }
+
+    fn fault(&self, fault: &casesmith_symex::Fault) -> Fault {
+        let place = |location: Option<Location>| {
+            location.map_or((String::new(), 0), |at| {
+                (self.module.files[at.file.index()].to_string_lossy().into_owned(), at.line)
+            })
+        };
+        let frame = |frame: &casesmith_symex::StackFrame| {
+            let (file, line) = place(frame.location);
+            Frame { function: self.function_name(frame.function).to_owned(), file, line }
+        };
+        let (file, line) = place(fault.location());
+        let (kind, message) = (fault.kind.name().to_owned(), fault.message.render(self.model));
+        Fault { kind, file, line, message, stack: fault.stack.iter().map(frame).collect() }
+    }
+}
+
+/// A NaN that stays one has not changed.
+fn is_same(left: &Value, right: &Value) -> bool {
+    left == right || format!("{left:?}") == format!("{right:?}")
+}

@@ -1,0 +1,202 @@
+//! One path under one model, with a name for each thing that its test will mention.
+
+use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, GlobalId, Module};
+use casesmith_symex::term::Model;
+use casesmith_symex::{CallbackId, End, ErrorKind, Input, InputId, Memory, ObjectId, ObjectKind, Path, Role};
+use rustc_hash::FxHashSet;
+
+use super::inputs::Variable;
+use super::place::Place;
+use crate::plan::{Form, Plan};
+use crate::write::paths;
+
+/// What the tests of one function have in common.
+pub struct Context<'a> {
+    pub module: &'a Module,
+    /// The globals that some path changes. A test can then show that its own call does not.
+    pub watched: Vec<GlobalId>,
+    reserved: FxHashSet<&'a str>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        const OURS: &str = "free calloc on_heap copy_bytes exit_status bool true false stdin stdout stderr errno \
+            failed linux unix";
+        let functions = module.functions.iter().map(|function| function.name.as_str());
+        let globals = module.globals.iter().map(|global| global.name.as_str());
+        Self {
+            module,
+            watched: Vec::new(),
+            reserved: functions.chain(globals).chain(OURS.split(' ')).collect(),
+        }
+    }
+
+    /// A name for a local that hides nothing.
+    pub fn unused(&self, name: &str, locals: &[&str]) -> String {
+        paths::unused(name, |name| self.reserved.contains(name) || locals.contains(&name))
+    }
+
+    /// Whether a test can write the global's name and mean it.
+    pub fn can_name(&self, id: GlobalId) -> bool {
+        let global = &self.module[id];
+        let is_unique = || self.module.globals.iter().filter(|other| other.name == global.name).count() == 1;
+        global.variable.is_some() && !global.is_local && (!global.is_static || is_unique())
+    }
+}
+
+pub struct Scene<'a> {
+    pub context: &'a Context<'a>,
+    pub module: &'a Module,
+    pub types: &'a CTypes,
+    pub plan: &'a Plan,
+    pub path: &'a Path,
+    pub model: &'a Model,
+    /// The index of the call under test.
+    pub test: usize,
+    /// For each input object, whether the pointers to it are null.
+    pub is_absent: Vec<bool>,
+    /// The objects that the calls can reach, in the order of the arguments.
+    pub inputs: Vec<Variable>,
+    pub callbacks: Vec<CallbackId>,
+    /// For each step, the variable for its result.
+    pub results: Vec<String>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(context: &'a Context<'a>, plan: &'a Plan, path: &'a Path, model: &'a Model) -> Self {
+        let harness = &plan.harness;
+        let mut scene = Self {
+            context,
+            module: context.module,
+            types: &context.module.c_types,
+            plan,
+            path,
+            model,
+            test: harness.test_step().unwrap_or(0),
+            is_absent: vec![false; harness.objects.len()],
+            inputs: Vec::new(),
+            callbacks: Vec::new(),
+            results: Vec::new(),
+        };
+        let steps = harness.steps.iter().take(path.step + 1).filter(|step| step.role != Role::Precondition);
+        for input in
+            steps.flat_map(|step| &step.arguments).chain(harness.globals.iter().map(|global| &global.2))
+        {
+            scene.follow(input);
+        }
+        for (index, step) in plan.steps.iter().enumerate() {
+            let wish = step.result_name.as_deref().filter(|_| index != scene.test).unwrap_or("result");
+            let is_named = index == scene.test || step.result_name.is_some();
+            scene.results.push(if is_named { scene.unused(wish) } else { String::new() });
+        }
+        scene
+    }
+
+    pub fn unused(&self, name: &str) -> String {
+        let locals: Vec<&str> =
+            self.inputs.iter().map(|input| &input.name).chain(&self.results).map(String::as_str).collect();
+        self.context.unused(name, &locals)
+    }
+
+    fn follow(&mut self, input: &Input) {
+        let id = match *input {
+            Input::Pointer { object, null_if: Some(ref is_null), .. } if is_null.eval(self.model) == 1 => {
+                self.is_absent[object.0] = true;
+                return;
+            }
+            Input::Pointer { object, .. } | Input::ByValue(object) | Input::Stored { object, .. } => object,
+            Input::Callback(callback) if !self.callbacks.contains(&callback) => {
+                return self.callbacks.push(callback);
+            }
+            _ => return,
+        };
+        let is_copy = matches!(input, Input::ByValue(_));
+        if let Some(known) = self.inputs.iter_mut().find(|known| known.id == id) {
+            (known.uses, known.is_copy) = (known.uses + 1, known.is_copy && is_copy);
+            return;
+        }
+        let plan = self.plan;
+        let (planned, object) = (plan.object(id), &plan.harness.objects[id.0]);
+        let is_pointer = planned.form == Form::Single && self.is_on_heap(id);
+        self.inputs.push(Variable { id, name: self.unused(&planned.name), is_pointer, is_copy, uses: 1 });
+        let size = object.size.eval(self.model) as u64;
+        for (_, inner) in object.contents.iter().filter(|(offset, _)| *offset < size) {
+            self.follow(inner);
+        }
+    }
+
+    /// The code may free it, or C has no way to declare it.
+    pub fn is_on_heap(&self, id: InputId) -> bool {
+        let element = self.plan.object(id).element;
+        self.plan.harness.objects[id.0].on_heap
+            || self.is_flexible(element)
+            || self.types.size_of(element) == 0
+    }
+
+    pub fn variable(&self, id: InputId) -> Option<&Variable> {
+        self.inputs.iter().find(|input| input.id == id)
+    }
+
+    /// Whether the plan put a value here, as opposed to leaving zeros.
+    pub fn is_given(&self, place: Place) -> bool {
+        let ObjectKind::Input(input) = place.object.kind else { return true };
+        let is_here = |(offset, value): &(u64, Input)| {
+            *offset == place.offset
+                && matches!(value, Input::Scalar(term) if term.vars().iter().any(|&variable| self.path.constraints.mentions(variable)))
+        };
+        self.plan.harness.objects[input.0].contents.iter().any(is_here)
+    }
+
+    pub fn function_name(&self, id: FunctionId) -> &'a str {
+        self.module[id].source.as_ref().map_or(&self.module[id].name, |source| &source.name)
+    }
+
+    pub fn result_name(&self, step: usize) -> Option<&str> {
+        Some(self.results[step].as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// What a step returned, with its pointers leading into `memory`.
+    pub fn result(&self, step: usize, memory: &'a Memory) -> Option<Place<'a>> {
+        let ty = self.plan.steps[step].returns;
+        let object =
+            self.path.results.get(step)?.as_ref().filter(|_| !matches!(self.types.bare(ty), CType::Void))?;
+        Some(Place::whole(memory, object, None, ty))
+    }
+
+    pub fn given_globals(&self) -> Vec<GlobalId> {
+        let mut globals: Vec<GlobalId> = self.plan.harness.globals.iter().map(|global| global.0).collect();
+        globals.sort_unstable();
+        globals.dedup();
+        globals
+    }
+
+    /// The globals among the `changed` objects, and the watched ones.
+    pub fn globals(&self, changed: &[ObjectId]) -> Vec<(GlobalId, &'a str)> {
+        let mut globals: Vec<GlobalId> =
+            super::globals_among(&self.path.after, changed).filter(|&id| self.context.can_name(id)).collect();
+        globals.extend(&self.context.watched);
+        globals.sort_unstable();
+        globals.dedup();
+        globals.into_iter().map(|id| (id, self.module[id].name.as_str())).collect()
+    }
+
+    /// A pointer into one of the test's variables or a global, and whether it has the wanted type.
+    pub fn address_in_variable(
+        &self,
+        memory: &'a Memory,
+        id: ObjectId,
+        offset: i64,
+        wanted: CTypeId,
+    ) -> Option<(String, bool)> {
+        let name = match memory.object(id)?.kind {
+            ObjectKind::Input(input) => self.variable(input)?.variable(),
+            ObjectKind::Global(global) if self.context.can_name(global) => self.module[global].name.clone(),
+            _ => return None,
+        };
+        Some(self.address(&name, self.declared(memory, id)?, offset, wanted))
+    }
+
+    pub fn is_out_of_bounds(&self) -> bool {
+        matches!(&self.path.end, End::Error(fault) if fault.kind == ErrorKind::OutOfBounds)
+    }
+}

@@ -1,0 +1,104 @@
+//! Concrete inputs for a path, and the two ways to get them: from the solver, and by running a guess.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use casesmith_symex::solver::Constraints;
+use casesmith_symex::term::{Model, Term};
+use casesmith_symex::{End, Path, Program, Solvers};
+
+use super::Options;
+use super::goals::{self, Goal};
+use super::pool::Candidate;
+use crate::concrete::probe::{Subject, readable_model};
+use crate::concrete::{Context, Emphasis, Scene};
+use crate::plan::Plan;
+
+pub struct Sample {
+    pub plan: Arc<Plan>,
+    pub path: Arc<Path>,
+    pub model: Model,
+    pub goals: Vec<Goal>,
+    /// The boundary or the kind of result that it was made for.
+    pub purpose: Option<Goal>,
+    pub emphasis: Emphasis,
+}
+
+impl Sample {
+    pub fn passes(&self) -> bool {
+        !matches!(self.path.end, End::Error(_))
+    }
+}
+
+/// What every stage of a selection works with.
+pub struct Workshop<'a> {
+    pub program: &'a Program,
+    pub context: Context<'a>,
+    pub engine: &'a casesmith_symex::Options,
+    pub options: &'a Options<'a>,
+    pub solvers: &'a Solvers,
+    pub deadline: Option<Instant>,
+}
+
+impl Workshop<'_> {
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    pub fn scene<'s>(&'s self, sample: &'s Sample) -> Scene<'s> {
+        Scene::new(&self.context, &sample.plan, &sample.path, &sample.model)
+    }
+
+    pub fn subject<'s>(&'s self, plan: &'s Plan, path: &'s Path) -> Subject<'s> {
+        Subject { module: self.program.module(), plan, path }
+    }
+
+    pub fn sample(&self, plan: &Arc<Plan>, path: Arc<Path>, model: Model) -> Sample {
+        let goals = if self.options.all_paths {
+            goals::of_path(&path)
+        } else {
+            goals::of_inputs(self.program, plan, &path, &model)
+        };
+        Sample { plan: Arc::clone(plan), path, model, goals, purpose: None, emphasis: Emphasis::default() }
+    }
+
+    /// Readable inputs for the path, under `constraints` that imply its own.
+    pub fn readable(&self, candidate: &Candidate, constraints: Constraints) -> Sample {
+        let subject = self.subject(&candidate.plan, &candidate.path);
+        let model = self.with_solver(|solver| {
+            readable_model(&subject, constraints, solver, &self.options.readable, self.options.seed)
+        });
+        self.sample(&candidate.plan, Arc::clone(&candidate.path), model)
+    }
+
+    /// The path's constraints and one more, if they can hold together.
+    pub fn narrowed(&self, candidate: &Candidate, condition: &Term) -> Option<Constraints> {
+        let mut constraints = candidate.path.constraints.clone();
+        self.with_solver(|solver| solver.assume(&mut constraints, condition)).is_sat().then_some(constraints)
+    }
+
+    fn with_solver<T>(&self, work: impl FnOnce(&mut casesmith_symex::solver::Solver) -> T) -> T {
+        self.solvers.with(|solver| {
+            solver.set_deadline(self.deadline);
+            let result = work(solver);
+            solver.set_deadline(None);
+            result
+        })
+    }
+
+    /// A concrete run that may take several times as long as one of `steps`.
+    pub fn replay(&self, program: &Program, plan: &Plan, model: &Model, steps: u64) -> Option<Path> {
+        let mut options = self.engine.clone();
+        options.budgets.steps = options.budgets.steps.min(steps * 8 + 4000);
+        options.record_comparisons = std::ptr::eq(program, self.program);
+        casesmith_symex::replay(program, &plan.harness, &options, model)
+    }
+
+    /// A sample of guessed inputs, if they make a passing test.
+    pub fn guessed(&self, plan: &Arc<Plan>, model: Model, steps: u64) -> Option<Sample> {
+        let path = self
+            .replay(self.program, plan, &model, steps)
+            .filter(|path| matches!(path.end, End::Returned))?;
+        Some(self.sample(plan, Arc::new(path), model))
+    }
+}
