@@ -15,7 +15,7 @@ import zipfile
 from pathlib import Path
 from typing import Any, NoReturn
 
-CONNECT_SECONDS = 20
+FIRST_WORKER_SECONDS = 300
 REPORT_SECONDS = 2
 # A shard that nobody has listened to for this long stops.
 ORPHAN_SECONDS = 60
@@ -97,8 +97,8 @@ def connect(address: str) -> Any:
     except ImportError:
         fail(f'--cluster needs Dask in {sys.executable}: pip install "casesmith[cluster]"')
     try:
-        client = Client(address, timeout=CONNECT_SECONDS)
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        client = Client(address)
+        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
     except (OSError, ValueError) as error:
         fail(f"cannot use the Dask cluster at {address}: {error}")
     return client

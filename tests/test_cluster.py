@@ -1,0 +1,88 @@
+"""--cluster, on a Dask cluster of two workers that the tests start on the loopback address."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+# It fails in one way until the test makes the file `later`, and then only in another.
+TOOL = """
+import os
+def check(source):
+    if "if" in source:
+        raise (ValueError if os.path.exists({later!r}) else KeyError)("no")
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(casesmith_path):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(Path(casesmith_path).parent), prepend=os.pathsep)
+        options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+        with LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
+            yield local
+
+
+def wait_for(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.1)
+    pytest.fail("it never happened")
+
+
+def test_c_shards_on_a_cluster_give_the_suite_of_one_run(casesmith, cluster, tmp_path):
+    source = "int up(int n) { return n > 4 ? 4 : n; }\nint low(int n) { return n < LOW ? LOW : n; }\n"
+    (tmp_path / "two.c").write_text(source)
+    casesmith("c", "gen", "two.c", "--out", "alone", "--", "-DLOW=2")
+    casesmith("c", "gen", "two.c", "--out", "spread", "--cluster", cluster.scheduler_address, "--", "-DLOW=2")
+    assert (tmp_path / "spread/test_two.c").read_text() == (tmp_path / "alone/test_two.c").read_text()
+    assert not list(tmp_path.glob("spread/.shards*"))
+
+
+def test_a_wrong_call_on_a_worker_is_reported(casesmith, cluster):
+    result = casesmith(
+        "c", "gen", "absent.c", "--out", "out", "--cluster", cluster.scheduler_address, status=2
+    )
+    assert "absent.c" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_killed_worker_loses_no_finding(casesmith_path, cluster, tmp_path):
+    (tmp_path / "picky.py").write_text(TOOL.format(later=str(tmp_path / "later")))
+    command = [casesmith_path, "py", "hunt", "picky.py:check", "--role=linter", "--time=5m", "--format=json"]
+    command += ["--python", sys.executable, "--cluster", cluster.scheduler_address]
+
+    def attempts_with_findings():
+        return {found.parents[2].name for found in tmp_path.glob("findings/.shards*/[!.]*/*/*/case.py")}
+
+    with Client(cluster) as client, subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as hunt:
+        try:
+            wait_for(lambda: len(attempts_with_findings()) == 2)
+            (tmp_path / "later").touch()
+            # Both die, so that nothing that is left could find the first bug again.
+            for worker in client.run(os.getpid).values():
+                os.kill(worker, signal.SIGKILL)
+            wait_for(lambda: len({name for name in attempts_with_findings() if "old" not in name}) > 2)
+        finally:
+            hunt.send_signal(signal.SIGINT)
+        signatures = " ".join(finding["signature"] for finding in json.load(hunt.stdout)["findings"])
+    assert hunt.returncode == 1
+    assert "KeyError" in signatures
+    assert "ValueError" in signatures
+
+
+def test_an_address_that_is_no_cluster_is_named(casesmith):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        impatient = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
+        result = casesmith("py", "hunt", "--cluster", address, status=2, env=impatient)
+    assert f"cannot use the Dask cluster at {address}" in result.stderr
