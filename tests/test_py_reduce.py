@@ -1,0 +1,100 @@
+"""`casesmith py reduce`."""
+
+import inspect
+import textwrap
+
+import pytest
+
+REAL_FILE = inspect.getsource(textwrap).encode()
+HOLDS_FORM_FEED = "grep -q \"$(printf ',\\f')\" {}"
+
+
+@pytest.fixture
+def reduce(casesmith, tmp_path):
+    def run(source, *arguments, name="big.py", **keywords):
+        (tmp_path / name).write_bytes(source)
+        result = casesmith("py", "reduce", name, *arguments, **keywords)
+        assert (tmp_path / name).read_bytes() == source
+        return result
+
+    return run
+
+
+def test_the_result_is_printed_and_is_the_same_for_any_jobs(reduce):
+    source = REAL_FILE.replace(b"(self, chunks)", b"(self,\f chunks)", 1)
+    one, three = (reduce(source, "--test", HOLDS_FORM_FEED, "--jobs", jobs) for jobs in (1, 3))
+    assert one == three
+    assert one.stdout == ",\f"
+
+
+def test_out_and_json_hold_bytes_that_are_not_utf8(reduce, tmp_path):
+    test = "LC_ALL=C grep -q \"$(printf '\\351')\" {}"
+    report = reduce(
+        b"# coding: latin-1\nx = 'caf\xe9'\n", "--test", test, "--out", "small.py", "--format", "json"
+    ).json
+    assert (tmp_path / "small.py").read_bytes() == b"\xe9"
+    assert (report["source"], report["file"], report["bytes"], report["complete"]) == (
+        None,
+        "small.py",
+        1,
+        True,
+    )
+
+
+def test_a_script_without_a_placeholder_runs_beside_the_candidate_as_in_c_reduce(reduce, tmp_path):
+    script = tmp_path / "interesting.sh"
+    script.write_text("#!/bin/sh\ngrep -q dedent 'my file.py'\n")
+    script.chmod(0o755)
+    assert reduce(REAL_FILE, "--test", "./interesting.sh", name="my file.py").stdout == "dedent"
+
+
+def test_an_odd_file_name_is_safe_in_the_command(reduce):
+    assert reduce(b"a = b + c", "--test", "grep -qF + '{}'", name="it's $HOME.py").stdout == "+"
+
+
+def test_a_test_that_hangs_counts_as_not_interesting(reduce):
+    result = reduce(b"ab", "--test", "grep -q ab {} || sleep 60", "--timeout", "1s", "--jobs", 8)
+    assert result.stdout == "ab"
+    assert "ran out of time" in result.stderr
+
+
+def test_a_time_limit_leaves_the_best_so_far(reduce):
+    report = reduce(
+        REAL_FILE, "--test", "sleep 0.05; grep -q dedent {}", "--time", "200ms", "--format", "json"
+    ).json
+    assert not report["complete"]
+    assert "dedent" in report["source"]
+
+
+def test_a_killed_reduction_has_saved_its_progress(reduce, tmp_path):
+    test = "[ $(wc -c < out.py) -gt 2000 ] || [ ! -e out.py ] || kill -9 $PPID; grep -q dedent {}"
+    reduce(REAL_FILE, "--test", test, "--out", "out.py", status=-9, env={"TMPDIR": str(tmp_path)})
+    saved = (tmp_path / "out.py").read_bytes()
+    assert b"dedent" in saved
+    assert len(saved) <= 2000
+
+
+def test_a_test_that_ignores_the_file_draws_a_warning(reduce):
+    assert "even an empty file" in reduce(b"x = 1\n", "--test", "true {}").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--test", "grep -q absent {}"], "not interesting to begin with"),
+        (["--test", "no-such-tool {}"], "not found"),
+        (["--test", " "], "--test is empty"),
+        (["--test", "true", "--out", "./big.py"], "never changed"),
+        (["--test", "true", "--out", "."], "is a folder"),
+        (["--test", "true", "--out", "absent/small.py"], "cannot write"),
+        ([], "--test"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(reduce, arguments, cause):
+    assert cause in reduce(b"x = 1\n", *arguments, status=2).stderr
+
+
+def test_a_missing_file_is_named(casesmith):
+    assert (
+        "cannot read absent.py" in casesmith("py", "reduce", "absent.py", "--test", "true", status=2).stderr
+    )
