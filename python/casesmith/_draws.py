@@ -1,4 +1,4 @@
-"""Turns each decision of the generator into one Hypothesis draw, and each span into a nested draw."""
+"""Turns each decision of the generator into draws of its own, and each span into a nested draw."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from casesmith import _native
 
 # The steps of the native module's `steps.rs`.
 FLAG, INTEGER, ENTER, LEAVE = range(4)
-FLAG_LEVELS = 1024
+CHANCE_PARTS = 2**40
 # Hypothesis draws integers uniformly only from a range this small.
 UNIFORM_RANGE = 127
 
@@ -47,7 +47,7 @@ def _run_span(draw: st.DrawFn) -> int:
 @lru_cache(maxsize=4096)
 def _strategy(step: int, argument: int) -> st.SearchStrategy[int]:
     if step == FLAG:
-        return _flags(argument / FLAG_LEVELS)
+        return _flags(argument / CHANCE_PARTS)
     if step == INTEGER:
         return st.integers(0, argument)
     # Hypothesis swaps only spans that come from the same function, which it tells by name or by constants.

@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::replay::Replay;
 use crate::sequence::{Choice, Item, Kind, Label, Sequence};
 
-/// One question to a [`Backend`]. It always has at least two possible answers.
+/// One question to a [`Backend`].
 #[derive(Clone, Copy, Debug)]
 pub enum Draw<'a> {
     /// 1 with this probability, else 0.
@@ -249,15 +249,10 @@ impl Source {
                 .filter(|&value| draw.allows(value))
                 .or_else(|| fill.as_mut().map(|random| draw.at(random.next_u64()))),
             Origin::Bytes(bytes) => Some(draw.at(position_from_bytes(bytes, draw))),
-            Origin::Backend(_) if has_one_answer(draw) => None,
             Origin::Backend(backend) => backend.draw(draw).filter(|&value| draw.allows(value)),
         };
         answer.unwrap_or_else(|| draw.simplest())
     }
-}
-
-fn has_one_answer(draw: Draw<'_>) -> bool {
-    matches!(draw, Draw::Weighted(weights) if weights.iter().filter(|&&weight| weight > 0).count() < 2)
 }
 
 /// Reads just enough bytes that every answer to `draw` can be reached.

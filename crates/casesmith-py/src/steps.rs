@@ -13,15 +13,13 @@ const STACK_BYTES: usize = 16 << 20;
 const MOST_DRAWS: usize = 1500;
 /// Hypothesis drops an example whose draws nest 100 deep, and the test's own strategies need some of that.
 const MOST_DEPTH: usize = 40;
-/// Probabilities are rounded to this many levels, so that Python can keep one strategy for each.
-const FLAG_LEVELS: f64 = 1024.0;
-/// Hypothesis draws integers uniformly only up to here.
-const LAST_POSITION: u64 = 126;
+/// A chance crosses to Python as a whole number of parts in this many.
+const CHANCE_PARTS: u64 = 1 << 40;
 
 /// What Python is to do next. `_draws.py` has the same numbers.
 #[derive(Clone, Copy)]
 enum Step {
-    /// Draw a flag that is true with this chance in `FLAG_LEVELS`.
+    /// Draw a flag that is true with this chance in `CHANCE_PARTS`.
     Flag(u64),
     /// Draw an integer up to this.
     Integer(u64),
@@ -33,7 +31,7 @@ enum Step {
 impl Step {
     fn numbers(self) -> (u8, u64) {
         match self {
-            Self::Flag(level) => (0, level),
+            Self::Flag(parts) => (0, parts),
             Self::Integer(max) => (1, max),
             Self::Enter(label) => (2, label.0.into()),
             Self::Leave => (3, 0),
@@ -47,14 +45,21 @@ fn ask(step: Step) -> u64 {
     PYTHON.with(|python| python.suspend(step))
 }
 
+/// A nested draw is dear, and most spans hold only one false flag. So Hypothesis hears of a span late.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Empty,
+    /// It holds one flag, which was drawn outside it.
+    Announced,
+    Entered,
+    TooDeep,
+}
+
 /// A span of the generator's.
 struct OpenSpan {
     label: Label,
-    /// Whether anything was drawn in it yet. Hypothesis never hears of an empty span.
-    started: bool,
-    /// Whether Hypothesis has a span for it.
-    entered: bool,
-    /// Whether it began with a true flag, as the items of a list do.
+    state: State,
+    /// Whether it began with a flag, as the items of a list do.
     is_item: bool,
     /// Its finished children that are still open for Hypothesis.
     open_items: usize,
@@ -70,12 +75,40 @@ struct Hypothesis {
 }
 
 impl Hypothesis {
-    fn start_spans(&mut self) {
-        let first = self.spans.iter().rposition(|span| span.started).map_or(0, |last| last + 1);
+    fn ask(&mut self, step: Step) -> u64 {
+        self.draws += 1;
+        ask(step)
+    }
+
+    /// The chance is rounded to a few digits, so that Python can keep one strategy for each. It is never
+    /// quite 0 or 1, since Hypothesis would then refuse to replay the other answer.
+    fn flag(&mut self, chance: f64) -> bool {
+        const DIGITS: u32 = 4;
+        let rarer = ((chance.min(1.0 - chance) * CHANCE_PARTS as f64) as u64).max(1);
+        let dropped = (rarer.ilog2() + 1).saturating_sub(DIGITS);
+        let rarer = rarer >> dropped << dropped;
+        self.ask(Step::Flag(if chance <= 0.5 { rarer } else { CHANCE_PARTS - rarer })) == 1
+    }
+
+    /// Hypothesis has no public weighted choice, and a point in the weights would mean another alternative
+    /// whenever shrinking changed them. So flags spell out the index: whether it is 0, and then its bits.
+    fn alternative(&mut self, weights: &[u32]) -> usize {
+        let sum = |part: &[u32]| part.iter().map(|&weight| f64::from(weight)).sum::<f64>();
+        let (mut low, mut middle, mut high) = (0, 1, weights.len());
+        while high - low > 1 {
+            let chance = sum(&weights[middle..high]) / sum(&weights[low..high]).max(1.0);
+            (low, high) = if self.flag(chance) { (middle, high) } else { (low, middle) };
+            middle = low.midpoint(high);
+        }
+        low
+    }
+
+    fn enter_spans(&mut self) {
+        let is_settled = |span: &OpenSpan| matches!(span.state, State::Entered | State::TooDeep);
+        let first = self.spans.iter().rposition(is_settled).map_or(0, |last| last + 1);
         for span in &mut self.spans[first..] {
-            span.started = true;
-            span.entered = self.depth < MOST_DEPTH;
-            if span.entered {
+            span.state = if self.depth < MOST_DEPTH { State::Entered } else { State::TooDeep };
+            if span.state == State::Entered {
                 self.depth += 1;
                 ask(Step::Enter(span.label));
             }
@@ -93,37 +126,39 @@ impl Hypothesis {
 
 impl Backend for Hypothesis {
     fn draw(&mut self, draw: Draw<'_>) -> Option<u64> {
-        if self.draws == MOST_DRAWS {
+        if self.draws >= MOST_DRAWS {
             return self.draw_past_the_limit(draw);
         }
-        self.draws += 1;
-        let is_first = self.spans.last().is_some_and(|span| !span.started);
-        self.start_spans();
+        let is_first = self.spans.last().is_some_and(|span| span.state == State::Empty);
+        // An item that a list cannot do without is announced by a draw whose only answer is 1.
+        let announces = is_first && matches!(draw, Draw::Flag(_) | Draw::Weighted([0, _]));
+        if !announces {
+            self.enter_spans();
+        }
         let value = match draw {
-            Draw::Flag(chance) => {
-                ask(Step::Flag((chance * FLAG_LEVELS).round().clamp(1.0, FLAG_LEVELS - 1.0) as u64))
-            }
-            Draw::Integer { max } => ask(Step::Integer(max)),
-            Draw::Weighted(weights) => alternative(weights, ask(Step::Integer(LAST_POSITION))),
+            Draw::Flag(chance) => self.flag(chance).into(),
+            Draw::Integer { max } => self.ask(Step::Integer(max)),
+            Draw::Weighted(weights) => self.alternative(weights) as u64,
         };
-        if let Some(span) = self.spans.last_mut().filter(|_| is_first) {
-            span.is_item = matches!(draw, Draw::Flag(_)) && value == 1;
+        if let Some(span) = self.spans.last_mut().filter(|_| announces) {
+            span.state = State::Announced;
+            span.is_item = true;
         }
         Some(value)
     }
 
     fn open(&mut self, label: Label) {
-        self.spans.push(OpenSpan { label, started: false, entered: false, is_item: false, open_items: 0 });
+        self.spans.push(OpenSpan { label, state: State::Empty, is_item: false, open_items: 0 });
     }
 
     fn close(&mut self) {
         let Some(span) = self.spans.pop() else { return };
-        let mut to_leave = span.open_items + usize::from(span.entered);
+        let mut to_leave = span.open_items + usize::from(span.state == State::Entered);
         // Hypothesis can replace a span by a descendant, but cannot delete a long one. So each item of a list
         // stays open around the later ones, and replacing it by the next deletes it.
         if let Some(list) = self.spans.last_mut()
             && span.is_item
-            && span.entered
+            && span.state == State::Entered
             && self.depth < MOST_DEPTH / 2
         {
             list.open_items += 1;
@@ -134,10 +169,6 @@ impl Backend for Hypothesis {
             ask(Step::Leave);
         }
     }
-}
-
-fn alternative(weights: &[u32], position: u64) -> u64 {
-    Draw::Weighted(weights).at(position * (u64::MAX / LAST_POSITION))
 }
 
 /// One program in the making. A thread may have only one unfinished at a time.
