@@ -1,6 +1,7 @@
 """`casesmith py reduce`."""
 
 import inspect
+import sys
 import textwrap
 
 import pytest
@@ -25,6 +26,18 @@ def test_the_result_is_printed_and_is_the_same_for_any_jobs(reduce):
     one, three = (reduce(source, "--test", HOLDS_FORM_FEED, "--jobs", jobs) for jobs in (1, 3))
     assert one == three
     assert one.stdout == ",\f"
+
+
+def test_a_tool_that_trips_on_buried_layout(reduce, tmp_path):
+    (tmp_path / "fragile.py").write_text("def check(source):\n    if ',\\f' in source: raise KeyError\n")
+    source = REAL_FILE.replace(b"(self, chunks)", b"(self,\f chunks)", 1)
+    tool = ["--tool", "fragile:check", "--python", sys.executable]
+    report = reduce(source, *tool, "--format", "json").json
+    assert report["source"].removesuffix(",\f").isalpha()
+    assert report["bytes"] == 5
+    assert "KeyError" in report["failure"]["signature"]
+    assert "has no bug on it" in reduce(REAL_FILE, *tool, status=2).stderr
+    assert "cannot check big.py" in reduce(b"(,\f", *tool, status=2).stderr
 
 
 def test_out_and_json_hold_bytes_that_are_not_utf8(reduce, tmp_path):
@@ -87,6 +100,8 @@ def test_a_test_that_ignores_the_file_draws_a_warning(reduce):
         (["--test", "true", "--out", "./big.py"], "never changed"),
         (["--test", "true", "--out", "."], "is a folder"),
         (["--test", "true", "--out", "absent/small.py"], "cannot write"),
+        (["--tool", "blak"], "black"),
+        (["--tool", "black", "--test", "true"], "cannot be used with"),
         ([], "--test"),
     ],
 )

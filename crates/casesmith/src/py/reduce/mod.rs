@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use casesmith_hunt::reduce::{Names, Reduced, Settings, reduce_in_parallel};
+use casesmith_hunt::{Failure, ToolCheck};
+use casesmith_interp::Interpreter;
 use clap::{ArgGroup, Args, ValueEnum};
 use indicatif::ProgressBar;
 use serde::Serialize;
@@ -32,6 +34,12 @@ FILE is never changed. The status is 2 if it is not interesting to begin with.";
 pub struct Arguments {
     /// The file to shrink
     file: PathBuf,
+    /// Keep the bug that this tool has on the file: any that `py hunt` takes
+    #[arg(long, group = "oracle")]
+    tool: Option<String>,
+    /// The interpreter that has the tool [default: casesmith's own, else python3]
+    #[arg(long, value_name = "EXE", conflicts_with = "test")]
+    python: Option<PathBuf>,
     /// Keep what makes this shell command exit with status 0; {} is the candidate's path
     #[arg(long, value_name = "COMMAND", group = "oracle")]
     test: Option<String>,
@@ -42,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_name = "T", value_parser = parse_time)]
     time: Option<Duration>,
     /// End a run of --test after this long, as not interesting [default: 10 times the first, at least 10s]
-    #[arg(long, value_name = "T", value_parser = parse_time, requires = "test")]
+    #[arg(long, value_name = "T", value_parser = parse_time, conflicts_with = "tool")]
     timeout: Option<Duration>,
     /// What to call the things whose names the bug does not need
     #[arg(long, value_enum, default_value_t)]
@@ -61,7 +69,7 @@ enum NameStyle {
     Letters,
 }
 
-pub fn run(arguments: &Arguments, _host: &Host) -> anyhow::Result<Outcome> {
+pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let file = &arguments.file;
     let source = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let scratch = tempfile::Builder::new()
@@ -74,10 +82,18 @@ pub fn run(arguments: &Arguments, _host: &Host) -> anyhow::Result<Outcome> {
         destination: Destination::new(&kept, file)?,
         deadline: arguments.time.map(|time| Instant::now() + time),
     };
-    let reduced =
-        reduction.with_test(arguments.test.as_deref().unwrap_or_default(), &source, scratch.path())?;
+    let (reduced, failure) = match (&arguments.tool, &arguments.test) {
+        (Some(tool), _) => {
+            let python = Interpreter::chosen(arguments.python.as_deref(), host.python.as_deref())?;
+            let (reduced, failure) = reduction.with_tool(tool, &python, &source)?;
+            (reduced, Some(failure))
+        }
+        (None, test) => {
+            (reduction.with_test(test.as_deref().unwrap_or_default(), &source, scratch.path())?, None)
+        }
+    };
     reduction.destination.save(&reduced.source)?;
-    report(arguments, &source, &reduced)?;
+    report(arguments, &source, &reduced, failure.as_ref())?;
     Ok(Outcome::NothingFound)
 }
 
@@ -88,6 +104,32 @@ struct Reduction<'a> {
 }
 
 impl Reduction<'_> {
+    fn with_tool(
+        &self,
+        tool: &str,
+        python: &Interpreter,
+        source: &[u8],
+    ) -> anyhow::Result<(Reduced, Failure)> {
+        let file = self.arguments.file.display();
+        let check = ToolCheck::open(python, tool)?;
+        let first = check.first_failure(source).with_context(|| format!("cannot check {file}"))?;
+        let first = first
+            .with_context(|| format!("{file} is not interesting to begin with: {tool} has no bug on it"))?;
+        let mut reduced = self.reduce(source, |candidate| Ok(check.still_fails(&first, candidate)?))?;
+        let mut failure = check.failure_like(&first, &reduced.source)?;
+        // The shape of a difference depends on the code around it, so the same bug may have a smaller variant.
+        if let Some(exact) = failure.take_if(|failure| !failure.exact) {
+            let again =
+                self.reduce(&reduced.source, |candidate| Ok(check.fails_alike(&exact, candidate)?))?;
+            reduced = Reduced { tests: reduced.tests + again.tests, ..again };
+            failure = check.failure_like(&exact, &reduced.source)?;
+        }
+        if failure.is_none() {
+            warn("the result failed once, but not when checked again: the tool is flaky")?;
+        }
+        Ok((reduced, failure.unwrap_or(first)))
+    }
+
     fn with_test(&self, command: &str, source: &[u8], scratch: &Path) -> anyhow::Result<Reduced> {
         let test =
             TestCommand::start(command, &self.arguments.file, source, scratch, self.arguments.timeout)?;
@@ -144,9 +186,30 @@ struct Summary<'a> {
     original_bytes: usize,
     tests: usize,
     complete: bool,
+    failure: Option<serde_json::Value>,
 }
 
-fn report(arguments: &Arguments, original: &[u8], reduced: &Reduced) -> io::Result<()> {
+fn failure_json(failure: &Failure) -> serde_json::Value {
+    let Failure { tool, property, signature, summary, setup, detail, .. } = failure;
+    serde_json::json!({
+        "tool": tool, "property": property, "signature": signature, "summary": summary,
+        "options": setup.options, "detail": detail,
+    })
+}
+
+fn describe(failure: &Failure) -> String {
+    let Failure { tool, summary, signature, setup, .. } = failure;
+    let options: Vec<String> =
+        setup.options.iter().map(|(name, value)| format!(" with {name}={value}")).collect();
+    visible(format!("{tool}{} {summary} ({signature})", options.concat()).as_bytes())
+}
+
+fn report(
+    arguments: &Arguments,
+    original: &[u8],
+    reduced: &Reduced,
+    failure: Option<&Failure>,
+) -> io::Result<()> {
     let summary = Summary {
         source: std::str::from_utf8(&reduced.source).ok(),
         file: arguments.out.as_ref().map(|out| out.display().to_string()),
@@ -154,9 +217,13 @@ fn report(arguments: &Arguments, original: &[u8], reduced: &Reduced) -> io::Resu
         original_bytes: original.len(),
         tests: reduced.tests,
         complete: reduced.complete,
+        failure: failure.map(failure_json),
     };
     if arguments.format == Format::Json {
         return print_json(&summary);
+    }
+    if let Some(failure) = failure {
+        writeln!(io::stderr(), "{}", describe(failure))?;
     }
     let cut = if reduced.complete { "" } else { ", until time ran out" };
     let line = format!("{} bytes to {} in {} tests{cut}", original.len(), summary.bytes, summary.tests);
