@@ -54,7 +54,8 @@ def test_files_are_numbered_and_compile(gen, tmp_path):
     result = gen("--count", 150, "--seed", 1, "--out", "deep/out")
     paths = sorted((tmp_path / "deep/out").iterdir())
     assert [path.name for path in paths] == [f"{index:06}.py" for index in range(150)]
-    assert len({ast.dump(ast.parse(path.read_bytes())) for path in paths}) > 120
+    shapes = {tuple(map(type, ast.walk(ast.parse(path.read_bytes())))) for path in paths}
+    assert len(shapes) > 120
     assert result.stdout.startswith(f"wrote 150 programs to deep/out, for Python {RUNNING}, checked by")
 
 

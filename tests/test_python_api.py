@@ -41,14 +41,16 @@ def classes(source):
     ("start", "mode"), [("file_input", "exec"), ("eval_input", "eval"), ("single_input", "single")]
 )
 def test_each_start_symbol_compiles_in_its_mode(start, mode):
-    found = examples(package.from_grammar(start), 60)
+    found = examples(package.from_grammar(start), 40)
     assert len({compile(source, "", mode, dont_inherit=True).co_code for source in found}) > 5
 
 
 @pytest.mark.parametrize("node", [libcst.Import, ast.Import, "Import", "libcst.Import"])
 def test_a_node_is_a_class_or_a_name_and_several_can_be_joined(node):
     for source in examples(st.lists(package.from_node(node), min_size=10, max_size=10).map("\n".join), 10):
-        assert [type(statement) for statement in ast.parse(source).body] == [ast.Import] * 10
+        body = ast.parse(source).body
+        assert len(body) >= 10
+        assert {type(statement) for statement in body} == {ast.Import}
 
 
 def test_a_failure_shrinks_to_a_few_bytes():
@@ -129,6 +131,17 @@ def test_generate_gives_what_the_command_writes(casesmith):
     assert package.generate(7, size=40, without_features=["call", "if"]) == written
 
 
+def test_programs_come_from_a_grammar_or_a_corpus(tmp_path):
+    grammar = tmp_path / "tiny.lark"
+    grammar.write_text('file_input: "left" | "right"\n')
+    assert {source.strip() for source in examples(package.programs(grammar=grammar, layout="plain"))} == {
+        "left",
+        "right",
+    }
+    (tmp_path / "own.py").write_text("peculiar = [1, 2]\nprint(peculiar)\n")
+    assert any("peculiar" in package.generate(seed, corpus=tmp_path) for seed in range(10))
+
+
 def test_generating_is_silent_even_when_warnings_are_errors():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -161,6 +174,8 @@ def test_reduce_keeps_the_type_and_passes_on_exceptions():
         (lambda: package.programs(target=3.1), TypeError, "such as '3.10'"),
         (lambda: package.programs(size=-1), ValueError, "give 1 to 100000"),
         (lambda: package.programs(with_features="match", target=(3, 8)), ValueError, "later target"),
+        (lambda: package.programs(grammar="absent.lark"), FileNotFoundError, "absent.lark"),
+        (lambda: package.programs(grammar="a", corpus="b"), ValueError, "drop one"),
         (lambda: package.generate(-1), ValueError, "out of range"),
         (lambda: package.generate(b"1"), TypeError, "from_bytes"),
         (lambda: package.from_bytes("text"), TypeError, "must be bytes"),

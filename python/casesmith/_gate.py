@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Mapping
 from functools import lru_cache
@@ -16,7 +17,7 @@ class GatedGenerator:
         self.native = _native.Generator(request)
         self.wants_refusal = request.kind == "invalid"
         self.can_compile = request.target == RUNNING_VERSION
-        self.verifies = request.verify and self.can_compile
+        self.verifies = request.judge is not None
 
     def passes(self, text: str) -> bool:
         return self.check(text, measure=False) is not None
@@ -39,8 +40,13 @@ class GatedGenerator:
             return metrics(text, self.native.mode, code) if measure else ()
 
 
-_cached = lru_cache(maxsize=256)(GatedGenerator)
+@lru_cache(maxsize=64)
+def _cached(request: Request, _modified: int) -> GatedGenerator:
+    return GatedGenerator(request)
 
 
 def generator_for(options: Mapping[str, object]) -> GatedGenerator:
-    return _cached(request_of(options))
+    """A fuzzer asks with the same options at every call, and must not read its corpus each time."""
+    request = request_of(options)
+    path = request.grammar or request.corpus
+    return _cached(request, os.stat(path).st_mtime_ns if path else 0)

@@ -25,12 +25,12 @@ def register_libcst() -> None:
         library, _, class_name = name.partition(".")
         node_class = getattr(libcst, class_name, None) if library == "libcst" else None
         if node_class is not None:
-            st.register_type_strategy(node_class, _nodes(node_class))
+            # Built when it is asked for, so that a class too new for this interpreter is an error only then.
+            st.register_type_strategy(node_class, _nodes)
 
 
 def _nodes(node_class: type[CSTNode]) -> st.SearchStrategy[CSTNode | None]:
-    # Deferred, so that a class too new for this interpreter is an error only when it is used.
-    sources = st.deferred(lambda: programs(node=node_class, auto_target=False))
+    sources = programs(node=node_class, auto_target=False)
     return sources.map(partial(_outermost, node_class)).filter(lambda node: node is not None)
 
 

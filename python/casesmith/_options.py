@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ class Options(TypedDict, total=False):
     layout: Literal["odd", "plain"]
     with_features: str | Iterable[str]
     without_features: str | Iterable[str]
+    grammar: str | os.PathLike[str] | None
+    corpus: str | os.PathLike[str] | None
     verify: bool
 
 
@@ -40,7 +43,14 @@ class Request:
     layout: str
     with_features: tuple[str, ...]
     without_features: tuple[str, ...]
+    grammar: str | None
+    corpus: str | None
     verify: bool
+
+    @property
+    def judge(self) -> str | None:
+        """The interpreter that checks programs, which can only be the running one."""
+        return sys.executable if self.verify and self.target == RUNNING_VERSION else None
 
 
 def request_of(options: Mapping[str, object]) -> Request:
@@ -50,6 +60,8 @@ def request_of(options: Mapping[str, object]) -> Request:
             near = difflib.get_close_matches(name, known, 1, 0.4)
             advice = f"did you mean {near[0]}=? " if near else ""
             raise TypeError(f"unknown option {name}=: {advice}the options are {', '.join(known)}")
+    if options.get("grammar") is not None and options.get("corpus") is not None:
+        raise ValueError("programs come from a grammar or from a corpus: drop one of the two")
     return Request(
         kind=_word("kind", options.get("kind", "valid"), "valid"),
         target=_target(options.get("target")),
@@ -59,6 +71,8 @@ def request_of(options: Mapping[str, object]) -> Request:
         layout=_word("layout", options.get("layout", "odd"), "plain"),
         with_features=_features("with_features", options.get("with_features", ())),
         without_features=_features("without_features", options.get("without_features", ())),
+        grammar=_path("grammar", options.get("grammar")),
+        corpus=_path("corpus", options.get("corpus")),
         verify=flag("verify", options.get("verify", True)),
     )
 
@@ -73,6 +87,14 @@ def _word(name: str, value: object, example: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{name}={value!r} must be a string, such as {example!r}")
     return value
+
+
+def _path(name: str, value: object) -> str | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name}={value!r} must be a path")
+    return os.path.abspath(value)
 
 
 def _target(value: object) -> str:

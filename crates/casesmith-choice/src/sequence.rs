@@ -145,9 +145,8 @@ impl Sequence {
 
     /// If `span` looks like a list's element, its items with the flag that announced it, inside or just before.
     pub(crate) fn element(&self, span: &Span) -> Option<Range<usize>> {
-        let announces = |index: &usize| {
-            matches!(self.items[*index], Item::Choice(Choice { value: 1, max: 1, .. }))
-        };
+        let announces =
+            |index: &usize| matches!(self.items[*index], Item::Choice(Choice { value: 1, max: 1, .. }));
         let before = span.start.checked_sub(1).filter(announces);
         let start = before.or_else(|| announces(&(span.start + 1)).then_some(span.start))?;
         Some(start..span.end)

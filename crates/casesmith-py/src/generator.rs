@@ -1,10 +1,12 @@
 //! A checked set of options, and the programs that it gives.
 
+use std::error::Error;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use casesmith_choice::{Source, derive_seed};
-use casesmith_interp::seed_of_attempt;
-use casesmith_pygen::{Options, OptionsError, generate};
+use casesmith_interp::{Interpreter, load_corpus, load_grammar, seed_of_attempt};
+use casesmith_pygen::{Options, generate};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -21,10 +23,13 @@ struct Request {
     layout: String,
     with_features: Vec<String>,
     without_features: Vec<String>,
+    grammar: Option<PathBuf>,
+    corpus: Option<PathBuf>,
+    judge: Option<PathBuf>,
 }
 
 impl Request {
-    fn options(&self) -> Result<Options, OptionsError> {
+    fn options(&self) -> Result<Options, Box<dyn Error + Send + Sync>> {
         let features = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_, _>>();
         let mut options = Options::new(self.target.parse()?);
         options.kind = self.kind.parse()?;
@@ -34,6 +39,13 @@ impl Request {
         options.layout = self.layout.parse()?;
         options.with = features(&self.with_features)?;
         options.without = features(&self.without_features)?;
+        if let Some(path) = &self.grammar {
+            let judge = self.judge.as_ref().map(Interpreter::open).transpose()?;
+            options.origin = load_grammar(path, judge.as_ref())?;
+        } else if let Some(path) = &self.corpus {
+            (options.origin, _) =
+                load_corpus(path, std::thread::available_parallelism().map_or(1, usize::from))?;
+        }
         options.validate()?;
         Ok(options)
     }

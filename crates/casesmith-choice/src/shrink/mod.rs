@@ -101,15 +101,27 @@ impl<S: Subject> Shrinker<'_, S> {
     fn run(&mut self) -> Result<(), Stopped> {
         let mut idle_passes = 0;
         for pass in PASSES.iter().cycle() {
-            let mut position = 0;
-            idle_passes += 1;
-            while let Some(improved_at) = self.improve(pass, position)? {
-                position = improved_at;
-                idle_passes = 0;
-            }
+            let before = self.progress();
+            self.run_pass(pass)?;
+            idle_passes = if self.progress() == before { idle_passes + 1 } else { 0 };
             if idle_passes == PASSES.len() {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Lowering a choice that has no effect, such as a seed, is no progress: it can go on for ever untested.
+    fn progress(&self) -> (u64, usize) {
+        (fingerprint(&self.case), self.tree.sequence.len())
+    }
+
+    fn run_pass(&mut self, pass: &Pass) -> Result<(), Stopped> {
+        let (mut position, mut before) = (0, self.progress());
+        while let Some(improved_at) = self.improve(pass, position)? {
+            let after = self.progress();
+            position = improved_at + usize::from(after == before);
+            before = after;
         }
         Ok(())
     }

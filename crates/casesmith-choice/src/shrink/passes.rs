@@ -137,7 +137,9 @@ fn unwrap_span(tree: &Tree, index: usize) -> Vec<Sequence> {
 }
 
 fn lower_values(choice: Choice) -> Vec<u64> {
-    let smallest = if choice.kind == Kind::Alternative { MOST_ALTERNATIVES } else { 2 };
+    // A very wide integer is usually a seed, whose values are as unrelated as alternatives are.
+    let unrelated = choice.kind == Kind::Alternative || choice.max > u64::from(u16::MAX);
+    let smallest = if unrelated { MOST_ALTERNATIVES } else { 2 };
     let mut values: Vec<u64> = (0..choice.value.min(smallest)).collect();
     values.extend(
         halvings(choice.value / 2).map(|step| choice.value - step).filter(|&value| value >= smallest),

@@ -101,3 +101,27 @@ fn a_stopped_search_returns_an_interesting_case() {
         assert!(!shrunk.complete && has_large_number(&shrunk.case));
     }
 }
+
+#[test]
+fn a_seed_that_seldom_matters_is_not_lowered_for_ever() {
+    struct Seeded(usize);
+    impl Subject for Seeded {
+        type Case = bool;
+
+        fn build(&mut self, source: &mut Source) -> Option<bool> {
+            self.0 += 1;
+            assert!(self.0 < 1000, "the shrinker spins");
+            let seed = source.integer(u64::MAX);
+            Some(seed > 100 && Source::random(seed).flip(0.05))
+        }
+
+        fn test(&mut self, _: &[bool]) -> Verdict {
+            Verdict::NoneInteresting
+        }
+    }
+    for seed in 0..200 {
+        let mut source = Source::random(seed).recording();
+        let case = Seeded(0).build(&mut source);
+        assert_eq!(shrink(&source.finish(), &mut Seeded(0)).map(|shrunk| shrunk.case), case);
+    }
+}
