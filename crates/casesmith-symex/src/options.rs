@@ -42,7 +42,7 @@ pub struct Budgets {
     pub call_depth: u32,
     /// Bytes for the paths that wait their turn. Near the limit the search turns depth first, which needs few.
     pub memory: u64,
-    /// The size in bytes of one heap block, and the bytes that one path may write in all.
+    /// The size in bytes of one heap block, and the bytes of ours that one path's objects and terms may take.
     pub allocation: u64,
     /// How many values of a symbolic length, offset or pointer are followed one by one.
     pub values: usize,

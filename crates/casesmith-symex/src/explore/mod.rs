@@ -9,6 +9,7 @@ mod solvers;
 mod summary;
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::time::Instant;
 
@@ -107,7 +108,7 @@ impl Exploration {
             let harvest = if index > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 Harvest { waiting: vec![state], ..Harvest::default() }
             } else {
-                solvers.with(|solver| Machine::run(context, Oracle::Solver(solver), guide, turn, state))
+                take_turn(context, solvers, guide, turn, state)
             };
             let news: Vec<_> = harvest.paths.iter().map(|path| self.new_edges(path)).collect();
             (harvest, news)
@@ -201,6 +202,29 @@ impl Exploration {
         self.paths += u64::from(!path.is_repeat);
         Some(path)
     }
+}
+
+/// A fault of ours loses only the path that met it, and is reported as a cut.
+fn take_turn(
+    context: Context<'_>,
+    solvers: &Solvers,
+    guide: &Guide,
+    turn: Turn,
+    state: Box<State>,
+) -> Harvest {
+    let run = || solvers.with(|solver| Machine::run(context, Oracle::Solver(solver), guide, turn, state));
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref::<&str>().copied());
+        let detail = format!("meets a fault in casesmith: {}", text.unwrap_or("no details"));
+        let entries = context.functions_from(0).map(|function| (function, BlockId(0))).collect();
+        Harvest {
+            cuts: vec![(Cut { reason: CutReason::Unsupported, detail, location: None }, entries)],
+            ..Harvest::default()
+        }
+    })
 }
 
 /// Runs a harness on the inputs of a model, with no solver. `None` means that the harness excludes them.

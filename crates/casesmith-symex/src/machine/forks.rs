@@ -141,9 +141,14 @@ impl Machine<'_> {
         }
         let value = self.small_value(term, tried)?;
         let equal = term.equals(&term.like(value));
-        if self.known(&equal).is_none() {
-            if let (_, Some(rest)) = self.split(&equal, true)? {
-                self.run_again(rest, (counter, tried + 1));
+        if self.known(&equal) != Some(true) {
+            match self.split(&equal, true)? {
+                (true, Some(rest)) => self.run_again(rest, (counter, tried + 1)),
+                (true, None) => {}
+                (false, _) => {
+                    self.state.answers.push((counter, tried + 1));
+                    return self.concretize_up_to(term, most);
+                }
             }
             self.state.answers.push((key(&equal), 1));
         }

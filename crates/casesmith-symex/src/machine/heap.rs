@@ -103,7 +103,7 @@ impl Machine<'_> {
 
     pub(super) fn check_footprint(&self) -> Step<()> {
         let (memory, most) = (&self.state.world.memory, self.context.options.budgets.allocation);
-        if memory.footprint() > most || memory.next_id().0 >= ObjectId::LIMIT {
+        if self.state.bytes_used() > most || memory.next_id().0 >= ObjectId::LIMIT {
             return Err(self.cut(CutReason::Memory, format!("needs more than {most} bytes of memory")));
         }
         Ok(())

@@ -117,6 +117,10 @@ impl Machine<'_> {
                     return Ok(());
                 }
             };
+            self.state.terms += u64::from(
+                value.term.tree_size() > 0
+                    && !matches!(instruction, Instruction::Move { .. } | Instruction::Load { .. }),
+            );
             self.state.frame.registers[to.index()] = value;
             self.state.frame.pc += 1;
             self.commit();
@@ -211,10 +215,8 @@ impl Machine<'_> {
         slots: [Slot; 2],
     ) -> Value {
         let [left, right] = slots.map(|slot| self.get(slot).object);
-        if is_users && left == right && (left != ObjectId::NONE || !of_pointers) {
-            let term = |value: &Value| {
-                if value.object == ObjectId::NONE { value.term.clone() } else { value.offset() }
-            };
+        if is_users && left == right && (left != ObjectId::NONE) == of_pointers {
+            let term = |value: &Value| if of_pointers { value.offset() } else { value.term.clone() };
             self.record_comparison(Predicate::Int(predicate), slots, term);
         }
         let ([left, right], predicate) = (slots.map(|slot| self.get(slot)), comparison_of(predicate));

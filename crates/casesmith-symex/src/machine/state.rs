@@ -30,6 +30,10 @@ pub(crate) struct State {
     pub reach: SmallVec<[u32; 4]>,
     pub route: u64,
     pub steps: u64,
+    /// The symbolic values that were computed, each of which may still take memory.
+    pub terms: u64,
+    /// The bytes of memory, terms and history that the path had at its last fork.
+    shared_bytes: u64,
     /// The forks so far.
     pub depth: u32,
     pub last_edge: EdgeId,
@@ -149,6 +153,8 @@ impl State {
             reach: smallvec::smallvec![0; inputs],
             route: 0,
             steps: 0,
+            terms: 0,
+            shared_bytes: 0,
             depth: 0,
             last_edge: EdgeId::default(),
             novel_edge: None,
@@ -158,6 +164,7 @@ impl State {
     /// The same path under other constraints.
     pub fn fork(&mut self, constraints: Constraints) -> Box<Self> {
         self.depth += 1;
+        self.shared_bytes = self.bytes_used() + self.history_bytes();
         Box::new(Self {
             constraints,
             task: self.task.clone(),
@@ -210,10 +217,22 @@ impl State {
 
     /// About how many bytes a waiting state keeps alive. It is counted, not measured, so that runs repeat.
     pub fn footprint(&self) -> u64 {
-        const CONSTRAINTS_AND_WRITES: usize = 2500;
+        const CONSTRAINTS_AND_WRITES: usize = 3300;
         let own =
             self.frame.registers.len() * size_of::<Value>() + self.answers.len() * 16 + self.reach.len() * 4;
-        (size_of::<Self>() + CONSTRAINTS_AND_WRITES + own) as u64
+        let growth = (self.bytes_used() + self.history_bytes()).saturating_sub(self.shared_bytes);
+        (size_of::<Self>() + CONSTRAINTS_AND_WRITES + own) as u64 + growth
+    }
+
+    /// About how many bytes the path's objects and terms take.
+    pub fn bytes_used(&self) -> u64 {
+        const TERM_BYTES: u64 = 200;
+        let stub_calls = self.world.notes.stub_calls.len() * (size_of::<StubCall>() + size_of::<Object>());
+        self.world.memory.footprint() + self.terms * TERM_BYTES + stub_calls as u64
+    }
+
+    fn history_bytes(&self) -> u64 {
+        (self.edges.len() * size_of::<EdgeId>() + self.comparisons.len() * size_of::<Comparison>()) as u64
     }
 }
 

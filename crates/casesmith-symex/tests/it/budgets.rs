@@ -21,6 +21,7 @@ int counts(unsigned n) { unsigned i = 0; while (i != n) i++; return 0; }
 int factors(unsigned long a, unsigned long b) { if (a >> 32 || b >> 32 || a < 2 || b < 2) return 0; return a * b == 0x7ffffff600000013 ? 1 : 0; }
 static int unreached(void) { return 1; }
 int hides(int x) { if (x == 1) { __asm__(\"nop\"); return unreached(); } return 0; }
+int churns(unsigned x) { if (x & 1) for (;;) x = x * x + 1; return 0; }
 int dead(int x) { return x > 5 && x < 3 ? unreached() : 0; }
 ";
 
@@ -47,6 +48,7 @@ fn each_budget_names_itself_and_keeps_the_other_paths() {
         ("recurses", CutReason::CallDepth),
         ("terabytes", CutReason::Memory),
         ("hoards", CutReason::Memory),
+        ("churns", CutReason::Memory),
         ("huge_array", CutReason::Memory),
         ("any_length", CutReason::Concretized),
         ("assembles", CutReason::Unsupported),

@@ -1,0 +1,129 @@
+#!/usr/bin/env python3
+"""How fast `casesmith c gen --all-paths` is, how it grows with the work, and what a second job gains.
+
+Usage: c_speed.py [speed|growth|jobs]...   (default: all; CASESMITH names the program; Linux only)
+
+CPU time is that of the whole command, with clang, the SMT solver and the default readability. Memory is the
+peak of casesmith's own process. The string functions are Linux's, fetched as by paper_table.py.
+"""
+
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from paper_table import ROOT, extract_functions
+
+QUICKSORT = """
+void quicksort(int *items, int low, int high) {
+    if (low >= high) return;
+    int pivot = items[high], next = low;
+    for (int i = low; i <= high; i++) {
+        if (i == high || items[i] < pivot) {
+            int item = items[i];
+            items[i] = items[next];
+            items[next++] = item;
+        }
+    }
+    quicksort(items, low, next - 2);
+    quicksort(items, next, high);
+}
+"""
+# The function, its shapes, and the CPU seconds of KLEE 3.3-pre (LLVM 16, Z3 5.5) in a separate run.
+WORKLOADS = [
+    ("sysfs_streq", "[256],[256]", 24.7),
+    ("strpbrk", '[256],"aeouy"', 30.6),
+    ("strcat", "[128],[64]", 6.9),
+    ("quicksort", "[7],0,6", 81.0),
+]
+
+
+class Run(NamedTuple):
+    passing: int
+    errors: int
+    cpu: float
+    wall: float
+    megabytes: float
+    report: bytes
+
+
+def peak_megabytes(pid: int) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return max((int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")), default=0)
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def generate(source: Path, name: str, shapes: str, jobs: int = 1) -> Run:
+    command = [os.environ.get("CASESMITH", "casesmith"), "c", "gen", str(source), "--function", name]
+    command += ["--args", shapes, "--all-paths", "--time", "10m", "--jobs", str(jobs), "--format", "json"]
+    cpu, start, megabytes = children_cpu(), time.monotonic(), 0.0
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen([*command, "--", "-ffreestanding"], stdout=output)
+        while process.poll() is None:
+            megabytes = max(megabytes, peak_megabytes(process.pid))
+            time.sleep(0.005)
+        wall = time.monotonic() - start
+        output.seek(0)
+        report = output.read()
+    if process.returncode not in (0, 1) or not (function := json.loads(report)["functions"][0])["complete"]:
+        sys.exit(f"{name} {shapes} did not finish")
+    errors = sum(test["error"] is not None for test in function["tests"])
+    return Run(len(function["tests"]) - errors, errors, children_cpu() - cpu, wall, megabytes, report)
+
+
+def speed(source: Path) -> None:
+    print(f"{'one job':28} {'tests':>6} {'errors':>6} {'CPU s':>6} {'MB':>4} {'KLEE s':>7} {'times':>6}")
+    ratios = []
+    for name, shapes, klee in WORKLOADS:
+        run = generate(source, name, shapes)
+        ratios.append(klee / run.cpu)
+        figures = f"{run.passing:6} {run.errors:6} {run.cpu:6.2f} {run.megabytes:4.0f} {klee:7.1f}"
+        print(f"{name + ' ' + shapes:28} {figures} {ratios[-1]:6.1f}", flush=True)
+    print(f"geometric mean: {statistics.geometric_mean(ratios):.1f} times as fast")
+
+
+def growth(source: Path) -> None:
+    for name, small, large in [("quicksort", "[7],0,6", "[8],0,7"), ("strcat", "[64],[32]", "[200],[100]")]:
+        first, second = generate(source, name, small), generate(source, name, large)
+        print(
+            f"{name} from {small} to {large}: {second.passing / first.passing:.1f} times the paths, "
+            f"{len(second.report) / len(first.report):.1f} times the output, "
+            f"{second.cpu / first.cpu:.1f} times the CPU time",
+            flush=True,
+        )
+
+
+def jobs(source: Path) -> None:
+    for name, shapes in [("quicksort", "[8],0,7"), ("strcat", "[200],[100]")]:
+        one, two = generate(source, name, shapes), generate(source, name, shapes, jobs=2)
+        same = "identical" if one.report == two.report else "DIFFERENT"
+        print(
+            f"{name} {shapes}: {one.wall:.2f} s with one job and {two.wall:.2f} s with two, "
+            f"{one.wall / two.wall:.2f} times the throughput, {same} output",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (speed, growth, jobs)}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "workloads.c")
+        source.write_text(extract_functions(ROOT / "target/linux-strings").read_text() + QUICKSORT)
+        for name in sys.argv[1:] or parts:
+            parts[name](source)
+
+
+if __name__ == "__main__":
+    main()
