@@ -13,7 +13,7 @@ const EFFORT_OF_A_ROUND: u64 = 10_000;
 /// The effort without a find after which an attempt with the first shapes, or with wider ones, is set aside.
 const PATIENCE: [u64; 2] = [8_000_000, 3_000_000];
 /// Slow queries cost time and no instructions.
-const PATIENCE_IN_TIME: Duration = Duration::from_secs(8);
+const PATIENCE_IN_TIME: [Duration; 2] = [Duration::from_secs(8), Duration::from_secs(3)];
 
 #[derive(Clone)]
 pub struct EdgeSet(Vec<bool>);
@@ -81,6 +81,6 @@ impl Attempt {
     }
 
     pub fn is_slow(&self) -> bool {
-        self.time_since_last_find > PATIENCE_IN_TIME
+        self.time_since_last_find > PATIENCE_IN_TIME[usize::from(self.is_extra)]
     }
 }

@@ -7,7 +7,9 @@ mod merge;
 mod project;
 mod reporting;
 mod schedule;
+mod targets;
 mod task;
+mod triage;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -26,10 +28,13 @@ use crate::report::{self, Report};
 use crate::settings::{FunctionSettings, Parsed, Settings};
 use crate::shape::Shapes;
 use crate::write::{self, Folder, Framework, Written};
-use crate::{compile, plan};
+use crate::{compile, plan, select};
 
 /// Without `--time`, the search ends when it stops finding new code, and at the latest after this long.
 pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
+
+/// About what it takes to choose the tests of one function.
+const SELECTION_TIME: Duration = Duration::from_millis(500);
 
 pub struct Options<'a> {
     /// Empty for every function that the sources offer.
@@ -118,7 +123,8 @@ pub fn generate(
     let planner =
         Planner::new(module, &project.graph, &project.own, &options.settings, &project.preconditions);
     let solvers = Solvers::new(options.solver.clone());
-    let context = Context { project, planner: &planner, solvers: &solvers, options };
+    let targets = targets::Targets::new(project);
+    let context = Context { project, targets: &targets, planner: &planner, solvers: &solvers, options };
 
     let (mut tasks, mut skipped) = (Vec::new(), Vec::new());
     let (number, count) = options.shard.unwrap_or((1, 1));
@@ -142,10 +148,18 @@ pub fn generate(
     }
 
     let time = options.time.unwrap_or(DEFAULT_TIME);
-    // The last tenth is for choosing the tests and making them readable.
-    schedule::explore(&mut tasks, started + time.mul_f64(0.9), on_progress);
-    let deadline = (started + time).max(Instant::now() + (time / 10).max(Duration::from_secs(1)));
-    let results: Vec<_> = tasks.into_par_iter().map(|task| task.finish(deadline)).collect();
+    // The end of the time is for choosing the tests and making them readable.
+    let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
+    schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
+    let deadline = (started + time).max(Instant::now() + reserve.max(Duration::from_secs(1)));
+    let mut results: Vec<_> =
+        tasks.into_par_iter().with_max_len(1).map(|task| task.finish(deadline)).collect();
+    if !options.all_paths {
+        select::drop_shared(
+            &project.program,
+            &mut results.iter_mut().map(|result| &mut result.selection).collect::<Vec<_>>(),
+        );
+    }
 
     let mut warnings = entries::misspelt_settings(project, &options.settings);
     warnings.extend(results.iter().flat_map(|result| result.selection.notes.iter().cloned()));

@@ -15,7 +15,7 @@ use super::task::Task;
 use crate::plan::LEVELS;
 
 const LONGEST_TURN: Duration = Duration::from_millis(500);
-const LEAST_MEMORY: u64 = 2 << 20;
+const LEAST_MEMORY: u64 = 8 << 20;
 
 pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Progress) + Sync)) {
     let Some(context) = tasks.first().map(|task| task.context) else { return };
@@ -44,8 +44,11 @@ pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Prog
     for level in 0..levels {
         if level > 0 {
             let mut covered = EdgeSet::new(&context.project.program);
-            covered.add(tasks.iter().flat_map(|task| task.covered.iter()));
-            tasks.iter_mut().for_each(|task| task.widen(level, &covered));
+            covered.add(tasks.iter().flat_map(|task| task.taken.iter()));
+            let frontiers: Vec<_> =
+                tasks.iter_mut().map(|task| (task.function, task.frontier(&covered))).collect();
+            let chosen = tasks.iter_mut().zip(context.targets.share_out(&frontiers, level));
+            chosen.filter(|(_, is_chosen)| *is_chosen).for_each(|(task, _)| task.widen(level));
         }
         // No level may take more than half of what is left.
         let now = Instant::now();

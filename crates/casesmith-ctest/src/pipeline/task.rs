@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
-use casesmith_symex::{
-    Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Fault, InputId, Path, Solvers,
-};
+use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
 
 use super::attempt::{Attempt, EdgeSet};
-use super::{Options, Project};
+use super::targets::Targets;
+use super::{Options, Project, triage};
 use crate::plan::{self, Plan, Planner, Variant};
 use crate::select::{self, Selection, Selector};
 use crate::settings::FunctionSettings;
@@ -22,6 +21,7 @@ pub struct Context<'a> {
     pub project: &'a Project,
     pub planner: &'a Planner<'a>,
     pub solvers: &'a Solvers,
+    pub targets: &'a Targets<'a>,
     pub options: &'a Options<'a>,
 }
 
@@ -53,11 +53,12 @@ pub struct Task<'a> {
     settings: FunctionSettings,
     engine: casesmith_symex::Options,
     reach: Vec<FunctionId>,
-    /// The edges of the user's code in `reach`.
+    /// What the attempts with wider shapes are for.
     targets: Vec<EdgeId>,
     selector: Selector<'a>,
-    /// What passing paths of this function have taken, and from the second level on those of the others too.
-    pub covered: EdgeSet,
+    /// `taken` by passing paths of this function, and from the second level on by those of the others too.
+    covered: EdgeSet,
+    pub taken: EdgeSet,
     before_errors: EdgeSet,
     errors: BTreeSet<Site>,
     /// Errors that a guess of ours may have caused, until a generous attempt meets them too.
@@ -97,23 +98,20 @@ impl<'a> Task<'a> {
             budgets,
         };
         let reach = project.graph.reach([function]).functions;
-        let own: BTreeSet<_> = reach.iter().filter(|id| project.own.contains(id)).collect();
-        let targets = (0..)
-            .map(EdgeId)
-            .zip(program.edges())
-            .filter(|(_, edge)| edge.is_decision && own.contains(&edge.function));
         let choice =
             select::Options { all_paths: options.all_paths, readable: options.readable, seed: options.seed };
-        let mut variants = planner.variants(function, &settings, 0);
+        let is_exhaustive = options.all_paths || settings.args.is_some();
+        let mut variants = planner.first_variants(function, &settings, is_exhaustive);
         variants.truncate(if options.all_paths { 1 } else { usize::MAX });
         let mut task = Self {
             context,
             function,
-            targets: targets.map(|(id, _)| id).collect(),
+            targets: Vec::new(),
             reach,
             selector: Selector::new(program, &engine, choice),
             engine,
             covered: EdgeSet::new(program),
+            taken: EdgeSet::new(program),
             before_errors: EdgeSet::new(program),
             errors: BTreeSet::new(),
             held: BTreeMap::new(),
@@ -121,7 +119,7 @@ impl<'a> Task<'a> {
             waiting: variants[1..].iter().map(|&variant| (variant, false)).collect(),
             running: VecDeque::new(),
             set_aside: Vec::new(),
-            is_exhaustive: options.all_paths || settings.args.is_some(),
+            is_exhaustive,
             time_left: settings.time.map_or(Duration::MAX, |time| time.0.0),
             findings: Findings::default(),
             settings,
@@ -156,16 +154,28 @@ impl<'a> Task<'a> {
         self.targets.iter().any(|&edge| !self.covered.contains(edge))
     }
 
-    /// Adds the attempts of a later level, if there is code that they might reach and no test does.
-    pub fn widen(&mut self, level: usize, covered_by_all: &EdgeSet) {
+    /// Ends a level, and gives the edges at which this function's paths turned away from uncovered code.
+    pub fn frontier(&mut self, covered_by_all: &EdgeSet) -> Vec<EdgeId> {
+        let Context { project, targets, .. } = self.context;
         // A function's suite should cover its own body, whatever other suites do.
-        let edges = self.context.project.program.edges();
-        self.covered.add(covered_by_all.iter().filter(|edge| edges[edge.index()].function != self.function));
+        self.covered.add(
+            covered_by_all
+                .iter()
+                .filter(|edge| project.program.edges()[edge.index()].function != self.function),
+        );
         self.put_aside_running();
-        if self.may_widen() && self.has_targets_left() {
-            let variants = self.context.planner.variants(self.function, &self.settings, level);
-            self.waiting.extend(variants.into_iter().map(|variant| (variant, true)));
-        }
+        self.targets = targets.left(&self.reach, &self.covered);
+        let is_next = |edge: &EdgeId| {
+            targets.is_next_to(*edge, &self.taken) || targets.is_next_to(*edge, &self.before_errors)
+        };
+        // With no path at all there is nothing to go by.
+        let is_blind = self.taken.iter().next().is_none();
+        self.targets.iter().copied().filter(|edge| self.may_widen() && (is_blind || is_next(edge))).collect()
+    }
+
+    pub fn widen(&mut self, level: usize) {
+        let variants = self.context.planner.wider_variants(self.function, &self.settings, level);
+        self.waiting.extend(variants.into_iter().map(|variant| (variant, true)));
     }
 
     fn put_aside_running(&mut self) {
@@ -202,6 +212,7 @@ impl<'a> Task<'a> {
             if let Some(attempt) = self.running.pop_front() {
                 found += self.round(attempt, deadline, memory_each);
             } else if let Some((variant, is_extra)) = self.waiting.pop_front()
+                && (!is_extra || variant.is_generous() || self.has_targets_left())
                 && let Err(cause) = self.start(variant, is_extra)
                 && !is_extra
             {
@@ -243,7 +254,9 @@ impl<'a> Task<'a> {
         let is_new = match &path.end {
             End::Cut(_) => return,
             End::Returned | End::Exited(_) if Some(path.step) < attempt.plan.harness.test_step() => return,
-            End::Returned | End::Exited(_) => self.covered.add(path.test_trace()),
+            End::Returned | End::Exited(_) => {
+                self.taken.add(path.test_trace()) && self.covered.add(path.test_trace())
+            }
             End::Error(fault) => {
                 let site = (fault.location(), fault.kind);
                 if self.before_errors.add(path.test_trace()) {
@@ -254,12 +267,12 @@ impl<'a> Task<'a> {
                 {
                     self.errors.insert(site);
                     return self.selector.offer(&plan, earlier);
-                } else if let Some(doubt) = doubt(&attempt.plan, &path) {
+                } else if let Some(doubt) = triage::doubt(&attempt.plan, &path, fault) {
                     self.findings.doubts.entry(site).or_insert(doubt);
                     return;
                 } else if !self.errors.contains(&site)
                     && !attempt.variant.is_generous()
-                    && is_due_to_a_guess(&attempt.plan, &path, fault)
+                    && triage::may_be_due_to_a_guess(&attempt.plan, &path, fault)
                 {
                     return self.hold(attempt, site, path);
                 }
@@ -341,8 +354,7 @@ impl<'a> Task<'a> {
                 .entry(Cut { reason: CutReason::Time, detail, location: None })
                 .or_default() += 1;
         }
-        let held =
-            self.held.into_keys().map(|site| (site, "the size or the storage of an input was guessed"));
+        let held = self.held.into_keys().map(|site| (site, triage::GUESSED));
         self.findings.doubts.extend(held);
         self.findings.doubts.retain(|site, _| !self.errors.contains(site));
         let selection = self.selector.finish(self.context.solvers, Some(deadline));
@@ -354,23 +366,4 @@ impl<'a> Task<'a> {
             before_errors: self.before_errors,
         }
     }
-}
-
-/// Why an error on this path says nothing of the function, if it doesn't.
-fn doubt(plan: &Plan, path: &Path) -> Option<&'static str> {
-    if Some(path.step) < plan.harness.test_step() {
-        Some("it happens in a set-up call")
-    } else {
-        plan.may_break_invariants
-            .then_some("the inputs were made up, and may be ones that the library never makes")
-    }
-}
-
-fn is_due_to_a_guess(plan: &Plan, path: &Path, fault: &Fault) -> bool {
-    let input = (0..plan.objects.len()).map(InputId).find(|&input| Some(path.input(input)) == fault.object);
-    input.is_some_and(|input| match fault.kind {
-        ErrorKind::OutOfBounds => plan.object(input).size_is_guessed,
-        ErrorKind::InvalidFree => !plan.harness.objects[input.0].on_heap,
-        _ => false,
-    })
 }

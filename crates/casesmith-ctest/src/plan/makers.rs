@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use casesmith_llvm::debug::Record;
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, Module, SourceFunction};
 
-use super::names;
 use super::usage::Usage;
+use super::{Making, names};
 use crate::call_graph::CallGraph;
 use crate::settings::Settings;
 use crate::shape::{Call, Shape, Statement};
@@ -14,6 +14,8 @@ use crate::shape::{Call, Shape, Statement};
 /// Stands for the value being made, in a call that fills one in.
 pub const SELF: &str = "self";
 const MOST_PER_TYPE: usize = 12;
+/// A maker that takes a string and runs more blocks than this is taken for a parser.
+const PARSER_BLOCKS: usize = 150;
 
 #[derive(Clone, Default)]
 pub struct Makers {
@@ -22,6 +24,26 @@ pub struct Makers {
     pub free: Option<Call>,
     /// The settings name them, so no other way is tried.
     pub are_given: bool,
+    /// The first has so many paths that it would drown those of the function under test.
+    starts_with_parser: bool,
+}
+
+impl Makers {
+    pub fn simple(&self) -> &[Call] {
+        &self.calls[usize::from(self.starts_with_parser)..]
+    }
+
+    pub fn choose(&self, making: Making, parameter: &str, function: &str) -> &Call {
+        let Making::Simple(index) = making else { return &self.calls[0] };
+        // `json_new_array` suits a parameter called `array`, and failing that `json_array_size`.
+        let suiting = |name| {
+            self.simple()
+                .iter()
+                .position(|call| !self.are_given && names::ends_with_word_of(&call.function, name))
+        };
+        let first = suiting(parameter).or_else(|| suiting(function)).unwrap_or(0);
+        &self.simple()[(first + index) % self.simple().len()]
+    }
 }
 
 pub struct Catalogue {
@@ -75,16 +97,15 @@ impl Catalogue {
             let takes_one_string = matches!(&source.parameters[..], [only] if module.c_types.pointee(only.ty).is_some_and(|to| module.c_types.is_character(to)));
             found.entry(made).or_default().push((call, takes_one_string, size));
         }
-        let mut by_name: BTreeMap<_, _> = found
-            .into_iter()
-            .map(|(name, calls)| (name, Makers { calls: rank(calls), ..Makers::default() }))
-            .collect();
+        let mut by_name: BTreeMap<_, _> =
+            found.into_iter().map(|(name, calls)| (name, rank(calls))).collect();
         by_name.insert(
             "FILE".into(),
             Makers {
                 calls: vec![Call { function: "tmpfile".into(), arguments: Vec::new() }],
                 free: None,
                 are_given: true,
+                starts_with_parser: false,
             },
         );
         for (name, given) in &settings.types {
@@ -92,7 +113,12 @@ impl Catalogue {
             let calls = given.make.0.iter().map(|make| call(&make.0)).collect();
             by_name.insert(
                 name.clone(),
-                Makers { calls, free: given.free.as_ref().map(|free| call(&free.0)), are_given: true },
+                Makers {
+                    calls,
+                    free: given.free.as_ref().map(|free| call(&free.0)),
+                    are_given: true,
+                    starts_with_parser: false,
+                },
             );
         }
         Self { by_name }
@@ -106,14 +132,19 @@ impl Catalogue {
 }
 
 /// The parser, if there is one, and then the rest from the simplest up.
-fn rank(mut calls: Vec<(Call, bool, usize)>) -> Vec<Call> {
+fn rank(mut calls: Vec<(Call, bool, usize)>) -> Makers {
     calls.sort_by_key(|(call, _, size)| (call.arguments.len(), *size));
     let parser = (0..calls.len()).rev().filter(|&index| calls[index].1).max_by_key(|&index| calls[index].2);
     let with_inputs = || calls.iter().position(|(call, ..)| call.arguments.contains(&Shape::Any));
     if let Some(general) = parser.or_else(with_inputs) {
         calls[..=general].rotate_right(1);
     }
-    calls.into_iter().take(MOST_PER_TYPE).map(|(call, ..)| call).collect()
+    let starts_with_parser = parser.is_some() && calls[0].2 > PARSER_BLOCKS;
+    // Its variants with more options would make nothing new.
+    let is_wanted = |index: usize, size: usize| index == 0 || !starts_with_parser || size <= PARSER_BLOCKS;
+    let calls = calls.into_iter().enumerate().filter(|(index, (.., size))| is_wanted(*index, *size));
+    let calls: Vec<_> = calls.take(MOST_PER_TYPE).map(|(_, (call, ..))| call).collect();
+    Makers { starts_with_parser: starts_with_parser && calls.len() > 1, calls, ..Makers::default() }
 }
 
 /// The type that a function makes from nothing of that type, and the parameter through which it does so.

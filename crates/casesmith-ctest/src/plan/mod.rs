@@ -27,8 +27,8 @@ const STRING_SIZE: u64 = 6;
 const ARRAY_SIZE: u64 = 4;
 const DEPTH: u64 = 3;
 
-/// How many rounds of ever wider inputs [`Planner::variants`] offers.
-pub const LEVELS: usize = 5;
+/// The first variants are level 0, and [`Planner::wider_variants`] gives those of the other levels.
+pub const LEVELS: usize = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -42,14 +42,24 @@ pub enum Error {
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// How to get a value of a type that the library has makers for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Making {
+    /// By the one that can make the most, such as a parser.
+    General,
+    /// By one of those that have few paths of their own. The first suits the parameter's name best.
+    Simple(usize),
+    /// With symbolic fields. The globals are then symbolic too, and an enum may have any value.
+    ByHand,
+}
+
 /// The choices that the settings leave open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
     string_size: u64,
     array_size: u64,
     depth: u64,
-    /// Which of a type's makers to call. With `None`, its fields are symbolic, and so are the globals.
-    maker: Option<usize>,
+    making: Making,
     /// A parameter that is null. One that is made by a call can't be left to the executor to decide.
     null_parameter: Option<usize>,
     /// For `main`.
@@ -59,6 +69,22 @@ pub struct Variant {
 }
 
 impl Variant {
+    fn new(settings: &FunctionSettings, growth: u64, making: Making) -> Self {
+        Self {
+            string_size: settings.string_size.map_or(STRING_SIZE << growth, |size| size.0),
+            array_size: settings.array_size.map_or(ARRAY_SIZE + 2 * growth * growth, |size| size.0),
+            depth: settings.depth.map_or(DEPTH + growth.min(2), |depth| depth.0),
+            making,
+            null_parameter: None,
+            argument_count: 1 + growth,
+            is_generous: false,
+        }
+    }
+
+    fn is_by_hand(self) -> bool {
+        self.making == Making::ByHand
+    }
+
     /// The same, for seeing whether an error goes away when no guess is tight.
     pub fn generous(self) -> Self {
         Self { is_generous: true, ..self }
@@ -96,37 +122,51 @@ impl<'a> Planner<'a> {
         Self { module, graph, usage, makers, preconditions }
     }
 
-    /// The variants to try at a level. The first of level 0 is the most natural. Some may give equal plans.
-    pub fn variants(&self, function: FunctionId, settings: &FunctionSettings, level: usize) -> Vec<Variant> {
-        let growth = level.saturating_sub(1) as u64;
-        let first = Variant {
-            string_size: settings.string_size.map_or(STRING_SIZE << growth, |size| size.0),
-            array_size: settings.array_size.map_or(ARRAY_SIZE + 2 * growth * growth, |size| size.0),
-            depth: settings.depth.map_or(DEPTH + growth.min(2), |depth| depth.0),
-            maker: Some(0),
-            null_parameter: None,
-            argument_count: 1 + growth,
-            is_generous: false,
-        };
-        let by_hand = Variant { maker: None, ..first };
-        match level {
-            0 => {}
-            1 => return vec![by_hand],
-            2 => return vec![first, by_hand],
-            _ => return vec![first],
+    /// The variants that every function gets, the most natural first. Some may give equal plans.
+    /// If they are the only ones, they bring in every maker.
+    pub fn first_variants(
+        &self,
+        function: FunctionId,
+        settings: &FunctionSettings,
+        are_all: bool,
+    ) -> Vec<Variant> {
+        let first = Variant::new(settings, 0, if are_all { Making::General } else { Making::Simple(0) });
+        let mut variants = vec![first];
+        if are_all {
+            variants.extend(self.simple_variants(function, settings));
         }
-        let types = &self.module.c_types;
-        let parameters = self.module[function].source.iter().flat_map(|source| &source.parameters);
-        let makers = parameters.clone().filter_map(|parameter| self.makers.of(types, parameter.ty));
-        let most = makers.map(|makers| makers.calls.len()).max().unwrap_or(1);
-        let mut variants: Vec<_> = (0..most).map(|maker| Variant { maker: Some(maker), ..first }).collect();
-        variants.push(Variant { argument_count: 2, ..first });
+        if self.module[function].name == "main" {
+            variants.push(Variant { argument_count: 2, ..first });
+        }
         if settings.null_pointers == Some(true) {
-            variants.extend(
-                (0..parameters.count()).map(|index| Variant { null_parameter: Some(index), ..first }),
-            );
+            let count = self.module[function].source.as_ref().map_or(0, |source| source.parameters.len());
+            variants.extend((0..count).map(|index| Variant { null_parameter: Some(index), ..first }));
         }
         variants
+    }
+
+    /// What to try when the levels before have left code uncovered.
+    pub fn wider_variants(
+        &self,
+        function: FunctionId,
+        settings: &FunctionSettings,
+        level: usize,
+    ) -> Vec<Variant> {
+        let variant = |growth, making| Variant::new(settings, growth, making);
+        match level {
+            0 | 1 => self.simple_variants(function, settings),
+            2 => vec![variant(0, Making::General)],
+            3 => vec![variant(1, Making::General)],
+            4 => vec![variant(0, Making::ByHand), variant(1, Making::ByHand)],
+            _ => vec![variant(level as u64 - 3, Making::General)],
+        }
+    }
+
+    fn simple_variants(&self, function: FunctionId, settings: &FunctionSettings) -> Vec<Variant> {
+        let parameters = self.module[function].source.iter().flat_map(|source| &source.parameters);
+        let makers = parameters.filter_map(|parameter| self.makers.of(&self.module.c_types, parameter.ty));
+        let most = makers.map(|makers| makers.simple().len()).max().unwrap_or(0);
+        (0..most).map(|index| Variant::new(settings, 0, Making::Simple(index))).collect()
     }
 
     pub fn plan(&self, function: FunctionId, settings: &FunctionSettings, variant: Variant) -> Result<Plan> {

@@ -37,6 +37,11 @@ fn has_word(name: &str, list: &[&str]) -> bool {
     words(name).iter().any(|word| list.contains(&word.as_str()))
 }
 
+/// Whether the last word of `function` is one of the words of `name`.
+pub fn ends_with_word_of(function: &str, name: &str) -> bool {
+    words(function).last().is_some_and(|last| words(name).contains(last))
+}
+
 pub fn is_length(name: &str) -> bool {
     has_word(name, &LENGTHS) || name == "argc" || is_capacity(name)
 }

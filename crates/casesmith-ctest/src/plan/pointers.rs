@@ -166,7 +166,7 @@ impl Builder<'_> {
             return self.settings.null_pointers == Some(true) && self.call_depth == 0 && !is_concrete;
         }
         let is_checked = self.use_of(slot).compared_with_zero && matches!(slot.tie, Tie::Free);
-        slot.is_inferred() && (self.is_linked(element) || is_checked || self.variant.maker.is_none())
+        slot.is_inferred() && (self.is_linked(element) || is_checked || self.variant.is_by_hand())
     }
 
     fn layout(&self, slot: &Slot, element: CTypeId, pointee: CTypeId) -> Result<Layout> {

@@ -200,14 +200,14 @@ impl Builder<'_> {
             self.plan.may_break_invariants |= !pointers.is_empty() && record.members.len() > 1;
             let largest = numbers.into_iter().rev().max_by_key(|member| self.types.size_of(member.ty));
             let pointer = pointers.first().copied();
-            return if self.variant.maker.is_some() { largest.or(pointer) } else { pointer.or(largest) }
+            return if self.variant.is_by_hand() { pointer.or(largest) } else { largest.or(pointer) }
                 .into_iter()
                 .collect();
         }
         // A leading underscore marks a member that only the library sets.
         let is_private = |member: &Member| member.name.starts_with('_');
         let members: Vec<_> =
-            members.filter(|member| self.variant.maker.is_none() || !is_private(member)).collect();
+            members.filter(|member| self.variant.is_by_hand() || !is_private(member)).collect();
         self.plan.may_break_invariants |= members.iter().any(|member| is_private(member));
         members
     }

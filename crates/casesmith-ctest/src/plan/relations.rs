@@ -19,6 +19,7 @@ struct Buffer {
     /// Its size follows its length exactly.
     is_elastic: bool,
     length: Option<Term>,
+    length_name: Option<String>,
 }
 
 impl Builder<'_> {
@@ -36,7 +37,12 @@ impl Builder<'_> {
         }
         self.share_length(slots, &mut buffers);
         for index in 0..slots.len() {
-            let nearest = buffers.iter().rev().find(|buffer| buffer.index < index).or(buffers.first());
+            // `last_len` goes with the buffer that `len` measures.
+            let is_kin = |buffer: &&Buffer| {
+                buffer.length_name.as_ref().is_some_and(|length| slots[index].name.contains(length))
+            };
+            let before = || buffers.iter().rev().find(|buffer| buffer.index < index);
+            let nearest = buffers.iter().find(is_kin).or_else(before).or(buffers.first());
             if matches!(slots[index].tie, Tie::Free)
                 && slots[index].is_inferred()
                 && self.is_count(slots[index].ty)
@@ -61,7 +67,7 @@ impl Builder<'_> {
 
     fn buffer(&self, slots: &[Slot], index: usize) -> Option<Buffer> {
         let slot = &slots[index];
-        let fixed = |most| Some(Buffer { index, most, is_elastic: false, length: None });
+        let fixed = |most| Some(Buffer { index, most, is_elastic: false, length: None, length_name: None });
         let element = match *self.types.bare(slot.ty) {
             CType::Array { length, .. } => return fixed(length.unwrap_or(self.variant.array_size)),
             CType::Pointer(element) if matches!(slot.tie, Tie::Free) && self.makers_for(slot).is_none() => {
@@ -93,7 +99,13 @@ impl Builder<'_> {
             (true, false) => self.variant.string_size * 4,
             (false, _) => self.variant.array_size,
         };
-        Some(Buffer { index, most, is_elastic: !is_string && !self.variant.is_generous, length: None })
+        Some(Buffer {
+            index,
+            most,
+            is_elastic: !is_string && !self.variant.is_generous,
+            length: None,
+            length_name: None,
+        })
     }
 
     /// The slot that holds a buffer's length, by its name, as the next, as the one before, or as the only one.
@@ -150,7 +162,7 @@ impl Builder<'_> {
             return;
         }
         let length = self.ranged(low, high, LENGTH);
-        buffer.most = high as u64;
+        (buffer.most, buffer.length_name) = (high as u64, Some(slots[index].name.clone()));
         slots[index].tie = Tie::Length(length.clone());
         Self::tie_buffer(slots, buffer, length);
     }

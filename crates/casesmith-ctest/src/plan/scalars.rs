@@ -106,7 +106,7 @@ impl Builder<'_> {
         let widest = if is_bool { 1 } else { Integer { signed: false, ..integer }.highest() };
         let (low, high) = match *shape {
             Shape::Any if is_bool => return Ok(self.choice(&[0, 1], integer)),
-            Shape::Any if !enumerators.is_empty() && self.variant.maker.is_some() => {
+            Shape::Any if !enumerators.is_empty() && !self.variant.is_by_hand() => {
                 return Ok(self.choice(
                     &enumerators.iter().map(|enumerator| enumerator.1).collect::<Vec<_>>(),
                     integer,

@@ -172,7 +172,7 @@ impl<'a> Builder<'a> {
         let given =
             self.settings.globals.iter().map(|(name, shape)| Ok((self.global(name)?, shape.0.clone())));
         let mut globals: Vec<(GlobalId, Shape)> = given.collect::<Result<_>>()?;
-        if self.variant.maker.is_none() && globals.is_empty() {
+        if self.variant.is_by_hand() && globals.is_empty() {
             let is_state = |id: &GlobalId| {
                 !module[*id].is_constant
                     && !module[*id].is_local
@@ -337,7 +337,7 @@ impl<'a> Builder<'a> {
         let own_name = &self.planner.module[slot.function].name;
         let fits =
             self.types.pointee(slot.ty).is_some() || makers.are_given || makers.calls.iter().all(has_self);
-        let is_wanted = makers.are_given || self.variant.maker.is_some() || self.is_opaque(slot.ty);
+        let is_wanted = makers.are_given || !self.variant.is_by_hand() || self.is_opaque(slot.ty);
         let is_free =
             slot.is_argument && slot.is_inferred() && matches!(slot.tie, Tie::Free) && self.call_depth < 2;
         (fits && is_wanted && is_free && !makers.calls.iter().any(|call| call.function == *own_name))
@@ -356,7 +356,9 @@ impl<'a> Builder<'a> {
         let makers = self.makers_for(slot);
         let call = match (&slot.shape, makers) {
             (Some(Shape::Call(call)), _) if call.function != "returns" && slot.is_argument => call,
-            (_, Some(makers)) => &makers.calls[self.variant.maker.unwrap_or(0) % makers.calls.len()],
+            (_, Some(makers)) => {
+                makers.choose(self.variant.making, &slot.name, &self.planner.module[slot.function].name)
+            }
             _ => {
                 let is_own = |makers: &Makers| {
                     makers.calls.iter().any(|call| call.function == self.planner.module[slot.function].name)

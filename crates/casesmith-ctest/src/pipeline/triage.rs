@@ -1,0 +1,36 @@
+//! Tells an error in the user's code from one that our choice of inputs brought about.
+
+use casesmith_symex::{Address, ErrorKind, Fault, InputId, Path, Value};
+
+use crate::plan::Plan;
+
+pub const GUESSED: &str = "the size or the storage of an input was guessed";
+
+/// Why an error on this path says nothing of the function, if it doesn't.
+pub fn doubt(plan: &Plan, path: &Path, fault: &Fault) -> Option<&'static str> {
+    let is_address = |value: &Value| {
+        matches!(Address::decode(path.constraints.eval(&value.term) as u64), Address::In { .. })
+    };
+    let mut idle_stubs = path.stub_calls.iter().filter(|call| call.outputs.is_empty());
+    if Some(path.step) < plan.harness.test_step() {
+        Some("it happens in a set-up call")
+    } else if plan.may_break_invariants {
+        Some("the inputs were made up, and may be ones that the library never makes")
+    } else if fault.kind == ErrorKind::UninitializedRead
+        && idle_stubs.any(|call| call.arguments.iter().any(is_address))
+    {
+        Some("a stub or callback was given a pointer, and wrote nothing through it")
+    } else {
+        None
+    }
+}
+
+/// Whether a larger input, or one on the heap, might not provoke the error.
+pub fn may_be_due_to_a_guess(plan: &Plan, path: &Path, fault: &Fault) -> bool {
+    let input = (0..plan.objects.len()).map(InputId).find(|&input| Some(path.input(input)) == fault.object);
+    input.is_some_and(|input| match fault.kind {
+        ErrorKind::OutOfBounds => plan.object(input).size_is_guessed,
+        ErrorKind::InvalidFree => !plan.harness.objects[input.0].on_heap,
+        _ => false,
+    })
+}
