@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from c_project import Project
 
 
 @dataclass
@@ -62,3 +63,8 @@ def need():
         return str(found[0])
 
     return find
+
+
+@pytest.fixture
+def project(casesmith, tmp_path):
+    return Project(casesmith, tmp_path)

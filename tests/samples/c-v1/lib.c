@@ -1,0 +1,3 @@
+int share(int total, unsigned char people) {
+    return total / people;
+}

@@ -1,0 +1,141 @@
+"""The inputs that `c gen` infers with no driver, and those that `--args` gives."""
+
+from c_project import errors, results
+
+
+def test_buffers_stay_consistent_with_their_lengths(project):
+    project.source(
+        """
+        int last(const uint8_t *data, size_t size) { return size && data[size - 1] == 9; }
+        int dot(const int *a, const int *b, int n) {
+            for (int i = 0; i < n; i++) if (a[i] == b[i]) return 1;
+            return 0;
+        }
+        int spaces(const char *begin, const char *end) {
+            for (; begin != end; begin++) if (*begin == ' ') return 1;
+            return 0;
+        }
+        int option(int argc, char **argv) { return argc > 1 && argv[argc - 1][0] == '-'; }
+        int fill(char *out, size_t *out_len) { memset(out, 'x', *out_len); return *out_len > 2; }
+        int sorted(int *a, int lo, int hi) { return a[lo] <= a[hi]; }
+        struct ring { char items[8]; int head; };
+        int peek(const struct ring *ring) { return ring->items[ring->head] == 'a'; }
+        struct vector { int *items; size_t count, capacity; };
+        int push(struct vector *v) {
+            if (v->count == v->capacity) return 0;
+            v->items[v->count++] = 1;
+            return 1;
+        }
+        """
+    )
+    for name, function in project.functions("--out", "out").items():
+        assert (results(function), function["doubtful_errors"]) == ({0, 1}, []), name
+    project.check()
+
+
+def test_reading_one_past_the_length_is_an_error(project):
+    project.source("int find(const int *a, int n) { while (n >= 0) if (a[n--] == 7) return 1; return 0; }")
+    assert errors(project.functions(status=1)["find"]) == {"out-of-bounds"}
+
+
+def test_an_overflow_of_a_guessed_size_is_no_error_unless_any_size_overflows(project):
+    project.source(
+        """
+        int zero(const int *block) { int any = 0; for (int i = 0; i < 16; i++) any |= block[i]; return !any; }
+        void clear(int *a, unsigned char unchecked) { a[unchecked * 1000] = 0; }
+        """
+    )
+    functions = project.functions(status=1)
+    assert not errors(functions["zero"]) and 1 in results(functions["zero"])
+    assert errors(functions["clear"]) == {"out-of-bounds"}
+
+
+def test_enums_booleans_structs_and_out_parameters(project):
+    project.source(
+        """
+        enum colour { RED = 2, BLUE = 40 };
+        int paint(enum colour c, bool dark) { return c == RED ? 1 : dark ? 2 : 3; }
+        struct box { struct { short x, y; } corner; unsigned open : 1; int level : 5; double weight; };
+        int weigh(struct box b) { return b.corner.y == 3 && b.open && b.level == -2 ? 1 : 0; }
+        void split(unsigned n, unsigned *tens, unsigned *ones) { *tens = n / 10; *ones = n % 10; }
+        int wide(unsigned __int128 n) { return n >> 100 == 1 ? 1 : 0; }
+        """
+    )
+    functions = project.functions("--all-paths", "--out", "out")
+    assert {test["inputs"]["c"] for test in functions["paint"]["tests"]} == {2, 40}
+    assert results(functions["weigh"]) == results(functions["wide"]) == {0, 1}
+    assert max(test["inputs"]["n"] for test in functions["wide"]["tests"]) >> 100 == 1
+    (split,) = functions["split"]["tests"]
+    final = {**split["inputs"], **split["changed"]}
+    assert (final["tens"], final["ones"]) == divmod(final["n"], 10)
+    project.check()
+
+
+def test_linked_structures_have_a_bounded_depth_and_true_back_links(project):
+    project.source(
+        """
+        struct node { int value; struct node *next, *prev; };
+        int length(const struct node *n) {
+            int count = 0;
+            for (; n; n = n->next) if (count++, n->next && n->next->prev != n) return 99;
+            return count;
+        }
+        void release(struct node *n) { while (n) { struct node *next = n->next; free(n); n = next; } }
+        """
+    )
+    functions = project.functions("--all-paths", "--out", "out")
+    assert results(functions["length"]) == {1, 2, 3}
+    assert len(functions["release"]["tests"]) == 3
+    project.check()
+
+
+def test_callbacks_return_what_each_path_needs(project):
+    project.source("int both(int (*test)(void *, int), void *user) { return test(user, 1) && test(user, 2); }")
+    assert results(project.functions("--out", "out")["both"]) == {0, 1}
+    project.check()
+    assert results(project.functions("--args", "returns(1),null")["both"]) == {1}
+
+
+def test_objects_come_from_the_librarys_own_makers(project):
+    project.source(
+        """
+        typedef char *text;
+        text text_new(const char *s) {
+            char *block = malloc(strlen(s) + 2);
+            block[0] = strlen(s);
+            return strcpy(block + 1, s);
+        }
+        int text_is_long(text t) { return t[-1] > 2; }
+        struct scanner { const char *names[2]; int state; };
+        void scanner_init(struct scanner *s) { s->names[0] = "a"; s->names[1] = "b"; s->state = 0; }
+        int scanner_name(struct scanner *s) { return s->state ? s->names[s->state][0] : 'a'; }
+        """
+    )
+    functions = project.functions("--out", "out")
+    assert functions["text_is_long"]["shapes"] == ["text_new([6])"]
+    assert results(functions["text_is_long"]) == {0, 1}
+    assert functions["scanner_name"]["shapes"][0] == "scanner_init(self)"
+    assert functions["scanner_name"]["doubtful_errors"]
+    project.check()
+
+
+def test_strings_grow_while_code_is_uncovered(project):
+    project.source('int known(const char *s) { if (!strcmp(s, "content-length")) return 1; return 0; }')
+    known = project.functions()["known"]
+    assert (results(known), known["shapes"]) == ({0, 1}, ["[6]", "[24]"])
+
+
+def test_each_form_of_the_notation(project):
+    project.source(
+        """
+        enum mode { SLOW, FAST };
+        struct point { int x, y; };
+        static int twice(int x) { return 2 * x; }
+        int all(char c, double d, enum mode m, const int *a, struct point *p, char *s, int (*f)(int), int n) {
+            return c + (int)d + m + a[1] + p->y + strlen(strcat(s, "!")) + f(1) + (n < 3 || n > 4 ? 900 : 0);
+        }
+        """
+    )
+    shapes = "'a', 2.5, FAST, {1, 2}, {?, 3}, \"hi\"[4], twice, 3..4"
+    function = project.functions("--args", shapes)["all"]
+    assert results(function) == {97 + 2 + 1 + 2 + 3 + 3 + 2}
