@@ -96,7 +96,7 @@ def test_null_pointers_and_failing_malloc_are_options(project):
 
 
 def test_an_undefined_function_is_a_stub_that_the_test_replays(project):
-    project.source("short sensor(const char *name);\nint hot(void) { return sensor(\"a\") > 90 ? 1 : 0; }\n")
+    project.source('short sensor(const char *name);\nint hot(void) { return sensor("a") > 90 ? 1 : 0; }\n')
     hot = project.functions("--out", "out")["hot"]
     assert (hot["stubs"], results(hot)) == (["sensor"], {0, 1})
     project.check()

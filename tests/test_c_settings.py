@@ -67,7 +67,10 @@ def test_shapes_globals_and_budgets(configured):
     ("settings", "message"),
     [
         ("[functions.share]\nrequire = 'x'", "line 2: unknown key `require`; did you mean `requires`?"),
-        ("[functions.share]\nrequires = 'peple > 0'", "functions.share.requires:1:1: error: use of undeclared"),
+        (
+            "[functions.share]\nrequires = 'peple > 0'",
+            "functions.share.requires:1:1: error: use of undeclared",
+        ),
         ("[functions.share]\nshapes.totl = 1", "no parameter `totl`; did you mean `total`?"),
         ("[functions.share]\nsetup = 'strat()'", "no function `strat`; did you mean `start`?"),
         ("[functions.share]\nglobals.limt = 1", "nothing is named `limt`; did you mean `limit`?"),

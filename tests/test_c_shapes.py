@@ -90,7 +90,9 @@ def test_linked_structures_have_a_bounded_depth_and_true_back_links(project):
 
 
 def test_callbacks_return_what_each_path_needs(project):
-    project.source("int both(int (*test)(void *, int), void *user) { return test(user, 1) && test(user, 2); }")
+    project.source(
+        "int both(int (*test)(void *, int), void *user) { return test(user, 1) && test(user, 2); }"
+    )
     assert results(project.functions("--out", "out")["both"]) == {0, 1}
     project.check()
     assert results(project.functions("--args", "returns(1),null")["both"]) == {1}
@@ -137,5 +139,5 @@ def test_each_form_of_the_notation(project):
         """
     )
     shapes = "'a', 2.5, FAST, {1, 2}, {?, 3}, \"hi\"[4], twice, 3..4"
-    function = project.functions("--args", shapes)["all"]
+    function = project.functions("-f", "all", "--args", shapes)["all"]
     assert results(function) == {97 + 2 + 1 + 2 + 3 + 3 + 2}

@@ -156,10 +156,11 @@ impl<'a> Builder<'a> {
                     Some(if is_record(slot.ty) { Shape::List(Vec::new()) } else { Shape::Integer(0) });
                 assigned.push(slot.name.clone());
             } else if slot.shape.is_none() && self.types.pointee(slot.ty).is_some_and(is_record) {
-                // A struct that a maker returns is whole already, and the calls go on to change it.
-                let is_returned =
-                    self.makers_for(slot).is_some_and(|makers| !makers.calls.iter().any(has_self));
-                if passed(Shape::Name(slot.name.clone())) && !is_returned {
+                // Unless one of the calls is a maker, they change a struct that a maker has made.
+                let is_called =
+                    |maker: &Call| setup.iter().any(|statement| statement.call.function == maker.function);
+                let is_filled = self.makers_for(slot).is_none_or(|makers| makers.calls.iter().any(is_called));
+                if passed(Shape::Name(slot.name.clone())) && is_filled {
                     slot.tie = Tie::Blank;
                 }
             }
