@@ -26,7 +26,20 @@ pub(super) trait Link {
 
 const MOST_CACHED: usize = 1 << 16;
 
-/// Answers by the fingerprint of the whole problem. A hit is what solving would give, so it never shows.
+/// Steps for guessing and splitting: at first, before the SMT solver, and before it if there are floats.
+const QUICK_WORK: usize = 4_000;
+const THOROUGH_WORK: [usize; 2] = [60_000, 1_000_000];
+/// Steps of guessing once the SMT solver has given up.
+const LAST_WORK: usize = 2_000_000;
+
+/// How far down the chain a problem may go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    Quick,
+    Full,
+}
+
+/// Outcomes by the fingerprint of the whole problem. A hit is what solving would give, so it never shows.
 #[derive(Default)]
 struct Cache(FxHashMap<u128, Result<Answer, GaveUp>>);
 
@@ -44,7 +57,8 @@ impl Cache {
 
 pub(super) struct Chain {
     differences: Differences,
-    cache: Cache,
+    /// One for each stage, so that a quick question never sees what took longer.
+    caches: [Cache; 2],
     byte_pairs: BytePairs,
     pub smt: Smt,
 }
@@ -53,50 +67,71 @@ impl Chain {
     pub fn new(config: Arc<SolverConfig>) -> Self {
         Self {
             differences: Differences::default(),
-            cache: Cache::default(),
+            caches: Default::default(),
             byte_pairs: BytePairs::default(),
             smt: Smt::new(config),
         }
     }
 
-    pub fn solve(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Result<Answer, GaveUp> {
+    pub fn solve(
+        &mut self,
+        problem: &Problem<'_>,
+        effort: Effort,
+        statistics: &mut Statistics,
+    ) -> Result<Answer, GaveUp> {
         // This link is faster than hashing the problem.
         if let Some(answer) = self.differences.decide(problem) {
             statistics.by_differences += 1;
             return Ok(answer);
         }
         let key = problem.fingerprint();
-        if let Some(answer) = self.cache.0.get(&key) {
-            statistics.by_cache += 1;
+        match self.cached(Effort::Quick, key, problem, statistics) {
+            Err(GaveUp::Postponed) if effort == Effort::Full => {
+                self.cached(Effort::Full, key, problem, statistics)
+            }
+            answer => answer,
+        }
+    }
+
+    fn cached(
+        &mut self,
+        stage: Effort,
+        key: u128,
+        problem: &Problem<'_>,
+        statistics: &mut Statistics,
+    ) -> Result<Answer, GaveUp> {
+        if let Some(answer) = self.caches[stage as usize].0.get(&key) {
+            statistics.by_cache += u64::from(answer.is_ok());
             return answer.clone();
         }
-        let answer = self.search(problem, statistics);
-        self.cache.insert(key, &answer);
+        let answer = match stage {
+            Effort::Quick => self.quickly(problem, statistics).ok_or(GaveUp::Postponed),
+            Effort::Full => self.thoroughly(problem, statistics),
+        };
+        self.caches[stage as usize].insert(key, &answer);
         answer
     }
 
-    fn search(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Result<Answer, GaveUp> {
-        if let Some(answer) = self.byte_pairs.decide(problem) {
-            statistics.by_byte_pairs += 1;
-            return Ok(answer);
-        }
+    fn quickly(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Option<Answer> {
+        search(problem, QUICK_WORK, statistics)
+            .or_else(|| self.byte_pairs.decide(problem).inspect(|_| statistics.by_byte_pairs += 1))
+    }
+
+    fn thoroughly(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Result<Answer, GaveUp> {
         // Floats cost the SMT solver a hundred times more, so they are worth a longer search.
-        let efforts: &[usize] =
-            if Smt::is_slow_on(problem) { &[4_000, 60_000, 1_000_000] } else { &[4_000, 60_000] };
-        for &work in efforts {
-            if let Some(answer) = (Guesser { work: work / 4 }).decide(problem) {
-                statistics.by_guessing += 1;
-                return Ok(answer);
-            }
-            if let Some(answer) = (Splitter { work }).decide(problem) {
-                statistics.by_splitting += 1;
-                return Ok(answer);
-            }
+        let rounds = &THOROUGH_WORK[..=usize::from(Smt::is_slow_on(problem))];
+        if let Some(answer) = rounds.iter().find_map(|&work| search(problem, work, statistics)) {
+            return Ok(answer);
         }
         self.smt.solve(problem, statistics).or_else(|reason| {
             // Concrete values are the last hope of a branch that would otherwise be dropped.
-            let last_try = (reason != GaveUp::Deadline).then(|| Guesser { work: 2_000_000 }.decide(problem));
+            let last_try = (reason != GaveUp::Deadline).then(|| Guesser { work: LAST_WORK }.decide(problem));
             last_try.flatten().ok_or(reason)
         })
     }
+}
+
+fn search(problem: &Problem<'_>, work: usize, statistics: &mut Statistics) -> Option<Answer> {
+    let guessed = Guesser { work: work / 4 }.decide(problem).inspect(|_| statistics.by_guessing += 1);
+    guessed.or_else(|| Splitter { work }.decide(problem).inspect(|_| statistics.by_splitting += 1))
 }

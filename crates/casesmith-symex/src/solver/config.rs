@@ -43,6 +43,9 @@ pub enum GaveUp {
     TimeLimit,
     #[error("the time budget ran out")]
     Deadline,
+    /// Only within [`super::Solver::try_branch`].
+    #[error("the question was put off")]
+    Postponed,
     /// A model that the SMT solver found is wrong for `strtod`, `fmod`, `sin` or their like.
     #[error("the condition depends on a library function that the SMT solver cannot reason about")]
     Opaque,

@@ -4,6 +4,8 @@ use smallvec::SmallVec;
 
 use super::Constraints;
 use super::domain::Domain;
+use super::independence::Group;
+use super::specialise::settles_part;
 use super::unary::UnarySets;
 use crate::term::{BinOp, Op, Support, Term, Var};
 
@@ -47,7 +49,9 @@ impl<'a> Edit<'a> {
         if domain == old {
             return Ok(());
         }
-        if domain.single().is_some() {
+        let simplifies = |group: &Group| group.terms.iter().any(|term| settles_part(term, root, &domain));
+        if self.constraints.group_of(root).is_some_and(|group| domain.single().is_some() || simplifies(group))
+        {
             self.pending.extend(self.constraints.dissolve_group(root));
         }
         let slot = self.constraints.slot_mut(root);

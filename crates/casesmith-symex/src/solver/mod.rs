@@ -26,7 +26,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use casesmith_readable::ByteSet;
-use chain::{Answer, Chain};
+use chain::{Answer, Chain, Effort};
 pub use config::{GaveUp, SolverConfig, Statistics, find_smt_solver};
 pub use constraints::Constraints;
 use domain::Domain;
@@ -78,6 +78,7 @@ pub enum Restriction {
 pub struct Solver {
     unary: UnarySets,
     chain: Chain,
+    effort: Effort,
     statistics: Statistics,
 }
 
@@ -86,6 +87,7 @@ impl Solver {
         Self {
             unary: UnarySets::default(),
             chain: Chain::new(Arc::new(config)),
+            effort: Effort::Full,
             statistics: Statistics::default(),
         }
     }
@@ -124,11 +126,22 @@ impl Solver {
             if taken { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
         let other = match self.extend(constraints, &opposite) {
             Ok(extended) => Other::Feasible(extended),
+            Err(Verdict::Unknown(GaveUp::Postponed)) => {
+                return Branch { taken, other: Other::Unknown(GaveUp::Postponed) };
+            }
             Err(Verdict::Unknown(reason)) => Other::Unknown(reason),
             Err(_) => return Branch { taken, other: Other::Infeasible },
         };
         self.follow(constraints, own);
         Branch { taken, other }
+    }
+
+    /// As [`Self::branch`] if the quick links decide it. Otherwise `None`, and the constraints stay as they were.
+    pub fn try_branch(&mut self, constraints: &mut Constraints, condition: &Term) -> Option<Branch> {
+        self.effort = Effort::Quick;
+        let branch = self.branch(constraints, condition);
+        self.effort = Effort::Full;
+        Some(branch).filter(|branch| !matches!(branch.other, Other::Unknown(GaveUp::Postponed)))
     }
 
     /// Adds all the restrictions if they can hold together, and otherwise none.
@@ -259,7 +272,7 @@ impl Solver {
         let Some(group) = constraints.group_of(var).filter(violated) else {
             return Ok(());
         };
-        let answer = self.chain.solve(&Problem::new(constraints, group), &mut self.statistics);
+        let answer = self.chain.solve(&Problem::new(constraints, group), self.effort, &mut self.statistics);
         let Answer::Sat(values) = answer.map_err(Verdict::Unknown)? else {
             return Err(Verdict::Unsat);
         };

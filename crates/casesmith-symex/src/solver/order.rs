@@ -1,7 +1,8 @@
 //! Order and difference constraints, `x + k <= y`, over exact domains: what sorting and bounds checks ask.
 //!
 //! Such constraints have a least solution, found by raising values until all hold. An inequality such as
-//! `x != y` is a choice between two of them.
+//! `x != y` is a choice between two of them. Any other operand counts as a further variable, which is enough to
+//! refute `t < 10 && t > 20` whatever `t` is.
 
 use smallvec::SmallVec;
 
@@ -11,9 +12,9 @@ use crate::term::{BinOp, Op, Term, mask, sign_bit, to_signed};
 
 const MOST_CHOICES: u32 = 2000;
 const DEEPEST_CHOICE: u32 = 400;
-const LARGEST_OPERAND: u32 = 12;
+const DEEPEST_OPERAND: u32 = 5;
 
-/// `value[to] >= value[from] + gap`. The node after the variables is the constant zero.
+/// `value[to] >= value[from] + gap`. After the variables come the constant zero, and then the atoms.
 #[derive(Clone, Copy)]
 struct Edge {
     from: usize,
@@ -54,7 +55,10 @@ impl Linear {
 pub(super) struct Differences {
     /// Whether variables are read as two's complement.
     signed: bool,
+    zero: usize,
     bounds: Vec<(i128, i128)>,
+    /// The fingerprints of the terms that stand as further variables.
+    atoms: Vec<u128>,
     edges: Vec<Edge>,
     choices: Vec<[Edge; 2]>,
     choices_left: u32,
@@ -99,7 +103,9 @@ impl Differences {
             let (low, high) = (domain.at_least(sign_bit(width)), domain.at_most(sign_bit(width) - 1));
             (to_signed(low.unwrap_or(first), width), to_signed(high.unwrap_or(last), width))
         }));
+        self.zero = self.bounds.len();
         self.bounds.push((0, 0));
+        self.atoms.clear();
         // Other conditions are left out. That is sound for "unsatisfiable", and a model is checked.
         let understood = problem.terms.iter().filter(|term| self.translate(problem, term).is_some()).count();
         if understood == 0 {
@@ -111,7 +117,8 @@ impl Differences {
         }
         let bits: Vec<u128> =
             problem.vars.iter().zip(values).map(|(var, value)| value as u128 & mask(var.width())).collect();
-        (understood == problem.terms.len() || problem.is_solved_by(&bits)).then_some(Answer::Sat(bits))
+        ((understood == problem.terms.len() && self.atoms.is_empty()) || problem.is_solved_by(&bits))
+            .then_some(Answer::Sat(bits))
     }
 
     fn translate(&mut self, problem: &Problem<'_>, term: &Term) -> Option<()> {
@@ -119,18 +126,24 @@ impl Differences {
         let (op, [a, b]) = term.parts() else {
             return None;
         };
-        if a.width() > 64 || a.tree_size().max(b.tree_size()) > LARGEST_OPERAND {
+        if a.width() > 64 {
             return None;
         }
-        let difference =
-            |signed| self.sum(self.read(problem, a, signed)?, self.read(problem, b, signed)?.negated());
+        let natural = self.signed;
+        let mut difference = |signed| {
+            let (x, y) = (
+                self.read(problem, a, signed, DEEPEST_OPERAND)?,
+                self.read(problem, b, signed, DEEPEST_OPERAND)?,
+            );
+            self.sum(x, y.negated())
+        };
         let ((least, most), value, inside) = match *op {
             Op::Less { signed } => {
                 let edge = difference(signed)?.at_least(0);
                 self.edges.push(if holds { edge.negated() } else { edge });
                 return Some(());
             }
-            Op::Eq => ((0, 0), difference(self.signed).or_else(|| difference(!self.signed))?, holds),
+            Op::Eq => ((0, 0), difference(natural).or_else(|| difference(!natural))?, holds),
             Op::Overflows { op: BinOp::Sub, signed } => {
                 (least_and_most(a.width(), signed), difference(signed)?, !holds)
             }
@@ -146,27 +159,44 @@ impl Differences {
     }
 
     fn sum(&self, a: Linear, b: Linear) -> Option<Linear> {
-        let zero = self.bounds.len() - 1;
+        let zero = self.zero;
         let (mut plus, mut minus) = ([a.plus, b.plus], [a.minus, b.minus]);
         for added in &mut plus {
             if let Some(taken) = minus.iter_mut().find(|taken| **taken == *added) {
                 (*added, *taken) = (zero, zero);
             }
         }
-        let only = |[x, y]: [usize; 2]| (x == zero || y == zero).then_some(x.min(y));
+        let only = |[x, y]: [usize; 2]| (x == zero || y == zero).then(|| x + y - zero);
         Some(Linear { plus: only(plus)?, minus: only(minus)?, constant: a.constant + b.constant })
     }
 
     /// The term as a signed or unsigned integer, if it wraps equally for all values of the variables.
-    fn read(&self, problem: &Problem<'_>, term: &Term, signed: bool) -> Option<Linear> {
-        let zero = self.bounds.len() - 1;
+    fn read(&mut self, problem: &Problem<'_>, term: &Term, signed: bool, depth: u32) -> Option<Linear> {
+        depth.checked_sub(1).and_then(|depth| self.read_parts(problem, term, signed, depth)).or_else(|| {
+            let atom = (term.tree_size() > 0).then(|| self.atom(term))?;
+            self.unwrapped(atom, term.width(), signed)
+        })
+    }
+
+    fn atom(&mut self, term: &Term) -> Linear {
+        let index = self.atoms.iter().position(|&atom| atom == term.fingerprint()).unwrap_or_else(|| {
+            let (low, high) = term.bounds();
+            self.bounds.push(if self.signed { term.signed_bounds() } else { (low as i128, high as i128) });
+            self.atoms.push(term.fingerprint());
+            self.atoms.len() - 1
+        });
+        Linear { plus: self.zero + 1 + index, minus: self.zero, constant: 0 }
+    }
+
+    fn read_parts(&mut self, problem: &Problem<'_>, term: &Term, signed: bool, depth: u32) -> Option<Linear> {
+        let zero = self.zero;
         let congruent = match term.parts() {
             (Op::Const, _) => Linear { plus: zero, minus: zero, constant: term.as_signed()? },
             (Op::Var, _) => Linear { plus: problem.index(term.as_var()?), minus: zero, constant: 0 },
-            (Op::ZExt, [inner]) => self.read(problem, inner, false)?,
-            (Op::SExt, [inner]) => self.read(problem, inner, true)?,
+            (Op::ZExt, [inner]) => self.read(problem, inner, false, depth)?,
+            (Op::SExt, [inner]) => self.read(problem, inner, true, depth)?,
             (Op::Binary(op @ (BinOp::Add | BinOp::Sub)), [a, b]) => {
-                let (x, y) = (self.read(problem, a, signed)?, self.read(problem, b, signed)?);
+                let (x, y) = (self.read(problem, a, signed, depth)?, self.read(problem, b, signed, depth)?);
                 let result = self.sum(x, if *op == BinOp::Sub { y.negated() } else { y })?;
                 // `a - b < 0`, on a path that has ruled out the overflow.
                 let rules_out_overflow = |known: &Term| {
@@ -180,10 +210,15 @@ impl Differences {
             }
             _ => return None,
         };
+        self.unwrapped(congruent, term.width(), signed)
+    }
+
+    /// Moves a value that is right modulo the width into the range of its type.
+    fn unwrapped(&self, congruent: Linear, width: u32, signed: bool) -> Option<Linear> {
         let (plus, minus) = (self.bounds[congruent.plus], self.bounds[congruent.minus]);
         let (low, high) = (plus.0 - minus.1 + congruent.constant, plus.1 - minus.0 + congruent.constant);
-        let (least, most) = least_and_most(term.width(), signed);
-        let wraps = (low - least) >> term.width() << term.width();
+        let (least, most) = least_and_most(width, signed);
+        let wraps = (low - least) >> width << width;
         (high - wraps <= most).then_some(Linear { constant: congruent.constant - wraps, ..congruent })
     }
 
@@ -222,10 +257,12 @@ impl Differences {
                 if needed > self.bounds[edge.to].1 {
                     return false;
                 }
-                let (domain, width) = (&problem.domains[edge.to], problem.vars[edge.to].width());
-                // After the last negative member comes the first positive one.
-                let member = domain.at_least(needed as u128 & mask(width)).unwrap_or(domain.first());
-                values[edge.to] = if self.signed { to_signed(member, width) } else { member as i128 };
+                values[edge.to] = problem.domains.get(edge.to).map_or(needed, |domain| {
+                    let width = problem.vars[edge.to].width();
+                    // After the last negative member comes the first positive one.
+                    let member = domain.at_least(needed as u128 & mask(width)).unwrap_or(domain.first());
+                    if self.signed { to_signed(member, width) } else { member as i128 }
+                });
                 if values[edge.to] != needed {
                     rounds_without_hole = 0;
                 }

@@ -9,6 +9,22 @@ use crate::term::{Span, Step, Support, Tape, Term, Var};
 /// A condition on one byte is tabulated inside a larger term only if it is this small.
 const LARGEST_TABULATED: u32 = 64;
 
+const LARGEST_SEARCHED: u32 = 2000;
+
+/// Whether the term is a small condition on one byte.
+#[inline]
+pub(super) fn is_tabulated(term: &Term) -> bool {
+    term.width() == 1
+        && term.tree_size() <= LARGEST_TABULATED
+        && matches!(term.support(), Support::One(var) if var.width() <= 8)
+}
+
+#[inline]
+fn settled(condition: &Term, possible: ByteSet) -> Span {
+    let holds = ByteSet(condition.truth_table());
+    Span::truth((possible & !holds).is_empty(), (possible & holds).is_empty())
+}
+
 /// The span of a step, from those of the steps before it and the domains of the variables.
 #[inline]
 pub(super) fn step_span(step: &Step<'_>, spans: &[Span], domain_of: impl FnOnce(Var) -> Domain) -> Span {
@@ -17,15 +33,27 @@ pub(super) fn step_span(step: &Step<'_>, spans: &[Span], domain_of: impl FnOnce(
         Support::One(var) if step.arity == 0 => domain_of(var).span(var.width()),
         // A span has no holes, and a set of bytes often does.
         Support::One(var)
-            if step.width == 1
-                && var.width() <= 8
-                && step.term.tree_size() <= LARGEST_TABULATED
+            if is_tabulated(step.term)
                 && let Domain::Bytes(possible) = domain_of(var) =>
         {
-            let holds = ByteSet(step.term.truth_table());
-            Span::truth((possible & !holds).is_empty(), (possible & holds).is_empty())
+            settled(step.term, possible)
         }
         _ => step.span(spans),
+    }
+}
+
+/// Whether the domain of a byte decides some condition inside the term, so that rewriting would shrink it.
+pub(super) fn settles_part(term: &Term, var: Var, domain: &Domain) -> bool {
+    match (term.support(), domain) {
+        (Support::One(only), Domain::Bytes(possible)) if only == var && is_tabulated(term) => {
+            settled(term, *possible).as_point().is_some()
+        }
+        (Support::None, _) | (_, Domain::Ranges(_)) => false,
+        (Support::One(only), _) if only != var => false,
+        _ => {
+            term.tree_size() <= LARGEST_SEARCHED
+                && term.parts().1.iter().any(|part| settles_part(part, var, domain))
+        }
     }
 }
 

@@ -2,11 +2,16 @@
 //!
 //! It decides bounded arithmetic, such as whether the digits of a number can overflow.
 
+use std::cmp::Reverse;
+
+use casesmith_readable::ByteSet;
+
 use super::chain::{Answer, Link};
 use super::domain::Domain;
 use super::independence::Problem;
-use super::specialise::step_span;
-use crate::term::{Op, Span, Tape, sign_bit};
+use super::order::literal;
+use super::specialise::{is_tabulated, step_span};
+use crate::term::{Op, Span, Support, Tape, sign_bit};
 
 pub(super) struct Splitter {
     /// How many steps it may evaluate.
@@ -16,7 +21,15 @@ pub(super) struct Splitter {
 impl Link for Splitter {
     fn decide(&mut self, problem: &Problem<'_>) -> Option<Answer> {
         let tape = Tape::new(problem.terms);
+        if contradicts_bounds(problem, &tape) {
+            return Some(Answer::Unsat);
+        }
         let mut domains = problem.domains.clone();
+        // The likeliest to fail come last: the newest, but not an inequality, and then whichever failed last.
+        let mut roots = tape.roots().to_vec();
+        roots.sort_by_key(
+            |&root| !matches!(literal(tape.steps()[root].term), (term, false) if *term.parts().0 == Op::Eq),
+        );
         // Each split: the variable, its domain before, and the half that is still to be tried.
         let mut splits: Vec<(usize, Domain, Option<Domain>)> = Vec::new();
         let (mut spans, mut relevant) = (Vec::new(), Vec::new());
@@ -25,13 +38,27 @@ impl Link for Splitter {
             for step in tape.steps() {
                 spans.push(step_span(step, &spans, |var| domains[problem.index(var)].clone()));
             }
-            if tape.roots().iter().all(|&root| spans[root] != Span::point(0)) {
-                let Some(index) = variable_to_split(problem, &tape, &spans, &domains, &mut relevant) else {
+            if let Some(failed) = roots.iter().rposition(|&root| spans[root] == Span::point(0)) {
+                roots[failed..].rotate_left(1);
+            } else {
+                let open = roots.iter().rfind(|&&root| spans[root].as_point().is_none());
+                let Some((index, part)) =
+                    open.and_then(|&root| next_split(problem, &tape, root, &spans, &domains, &mut relevant))
+                else {
                     let values =
                         problem.vars.iter().zip(&domains).map(|(var, domain)| domain.simplest(var.width()));
                     return Some(Answer::Sat(values.collect()));
                 };
-                let (first, second) = halves(&domains[index], problem.vars[index].width());
+                let width = problem.vars[index].width();
+                let (first, second) = part.map_or_else(
+                    || halves(&domains[index], width),
+                    |part| {
+                        (
+                            domains[index].intersection(&part),
+                            domains[index].intersection(&part.complement(width)),
+                        )
+                    },
+                );
                 splits.push((index, std::mem::replace(&mut domains[index], first), Some(second)));
                 continue;
             }
@@ -51,38 +78,76 @@ impl Link for Splitter {
     }
 }
 
-/// A variable on which an undecided condition still depends: the first byte, as text is read from the left,
-/// or else the one with the most values.
-fn variable_to_split(
+/// Whether some condition fails once every part is within the constant bounds that other conditions put on it.
+fn contradicts_bounds(problem: &Problem<'_>, tape: &Tape<'_>) -> bool {
+    let steps = tape.steps();
+    let bound = |&root: &usize| {
+        let holds = *steps[root].op != Op::Not;
+        let comparison = &steps[if holds { root } else { steps[root].args[0] }];
+        let (Op::Less { signed }, [part, limit, _]) = (comparison.op, comparison.args) else { return None };
+        Some((part, *signed, holds, steps[limit].term.as_const()?))
+    };
+    let mut bounds: Vec<_> = tape.roots().iter().filter_map(bound).collect();
+    bounds.sort_unstable();
+    let (mut bounds, mut spans) = (bounds.into_iter().peekable(), Vec::with_capacity(steps.len()));
+    for (position, step) in steps.iter().enumerate() {
+        let mut span = step_span(step, &spans, |var| problem.domains[problem.index(var)].clone());
+        while let Some((_, signed, below, limit)) = bounds.next_if(|bound| bound.0 == position) {
+            let flip = if signed { sign_bit(step.width) } else { 0 };
+            let (low, high) = Span::between(
+                step.width,
+                span.start() ^ flip,
+                span.start().wrapping_add(span.extent()) ^ flip,
+            )
+            .unsigned(step.width);
+            let (low, high) = if below {
+                (low, high.min((limit ^ flip).saturating_sub(1)))
+            } else {
+                (low.max(limit ^ flip), high)
+            };
+            if low > high {
+                return true;
+            }
+            span = Span::between(step.width, low ^ flip, high ^ flip);
+        }
+        spans.push(span);
+    }
+    tape.roots().iter().any(|&root| spans[root] == Span::point(0))
+}
+
+/// A variable of an undecided condition, and perhaps where to cut it.
+///
+/// A test of one byte comes first, and cuts that byte's domain. Then comes the first byte, as text is read from
+/// the left, and last the variable with the most values.
+fn next_split(
     problem: &Problem<'_>,
     tape: &Tape<'_>,
+    root: usize,
     spans: &[Span],
     domains: &[Domain],
     relevant: &mut Vec<bool>,
-) -> Option<usize> {
+) -> Option<(usize, Option<Domain>)> {
     relevant.clear();
-    relevant.resize(spans.len(), false);
-    for &root in tape.roots() {
-        relevant[root] = true;
-    }
+    relevant.resize(root + 1, false);
+    relevant[root] = true;
     let mut best = None;
-    for (position, step) in tape.steps().iter().enumerate().rev() {
+    for (position, step) in tape.steps()[..=root].iter().enumerate().rev() {
         if !relevant[position] || spans[position].as_point().is_some() {
             continue;
         }
-        if let Some(var) = step.term.as_var() {
-            let index = problem.index(var);
-            let urgency = if var.width() <= 8 { u128::MAX } else { domains[index].count() };
-            best = best.max(Some((urgency, std::cmp::Reverse(index))));
-        } else if let (Op::Ite, Some(holds)) = (step.op, spans[step.args[0]].as_point()) {
-            relevant[step.args[if holds == 1 { 1 } else { 2 }]] = true;
-        } else {
-            for &operand in step.operands() {
-                relevant[operand] = true;
+        let is_test = is_tabulated(step.term);
+        match (step.term.support(), step.op, spans[step.args[0]].as_point()) {
+            (Support::One(var), ..) if is_test || step.arity == 0 => {
+                let index = problem.index(var);
+                let urgency = if var.width() <= 8 { u128::MAX } else { domains[index].count() };
+                best = best.max(Some((is_test, urgency, Reverse(index), position)));
             }
+            (_, Op::Ite, Some(holds)) => relevant[step.args[if holds == 1 { 1 } else { 2 }]] = true,
+            _ => step.operands().iter().for_each(|&operand| relevant[operand] = true),
         }
     }
-    best.map(|(_, index)| index.0)
+    let (is_test, _, Reverse(index), position) = best?;
+    Some((index, is_test.then(|| Domain::Bytes(ByteSet(tape.steps()[position].term.truth_table())))))
 }
 
 /// The half nearer to zero comes first. The signs part first, and then runs of values, so spans get tight soon.

@@ -1,7 +1,7 @@
 //! Builds the operators that move bits about, and choices.
 
 use super::node::make;
-use super::{MAX_WIDTH, Op, Term, mask, to_signed};
+use super::{BinOp, MAX_WIDTH, Op, Term, mask, to_signed};
 
 impl Term {
     /// Widens with zeros. A smaller `width` truncates.
@@ -79,6 +79,12 @@ impl Term {
             (Op::ZExt, [inner]) if low >= inner.width() => Self::constant(width, 0),
             (Op::ZExt, [inner]) if low == 0 => inner.zext(width),
             (Op::SExt, [inner]) if low == 0 => inner.sext(width),
+            // (char)(0xc0 | c)
+            (Op::Binary(op @ (BinOp::And | BinOp::Or)), [a, b])
+                if low == 0 && b.as_const().is_some() && self.tree_size() <= 64 =>
+            {
+                Self::binary(*op, &a.trunc(width), &b.trunc(width))
+            }
             _ => make(Op::Extract { low: low as u8 }, width, std::slice::from_ref(self)),
         }
     }
@@ -131,6 +137,8 @@ impl Term {
         match (then.width(), then.as_const(), otherwise.as_const()) {
             (width, Some(1), Some(0)) => condition.zext(width),
             (width, Some(0), Some(1)) => condition.not().zext(width),
+            (1, ..) if otherwise == condition => condition.and(then),
+            (1, ..) if then == condition => condition.or(otherwise),
             (1, Some(1), _) => condition.or(otherwise),
             (1, Some(_), _) => condition.not().and(otherwise),
             (1, _, Some(1)) => condition.not().or(then),

@@ -1,5 +1,7 @@
 //! Builds comparisons. All of them become `Eq` or `Less`, perhaps negated, on the narrowest operands.
 
+use smallvec::SmallVec;
+
 use super::node::make;
 use super::{BinOp, Cmp, Op, Term, mask, sign_bit, to_signed};
 
@@ -77,13 +79,33 @@ impl Term {
     }
 }
 
-/// Applies `test` to both arms of a choice that has a constant arm, as the library's `strlen` builds.
+/// Applies `test` to both arms of a choice that has a small arm, as the library's `strlen` builds. The choice may
+/// lie under a few operators whose other operands are constant, as in `(int)strlen(s) + 1`.
 fn into_choice(a: &Term, test: impl Fn(&Term) -> Term) -> Option<Term> {
-    let (Op::Ite, [condition, then, otherwise]) = a.parts() else {
-        return None;
+    let mut wrappers: SmallVec<[(&Term, usize); 4]> = SmallVec::new();
+    let mut inner = a;
+    let [condition, then, otherwise] = loop {
+        match inner.parts() {
+            (Op::Ite, [condition, then, otherwise]) => break [condition, then, otherwise],
+            (_, operands) if wrappers.len() < wrappers.inline_size() => {
+                let mut symbolic =
+                    operands.iter().enumerate().filter(|operand| operand.1.as_const().is_none());
+                let (side, only) = symbolic.next().filter(|_| symbolic.next().is_none())?;
+                wrappers.push((inner, side));
+                inner = only;
+            }
+            _ => return None,
+        }
     };
-    let worthwhile = a.tree_size() <= LARGEST_OPENED && (then.tree_size() <= 8 || otherwise.tree_size() <= 8);
-    worthwhile.then(|| Term::ite(condition, &test(then), &test(otherwise)))
+    let wrap = |arm: &Term| {
+        wrappers.iter().rev().fold(arm.clone(), |arm, &(wrapper, side)| {
+            let mut operands: SmallVec<[Term; 3]> = wrapper.parts().1.into();
+            operands[side] = arm;
+            Term::rebuild(wrapper.parts().0, wrapper.width(), &operands)
+        })
+    };
+    let worthwhile = a.tree_size() <= LARGEST_OPENED && then.tree_size().min(otherwise.tree_size()) <= 8;
+    worthwhile.then(|| Term::ite(condition, &test(&wrap(then)), &test(&wrap(otherwise))))
 }
 
 fn equals_constant(a: &Term, k: u128) -> Term {
@@ -115,6 +137,7 @@ fn equals_constant(a: &Term, k: u128) -> Term {
                 Term::bool(false)
             }
         }
+        (Op::Lookup(table), [_]) if k != 0 && !table.contains(&k) => Term::bool(false),
         (Op::Concat, [high, low]) => is(low, k).and(&is(high, k >> low.width())),
         _ => into_choice(a, |arm| is(arm, k)).unwrap_or_else(|| make(Op::Eq, 1, &[a.clone(), a.like(k)])),
     }
@@ -128,6 +151,10 @@ fn equals_symbol(a: &Term, b: &Term) -> Term {
         _ if a.width() == 1 => a.xor(b).not(),
         ((Op::ZExt, [x]), (Op::ZExt, [y])) | ((Op::SExt, [x]), (Op::SExt, [y])) if x.width() == y.width() => {
             x.equals(y)
+        }
+        // A `char` and an `unsigned char`.
+        ((Op::SExt, [x]), (Op::ZExt, [y])) | ((Op::ZExt, [y]), (Op::SExt, [x])) if x.width() == y.width() => {
+            x.equals(y).and(&x.like(0).sle(x))
         }
         ((Op::Concat, [a_high, a_low]), (Op::Concat, [b_high, b_low])) if a_low.width() == b_low.width() => {
             a_low.equals(b_low).and(&a_high.equals(b_high))

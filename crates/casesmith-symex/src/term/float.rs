@@ -209,7 +209,7 @@ impl Term {
     pub fn float_compare(predicate: FloatCmp, a: &Self, b: &Self) -> Self {
         use FloatCmp as P;
         debug_assert_eq!(a.width(), b.width());
-        let test = |op, x: &Self, y: &Self| make(op, 1, &[x.clone(), y.clone()]);
+        let test = |op, x: &Self, y: &Self| Self::float_operator(op, 1, &[x.clone(), y.clone()]);
         let less = |x, y| test(Op::FloatLess { or_equal: false }, x, y);
         let at_most = |x, y| test(Op::FloatLess { or_equal: true }, x, y);
         let unless = |opposite| Self::float_compare(opposite, a, b).not();
@@ -269,20 +269,10 @@ impl Term {
 
     /// Rounds toward zero. A NaN or a value out of range gives only the top bit, as the x86 does for `int`.
     pub fn float_to_int(&self, signed: bool, width: u32) -> Self {
-        match self.parts() {
-            // (int)(double)n
-            (Op::IntToFloat { signed: was_signed }, [whole])
-                if *was_signed == signed
-                    && whole.width() == width
-                    && width <= FloatFormat::of(self.width()).precision =>
-            {
-                whole.clone()
-            }
-            _ => self.unary(Op::FloatToInt { signed }, width),
-        }
+        self.unary(Op::FloatToInt { signed }, width)
     }
 
     fn unary(&self, op: Op, width: u32) -> Self {
-        make(op, width, std::slice::from_ref(self))
+        Self::float_operator(op, width, std::slice::from_ref(self))
     }
 }

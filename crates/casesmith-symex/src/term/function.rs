@@ -6,7 +6,6 @@
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 
-use super::node::make;
 use super::{Op, Term, default_nan, float_from_f64, float_to_f64};
 
 /// A function of up to three bit patterns, which its name identifies.
@@ -117,7 +116,7 @@ fn decimal(width: u32, digits: u128, exponent: i32) -> u128 {
 impl Term {
     /// `function` of its operands, with a result of `width` bits.
     pub fn apply(function: Function, width: u32, operands: &[Self]) -> Self {
-        make(Op::Apply(function), width, operands)
+        Self::float_operator(Op::Apply(function), width, operands)
     }
 
     /// The bits of the float nearest to an unsigned decimal number, or a hexadecimal one with its exponent.

@@ -15,6 +15,7 @@ mod node;
 mod op;
 mod span;
 mod tape;
+mod whole;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -246,7 +247,7 @@ impl Term {
             (Op::Extract { low }, [a]) => a.extract((*low).into(), width),
             (Op::Concat, [high, low]) => high.concat(low),
             (Op::Ite, [condition, then, otherwise]) => Self::ite(condition, then, otherwise),
-            _ => node::make(op.clone(), width, args),
+            _ => Self::float_operator(op.clone(), width, args),
         }
     }
 }

@@ -71,6 +71,15 @@ fn a_passed_deadline_is_forgotten_with_the_deadline() {
 }
 
 #[test]
+fn a_quick_question_is_put_off_even_after_it_was_answered() {
+    let (mut solver, mut constraints) = (Solver::new(config()), Constraints::default());
+    assert_eq!(solver.check(&constraints, &hard_condition()), Verdict::Unsat);
+    assert!(solver.try_branch(&mut constraints, &hard_condition()).is_none());
+    assert_eq!(constraints.terms(), []);
+    assert!(solver.try_branch(&mut constraints, &variable(0, 32).ult(&variable(1, 32))).is_some());
+}
+
+#[test]
 fn cvc5_is_spoken_to_as_well() {
     let Some(program) = casesmith_testkit::optional("cvc5") else { return };
     let mut smt = Smt::new(Arc::new(SolverConfig { program: Some(program), ..config() }));

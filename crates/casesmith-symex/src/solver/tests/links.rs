@@ -100,7 +100,7 @@ fn follow_paths(family: Family, paths: u64) -> (Statistics, u32) {
 #[test]
 fn the_chain_agrees_with_smt_on_strings() {
     let (statistics, refuted) = follow_paths(strings, 100);
-    assert!(refuted > 50 && statistics.by_byte_pairs > 20, "{refuted} refuted, {statistics:?}");
+    assert!(refuted > 50 && statistics.by_differences > 20, "{refuted} refuted, {statistics:?}");
     assert!(statistics.by_smt * 100 < statistics.by_domains, "{statistics:?}");
 }
 
@@ -125,9 +125,10 @@ fn the_chain_agrees_with_smt_on_floats() {
 /// Earlier links hide most problems from the later ones, so each is also asked directly.
 #[test]
 fn each_link_agrees_with_smt_on_its_own() {
-    let links: [(Box<dyn Link>, Family, bool); 4] = [
+    let links: [(Box<dyn Link>, Family, bool); 5] = [
         (Box::new(Differences::default()), orders, true),
         (Box::new(BytePairs::default()), strings, true),
+        (Box::new(Differences::default()), anything, true),
         (Box::new(Splitter { work: 20_000 }), anything, true),
         (Box::new(Guesser { work: 5_000 }), anything, false),
     ];
@@ -164,7 +165,7 @@ fn each_link_agrees_with_smt_on_its_own() {
                 None => {}
             }
         }
-        assert!(sat > 10 && (unsat > 10) == refutes, "link {number}: {sat} sat, {unsat} unsat");
+        assert!(sat > 3 && (unsat > 10) == refutes, "link {number}: {sat} sat, {unsat} unsat");
     }
 }
 

@@ -164,8 +164,13 @@ impl Generator {
         let other = self.width();
         match self.random.random_range(0..10) {
             0 if other != width => Pair::of(Op::FloatConvert, width, &[&self.float(other, depth)]),
-            1 => Pair::of(Op::IntToFloat { signed: self.random.random() }, width, &[&self.variable(other)]),
-            2..6 => {
+            1 => Pair::of(Op::IntToFloat { signed: self.random.random() }, width, &[&self.small_integer()]),
+            2 => Pair::of(
+                Op::Ite,
+                width,
+                &[&self.variable(1), &self.float(width, depth), &self.float(width, depth)],
+            ),
+            3..6 => {
                 let rounding = self.pick(&[NearestEven, NearestAway, Up, Down, TowardZero]);
                 let op = self.pick(&[Op::FloatNeg, Op::FloatAbs, Op::FloatSqrt, Op::FloatRound(rounding)]);
                 Pair::of(op, width, &[&self.float(width, depth)])
@@ -175,6 +180,11 @@ impl Generator {
                 Pair::of(Op::Float(op), width, &[&self.float(width, depth), &self.float(width, 0)])
             }
         }
+    }
+
+    fn small_integer(&mut self) -> Pair {
+        let width = self.pick(&[4, 11, 12, 24, 25, 32, 53, 54, 64, 128]);
+        self.variable(width)
     }
 
     /// A float, or a comparison or a conversion of one.

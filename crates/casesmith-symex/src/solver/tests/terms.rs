@@ -12,8 +12,14 @@ const FLOAT_WIDTHS: &[u32] = &[16, 32, 64, 80, 128];
 fn random_model(generator: &mut Generator, term: &Term, floats: bool) -> Model {
     let mut model = Model::default();
     for var in term.vars() {
-        model
-            .set(var, if floats { generator.float_value(var.width()) } else { generator.value(var.width()) });
+        model.set(
+            var,
+            if floats && FLOAT_WIDTHS.contains(&var.width()) {
+                generator.float_value(var.width())
+            } else {
+                generator.value(var.width())
+            },
+        );
     }
     model
 }
@@ -102,7 +108,9 @@ fn spans_hold_every_result() {
             for var in tape.vars() {
                 let extent = span_of(var).extent();
                 let any = generator.random.random_range(0..=extent);
-                let special = generator.float_value(var.width().max(16)).wrapping_sub(first.value(var))
+                let special = generator
+                    .float_value(var.width().next_power_of_two().max(16))
+                    .wrapping_sub(first.value(var))
                     & mask(var.width());
                 inside.set(
                     var,
