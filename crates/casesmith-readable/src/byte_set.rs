@@ -12,6 +12,7 @@ impl ByteSet {
     pub const PRINTABLE: Self = Self::range(b' ', b'~');
     pub const LETTERS: Self = Self::range(b'A', b'Z').union(Self::range(b'a', b'z'));
 
+    #[inline]
     pub const fn only(byte: u8) -> Self {
         let mut words = [0; 4];
         words[byte as usize / 64] = 1 << (byte % 64);
@@ -19,6 +20,7 @@ impl ByteSet {
     }
 
     /// Both ends are included.
+    #[inline]
     pub const fn range(first: u8, last: u8) -> Self {
         let mut words = [0; 4];
         let mut word = first as usize / 64;
@@ -31,30 +33,36 @@ impl ByteSet {
         Self(words)
     }
 
+    #[inline]
     const fn union(self, other: Self) -> Self {
         let (a, b) = (self.0, other.0);
         Self([a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]])
     }
 
+    #[inline]
     pub fn contains(self, byte: u8) -> bool {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 == 1
     }
 
+    #[inline]
     pub fn is_empty(self) -> bool {
         self == Self::EMPTY
     }
 
+    #[inline]
     pub fn first(self) -> Option<u8> {
         let word = self.0.iter().position(|&word| word != 0)?;
         Some(word as u8 * 64 + self.0[word].trailing_zeros() as u8)
     }
 
+    #[inline]
     pub fn last(self) -> Option<u8> {
         let word = self.0.iter().rposition(|&word| word != 0)?;
         Some(word as u8 * 64 + self.0[word].ilog2() as u8)
     }
 
     /// The value of a set of one.
+    #[inline]
     pub fn single(self) -> Option<u8> {
         self.first().filter(|&first| self == Self::only(first))
     }
@@ -74,6 +82,7 @@ impl ByteSet {
 
 impl BitAnd for ByteSet {
     type Output = Self;
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
     }
@@ -81,6 +90,7 @@ impl BitAnd for ByteSet {
 
 impl BitOr for ByteSet {
     type Output = Self;
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         self.union(other)
     }
@@ -88,6 +98,7 @@ impl BitOr for ByteSet {
 
 impl Not for ByteSet {
     type Output = Self;
+    #[inline]
     fn not(self) -> Self {
         Self(self.0.map(|word| !word))
     }
