@@ -100,7 +100,7 @@ impl Reduction {
         if is_inherited(tool, roster, oracle)? {
             return Ok(Outcome::Inherited);
         }
-        let is_explained = is_minimal && !failure.exact && failure.setup.kind == Kind::Valid;
+        let is_explained = is_minimal && !failure.exact && failure.setup.kind != Kind::Invalid;
         let (signature, aliases) = match failure.causes.first().filter(|_| is_explained) {
             Some(cause) => {
                 (cause.clone(), signatures.iter().map(|signature| qualified(signature, cause)).collect())

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use casesmith_pygen::Kind;
+
 use super::{Event, Settings};
 use crate::parallel::map_in_order;
 use crate::tools::{Tool, Workshop};
@@ -36,7 +38,11 @@ pub fn open(settings: &Settings, on_event: &mut dyn FnMut(Event)) -> Result<Rost
     let workshop = Arc::new(Workshop::new(&interpreters[0], &interpreters[1..], settings.limits)?);
     let takes_all = settings.tools.is_empty();
     let specs = if takes_all {
-        ToolSpec::built_in().chain(ToolSpec::interpreter_pairs(interpreters)).collect()
+        let pairs = match settings.programs.kind {
+            Kind::Runnable => ToolSpec::execution_pairs(interpreters),
+            Kind::Valid | Kind::Invalid => ToolSpec::interpreter_pairs(interpreters),
+        };
+        ToolSpec::built_in().chain(pairs).collect()
     } else {
         with_distinct_names(&settings.tools)
     };

@@ -7,6 +7,7 @@ use casesmith_pygen::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::execution::words_of;
 use crate::text::file_name;
 use crate::{Error, Result};
 
@@ -50,8 +51,8 @@ macro_rules! modules {
 
 /// The Python side of the hunt, and then the adapters.
 pub(super) const MODULES: &[(&str, &str)] = modules!(
-    branches errors judge meanings model outline properties service shapes source standalone watchdog;
-    ast_unparse autoflake autopep8 black command cpython flake8 function interpreters isort lib2to3 libcst
+    behaviour branches errors judge meanings model outline properties rejection runner service shapes source standalone watchdog;
+    ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst
     mccabe mypy parso pyflakes pyformat pylint pyupgrade ruff ruff_check ruff_fix ruff_format tokenize
     vulture yapf
 );
@@ -162,11 +163,8 @@ impl ToolSpec {
     }
 
     fn pair(one: &Interpreter, other: &Interpreter, label: &str, newest: Version) -> Self {
-        let command = |python: &Interpreter| {
-            [vec![python.path.to_string_lossy().into_owned()], python.flags.clone()].concat()
-        };
         let settings = json!({
-            "one": command(one), "other": command(other), "oldest": one.version.minor(), "newest": newest.minor(),
+            "one": words_of(one), "other": words_of(other), "oldest": one.version.minor(), "newest": newest.minor(),
         });
         Self { name: format!("python{}-vs-{label}", one.version), adapter: "interpreters".into(), settings }
     }

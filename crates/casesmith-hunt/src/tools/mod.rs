@@ -3,6 +3,7 @@
 mod catalog;
 mod check;
 mod death;
+mod execution;
 mod failure;
 mod survey;
 mod tool;

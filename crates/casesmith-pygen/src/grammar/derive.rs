@@ -5,6 +5,8 @@
 //! that holds it: what came before it, and the shortest way to finish what is still open. If that is refused
 //! although the production's shortest form is accepted, the production is at fault, and only it is redrawn.
 
+use std::collections::VecDeque;
+
 use casesmith_choice::{Label, Source};
 
 use super::analysis::Cost;
@@ -23,7 +25,8 @@ const MAX_ITEM: u32 = 120;
 /// A production is judged once it holds this many tokens that no check has seen, or ends a line.
 const UNSEEN: usize = 5;
 /// About how many of the tokens before a production its check sees.
-const CONTEXT: usize = 400;
+const CONTEXT: usize = 150;
+const REMEMBERED: usize = 16;
 
 /// A lookahead that the next token has to satisfy.
 #[derive(Clone, Copy)]
@@ -49,6 +52,8 @@ pub(super) struct Derivation<'a> {
     statements: Vec<usize>,
     /// How many of `pieces` were in the last program that was accepted.
     accepted: usize,
+    /// The latest checks. The productions that enclose one another often ask the same.
+    verdicts: VecDeque<(String, bool)>,
     expectations: Vec<Expectation>,
     /// The step of the earliest lookahead that was not satisfied.
     violation: Option<u64>,
@@ -79,6 +84,7 @@ impl<'a> Derivation<'a> {
             pending: Vec::new(),
             statements: Vec::new(),
             accepted: 0,
+            verdicts: VecDeque::new(),
             expectations: Vec::new(),
             violation: None,
             steps: 0,
@@ -248,9 +254,15 @@ impl<'a> Derivation<'a> {
         let earlier = self.statements.partition_point(|&statement| statement + CONTEXT <= length);
         let from = earlier.checked_sub(1).map_or(0, |index| self.statements[index]);
         let text = render(&self.grammar.lowered, self.pieces[from..length].iter().chain(&ending));
+        if let Some(&(_, verdict)) = self.verdicts.iter().find(|(judged, _)| *judged == text) {
+            return verdict;
+        }
         match check(text.as_bytes(), self.start) {
-            Ok(Verdict::Accepted) => return true,
-            Ok(Verdict::Refused(_)) => return false,
+            Ok(verdict @ (Verdict::Accepted | Verdict::Refused(_))) => {
+                self.verdicts.truncate(REMEMBERED);
+                self.verdicts.push_front((text, verdict == Verdict::Accepted));
+                return verdict == Verdict::Accepted;
+            }
             Ok(Verdict::Crashed(_)) => self.crash = Some(text),
             // The gate meets the same error, and reports it.
             Err(_) => {}

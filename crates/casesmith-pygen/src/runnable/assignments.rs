@@ -141,8 +141,12 @@ impl Builder<'_> {
         ]);
         self.spend(3);
         let line = self.fill(template).text;
-        let (first, second) = (self.bind(first), self.bind(second));
-        self.line(&line.replace("$1", &first).replace("$2", &second));
+        let names = [first, second].map(|kind| self.bind(kind));
+        if second.is_container() {
+            // mypy cannot infer the type of a rest that it can see to be empty.
+            self.line(&format!("{}: {}", names[1], self.annotation(second)));
+        }
+        self.line(&line.replace("$1", &names[0]).replace("$2", &names[1]));
         Some(())
     }
 

@@ -1,6 +1,6 @@
 //! `match` statements, with patterns that suit the subject's type.
 
-use super::builder::Builder;
+use super::builder::{Access, Builder};
 use super::types::Type;
 use crate::Feature;
 
@@ -8,7 +8,11 @@ impl Builder<'_> {
     pub(super) fn match_statement(&mut self) -> Option<()> {
         let kind =
             self.any_type(|kind| !matches!(kind, Type::Set(_) | Type::Callable | Type::Float | Type::Bytes));
-        let subject = self.value(kind).text;
+        let mut subject = self.value(kind).text;
+        // Under `exec`, CPython 3.10 makes no `__annotations__` for a module whose only ones are inside a `match`.
+        if self.frame.level == 0 {
+            subject = self.declare_as(kind, &subject, Access::ReadOnly);
+        }
         self.suite(&format!("match {subject}"), |builder| {
             for _ in 0..builder.source.between(1, 3) {
                 builder.spend(10);

@@ -11,6 +11,7 @@ use crate::Feature::{
 };
 use crate::FeatureSet;
 
+const FIRST_VARIABLE: Label = Label::new("runnable variable");
 const STATEMENT: Label = Label::new("runnable statement");
 
 /// Far more than a print takes, so that the budget bounds the output too and no hot loop can afford one.
@@ -81,6 +82,13 @@ const PRODUCTIONS: &[Production] = &[
 
 impl Builder<'_> {
     pub(super) fn module(&mut self) {
+        // Variables come first, or the compiler would fold the first statements into constants.
+        self.frame.budget = 0;
+        while self.variables.len() < 6 && self.nodes < self.wanted / 4 && self.source.flip(0.85) {
+            self.source.open(FIRST_VARIABLE);
+            self.declaration();
+            self.source.close();
+        }
         let mut spent = 0;
         while self.nodes < self.wanted && self.source.flip(1.0 - 1.0 / f64::from(self.wanted + 1)) {
             self.frame.budget = if spent < PROGRAM_BUDGET { STATEMENT_BUDGET } else { LEAN_BUDGET };

@@ -15,7 +15,7 @@ pub struct ProgramOptions {
     pub target: Option<Version>,
     /// valid (compiles; never run it), runnable (safe to run) or invalid (one slip)
     #[arg(long, default_value_t)]
-    kind: Kind,
+    pub kind: Kind,
     /// file (a module), eval (an expression) or single (an interactive statement)
     #[arg(long, default_value_t)]
     start: Start,

@@ -25,9 +25,16 @@ def judge(setting: Setting, source: bytes, last: str | None = None) -> str | Fai
         return {**failure(CRASH, errors.of_crash(error), Case(setting, source, None)), "in_compiler": True}
     if (tree is None) != (setting.kind == "invalid"):
         return "invalid"
-    if tree is not None and (not can(encoding_of, source) or setting.tool.unsupported(source)):
+    if not can(encoding_of, source) or is_unsupported(setting, source):
         return "skipped"
     return first_failure(Case(setting, source, tree), last) or "passed"
+
+
+def is_unsupported(setting: Setting, source: bytes) -> bool:
+    try:
+        return setting.tool.unsupported(source)
+    except NOT_PYTHON:  # The test needed a valid program.
+        return False
 
 
 def run_quietly(setting: Setting, source: bytes) -> None:
@@ -103,9 +110,15 @@ def failure(broken: Property, symptom: Symptom, case: Case) -> Failure:
         "family": family,
         "signature": printable(f"{broken.name}: {symptom.shape}"),
         "exact": symptom.exact,
-        "causes": shapes.causes(case.source, family) if case.tree is not None else [],
+        "causes": causes_of(symptom, case, family),
         "detail": printable(symptom.detail),
     }
+
+
+def causes_of(symptom: Symptom, case: Case, family: str) -> list[str]:
+    if symptom.causes is not None:
+        return symptom.causes
+    return shapes.causes(case.source, family) if case.tree is not None else []
 
 
 def printable(text: str) -> str:

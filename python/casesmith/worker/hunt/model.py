@@ -63,6 +63,10 @@ class Tool:
     relies_on: tuple[str, ...] = ()
     # The modules whose branches count as coverage.
     traced: tuple[str, ...] = ()
+    # Whether it promises to refuse all that CPython's grammar does.
+    is_strict: bool = False
+    # Whether its options `one` and `other` are two interpreters that run programs.
+    executes: bool = False
 
 
 UNKNOWN: Any = object()
@@ -78,10 +82,17 @@ class Bound:
             name: value for name, value in {**options, "target": target}.items() if name in accepted
         }
         self.results: dict[bytes, Any] = {}
+        self.errors: dict[bytes, Exception] = {}
 
     def __call__(self, source: bytes) -> Any:
+        if source in self.errors:
+            raise self.errors[source]
         if source not in self.results:
-            self.results[source] = self.function(source, **self.options)
+            try:
+                self.results[source] = self.function(source, **self.options)
+            except Exception as error:
+                self.errors[source] = error
+                raise
         return self.results[source]
 
 
@@ -153,6 +164,8 @@ class Symptom(NamedTuple):
     detail: str
     # Whether the shape names one bug, as a place in the tool's code does. Other shapes vary with the program.
     exact: bool = False
+    # The signatures that it would get if the program were minimal. None leaves that to the program's layout.
+    causes: list[str] | None = None
 
 
 class Property(NamedTuple):

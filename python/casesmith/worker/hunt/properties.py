@@ -9,7 +9,9 @@ from collections import Counter
 from typing import Any
 
 from . import shapes
+from .behaviour import BEHAVIOUR, EXECUTION
 from .model import Case, Meaning, Property, Run, Symptom, always, same_tree
+from .rejection import REJECTION
 from .source import compile_error, text_of, tokens_of
 
 MOST_ROUNDS = 5
@@ -164,6 +166,8 @@ CRASH = Property("crash", "crashes on valid code", 2, always, accepts, lambda _:
 REFUSAL = CRASH._replace(name="refusal", summary="refuses valid code", rank=3)
 
 PROPERTIES = [
+    *REJECTION,
+    EXECUTION,
     Property(
         "round-trip",
         "does not print back the code that it parsed",
@@ -192,6 +196,7 @@ PROPERTIES = [
         explain=shapes.of_invalid_output,
         family="output",
     ),
+    BEHAVIOUR,
     Property(
         "meaning",
         "changes the meaning of the code",

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use casesmith_hunt::{Baseline, Role, Settings, Shard, Strategy, ToolSpec};
+use casesmith_pygen::Kind;
 use clap::{Args, ValueEnum};
 
 use self::display::Display;
@@ -139,7 +140,11 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
     let role = arguments.role.map(Role::from);
     let mut tools = Vec::new();
     for word in &arguments.tools {
-        tools.extend(ToolSpec::named(word, role, &interpreters)?);
+        if word == "interpreters" && arguments.program.kind == Kind::Runnable {
+            tools.extend(ToolSpec::execution_pairs(&interpreters));
+        } else {
+            tools.extend(ToolSpec::named(word, role, &interpreters)?);
+        }
     }
     for command in &arguments.cmd {
         tools.push(ToolSpec::command(command, role)?);

@@ -61,7 +61,7 @@ def anchored(command: str, folder: str) -> str:
 
 def tool(command: str, role: str | None, folder: str) -> Tool:
     """Learns from two programs where the command's output goes, and which statuses are normal for it."""
-    command = anchored(command, folder)
+    command, is_strict = anchored(command, folder), role == "parser"
     neat_status, neat_printed, errors, _ = call_command(NEAT, command)
     if neat_status in (126, 127) or (neat_status and role != "linter"):
         if neat_status in (126, 127) or role or errors:
@@ -93,4 +93,5 @@ def tool(command: str, role: str | None, folder: str) -> Tool:
         cost=50,
         meaning=formatted_meaning,
         rewrites=always if role == "fixer" else never,
+        is_strict=is_strict,
     )

@@ -42,6 +42,7 @@ def tool(path: str, role: str | None, folder: str) -> Tool:
     returns_code = returns_code and b"value" in as_bytes(neat)
     if role in ("formatter", "fixer") and not returns_code:
         raise ValueError(f"a {role} must return the new program, and it returned {neat!r:.80}")
+    is_strict = role == "parser"
     role = role or (guess_editing_role(function) if returns_code else "linter")
     owners = getattr(metadata, "packages_distributions", dict)().get(module.split(".")[0], [])
     return Tool(
@@ -53,6 +54,7 @@ def tool(path: str, role: str | None, folder: str) -> Tool:
         unsupported=changes_when_decoded,
         meaning=formatted_meaning,
         rewrites=always if role == "fixer" else never,
+        is_strict=is_strict,
         traced=(module.split(".")[0],),
     )
 

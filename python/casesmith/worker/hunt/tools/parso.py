@@ -46,4 +46,5 @@ TOOL = Tool(
     unsupported=changes_when_decoded,
     readings=parso_readings,
     traced=("parso",),
+    is_strict=True,
 )

@@ -29,5 +29,6 @@ TOOL = Tool(
     cost=1,
     unsupported=is_not_utf8,
     run_batch=run_batch,
+    is_strict=True,
     relies_on=("ruff-format",),
 )
