@@ -21,7 +21,8 @@ import string, sys, textwrap, typing, unicodedata
 events, results = [], []
 sys.addaudithook(lambda event, _: events.append(event))
 for path in sys.argv[1:]:
-    code = compile(open(path, "rb").read(), path, "exec")
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec")
     del events[:]
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         exec(code, {"__name__": "__main__"})
@@ -161,6 +162,7 @@ def test_a_bad_grammar_is_named_with_its_line(casesmith, tmp_path):
     assert "cannot read `none.gram`" in casesmith("py", "gen", "--grammar", "none.gram", status=2).stderr
 
 
+@pytest.mark.filterwarnings("ignore:.*invalid.* escape sequence")
 def test_a_corpus_is_recombined_and_what_does_not_parse_is_counted(casesmith, tmp_path):
     (tmp_path / "code/sub").mkdir(parents=True)
     (tmp_path / "code/one.py").write_text("def first(a):\n    return alpha(a)\n")

@@ -120,7 +120,7 @@ impl Grammar {
     pub(crate) fn generate(&self, source: &mut Source, options: &Options) -> Program {
         const SWARM: Label = Label::new("grammar swarm");
         let Ok(rule) = self.start_rule(options.start) else { return Program::default() };
-        let seed = source.span(SWARM, |source| source.flip(0.8).then(|| source.integer(u32::MAX.into())));
+        let seed = source.span(SWARM, |source| source.flip(0.8).then(|| source.integer(u16::MAX.into())));
         let swarm =
             seed.and_then(|seed| self.analysis.swarm(&self.lowered, self.lowered.rules[rule].body, seed));
         let tokens = options.size.unwrap_or_else(|| *source.pick(&[200, 100, 50, 25]));

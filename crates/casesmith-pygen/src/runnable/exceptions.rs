@@ -112,7 +112,7 @@ impl Builder<'_> {
             builder.block();
             let line =
                 builder.fill(&format!("raise ExceptionGroup('group', [{first}(`int`), {second}()])")).text;
-            let header = builder.fill("if `bool` or `bool`").text;
+            let header = builder.fill("if `int` % 4 != 3").text;
             builder.suite(&header, |builder| builder.line(&line));
         });
         for class in [first, second] {
