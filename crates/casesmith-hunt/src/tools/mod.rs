@@ -13,7 +13,7 @@ pub use catalog::{Role, ToolSpec};
 pub use check::ToolCheck;
 pub(crate) use failure::{Checked, Verdict, qualified};
 pub use failure::{Failure, Setup};
-pub(crate) use tool::{Ask, Tool};
 pub use survey::survey;
+pub(crate) use tool::{Ask, Tool};
 pub use workshop::Limits;
 pub(crate) use workshop::Workshop;

@@ -38,7 +38,8 @@ fn read(text: &str, format: GrammarFormat) -> Grammar {
 #[test]
 fn a_grammar_of_json_gives_json() {
     let options = options_for(read(JSON, Lark));
-    let texts: Vec<String> = (0..300).map(|seed| generate(&mut Source::random(seed), &options).into_text()).collect();
+    let texts: Vec<String> =
+        (0..300).map(|seed| generate(&mut Source::random(seed), &options).into_text()).collect();
     for text in &texts {
         assert!(serde_json::from_str::<serde_json::Value>(text).is_ok(), "{text}");
     }
@@ -56,7 +57,11 @@ fn tokens_touch_unless_the_grammar_ignores_spaces() {
 #[test]
 fn error_productions_and_broken_lookaheads_are_never_written() {
     let texts = programs(read(PEG, Peg), 300);
-    let headers: Vec<&str> = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.trim().strip_prefix("def ")).collect();
+    let headers: Vec<&str> = texts
+        .iter()
+        .flat_map(|text| text.lines())
+        .filter_map(|line| line.trim().strip_prefix("def "))
+        .collect();
     assert!(headers.len() > 50);
     for header in headers {
         let parameters = header.split_once('(').unwrap_or_else(|| panic!("no parentheses: {header}")).1;
@@ -68,7 +73,8 @@ fn error_productions_and_broken_lookaheads_are_never_written() {
 fn the_swarm_turns_productions_off_with_all_that_needs_them() {
     let mut options = options_for(read(PEG, Peg));
     options.size = Some(1500);
-    let texts: Vec<String> = (0..60).map(|seed| generate(&mut Source::random(seed), &options).into_text()).collect();
+    let texts: Vec<String> =
+        (0..60).map(|seed| generate(&mut Source::random(seed), &options).into_text()).collect();
     let large: Vec<_> = texts.iter().filter(|text| text.len() > 2000).collect();
     let without_loops = large.iter().filter(|text| !text.contains("while")).count();
     assert!(0 < without_loops && without_loops < large.len() / 2, "{without_loops} of {}", large.len());
@@ -93,13 +99,17 @@ fn a_program_that_crashes_the_judge_is_handed_on() {
         assert_eq!(calls.fetch_add(1, Ordering::Relaxed), 0, "it was asked again after {code:?}");
         Ok(Verdict::Crashed("SIGSEGV".into()))
     };
-    assert_eq!(programs(read("start: line line\nline: 'pass' NEWLINE", Peg).checked_by(crashes), 1), ["pass\npass\n"]);
+    assert_eq!(
+        programs(read("start: line line\nline: 'pass' NEWLINE", Peg).checked_by(crashes), 1),
+        ["pass\npass\n"]
+    );
 }
 
 #[test]
 fn a_fault_is_reported_with_its_line() {
     let nested = format!("start: {}", "(".repeat(10_000));
-    let doubling: String = (0..40).map(|n| format!("r{n}: r{m} r{m}\n", m = n + 1)).chain(["r40: 'a'".into()]).collect();
+    let doubling: String =
+        (0..40).map(|n| format!("r{n}: r{m} r{m}\n", m = n + 1)).chain(["r40: 'a'".into()]).collect();
     for (format, text, expected) in [
         (Lark, "start: item\n\nitems: \"a\"\n", "line 1: `item` is not defined (did you mean `items`?)"),
         (Peg, "start:\n    | 'a'\n    | NAEM\n", "line 3: `NAEM` is not defined"),
@@ -143,7 +153,10 @@ fn a_file_reads_alike_however_it_was_saved() {
 fn a_damaged_grammar_is_refused_or_gives_programs() {
     let seconds = std::env::var("CASESMITH_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let deadline = Instant::now() + Duration::from_secs(seconds);
-    let scraps = ["(", ")", "[", "{", "}", "|", "*", "+", "?", "~999", "/", "\"", "'", "\\", "\n", "é", ".", "&", "!", ":", "%", " start ", " DEDENT "];
+    let scraps = [
+        "(", ")", "[", "{", "}", "|", "*", "+", "?", "~999", "/", "\"", "'", "\\", "\n", "é", ".", "&", "!",
+        ":", "%", " start ", " DEDENT ",
+    ];
     let (mut accepted, mut seed) = (0, 0);
     while seed < 600 || Instant::now() < deadline {
         let mut source = Source::random(seed);

@@ -5,7 +5,9 @@
 use std::sync::Arc;
 
 use casesmith_choice::{Source, Subject, Verdict, shrink};
-use casesmith_pygen::{Corpus, CorpusFile, Feature, FeatureSet, Grammar, Kind, Options, Origin, Version, generate};
+use casesmith_pygen::{
+    Corpus, CorpusFile, Feature, FeatureSet, Grammar, Kind, Options, Origin, Version, generate,
+};
 
 use crate::grammar::{PEG, options_for};
 
@@ -83,7 +85,9 @@ fn no_choices_give_the_simplest_program() {
 
 #[test]
 fn the_greediest_choices_still_end() {
-    for (options, byte) in all().iter().flat_map(|options| [0x80, 0xc0, 0xf0, 0xff].map(|byte| (options, byte))) {
+    for (options, byte) in
+        all().iter().flat_map(|options| [0x80, 0xc0, 0xf0, 0xff].map(|byte| (options, byte)))
+    {
         let text = generate(&mut Source::bytes(vec![byte; 100_000]), options).into_text();
         assert!(text.len() < 200_000, "{:?} with {byte:#x} gave {} bytes", options.origin, text.len());
     }
@@ -111,7 +115,10 @@ fn options_that_cannot_be_met_are_refused() {
         (Options { kind: Kind::Runnable, ..from_grammar() }, "programs from a grammar are not safe to run"),
         (Options { start: "single".parse().unwrap(), ..from_grammar() }, "needs a rule named `interactive`"),
         (Options { start: "eval".parse().unwrap(), ..runnable() }, "a runnable program is a whole module"),
-        (Options { without: FeatureSet::of(&[Feature::Call]), ..runnable() }, "cannot do without the feature `call`"),
+        (
+            Options { without: FeatureSet::of(&[Feature::Call]), ..runnable() },
+            "cannot do without the feature `call`",
+        ),
     ] {
         let error = options.validate().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");

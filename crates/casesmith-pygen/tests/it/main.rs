@@ -1,3 +1,5 @@
 //! The generators, judged by real interpreters.
 
+mod grammar;
+mod kinds;
 mod valid;
