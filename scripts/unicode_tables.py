@@ -22,7 +22,9 @@ NEVER = 255
 HEADER = "//! Written by `scripts/unicode_tables.py`. Do not edit.\n\n"
 
 # One digit for each code point: 2 if it can start a name, 1 if it can only continue one.
-CLASSIFY = "print(''.join(str(c.isidentifier() + ('a' + c).isidentifier()) for c in map(chr, range(0x110000))))"
+CLASSIFY = (
+    "print(''.join(str(c.isidentifier() + ('a' + c).isidentifier()) for c in map(chr, range(0x110000))))"
+)
 
 # The second bytes of the first four Shift JIS samples are a backslash.
 EAST_ASIAN = "表能ソ十あア中文一、。"
@@ -42,7 +44,9 @@ CODECS = {
 
 def first_versions() -> list[tuple[int, int]]:
     """For each code point, the first minor version in which it starts a name, and in which it continues one."""
-    columns = [subprocess.check_output([f"python3.{minor}", "-c", CLASSIFY], text=True).strip() for minor in MINORS]
+    columns = [
+        subprocess.check_output([f"python3.{minor}", "-c", CLASSIFY], text=True).strip() for minor in MINORS
+    ]
 
     def since(row: tuple[str, ...], level: str) -> int:
         return next((minor for minor, digit in zip(MINORS, row, strict=True) if digit >= level), NEVER)
@@ -82,7 +86,9 @@ def codec(names: str, samples: str) -> str:
 
 def codecs() -> str:
     body = "".join(itertools.starmap(codec, CODECS.items()))
-    return f"{HEADER}use super::Codec;\n\n#[rustfmt::skip]\npub(crate) static CODECS: &[Codec] = &[\n{body}];\n"
+    return (
+        f"{HEADER}use super::Codec;\n\n#[rustfmt::skip]\npub(crate) static CODECS: &[Codec] = &[\n{body}];\n"
+    )
 
 
 def main() -> int:

@@ -101,7 +101,6 @@ features! {
         Global "global" 8 [] "`global a`";
         Nonlocal "nonlocal" 8 [Def, Class] "`nonlocal a`";
         Decorator "decorator" 8 [Def, Class] "`@a`";
-        Docstring "docstring" 8 [] "docstrings, in and out of place";
         TypeAlias "type-alias" 12 [] "`type A = b`";
     }
     Expression {
@@ -157,13 +156,14 @@ features! {
         NumberUnderscore "number-underscore" 8 [] "`1_000`";
         BoundaryNumber "boundary-number" 8 [] "numbers at the limits of machine types, and very long ones";
         String "string" 8 [] "`'a'`";
+        Docstring "docstring" 8 [String] "docstrings, in and out of place";
         Bytes "bytes" 8 [] "`b'a'`";
-        StringPrefix "string-prefix" 8 [] "`r`, `u`, and prefixes in capitals";
-        TripleQuote "triple-quote" 8 [] "`'''a'''`, with line breaks inside";
-        Escape "escape" 8 [] "backslash escapes";
+        StringPrefix "string-prefix" 8 [String, Bytes, FString, TString] "`r`, `u`, and prefixes in capitals";
+        TripleQuote "triple-quote" 8 [String, Bytes, FString, TString] "`'''a'''`, with line breaks inside";
+        Escape "escape" 8 [String, Bytes, FString, TString] "backslash escapes";
         NamedEscape "named-escape" 8 [Escape] "`'\\N{BULLET}'`";
         DeprecatedEscape "deprecated-escape" 8 [Escape] "`'\\d'` and `'\\777'`, which draw a warning";
-        Concatenation "concatenation" 8 [] "`'a' 'b'`";
+        Concatenation "concatenation" 8 [String, Bytes, FString, TString] "`'a' 'b'`";
         UnicodeText "unicode-text" 8 [] "characters beyond ASCII in strings and comments";
         ControlCharacter "control-character" 8 [] "raw control characters and Unicode line separators in strings and comments";
     }

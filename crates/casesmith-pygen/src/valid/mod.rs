@@ -37,6 +37,7 @@ const DRAWN_SIZE_CEILING: u32 = 3000;
 pub fn generate(source: &mut Source, options: &Options) -> Program {
     let mut generator = Generator::new(source, options);
     generator.program(options.start, options.node.map(Node::shape));
+    debug_assert!(matches!(generator.goal, "" | "alone"), "the steps `{}` were not taken", generator.goal);
     let mut program = Program::encoded(generator.out.text, generator.out.encoding);
     (program.start, program.features, program.nodes) = (options.start, generator.used, generator.nodes);
     program
@@ -64,6 +65,8 @@ struct Generator<'a> {
     last_tuple_length: usize,
     /// The steps still to be forced on the way to the node that was asked for.
     goal: &'static str,
+    /// The program is one node, so no other statement may share its first line.
+    one_node: bool,
     chain: Option<Chain>,
     /// How many AST nodes are written.
     nodes: u32,
@@ -104,6 +107,7 @@ impl<'a> Generator<'a> {
             futures: Futures::default(),
             last_tuple_length: 0,
             goal: options.node.map_or("", Node::steps),
+            one_node: options.node.is_some(),
             chain: None,
             nodes: 1,
             end,

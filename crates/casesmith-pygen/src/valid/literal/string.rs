@@ -147,7 +147,7 @@ impl Generator<'_> {
     /// Perhaps writes a line with a docstring, and says whether it did.
     pub(in crate::valid) fn leading_docstring(&mut self, probability: f64) -> bool {
         self.source.open(DOCSTRING);
-        let written = self.allows(Feature::String) && self.feature_part("", Feature::Docstring, probability);
+        let written = self.feature_part("", Feature::Docstring, probability);
         if written {
             self.used.insert(Feature::String);
             self.nodes += 1;

@@ -69,7 +69,11 @@ impl Generator<'_> {
                     return build(g, ());
                 }
                 g.within(if whole { room } else { g.swarm.line_room }, |g| build(g, ()));
-                g.rest_of_line();
+                if whole && g.one_node && !g.aims_at("semicolon") {
+                    g.end_line();
+                } else {
+                    g.rest_of_line();
+                }
             });
         });
     }
@@ -83,7 +87,7 @@ impl Generator<'_> {
     }
 
     /// What follows a simple statement: perhaps more, after semicolons, and the end of the line.
-    pub(super) fn rest_of_line(&mut self) {
+    fn rest_of_line(&mut self) {
         let mut others = List::new(0, 5, self.odds(F::Semicolon, 0.15)).step("semicolon");
         while self.next(&mut others) {
             self.used.insert(F::Semicolon);

@@ -78,7 +78,9 @@ impl Generator<'_> {
         if !stars.is_empty() {
             self.prefix(stars);
         }
-        signature.names |= self.label(signature.names).set();
+        // The parameter of a host is there for a `nonlocal`, which cannot name a private one.
+        let private = if self.goal.is_empty() { NameSet::EMPTY } else { NameSet::PRIVATE };
+        signature.names |= self.label(signature.names | private).set();
         let Some(cx) = signature.annotations else { return false };
         let annotated = self.feature_part("", Feature::Annotation, 0.35);
         if annotated {

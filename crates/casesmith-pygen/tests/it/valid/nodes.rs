@@ -59,10 +59,22 @@ fn every_libcst_class_can_be_asked_for() {
     }
 }
 
+/// The generator asserts, in test builds, that it took every step of the recipe.
+#[test]
+fn every_recipe_is_followed_whatever_the_swarm() {
+    for library in [Library::Ast, Library::Libcst] {
+        let (nodes, programs) = samples(library, &Options::new(Version::NEWEST), 100);
+        for (node, program) in nodes.iter().zip(programs) {
+            assert!(node.shape() == Shape::Module || !program.text().is_empty(), "{node}");
+        }
+    }
+}
+
 #[test]
 fn statements_can_be_joined_into_one_module() {
     let (version, python) = tools_interpreter();
     let options = Options { node: Some("libcst.ImportFrom".parse().unwrap()), ..Options::new(version) };
     let texts: Vec<_> = programs(&options, 0..200).into_iter().map(Program::into_text).collect();
-    compile(&python, &[Program::from_text(texts.join("\n"))]);
+    let facts = compile(&python, &[Program::from_text(texts.join("\n"))]);
+    assert!(facts[0].classes.iter().eq(["ImportFrom", "Module", "alias"]), "{:?}", facts[0].classes);
 }

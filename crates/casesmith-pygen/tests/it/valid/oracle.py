@@ -58,7 +58,11 @@ def ast_classes(_):
 def libcst_classes(_):
     import libcst
 
-    return [name for name, cls in vars(libcst).items() if isinstance(cls, type) and issubclass(cls, libcst.CSTNode)]
+    return [
+        name
+        for name, cls in vars(libcst).items()
+        if isinstance(cls, type) and issubclass(cls, libcst.CSTNode)
+    ]
 
 
 def libcst_holds(cases):
