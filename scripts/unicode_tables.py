@@ -43,7 +43,7 @@ CODECS = {
 
 
 def first_versions() -> list[tuple[int, int]]:
-    """For each code point, the first minor version in which it starts a name, and in which it continues one."""
+    """For each code point, the first minor version in which it starts a name, and continues one."""
     columns = [
         subprocess.check_output([f"python3.{minor}", "-c", CLASSIFY], text=True).strip() for minor in MINORS
     ]
@@ -67,8 +67,8 @@ def identifiers() -> str:
             ranges.append(f"(0x{codes[0]:X},0x{codes[-1]:X},{starts},{continues}),")
     body = textwrap.fill(" ".join(ranges), 110, initial_indent="    ", subsequent_indent="    ")
     return (
-        f"{HEADER}/// First and last code point, then the first minor version in which they start a name ({NEVER} for\n"
-        "/// none) and in which they continue one. ASCII is left out.\n"
+        f"{HEADER}/// First and last code point, then the first minor version in which they start a name\n"
+        f"/// ({NEVER} for none) and in which they continue one. ASCII is left out.\n"
         f"#[rustfmt::skip]\npub(super) static RANGES: &[(u32, u32, u8, u8)] = &[\n{body}\n];\n"
     )
 
@@ -81,7 +81,8 @@ def codec(names: str, samples: str) -> str:
     pairs = " ".join(f"('\\u{{{ord(c):x}}}',&{list(c.encode(name))}),".replace(" ", "") for c in characters)
     body = textwrap.fill(pairs, 110, initial_indent=" " * 8, subsequent_indent=" " * 8)
     spellings = ", ".join(f'"{spelling}"' for spelling in names.split())
-    return f"    Codec {{ names: &[{spellings}],\n        letters: &[{letters}], characters: &[\n{body}\n    ] }},\n"
+    head = f"    Codec {{ names: &[{spellings}],\n        letters: &[{letters}],"
+    return f"{head} characters: &[\n{body}\n    ] }},\n"
 
 
 def codecs() -> str:

@@ -1,7 +1,7 @@
 //! Written by `scripts/unicode_tables.py`. Do not edit.
 
-/// First and last code point, then the first minor version in which they start a name (255 for
-/// none) and in which they continue one. ASCII is left out.
+/// First and last code point, then the first minor version in which they start a name
+/// (255 for none) and in which they continue one. ASCII is left out.
 #[rustfmt::skip]
 pub(super) static RANGES: &[(u32, u32, u8, u8)] = &[
     (0xAA,0xAA,8,8), (0xB5,0xB5,8,8), (0xB7,0xB7,255,8), (0xBA,0xBA,8,8), (0xC0,0xD6,8,8), (0xD8,0xF6,8,8),

@@ -167,9 +167,9 @@ impl Generator<'_> {
             | Can::NONLOCAL.when(!self.scope.nonlocal_candidates().is_empty())
     }
 
-    /// Early releases of 3.12 raise `SystemError` on `class A: [super for a in b]`.
+    /// Early releases of 3.12 and 3.13 raise `SystemError` on `super` or `__class__` in a comprehension in a class.
     pub(super) fn super_breaks_compiler(&self) -> bool {
-        self.version.minor() == 12 && self.comprehension.depth > 0 && self.scope.is_class()
+        matches!(self.version.minor(), 12 | 13) && self.comprehension.depth > 0 && self.scope.is_class()
     }
 
     pub(super) fn inside<T>(&mut self, cx: Context, build: impl FnOnce(&mut Self) -> T) -> T {

@@ -1,5 +1,7 @@
 """Answers the generator's tests from a real interpreter. It compiles programs and never runs them."""
 
+# ruff: noqa: ANN001, ANN201, ANN202
+
 import ast
 import json
 import sys
@@ -45,7 +47,8 @@ def facts(programs):
 
 def ast_classes(_):
     """The classes that a parser can return, each with its bases."""
-    gone = "FunctionType Suite TypeIgnore AugLoad AugStore Param Index ExtSlice Num Str Bytes NameConstant Ellipsis"
+    gone = "FunctionType Suite TypeIgnore AugLoad AugStore Param Index ExtSlice"
+    gone += " Num Str Bytes NameConstant Ellipsis"
     classes = [cls for cls in vars(ast).values() if isinstance(cls, type) and issubclass(cls, ast.AST)]
     return {
         cls.__name__: [base.__name__ for base in cls.__mro__]
@@ -66,7 +69,7 @@ def libcst_classes(_):
 
 
 def libcst_holds(cases):
-    """For each class and program, whether the class is in the tree; None if LibCST cannot parse the program."""
+    """For each class and program, whether the class is in the tree; None if LibCST refuses the program."""
     import libcst
 
     def holds(node, cls):
