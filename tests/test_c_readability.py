@@ -1,0 +1,103 @@
+"""Readable inputs are readable, and take the same paths as the solver's raw ones."""
+
+import ctypes
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+LEVELS = ["none", "basic", "bigram", "words"]
+TRACER = """
+unsigned long trace;
+__attribute__((no_sanitize_coverage)) void __sanitizer_cov_trace_pc(void) {
+    trace = trace * 1000003 + (unsigned long)__builtin_return_address(0);
+}
+"""
+SORT = """
+static void sort_range(int *items, int low, int high) {
+    if (low >= high) return;
+    int pivot = items[high], end = low;
+    for (int i = low; i < high; i++)
+        if (items[i] < pivot) { int held = items[i]; items[i] = items[end]; items[end++] = held; }
+    items[high] = items[end];
+    items[end] = pivot;
+    sort_range(items, low, end - 1);
+    sort_range(items, end + 1, high);
+}
+void quicksort(int *items, int count) { sort_range(items, 0, count - 1); }
+"""
+
+
+def random_function(name, draw):
+    """Decisions on two strings and two numbers, each against a constant or against each other."""
+
+    def condition():
+        a, b = (f"{text}[{draw.randrange(3)}]" for text in "ab")
+        character = draw.choice(["'a'", "'m'", "'Z'", "'0'", "' '", "'='", "0", "10", "-3"])
+        pairs = [(a, b), (a, character), (b, character), (a, "a[1]"), ("x", "y"), ("x", draw.randint(-300, 300))]
+        left, right = draw.choice([*pairs, (f"({a} & 6)", 2), ("(y & 15)", 5), (f"{a} + 1", b)])
+        return f"{left} {draw.choice(['==', '!=', '<', '>='])} {right}"
+
+    body = "".join(f"    if ({condition()}) seen += {1 << step};\n" for step in range(4))
+    return f"int {name}(const char *a, const char *b, int x, int y) {{\n    int seen = 0;\n{body}    return seen;\n}}\n"
+
+
+def test_a_readable_input_takes_the_same_path_as_the_raw_one(casesmith, tmp_path, need):
+    draw = random.Random(1)
+    (tmp_path / "f.c").write_text("".join(random_function(f"f{index}", draw) for index in range(25)))
+    (tmp_path / "tracer.c").write_text(TRACER)
+    build = [need("gcc"), "-w", "-shared", "-fPIC", "-fsanitize-coverage=trace-pc", "f.c", "tracer.c", "-o", "f.so"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    library = ctypes.CDLL(str(tmp_path / "f.so"))
+    trace = ctypes.c_ulong.in_dll(library, "trace")
+
+    def native_path(name, test):
+        a, b, x, y = test["inputs"].values()
+        trace.value = 0
+        result = library[name](*(ctypes.create_string_buffer(text.encode("latin-1"), 4) for text in (a, b)), x, y)
+        assert result == test["returns"], (name, test)
+        return name, trace.value
+
+    paths, inputs = {}, {}
+    for level in LEVELS:
+        options = ["--args", "[4],[4],?,?", "--all-paths", "--readability", level, "--format", "json"]
+        functions = casesmith("c", "gen", "f.c", *options).json["functions"]
+        tests = [(function["name"], test) for function in functions for test in function["tests"]]
+        paths[level] = [native_path(name, test) for name, test in tests]
+        inputs[level] = [test["inputs"] for _, test in tests]
+    assert len(set(paths["none"])) == len(paths["none"]) > 200
+    for level in LEVELS[1:]:
+        assert paths[level] == paths["none"]
+        assert inputs[level] != inputs["none"]
+
+
+@pytest.mark.parametrize("level", LEVELS[1:])
+def test_quicksort_of_four_has_24_tests_of_small_numbers(casesmith, tmp_path, level):
+    (tmp_path / "sort.c").write_text(SORT)
+    options = ["--function", "quicksort", "--args", "[4],4", "--all-paths", "--readability", level]
+    tests = casesmith("c", "gen", "sort.c", *options, "--format", "json").json["functions"][0]["tests"]
+    assert len(tests) == 24
+    for test in tests:
+        items = test["inputs"]["items"]
+        assert all(-10 < item < 10 for item in items)
+        assert test["changed"].get("items", items) == sorted(items)
+
+
+def test_strings_that_share_a_start_are_both_words(casesmith, tmp_path):
+    (tmp_path / "words.txt").write_text("harbor harvest hatch hazel zebra\n")
+    source = Path(__file__).parent.parent / "examples/text.c"
+    options = ["--function", "common_prefix", "--args", "[8],[8]", "--all-paths", "--format", "json"]
+    tests = casesmith("c", "gen", source, *options, "--words", "words.txt").json["functions"][0]["tests"]
+    pairs = {frozenset(test["inputs"].values()) for test in tests if test["returns"] == 3}
+    assert frozenset(["harbor", "harvest"]) in pairs
+
+
+def test_bytes_after_a_nul_are_kept_only_where_they_matter(casesmith, tmp_path):
+    (tmp_path / "past.c").write_text(
+        "int past(const char *s) { if (s[1]) return 0; if (s[3] == 'x') return 1; return 2; }"
+    )
+    tests = casesmith("c", "gen", "past.c", "--args", "[6]", "--format", "json").json["functions"][0]["tests"]
+    by_result = {test["returns"]: test["inputs"]["s"] for test in tests}
+    assert by_result[1][1:] == "\0\0x"
+    assert by_result[0].isalpha()
