@@ -62,7 +62,7 @@ impl Value {
         }
     }
 
-    pub(super) fn strings(&self) -> Vec<&[u8]> {
+    pub fn strings(&self) -> Vec<&[u8]> {
         match self {
             Self::Text(bytes) => vec![literal::without_trailing_nuls(bytes)],
             Self::Array(items) => items.iter().flat_map(Self::strings).collect(),

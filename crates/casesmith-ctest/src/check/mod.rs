@@ -113,12 +113,8 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
         || with_tests.par_iter().map(|entry| run_suite(&builder, &manifest, entry)).collect(),
         || {
             let confirm = |&(entry, reproducer): &(&Entry, &manifest::Reproducer)| {
-                confirm::confirm(
-                    &builder,
-                    entry,
-                    reproducer,
-                    blame(folder, &manifest, entry, &[reproducer.path.clone()]),
-                )
+                let blame = blame(folder, &manifest, entry, std::slice::from_ref(&reproducer.path));
+                confirm::confirm(&builder, entry, reproducer, blame)
             };
             reproducers.par_iter().map(confirm).collect()
         },

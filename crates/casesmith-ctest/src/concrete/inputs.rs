@@ -315,7 +315,7 @@ impl<'s, 'a> Declarations<'s, 'a> {
             }
             self.declare(input);
             let is_empty = memory.object(id).is_some_and(|object| scene.object_size(object) == 0);
-            if is_empty && self.is_exact && !scene.is_on_heap(input) {
+            if is_empty && scene.is_out_of_bounds() && !scene.is_on_heap(input) {
                 // C has no empty array, but nothing may be read past the end of another.
                 let end = scene.stride(scene.plan.object(input).element) as i64;
                 return scene

@@ -242,7 +242,7 @@ impl<'a> Scene<'a> {
 
     /// Whether an array reads better as a string than as numbers.
     pub fn is_text(&self, first: Place<'a>, count: u64) -> bool {
-        let is_planned = matches!(first.object.kind, ObjectKind::Input(input) if self.plan.object(input).form == Form::Text);
+        let is_planned = matches!(first.object.kind, ObjectKind::Input(input) if self.plan.object(input).form == Form::Text && !self.plan.object(input).is_output);
         let looks_so = || {
             let bytes: Vec<u8> =
                 self.bytes(first, count.min(super::MOST_BYTES)).map(Option::unwrap_or_default).collect();

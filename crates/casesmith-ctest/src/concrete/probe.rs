@@ -4,7 +4,7 @@ use casesmith_llvm::{CType, CTypeId, Encoding, FunctionId, Module};
 use casesmith_readable::{self as readable, ByteSet, Cell, Constraint, Level, Probe, Relation, Variable};
 use casesmith_symex::solver::{Constraints, Restriction, Solver};
 use casesmith_symex::term::{Model, Term, Var};
-use casesmith_symex::{Input, InputId, Object, Path, Stub};
+use casesmith_symex::{Address, Input, InputId, Object, ObjectKind, Path, Stub};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::plan::{Leaf, Plan};
@@ -150,15 +150,51 @@ impl Subject<'_> {
             if let Input::Scalar(term) = argument { Some(term.clone()) } else { None }
         }));
         for id in path.after.changed_since(&path.initial) {
-            let Some(now) = path.after.object(id).filter(|object| !object.freed) else { continue };
+            let is_lasting = |object: &&Object| {
+                !object.freed && !matches!(object.kind, ObjectKind::Local | ObjectKind::Temporary)
+            };
+            let Some(now) = path.after.object(id).filter(is_lasting) else { continue };
             let then = path.initial.object(id).map(terms_in).unwrap_or_default();
-            for (index, term) in
-                terms_in(now).into_iter().enumerate().filter(|(index, term)| then.get(*index) != Some(term))
-            {
-                terms.extend([term].into_iter().chain(then.get(index).cloned()));
+            // An old value shows that it was overwritten, but those of a whole struct are only clutter.
+            let is_record = matches!(now.kind, ObjectKind::Input(input)
+                if matches!(self.module.c_types.bare(self.plan.object(input).element), CType::Record(_)));
+            for (index, term) in terms_in(now).into_iter().enumerate() {
+                if then.get(index) != Some(&term) {
+                    terms.extend([term].into_iter().chain(then.get(index).filter(|_| !is_record).cloned()));
+                }
             }
         }
-        terms.iter().flat_map(Term::vars).chain(constraints.vars()).map(Var::id).collect()
+        terms.extend(self.returned_text(constraints).into_iter().flatten());
+        let mut matter: FxHashSet<Variable> =
+            terms.iter().flat_map(Term::vars).chain(constraints.vars()).map(Var::id).collect();
+        // The plan's assumptions mention these, but the code never looks.
+        for (index, object) in self.plan.harness.objects.iter().enumerate() {
+            for (_, input) in
+                object.contents.iter().filter(|(offset, _)| *offset >= path.reach(InputId(index)))
+            {
+                if let Input::Scalar(term) = input
+                    && let Some(variable) = term.as_var().filter(|variable| variable.width() > 8)
+                {
+                    matter.remove(&variable.id());
+                }
+            }
+        }
+        matter
+    }
+
+    /// The first characters at a returned pointer into an input, so that `"key="` becomes `"key=value"`.
+    fn returned_text(&self, constraints: &Constraints) -> Option<[Term; 2]> {
+        let step = self.plan.harness.test_step()?;
+        self.module
+            .c_types
+            .pointee(self.plan.steps[step].returns)
+            .filter(|&pointee| self.module.c_types.is_character(pointee))?;
+        let address = constraints.eval(&self.path.results.get(step)?.as_ref()?.term(0, 8));
+        let Address::In { object, offset: offset @ 1.. } = Address::decode(address as u64) else {
+            return None;
+        };
+        let text = self.path.initial.object(object)?;
+        Some([0, 1].map(|step| text.term(offset as u64 + step, 1)))
     }
 
     /// The object that holds a variable, and where.

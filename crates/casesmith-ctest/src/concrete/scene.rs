@@ -137,14 +137,12 @@ impl<'a> Scene<'a> {
         self.inputs.iter().find(|input| input.id == id)
     }
 
-    /// Whether the plan put a value here, as opposed to leaving zeros.
+    /// Whether a reader should see the value here, even if it is zero.
     pub fn is_given(&self, place: Place) -> bool {
         let ObjectKind::Input(input) = place.object.kind else { return true };
-        let is_here = |(offset, value): &(u64, Input)| {
-            *offset == place.offset
-                && matches!(value, Input::Scalar(term) if term.vars().iter().any(|&variable| self.path.constraints.mentions(variable)))
-        };
-        self.plan.harness.objects[input.0].contents.iter().any(is_here)
+        let is_planned =
+            self.plan.harness.objects[input.0].contents.iter().any(|(offset, _)| *offset == place.offset);
+        is_planned && self.plan.object(input).form == Form::Single && place.offset < self.path.reach(input)
     }
 
     pub fn function_name(&self, id: FunctionId) -> &'a str {

@@ -12,6 +12,7 @@ mod naming;
 mod pool;
 mod sample;
 mod slips;
+mod tidy;
 mod variations;
 
 use std::collections::BTreeSet;
@@ -115,7 +116,10 @@ impl<'a> Selector<'a> {
             notes.push("time ran out while choosing tests, so some boundaries may lack one".to_owned());
         }
         let destructors = destructors::of_module(program.module());
-        samples.par_iter_mut().for_each(|sample| destructors::add(&workshop, &destructors, sample));
+        samples.par_iter_mut().for_each(|sample| {
+            tidy::tidy(&workshop, sample);
+            destructors::add(&workshop, &destructors, sample);
+        });
         emphasise_contrasts(&workshop, &mut samples);
 
         let mut cases: Vec<Case> =
@@ -191,10 +195,16 @@ fn small_suite(workshop: &Workshop, function: FunctionId, candidates: &[Arc<Cand
         candidates.chunk_by(|left, right| (left.cost.0, left.cost.1) == (right.cost.0, right.cost.1))
     {
         let sets: Vec<&[Goal]> = equals.iter().map(|candidate| &candidate.goals[..]).collect();
-        samples.extend(readable(
-            workshop,
-            cover::greedy(&sets, goals_of(&samples)).into_iter().map(|index| &equals[index]),
-        ));
+        let mut reached = goals_of(&samples);
+        let peers_of = |index: usize| {
+            let wanted: Vec<Goal> =
+                sets[index].iter().copied().filter(|&goal| reached.insert(goal)).collect();
+            let serves =
+                |other: &&Arc<Candidate>| wanted.iter().all(|goal| other.goals.binary_search(goal).is_ok());
+            equals.iter().filter(serves).collect::<Vec<_>>()
+        };
+        let peers: Vec<_> = cover::greedy(&sets, goals_of(&samples)).into_iter().map(peers_of).collect();
+        samples.par_extend(peers.par_iter().filter_map(|peers| workshop.best_looking(peers)));
     }
     let (mut samples, errors): (Vec<_>, Vec<_>) = samples.into_iter().partition(Sample::passes);
     samples.iter_mut().take(1).for_each(|first| first.goals.push(Goal::Typical));

@@ -1,25 +1,65 @@
 //! The one-token slips that a programmer might make, as changes to one instruction.
 
 use casesmith_llvm::{
-    BinaryOp, BlockId, Body, Constant, FunctionId, Instruction, IntPredicate, Module, Op, Operand, Register,
-    Terminator, TypeId, Value,
+    BinaryOp, Block, BlockId, Body, CastOp, Constant, FunctionId, Instruction, IntPredicate, Module, Op,
+    Operand, Register, Symbol, Terminator, TypeId, Value,
 };
 use casesmith_symex::Site;
+use rustc_hash::FxHashMap;
 
 /// How many other variables, or other fields, stand in for one.
 const MOST_CONFUSIONS: usize = 5;
+
+/// Each entry of a table up to this size gets a mutant.
+const LARGEST_TABLE: u64 = 16;
 
 pub struct Mutant {
     pub site: Site,
     /// Among the mutants at its site.
     pub number: u32,
-    op: Op,
+    change: Change,
+}
+
+enum Change {
+    Replace(Op),
+    /// The load gives one more when it reads this address: a slip in one entry of a table.
+    Entry(Operand),
 }
 
 impl Mutant {
     pub fn body(&self, original: &Body) -> Body {
         let mut body = original.clone();
-        body.blocks[self.site.block.index()].instructions[self.site.index as usize].op = self.op.clone();
+        let (block, index) =
+            (&mut body.blocks[self.site.block.index()].instructions, self.site.index as usize);
+        match (&self.change, block[index].clone()) {
+            (Change::Replace(op), _) => block[index].op = op.clone(),
+            (Change::Entry(entry), Instruction { op: Op::Load { pointer }, ty, result, location, .. }) => {
+                let [loaded, is_entry, extra] = [0, 1, 2].map(|step| Register(body.register_count + step));
+                body.register_count += 3;
+                let operand = |ty, register| Operand { ty, value: Value::Register(register) };
+                let sum = Op::Binary {
+                    op: BinaryOp::Add,
+                    left: operand(ty, loaded),
+                    right: operand(ty, extra),
+                    no_signed_wrap: false,
+                };
+                let steps = [
+                    (Some(loaded), ty, Op::Load { pointer: pointer.clone() }),
+                    (
+                        Some(is_entry),
+                        TypeId::I1,
+                        Op::IntCompare { predicate: IntPredicate::Eq, left: pointer, right: entry.clone() },
+                    ),
+                    (Some(extra), ty, Op::Cast { op: CastOp::ZExt, value: operand(TypeId::I1, is_entry) }),
+                    (result, ty, sum),
+                ];
+                block.splice(
+                    index..=index,
+                    steps.map(|(result, ty, op)| Instruction { result, ty, op, location, sanitizer: false }),
+                );
+            }
+            (Change::Entry(_), _) => {}
+        }
         body
     }
 }
@@ -34,14 +74,39 @@ pub fn of_function(module: &Module, function: FunctionId) -> Vec<Mutant> {
             (0..).zip(&contents.instructions).filter(|(_, next)| !next.sanitizer && next.location.is_some())
         {
             let site = Site { function, block, index };
-            mutants.extend((0..).zip(mutator.slips(instruction)).map(|(number, op)| Mutant {
-                site,
-                number,
-                op,
-            }));
+            let entries = table_entries(module, contents, instruction)
+                .unwrap_or_default()
+                .into_iter()
+                .map(Change::Entry);
+            let changes = mutator.slips(instruction).into_iter().map(Change::Replace).chain(entries);
+            mutants.extend((0..).zip(changes).map(|(number, change)| Mutant { site, number, change }));
         }
     }
     mutants
+}
+
+/// The address of each entry, if the instruction loads from a small constant table of integers.
+fn table_entries(module: &Module, block: &Block, load: &Instruction) -> Option<Vec<Operand>> {
+    let Op::Load { pointer: Operand { value: Value::Register(pointer), .. } } = load.op else { return None };
+    let Op::Offset { base, scaled, .. } =
+        &block.instructions.iter().find(|earlier| earlier.result == Some(pointer))?.op
+    else {
+        return None;
+    };
+    let (&Value::Constant(Constant::Address { symbol: symbol @ Symbol::Global(table), .. }), [_]) =
+        (&base.value, &scaled[..])
+    else {
+        return None;
+    };
+    let stride = module.types.size_of(load.ty).max(1);
+    let count = module.types.size_of(module[table].ty) / stride;
+    let is_integer = [TypeId::I8, TypeId::I32, TypeId::I64].contains(&load.ty) || stride == 2;
+    let entry = |index| Operand {
+        ty: TypeId::POINTER,
+        value: Value::Constant(Constant::Address { symbol, offset: (index * stride) as i64 }),
+    };
+    (module[table].is_constant && is_integer && count <= LARGEST_TABLE)
+        .then(|| (0..count).map(entry).collect())
 }
 
 /// The integers and the floats that a function mentions.
@@ -92,29 +157,40 @@ fn numbers_in(op: &mut Op) -> Vec<&mut Operand> {
 
 struct Mutator<'a> {
     module: &'a Module,
-    /// The named locals, with their types.
-    variables: Vec<(Register, TypeId)>,
-    /// The constant offsets that the function adds to pointers: fields, mostly.
-    offsets: Vec<i64>,
+    /// The named locals, each with a description of its type.
+    variables: Vec<(Register, String)>,
+    /// The pointers at a constant offset from another, which are mostly fields, with the type read or written.
+    fields: Vec<(Register, i64, TypeId)>,
 }
 
 impl<'a> Mutator<'a> {
     fn new(module: &'a Module, body: &Body) -> Self {
-        let (mut variables, mut offsets) = (Vec::new(), vec![0]);
+        let (mut variables, mut fields, mut offsets) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let types = &module.c_types;
         for instruction in body.instructions() {
             match (&instruction.op, instruction.result) {
-                (Op::Alloca { element, count: None, .. }, Some(register))
-                    if body.variables.iter().any(|named| named.0 == register) =>
-                {
-                    variables.push((register, *element));
+                (Op::Alloca { element, count: None, .. }, Some(register)) => {
+                    let Some((_, variable)) = body.variables.iter().find(|named| named.0 == register) else {
+                        continue;
+                    };
+                    let pointee =
+                        types.pointee(variable.ty).map(|pointee| types.spell(types.bare_id(pointee)));
+                    variables.push((register, format!("{element:?} {pointee:?}")));
                 }
-                (Op::Offset { offset, scaled, .. }, _) if scaled.is_empty() && !offsets.contains(offset) => {
-                    offsets.push(*offset)
+                (Op::Offset { offset, scaled, .. }, Some(register)) if scaled.is_empty() => {
+                    _ = offsets.insert(register, *offset)
+                }
+                (Op::Load { pointer } | Op::Store { pointer, .. }, _) => {
+                    let ty =
+                        if let Op::Store { value, .. } = &instruction.op { value.ty } else { instruction.ty };
+                    if let Value::Register(register) = pointer.value {
+                        fields.extend(offsets.remove(&register).map(|offset| (register, offset, ty)));
+                    }
                 }
                 _ => {}
             }
         }
-        Self { module, variables, offsets }
+        Self { module, variables, fields }
     }
 
     fn slips(&self, instruction: &Instruction) -> Vec<Op> {
@@ -165,7 +241,7 @@ impl<'a> Mutator<'a> {
             }
             Op::Offset { base, offset, scaled } => {
                 let others: Vec<i64> = scaled.first().map_or_else(
-                    || self.other_offsets(*offset),
+                    || self.other_offsets(instruction.result, *offset),
                     |&(_, stride)| vec![offset + stride, offset - stride],
                 );
                 slips.extend(others.into_iter().map(|offset| Op::Offset {
@@ -180,9 +256,18 @@ impl<'a> Mutator<'a> {
         slips
     }
 
-    fn other_offsets(&self, offset: i64) -> Vec<i64> {
-        let mut others: Vec<i64> =
-            self.offsets.iter().copied().chain([2 * offset]).filter(|&other| other != offset).collect();
+    /// Other fields of the same type, or a step of nothing or twice as much.
+    fn other_offsets(&self, pointer: Option<Register>, offset: i64) -> Vec<i64> {
+        let ty = self.fields.iter().find(|field| Some(field.0) == pointer).map(|field| field.2);
+        let is_step = ty.is_none_or(|ty| {
+            ty == TypeId::I8
+                || self.module.types.size_of(ty) == offset.unsigned_abs() && ty != TypeId::POINTER
+        });
+        let alike = self.fields.iter().filter(|field| Some(field.2) == ty).map(|field| field.1);
+        let mut others: Vec<i64> = alike
+            .chain([0, 2 * offset].into_iter().filter(|_| is_step))
+            .filter(|&other| other != offset)
+            .collect();
         others.sort_by_key(|&other| (other.abs_diff(offset), other));
         others.dedup();
         others.truncate(MOST_CONFUSIONS);

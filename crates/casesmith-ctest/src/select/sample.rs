@@ -1,18 +1,22 @@
 //! Concrete inputs for a path, and the two ways to get them: from the solver, and by running a guess.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Instant;
 
+use casesmith_readable::Level;
 use casesmith_symex::solver::Constraints;
 use casesmith_symex::term::{Model, Term};
 use casesmith_symex::{End, Path, Program, Solvers};
 
 use super::Options;
+use super::boundaries::spread;
 use super::goals::{self, Goal};
 use super::pool::Candidate;
 use crate::concrete::probe::{Subject, readable_model};
 use crate::concrete::{Context, Emphasis, Scene};
-use crate::plan::Plan;
+use crate::literal;
+use crate::plan::{Leaf, Plan};
 
 pub struct Sample {
     pub plan: Arc<Plan>,
@@ -69,6 +73,34 @@ impl Workshop<'_> {
             readable_model(&subject, constraints, solver, &self.options.readable, self.options.seed)
         });
         self.sample(&candidate.plan, Arc::clone(&candidate.path), model)
+    }
+
+    /// Readable inputs for whichever of the paths gives the most natural text. The first wins a tie.
+    pub fn best_looking(&self, candidates: &[&Arc<Candidate>]) -> Option<Sample> {
+        const MOST_TRIED: usize = 8;
+        let first = candidates.first()?;
+        let has_text = first.plan.leaves.iter().any(|leaf| matches!(leaf, Leaf::Text(_)));
+        let is_worth_it =
+            has_text && first.passes() && self.options.readable.level == Level::Words && !self.is_late();
+        let tried = spread(candidates, if is_worth_it { MOST_TRIED } else { 1 });
+        let samples = tried.map(|candidate| self.readable(candidate, candidate.path.constraints.clone()));
+        samples.min_by_key(|sample| Reverse(self.appeal(sample)))
+    }
+
+    /// Whole words count for it, and stray letters and escapes against it. A longer run is harder to follow.
+    fn appeal(&self, sample: &Sample) -> i64 {
+        let inputs = self.scene(sample).arguments(false);
+        let of_text = |text: &[u8]| {
+            let runs = text.split(|byte| !byte.is_ascii_alphabetic()).map(|run| match run.len() {
+                0 => 0,
+                1 => -2,
+                2 => 2,
+                length => length.min(5) as i64 + 2,
+            });
+            runs.sum::<i64>() - 3 * text.iter().filter(|&&byte| !literal::is_printable(byte)).count() as i64
+        };
+        let texts = inputs.iter().flat_map(|input| input.value.strings());
+        texts.map(of_text).sum::<i64>() - 2 * i64::from(sample.path.steps.max(1).ilog2())
     }
 
     /// The path's constraints and one more, if they can hold together.

@@ -148,7 +148,7 @@ impl<'a> Variator<'a> {
                 value_of(model, variable, signed).wrapping_add(random.random_range(-1..=1))
             }
             (5, _) => random.random_range(10..100),
-            _ => random.random_range(-4..10),
+            _ => random.random_range(-4..17),
         }
     }
 

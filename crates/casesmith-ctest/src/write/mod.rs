@@ -193,12 +193,11 @@ impl<'a> Writer<'a> {
     ) -> Result<(), Error> {
         let (function, case) = (test.function, test.case);
         let file = self.test_file(unit, vec![test], &self.folder.join("errors"))?;
-        let stem = format!(
-            "{}_{function}_{}_{}",
-            self.sources.stems[unit],
-            fault.kind.replace('-', "_"),
-            fault.line
-        );
+        // Only such a function can have a namesake in another source.
+        let is_private = function == "main"
+            || self.suite.module.functions.iter().filter(|other| other.name == function).count() > 1;
+        let source = if is_private { format!("{}_", self.sources.stems[unit]) } else { String::new() };
+        let stem = format!("{source}{function}_{}_{}", fault.kind.replace('-', "_"), fault.line);
         let name = paths::unused(&stem, |stem| output.files.contains_key(&format!("errors/{stem}.c"))) + ".c";
         let suffix = Self::build_suffix(&file, &output.entry, "..");
         let how = match fault.kind.as_str() {

@@ -134,12 +134,13 @@ impl Stubs {
                 for (number, (argument, recording)) in
                     (1..).zip(call.arguments.iter().zip(&definition.arguments))
                 {
-                    let expected = match (argument, recording) {
-                        (Some(expected @ Expected::String(_)), Recording::Text(_))
-                        | (Some(expected), Recording::Value) => expected,
-                        _ => continue,
-                    };
-                    checks.push(Check::new(format!("{record}.arg{number}[{index}]"), expected.clone()));
+                    let is_text =
+                        matches!((argument, recording), (Some(Expected::String(_)), Recording::Text(_)));
+                    let expected = argument.clone().filter(|_| is_text || *recording == Recording::Value);
+                    checks.extend(
+                        expected
+                            .map(|expected| Check::new(format!("{record}.arg{number}[{index}]"), expected)),
+                    );
                 }
             }
         }
@@ -174,7 +175,7 @@ impl Stubs {
 
 impl Definition {
     fn text(&self) -> String {
-        let (name, size) = (&self.name, self.most_calls);
+        let (name, size) = (&self.name, self.most_calls.next_multiple_of(4));
         let record = format!("{name}_stub");
         let (mut fields, mut statements) = (vec!["int calls;".to_owned()], Vec::new());
         for (number, (declaration, recording)) in (1..).zip(self.stub.parameters.iter().zip(&self.arguments))

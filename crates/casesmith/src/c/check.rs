@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Context;
 use casesmith_ctest::check::{self, Blame, Confirmation, Count, ErrorCheck, Report, SuiteCheck, Verdict};
 use casesmith_ctest::literal::visible;
+use casesmith_ctest::toolchain::Compiler;
 use clap::Args;
 
 use crate::Host;
@@ -26,7 +27,7 @@ pub struct Arguments {
     /// The folder that `c gen --out` wrote
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The C compiler [default: $CC, else cc, gcc or clang]
+    /// The C compiler [default: $CC, else cc, gcc, clang or the clang that `c gen` uses]
     #[arg(long, value_name = "COMMAND")]
     cc: Option<String>,
     /// The folder that holds Unity's unity.c and unity.h [default: `$UNITY_DIR`]
@@ -72,11 +73,11 @@ fn compiler(named: Option<String>, host: &Host) -> anyhow::Result<Vec<OsString>>
         return check::compiler_named(&command)
             .with_context(|| format!("there is no C compiler `{command}`"));
     }
-    let _ = host;
-    ["cc", "gcc", "clang"]
-        .into_iter()
-        .find_map(check::compiler_named)
-        .context("found no C compiler; name one with --cc")
+    if let Some(native) = ["cc", "gcc", "clang"].into_iter().find_map(check::compiler_named) {
+        return Ok(native);
+    }
+    let Compiler { program, arguments, .. } = Compiler::find(host.python.as_deref())?;
+    Ok([program.into_os_string()].into_iter().chain(arguments).collect())
 }
 
 fn lines(report: &Report) -> Vec<String> {

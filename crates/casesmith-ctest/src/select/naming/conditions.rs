@@ -223,7 +223,7 @@ fn atom_at(line: &str, column: usize) -> Option<Atom> {
     (!left.is_empty() && !right.is_empty()).then_some(Atom { left, comparison: Some((relations, right)) })
 }
 
-/// The gist of an expression: its names and numbers, without casts and subscripts.
+/// The gist of an expression: its names and numbers, without casts and computed subscripts.
 fn words(expression: &[&str]) -> String {
     const TYPES: &str = "char const double float int long short signed size_t sizeof struct unsigned void";
     let mut parts: Vec<String> = Vec::new();
@@ -233,6 +233,9 @@ fn words(expression: &[&str]) -> String {
         let next = expression.get(index + 1).copied().unwrap_or_default();
         let is_number = |token: &str| token.starts_with(|first: char| first.is_ascii_digit());
         match token {
+            _ if subscripts == 1 && is_number(token) && expression[index - 1] == "[" && next == "]" => {
+                parts.push(token.to_owned())
+            }
             _ if subscripts > 0 || TYPES.split(' ').any(|name| name == token) || token.ends_with("_t") => {}
             // An assignment inside a condition is known by its variable.
             "=" => break,

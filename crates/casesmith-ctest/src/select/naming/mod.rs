@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::conditions::{Describer, character_name};
 use super::goals::Goal;
-use crate::case::{Case, Expected, Value};
+use crate::case::{Case, Expected, Named, Value};
 use crate::literal;
 
 const LONGEST_PHRASE: usize = 48;
@@ -61,9 +61,16 @@ pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], top
             decisions.into_iter().partition(|goal| holders[goal] <= passing.div_ceil(3));
         let mut reasons: Vec<String> =
             traits.iter().filter(|text| trait_holders[text.as_str()] == 1).cloned().collect();
-        reasons.extend(topic.purpose.into_iter().chain(telling).filter_map(&mut describe).take(3));
-        reasons.extend(inputs_phrase(case));
-        reasons.extend(traits.iter().cloned().chain(common.into_iter().filter_map(&mut describe).take(3)));
+        reasons.extend(topic.purpose.and_then(&mut describe));
+        // Code that reads text decides many times over, so the text itself says more than any one decision.
+        let has_text = given(case).any(|input| matches!(input.value, Value::Text(_)));
+        reasons.extend(inputs_phrase(case).filter(|_| has_text));
+        reasons.extend(telling.into_iter().filter_map(&mut describe).take(3));
+        reasons.extend(inputs_phrase(case).into_iter().chain(traits.iter().cloned()));
+        reasons.extend(common.into_iter().filter_map(&mut describe).take(3));
+        reasons.extend(given(case).filter_map(|input| {
+            Some(format!("for_{}_{}", snake_case(&input.name), value_phrase(&input.value)?))
+        }));
 
         let outcome = outcome_phrase(case);
         let join = |reason: &str| {
@@ -151,11 +158,17 @@ fn outcome_phrase(case: &Case) -> String {
         }
     });
     let changed: Vec<String> = case.changed.iter().take(2).map(|change| snake_case(&change.name)).collect();
+    let is_news =
+        |phrase: &String| given(case).all(|input| value_phrase(&input.value).as_ref() != Some(phrase));
     let change = match &case.changed[..] {
         [] => None,
-        [only] if value_phrase(&only.value.as_string()).is_some() => {
-            value_phrase(&only.value.as_string()).map(|value| format!("sets_{}_to_{value}", changed[0]))
+        [first, ..] if first.value == Value::Reference("<freed>".to_owned()) => {
+            Some(format!("frees_{}", changed[0]))
         }
+        [only] => Some(match value_phrase(&only.value.as_string()).filter(is_news) {
+            Some(value) => format!("sets_{}_to_{value}", changed[0]),
+            None => format!("changes_{}", changed[0]),
+        }),
         _ => Some(format!("changes_{}", changed.join("_and_"))),
     };
     // A function that returns its own argument is about what it does to it.
@@ -168,6 +181,18 @@ fn outcome_phrase(case: &Case) -> String {
     returned.or(change).or_else(|| is_idle.then(|| "changes_nothing".to_owned())).unwrap_or_default()
 }
 
+/// The inputs without the blank ones that only take a result.
+fn given(case: &Case) -> impl Iterator<Item = &Named> {
+    let is_blank = |value: &Value| match value {
+        Value::Array(items) => items.iter().all(|item| item.as_integer() == Some(0)),
+        Value::Text(bytes) => bytes.iter().all(|&byte| byte == 0 || byte == b'#'),
+        other => *other == Value::Null || other.as_integer() == Some(0),
+    };
+    case.inputs.iter().filter(move |input| {
+        !is_blank(&input.value) || case.changed.iter().all(|change| change.name != input.name)
+    })
+}
+
 /// The edge cases that the inputs are.
 fn traits_of(case: &Case) -> Vec<String> {
     let mut traits: Vec<String> =
@@ -176,8 +201,7 @@ fn traits_of(case: &Case) -> Vec<String> {
         let is_special = |value: &Value| {
             matches!(value, Value::Null | Value::Text(_)) && value_phrase(value).as_deref() == Some(wanted)
         };
-        case.inputs
-            .iter()
+        given(case)
             .filter(|input| is_special(&input.value))
             .map(|input| snake_case(&input.name))
             .take(3)
@@ -192,8 +216,7 @@ fn traits_of(case: &Case) -> Vec<String> {
 
 /// Such as `for_house_and_red`.
 fn inputs_phrase(case: &Case) -> Option<String> {
-    let phrases: Vec<String> =
-        case.inputs.iter().map(|input| value_phrase(&input.value)).collect::<Option<_>>()?;
+    let phrases: Vec<String> = given(case).map(|input| value_phrase(&input.value)).collect::<Option<_>>()?;
     let text = match &phrases[..] {
         [] => return None,
         [rest @ .., last] if !rest.is_empty() => format!("{}_and_{last}", rest.join("_")),
