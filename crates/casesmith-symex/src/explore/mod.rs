@@ -4,6 +4,7 @@
 //! in the order in which they were taken. Nothing in it depends on the number of threads.
 
 mod guide;
+mod queue;
 mod search;
 mod solvers;
 mod summary;
@@ -15,9 +16,9 @@ use std::time::Instant;
 
 use casesmith_llvm::{BlockId, FunctionId};
 pub(crate) use guide::Guide;
+use queue::Queue;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use search::Search;
 pub use solvers::Solvers;
 pub use summary::Summary;
 use summary::{CutRecord, Explanations};
@@ -26,10 +27,6 @@ use crate::machine::{Context, Harvest, Machine, Oracle, State, Turn, initial_sta
 use crate::term::Model;
 use crate::{Cut, CutReason, EdgeId, End, Harness, HarnessError, Options, Path, Program};
 
-/// Early rounds are small, so that each choice knows what the earlier ones covered. Later ones are large, so that
-/// threads seldom wait for each other.
-const FIRST_ROUND: usize = 4;
-const LARGEST_ROUND: usize = 128;
 const STEPS_IN_A_TURN: u64 = 50_000;
 const FORKS_IN_A_TURN: usize = 32;
 
@@ -38,7 +35,7 @@ pub struct Exploration {
     program: Program,
     harness: Harness,
     options: Options,
-    search: Search,
+    queue: Queue,
     guide: Guide,
     covered: Vec<bool>,
     routes: FxHashSet<u64>,
@@ -46,19 +43,18 @@ pub struct Exploration {
     explanations: OnceLock<Explanations>,
     paths: u64,
     excluded: u64,
-    turns: usize,
 }
 
 impl Exploration {
     pub fn new(program: &Program, harness: Harness, options: Options) -> Result<Self, HarnessError> {
         harness.check()?;
-        let (guide, mut search) = (Guide::new(program), Search::new(options.seed));
-        search.add(initial_state(Context { program, harness: &harness, options: &options }, None), &guide);
+        let (guide, mut queue) = (Guide::new(program), Queue::new(options.seed));
+        queue.add(initial_state(Context { program, harness: &harness, options: &options }, None), &guide);
         Ok(Self {
             program: program.clone(),
             harness,
             options,
-            search,
+            queue,
             guide,
             covered: vec![false; program.edges().len()],
             routes: FxHashSet::default(),
@@ -66,7 +62,6 @@ impl Exploration {
             explanations: OnceLock::new(),
             paths: 0,
             excluded: 0,
-            turns: 0,
         })
     }
 
@@ -89,7 +84,7 @@ impl Exploration {
 
     /// No path waits, or the budget of paths is spent.
     pub fn is_finished(&self) -> bool {
-        self.search.len() == 0 || self.room_for_paths() == 0
+        self.queue.len() == 0 || self.room_for_paths() == 0
     }
 
     /// Runs one round on the current thread pool, and gives the paths that returned, exited or met an error.
@@ -101,7 +96,7 @@ impl Exploration {
         }
         self.explanations.take();
         self.guide.refresh(&self.program);
-        let states = self.choose();
+        let states = self.queue.take_round(&self.guide, self.options.budgets.memory);
         let (context, guide) = (self.context(), &self.guide);
         let turn = Turn { steps: STEPS_IN_A_TURN, forks: FORKS_IN_A_TURN, deadline };
         let run = |(index, state): (usize, Box<State>)| {
@@ -127,7 +122,7 @@ impl Exploration {
             );
             waiting.extend(harvest.waiting);
         }
-        waiting.into_iter().for_each(|state| self.search.add(state, &self.guide));
+        waiting.into_iter().for_each(|state| self.queue.add(state, &self.guide));
         self.shed();
         paths
     }
@@ -140,23 +135,9 @@ impl Exploration {
         self.options.budgets.paths.map_or(u64::MAX, |most| most.saturating_sub(self.paths))
     }
 
-    #[expect(clippy::vec_box, reason = "states are large, and move from list to list")]
-    fn choose(&mut self) -> Vec<Box<State>> {
-        let count = (FIRST_ROUND + self.turns / 16).min(LARGEST_ROUND);
-        let is_crowded = self.search.footprint() > self.options.budgets.memory / 2;
-        let promising = if is_crowded { count / 16 } else { count };
-        let mut states: Vec<_> = self.search.take_promising(promising, &self.guide).collect();
-        states.extend(std::iter::from_fn(|| self.search.take_latest()).take(count - states.len()));
-        self.turns += states.len();
-        states
-    }
-
-    /// Drops paths if even a depth-first search needs more memory than it may have.
     fn shed(&mut self) {
         let most = self.options.budgets.memory;
-        while self.search.footprint() > most
-            && let Some(state) = self.search.take_latest()
-        {
+        while let Some(state) = self.queue.take_excess(most) {
             let detail = format!("has more unfinished paths than fit in {} MB", most >> 20);
             self.record(
                 Cut { reason: CutReason::Memory, detail, location: None },
@@ -172,6 +153,9 @@ impl Exploration {
     }
 
     fn record(&mut self, cut: Cut, blocks: Vec<(FunctionId, BlockId)>) {
+        if cut.reason == CutReason::Solver {
+            self.queue.charge_failed_proof();
+        }
         let record = self.cuts.entry(cut).or_default();
         record.count += 1;
         record.blocks.extend(blocks);

@@ -3,6 +3,8 @@
 //! Paths are grouped by the edge that they last took, and a group is chosen before a path is. A loop that forks
 //! a million times therefore gets no more turns than a branch that forked once.
 
+#![expect(clippy::vec_box, reason = "states are large, and move from list to list")]
+
 use std::collections::BTreeMap;
 
 use rand::{Rng, SeedableRng};
@@ -43,56 +45,58 @@ impl Search {
         self.groups.values().flatten().map(|(_, state)| &**state)
     }
 
-    /// A path that holds an edge that no finished path has is grouped by that edge, so that it gets finished.
-    pub fn add(&mut self, state: Box<State>, guide: &Guide) {
-        let edge = state.novel_edge.filter(|&edge| guide.is_wanted(edge)).unwrap_or(state.last_edge);
+    pub fn add(&mut self, edge: EdgeId, state: Box<State>) {
         self.arrivals += 1;
         self.len += 1;
         self.footprint += state.footprint();
         self.groups.entry(edge).or_default().push((self.arrivals, state));
     }
 
-    /// Half by nearness to wanted edges and half at random, after each wanted edge has had one turn.
-    pub fn take_promising(
-        &mut self,
-        count: usize,
-        guide: &Guide,
-    ) -> impl Iterator<Item = Box<State>> + use<> {
-        let turns = |edge: &EdgeId| self.turns.get(edge).copied().unwrap_or(0);
-        let edges: Vec<_> = self.groups.keys().copied().collect();
-        let mut untried: Vec<_> =
-            edges.iter().rev().filter(|&edge| guide.is_wanted(*edge) && turns(edge) == 0).copied().collect();
-        let weight = |edge: &EdgeId| {
+    /// One path for each wanted edge that has had fewer than so many turns.
+    pub fn take_urgent(&mut self, count: usize, turns: u32, guide: &Guide) -> Vec<Box<State>> {
+        let is_urgent = |edge: &&EdgeId| guide.is_wanted(**edge) && self.turns(**edge) < turns;
+        let edges: Vec<_> = self.groups.keys().filter(is_urgent).take(count).copied().collect();
+        edges.into_iter().filter_map(|edge| self.take_from(edge)).collect()
+    }
+
+    /// So many paths, of which some are the most promising and the rest the latest.
+    pub fn take(&mut self, count: usize, promising: usize, guide: &Guide) -> Vec<Box<State>> {
+        let mut taken = self.take_urgent(promising, 1, guide);
+        taken.extend(self.take_promising(promising - taken.len(), guide));
+        taken.extend(std::iter::from_fn(|| self.take_latest()).take(count - taken.len()));
+        taken
+    }
+
+    /// Half by nearness to wanted edges, and half at random.
+    fn take_promising(&mut self, count: usize, guide: &Guide) -> Vec<Box<State>> {
+        let count = count.min(self.len);
+        let (edges, mut total): (Vec<_>, _) = (self.groups.keys().copied().collect(), 0.0);
+        let accumulate = |&edge: &EdgeId| {
             let promise =
-                if guide.is_wanted(*edge) { 100.0 } else { 1.0 / (1.0 + f64::from(guide.distance(*edge))) };
-            promise / (1.0 + f64::from(turns(edge)))
+                if guide.is_wanted(edge) { 100.0 } else { 1.0 / (1.0 + f64::from(guide.distance(edge))) };
+            total += promise / (1.0 + f64::from(self.turns(edge)));
+            total
         };
-        let totals: Vec<_> = edges
-            .iter()
-            .map(weight)
-            .scan(0.0, |total, weight| {
-                *total += weight;
-                Some(*total)
-            })
-            .collect();
-        let mut taken = Vec::new();
-        while taken.len() < count && self.len > 0 {
-            let edge = untried.pop().unwrap_or_else(|| {
-                let point = self.random.random::<f64>() * totals[totals.len() - 1];
-                let guided = totals.partition_point(|&total| total < point).min(edges.len() - 1);
-                edges[if self.random.random() { guided } else { self.random.random_range(0..edges.len()) }]
-            });
-            // If that group has run out, the next one stands in.
-            let Some((&edge, group)) =
-                self.groups.range(edge..).next().or_else(|| self.groups.first_key_value())
-            else {
-                break;
-            };
-            let entrants = (0..TOURNAMENT).map(|_| self.random.random_range(0..group.len()));
-            let index = entrants.min_by_key(|&index| group[index].1.depth).unwrap_or(0);
-            taken.extend(self.remove(edge, index));
-        }
-        taken.into_iter()
+        let totals: Vec<_> = edges.iter().map(accumulate).collect();
+        let take = |_| {
+            let point = self.random.random::<f64>() * total;
+            let guided = totals.partition_point(|&total| total < point).min(edges.len() - 1);
+            let index = if self.random.random() { guided } else { self.random.random_range(0..edges.len()) };
+            self.take_from(edges[index])
+        };
+        (0..count).map_while(take).collect()
+    }
+
+    /// If that edge's group has run out, the next one stands in.
+    fn take_from(&mut self, edge: EdgeId) -> Option<Box<State>> {
+        let (&edge, group) = self.groups.range(edge..).next().or_else(|| self.groups.first_key_value())?;
+        let entrants = (0..TOURNAMENT).map(|_| self.random.random_range(0..group.len()));
+        let index = entrants.min_by_key(|&index| group[index].1.depth)?;
+        self.remove(edge, index)
+    }
+
+    fn turns(&self, edge: EdgeId) -> u32 {
+        self.turns.get(&edge).copied().unwrap_or(0)
     }
 
     /// The latest arrival, which makes the search depth first.

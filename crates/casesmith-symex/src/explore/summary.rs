@@ -38,8 +38,8 @@ pub(super) struct Explanations {
 impl Exploration {
     pub fn summary(&self) -> Summary {
         let mut cuts: Vec<_> = self.cuts.iter().map(|(cut, record)| (cut.clone(), record.count)).collect();
-        if self.search.len() > 0 {
-            cuts.push((self.waiting_cut(), self.search.len() as u64));
+        if self.queue.len() > 0 {
+            cuts.push((self.waiting_cut(), self.queue.len() as u64));
         }
         let covered =
             (0..).map(EdgeId).zip(&self.covered).filter_map(|(edge, &covered)| covered.then_some(edge));
@@ -71,7 +71,7 @@ impl Exploration {
     fn explain(&self) -> Explanations {
         let mut starts: BTreeMap<_, _> =
             self.cuts.iter().map(|(cut, record)| (cut.clone(), record.blocks.clone())).collect();
-        for state in self.search.states() {
+        for state in self.queue.states() {
             starts.entry(self.waiting_cut()).or_default().extend(self.context().future(state));
         }
         let flow = self.program.flow();

@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
+use super::state::Side;
 use super::{Halt, Machine, Oracle, Step, Stop};
-use crate::solver::{Constraints, GaveUp, Other, Solver, Verdict};
+use crate::solver::{Branch, Constraints, GaveUp, Other, Solver, Verdict};
 use crate::term::{Term, Var};
 use crate::{CutReason, End, ErrorKind, Fault};
 
@@ -19,8 +20,8 @@ impl Machine<'_> {
             return Ok(holds);
         }
         let (holds, other) = self.split(condition, true)?;
-        if let Some(constraints) = other {
-            self.run_again(constraints, (key(condition), u32::from(!holds)));
+        if let Some(side) = other {
+            self.run_again(side, (key(condition), u32::from(!holds)));
         }
         self.state.answers.push((key(condition), holds.into()));
         Ok(holds)
@@ -76,17 +77,7 @@ impl Machine<'_> {
         condition: &Term,
         fault: impl FnOnce(&Self) -> (Fault, Vec<Term>),
     ) -> Step<()> {
-        let (holds, other) = match self.known(condition) {
-            Some(true) => return Ok(()),
-            Some(false) => (false, None),
-            None => self.split(condition, true)?,
-        };
-        if holds {
-            self.state.answers.push((key(condition), 1));
-        }
-        let Some(mut failing) = other.or_else(|| (!holds).then(|| self.state.constraints.clone())) else {
-            return Ok(());
-        };
+        let (holds, Some(mut failing)) = self.insist(condition)? else { return Ok(()) };
         let (fault, wishes) = fault(self);
         if let Oracle::Solver(solver) = &mut self.oracle {
             wishes.iter().any(|wish| solver.assume(&mut failing, wish).is_sat());
@@ -106,19 +97,35 @@ impl Machine<'_> {
         reason: CutReason,
         detail: impl FnOnce() -> String,
     ) -> Step<()> {
+        match self.insist(condition)? {
+            (false, _) => return Err(self.cut(reason, detail())),
+            (true, Some(_)) => self.note(reason, detail()),
+            (true, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Follows a condition if it can hold, and says whether it can. Also gives the constraints under which it
+    /// fails, unless there are none or a later turn will look for them.
+    #[inline]
+    fn insist(&mut self, condition: &Term) -> Step<(bool, Option<Constraints>)> {
         let (holds, other) = match self.known(condition) {
-            Some(true) => return Ok(()),
+            Some(true) => return Ok((true, None)),
             Some(false) => (false, None),
-            None => self.split(condition, true)?,
+            None => self.split_toward(condition)?,
         };
         if !holds {
-            return Err(self.cut(reason, detail()));
+            return Ok((false, Some(self.state.constraints.clone())));
         }
-        if other.is_some() {
-            self.note(reason, detail());
-        }
+        let failing = match other {
+            Some(side) if side.unproven.is_some() => {
+                self.run_again(side, (key(condition), 0));
+                None
+            }
+            other => other.map(|side| side.constraints),
+        };
         self.state.answers.push((key(condition), 1));
-        Ok(())
+        Ok((true, failing))
     }
 
     /// One value of a term. The path forks for each of the others, up to the budget, and small ones come first.
@@ -142,7 +149,7 @@ impl Machine<'_> {
         let value = self.small_value(term, tried)?;
         let equal = term.equals(&term.like(value));
         if self.known(&equal) != Some(true) {
-            match self.split(&equal, true)? {
+            match self.split_toward(&equal)? {
                 (true, Some(rest)) => self.run_again(rest, (counter, tried + 1)),
                 (true, None) => {}
                 (false, _) => {
@@ -176,19 +183,42 @@ impl Machine<'_> {
         }
     }
 
-    /// Follows the wanted side of a symbolic condition if it is feasible. Gives the side that it follows, and
-    /// the constraints of the other if that is feasible too.
-    pub(super) fn split(&mut self, condition: &Term, wanted: bool) -> Step<(bool, Option<Constraints>)> {
+    /// Follows one side of a symbolic condition: the wanted one if that is quickly found feasible. Gives the side
+    /// that it follows, and the other unless that is known to be infeasible.
+    pub(super) fn split(&mut self, condition: &Term, wanted: bool) -> Step<(bool, Option<Side>)> {
+        if let Some(branch) = self.ask(|solver, constraints| solver.try_branch(constraints, condition))? {
+            return Ok(self.follow(branch, wanted));
+        }
+        let holds = self.state.constraints.eval(condition) == 1;
+        let own = if holds { condition.clone() } else { condition.not() };
+        let other = Side { constraints: self.state.constraints.clone(), unproven: Some(own.not()) };
+        self.assume(&own)?;
+        Ok((holds, Some(other)))
+    }
+
+    /// As [`Self::split`], but it follows the condition if that is feasible at all.
+    fn split_toward(&mut self, condition: &Term) -> Step<(bool, Option<Side>)> {
+        if self.state.constraints.eval(condition) == 1 {
+            return self.split(condition, true);
+        }
         let branch = self.ask(|solver, constraints| solver.branch(constraints, condition))?;
-        Ok(match branch.other {
+        Ok(self.follow(branch, true))
+    }
+
+    fn follow(&mut self, branch: Branch, wanted: bool) -> (bool, Option<Side>) {
+        match branch.other {
             Other::Infeasible => (branch.taken, None),
-            Other::Feasible(other) if branch.taken == wanted => (wanted, Some(other)),
-            Other::Feasible(other) => (wanted, Some(std::mem::replace(&mut self.state.constraints, other))),
+            Other::Feasible(mut constraints) => {
+                if branch.taken != wanted {
+                    std::mem::swap(&mut self.state.constraints, &mut constraints);
+                }
+                (wanted, Some(Side { constraints, unproven: None }))
+            }
             Other::Unknown(reason) => {
                 self.note(CutReason::Solver, gave_up(&reason));
                 (branch.taken, None)
             }
-        })
+        }
     }
 
     pub(super) fn ask<T>(&mut self, question: impl FnOnce(&mut Solver, &mut Constraints) -> T) -> Step<T> {
@@ -205,6 +235,11 @@ impl Machine<'_> {
     pub(super) fn check_clock(&self) -> Result<(), Stop> {
         let is_late = self.turn.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         if is_late { Err(Halt::Paused.into()) } else { Ok(()) }
+    }
+
+    /// Queues the other side of a fork to run the current instruction again, knowing nothing of it yet.
+    pub(super) fn retry(&mut self, side: Side) {
+        self.harvest.waiting.push(self.state.fork(side));
     }
 
     /// Must be called before the current instruction changes the world, if it may fork afterwards.
@@ -224,8 +259,8 @@ impl Machine<'_> {
         }
     }
 
-    fn run_again(&mut self, constraints: Constraints, answer: (u64, u32)) {
-        let mut other = self.state.fork(constraints);
+    fn run_again(&mut self, side: Side, answer: (u64, u32)) {
+        let mut other = self.state.fork(side);
         if let Some(world) = &self.checkpoint {
             other.world = world.clone();
         }

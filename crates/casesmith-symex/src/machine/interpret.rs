@@ -2,7 +2,7 @@
 
 use casesmith_llvm::IntPredicate;
 
-use super::state::Task;
+use super::state::{Side, Task};
 use super::{Halt, Machine, State, Step};
 use crate::code::{Instruction, Slot, Switch, Target};
 use crate::explore::Guide;
@@ -12,6 +12,8 @@ use crate::{Comparison, CutReason, EdgeId, ErrorKind, ObjectId, Predicate, Role,
 
 /// A path that loops for long keeps only its first comparisons.
 const MOST_COMPARISONS: usize = 4096;
+/// A loop that makes only small terms makes the same ones again, so they don't count against memory.
+const SMALL_TERM: u32 = 16;
 const STEPS_BETWEEN_CHECKS: u64 = 4096;
 
 impl State {
@@ -118,7 +120,7 @@ impl Machine<'_> {
                 }
             };
             self.state.terms += u64::from(
-                value.term.tree_size() > 0
+                value.term.tree_size() > SMALL_TERM
                     && !matches!(instruction, Instruction::Move { .. } | Instruction::Load { .. }),
             );
             self.state.frame.registers[to.index()] = value;
@@ -158,8 +160,8 @@ impl Machine<'_> {
                 self.state.route ^ self.context.options.seed,
             );
             let (holds, other) = self.split(&condition.term.clone(), wanted)?;
-            if let Some(constraints) = other {
-                self.spawn(constraints, targets[usize::from(holds)]);
+            if let Some(side) = other {
+                self.spawn(side, targets[usize::from(holds)]);
             }
             holds
         };
@@ -184,11 +186,14 @@ impl Machine<'_> {
                     .as_bool()
                     .map_or_else(|| self.split(condition, false), |holds| Ok((holds, None)))?
                 {
-                    (true, _) => {
+                    (true, rest) => {
+                        if let Some(side) = rest {
+                            self.retry(side);
+                        }
                         chosen = index;
                         break;
                     }
-                    (false, Some(constraints)) => self.spawn(constraints, switch.targets[index]),
+                    (false, Some(side)) => self.spawn(side, switch.targets[index]),
                     (false, None) => {}
                 }
             }
@@ -197,8 +202,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn spawn(&mut self, constraints: crate::solver::Constraints, target: Target) {
-        let mut other = self.state.fork(constraints);
+    fn spawn(&mut self, side: Side, target: Target) {
+        let mut other = self.state.fork(side);
         other.take(target, self.role, self.guide);
         self.harvest.waiting.push(other);
         if self.harvest.waiting.len() >= self.turn.forks {

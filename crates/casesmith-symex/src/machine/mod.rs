@@ -167,6 +167,11 @@ impl<'a> Machine<'a> {
             lookups: indexed::Lookups::default(),
             state,
         };
+        match machine.state.unproven.take().map(|condition| machine.assume(&condition)) {
+            Some(Err(stop)) if matches!(*stop.0, Halt::Excluded) => return machine.harvest,
+            Some(Err(stop)) => return machine.halt(*stop.0),
+            Some(Ok(())) | None => {}
+        }
         let stop = loop {
             if let Err(stop) = machine.do_task() {
                 break stop;

@@ -9,6 +9,7 @@ use triomphe::Arc;
 use super::Continuation;
 use crate::history::Log;
 use crate::solver::Constraints;
+use crate::term::Term;
 use crate::{Comparison, EdgeId, Memory, Object, ObjectId, StubCall, Symbolic, Value};
 
 /// The scalars of a result.
@@ -16,6 +17,8 @@ pub(crate) type Values = SmallVec<[Value; 2]>;
 
 pub(crate) struct State {
     pub constraints: Constraints,
+    /// A condition that the path depends on, and that was too slow to decide when it forked.
+    pub unproven: Option<Term>,
     pub task: Task,
     /// In use only while the task is [`Task::Run`].
     pub frame: Frame,
@@ -30,7 +33,7 @@ pub(crate) struct State {
     pub reach: SmallVec<[u32; 4]>,
     pub route: u64,
     pub steps: u64,
-    /// The symbolic values that were computed, each of which may still take memory.
+    /// The large terms that were computed, each of which may still take memory.
     pub terms: u64,
     /// The bytes of memory, terms and history that the path had at its last fork.
     shared_bytes: u64,
@@ -39,6 +42,12 @@ pub(crate) struct State {
     pub last_edge: EdgeId,
     /// The latest edge that no finished path had taken at the time.
     pub novel_edge: Option<EdgeId>,
+}
+
+/// The side of a fork that is not followed at once.
+pub(crate) struct Side {
+    pub constraints: Constraints,
+    pub unproven: Option<Term>,
 }
 
 /// What the path does next. Any of these may fork, and the other side then starts the same task again.
@@ -142,6 +151,7 @@ impl State {
         };
         Self {
             constraints: Constraints::default(),
+            unproven: None,
             task: Task::Start,
             frame: Frame::idle(),
             callers: None,
@@ -162,11 +172,12 @@ impl State {
     }
 
     /// The same path under other constraints.
-    pub fn fork(&mut self, constraints: Constraints) -> Box<Self> {
+    pub fn fork(&mut self, side: Side) -> Box<Self> {
         self.depth += 1;
         self.shared_bytes = self.bytes_used() + self.history_bytes();
         Box::new(Self {
-            constraints,
+            constraints: side.constraints,
+            unproven: side.unproven,
             task: self.task.clone(),
             frame: self.frame.clone(),
             callers: self.callers.clone(),

@@ -15,8 +15,12 @@ const FUNCTIONS: usize = 30;
 
 fn check_function(program: &Program, name: &str, y: u64, expected: &[u128]) -> Result<(), String> {
     let (mut harness, options) = (Harness::default(), Options::default());
-    let x = harness.variable(8);
-    let arguments = vec![Input::Scalar(x.into()), Input::Scalar(Term::constant(64, y.into()))];
+    let (x, wide) = (harness.variable(8), harness.variable(64));
+    // As a variable with one value, `y` makes wide terms of what would otherwise be folded at once.
+    let constant = Term::constant(64, y.into());
+    harness.assumptions.push(constant.equals(&wide.into()));
+    let arguments =
+        vec![Input::Scalar(x.into()), Input::Scalar(if y % 2 == 0 { constant } else { wide.into() })];
     harness.add_step(Role::Test, program.module().function_named(name).unwrap(), arguments);
     let mut exploration = Exploration::new(program, harness.clone(), options.clone()).unwrap();
     let paths = support::finish(&mut exploration, &support::solvers());
@@ -24,6 +28,7 @@ fn check_function(program: &Program, name: &str, y: u64, expected: &[u128]) -> R
     for (value, &expected) in (0..).zip(expected) {
         let mut model = Model::default();
         model.set(x, value);
+        model.set(wide, y.into());
         let concrete = replay(program, &harness, &options, &model).unwrap();
         let taken = paths
             .iter()

@@ -18,6 +18,14 @@ int needle(const char *s) {
     if (s[30] == 'k') if (s[31] == 'e') if (s[32] == 'y') if (s[33] == '!') return -1;
     return letters;
 }
+int hashes(unsigned long x, const char *s) {
+    int count = 0;
+    for (int i = 0; i < 3; i++) {
+        switch ((x ^ x >> 29) * 0x9e3779b97f4a7c15 >> 16 * i & 0xffff) { case 1: return -1; case 2: return -2; }
+        if (s[i] == 'a') count++;
+    }
+    return count;
+}
 int copies(const char *s) { char copy[8]; strcpy(copy, s); return strspn(copy, \"ab\") == 2 ? 1 : copy[0] ? 2 : 3; }
 ";
 
@@ -112,4 +120,11 @@ fn code_behind_a_billion_paths_is_covered_within_a_hundred() {
         with_budgets(Budgets { paths: Some(100), ..Budgets::default() }),
     );
     assert!(support::results(&paths).contains(&-1));
+}
+
+#[test]
+fn slow_questions_wait_and_are_all_answered() {
+    let (paths, summary) = support::explore(&PROGRAM, "hashes");
+    assert_eq!(support::results(&paths), [-2, -1, 0, 1, 2, 3]);
+    assert_eq!((paths.len(), summary.paths, summary.complete), (22, 22, true));
 }
