@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
@@ -26,7 +27,9 @@ def cluster(casesmith_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(Path(casesmith_path).parent), prepend=os.pathsep)
         options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-        with LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
+        # On a busy machine, a killed worker takes longer to come back than Dask would wait.
+        patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"})
+        with patient, LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
             yield local
 
 

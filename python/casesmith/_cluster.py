@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
 import zipfile
 from pathlib import Path
@@ -109,11 +110,9 @@ def collect(queue: Any, running: dict[str, Any], arrivals: Path) -> list[str]:
     failures: list[str] = []
     finished: set[str] = set()
     while running:
-        try:
-            reports = [queue.get(timeout=0.3), *queue.get(batch=True)]
-        except TimeoutError:
-            reports = []
-        for attempt, archive in reports:
+        # A get that waits and times out would fill the scheduler's log with tracebacks.
+        time.sleep(0.3)
+        for attempt, archive in queue.get(batch=True):
             if archive and attempt not in finished:
                 unpack(archive, arrivals / attempt)
         for shard in [shard for shard, future in running.items() if future.done()]:

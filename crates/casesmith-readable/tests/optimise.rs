@@ -271,6 +271,11 @@ fn a_byte_after_the_terminator_is_kept_when_the_path_needs_it() {
 }
 
 #[test]
+fn an_unread_byte_after_the_terminator_is_zero() {
+    assert_eq!(Path::strings(&["a$_x_"]).solved(&Options::default(), 0), ["a\0\0x"]);
+}
+
+#[test]
 fn a_counted_buffer_is_filled_to_its_length() {
     let mut path = Path::strings(&["________"]);
     let count = path.integer(5..=8);

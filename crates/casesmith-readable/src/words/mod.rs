@@ -68,6 +68,10 @@ fn lay_out(
             place < counted_end || !pen.board.values(place).contains(0) || (is_string && pen.matters(place))
         };
         let needed_end = (at..stretch_end).rfind(|&place| is_needed(place)).map_or(at, |last| last + 1);
+        let past_the_end = at.max(counted_end)..if is_string { at } else { needed_end };
+        if past_the_end.filter(|&place| !pen.matters(place) && pen.write(place, &[0])).count() > 0 {
+            continue;
+        }
         // Even a string that nothing reads gets a word, so that it shows when it is overwritten.
         while at < stretch_end && (at < needed_end || (is_string && at == start)) {
             let letters =
