@@ -20,6 +20,8 @@ use crate::{Error, Failure, Result};
 /// The choice sequence is quick to lose whole statements, and the text reducer better at what is left.
 const MOST_SHRINKS: usize = 120;
 const MOST_SHRINKS_WITHOUT_TEXT: usize = 2000;
+/// Most edits of a sequence give a program that was seen before, and so never reach the tool.
+const BUILDS_PER_TEST: usize = 20;
 const MOST_EDITS: usize = 4000;
 const MOST_STEPS_OF_A_HANG: usize = 40;
 
@@ -141,7 +143,8 @@ fn shrink_choices(origin: &Origin, oracle: &mut Oracle, clock: &Clock) -> Result
     let is_all_there_is = origin.options.kind == Kind::Runnable;
     let tests_left =
         if is_all_there_is { MOST_SHRINKS_WITHOUT_TEXT } else { MOST_SHRINKS * oracle.batch_size().min(4) };
-    let mut subject = Choices { options: &origin.options, oracle, clock, tests_left, error: None };
+    let builds_left = tests_left * BUILDS_PER_TEST;
+    let mut subject = Choices { options: &origin.options, oracle, clock, tests_left, builds_left, error: None };
     let shrunk = shrink(&origin.sequence, &mut subject);
     if let Some(error) = subject.error {
         return Err(error);
@@ -156,6 +159,7 @@ struct Choices<'a, 'tool> {
     oracle: &'a mut Oracle<'tool>,
     clock: &'a Clock<'a>,
     tests_left: usize,
+    builds_left: usize,
     error: Option<Error>,
 }
 
@@ -163,6 +167,7 @@ impl Subject for Choices<'_, '_> {
     type Case = Vec<u8>;
 
     fn build(&mut self, source: &mut Source) -> Option<Vec<u8>> {
+        self.builds_left = self.builds_left.checked_sub(1)?;
         Some(generate(source, self.options).into_bytes())
     }
 

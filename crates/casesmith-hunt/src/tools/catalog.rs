@@ -150,14 +150,16 @@ impl ToolSpec {
         }
         all.sort_by_key(|python| python.version);
         all.dedup_by_key(|python| python.version);
-        let mut pairs: Vec<Self> = all
-            .windows(2)
-            .map(|pair| Self::pair(&pair[0], &pair[1], &pair[1].version.to_string(), pair[0].version))
-            .collect();
+        let with_old_parser = |python: &Interpreter| python.clone().with_flags(&["-X", "oldparser"]);
+        let neighbours = all.windows(2).map(|pair| {
+            // The change of parser has a pair of its own, and would otherwise be reported twice.
+            let newer = if pair[1].version.minor() == 9 { with_old_parser(&pair[1]) } else { pair[1].clone() };
+            Self::pair(&pair[0], &newer, &newer.version.to_string(), pair[0].version)
+        });
+        let mut pairs: Vec<Self> = neighbours.collect();
         if let Some(python) = all.iter().find(|python| python.version.minor() == 9) {
             // The old parser never learned what 3.9 added by the way, such as parenthesised context managers.
-            let old = python.clone().with_flags(&["-X", "oldparser"]);
-            pairs.push(Self::pair(python, &old, "oldparser", Version::OLDEST));
+            pairs.push(Self::pair(python, &with_old_parser(python), "oldparser", Version::OLDEST));
         }
         pairs
     }

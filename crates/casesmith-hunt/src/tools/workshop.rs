@@ -29,7 +29,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(5), memory_bytes: 2 << 30 }
+        Self { time: Duration::from_secs(3), memory_bytes: 2 << 30 }
     }
 }
 

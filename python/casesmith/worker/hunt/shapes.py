@@ -136,6 +136,8 @@ ODDITIES = [
     ("a byte order mark", r"\A\ufeff"),
     ("a line of only a backslash", r"(?m)^[ \t]*\\\r?$"),
     ("a CRLF line end", r"\r\n"),
+    ("a tab in the indentation", r"(?m)^ *\t"),
+    ("a character beyond ASCII", r"[^\0-\x7f\ufeff]"),
 ]
 
 

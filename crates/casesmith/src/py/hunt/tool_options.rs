@@ -17,7 +17,7 @@ pub struct ToolOptions {
     #[arg(long, value_name = "EXE")]
     python: Vec<PathBuf>,
     /// CPU time for one program, after which a tool has hung. One that waits gets three times as long
-    #[arg(long, value_name = "T", value_parser = parse_time, default_value = "5s")]
+    #[arg(long, value_name = "T", value_parser = parse_time, default_value = "3s")]
     timeout: Duration,
     /// Memory for each worker, in MiB
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(64..=1 << 30), default_value_t = 2048)]

@@ -14,11 +14,20 @@ def run_unparse(source: bytes) -> bytes:
     return ast.unparse(ast.parse(source)).encode()
 
 
+def meaning_without_u_prefixes(source: bytes) -> ast.AST:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant):
+            node.kind = None
+    return tree
+
+
 TOOL = Tool(
     "formatter",
     run_unparse,
     cost=0.7,
     documented=(RecursionError,),
+    meaning=meaning_without_u_prefixes,
     waives=("comments", "trailing-blanks", "composition"),
     traced=("ast", "_ast_unparse"),
 )

@@ -28,7 +28,7 @@ def meaning_with_imports_as_a_set(source: bytes) -> ast.AST:
     for node in ast.walk(tree):
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             origin = (getattr(node, "level", 0), getattr(node, "module", None))
-            imported |= {repr((origin, alias.name, alias.asname)) for alias in node.names}
+            imported |= {repr((origin, alias.name, alias.asname or alias.name)) for alias in node.names}
     tree.body.append(ast.Global(sorted(imported)))
     return without_statements(tree, ast.Import, ast.ImportFrom)
 
