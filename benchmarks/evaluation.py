@@ -1,0 +1,89 @@
+"""Compares the ways of choosing a hunt's programs, at equal CPU time, over several seeds.
+
+Each run hunts Black, LibCST and parso. Its figures are the means of three metrics over the programs that Black
+got, the share of Black's branches that coverage.py sees those programs reach, and the distinct findings.
+"""
+
+import argparse
+import contextlib
+import json
+import runpy
+import shlex
+import statistics
+import sysconfig
+import tempfile
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import coverage
+from _hunts import hunt
+
+WORKER = Path(__file__).parent.parent / "python/casesmith/worker"
+STRATEGIES = {
+    "plain": "steering",
+    "swarm": "steering,swarm",
+    "targeting": "steering,targeting",
+    "coverage feedback": "steering,coverage",
+    "all together": "steering,swarm,targeting,coverage",
+    "swarm, no steering": "swarm",
+    # Loading the corpus counts towards its time.
+    "corpus of CPython's Lib": f"steering,swarm --corpus {shlex.quote(sysconfig.get_path('stdlib'))}",
+}
+COLUMNS = ["programs", "instructions", "nodes", "node types", "branches of Black, %", "findings"]
+
+
+def mean_metrics(programs: list[bytes]) -> list[float]:
+    gate = runpy.run_path(str(WORKER / "gate.py"))
+    scores = [gate["metrics"](program, "exec", gate["compiled"](program, "exec")) for program in programs]
+    return [statistics.mean(column) for column in zip(*scores, strict=True)]
+
+
+def branches_of_black(programs: list[bytes]) -> float:
+    """It needs a process that has not imported Black's compiled modules."""
+    warnings.simplefilter("ignore")
+    runpy.run_path(str(WORKER / "hunt/branches.py"))["prefer_source"]()
+    import black
+
+    measurement = coverage.Coverage(data_file=None, branch=True, source=["black", "blib2to3"], config_file=False)
+    with measurement.collect():
+        for program in programs:
+            with contextlib.suppress(Exception):
+                black.format_str(black.decode_bytes(program, black.Mode())[0], mode=black.Mode())
+    with tempfile.NamedTemporaryFile() as report:
+        measurement.json_report(outfile=report.name)
+        totals = json.load(report)["totals"]
+    return float(100 * totals["covered_branches"] / totals["num_branches"])
+
+
+def run(strategy: str, seed: int, seconds: float) -> list[float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = ("--out", Path(scratch, "findings"), "--save-programs", scratch)
+        options = ("--strategy", *shlex.split(strategy), "--seed", seed, "--jobs", 1)
+        report = hunt("black", "libcst", "parso", *options, *folders, cpu=seconds).report
+        programs = [path.read_bytes() for path in sorted(Path(scratch, "black").iterdir())]
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        branches = fresh.submit(branches_of_black, programs).result()
+    return [report["programs"], *mean_metrics(programs), branches, len(report["findings"])]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=20, help="CPU time for each run")
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    print(f"{options.seconds:g} CPU s a run; the mean of {options.seeds} seeds, with the lowest and the highest\n")
+    print(f"| strategy | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
+    for name, strategy in STRATEGIES.items():
+        runs = [run(strategy, seed, options.seconds) for seed in range(1, options.seeds + 1)]
+        *sizes, branches, findings = zip(*runs, strict=True)
+        cells = [f"{statistics.mean(column):.0f}" for column in sizes]
+        cells.append(f"{statistics.mean(branches):.1f} ({min(branches):.1f} to {max(branches):.1f})")
+        cells.append(f"{statistics.mean(findings):.1f} ({min(findings)} to {max(findings)})")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
