@@ -48,7 +48,7 @@ def test_a_fault_gives_one_minimal_finding_whose_repro_fails_until_it_is_fixed(
 ):
     [finding] = hunt(f"faulty:{tool}", "--role", role, *PLAIN, count=80).json["findings"]
     assert finding["signature"].startswith(signature)
-    assert (tmp_path / finding["file"]).read_bytes() == b"lambda:0"
+    assert (tmp_path / finding["file"]).read_bytes() == b"lambda:a"
     assert "casesmith" not in (tmp_path / finding["repro"]).read_text()
     assert repro_status(tmp_path, finding) != 0
     faulty.write_text(f"{faulty.read_text()}\n{tool} = echo\n")
@@ -88,7 +88,7 @@ def test_a_correct_tool_gives_nothing(hunt, tool, role):
 
 def test_two_bugs_in_one_tool_stay_two(hunt, tmp_path):
     findings = hunt("faulty.py:crashes_twice", *PLAIN, count=300).json["findings"]
-    assert {(tmp_path / finding["file"]).read_bytes() for finding in findings} == {b"lambda:0", b"assert 0"}
+    assert {(tmp_path / finding["file"]).read_bytes() for finding in findings} == {b"lambda:a", b"assert a"}
 
 
 def test_a_failure_that_a_fresh_process_does_not_have_is_not_reported(hunt):

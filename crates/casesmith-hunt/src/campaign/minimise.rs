@@ -68,7 +68,7 @@ impl Reduction {
         let tool = roster.get(&self.hit.failure.tool).map_or_else(|| roster.compiler(), Ok)?;
         let mut oracle = Oracle::new(tool, self.hit.program.clone(), self.hit.failure.clone());
         let mut features = FeatureSet::EMPTY;
-        let outcome = if oracle.test(&[&self.hit.program])? != [true] {
+        let outcome = if !oracle.happens_again()? {
             Outcome::Unconfirmed
         } else if is_inherited(tool, roster, &oracle)? {
             Outcome::Inherited
@@ -144,7 +144,8 @@ fn shrink_choices(origin: &Origin, oracle: &mut Oracle, clock: &Clock) -> Result
     let tests_left =
         if is_all_there_is { MOST_SHRINKS_WITHOUT_TEXT } else { MOST_SHRINKS * oracle.batch_size().min(4) };
     let builds_left = tests_left * BUILDS_PER_TEST;
-    let mut subject = Choices { options: &origin.options, oracle, clock, tests_left, builds_left, error: None };
+    let mut subject =
+        Choices { options: &origin.options, oracle, clock, tests_left, builds_left, error: None };
     let shrunk = shrink(&origin.sequence, &mut subject);
     if let Some(error) = subject.error {
         return Err(error);
@@ -208,7 +209,7 @@ fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
         oracle.drop_needless_options()?;
     }
     if oracle.failure.is_hang() {
-        oracle.confirm_hang()?;
+        oracle.confirm_hang(clock)?;
     }
     signatures.push(oracle.failure.signature.clone());
     Ok(signatures)

@@ -7,6 +7,7 @@ use casesmith_pygen::FeatureSet;
 use rustc_hash::FxHashMap;
 
 use super::explore::Hit;
+use super::rounds::Clock;
 use crate::tools::{Ask, Tool, Verdict};
 use crate::{Failure, Result, Setup};
 
@@ -43,6 +44,15 @@ impl<'a> Oracle<'a> {
 
     pub fn steps(&self) -> usize {
         self.steps.len()
+    }
+
+    /// Whether the bug shows a second time, under the full time limit.
+    pub fn happens_again(&mut self) -> Result<bool> {
+        let ask = Ask { time: None, ..self.ask() };
+        let failure = self.tool.check_one(&self.failure.setup, &self.program, ask)?.into_own_failure();
+        let happens = failure.as_ref().is_some_and(|failure| self.accepts(failure));
+        self.verdicts.insert(self.program.clone(), failure);
+        Ok(happens)
     }
 
     pub fn test(&mut self, candidates: &[&[u8]]) -> Result<Vec<bool>> {
@@ -90,13 +100,13 @@ impl<'a> Oracle<'a> {
     }
 
     /// Backs up to the smallest step that hangs for the whole limit, and not only for the short one.
-    pub fn confirm_hang(&mut self) -> Result<()> {
+    pub fn confirm_hang(&mut self, clock: &Clock) -> Result<()> {
         self.steps.push(self.program.clone());
         self.steps.dedup();
         let (mut hangs, mut finishes) = (0, self.steps.len());
         // An endless loop is the likeliest, so the smallest is tried first.
         let mut next = finishes - 1;
-        while next > hangs {
+        while next > hangs && (next + 1 == self.steps.len() || !clock.is_over()) {
             let failure = self
                 .tool
                 .check_one(&self.failure.setup, &self.steps[next], Ask::default())?

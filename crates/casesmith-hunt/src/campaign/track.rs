@@ -183,6 +183,10 @@ impl<'a> Track<'a> {
             .find(self.name(), first.failure.spellings())
             .filter(|&place| !store.findings()[place].reduced);
         let known = unreduced.or_else(|| store.find(self.name(), [signature.clone()]));
+        let is_twin = |finding: &Finding| {
+            finding.tool == failure.tool && !failure.exact && finding.resembles(&failure.property, &program)
+        };
+        let known = known.or_else(|| store.findings().iter().position(is_twin));
         aliases.remove(&signature);
         if !is_minimal {
             self.triage.add(

@@ -78,6 +78,11 @@ impl Finding {
         std::iter::once(&self.signature).chain(&self.aliases)
     }
 
+    /// Whether two minimal cases differ only in their placeholders, as `match a:` and `match'':` do.
+    pub(crate) fn resembles(&self, property: &str, case: &[u8]) -> bool {
+        self.property == property && skeleton(&self.case) == skeleton(case)
+    }
+
     pub(super) fn folder_in(&self, root: &Path) -> PathBuf {
         let name = format!("{}-{:08x}", file_name(&self.property), stable_hash(&self.signature) >> 32);
         root.join(file_name(&self.tool)).join(name)
@@ -99,5 +104,39 @@ impl Finding {
         self.aliases.extend(other.aliases.into_iter().chain([other.signature]));
         self.aliases.remove(&self.signature);
         is_better
+    }
+}
+
+/// The case with `_` for each name of one letter, digit, and empty string or display, and no spaces beside those.
+fn skeleton(case: &[u8]) -> String {
+    let mut text: String = case.iter().copied().map(char::from).collect();
+    for empty in ["''", "\"\"", "()", "[]", "{}", "..."] {
+        text = text.replace(empty, " a ");
+    }
+    let mut skeleton = String::new();
+    for piece in text.as_bytes().chunk_by(|one, next| one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric()) {
+        match piece {
+            [letter] if letter.is_ascii_alphanumeric() => {
+                skeleton.truncate(skeleton.trim_end_matches(' ').len());
+                skeleton.push('_');
+            }
+            b" " if skeleton.ends_with('_') => {}
+            _ => skeleton.extend(piece.iter().copied().map(char::from)),
+        }
+    }
+    skeleton
+}
+
+#[cfg(test)]
+mod tests {
+    use super::skeleton;
+
+    #[test]
+    fn placeholders_make_no_difference_but_layout_does() {
+        for case in ["match 0:\n case 0:b", "match'':\n case a:a", "match[]:\n case 0:..."] {
+            assert_eq!(skeleton(case.as_bytes()), skeleton(b"match a:\n case 0:a"), "{case}");
+        }
+        assert_ne!(skeleton(b"a\n\n "), skeleton(b"a\n "));
+        assert_ne!(skeleton(b"del a"), skeleton(b"not a"));
     }
 }

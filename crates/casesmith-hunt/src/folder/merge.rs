@@ -39,7 +39,7 @@ pub fn merge(inputs: &[PathBuf], out: &Path) -> Result<Findings> {
 fn same_bug(store: &Store, finding: &Finding) -> Option<usize> {
     store.find(&finding.tool, [finding.signature.clone()]).or_else(|| {
         let is_same =
-            |known: &Finding| finding.aliases.contains(&known.signature) || known.case == finding.case;
+            |known: &Finding| finding.aliases.contains(&known.signature) || known.resembles(&finding.property, &finding.case);
         store.findings().iter().position(|known| {
             known.tool == finding.tool && known.property == finding.property && is_same(known)
         })

@@ -153,7 +153,8 @@ impl ToolSpec {
         let with_old_parser = |python: &Interpreter| python.clone().with_flags(&["-X", "oldparser"]);
         let neighbours = all.windows(2).map(|pair| {
             // The change of parser has a pair of its own, and would otherwise be reported twice.
-            let newer = if pair[1].version.minor() == 9 { with_old_parser(&pair[1]) } else { pair[1].clone() };
+            let newer =
+                if pair[1].version.minor() == 9 { with_old_parser(&pair[1]) } else { pair[1].clone() };
             Self::pair(&pair[0], &newer, &newer.version.to_string(), pair[0].version)
         });
         let mut pairs: Vec<Self> = neighbours.collect();

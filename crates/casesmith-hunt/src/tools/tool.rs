@@ -164,7 +164,7 @@ impl Tool {
         request["seconds"] = json!(time.as_secs_f64());
         let mut bench = self.take(ask.traced)?;
         // The worker times each program itself. This limit is for a tool that has switched its timers off.
-        let patience = time.saturating_mul(programs.len() as u32 + 3);
+        let patience = START_TIME + time.saturating_mul(programs.len() as u32 + 3);
         let (end, stderr) = match bench.worker.call("hunt.service.check", &request, programs, patience) {
             Ok((Answer::Checked(replies), _)) => {
                 bench.worked += self.description.cost * programs.len() as f64;

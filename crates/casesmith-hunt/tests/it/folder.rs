@@ -56,13 +56,18 @@ fn a_later_format_is_refused_by_number() {
 /// `CASESMITH_FUZZ_CASES` makes it run longer.
 #[test]
 fn a_mangled_folder_is_read_or_refused_without_a_panic() {
-    const SCRAPS: &[&str] = &["18446744073709551615", "-1", "1e308", "null", "[]", "{}", "\"../..\"", "\"\u{100}\"", "\""];
+    const SCRAPS: &[&str] =
+        &["18446744073709551615", "-1", "1e308", "null", "[]", "{}", "\"../..\"", "\"\u{100}\"", "\""];
     let cases = std::env::var("CASESMITH_FUZZ_CASES").map_or(200, |cases| cases.parse().unwrap());
     let folder = copy_of_sample();
     let (mut read, mut refused) = (0, 0);
     for seed in 0..cases {
         let mut random = Source::random(seed);
-        let path = folder.path().join(random.pick(&["hunt.json", "baseline.txt", &format!("{FINDING}/finding.json")]));
+        let path = folder.path().join(random.pick(&[
+            "hunt.json",
+            "baseline.txt",
+            &format!("{FINDING}/finding.json"),
+        ]));
         let original = fs::read(&path).unwrap();
         let mut mangled = original.clone();
         let start = random.below(mangled.len());
@@ -77,7 +82,13 @@ fn a_mangled_folder_is_read_or_refused_without_a_panic() {
             read += 1;
             let out = TempDir::new().unwrap();
             merge(&[folder.path().to_owned(), sample()], out.path()).unwrap();
-            assert!(load(out.path()).unwrap().findings.iter().all(|finding| finding.folder.starts_with(out.path())));
+            assert!(
+                load(out.path())
+                    .unwrap()
+                    .findings
+                    .iter()
+                    .all(|finding| finding.folder.starts_with(out.path()))
+            );
         } else {
             refused += 1;
         }

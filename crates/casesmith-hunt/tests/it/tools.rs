@@ -35,7 +35,8 @@ fn live_bugs_are_recognised() {
     ] {
         let check = open(tool).unwrap();
         for (case, property) in cases {
-            let failure = check.first_failure(case.as_bytes()).unwrap().unwrap_or_else(|| panic!("{tool} {case:?}"));
+            let failure =
+                check.first_failure(case.as_bytes()).unwrap().unwrap_or_else(|| panic!("{tool} {case:?}"));
             assert_eq!(failure.property, *property, "{tool} {case:?}");
             assert!(check.still_fails(&failure, case.as_bytes()).unwrap());
             assert!(!check.fails_alike(&failure, b"a = 1\n").unwrap());

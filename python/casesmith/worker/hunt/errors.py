@@ -38,7 +38,8 @@ def of_refusal(refusal: BaseException, error: BaseException, source: bytes) -> S
     position = position_of(refusal)
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", readable(source))
     if position and 0 < position[0] <= len(lines):
-        shape += f", at {lexeme_at(lines[position[0] - 1], max(position[1], 0))}"
+        lexeme = lexeme_at(lines[position[0] - 1], max(position[1], 0))
+        shape += f", at {'a value' if lexeme in ('a name', 'a number', 'a string') else lexeme}"
     return Symptom(shape, trace_of(error))
 
 

@@ -24,6 +24,9 @@ Reply = Tuple[object, List[bytes]]
 
 # repro.py calls the tool from a shallower stack, so it must not get further than we did.
 SPARE_FRAMES = 40
+TRIVIAL = b"value = 1\n"
+WARMING_SECONDS = 30
+WARM: set[str] = set()
 
 
 @lru_cache(maxsize=None)
@@ -71,7 +74,7 @@ def start(request: Request, _: list[bytes]) -> Reply:
         branches.prefer_source()
     try:
         tool = tool_of(request["spec"])
-        Bound(tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))(b"value = 1\n")
+        Bound(tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))(TRIVIAL)
     except ModuleNotFoundError as error:
         return {"missing": str(error)}, []
     except BaseException as error:
@@ -109,6 +112,8 @@ def check(request: Request, sources: list[bytes]) -> Reply:
     setting = setting_of(request["spec"], request["setup"], request["interpreters"])
     seconds, results = request["seconds"], []
     try:
+        watchdog().allow_for_load()
+        warm_up(setting, json.dumps(request["setup"]))
         watchdog().watch(NO_PROGRAM, 2 * seconds)
         judge.run_ahead(setting, sources)
         for index, source in enumerate(sources):
@@ -119,6 +124,14 @@ def check(request: Request, sources: list[bytes]) -> Reply:
     finally:
         watchdog().rest()
     return {"checked": results}, []
+
+
+def warm_up(setting: Setting, setup: str) -> None:
+    """A tool that fills its caches for new options has not hung."""
+    if setup not in WARM and setting.options != defaults_of(setting.tool) and not setting.tool.run_batch:
+        WARM.add(setup)
+        watchdog().watch(NO_PROGRAM, WARMING_SECONDS)
+        judge.run_quietly(setting, TRIVIAL)
 
 
 def check_one(request: Request, setting: Setting, source: bytes) -> dict[str, Any]:

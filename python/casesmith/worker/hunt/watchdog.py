@@ -9,7 +9,7 @@ import faulthandler
 import os
 import signal
 
-# A tool that sleeps, or waits for a child, uses no CPU time of ours.
+# A tool that sleeps, or waits for a child, uses no CPU time of ours. A busy machine adds to this.
 CLOCK_FACTOR = 3
 NO_PROGRAM = -1
 
@@ -18,6 +18,7 @@ class Watchdog:
     def __init__(self, folder: str) -> None:
         self.progress = os.open(os.path.join(folder, "progress"), os.O_WRONLY | os.O_CREAT)
         self.stack = os.open(os.path.join(folder, "stack"), os.O_WRONLY | os.O_CREAT)
+        self.clock_factor: float = CLOCK_FACTOR
         faulthandler.enable(self.stack, all_threads=False)
         for timer in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(timer, signal.SIG_DFL)
@@ -26,7 +27,10 @@ class Watchdog:
     def watch(self, index: int, seconds: float) -> None:
         os.pwrite(self.progress, b"%-12d" % index, 0)
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        signal.setitimer(signal.ITIMER_REAL, seconds * CLOCK_FACTOR)
+        signal.setitimer(signal.ITIMER_REAL, seconds * self.clock_factor)
+
+    def allow_for_load(self) -> None:
+        self.clock_factor = CLOCK_FACTOR * max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
 
     def rest(self) -> None:
         self.watch(NO_PROGRAM, 0)

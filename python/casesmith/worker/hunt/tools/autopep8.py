@@ -44,6 +44,7 @@ TOOL = Tool(
     rewrites=may_rewrite,
     # Moving an import to the top changes what it shadows.
     waives=("lint",),
-    relies_on=("tokenize",),
+    # flake8 stands for pycodestyle, which both call.
+    relies_on=("flake8", "tokenize"),
     traced=("autopep8", "pycodestyle"),
 )
