@@ -46,7 +46,9 @@ def branches_of_black(programs: list[bytes]) -> float:
     runpy.run_path(str(WORKER / "hunt/branches.py"))["prefer_source"]()
     import black
 
-    measurement = coverage.Coverage(data_file=None, branch=True, source=["black", "blib2to3"], config_file=False)
+    measurement = coverage.Coverage(
+        data_file=None, branch=True, source=["black", "blib2to3"], config_file=False
+    )
     with measurement.collect():
         for program in programs:
             with contextlib.suppress(Exception):
@@ -74,7 +76,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(f"{options.seconds:g} CPU s a run; the mean of {options.seeds} seeds, with the lowest and the highest\n")
+    print(
+        f"{options.seconds:g} CPU s a run; the mean of {options.seeds} seeds, with the lowest and the highest\n"
+    )
     print(f"| strategy | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
     for name, strategy in STRATEGIES.items():
         runs = [run(strategy, seed, options.seconds) for seed in range(1, options.seeds + 1)]

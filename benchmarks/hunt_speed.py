@@ -23,19 +23,25 @@ def main() -> None:
         shutil.rmtree(out)
         ruff = hunt("ruff-format", "--jobs", 1, *common, cpu=seconds)
         rate = ruff.report["programs"] / ruff.all_seconds
-        print(f"ruff-format: {rate:.0f} programs per CPU second, with {len(ruff.report['findings'])} reductions")
+        print(
+            f"ruff-format: {rate:.0f} programs per CPU second, with {len(ruff.report['findings'])} reductions"
+        )
 
         runs = []
         for jobs in (1, 2):
             shutil.rmtree(out)
             runs.append(hunt("black", "--jobs", jobs, "--count", int(200 * seconds), *common))
         speedup, same = runs[0].clock_seconds / runs[1].clock_seconds, runs[0].report == runs[1].report
-        print(f"black, two jobs against one: {speedup:.2f} times as fast, {'identical' if same else 'OTHER'} output")
+        print(
+            f"black, two jobs against one: {speedup:.2f} times as fast, {'identical' if same else 'OTHER'} output"
+        )
 
         for count in (int(250 * seconds), int(2500 * seconds)):
             shutil.rmtree(out)
             run = hunt("mccabe", "--jobs", 1, "--count", count, *common)
-            print(f"mccabe, {count} programs: {run.all_seconds:.1f} CPU s, {run.peak_megabytes:.1f} MB at most")
+            print(
+                f"mccabe, {count} programs: {run.all_seconds:.1f} CPU s, {run.peak_megabytes:.1f} MB at most"
+            )
 
 
 if __name__ == "__main__":

@@ -106,7 +106,9 @@ def test_steering_keeps_most_programs_clear_of_a_shallow_bug(hunt):
 
 
 def test_coverage_feedback_breeds_from_the_programs_that_reach_new_branches(hunt, tmp_path, need):
-    (tmp_path / "picky.py").write_text("def check(text):\n    if 'lambda' in text and 'del' in text:\n        return 1\n")
+    (tmp_path / "picky.py").write_text(
+        "def check(text):\n    if 'lambda' in text and 'del' in text:\n        return 1\n"
+    )
 
     def reached(strategy, python):
         arguments = ["--strategy", strategy, "--python", python, "--save-programs", "saved", "--size", 20]

@@ -57,7 +57,9 @@ def test_a_second_run_goes_on_with_new_programs(hunt, tmp_path):
     second = hunt("--save-programs", "second").json["findings"]
     assert [finding["file"] for finding in first] == [finding["file"] for finding in second]
     assert all(old["count"] < new["count"] for old, new in zip(first, second, strict=True))
-    one, other = ({path.read_bytes() for path in (tmp_path / run).rglob("*.py")} for run in ("first", "second"))
+    one, other = (
+        {path.read_bytes() for path in (tmp_path / run).rglob("*.py")} for run in ("first", "second")
+    )
     assert len(one & other) < len(one) / 4
 
 
@@ -91,7 +93,9 @@ def test_a_write_that_fails_loses_nothing(hunt, casesmith_path, tmp_path):
 
     found = hunt().json["findings"]
     command = [casesmith_path, "py", "hunt", *TOOL, "--count", "50"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=allow_only_tiny_files)
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=allow_only_tiny_files
+    )
     assert done.returncode == 2
     assert "cannot write findings/" in done.stderr
     assert hunt(count=0).json["findings"] == found
@@ -119,7 +123,9 @@ def test_shards_merge_without_duplicates(casesmith, hunt, tmp_path):
         merged = casesmith("py", "merge", "é 1", "é 2", "--format", "json", status=1).json
         assert merged["programs"] == 401
         counts = [[finding["count"] for finding in shard["findings"]] for shard in shards]
-        assert [finding["count"] for finding in merged["findings"]] == list(map(sum, zip(*counts, strict=True)))
+        assert [finding["count"] for finding in merged["findings"]] == list(
+            map(sum, zip(*counts, strict=True))
+        )
     assert cases_in(tmp_path / "findings") == cases_in(tmp_path / "é 1")
 
 
