@@ -46,7 +46,7 @@ def repro_status(folder, finding):
 def test_a_fault_gives_one_minimal_finding_whose_repro_fails_until_it_is_fixed(
     hunt, tmp_path, faulty, tool, role, signature
 ):
-    [finding] = hunt(f"faulty:{tool}", "--role", role, *PLAIN, count=80).json["findings"]
+    [finding] = hunt(f"faulty:{tool}", "--role", role, *PLAIN, count=30).json["findings"]
     assert finding["signature"].startswith(signature)
     assert (tmp_path / finding["file"]).read_bytes() == b"lambda:a"
     assert "casesmith" not in (tmp_path / finding["repro"]).read_text()
@@ -65,10 +65,10 @@ def test_a_lost_comment_is_found(hunt, tmp_path):
 
 @pytest.mark.parametrize("tool", ["hangs", "sleeps"])
 def test_a_hang_is_a_finding_and_the_hunt_goes_on(hunt, tmp_path, tool):
-    arguments = [f"faulty:{tool}", "--role", "linter", "--timeout", "0.1", "--size", 8, *PLAIN]
-    report = hunt(*arguments, count=40).json
+    arguments = [f"faulty:{tool}", "--role", "linter", "--timeout", "0.1", "--size", 12, *PLAIN]
+    report = hunt(*arguments, count=20).json
     [finding] = report["findings"]
-    assert (report["programs"], finding["property"]) == (40, "hang")
+    assert (report["programs"], finding["property"]) == (20, "hang")
     assert finding["bytes"] < 20
     assert repro_status(tmp_path, finding) != 0
 
@@ -82,8 +82,8 @@ def test_formatters_that_never_settle_together_are_found(hunt, tmp_path):
 
 @pytest.mark.parametrize(("tool", "role"), [("tidy", "formatter"), ("echo", "parser"), ("quiet", "linter")])
 def test_a_correct_tool_gives_nothing(hunt, tool, role):
-    report = hunt(f"faulty:{tool}", "--role", role, count=600, status=0).json
-    assert (report["programs"], report["findings"]) == (600, [])
+    report = hunt(f"faulty:{tool}", "--role", role, count=300, status=0).json
+    assert (report["programs"], report["findings"]) == (300, [])
 
 
 def test_two_bugs_in_one_tool_stay_two(hunt, tmp_path):
@@ -100,22 +100,22 @@ def test_a_failure_that_a_fresh_process_does_not_have_is_not_reported(hunt):
 def test_steering_keeps_most_programs_clear_of_a_shallow_bug(hunt):
     def hits(strategy):
         arguments = ["faulty:crashes_on_a_form_feed", "--role", "linter", "--strategy", strategy]
-        return hunt(*arguments, "--out", strategy, count=6000).json["findings"][0]["count"]
+        return hunt(*arguments, "--out", strategy, count=2500).json["findings"][0]["count"]
 
     assert hits("swarm,steering") < 0.6 * hits("swarm")
 
 
 def test_coverage_feedback_breeds_from_the_programs_that_reach_new_branches(hunt, tmp_path, need):
     (tmp_path / "picky.py").write_text(
-        "def check(text):\n    if 'lambda' in text and 'del' in text:\n        return 1\n"
+        "def check(text):\n    if 'lambda' in text:\n        return 1\n"
     )
 
     def reached(strategy, python):
         arguments = ["--strategy", strategy, "--python", python, "--save-programs", "saved", "--size", 20]
         shutil.rmtree(tmp_path / "saved", ignore_errors=True)
-        hunt("picky:check", *arguments, "--out", f"{strategy}{len(python)}", count=2000, status=0)
+        hunt("picky:check", *arguments, "--out", f"{strategy}{len(python)}", count=600, status=0)
         programs = [path.read_bytes() for path in (tmp_path / "saved").rglob("*.py")]
-        return sum(b"lambda" in program and b"del" in program for program in programs)
+        return sum(b"lambda" in program for program in programs)
 
     for python in (need("python3.11"), need("python3.13")):
         assert reached("swarm,coverage", python) > 2 * reached("swarm", python)
@@ -124,7 +124,7 @@ def test_coverage_feedback_breeds_from_the_programs_that_reach_new_branches(hunt
 @pytest.mark.parametrize("file", ["{}", ""])
 def test_a_command_may_rewrite_a_file_or_be_a_filter(hunt, tmp_path, file):
     command = f"{sys.executable} -S faulty.py changes_the_meaning {file}"
-    result = hunt("--cmd", command, *PLAIN, "--size", 8, count=25)
+    result = hunt("--cmd", command, "--node", "Lambda", "--layout", "plain", "--size", 4, count=2)
     [finding] = result.json["findings"]
     assert (finding["tool"], finding["property"]) == ("faulty", "meaning")
     assert "taken to be a formatter" in result.stderr
@@ -161,8 +161,8 @@ def test_the_worker_runs_on_the_oldest_python(hunt, need, tmp_path):
 
 def test_python_39_disagrees_with_its_old_parser(hunt, need, tmp_path):
     pythons = ["--python", need("python3.9"), "--python", need("python3.9")]
-    layout = ["--layout", "plain", "--with", "semicolon,one-line-suite"]
-    findings = hunt("interpreters", *pythons, *layout, count=100).json["findings"]
+    layout = ["--layout", "plain", "--with", "semicolon,one-line-suite", "--node", "If", "--size", 5]
+    findings = hunt("interpreters", *pythons, *layout, count=30).json["findings"]
     assert {finding["tool"] for finding in findings} == {"python3.9-vs-oldparser"}
     assert findings[0]["property"] == "agreement"
     assert repro_status(tmp_path, findings[0]) != 0

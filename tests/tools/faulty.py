@@ -1,14 +1,12 @@
 """Tools with one deliberate fault each, and correct ones. `python faulty.py NAME FILE` runs one on a file."""
 
 import ast
-import contextlib
-import io
 import os
 import pathlib
+import re
 import signal
 import sys
 import time
-import tokenize
 
 
 def has(source, *kinds):
@@ -80,12 +78,7 @@ def changes_the_meaning(source):
 
 
 def drops_comments(source):
-    lines = source.splitlines(keepends=True)
-    with contextlib.suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO(source).readline):
-            if token.type == tokenize.COMMENT and token.start[1] == 0 and source.isascii():
-                return source.replace(token.string, "#", 1) if len(lines) < 9 else source
-    return source
+    return re.sub(r"\A#.*", "#", source)
 
 
 def adds_lint(source):

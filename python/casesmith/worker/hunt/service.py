@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import os
 import platform
@@ -10,7 +9,7 @@ import sys
 import traceback
 import warnings
 from functools import lru_cache
-from importlib import import_module, metadata
+from importlib import import_module
 from typing import Any, Dict, List, Tuple
 
 from .. import gate
@@ -69,7 +68,7 @@ def setting_of(spec: Request, setup: Request, interpreters: list[str]) -> Settin
 def start(request: Request, _: list[bytes]) -> Reply:
     """Loads the tool and tries it on a trivial program, which also fills its caches."""
     warnings.simplefilter("ignore")
-    sys.setrecursionlimit(sys.getrecursionlimit() + len(inspect.stack(0)) + SPARE_FRAMES)
+    sys.setrecursionlimit(sys.getrecursionlimit() + len(list(traceback.walk_stack(None))) + SPARE_FRAMES)
     if request["traced"]:
         branches.prefer_source()
     try:
@@ -101,6 +100,7 @@ def start(request: Request, _: list[bytes]) -> Reply:
 def versions_of(tool: Tool) -> dict[str, str]:
     versions = {platform.python_implementation(): platform.python_version()}
     for name in tool.distributions:
+        metadata = import_module("importlib.metadata")  # It is slow to import, and a worker may start often.
         try:
             versions[name] = metadata.version(name)
         except metadata.PackageNotFoundError:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import difflib
 import keyword
-import os
 import re
 from collections import Counter
 from typing import Any
@@ -66,7 +65,8 @@ def without_particulars(message: str) -> str:
 def of_edit(before: bytes, after: bytes) -> str:
     """The first change between two texts."""
     old, new = readable(before), readable(after)
-    common = os.path.commonprefix([old, new]).rstrip(BLANKS)
+    same = next((index for index, pair in enumerate(zip(old, new)) if pair[0] != pair[1]), min(len(old), len(new)))
+    common = old[:same].rstrip(BLANKS)
     old, new = old[len(common) :], new[len(common) :]
     old_gap, new_gap = (text[: len(text) - len(text.lstrip(BLANKS))] for text in (old, new))
     old_next, new_next = lexeme_at(old, len(old_gap)), lexeme_at(new, len(new_gap))

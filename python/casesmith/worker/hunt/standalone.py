@@ -27,9 +27,9 @@ def script(broken: Property, setting: Setting, source: bytes, title: str, hang_s
     if hang_seconds is not None:
         cutter.imports.add("import faulthandler")
         ending.insert(0, f"faulthandler.dump_traceback_later({hang_seconds:g}, exit=True)")
-    # The title has a user's text in it, so in a comment it is kept to printable ASCII and off the coding lines.
+    # The title has a user's text in it, so it is kept to printable ASCII and off the two coding lines.
     heading = (
-        f"# This script exits with a non-zero status while the bug is there, and 0 once it is fixed.\n#\n"
+        "# This script exits with a non-zero status while the bug is there, and 0 once it is fixed.\n#\n"
     )
     heading += f"# {re.sub(r'[^ -~]', '?', title)}\n"
     imports = "\n".join(sorted(cutter.imports, key=lambda line: (line.startswith("from"), line)))

@@ -63,10 +63,11 @@ def tool(command: str, role: str | None, folder: str) -> Tool:
     """Learns from two programs where the command's output goes, and which statuses are normal for it."""
     command, is_strict = anchored(command, folder), role == "parser"
     neat_status, neat_printed, errors, _ = call_command(NEAT, command)
-    if neat_status in (126, 127) or (neat_status and role != "linter"):
-        if neat_status in (126, 127) or role or errors:
-            hint = "" if neat_status in (126, 127) else " If that is normal for it, give --role linter."
-            raise ValueError(f"it exits with status {neat_status} on {NEAT.decode()!r}.{hint}\n{errors}")
+    if neat_status in (126, 127):
+        raise ValueError(f"the shell could not start it (status {neat_status}).\n{errors}")
+    if neat_status and role != "linter" and (role or errors):
+        hint = "If that is normal for it, give --role linter."
+        raise ValueError(f"it exits with status {neat_status} on {NEAT.decode()!r}. {hint}\n{errors}")
     status, printed, errors, file = call_command(SLOPPY, command)
     prints = b"value" in neat_printed and tree_or_none(neat_printed) is not None
     result = printed if prints else file
@@ -82,7 +83,7 @@ def tool(command: str, role: str | None, folder: str) -> Tool:
     if edits and not prints and "{}" not in command:
         raise ValueError("it prints no program, and has no {} for a file to rewrite")
     output = "stdout" if prints and role != "linter" else "file" if edits else "nowhere"
-    # Some formatters exit with 1 when they change a file, and some linters with a bit for each kind of message.
+    # Some formatters exit with 1 when they change a file, and some linters with a set of bits.
     statuses = [0, 1] if role == "linter" or (edits and status == 1 and result != SLOPPY) else [0]
     if role == "linter" and max(status, neat_status) > 2:
         statuses = list(range(32))

@@ -1,4 +1,4 @@
-"""The interpreter's own compiler. A program should compile to the same code from its text and from its tree."""
+"""The interpreter's own compiler, which should make the same code from a program's text and its tree."""
 
 from __future__ import annotations
 

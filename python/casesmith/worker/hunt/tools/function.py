@@ -6,7 +6,6 @@ import functools
 import importlib
 import os
 import sys
-from importlib import metadata
 from typing import Any
 
 from ..meanings import formatted_meaning
@@ -44,11 +43,10 @@ def tool(path: str, role: str | None, folder: str) -> Tool:
         raise ValueError(f"a {role} must return the new program, and it returned {neat!r:.80}")
     is_strict = role == "parser"
     role = role or (guess_editing_role(function) if returns_code else "linter")
-    owners = getattr(metadata, "packages_distributions", dict)().get(module.split(".")[0], [])
     return Tool(
         role,
         run_function,
-        tuple(owners[:1]),
+        distributions_of(module.split(".")[0]),
         options={"folder": [folder], "module": [module], "name": [name], "returns_code": [returns_code]},
         cost=2,
         unsupported=changes_when_decoded,
@@ -57,6 +55,14 @@ def tool(path: str, role: str | None, folder: str) -> Tool:
         is_strict=is_strict,
         traced=(module.split(".")[0],),
     )
+
+
+def distributions_of(package: str) -> tuple[str, ...]:
+    # The search reads every installed package's files, so a module that is not installed skips it.
+    if "-packages" not in str(getattr(sys.modules[package], "__file__", "")):
+        return ()
+    metadata = importlib.import_module("importlib.metadata")
+    return tuple(getattr(metadata, "packages_distributions", dict)().get(package, [])[:1])
 
 
 def as_bytes(result: str | bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Two interpreters, which should build the same tree with the same spans where the language did not change."""
+"""Two interpreters, which should agree on trees and spans where the language did not change."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""mypy. Type errors are expected; a comment that starts with `type:` is its own syntax, which it may refuse."""
+"""mypy. Type errors are expected. A `# type:` comment is its own syntax, which it may refuse."""
 
 from __future__ import annotations
 

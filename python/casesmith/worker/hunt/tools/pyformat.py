@@ -7,7 +7,7 @@ import io
 
 import pyformat
 
-from ..meanings import formatted_meaning
+from ..meanings import formatted_meaning, lone_strings
 from ..model import Tool
 from ..source import save
 from .autopep8 import is_fixable
@@ -23,13 +23,8 @@ def run_pyformat(source: bytes) -> bytes:
 def meaning_without_docstrings(source: bytes) -> ast.AST:
     """docformatter rewraps them and adds full stops."""
     tree = formatted_meaning(source)
-    for node in ast.walk(tree):
-        if (
-            isinstance(node, ast.Expr)
-            and isinstance(node.value, ast.Constant)
-            and isinstance(node.value.value, str)
-        ):
-            node.value.value = ""
+    for docstring in lone_strings(tree):
+        docstring.value = ""
     return tree
 
 

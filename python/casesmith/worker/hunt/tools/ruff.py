@@ -28,11 +28,12 @@ def ruff_file(source: bytes, arguments: list[str]) -> bytes:
     done = call_ruff(arguments, str(path))
     if done.returncode < 0:
         raise RuntimeError(f"killed by {signal.Signals(-done.returncode).name}\n{done.stderr}")
-    if refusal := re.search(r"\.py:(\d+):(\d+): (?:invalid-syntax: )?(.*)", complaints_of(done)):
-        if "anicked" not in complaints_of(done):
-            raise SyntaxError(refusal[3], ("case.py", int(refusal[1]), int(refusal[2]), None))
-    if complaints_of(done):
-        raise RuntimeError(complaints_of(done))
+    complaints = complaints_of(done)
+    refusal = re.search(r"\.py:(\d+):(\d+): (?:invalid-syntax: )?(.*)", complaints)
+    if refusal and not re.search("anicked|indicates a bug", complaints):
+        raise SyntaxError(refusal[3], ("case.py", int(refusal[1]), int(refusal[2]), None))
+    if complaints:
+        raise RuntimeError(complaints)
     return path.read_bytes()
 
 
