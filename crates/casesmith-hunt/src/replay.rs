@@ -54,6 +54,7 @@ fn status(tool: &Tool, finding: &Finding) -> Result<Status> {
     match tool.check_one(&finding.setup, &finding.case, Ask { time, ..Ask::default() })? {
         Verdict::Passed => Ok(Status::Fixed),
         Verdict::Skipped => Ok(Status::Unchecked("the tool does not claim to handle this case".into())),
+        Verdict::Unjudged(error) => Ok(Status::Unchecked(error)),
         Verdict::Invalid => Err(Error::InvalidProgram(tool.workshop.host().to_string())),
         Verdict::Failed(failure) | Verdict::FailedOnOutput(failure, _) | Verdict::CompilerFailed(failure) => {
             let is_same =

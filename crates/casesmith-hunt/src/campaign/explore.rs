@@ -11,6 +11,7 @@ use super::breeding::{Offspring, Parents};
 use super::roster::Roster;
 use super::rounds::Clock;
 use crate::error::cannot;
+use crate::text::python_literal;
 use crate::tools::{Ask, Checked, Verdict};
 use crate::{Failure, Result, Setup};
 
@@ -53,6 +54,8 @@ pub struct Explored {
     pub checked: Vec<FeatureSet>,
     pub hits: Vec<Hit>,
     pub offspring: Vec<Offspring>,
+    /// Why each program that could not be judged could not, with the program.
+    pub unjudged: Vec<String>,
 }
 
 impl Batch {
@@ -112,6 +115,9 @@ impl Batch {
                 let setup = compiler.default_setup(self.setup.kind, self.setup.target);
                 let failure = Failure { tool: compiler.spec.name.clone(), setup, ..*failure };
                 explored.hits.push(Hit { failure, program: bytes.to_vec(), origin: origin(), features });
+            }
+            Verdict::Unjudged(error) => {
+                explored.unjudged.push(format!("{error}, on {}", python_literal(bytes)))
             }
             _ if checked.branches.is_empty() && checked.scores.is_none() => {}
             _ => {

@@ -116,6 +116,8 @@ pub struct Progress {
     pub inherited: u64,
     /// Failures that came while the list of waiting ones was full.
     pub crowded_out: u64,
+    /// Programs on which a property itself raised an exception.
+    pub unjudged: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,8 +139,8 @@ pub struct Hunted {
 /// Hunts until the time or the count is used up, or `stop` is set.
 pub fn hunt(settings: &Settings, stop: &AtomicBool, on_event: &mut dyn FnMut(Event)) -> Result<Hunted> {
     check(settings)?;
-    let clock = rounds::Clock::start(settings.time, stop);
     let roster = roster::open(settings, on_event)?;
+    let clock = rounds::Clock::start(settings.time, stop);
     let mut store = Store::open(&settings.out)?;
     let mut planner = planner::Planner::new(settings, &roster, &mut store, &clock);
     let ended = rounds::run(&mut planner, &roster, settings, &clock, on_event);

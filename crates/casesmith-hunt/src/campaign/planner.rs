@@ -40,7 +40,7 @@ pub struct Planner<'a> {
     programs_left: u64,
     /// Of the runs before this one.
     earlier_seconds: f64,
-    last_checkpoint: Instant,
+    next_checkpoint: Instant,
 }
 
 impl<'a> Planner<'a> {
@@ -62,7 +62,7 @@ impl<'a> Planner<'a> {
             tracks,
             programs_left,
             earlier_seconds,
-            last_checkpoint: Instant::now(),
+            next_checkpoint: Instant::now() + CHECKPOINT,
         }
     }
 
@@ -200,6 +200,9 @@ impl<'a> Planner<'a> {
                 track.is_tracing &= !batch.traced;
                 track.progress.seconds += time.as_secs_f64();
                 track.charge(seconds - batch.estimate);
+                if let Some(error) = explored.unjudged.first().filter(|_| track.progress.unjudged == 0) {
+                    on_event(Event::Note(&format!("casesmith could not judge {name} on a program: {error}")));
+                }
                 track.take_in_batch(explored, self.store);
                 batch.tool
             }
@@ -241,7 +244,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn checkpoint_if_due(&mut self) -> Result<()> {
-        if self.last_checkpoint.elapsed() >= CHECKPOINT { self.checkpoint() } else { Ok(()) }
+        if Instant::now() >= self.next_checkpoint { self.checkpoint() } else { Ok(()) }
     }
 
     pub fn checkpoint(&mut self) -> Result<()> {
@@ -251,8 +254,10 @@ impl<'a> Planner<'a> {
             state.avoided.clone_from(&track.steering.avoided);
             state.waiting = track.triage.to_waiting();
         }
+        let started = Instant::now();
         self.store.save()?;
-        self.last_checkpoint = Instant::now();
+        // No task is planned meanwhile, so a slow disk is written to less often.
+        self.next_checkpoint = Instant::now() + CHECKPOINT.max(started.elapsed() * 50);
         Ok(())
     }
 }

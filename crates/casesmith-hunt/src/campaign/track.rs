@@ -57,6 +57,7 @@ impl<'a> Track<'a> {
             unconfirmed: 0,
             inherited: 0,
             crowded_out: 0,
+            unjudged: 0,
         };
         let (triage, steering) =
             (Triage::resume(state.waiting.clone()), Steering::resume(state.avoided.clone()));
@@ -101,6 +102,7 @@ impl<'a> Track<'a> {
 
     pub fn take_in_batch(&mut self, explored: Explored, store: &mut Store) {
         self.progress.programs += explored.checked.len() as u64;
+        self.progress.unjudged += explored.unjudged.len() as u64;
         self.steering.note_checked(&explored.checked);
         explored.offspring.into_iter().for_each(|offspring| self.breeder.take_in(offspring));
         explored.hits.into_iter().for_each(|hit| self.take_in_hit(hit, 1, store));

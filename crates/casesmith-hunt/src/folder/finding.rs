@@ -114,7 +114,9 @@ fn skeleton(case: &[u8]) -> String {
         text = text.replace(empty, " a ");
     }
     let mut skeleton = String::new();
-    for piece in text.as_bytes().chunk_by(|one, next| one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric()) {
+    for piece in
+        text.as_bytes().chunk_by(|one, next| one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric())
+    {
         match piece {
             [letter] if letter.is_ascii_alphanumeric() => {
                 skeleton.truncate(skeleton.trim_end_matches(' ').len());

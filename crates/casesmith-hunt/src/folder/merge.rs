@@ -38,8 +38,9 @@ pub fn merge(inputs: &[PathBuf], out: &Path) -> Result<Findings> {
 /// Two findings that only share an alias stay apart: a large program may hold both bugs.
 fn same_bug(store: &Store, finding: &Finding) -> Option<usize> {
     store.find(&finding.tool, [finding.signature.clone()]).or_else(|| {
-        let is_same =
-            |known: &Finding| finding.aliases.contains(&known.signature) || known.resembles(&finding.property, &finding.case);
+        let is_same = |known: &Finding| {
+            finding.aliases.contains(&known.signature) || known.resembles(&finding.property, &finding.case)
+        };
         store.findings().iter().position(|known| {
             known.tool == finding.tool && known.property == finding.property && is_same(known)
         })

@@ -37,6 +37,9 @@ impl ToolCheck {
                         return Ok(Some(*failure));
                     }
                     Verdict::Invalid => refused_by = Some(setup.target),
+                    Verdict::Unjudged(reason) => {
+                        return Err(Error::Unusable { tool: tool.spec.name.clone(), reason });
+                    }
                     Verdict::Passed | Verdict::Skipped => {}
                 }
             }
@@ -64,7 +67,7 @@ impl ToolCheck {
             Verdict::Failed(found) | Verdict::FailedOnOutput(found, _) | Verdict::CompilerFailed(found) => {
                 Some(*found)
             }
-            Verdict::Passed | Verdict::Skipped | Verdict::Invalid => None,
+            Verdict::Passed | Verdict::Skipped | Verdict::Invalid | Verdict::Unjudged(_) => None,
         })
     }
 }

@@ -71,6 +71,8 @@ pub(crate) enum Verdict {
     Passed,
     /// The tool documents that it does not handle this program.
     Skipped,
+    /// A property itself raised this exception.
+    Unjudged(String),
     /// The program is not of the kind that was asked for.
     Invalid,
     Failed(Box<Failure>),
@@ -120,6 +122,7 @@ enum ReplyVerdict {
     Passed,
     Skipped,
     Invalid,
+    Unjudged(String),
     Failed(Box<ReplyFailure>),
 }
 
@@ -143,6 +146,7 @@ impl Reply {
         let verdict = match self.verdict {
             ReplyVerdict::Passed => Verdict::Passed,
             ReplyVerdict::Skipped => Verdict::Skipped,
+            ReplyVerdict::Unjudged(error) => Verdict::Unjudged(error),
             ReplyVerdict::Invalid => Verdict::Invalid,
             ReplyVerdict::Failed(reply) => {
                 let ReplyFailure {

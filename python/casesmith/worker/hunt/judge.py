@@ -58,9 +58,9 @@ def first_failure(case: Case, last: str | None) -> Failure | None:
         if case.source not in case.setting.run.results or last in (CRASH.name, REFUSAL.name):
             return None
     for checked in PROPERTIES:
-        if case.setting.kind in checked.kinds and checked.name not in case.tool.waives:
-            if found := failure_of(checked, case):
-                return found
+        is_promised = case.setting.kind in checked.kinds and checked.name not in case.tool.waives
+        if is_promised and (found := failure_of(checked, case)):
+            return found
         if checked.name == last:
             break
     return None
@@ -96,6 +96,8 @@ def failure_of(checked: Property, case: Case) -> Failure | None:
 
 def failure_on_output(case: Case) -> Failure | None:
     """When a second pass goes wrong in a worse way, the first pass's output is the program to report."""
+    if case.setting.run.results.get(case.output) == case.output:
+        return None
     second = Case(case.setting, case.output, case.output_tree)
     found = failure_to_run(second) or first_failure(second, "lint")
     return found and {**found, "program": list(case.output)}

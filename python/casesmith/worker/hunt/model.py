@@ -146,13 +146,18 @@ class Case:
 
 
 def same_tree(one: Any, other: Any) -> bool:
-    if type(one) is not type(other):
-        return False
-    if isinstance(one, ast.AST):
-        return all(same_tree(getattr(one, name, None), getattr(other, name, None)) for name in one._fields)
-    if isinstance(one, list):
-        return len(one) == len(other) and all(map(same_tree, one, other))
-    return bool(one == other)
+    pairs = [(one, other)]
+    for left, right in pairs:
+        if type(left) is not type(right) or (type(left) is list and len(left) != len(right)):
+            return False
+        if type(left) is list:
+            pairs += zip(left, right)
+        elif isinstance(left, ast.AST):
+            for name in left._fields:
+                pairs.append((getattr(left, name, None), getattr(right, name, None)))
+        elif left != right:
+            return False
+    return True
 
 
 class Symptom(NamedTuple):

@@ -96,6 +96,8 @@ def may_have_lost_a_comment(case: Case) -> bool:
 
 def may_have_new_lint(case: Case) -> bool:
     # pyflakes reads only the tree. Where it is missing or crashes there is nothing to compare.
+    if case.tool.role == "formatter" and not case.may_be_rewritten:
+        return False  # `meaning` has compared the trees.
     return case.tree_changed and can(lint_of, case.source, []) and can(lint_of, case.output, [])
 
 

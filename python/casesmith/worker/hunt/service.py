@@ -139,7 +139,13 @@ def check_one(request: Request, setting: Setting, source: bytes) -> dict[str, An
     if request["traced"]:
         with tracer(setting.tool.traced).tracing() as result["branches"]:
             judge.run_quietly(setting, source)
-    verdict = judge.judge(setting, source, request["last"])
+    try:
+        verdict = judge.judge(setting, source, request["last"])
+    except Exception as error:  # One program that we cannot judge must not end a long hunt.
+        if getattr(error, "errno", None) in judge.OUR_FAULTS:
+            raise
+        place = traceback.extract_tb(error.__traceback__)[-1].name
+        return {"verdict": {"unjudged": f"{error!a} in {place}"}}
     result["verdict"] = verdict if isinstance(verdict, str) else {"failed": verdict}
     if request["measure"] and verdict == "passed" and setting.kind != "invalid":
         result["scores"] = gate.metrics(source, "exec", gate.compiled(source, "exec"))

@@ -65,7 +65,9 @@ def without_particulars(message: str) -> str:
 def of_edit(before: bytes, after: bytes) -> str:
     """The first change between two texts."""
     old, new = readable(before), readable(after)
-    same = next((index for index, pair in enumerate(zip(old, new)) if pair[0] != pair[1]), min(len(old), len(new)))
+    same = next(
+        (index for index, pair in enumerate(zip(old, new)) if pair[0] != pair[1]), min(len(old), len(new))
+    )
     common = old[:same].rstrip(BLANKS)
     old, new = old[len(common) :], new[len(common) :]
     old_gap, new_gap = (text[: len(text) - len(text.lstrip(BLANKS))] for text in (old, new))

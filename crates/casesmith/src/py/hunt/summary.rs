@@ -21,7 +21,7 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
                 json!({
                     "name": tool.tool, "role": tool.role, "programs": tool.programs, "findings": tool.findings,
                     "waiting": tool.waiting, "unconfirmed": tool.unconfirmed, "inherited": tool.inherited,
-                    "crowded_out": tool.crowded_out,
+                    "crowded_out": tool.crowded_out, "unjudged": tool.unjudged,
                 })
             };
             let tools: Vec<Value> = hunted.tools.iter().map(tool_json).collect();
