@@ -215,3 +215,36 @@ def test_a_missing_or_dying_tool_is_named(project, casesmith):
         ("CASESMITH_SOLVER", "no-such-solver", "CASESMITH_SOLVER names `no-such-solver`"),
     ]:
         assert message in casesmith("c", "gen", "lib.c", env={variable: os.fspath(value)}, status=2).stderr
+
+
+def test_quicksort_of_four_has_a_test_for_each_order(project):
+    project.source(
+        """
+        void quicksort(int *items, int count) {
+            if (count < 2) return;
+            int pivot = items[count - 1], next = 0;
+            for (int i = 0; i < count; i++) {
+                if (i < count - 1 && items[i] >= pivot) continue;
+                int item = items[i];
+                items[i] = items[next];
+                items[next++] = item;
+            }
+            quicksort(items, next - 1);
+            quicksort(items + next, count - next);
+        }
+        """
+    )
+    tests = project.functions("--args", "[4],4", "--all-paths", "--readability", "basic")["quicksort"][
+        "tests"
+    ]
+    assert len(tests) == 24
+    for test in tests:
+        assert all(-10 < item < 10 for item in test["inputs"]["items"])
+        assert {**test["inputs"], **test["changed"]}["items"] == sorted(test["inputs"]["items"])
+
+
+def test_the_time_budget_keeps_the_tests_found_so_far(project):
+    project.source("int spaces(const char *s) { int n = 0; for (; *s; s++) if (*s == ' ') n++; return n; }")
+    spaces = project.functions("--args", "[64]", "--time", "2s")["spaces"]
+    assert (spaces["complete"], spaces["cuts"][-1]["reason"]) == (False, "time")
+    assert spaces["tests"]

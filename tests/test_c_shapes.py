@@ -46,7 +46,8 @@ def test_an_overflow_of_a_guessed_size_is_no_error_unless_any_size_overflows(pro
         """
     )
     functions = project.functions(status=1)
-    assert not errors(functions["zero"]) and 1 in results(functions["zero"])
+    assert not errors(functions["zero"])
+    assert 1 in results(functions["zero"])
     assert errors(functions["clear"]) == {"out-of-bounds"}
 
 

@@ -11,7 +11,9 @@ mod targets;
 mod task;
 mod triage;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casesmith_llvm::FunctionId;
@@ -21,7 +23,7 @@ use rayon::prelude::*;
 
 pub use self::merge::{Merged, merge};
 pub use self::project::Project;
-use self::task::{Context, Task};
+use self::task::{Context, Finished, Task};
 use crate::case::Case;
 use crate::plan::Planner;
 use crate::report::{self, Report};
@@ -55,9 +57,15 @@ pub struct Options<'a> {
     pub malloc_may_fail: bool,
     pub null_pointers: bool,
     pub leaks: bool,
+    /// Once it is set, the search ends as if its time were up.
+    pub stop: &'a AtomicBool,
 }
 
 impl Options<'_> {
+    fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
     /// The command line overrules the settings.
     fn settings_of(&self, function: &str) -> FunctionSettings {
         let mut settings = self.settings.of(function);
@@ -151,7 +159,12 @@ pub fn generate(
     // The end of the time is for choosing the tests and making them readable.
     let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
     schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
-    let deadline = (started + time).max(Instant::now() + reserve.max(Duration::from_secs(1)));
+    let soonest = Instant::now() + Duration::from_secs(1);
+    let deadline = if options.is_stopped() {
+        soonest
+    } else {
+        (started + time).max(Instant::now() + reserve).max(soonest)
+    };
     let mut results: Vec<_> =
         tasks.into_par_iter().with_max_len(1).map(|task| task.finish(deadline)).collect();
     if !options.all_paths {
@@ -162,7 +175,7 @@ pub fn generate(
     }
 
     let mut warnings = entries::misspelt_settings(project, &options.settings);
-    warnings.extend(results.iter().flat_map(|result| result.selection.notes.iter().cloned()));
+    warnings.extend(notes(project, &results));
     let report = Report {
         format_version: report::FORMAT_VERSION,
         seed: options.seed,
@@ -176,6 +189,17 @@ pub fn generate(
     };
     let cases = results.into_iter().map(|result| (result.function, result.selection.cases)).collect();
     Ok(Generated { report, cases, warnings, shard: options.shard })
+}
+
+/// Each note once, with the functions that it is about.
+fn notes(project: &Project, results: &[Finished]) -> Vec<String> {
+    let mut functions = BTreeMap::<_, Vec<_>>::new();
+    for result in results {
+        for note in &result.selection.notes {
+            functions.entry(note).or_default().push(project.module()[result.function].name.as_str());
+        }
+    }
+    functions.into_iter().map(|(note, names)| format!("{note} (in {})", names.join(", "))).collect()
 }
 
 impl Generated {

@@ -14,8 +14,9 @@ use super::attempt::EdgeSet;
 use super::task::Task;
 use crate::plan::LEVELS;
 
-const LONGEST_TURN: Duration = Duration::from_millis(500);
-const LEAST_MEMORY: u64 = 8 << 20;
+/// Most attempts end within one turn, so few hold memory at once.
+const LONGEST_TURN: Duration = Duration::from_secs(3);
+const LEAST_MEMORY: u64 = 16 << 20;
 
 pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Progress) + Sync)) {
     let Some(context) = tasks.first().map(|task| task.context) else { return };
@@ -23,7 +24,7 @@ pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Prog
     let run_until = |tasks: &mut [Task], end: Instant| {
         let open: usize = tasks.iter().map(Task::open_attempts).sum();
         let memory = (context.options.budgets.memory / open.max(1) as u64).max(LEAST_MEMORY);
-        while Instant::now() < end && tasks.iter().any(Task::has_work) {
+        while context.may_go_on(end) && tasks.iter().any(Task::has_work) {
             let mut busy: Vec<_> = tasks.iter_mut().filter(|task| task.has_work()).collect();
             let functions_left = busy.len();
             let turn =

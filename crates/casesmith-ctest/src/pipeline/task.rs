@@ -25,6 +25,12 @@ pub struct Context<'a> {
     pub options: &'a Options<'a>,
 }
 
+impl Context<'_> {
+    pub fn may_go_on(&self, deadline: Instant) -> bool {
+        Instant::now() < deadline && !self.options.is_stopped()
+    }
+}
+
 /// What the attempts on a function came to.
 #[derive(Default)]
 pub struct Findings {
@@ -208,7 +214,7 @@ impl<'a> Task<'a> {
     /// Explores for about `slice`, and gives the number of paths found.
     pub fn turn(&mut self, slice: Duration, deadline: Instant, memory_each: u64) -> u64 {
         let (start, mut found) = (Instant::now(), 0);
-        while self.has_work() && start.elapsed() < slice && Instant::now() < deadline {
+        while self.has_work() && start.elapsed() < slice && self.context.may_go_on(deadline) {
             if let Some(attempt) = self.running.pop_front() {
                 found += self.round(attempt, deadline, memory_each);
             } else if let Some((variant, is_extra)) = self.waiting.pop_front()

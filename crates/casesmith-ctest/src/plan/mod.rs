@@ -1,8 +1,10 @@
 //! Decides what to call a function with, from its types, its code and the settings.
 
 mod builder;
+mod made;
 mod makers;
 mod names;
+mod parameters;
 mod pointers;
 mod records;
 mod relations;
@@ -28,7 +30,7 @@ const ARRAY_SIZE: u64 = 4;
 const DEPTH: u64 = 3;
 
 /// The first variants are level 0, and [`Planner::wider_variants`] gives those of the other levels.
-pub const LEVELS: usize = 7;
+pub const LEVELS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -72,11 +74,11 @@ impl Variant {
     fn new(settings: &FunctionSettings, growth: u64, making: Making) -> Self {
         Self {
             string_size: settings.string_size.map_or(STRING_SIZE << growth, |size| size.0),
-            array_size: settings.array_size.map_or(ARRAY_SIZE + 2 * growth * growth, |size| size.0),
+            array_size: settings.array_size.map_or(ARRAY_SIZE + 2 * growth.min(3).pow(2), |size| size.0),
             depth: settings.depth.map_or(DEPTH + growth.min(2), |depth| depth.0),
             making,
             null_parameter: None,
-            argument_count: 1 + growth,
+            argument_count: 1 + growth.min(3),
             is_generous: false,
         }
     }
@@ -158,7 +160,10 @@ impl<'a> Planner<'a> {
             2 => vec![variant(0, Making::General)],
             3 => vec![variant(1, Making::General)],
             4 => vec![variant(0, Making::ByHand), variant(1, Making::ByHand)],
-            _ => vec![variant(level as u64 - 3, Making::General)],
+            5 => vec![variant(2, Making::General)],
+            6 => vec![variant(3, Making::General)],
+            // Long enough to overflow a length of one byte.
+            _ => vec![variant(6, Making::General)],
         }
     }
 

@@ -1,20 +1,19 @@
 //! Builds the calls of a test: set-up, preconditions, the call itself, and tear-down.
 
-use casesmith_llvm::{CType, CTypeId, FunctionId, GlobalId, SourceFunction};
+use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::{Callee, Input, Role, Step};
 
 use super::builder::{Builder, Slot, Tie};
-use super::makers::{Makers, SELF};
+use super::makers::SELF;
+use super::parameters::{slot, variadic_type};
 use super::{Error, Form, Plan, Result, StepPlan};
 use crate::shape::{self, Call, Shape, Statement};
 use crate::{compile, suggest};
 
 /// Names the result of the call under test in a tear-down call.
 const RESULT: &str = "result";
-/// How many symbolic `int`s a variadic function gets when nothing says what it takes.
-const VARIADIC_GUESS: usize = 3;
 
-impl<'a> Builder<'a> {
+impl Builder<'_> {
     pub fn build(mut self) -> Result<Plan> {
         let (function, settings) = (self.plan.function, self.settings);
         let mut slots = self.parameter_slots()?;
@@ -64,84 +63,6 @@ impl<'a> Builder<'a> {
         Ok(self.plan)
     }
 
-    fn source(&self, function: FunctionId) -> Result<&'a SourceFunction> {
-        let function = &self.planner.module[function];
-        function
-            .source
-            .as_ref()
-            .ok_or_else(|| Error::Impossible(format!("`{}` has no debug information", function.name)))
-    }
-
-    /// One slot for each parameter, and one for each shape beyond them.
-    fn slots(&self, function: FunctionId, shapes: Option<&[Shape]>) -> Result<Vec<Slot>> {
-        let source = self.source(function)?;
-        let (wanted, given) = (source.parameters.len(), shapes.map_or(source.parameters.len(), <[_]>::len));
-        if given < wanted || given > wanted && !self.planner.module[function].variadic {
-            let declared: Vec<_> = source
-                .parameters
-                .iter()
-                .map(|parameter| self.types.declare(parameter.ty, &parameter.name))
-                .collect();
-            let count = if given == 1 { "1 is".into() } else { format!("{given} are") };
-            return Err(Error::Misfit(format!(
-                "`{}({})` needs one shape for each parameter, and {count} given",
-                source.name,
-                declared.join(", ")
-            )));
-        }
-        let slot = |index: usize| {
-            let (parameter, shape) =
-                (source.parameters.get(index), shapes.map(|shapes| shapes[index].clone()));
-            let name = parameter.map(|parameter| parameter.name.clone()).filter(|name| !name.is_empty());
-            let ty = parameter.map_or_else(|| variadic_type(shape.as_ref()), |parameter| parameter.ty);
-            slot(
-                name.unwrap_or_else(|| format!("arg{}", index + 1)),
-                ty,
-                shape,
-                function,
-                vec![index as i64, 0],
-            )
-        };
-        Ok((0..given).map(slot).collect())
-    }
-
-    fn parameter_slots(&mut self) -> Result<Vec<Slot>> {
-        let (id, function) = (self.plan.function, &self.planner.module[self.plan.function]);
-        let count = self.source(id)?.parameters.len();
-        let mut shapes = self.settings.args.as_ref().map(|args| args.0.0.clone());
-        if shapes.is_none() && function.name == "main" && count == 2 {
-            let words = std::iter::repeat_n(Shape::Any, self.variant.argument_count as usize - 1);
-            let list = [Shape::Text { bytes: b"program".to_vec(), room: None }]
-                .into_iter()
-                .chain(words)
-                .chain([Shape::Integer(0)]);
-            shapes =
-                Some(vec![Shape::Integer(self.variant.argument_count.into()), Shape::List(list.collect())]);
-        }
-        let mut slots = self.slots(id, shapes.as_deref())?;
-        if shapes.is_none() && function.variadic {
-            self.plan.may_break_invariants = true;
-            slots.extend(
-                self.slots(id, Some(&vec![Shape::Range(0, 99); count + VARIADIC_GUESS]))?.drain(count..),
-            );
-        }
-        for (name, shape) in &self.settings.shapes {
-            let Some(index) = slots.iter().position(|slot| slot.name == *name) else {
-                let hint = suggest::did_you_mean(name, slots.iter().map(|slot| slot.name.as_str()));
-                return Err(Error::Misfit(format!("it has no parameter `{name}`{hint}")));
-            };
-            slots[index].shape = Some(shape.0.clone());
-        }
-        if let Some(slot) = self.variant.null_parameter.and_then(|index| slots.get_mut(index))
-            && let Some(pointee) = self.types.pointee(slot.ty)
-            && (self.makers_for(slot).is_some()
-                || slot.is_inferred() && matches!(self.types.bare(pointee), CType::Function { .. }))
-        {
-            slot.shape = Some(Shape::Name("null".into()));
-        }
-        Ok(slots)
-    }
-
     /// Keeps inference away from the parameters that set-up calls fill in, and names those that they assign.
     fn leave_to_setup(&self, slots: &mut [Slot], setup: &[&Statement]) -> Vec<String> {
         let mut assigned = Vec::new();
@@ -168,49 +89,6 @@ impl<'a> Builder<'a> {
         assigned
     }
 
-    fn set_globals(&mut self) -> Result<()> {
-        let (module, function) = (self.planner.module, self.plan.function);
-        let given =
-            self.settings.globals.iter().map(|(name, shape)| Ok((self.global(name)?, shape.0.clone())));
-        let mut globals: Vec<(GlobalId, Shape)> = given.collect::<Result<_>>()?;
-        if self.variant.is_by_hand() && globals.is_empty() {
-            let is_state = |id: &GlobalId| {
-                !module[*id].is_constant
-                    && !module[*id].is_local
-                    && module[*id].variable.as_ref().is_some_and(|variable| self.is_scalar(variable.ty))
-            };
-            globals.extend(
-                self.planner
-                    .graph
-                    .reach([function])
-                    .globals
-                    .into_iter()
-                    .filter(is_state)
-                    .map(|id| (id, Shape::Any)),
-            );
-            self.plan.may_break_invariants |= !globals.is_empty();
-        }
-        for (id, shape) in globals {
-            let Some(variable) = &module[id].variable else { continue };
-            if module[id].is_constant
-                || module[id].is_local
-                || !(self.is_scalar(variable.ty) || self.types.pointee(variable.ty).is_some())
-            {
-                return Err(Error::Misfit(format!(
-                    "a test can't assign to `{}`; set it in a `setup` call",
-                    self.types.declare(variable.ty, &variable.name)
-                )));
-            }
-            let global = Slot {
-                is_argument: false,
-                ..slot(variable.name.clone(), variable.ty, Some(shape), function, vec![-1])
-            };
-            let (value, _) = self.value(&global)?;
-            self.plan.harness.globals.push((id, 0, value));
-        }
-        Ok(())
-    }
-
     fn statement(&mut self, statement: &Statement, role: Role) -> Result<()> {
         let (step, _) = self.call(&statement.call, role, CTypeId::VOID)?;
         if let Some(target) = &statement.target {
@@ -220,7 +98,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn result_of(&mut self, step: usize, name: &str) -> Result<Input> {
+    pub fn result_of(&mut self, step: usize, name: &str) -> Result<Input> {
         let returns = self.plan.steps[step].returns;
         if matches!(self.types.bare(returns), CType::Void) {
             return Err(Error::Misfit(format!("the call that should give `{name}` returns nothing")));
@@ -248,7 +126,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds a set-up or tear-down call. The C library's functions have no types here, so one returns `wanted`.
-    fn call(&mut self, call: &Call, role: Role, wanted: CTypeId) -> Result<(usize, Call)> {
+    pub fn call(&mut self, call: &Call, role: Role, wanted: CTypeId) -> Result<(usize, Call)> {
         let module = self.planner.module;
         let known = module.function_named(&call.function).filter(|&id| module[id].source.is_some());
         let (callee, mut slots, returns) = match known {
@@ -331,108 +209,6 @@ impl<'a> Builder<'a> {
         self.plan.harness.steps.push(Step { role, callee, arguments });
         self.plan.steps.len() - 1
     }
-
-    /// The makers that give this slot its value.
-    pub fn makers_for(&self, slot: &Slot) -> Option<&'a Makers> {
-        let makers = self.planner.makers.of(self.types, slot.ty)?;
-        let own_name = &self.planner.module[slot.function].name;
-        let fits =
-            self.types.pointee(slot.ty).is_some() || makers.are_given || makers.calls.iter().all(has_self);
-        let is_wanted = makers.are_given || !self.variant.is_by_hand() || self.is_opaque(slot.ty);
-        let is_free =
-            slot.is_argument && slot.is_inferred() && matches!(slot.tie, Tie::Free) && self.call_depth < 2;
-        (fits && is_wanted && is_free && !makers.calls.iter().any(|call| call.function == *own_name))
-            .then_some(makers)
-    }
-
-    /// Whether symbolic fields can't stand in for a maker.
-    fn is_opaque(&self, ty: CTypeId) -> bool {
-        self.types
-            .pointee(ty)
-            .is_some_and(|to| !matches!(self.types.bare(to), CType::Record(record) if record.is_complete))
-    }
-
-    /// The value of a slot that a call gives, if it is one.
-    pub fn made(&mut self, slot: &Slot) -> Result<Option<(Input, Shape)>> {
-        let makers = self.makers_for(slot);
-        let call = match (&slot.shape, makers) {
-            (Some(Shape::Call(call)), _) if call.function != "returns" && slot.is_argument => call,
-            (_, Some(makers)) => {
-                makers.choose(self.variant.making, &slot.name, &self.planner.module[slot.function].name)
-            }
-            _ => {
-                let is_own = |makers: &Makers| {
-                    makers.calls.iter().any(|call| call.function == self.planner.module[slot.function].name)
-                };
-                let has_makers =
-                    self.planner.makers.of(self.types, slot.ty).is_some_and(|makers| !is_own(makers));
-                self.plan.may_break_invariants |=
-                    has_makers && slot.is_inferred() && matches!(slot.tie, Tie::Free);
-                return Ok(None);
-            }
-        };
-        let is_taken = self.named.contains_key(&slot.name) || self.global(&slot.name).is_ok();
-        let name =
-            if is_taken { format!("{}{}", slot.name, self.plan.steps.len()) } else { slot.name.clone() };
-        let arguments = call
-            .arguments
-            .iter()
-            .map(|shape| if is_self(shape) { Shape::AddressOf(name.clone()) } else { shape.clone() });
-        let (step, mut described) = self.call(
-            &Call { function: call.function.clone(), arguments: arguments.collect() },
-            Role::SetUp,
-            slot.ty,
-        )?;
-        for (shape, original) in
-            described.arguments.iter_mut().zip(&call.arguments).filter(|(_, original)| is_self(original))
-        {
-            shape.clone_from(original);
-        }
-        let value = match self.named.remove(&name).filter(|_| has_self(call)) {
-            Some(Input::ByValue(object)) if self.types.pointee(slot.ty).is_some() => {
-                self.plan.harness.objects[object.0].on_heap =
-                    self.use_of(slot).freed || self.variant.is_generous;
-                Input::pointer_to(object)
-            }
-            Some(value) => value,
-            None if self.types.pointee(self.plan.steps[step].returns).is_some()
-                != self.types.pointee(slot.ty).is_some() =>
-            {
-                return Err(self.misfit(&Slot { shape: Some(Shape::Call(described)), ..slot.clone() }, ""));
-            }
-            None => self.result_of(step, &slot.name)?,
-        };
-        let own_name = &self.planner.module[self.plan.function].name;
-        if let Some(release) = makers
-            .and_then(|makers| makers.free.as_ref())
-            .filter(|release| !self.use_of(slot).freed && release.function != *own_name)
-        {
-            self.releases.push((release, value.clone()));
-        }
-        Ok(Some((value, Shape::Call(described))))
-    }
-}
-
-fn slot(name: String, ty: CTypeId, shape: Option<Shape>, function: FunctionId, route: Vec<i64>) -> Slot {
-    Slot {
-        path: name.clone(),
-        name,
-        ty,
-        shape,
-        function,
-        route,
-        is_argument: true,
-        bit_width: None,
-        tie: Tie::Free,
-    }
-}
-
-fn has_self(call: &Call) -> bool {
-    call.arguments.iter().any(is_self)
-}
-
-fn is_self(shape: &Shape) -> bool {
-    matches!(shape, Shape::Name(name) | Shape::AddressOf(name) if name == SELF)
 }
 
 /// The names that a statement sets or passes.
@@ -442,14 +218,4 @@ fn mentioned(statement: &Statement) -> impl Iterator<Item = &str> {
         _ => None,
     });
     passed.chain(statement.target.as_deref())
-}
-
-/// The type of an argument that no parameter describes.
-fn variadic_type(shape: Option<&Shape>) -> CTypeId {
-    match shape {
-        Some(Shape::Float(_)) => CTypeId::DOUBLE,
-        Some(Shape::Integer(value)) if i32::try_from(*value).is_err() => CTypeId::LONG,
-        Some(Shape::Any | Shape::Integer(_) | Shape::Range(..)) | None => CTypeId::INT,
-        Some(_) => CTypeId::STRING,
-    }
 }

@@ -48,7 +48,9 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let folder = arguments.out.as_ref().map(|out| Folder::open(out, &paths, arguments.force)).transpose()?;
 
     let (budgets, config) = (Budgets::default(), SolverConfig::default());
+    let stop = crate::signals::stop_on_signals()?;
     let options = Options {
+        stop: &stop,
         functions: arguments.functions.clone(),
         with_statics: arguments.statics,
         args: arguments.args.clone(),
