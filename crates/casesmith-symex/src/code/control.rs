@@ -1,6 +1,6 @@
 //! Lowers calls, branches and phis.
 
-use casesmith_llvm::{BinaryOp, BlockId, Constant, Op, Operand, Symbol, Terminator, Value};
+use casesmith_llvm::{BlockId, Constant, Op, Operand, Symbol, Terminator, Value};
 
 use super::lower::{Lowered, Lowering};
 use super::{Argument, ArgumentLayout, Call, Instruction, Switch, Target};
@@ -12,7 +12,7 @@ type Source = casesmith_llvm::Instruction;
 /// Marks a target's `pc` as still being a block's number.
 const UNRESOLVED: u32 = 1 << 31;
 
-impl<'a> Lowering<'a> {
+impl Lowering<'_> {
     pub fn call(&mut self, instruction: &Source, call: &casesmith_llvm::Call) -> Lowered {
         let direct = match call.callee.value {
             Value::Constant(Constant::Address { symbol: Symbol::Function(function), offset: 0 }) => {
@@ -20,12 +20,8 @@ impl<'a> Lowering<'a> {
             }
             _ => None,
         };
-        if direct.is_some_and(|function| self.module[function].name == "llvm.ubsantrap")
-            && let Some([value, amount]) = self.guarded_shift()
-        {
-            let (value, amount) = (self.scalar(value)?, self.scalar(amount)?);
-            self.emit(Instruction::BadShift { value, amount });
-            return Ok(());
+        if direct.is_some_and(|function| self.module[function].name == "llvm.ubsantrap") {
+            return self.trap(call.arguments.first().map(|argument| &argument.operand));
         }
         let (callee, types, mut arguments) = (self.scalar(&call.callee)?, &self.module.types, Vec::new());
         for argument in &call.arguments {
@@ -41,21 +37,6 @@ impl<'a> Lowering<'a> {
         let results = self.results(instruction)?;
         self.emit(Instruction::Call(Box::new(Call { callee, direct, arguments, results })));
         Ok(())
-    }
-
-    /// The operands of the shift that is run instead of the current block, which is the sanitizer's trap.
-    fn guarded_shift(&self) -> Option<[&'a Operand; 2]> {
-        let mut guards = self.body.blocks.iter().filter_map(|block| match *block.terminator() {
-            Terminator::Branch { if_true, if_false, .. } if if_false == self.place.block => Some(if_true),
-            _ => None,
-        });
-        let (Some(guarded), None) = (guards.next(), guards.next()) else { return None };
-        match &self.body.blocks[guarded.index()].instructions.first()?.op {
-            Op::Binary { op: BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, left, right, .. } => {
-                Some([left, right])
-            }
-            _ => None,
-        }
     }
 
     /// A `?:` that clang made a `select` of is still a decision of the user's, so it forks.

@@ -4,6 +4,7 @@
 //! never taken is a register.
 
 mod control;
+mod guards;
 mod lower;
 mod registers;
 mod vectors;
@@ -181,14 +182,24 @@ pub(crate) enum Instruction {
         targets: [Target; 2],
     },
     Switch(Box<Switch>),
-    /// The sanitizer found that this value can't be shifted by this amount.
-    BadShift {
-        value: Slot,
-        amount: Slot,
-    },
+    /// The sanitizer found a bad shift: if they are known, of this value by this amount.
+    BadShift(Option<[Slot; 2]>),
+    BadIndex(Box<BadIndex>),
     Unreachable,
     /// Says what the function does here, such as `uses inline assembly`.
     Unsupported(Box<str>),
+}
+
+/// What is known of an index that the sanitizer found to be outside its array's declared length.
+#[derive(Debug, Default)]
+pub(crate) struct BadIndex {
+    pub index_and_length: Option<[Slot; 2]>,
+    /// The address would be `base + offset + index × stride`.
+    pub base: Option<Slot>,
+    pub offset: i64,
+    pub stride: i64,
+    /// Whether it would be written, and how many bytes.
+    pub access: Option<(bool, u64)>,
 }
 
 #[derive(Debug)]

@@ -78,8 +78,10 @@ impl Exploration {
         edges.into_iter().for_each(|edge| self.guide.cover(edge));
     }
 
+    /// A lower budget drops no path that already waits: it takes effect as they finish.
     pub fn set_memory_budget(&mut self, bytes: u64) {
-        self.options.budgets.memory = bytes;
+        let (budget, in_use) = (&mut self.options.budgets.memory, self.queue.footprint());
+        *budget = bytes.max((in_use + in_use / 4).min(*budget));
     }
 
     /// No path waits, or the budget of paths is spent.

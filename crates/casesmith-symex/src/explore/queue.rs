@@ -8,6 +8,8 @@ use crate::machine::State;
 /// threads seldom wait for each other.
 const FIRST_ROUND: usize = 4;
 const LARGEST_ROUND: usize = 128;
+/// About the most that the forks of one turn take. A round is no larger than there is room for.
+const BYTES_FROM_A_TURN: u64 = 160 << 10;
 const PROOFS_IN_A_ROUND: usize = 8;
 /// A slow proof costs about as much as this many turns, and gets about as much time as they do.
 const TURNS_FOR_A_PROOF: i64 = 128;
@@ -62,7 +64,8 @@ impl Queue {
             let count = PROOFS_IN_A_ROUND - states.len();
             states.extend(self.unproven.take(count, if proofs_crowd { count / 2 } else { count }, guide));
         }
-        let count = (FIRST_ROUND + self.turns / 16).min(LARGEST_ROUND);
+        let room = (memory.saturating_sub(self.footprint()) / BYTES_FROM_A_TURN) as usize;
+        let count = (FIRST_ROUND + self.turns / 16).min(LARGEST_ROUND).min(room.max(1));
         let count = if proofs_crowd { count.min(PROOFS_IN_A_ROUND) } else { count };
         let is_crowded = self.footprint() > memory / 2;
         let feasible = self.feasible.take(count, if is_crowded { count / 16 } else { count }, guide);
@@ -81,7 +84,7 @@ impl Queue {
         if is_unproven { &mut self.unproven } else { &mut self.feasible }.take_latest()
     }
 
-    fn footprint(&self) -> u64 {
+    pub fn footprint(&self) -> u64 {
         self.feasible.footprint() + self.unproven.footprint()
     }
 }

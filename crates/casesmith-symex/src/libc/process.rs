@@ -21,9 +21,6 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
         "exit" | "_exit" | "_Exit" | "quick_exit" => |m, a| Err(m.exit(a[0].term.zext(32))),
         "__errno_location" | "__error" => |m, _| Ok(Return::Value(errno(m))),
         "strerror" => strerror,
-        "setjmp" | "_setjmp" | "__sigsetjmp" | "longjmp" | "_longjmp" | "siglongjmp" => {
-            |m, _| Err(m.unsupported("jumps between functions"))
-        }
         _ if SYSTEM_CALLS.split_whitespace().any(|call| call == name) => {
             |m, _| Err(m.unsupported("makes a system call"))
         }

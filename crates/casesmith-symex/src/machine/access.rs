@@ -1,6 +1,7 @@
 //! Checked loads, stores and copies.
 
 use super::{Machine, Step, Stop};
+use crate::code::BadIndex;
 use crate::term::{Op, Term};
 use crate::value::NULL_REACH;
 use crate::{Address, CutReason, ErrorKind, Fill, Message, Object, ObjectId, ObjectKind, Value};
@@ -172,19 +173,14 @@ impl Machine<'_> {
         }
         let count = self.bulk_length(&length)?;
         let offset = self.plain_offset(&to, count)?;
-        let words = if byte.term.as_const().is_some() { count / 8 * 8 } else { 0 };
-        let word = (1..8).fold(byte.clone(), |word, _| if words > 0 { word.concat(byte) } else { word });
-        self.state.world.memory.change(to.object, |object| {
-            (offset..offset + words).step_by(8).for_each(|offset| object.put(offset, &word));
-            (offset + words..offset + count).for_each(|offset| object.put(offset, byte));
-        });
+        self.state.world.memory.change(to.object, |object| object.put_repeated(offset, byte, count));
         self.check_footprint()
     }
 
     fn bulk_length(&mut self, length: &Term) -> Step<u64> {
         let (count, most) = (self.concretize(length)? as u64, self.context.options.budgets.allocation);
-        if count > most {
-            return Err(self.cut(CutReason::Memory, format!("writes more than {most} bytes at once")));
+        if count.saturating_mul(Object::COST_OF_A_BYTE) > most {
+            return Err(self.cut(CutReason::Memory, format!("needs more than {most} bytes of memory")));
         }
         self.state.steps += count / 8;
         Ok(count)
@@ -284,6 +280,45 @@ impl Machine<'_> {
         let end = self.state.constraints.bounds(&offset.add(length)).1.min(size.bounds().1);
         self.touch(id, end as u64);
         Ok(Place { object: id, offset: self.state.constraints.simplify(&offset) })
+    }
+
+    /// Ends the path. An access that leaves the whole object is reported like any other.
+    pub(super) fn bad_index(&mut self, bad: &BadIndex) -> Step<()> {
+        let operands = bad.index_and_length.map(|slots| slots.map(|slot| self.get(slot).term.sext(64)));
+        let pointer = bad.base.map(|base| {
+            let index = operands.as_ref().map_or(length(0), |[index, _]| index.clone());
+            self.get(base).plus(bad.offset as u64).offset_by(&index.mul(&index.like(bad.stride as u128)))
+        });
+        if let (Some(pointer), Some((writes, bytes))) = (&pointer, bad.access) {
+            self.locate(pointer, &length(bytes as u32), if writes { Access::Write } else { Access::Read })?;
+        }
+        self.require_else(&Term::bool(false), |machine| {
+            let (mut message, wishes) = match &operands {
+                Some([index, count]) => (
+                    Message::from("takes element ").signed(index).text(" of an array of ").signed(count),
+                    vec![index.sub(count).ule(&length(1)), index.equals(&index.like(u128::MAX))],
+                ),
+                None => ("takes an element outside an array".into(), Vec::new()),
+            };
+            let target = pointer
+                .as_ref()
+                .and_then(|pointer| Some((pointer, machine.state.world.memory.object(pointer.object)?)));
+            if let Some((pointer, object)) = target {
+                message = message
+                    .text(", at offset ")
+                    .signed(&pointer.offset())
+                    .text(" of ")
+                    .text(machine.name(object));
+            }
+            (
+                machine.describe_fault(
+                    ErrorKind::OutOfBounds,
+                    message,
+                    target.map(|(pointer, _)| pointer.object),
+                ),
+                wishes,
+            )
+        })
     }
 
     pub(super) fn how_it_ended(&self, object: &Object) -> String {

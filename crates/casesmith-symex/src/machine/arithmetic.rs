@@ -47,9 +47,13 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn bad_shift(&self, value: Slot, amount: Slot) -> Stop {
-        let (value, amount) = (self.get(value), self.get(amount));
-        self.fault(ErrorKind::InvalidShift, shift_message(&value.term, &amount.term))
+    pub(super) fn bad_shift(&self, operands: Option<[Slot; 2]>) -> Stop {
+        let message =
+            operands.map(|[value, amount]| shift_message(&self.get(value).term, &self.get(amount).term));
+        self.fault(
+            ErrorKind::InvalidShift,
+            message.unwrap_or_else(|| "shifts too far, or into the sign".into()),
+        )
     }
 
     /// A float is converted to an integer type only if its whole part is in that type's range.

@@ -22,9 +22,15 @@ impl Machine<'_> {
         Ok(self.add_object(object))
     }
 
-    /// As `realloc` with a size that is not zero. The block always moves.
+    /// As glibc's `realloc`, in which a size of zero frees. The block always moves.
     pub fn reallocate(&mut self, pointer: &Value, size: &Term) -> Step<Value> {
         let old = self.freeable(pointer)?;
+        if let Some(old) = old
+            && !self.decide(&size.is_zero().not())?
+        {
+            self.release(old);
+            return Ok(Value::null());
+        }
         let new = self.allocate(size, Fill::Uninitialized)?;
         let Some(old) = old.filter(|_| !new.is_null()) else { return Ok(new) };
         let (object, size) = (self.object(old)?, size.zext(64));

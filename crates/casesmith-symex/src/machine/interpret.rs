@@ -140,7 +140,8 @@ impl Machine<'_> {
             Instruction::Return(slots) => {
                 self.leave(slots.iter().map(|&slot| self.get(slot).clone()).collect())?
             }
-            Instruction::BadShift { value, amount } => return Err(self.bad_shift(*value, *amount)),
+            Instruction::BadShift(operands) => return Err(self.bad_shift(*operands)),
+            Instruction::BadIndex(bad) => self.bad_index(bad)?,
             Instruction::Unsupported(detail) => return Err(self.unsupported(&**detail)),
             _ => return Err(self.fault(ErrorKind::Abort, "reaches code that is marked as unreachable")),
         }

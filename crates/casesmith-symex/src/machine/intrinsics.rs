@@ -10,8 +10,6 @@ use crate::{CutReason, ErrorKind, Value};
 
 pub(crate) type Builtin = fn(&mut Machine<'_>, &[Value]) -> Step<Values>;
 
-/// The number that `llvm.ubsantrap` is given for a bad shift.
-const SHIFT_CHECK: u128 = 20;
 const PADDED_ARGUMENTS: usize = 4;
 
 #[expect(clippy::unnecessary_wraps, reason = "it ends a builtin")]
@@ -35,7 +33,7 @@ pub(crate) fn builtin(name: &str) -> Option<Builtin> {
             "__divsc3" | "__divdc3" | "__divxc3" | "__mulsc3" | "__muldc3" | "__mulxc3" => Some(|m, _| {
                 Err(m.unsupported("divides complex numbers, or multiplies ones that are not finite"))
             }),
-            _ => super::klee::function(name),
+            _ => super::klee::function(name).or_else(|| super::jumps::function(name)),
         };
     };
     let mut parts = intrinsic.split('.');
@@ -66,14 +64,6 @@ fn program_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
             nothing()
         },
         ("trap" | "debugtrap", _) => |m, _| Err(m.fault(ErrorKind::Abort, "traps")),
-        ("ubsantrap", _) => |m, a| {
-            Err(match a[0].term.as_const() {
-                Some(SHIFT_CHECK) => {
-                    m.fault(ErrorKind::InvalidShift, "shifts too far, or shifts a bit into the sign")
-                }
-                _ => m.fault(ErrorKind::Abort, "fails a sanitizer's check"),
-            })
-        },
         (
             "va_end" | "lifetime" | "dbg" | "assume" | "prefetch" | "donothing" | "sideeffect" | "var"
             | "clear_cache",

@@ -13,6 +13,7 @@ mod indexed;
 mod inputs;
 mod interpret;
 mod intrinsics;
+mod jumps;
 mod klee;
 mod state;
 mod steps;

@@ -63,6 +63,9 @@ pub struct Datum {
 }
 
 impl Object {
+    /// The bytes of ours that one written byte takes.
+    pub(crate) const COST_OF_A_BYTE: u64 = size_of::<Page>().div_ceil(PAGE_BYTES) as u64;
+
     pub(crate) fn new(kind: ObjectKind, size: Term, fill: Fill) -> Self {
         Self {
             kind,
@@ -208,6 +211,34 @@ impl Object {
             let bits = chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
             self.put(offset, &Value::int(8 * chunk.len() as u32, bits));
         }
+    }
+
+    /// Writes one byte many times. The pages that it fills are one shared page.
+    pub(crate) fn put_repeated(&mut self, mut offset: u64, byte: &Value, count: u64) {
+        let (end, mut full) = (offset + count, None);
+        let word = if byte.term.as_const().is_some() {
+            (1..8).fold(byte.clone(), |word, _| word.concat(byte))
+        } else {
+            byte.clone()
+        };
+        while offset < end {
+            if offset >= PAGE && offset.is_multiple_of(PAGE) && end - offset >= PAGE {
+                let page = full.get_or_insert_with(|| {
+                    let mut page = Page::new(self.fill);
+                    (0..PAGE_BYTES)
+                        .step_by(word.width() as usize / 8)
+                        .for_each(|offset| page.put(offset, &word));
+                    Arc::new(page)
+                });
+                self.pages += u32::from(self.rest.slot(offset / PAGE).replace(page.clone()).is_none());
+                offset += PAGE;
+            } else {
+                let piece = if offset.is_multiple_of(8) && end - offset >= 8 { &word } else { byte };
+                self.put(offset, piece);
+                offset += u64::from(piece.width() / 8);
+            }
+        }
+        self.extent = self.extent.max(end);
     }
 
     /// Copies from page to page, keeping values whole.

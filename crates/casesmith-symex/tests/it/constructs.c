@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <limits.h>
 #include <math.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -299,6 +300,32 @@ int assertion_and_abort(int x) {
     return 0;
 }
 
+static jmp_buf handler;
+static int compare_or_throw(const void *a, const void *b) {
+    if (*(const char *)a == '!') longjmp(handler, *(const char *)b == '!' ? 2 : 0);
+    return 0;
+}
+
+/* gives 0 1 2 */
+int long_jump_out_of_a_callback(char a, char b) {
+    char items[2] = {a, b};
+    switch (setjmp(handler)) {
+    case 0: return compare_or_throw(items, items + 1) || bsearch(items, items + 1, 1, 1, compare_or_throw) == NULL;
+    case 1: return 1;
+    case 2: return 2;
+    }
+    return 99;
+}
+
+/* gives 3 */
+int long_jump_in_a_loop(void) {
+    volatile int rounds = 0;
+    char key = '!';
+    setjmp(handler);
+    if (++rounds < 3) bsearch(&key, "x", 1, 1, compare_or_throw);
+    return rounds;
+}
+
 /* ---- Calls ---- */
 
 static double mixed_sum(const char *kinds, va_list list) {
@@ -444,6 +471,14 @@ int hash_buckets(unsigned char a, unsigned char b) {
     return buckets[b % 4] ? *buckets[b % 4] : 0;
 }
 
+/* gives 0 1 out-of-bounds */
+int member_overflows_into_the_next(unsigned i) {
+    struct { char name[4]; int flags; } s = {{0}, 0};
+    if (i > 4) return 0;
+    s.name[i] = 1;
+    return s.flags ? 99 : 1;
+}
+
 /* gives 0 out-of-bounds */
 int negative_index(signed char i) {
     static char table[128];
@@ -518,6 +553,17 @@ int copy_of_symbolic_length(const char *s, unsigned char n) {
 }
 
 /* gives 0 1 uninitialized-read */
+int long_fill(char c, unsigned short i) {
+    char bytes[400];
+    if (i >= 400 || !c) return 0;
+    memset(bytes + 3, c, 200);
+    memset(bytes + 203, 0, 190);
+    bytes[130] = 0;
+    if (bytes[i]) return i < 203 && i != 130 && bytes[66] == c ? 1 : 99;
+    return i >= 203 || i == 130 ? 0 : 99;
+}
+
+/* gives 0 1 uninitialized-read */
 int grown_block(unsigned char n) {
     if (n > 3) return 0;
     char *p = calloc(2, 1);
@@ -533,6 +579,14 @@ int old_pointer_after_realloc(int x) {
     int result = x ? *old : *new;
     free(new);
     return result;
+}
+
+/* gives 0 1 */
+int realloc_to_nothing(unsigned char n) {
+    char *p = realloc(malloc(1), n);
+    int freed = p == NULL;
+    free(p);
+    return freed == (n == 0) ? freed : 99;
 }
 
 /* gives 0 invalid-free */

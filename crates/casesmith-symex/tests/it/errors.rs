@@ -24,6 +24,9 @@ unsigned shift(unsigned n) { return n > 32 ? 0 : 5u << n; }
 void library(char *text) { char small[3]; strcpy(small, text); }
 char *kept;
 char *leak(int x) { char *lost = malloc(5); kept = malloc(1); return x ? lost : 0; }
+struct row { short cells[2]; int id; };
+int member(int i) { struct row r = {{0}, 0}; return i == 2 ? r.cells[i] : 0; }
+void field(int i) { struct row rows[2]; if (i == 2) rows[i].id = 1; }
 ";
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| support::compile(SOURCE));
@@ -41,6 +44,8 @@ fn messages_say_what_went_wrong_and_where() {
             "twice",
             "invalid-free at 11: `free` frees the block allocated at sample.c:11, which was freed at sample.c:11",
         ),
+        ("member", "out-of-bounds at 20: takes element 2 of an array of 2, at offset 4 of `r`"),
+        ("field", "out-of-bounds at 21: writes 4 bytes at offset 20 of `rows`, which has 16 bytes"),
         ("unset", "uninitialized-read at 12: branches on an uninitialized value from `total`"),
         ("unset_field", "uninitialized-read at 13: branches on an uninitialized value from offset 4 of `q`"),
         (

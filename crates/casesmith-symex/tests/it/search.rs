@@ -100,7 +100,7 @@ fn little_memory_turns_the_search_depth_first_and_loses_nothing() {
     let (_, summary) = support::explore_with(
         &PROGRAM,
         sorting(7),
-        with_budgets(Budgets { memory: 2 << 20, ..Budgets::default() }),
+        with_budgets(Budgets { memory: 1 << 19, ..Budgets::default() }),
     );
     assert_eq!((summary.paths, summary.cuts), (5040, vec![]));
 }

@@ -27,7 +27,12 @@ pub fn compile_with(mut clang: Command, source: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("sample.c"), source).unwrap();
     clang.args(["-w", "-S", "-emit-llvm", "-O0", "-g", "-ffp-contract=off", "-fno-stack-protector"]);
-    clang.args(["-fsanitize=shift", "-fsanitize-trap=shift", "-Xclang", "-disable-llvm-passes"]);
+    clang.args([
+        "-fsanitize=shift,array-bounds",
+        "-fsanitize-trap=shift,array-bounds",
+        "-Xclang",
+        "-disable-llvm-passes",
+    ]);
     run(clang.args(["sample.c", "-o", "sample.ll"]).current_dir(&folder));
     let ir = std::fs::read_to_string(folder.path().join("sample.ll")).unwrap();
     Program::new(Arc::new(casesmith_llvm::read(&ir).unwrap()))
