@@ -161,7 +161,7 @@ impl Generator<'_> {
             | Can::BLOCK.when(blocks < MAX_BLOCKS)
             | Can::TRY.when(blocks + TRY_BLOCKS <= MAX_BLOCKS)
             // From 3.12 a comprehension is inlined, and takes a block.
-            | Can::COMPREHENSION.when(can.has(Can::NESTED_SCOPE) && (blocks + 2 < MAX_BLOCKS || !self.since(12)))
+            | Can::COMPREHENSION.when(can.has(Can::NESTED_SCOPE) && (blocks + self.comprehension.async_clauses + 2 < MAX_BLOCKS || !self.since(12)))
             | Can::KNOWN_NAME.when(!can.has(Can::ITERATION_TARGET) && !self.super_breaks_compiler())
             | Can::IMPORTED.when(!self.imported.is_empty())
             | Can::NONLOCAL.when(!self.scope.nonlocal_candidates().is_empty())

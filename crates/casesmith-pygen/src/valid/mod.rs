@@ -23,7 +23,7 @@ use self::context::Context;
 use self::layout::Output;
 use self::name::{Name, Names};
 use self::production::{Chain, Weights};
-use self::scope::{ComprehensionNames, Scope};
+use self::scope::{ComprehensionState, Scope};
 use self::swarm::Swarm;
 use crate::{FeatureSet, Node, Options, Program, Version};
 
@@ -55,7 +55,7 @@ struct Generator<'a> {
     scope: Scope,
     enclosing: Vec<Scope>,
     names: Names,
-    comprehension: ComprehensionNames,
+    comprehension: ComprehensionState,
     /// The names that the current `case` has bound so far.
     captured: Vec<Name>,
     /// The well-known names that are imported. A module comes with its members.
@@ -101,7 +101,7 @@ impl<'a> Generator<'a> {
             scope: Scope::default(),
             enclosing: Vec::new(),
             names: Names::default(),
-            comprehension: ComprehensionNames::default(),
+            comprehension: ComprehensionState::default(),
             captured: Vec::new(),
             imported: Vec::new(),
             futures: Futures::default(),

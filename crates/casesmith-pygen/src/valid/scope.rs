@@ -24,6 +24,7 @@ pub(super) struct Scope {
     pub nonlocals: NameSet,
     /// Names that an enclosing function certainly binds.
     visible: NameSet,
+    type_parameters: NameSet,
     /// An asynchronous generator cannot return a value, so whichever of these two comes first rules out the other.
     pub yields: bool,
     pub returns_from_coroutine: bool,
@@ -40,7 +41,7 @@ impl Scope {
 
     fn visible_in(&self, child: ScopeKind) -> NameSet {
         let own = match self.kind {
-            ScopeKind::Class if child != ScopeKind::Class => NameSet::CLASS_CELL,
+            ScopeKind::Class if child != ScopeKind::Class => NameSet::CLASS_CELL - self.type_parameters,
             ScopeKind::Module | ScopeKind::Class => NameSet::EMPTY,
             // A private name is another name inside a class.
             ScopeKind::Function | ScopeKind::Coroutine => self.bound - NameSet::PRIVATE,
@@ -49,12 +50,17 @@ impl Scope {
     }
 }
 
-/// The two sets of names that must stay apart within an outermost comprehension.
+/// What is shared within an outermost comprehension.
 #[derive(Default)]
-pub(super) struct ComprehensionNames {
+pub(super) struct ComprehensionState {
     pub depth: u32,
+    /// These two sets must stay apart.
     pub iteration: NameSet,
     pub walrus: NameSet,
+    /// Each `async for` puts one of the compiler's blocks around an element that is already written. So they are
+    /// all counted as if they stood around the deepest part.
+    pub async_clauses: usize,
+    pub most_blocks: usize,
 }
 
 /// The names that a definition's header brings into its body.
@@ -78,6 +84,7 @@ impl Generator<'_> {
             bound: header.parameters,
             // `nonlocal` cannot name a type parameter.
             visible: self.scope.visible_in(kind) - header.type_parameters,
+            type_parameters: header.type_parameters,
             ..Scope::default()
         };
         self.enclosing.push(std::mem::replace(&mut self.scope, scope));

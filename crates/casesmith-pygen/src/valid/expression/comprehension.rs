@@ -3,9 +3,9 @@
 use super::{Precedence, Slot, Target};
 use crate::Feature;
 use crate::valid::Generator;
-use crate::valid::context::{Can, Context};
+use crate::valid::context::{Can, Context, MAX_BLOCKS};
 use crate::valid::decide::List;
-use crate::valid::scope::ComprehensionNames;
+use crate::valid::scope::ComprehensionState;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Comprehension {
@@ -14,9 +14,6 @@ pub(super) enum Comprehension {
     Dict,
     Generator,
 }
-
-/// Each `async for` takes one of the compiler's blocks after the element, which may hold more, is written.
-const MAX_BLOCKS_FOR_ASYNC: usize = 8;
 
 impl Generator<'_> {
     pub(super) fn comprehension(&mut self, kind: Comprehension) {
@@ -35,6 +32,7 @@ impl Generator<'_> {
         let outer = self.cx;
         let inner = self.comprehension_context(kind);
         self.comprehension.depth += 1;
+        self.comprehension.most_blocks = self.comprehension.most_blocks.max(inner.blocks);
         self.inside(inner, |g| {
             g.share(2, |g| g.comprehension_element(kind));
             let mut clauses = List::new(1, 3, 0.2);
@@ -45,7 +43,7 @@ impl Generator<'_> {
         });
         self.comprehension.depth -= 1;
         if self.comprehension.depth == 0 {
-            self.comprehension = ComprehensionNames::default();
+            self.comprehension = ComprehensionState::default();
         }
     }
 
@@ -76,10 +74,9 @@ impl Generator<'_> {
 
     fn for_clause(&mut self, iterable: Context) {
         self.nodes += 1;
-        if self.cx.can.has(Can::AWAIT)
-            && self.cx.blocks < MAX_BLOCKS_FOR_ASYNC
-            && self.maybe(Feature::Async, 0.2)
-        {
+        let has_room = self.comprehension.most_blocks + self.comprehension.async_clauses + 1 < MAX_BLOCKS;
+        if self.cx.can.has(Can::AWAIT) && has_room && self.maybe(Feature::Async, 0.2) {
+            self.comprehension.async_clauses += 1;
             self.word("async");
         }
         self.word("for");

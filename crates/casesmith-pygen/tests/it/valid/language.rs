@@ -24,6 +24,60 @@ fn every_version_accepts_its_programs_and_sees_every_class() {
     }
 }
 
+/// With few features left, the ones that have rules in common meet often.
+#[test]
+fn rules_hold_where_features_crowd_together() {
+    use Feature as F;
+    let crowds: [&[Feature]; 3] = [
+        &[
+            F::Def,
+            F::Class,
+            F::Global,
+            F::Nonlocal,
+            F::Assign,
+            F::AnnotatedAssign,
+            F::MagicName,
+            F::TypeParameter,
+            F::Try,
+        ],
+        &[
+            F::Def,
+            F::Async,
+            F::Await,
+            F::Yield,
+            F::Return,
+            F::Class,
+            F::Comprehension,
+            F::Generator,
+            F::Walrus,
+            F::Lambda,
+        ],
+        &[
+            F::Def,
+            F::Async,
+            F::For,
+            F::With,
+            F::Try,
+            F::ExceptStar,
+            F::Break,
+            F::Tuple,
+            F::Comprehension,
+            F::DeepNesting,
+        ],
+    ];
+    for (version, python) in interpreters() {
+        let mut all = Vec::new();
+        for crowd in crowds {
+            let with = FeatureSet::of(crowd) & FeatureSet::available(version);
+            all.extend(programs(
+                &Options { with, without: FeatureSet::ALL - with, ..Options::new(version) },
+                0..50,
+            ));
+        }
+        compile(&python, &all);
+    }
+}
+
 #[test]
 fn any_bytes_give_a_valid_program() {
     let (version, python) = tools_interpreter();
