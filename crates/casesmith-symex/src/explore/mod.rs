@@ -124,7 +124,9 @@ impl Exploration {
             );
             waiting.extend(harvest.waiting);
         }
-        waiting.into_iter().for_each(|state| self.queue.add(state, &self.guide));
+        for state in waiting {
+            self.queue.add(state, &self.guide);
+        }
         self.shed();
         paths
     }

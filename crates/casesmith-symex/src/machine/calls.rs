@@ -198,9 +198,9 @@ impl<'a> Machine<'a> {
     /// Completes a call that made no frame.
     fn deliver(&mut self, results: Values) {
         if matches!(self.state.task, Task::Run) {
-            self.set_results(&results)
+            self.set_results(&results);
         } else {
-            self.return_to_caller(results)
+            self.return_to_caller(results);
         }
     }
 

@@ -138,7 +138,7 @@ impl Machine<'_> {
             Instruction::Switch(switch) => self.switch(switch)?,
             Instruction::Call(call) => self.call(call)?,
             Instruction::Return(slots) => {
-                self.leave(slots.iter().map(|&slot| self.get(slot).clone()).collect())?
+                self.leave(slots.iter().map(|&slot| self.get(slot).clone()).collect())?;
             }
             Instruction::BadShift(operands) => return Err(self.bad_shift(*operands)),
             Instruction::BadIndex(bad) => self.bad_index(bad)?,

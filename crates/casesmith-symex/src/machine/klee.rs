@@ -51,7 +51,7 @@ fn scalar_sizes(types: &CTypes, ty: CTypeId, sizes: &mut Vec<u64>) {
     let (size, first) = (types.size_of(ty), sizes.len());
     match types.bare(ty) {
         CType::Array { element, length } => {
-            (0..length.unwrap_or(0)).for_each(|_| scalar_sizes(types, *element, sizes))
+            (0..length.unwrap_or(0)).for_each(|_| scalar_sizes(types, *element, sizes));
         }
         CType::Record(record) if !record.is_union => {
             let mut end = 0;

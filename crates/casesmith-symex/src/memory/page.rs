@@ -31,11 +31,14 @@ fn bits(start: usize, length: usize) -> u64 {
 
 #[inline]
 fn little_endian(bytes: &[u8]) -> u128 {
-    match *bytes {
-        [a] => a.into(),
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]).into(),
-        _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+    if let [byte] = *bytes {
+        byte.into()
+    } else if let Ok(four) = bytes.try_into() {
+        u32::from_le_bytes(four).into()
+    } else if let Ok(eight) = bytes.try_into() {
+        u64::from_le_bytes(eight).into()
+    } else {
+        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
     }
 }
 

@@ -101,7 +101,9 @@ fn functions_in(constant: &Constant, found: &mut Vec<FunctionId>) {
         Constant::Address { symbol: Symbol::Function(function), .. } => found.push(*function),
         Constant::Aggregate(parts) => parts.iter().for_each(|part| functions_in_operand(part, found)),
         Constant::Expression(op) => {
-            operands(op).into_iter().for_each(|part| functions_in_operand(part, found))
+            for part in operands(op) {
+                functions_in_operand(part, found);
+            }
         }
         _ => {}
     }

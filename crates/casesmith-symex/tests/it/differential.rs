@@ -19,8 +19,10 @@ fn check_function(program: &Program, name: &str, y: u64, expected: &[u128]) -> R
     // As a variable with one value, `y` makes wide terms of what would otherwise be folded at once.
     let constant = Term::constant(64, y.into());
     harness.assumptions.push(constant.equals(&wide.into()));
-    let arguments =
-        vec![Input::Scalar(x.into()), Input::Scalar(if y % 2 == 0 { constant } else { wide.into() })];
+    let arguments = vec![
+        Input::Scalar(x.into()),
+        Input::Scalar(if y.is_multiple_of(2) { constant } else { wide.into() }),
+    ];
     harness.add_step(Role::Test, program.module().function_named(name).unwrap(), arguments);
     let mut exploration = Exploration::new(program, harness.clone(), options.clone()).unwrap();
     let paths = support::finish(&mut exploration, &support::solvers());
