@@ -42,7 +42,6 @@ pub struct Exploration {
     cuts: BTreeMap<Cut, CutRecord>,
     explanations: OnceLock<Explanations>,
     paths: u64,
-    excluded: u64,
 }
 
 impl Exploration {
@@ -61,16 +60,7 @@ impl Exploration {
             cuts: BTreeMap::new(),
             explanations: OnceLock::new(),
             paths: 0,
-            excluded: 0,
         })
-    }
-
-    pub fn harness(&self) -> &Harness {
-        &self.harness
-    }
-
-    pub fn options(&self) -> &Options {
-        &self.options
     }
 
     /// Aims the search at other edges than these, which tests from elsewhere cover.
@@ -117,7 +107,6 @@ impl Exploration {
         };
         let (mut paths, mut waiting) = (Vec::new(), Vec::new());
         for (harvest, news) in harvests {
-            self.excluded += harvest.excluded;
             harvest.cuts.into_iter().for_each(|(cut, blocks)| self.record(cut, blocks));
             paths.extend(
                 harvest.paths.into_iter().zip(news).filter_map(|(path, edges)| self.admit(path, &edges)),

@@ -13,8 +13,6 @@ pub struct Summary {
     pub complete: bool,
     /// The paths that were given out, less the repeats.
     pub paths: u64,
-    /// The paths that an assumption or a precondition ruled out.
-    pub excluded: u64,
     /// Each distinct cut with how often it was made, those of the paths that still wait among them.
     pub cuts: Vec<(Cut, u64)>,
     /// The edges of the paths that were given out, in order of id.
@@ -43,13 +41,7 @@ impl Exploration {
         }
         let covered =
             (0..).map(EdgeId).zip(&self.covered).filter_map(|(edge, &covered)| covered.then_some(edge));
-        Summary {
-            complete: cuts.is_empty(),
-            paths: self.paths,
-            excluded: self.excluded,
-            cuts,
-            covered: covered.collect(),
-        }
+        Summary { complete: cuts.is_empty(), paths: self.paths, cuts, covered: covered.collect() }
     }
 
     /// A cut that may have kept paths from a block. `None` means that no input of this harness is left that could

@@ -184,7 +184,7 @@ impl Machine<'_> {
     pub(super) fn finish(&mut self, end: End, constraints: Constraints) {
         let mut ending = rustc_hash::FxHasher::default();
         match &end {
-            End::Error(_) if self.role == Role::Precondition => return self.harvest.excluded += 1,
+            End::Error(_) if self.role == Role::Precondition => return,
             End::Error(fault) => std::hash::Hash::hash(&(fault.kind, fault.location()), &mut ending),
             End::Cut(cut) => self.harvest.cuts.push((cut.clone(), self.context.future(&self.state))),
             End::Returned | End::Exited(_) => {}

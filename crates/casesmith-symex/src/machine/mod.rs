@@ -57,7 +57,7 @@ pub(crate) struct Stop(Box<Halt>);
 
 enum Halt {
     End(End),
-    /// An assumption or a precondition does not hold.
+    /// No input takes the path, or none that the assumptions and preconditions allow.
     Excluded,
     /// The path has had its turn.
     Paused,
@@ -106,7 +106,6 @@ pub(crate) struct Harvest {
     pub paths: Vec<Path>,
     /// Each with the blocks that were running, innermost first.
     pub cuts: Vec<(Cut, Vec<(FunctionId, BlockId)>)>,
-    pub excluded: u64,
 }
 
 pub(crate) struct Machine<'a> {
@@ -168,10 +167,10 @@ impl<'a> Machine<'a> {
             lookups: indexed::Lookups::default(),
             state,
         };
-        match machine.state.unproven.take().map(|condition| machine.assume(&condition)) {
-            Some(Err(stop)) if matches!(*stop.0, Halt::Excluded) => return machine.harvest,
-            Some(Err(stop)) => return machine.halt(*stop.0),
-            Some(Ok(())) | None => {}
+        if let Some(condition) = machine.state.unproven.take()
+            && let Err(stop) = machine.assume(&condition)
+        {
+            return machine.halt(*stop.0);
         }
         let stop = loop {
             if let Err(stop) = machine.do_task() {
@@ -200,7 +199,7 @@ impl<'a> Machine<'a> {
                 let constraints = std::mem::take(&mut self.state.constraints);
                 self.finish(end, constraints);
             }
-            Halt::Excluded => self.harvest.excluded += 1,
+            Halt::Excluded => {}
             Halt::Paused => {
                 if let Some(world) = self.checkpoint {
                     self.state.world = world;

@@ -7,7 +7,7 @@ mod globals;
 
 use std::sync::{Arc, OnceLock};
 
-use casesmith_llvm::{Body, Definition, FunctionId, GlobalId, Location, Module};
+use casesmith_llvm::{Body, Definition, FunctionId, GlobalId, Module};
 pub(crate) use constants::{Leaf, constant_leaves, leaves};
 pub(crate) use edges::outcomes;
 pub use edges::{Edge, EdgeId, Site};
@@ -79,13 +79,6 @@ impl Program {
     /// Every edge of every defined function. An [`EdgeId`] is an index.
     pub fn edges(&self) -> &[Edge] {
         &self.shared.edges
-    }
-
-    /// The places of the block that an edge enters.
-    pub fn lines(&self, edge: EdgeId) -> impl Iterator<Item = Location> {
-        let edge = &self.edges()[edge.index()];
-        let block = self.module()[edge.function].body().map(|body| &body.blocks[edge.to.index()]);
-        block.into_iter().flat_map(|block| &block.instructions).filter_map(|instruction| instruction.location)
     }
 
     /// Whether neither the sources nor the C library model define the function.
