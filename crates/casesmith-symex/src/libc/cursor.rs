@@ -6,6 +6,8 @@ use crate::Value;
 use crate::machine::{Machine, Step};
 use crate::term::Term;
 
+const PREFERRED_RUN: usize = 2;
+
 pub(super) struct Cursor<'a, 'm> {
     pub m: &'a mut Machine<'m>,
     text: &'a Value,
@@ -19,26 +21,41 @@ impl<'a, 'm> Cursor<'a, 'm> {
         Self { m, text, position: 0, limit: u64::MAX }
     }
 
-    /// Takes the next character if it passes the test.
+    /// Takes the next character if it passes the test. A fork goes on with it taken.
     pub fn take(&mut self, test: impl Fn(&Term) -> Term) -> Step<Option<Term>> {
+        self.fork(test, true)
+    }
+
+    /// As [`Self::take`], but a fork goes on without the character. The first path to finish is the one that
+    /// becomes a test, which should read `"12"` and not `" +0x12"`.
+    fn take_if_forced(&mut self, test: impl Fn(&Term) -> Term) -> Step<Option<Term>> {
+        self.fork(test, false)
+    }
+
+    fn fork(&mut self, test: impl Fn(&Term) -> Term, preferred: bool) -> Step<Option<Term>> {
         if self.position >= self.limit {
             return Ok(None);
         }
         let character = self.m.load(&self.text.plus(self.position), 1)?;
-        let passes = self.m.decide(&test(&character))?;
+        let passes = self.m.decide(&test(&character).equals(&Term::bool(preferred)))? == preferred;
         self.position += u64::from(passes);
         Ok(passes.then_some(character))
     }
 
+    /// A fork goes on with a short run.
     pub fn take_while(&mut self, test: impl Fn(&Term) -> Term) -> Step<Vec<Term>> {
-        std::iter::from_fn(|| self.take(&test).transpose()).collect()
+        let mut run = Vec::new();
+        while let Some(character) = self.fork(&test, run.len() < PREFERRED_RUN)? {
+            run.push(character);
+        }
+        Ok(run)
     }
 
     /// Takes all of a lower-case word, in any case, or nothing.
     pub fn take_word(&mut self, word: &[u8]) -> Step<bool> {
         let start = self.position;
         for &letter in word {
-            if self.take(|character| is(&lower(character), letter))?.is_none() {
+            if self.take_if_forced(|character| is(&lower(character), letter))?.is_none() {
                 self.position = start;
                 return Ok(false);
             }
@@ -48,18 +65,21 @@ impl<'a, 'm> Cursor<'a, 'm> {
 
     /// Whether the next character passes the test.
     pub fn sees(&mut self, test: impl Fn(&Term) -> Term) -> Step<bool> {
-        let passes = self.take(test)?.is_some();
+        let passes = self.take_if_forced(test)?.is_some();
         self.position -= u64::from(passes);
         Ok(passes)
     }
 
     pub fn skip_spaces(&mut self) -> Step<()> {
-        self.take_while(is_space).map(drop)
+        while self.take_if_forced(is_space)?.is_some() {}
+        Ok(())
     }
 
     /// Takes a sign if there is one, and returns whether the number is negative.
     pub fn take_sign(&mut self) -> Step<Term> {
-        Ok(self.take(|character| is_any(character, b"+-"))?.map_or(Term::bool(false), |sign| is(&sign, b'-')))
+        Ok(self
+            .take_if_forced(|character| is_any(character, b"+-"))?
+            .map_or(Term::bool(false), |sign| is(&sign, b'-')))
     }
 
     /// The values of the digits that follow, as bytes.

@@ -191,7 +191,7 @@ impl Printer<'_, '_> {
             self.count_field(spec, &(1..).zip(&powers).fold(length(0), longer));
             return Ok(());
         }
-        let negative = self.m.decide(&negative)?;
+        let negative = !self.m.decide(&negative.not())?;
         let magnitude = if negative { value.neg() } else { value.clone() };
         // Zero has the layout of one digit, except in a few odd formats.
         let mut digits = usize::from(layout(false, 0) == layout(false, 1));

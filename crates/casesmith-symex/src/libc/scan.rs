@@ -66,7 +66,8 @@ pub(super) fn characters(m: &mut Machine<'_>, text: &Value, limit: Option<&Term>
     let mut characters = Vec::new();
     while !m.decide(&at_limit(limit, characters.len() as u64))? {
         let character = m.load(&text.plus(characters.len() as u64), 1)?;
-        if m.decide(&character.is_zero())? {
+        // Asked this way round, a fork goes on with the longer string, which has room for a word.
+        if !m.decide(&character.is_zero().not())? {
             break;
         }
         characters.push(character);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::bytes::BytePairs;
+use super::funnel::Funnels;
 use super::guess::Guesser;
 use super::independence::Problem;
 use super::order::Differences;
@@ -26,9 +27,11 @@ pub(super) trait Link {
 
 const MOST_CACHED: usize = 1 << 16;
 
-/// Steps for guessing and splitting: at first, before the SMT solver, and before it if there are floats.
+// The steps that guessing and splitting get at each stage.
 const QUICK_WORK: usize = 4_000;
-const THOROUGH_WORK: [usize; 2] = [60_000, 1_000_000];
+const SEARCH_WORK: usize = 60_000;
+/// Floats cost the SMT solver a hundred times more than integers, so they are worth a longer search first.
+const FLOAT_WORK: usize = 1_000_000;
 /// Steps of guessing once the SMT solver has given up.
 const LAST_WORK: usize = 2_000_000;
 
@@ -36,6 +39,8 @@ const LAST_WORK: usize = 2_000_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
     Quick,
+    /// All but the SMT solver, so that no clock is involved.
+    Search,
     Full,
 }
 
@@ -58,7 +63,8 @@ impl Cache {
 pub(super) struct Chain {
     differences: Differences,
     /// One for each stage, so that a quick question never sees what took longer.
-    caches: [Cache; 2],
+    caches: [Cache; 3],
+    funnels: Funnels,
     byte_pairs: BytePairs,
     pub smt: Smt,
 }
@@ -68,6 +74,7 @@ impl Chain {
         Self {
             differences: Differences::default(),
             caches: Default::default(),
+            funnels: Funnels::default(),
             byte_pairs: BytePairs::default(),
             smt: Smt::new(config),
         }
@@ -85,12 +92,13 @@ impl Chain {
             return Ok(answer);
         }
         let key = problem.fingerprint();
-        match self.cached(Effort::Quick, key, problem, statistics) {
-            Err(GaveUp::Postponed) if effort == Effort::Full => {
-                self.cached(Effort::Full, key, problem, statistics)
+        for stage in [Effort::Quick, Effort::Search] {
+            let answer = self.cached(stage, key, problem, statistics);
+            if answer.is_ok() || stage == effort {
+                return answer;
             }
-            answer => answer,
         }
+        self.cached(Effort::Full, key, problem, statistics)
     }
 
     fn cached(
@@ -106,6 +114,7 @@ impl Chain {
         }
         let answer = match stage {
             Effort::Quick => self.quickly(problem, statistics).ok_or(GaveUp::Postponed),
+            Effort::Search => search(problem, SEARCH_WORK, statistics).ok_or(GaveUp::Postponed),
             Effort::Full => self.thoroughly(problem, statistics),
         };
         self.caches[stage as usize].insert(key, &answer);
@@ -114,13 +123,14 @@ impl Chain {
 
     fn quickly(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Option<Answer> {
         search(problem, QUICK_WORK, statistics)
+            .or_else(|| self.funnels.decide(problem).inspect(|_| statistics.by_funnels += 1))
             .or_else(|| self.byte_pairs.decide(problem).inspect(|_| statistics.by_byte_pairs += 1))
     }
 
     fn thoroughly(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Result<Answer, GaveUp> {
-        // Floats cost the SMT solver a hundred times more, so they are worth a longer search.
-        let rounds = &THOROUGH_WORK[..=usize::from(Smt::is_slow_on(problem))];
-        if let Some(answer) = rounds.iter().find_map(|&work| search(problem, work, statistics)) {
+        if Smt::is_slow_on(problem)
+            && let Some(answer) = search(problem, FLOAT_WORK, statistics)
+        {
             return Ok(answer);
         }
         self.smt.solve(problem, statistics).or_else(|reason| {

@@ -43,7 +43,7 @@ pub enum GaveUp {
     TimeLimit,
     #[error("the time budget ran out")]
     Deadline,
-    /// Only within [`super::Solver::try_branch`].
+    /// The question was not worth the SMT solver's time, as in [`super::Solver::restrict`].
     #[error("the question was put off")]
     Postponed,
     /// A model that the SMT solver found is wrong for `strtod`, `fmod`, `sin` or their like.
@@ -61,6 +61,7 @@ pub struct Statistics {
     pub by_differences: u64,
     pub by_cache: u64,
     pub by_byte_pairs: u64,
+    pub by_funnels: u64,
     pub by_guessing: u64,
     pub by_splitting: u64,
     /// Queries sent, answered or not.
@@ -74,6 +75,7 @@ impl AddAssign for Statistics {
         self.by_differences += other.by_differences;
         self.by_cache += other.by_cache;
         self.by_byte_pairs += other.by_byte_pairs;
+        self.by_funnels += other.by_funnels;
         self.by_guessing += other.by_guessing;
         self.by_splitting += other.by_splitting;
         self.by_smt += other.by_smt;

@@ -10,6 +10,7 @@ mod config;
 mod constraints;
 mod domain;
 mod edit;
+mod funnel;
 mod guess;
 mod independence;
 mod invert;
@@ -34,7 +35,7 @@ use edit::{Contradiction, Edit};
 use independence::Problem;
 use unary::UnarySets;
 
-use crate::term::{Support, Term, Var, mask};
+use crate::term::{BinOp, Op, Support, Term, Var, mask};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -130,6 +131,12 @@ impl Solver {
                 return Branch { taken, other: Other::Unknown(GaveUp::Postponed) };
             }
             Err(Verdict::Unknown(reason)) => Other::Unknown(reason),
+            // Implied, but only with this on record can `a - b` be read as a difference.
+            Err(_)
+                if matches!(order::literal(condition).0.parts().0, Op::Overflows { op: BinOp::Sub, .. }) =>
+            {
+                Other::Infeasible
+            }
             Err(_) => return Branch { taken, other: Other::Infeasible },
         };
         self.follow(constraints, own);
@@ -144,12 +151,14 @@ impl Solver {
         Some(branch).filter(|branch| !matches!(branch.other, Other::Unknown(GaveUp::Postponed)))
     }
 
-    /// Adds all the restrictions if they can hold together, and otherwise none.
+    /// Adds all the restrictions if they can hold together, and otherwise none. They are wishes, which come by the
+    /// hundred, so one that only the SMT solver could grant is unknown.
     pub fn restrict(
         &mut self,
         constraints: &mut Constraints,
         restrictions: impl IntoIterator<Item = Restriction>,
     ) -> Verdict {
+        self.effort = Effort::Search;
         let edited = self.edited(constraints, |edit| {
             restrictions.into_iter().try_for_each(|restriction| match restriction {
                 Restriction::Bytes(var, set) => edit.restrict(var, &Domain::from_bytes(var.width(), set)),
@@ -159,6 +168,7 @@ impl Solver {
                 }
             })
         });
+        self.effort = Effort::Full;
         commit(constraints, edited)
     }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::chain::{Answer, Link};
 use super::independence::Problem;
-use crate::term::{BinOp, Op, Term, mask, sign_bit, to_signed};
+use crate::term::{BinOp, Op, Term, float_from_f64, mask, sign_bit, to_signed};
 
 const MOST_CHOICES: u32 = 2000;
 const DEEPEST_CHOICE: u32 = 400;
@@ -83,6 +83,14 @@ pub(super) fn literal(term: &Term) -> (&Term, bool) {
     }
 }
 
+/// Whether a float is known not to be NaN: it is a constant, or some comparison of it holds.
+fn is_number(problem: &Problem<'_>, float: &Term) -> bool {
+    if float.as_const().is_some() {
+        return float.float_is_nan().as_bool() == Some(false);
+    }
+    problem.terms.iter().any(|term| matches!(term.parts(), (Op::FloatEq | Op::FloatLess { .. }, operands) if operands.contains(float)))
+}
+
 fn least_and_most(width: u32, signed: bool) -> (i128, i128) {
     let least = if signed { -(sign_bit(width) as i128) } else { 0 };
     (least, least + mask(width) as i128)
@@ -129,6 +137,9 @@ impl Differences {
         if a.width() > 64 {
             return None;
         }
+        if matches!(op, Op::FloatEq | Op::FloatLess { .. }) {
+            return self.translate_floats(problem, op, [a, b], holds);
+        }
         let natural = self.signed;
         let mut difference = |signed| {
             let (x, y) = (
@@ -158,6 +169,38 @@ impl Differences {
         Some(())
     }
 
+    /// Floats other than NaN are ordered as their magnitudes with a sign are.
+    fn translate_floats(
+        &mut self,
+        problem: &Problem<'_>,
+        op: &Op,
+        operands: [&Term; 2],
+        holds: bool,
+    ) -> Option<()> {
+        if !holds && !operands.iter().all(|operand| is_number(problem, operand)) {
+            return None;
+        }
+        let (width, zero) = (operands[0].width(), self.zero);
+        let infinity = float_from_f64(width, f64::INFINITY) as i128;
+        let [a, b] = operands.map(|operand| match operand.as_signed() {
+            Some(bits) => Linear {
+                plus: zero,
+                minus: zero,
+                constant: if bits < 0 { -(bits + sign_bit(width) as i128) } else { bits },
+            },
+            // The same bits may also stand as an integer, which is another atom.
+            None => self.atom(!operand.fingerprint(), (-infinity, infinity)),
+        });
+        let difference = self.sum(b, a.negated())?;
+        let edge = difference.at_least((*op == Op::FloatLess { or_equal: false }).into());
+        match (op, holds) {
+            (Op::FloatEq, true) => self.edges.extend([edge, difference.negated().at_least(0)]),
+            (Op::FloatEq, false) => self.choices.push([edge.negated(), difference.at_least(1)]),
+            _ => self.edges.push(if holds { edge } else { edge.negated() }),
+        }
+        Some(())
+    }
+
     fn sum(&self, a: Linear, b: Linear) -> Option<Linear> {
         let zero = self.zero;
         let (mut plus, mut minus) = ([a.plus, b.plus], [a.minus, b.minus]);
@@ -173,16 +216,17 @@ impl Differences {
     /// The term as a signed or unsigned integer, if it wraps equally for all values of the variables.
     fn read(&mut self, problem: &Problem<'_>, term: &Term, signed: bool, depth: u32) -> Option<Linear> {
         depth.checked_sub(1).and_then(|depth| self.read_parts(problem, term, signed, depth)).or_else(|| {
-            let atom = (term.tree_size() > 0).then(|| self.atom(term))?;
+            let (low, high) = term.bounds();
+            let bounds = if self.signed { term.signed_bounds() } else { (low as i128, high as i128) };
+            let atom = (term.tree_size() > 0).then(|| self.atom(term.fingerprint(), bounds))?;
             self.unwrapped(atom, term.width(), signed)
         })
     }
 
-    fn atom(&mut self, term: &Term) -> Linear {
-        let index = self.atoms.iter().position(|&atom| atom == term.fingerprint()).unwrap_or_else(|| {
-            let (low, high) = term.bounds();
-            self.bounds.push(if self.signed { term.signed_bounds() } else { (low as i128, high as i128) });
-            self.atoms.push(term.fingerprint());
+    fn atom(&mut self, key: u128, bounds: (i128, i128)) -> Linear {
+        let index = self.atoms.iter().position(|&atom| atom == key).unwrap_or_else(|| {
+            self.bounds.push(bounds);
+            self.atoms.push(key);
             self.atoms.len() - 1
         });
         Linear { plus: self.zero + 1 + index, minus: self.zero, constant: 0 }

@@ -94,12 +94,8 @@ fn contradicts_bounds(problem: &Problem<'_>, tape: &Tape<'_>) -> bool {
         let mut span = step_span(step, &spans, |var| problem.domains[problem.index(var)].clone());
         while let Some((_, signed, below, limit)) = bounds.next_if(|bound| bound.0 == position) {
             let flip = if signed { sign_bit(step.width) } else { 0 };
-            let (low, high) = Span::between(
-                step.width,
-                span.start() ^ flip,
-                span.start().wrapping_add(span.extent()) ^ flip,
-            )
-            .unsigned(step.width);
+            let (low, high) = Span::between(step.width, span.start() ^ flip, span.last(step.width) ^ flip)
+                .unsigned(step.width);
             let (low, high) = if below {
                 (low, high.min((limit ^ flip).saturating_sub(1)))
             } else {

@@ -1,7 +1,5 @@
 //! Builds comparisons. All of them become `Eq` or `Less`, perhaps negated, on the narrowest operands.
 
-use smallvec::SmallVec;
-
 use super::node::make;
 use super::{BinOp, Cmp, Op, Term, mask, sign_bit, to_signed};
 
@@ -82,30 +80,12 @@ impl Term {
 /// Applies `test` to both arms of a choice that has a small arm, as the library's `strlen` builds. The choice may
 /// lie under a few operators whose other operands are constant, as in `(int)strlen(s) + 1`.
 fn into_choice(a: &Term, test: impl Fn(&Term) -> Term) -> Option<Term> {
-    let mut wrappers: SmallVec<[(&Term, usize); 4]> = SmallVec::new();
-    let mut inner = a;
-    let [condition, then, otherwise] = loop {
-        match inner.parts() {
-            (Op::Ite, [condition, then, otherwise]) => break [condition, then, otherwise],
-            (_, operands) if wrappers.len() < wrappers.inline_size() => {
-                let mut symbolic =
-                    operands.iter().enumerate().filter(|operand| operand.1.as_const().is_none());
-                let (side, only) = symbolic.next().filter(|_| symbolic.next().is_none())?;
-                wrappers.push((inner, side));
-                inner = only;
-            }
-            _ => return None,
-        }
-    };
-    let wrap = |arm: &Term| {
-        wrappers.iter().rev().fold(arm.clone(), |arm, &(wrapper, side)| {
-            let mut operands: SmallVec<[Term; 3]> = wrapper.parts().1.into();
-            operands[side] = arm;
-            Term::rebuild(wrapper.parts().0, wrapper.width(), &operands)
-        })
+    let funnel = a.funnel(4);
+    let (Op::Ite, [condition, then, otherwise]) = funnel.core.parts() else {
+        return None;
     };
     let worthwhile = a.tree_size() <= LARGEST_OPENED && then.tree_size().min(otherwise.tree_size()) <= 8;
-    worthwhile.then(|| Term::ite(condition, &test(&wrap(then)), &test(&wrap(otherwise))))
+    worthwhile.then(|| Term::ite(condition, &test(&funnel.around(then)), &test(&funnel.around(otherwise))))
 }
 
 fn equals_constant(a: &Term, k: u128) -> Term {

@@ -11,6 +11,7 @@ mod eval;
 mod float;
 mod float_span;
 mod function;
+mod funnel;
 mod node;
 mod op;
 mod span;

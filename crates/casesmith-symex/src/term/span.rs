@@ -27,6 +27,10 @@ impl Span {
         self.start
     }
 
+    pub const fn last(self, width: u32) -> u128 {
+        self.start.wrapping_add(self.extent) & mask(width)
+    }
+
     pub const fn extent(self) -> u128 {
         self.extent
     }

@@ -45,7 +45,7 @@ PROBE(duplicates) {
     char *whole = strdup(a), *part = strndup(b, n), *zeros = calloc(n + 1, 2);
     whole = realloc(whole, 20);
     strcpy(out + 16, whole); strcpy(out + 32, part); SEE(zeros[n]); SEE(calloc(n + 2, -1) == NULL);
-    free(whole); free(part); free(zeros);
+    SEE(realloc(part, 0) == NULL); free(whole); free(zeros);
 }
 PROBE(characters) {
     SEE_POINTER(strchr(a, *b), a); SEE_POINTER(strrchr(a, *b), a); SEE_POINTER(strchrnul(a, *b), a);

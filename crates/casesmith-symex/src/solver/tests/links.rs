@@ -6,6 +6,7 @@ use super::random::Generator;
 use super::*;
 use crate::solver::bytes::BytePairs;
 use crate::solver::chain::Link;
+use crate::solver::funnel::Funnels;
 use crate::solver::guess::Guesser;
 use crate::solver::order::Differences;
 use crate::solver::split::Splitter;
@@ -53,11 +54,30 @@ fn floats(generator: &mut Generator) -> Term {
     let op = generator.pick(&[FloatOp::Add, FloatOp::Sub, FloatOp::Mul]);
     let left = generator.pick(&[x.clone(), x.float_abs(), Term::float_binary(op, &x, &a)]);
     let right = generator.pick(&[b.clone(), b, variable(1, 16)]);
-    Term::float_compare(
-        generator.pick(&[FloatCmp::Olt, FloatCmp::Uge, FloatCmp::Oeq, FloatCmp::Une]),
-        &left,
-        &right,
-    )
+    any_float_comparison(generator, &left, &right)
+}
+
+fn any_float_comparison(generator: &mut Generator, a: &Term, b: &Term) -> Term {
+    use FloatCmp::{Oeq, Oge, Olt, Uge, Ugt, Une};
+    Term::float_compare(generator.pick(&[Olt, Oge, Oeq, Uge, Ugt, Une]), a, b)
+}
+
+fn float_orders(generator: &mut Generator) -> Term {
+    let [x, y] = [(); 2].map(|()| variable(generator.random.random_range(0..3), 16));
+    let constant = x.like(generator.float_value(16));
+    let other = generator.pick(&[&y, &y, &constant]);
+    any_float_comparison(generator, &x, other)
+}
+
+fn tests_of_one_value(generator: &mut Generator) -> Term {
+    let (core, constant) =
+        (variable(0, 16).xor(&variable(1, 16)), Term::constant(16, generator.float_value(16)));
+    let value = generator.pick(&[core.float_abs(), core.add(&constant), core.float_neg(), core]);
+    if generator.random.random() {
+        any_float_comparison(generator, &value, &constant)
+    } else {
+        any_comparison(generator, &value, &constant)
+    }
 }
 
 /// Follows random paths, and returns the statistics and how many conditions were refuted.
@@ -122,18 +142,27 @@ fn the_chain_agrees_with_smt_on_floats() {
     assert!(refuted > 3, "{refuted} refuted, {statistics:?}");
 }
 
+#[derive(PartialEq)]
+enum Finds {
+    Models,
+    Refutations,
+    Both,
+}
+
 /// Earlier links hide most problems from the later ones, so each is also asked directly.
 #[test]
 fn each_link_agrees_with_smt_on_its_own() {
-    let links: [(Box<dyn Link>, Family, bool); 5] = [
-        (Box::new(Differences::default()), orders, true),
-        (Box::new(BytePairs::default()), strings, true),
-        (Box::new(Differences::default()), anything, true),
-        (Box::new(Splitter { work: 20_000 }), anything, true),
-        (Box::new(Guesser { work: 5_000 }), anything, false),
+    let links: [(Box<dyn Link>, Family, Finds); 7] = [
+        (Box::new(Differences::default()), orders, Finds::Both),
+        (Box::new(BytePairs::default()), strings, Finds::Both),
+        (Box::new(Differences::default()), anything, Finds::Refutations),
+        (Box::new(Differences::default()), float_orders, Finds::Refutations),
+        (Box::new(Funnels::default()), tests_of_one_value, Finds::Refutations),
+        (Box::new(Splitter { work: 20_000 }), anything, Finds::Both),
+        (Box::new(Guesser { work: 5_000 }), anything, Finds::Models),
     ];
     let mut smt = z3();
-    for (number, (mut link, family, refutes)) in links.into_iter().enumerate() {
+    for (number, (mut link, family, finds)) in links.into_iter().enumerate() {
         let (mut sat, mut unsat) = (0, 0);
         for seed in 0..rounds(200) {
             let mut generator = Generator::new(seed, &[1, 4, 8, 10]);
@@ -165,7 +194,10 @@ fn each_link_agrees_with_smt_on_its_own() {
                 None => {}
             }
         }
-        assert!(sat > 3 && (unsat > 10) == refutes, "link {number}: {sat} sat, {unsat} unsat");
+        assert!(
+            (sat > 10 || finds == Finds::Refutations) && (unsat > 10 || finds == Finds::Models),
+            "link {number}: {sat} sat, {unsat} unsat"
+        );
     }
 }
 
