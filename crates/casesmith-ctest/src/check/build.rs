@@ -124,11 +124,8 @@ impl<'a> Builder<'a> {
             }
         }
         let built = self.build(self.compiler(), entry, &files, instrumentation, &extra)?;
-        let lacks_google_test = |output: &String| {
-            output.contains("gtest/gtest.h") && !output.contains("gtest/gtest.h:")
-                || output.contains("gtest.h: No such")
-                || output.contains("-lgtest")
-        };
+        let signs = ["gtest/gtest.h: No such file", "'gtest/gtest.h' file not found", "cannot find -lgtest"];
+        let lacks_google_test = |output: &String| signs.iter().any(|sign| output.contains(sign));
         if built.as_ref().is_err_and(lacks_google_test) {
             return Err(Error::NoGoogleTest { compiler: self.name() });
         }
@@ -156,12 +153,14 @@ impl<'a> Builder<'a> {
         };
         for (index, file) in files.iter().enumerate() {
             let object = program.scratch.path().join(format!("{index}.o"));
+            // gcov loses the leading slash of an absolute path whose `..` climb to the root.
+            let relative = Path::new(".").join(paths::relative(&self.directory(entry), file));
             let mut command = start(!is_c(file));
             command
                 .args(for_language(&flags, file))
                 .args(["-O0", "-g", "-w", "-ffp-contract=off", "-I"])
                 .arg(&self.folder);
-            if let Err(output) = compile(command.arg("-c").arg(file).arg("-o").arg(&object))? {
+            if let Err(output) = compile(command.arg("-c").arg(relative).arg("-o").arg(&object))? {
                 return Ok(Err(output));
             }
             program.objects.push(object);

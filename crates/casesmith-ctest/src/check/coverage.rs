@@ -76,7 +76,7 @@ pub fn measure(builder: &Builder, entry: &Entry, program: &Program) -> Result<Co
     counts
         .0
         .retain(|file, lines| !lines.is_empty() && (is_source(file) || !(is_ours(file) || is_systems(file))));
-    Ok(counts)
+    if counts.0.is_empty() { Err(format!("gcov gave none: {}", finished.stderr.trim())) } else { Ok(counts) }
 }
 
 impl Counts {

@@ -45,7 +45,11 @@ impl<'s, 'a> Declarations<'s, 'a> {
     /// `named` are the inputs that an assertion mentions.
     pub fn new(scene: &'s Scene<'a>, named: &[InputId], is_exact: bool) -> Self {
         let mut this = Self { is_exact, ..Self::empty(scene) };
-        let lone = scene.inputs.iter().filter(|input| input.uses == 1 && !named.contains(&input.id));
+        // A sanitizer guards the bytes before a variable, and not those before a literal.
+        let lone = scene
+            .inputs
+            .iter()
+            .filter(|input| input.uses == 1 && !named.contains(&input.id) && !scene.is_out_of_bounds());
         this.literals = lone.filter_map(|input| Some((input.id, this.as_string(input.id)?))).collect();
         for input in &scene.inputs {
             this.declare(input.id);
@@ -81,10 +85,11 @@ impl<'s, 'a> Declarations<'s, 'a> {
         let is_terminated = text.len() < bytes.len();
         // A length beside the buffer promises that much room, whether or not this path uses it.
         let promises = |length: u128| (text.len() as u128 + 2..=bytes.len() as u128).contains(&length);
-        let arguments = scene.plan.harness.steps.iter().flat_map(|step| &step.arguments);
-        let is_promised = arguments
-            .into_iter()
-            .any(|argument| matches!(argument, Input::Scalar(term) if promises(term.eval(scene.model))));
+        let is_this = |input: &Input| matches!(input, Input::Pointer { object, .. } if *object == id);
+        let is_length =
+            |input: &Input| matches!(input, Input::Scalar(term) if promises(term.eval(scene.model)));
+        let mut neighbours = scene.plan.harness.steps.iter().flat_map(|step| step.arguments.windows(2));
+        let is_promised = neighbours.any(|pair| is_this(&pair[0]) && is_length(&pair[1]));
         if object.size.as_const().is_none() || is_promised || scene.path.reach(id) > text.len() as u64 + 1 {
             text = &bytes[..bytes.len() - usize::from(is_terminated)];
         }
@@ -92,6 +97,13 @@ impl<'s, 'a> Declarations<'s, 'a> {
         let is_too_long = self.is_exact && !is_terminated;
         let is_too_short = scene.is_out_of_bounds() && text.len() + 1 != bytes.len();
         (!is_padded && !is_too_long && !is_too_short).then(|| literal::string(text))
+    }
+
+    /// The literal for a buffer that its text fills, leaving no room for a NUL.
+    fn full_text(&self, place: Place<'a>) -> Option<String> {
+        let Shape::Array { first, count } = self.scene.shape(place) else { return None };
+        let bytes: Vec<u8> = self.scene.bytes(first, count).collect::<Option<_>>()?;
+        (self.scene.is_text(first, count) && *bytes.last()? != 0).then(|| literal::string(&bytes))
     }
 
     fn declare(&mut self, id: InputId) {
@@ -117,14 +129,16 @@ impl<'s, 'a> Declarations<'s, 'a> {
                 scene.types.declare(ty, &format!("*{name}")),
                 self.on_heap(name, place, value, size)
             ),
-            (Some(count), false) => match self.as_string(id) {
-                Some(text) => format!("{} = {text};", scene.types.declare(ty, &format!("{name}[]"))),
-                None => format!(
-                    "{} = {};",
-                    scene.types.declare(ty, &format!("{name}[{}]", count.max(1))),
-                    value.unwrap_or(zero)
-                ),
-            },
+            (Some(count), false) => {
+                match self.as_string(id).or_else(|| self.full_text(place).filter(|_| !self.is_exact)) {
+                    Some(text) => format!("{} = {text};", scene.types.declare(ty, &format!("{name}[]"))),
+                    None => format!(
+                        "{} = {};",
+                        scene.types.declare(ty, &format!("{name}[{}]", count.max(1))),
+                        value.unwrap_or(zero)
+                    ),
+                }
+            }
             (None, false) if matches!(scene.shape(place), Shape::Unknown) => {
                 format!("{};", scene.types.declare(ty, name))
             }
@@ -143,6 +157,9 @@ impl<'s, 'a> Declarations<'s, 'a> {
                 count => format!("calloc({}, sizeof *{name})", count.unwrap_or(1)),
             };
         };
+        if let Some(text) = self.full_text(place) {
+            return format!("on_heap({text}, {size})");
+        }
         let braced = if value.starts_with('{') { value.clone() } else { format!("{{{value}}}") };
         match place.count {
             None if scene.is_flexible(ty) => {

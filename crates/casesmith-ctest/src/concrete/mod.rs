@@ -10,7 +10,7 @@ mod stubs;
 mod syntax;
 mod values;
 
-use casesmith_llvm::{GlobalId, Location};
+use casesmith_llvm::{CType, GlobalId, Location};
 use casesmith_symex::{Callee, End, ErrorKind, InputId, Memory, ObjectId, ObjectKind, Role};
 
 pub use self::findings::Finding;
@@ -145,6 +145,10 @@ impl Scene<'_> {
             .map(|check| &check.actual)
             .chain(&clean_up)
             .any(|text| tokens::mentions(text, result));
+        // A compiler deletes the call of a pure function whose result goes nowhere, and the error with it.
+        let is_void = matches!(self.types.bare(self.plan.steps[self.test].returns), CType::Void);
+        let keeps_result = !uses_result && !is_void && case.error.is_some() && !is_leak;
+        clean_up.extend(keeps_result.then(|| format!("(void){result};")));
         case.stubs = replies.values;
         case.script = Script {
             inputs,
@@ -152,7 +156,7 @@ impl Scene<'_> {
             symbolic,
             set_up,
             call,
-            result: uses_result.then(|| self.result_declaration(self.test)),
+            result: (uses_result || keeps_result).then(|| self.result_declaration(self.test)),
             checks,
             clean_up,
             units: self.units(),

@@ -31,9 +31,6 @@ impl<'a> Scene<'a> {
     pub fn callback_name(&self, id: CallbackId) -> String {
         let callback = &self.plan.harness.callbacks[id.0];
         match &callback.behaviour {
-            Behaviour::Library(name) if name.contains("alloc") && self.path.failed_allocation.is_some() => {
-                format!("fallible_{name}")
-            }
             Behaviour::Library(name) => name.clone(),
             _ => {
                 let name = literal::identifier(&callback.name);

@@ -6,6 +6,7 @@
 mod boundaries;
 mod cover;
 mod destructors;
+mod divergence;
 mod goals;
 mod mutants;
 mod naming;

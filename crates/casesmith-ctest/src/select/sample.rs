@@ -118,11 +118,17 @@ impl Workshop<'_> {
         })
     }
 
-    /// A concrete run that may take several times as long as one of `steps`.
-    pub fn replay(&self, program: &Program, plan: &Plan, model: &Model, steps: u64) -> Option<Path> {
-        let mut options = self.engine.clone();
+    /// For a run that may take several times as long as one of `steps`.
+    pub fn options_for(&self, steps: u64) -> casesmith_symex::Options {
+        let mut options = casesmith_symex::Options { record_comparisons: false, ..self.engine.clone() };
         options.budgets.steps = options.budgets.steps.min(steps * 8 + 4000);
-        options.record_comparisons = std::ptr::eq(program, self.program);
+        options
+    }
+
+    /// A concrete run of the program or of a mutant.
+    pub fn replay(&self, program: &Program, plan: &Plan, model: &Model, steps: u64) -> Option<Path> {
+        let record_comparisons = std::ptr::eq(program, self.program);
+        let options = casesmith_symex::Options { record_comparisons, ..self.options_for(steps) };
         casesmith_symex::replay(program, &plan.harness, &options, model)
     }
 

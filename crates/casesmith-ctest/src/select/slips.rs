@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::boundaries::{Chances, spread};
-use super::cover;
 use super::goals::Goal;
 use super::mutants::{self, Mutant};
 use super::pool::Candidate;
 use super::sample::{Sample, Workshop};
 use super::variations::{self, Variator};
+use super::{cover, divergence};
 use crate::case::Expected;
 use crate::concrete::{Finding, Scene};
 use crate::plan::Leaf;
@@ -89,7 +89,9 @@ pub fn strengthen(
     let mut seeds = search.try_more(|search| search.other_paths(candidates, if has_floats { 4 } else { 40 }));
     seeds.extend(search.try_more(|search| search.other_boundaries(chances, if has_floats { 4 } else { 48 })));
     let variator = Variator::new(workshop, &functions);
-    search.try_more(|search| variator.variations(&search.samples().chain(&seeds).collect::<Vec<_>>(), 1000));
+    search.try_more(|search| variator.variations(&search.samples().collect::<Vec<_>>(), 400));
+    search.try_more(|search| variator.variations(&search.samples().chain(&seeds).collect::<Vec<_>>(), 600));
+    search.try_more(|search| search.divergences(function, candidates, if has_floats { 0 } else { 32 }));
     search.try_more(|search| {
         search
             .samples()
@@ -310,6 +312,30 @@ impl Search<'_> {
             .filter(|_| !workshop.is_late())
             .map(|candidate| workshop.readable(candidate, candidate.path.constraints.clone()))
             .collect()
+    }
+
+    /// For survivors in the function itself, inputs from the solver. The shortest paths are the cheapest to ask
+    /// about, and the likeliest to be special cases.
+    fn divergences(&self, function: FunctionId, candidates: &[Arc<Candidate>], count: usize) -> Vec<Sample> {
+        const PATHS_FOR_EACH: usize = 4;
+        let workshop = self.workshop;
+        let own: Vec<_> =
+            self.survivors.iter().filter(|survivor| survivor.mutant.site.function == function).collect();
+        let find = |survivor: &&Survivor| {
+            let (site, program) = (survivor.mutant.site, survivor.mutant.program(workshop.program));
+            let enters = |goal: &Goal| matches!(goal, Goal::Edge(edge) if (workshop.program.edges()[edge.index()].function, workshop.program.edges()[edge.index()].to) == (site.function, site.block));
+            let tells_apart = |sample| match Trial::new(workshop, sample).verdict(workshop, &program) {
+                Verdict::Missed => false,
+                Verdict::Undefined(_) => survivor.undefined_in.is_none(),
+                Verdict::Caught(_) => true,
+            };
+            let through: Vec<_> =
+                candidates.iter().filter(|candidate| candidate.goals.iter().any(enters)).collect();
+            let (shortest, rest) = through.split_at(through.len().min(PATHS_FOR_EACH / 2));
+            let mut paths = shortest.iter().chain(spread(rest, PATHS_FOR_EACH / 2));
+            paths.find_map(|candidate| divergence::find(workshop, &program, candidate, &tells_apart))
+        };
+        spread(&own, count).collect::<Vec<_>>().into_par_iter().filter_map(find).collect()
     }
 
     /// A boundary test shows a slip only on a path where the comparison has consequences.

@@ -16,6 +16,10 @@ use super::sample::{Sample, Workshop};
 use crate::concrete::probe::variables_of;
 use crate::plan::{Form, Leaf, Plan};
 
+/// What an out-parameter holds before a call, where zeros would hide a slip.
+pub const FILLER: i128 = 99;
+pub const TEXT_FILLER: u8 = b'#';
+
 pub struct Variator<'a> {
     workshop: &'a Workshop<'a>,
     /// The numbers in the code, and their neighbours.
@@ -172,7 +176,8 @@ impl<'a> Variator<'a> {
         let all: Vec<u8> = variables.iter().map(|&variable| model.value(variable) as u8).collect();
         let mut text = crate::literal::without_trailing_nuls(&all).to_vec();
         let position = random.random_range(0..=text.len());
-        match random.random_range(0..5) {
+        match random.random_range(0..6) {
+            5 => text.truncate(position / 2),
             0 if position < text.len() => _ = text.remove(position),
             1 | 2 if position < text.len() => text[position] = self.character(model, leaves, random),
             _ => text.insert(position, self.character(model, leaves, random)),
@@ -202,12 +207,12 @@ pub fn with_dirty_outputs(workshop: &Workshop, sample: &Sample) -> Option<Sample
         let size = object.size.eval(&sample.model) as u64;
         let stride = types.size_of(planned.element).max(1);
         let (filler, end) = match (types.bare(planned.element), planned.form) {
-            (_, Form::Text) => (b'#'.into(), size.saturating_sub(1)),
+            (_, Form::Text) => (TEXT_FILLER.into(), size.saturating_sub(1)),
             (CType::Basic { encoding: Encoding::Bool, .. }, _) => (1, size),
             (CType::Basic { encoding: Encoding::Float, .. }, _) => {
-                (Term::float(8 * stride.min(8) as u32, 99.0).as_const()?, size)
+                (Term::float(8 * stride.min(8) as u32, FILLER as f64).as_const()?, size)
             }
-            (CType::Basic { .. }, _) => (99, size),
+            (CType::Basic { .. }, _) => (FILLER as u128, size),
             _ => continue,
         };
         let filler = Input::Scalar(Term::constant(8 * stride.min(16) as u32, filler));

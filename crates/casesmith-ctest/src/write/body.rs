@@ -2,7 +2,6 @@
 
 use super::stubs::Stubs;
 use crate::case::{Case, Check, Expected};
-use crate::tokens;
 
 /// The paragraphs of a test: inputs, call, assertions, clean-up.
 pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(&Check) -> Vec<String>) -> String {
@@ -30,11 +29,7 @@ pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(&Check) -> Vec<String>) 
 /// The same calls with no assertion.
 pub fn reproducer(case: &Case, stubs: &Stubs) -> String {
     let script = &case.script;
-    let is_used = |declaration: &&String| {
-        let name = tokens::split(declaration).filter(|token| tokens::is_identifier(token)).last();
-        name.is_some_and(|name| script.clean_up.iter().any(|statement| tokens::mentions(statement, name)))
-    };
-    let call = match script.result.as_ref().filter(is_used) {
+    let call = match &script.result {
         _ if script.call.is_empty() => None,
         Some(result) => Some(format!("{result} = {};", script.call)),
         None => Some(format!("{};", script.call)),

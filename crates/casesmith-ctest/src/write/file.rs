@@ -175,24 +175,20 @@ impl TestFile<'_> {
         let run = if self.is_isolated() { "RUN_ISOLATED" } else { "RUN" };
         let [run, failures] =
             [run, "failures"].map(|name| tokens::rename(name, &self.inclusion.helper_names));
-        let numbered = || self.tests.iter().enumerate();
-        let cases: Vec<_> = numbered()
-            .map(|(index, test)| format!("    case {index}: {run}({}); break;\n", self.c_name(test)))
-            .collect();
-        let mut code = self.c_tests(assertions::plain);
-        code.push(format!(
-            "int {entry}(int test)\n{{\n    {failures} = 0;\n    switch (test) {{\n{}    }}\n    return {failures} == 0;\n}}\n",
-            cases.concat()
-        ));
-        let register = |(index, test): (usize, &Test)| {
+        let public = |test: &String| test.trim_start_matches("static ").to_owned();
+        let mut code: Vec<String> = self.c_tests(assertions::plain).iter().map(public).collect();
+        code.push(format!("int {entry}(void (*body)(void))\n{{\n    {failures} = 0;\n    {run}(body);\n    return {failures} == 0;\n}}\n"));
+        let register = |test: &Test| {
             let (suite, name) = Self::google_name(test);
-            format!("TEST({suite}, {name}) {{ EXPECT_TRUE({entry}({index})); }}\n")
+            format!("C_TEST({suite}, {name}, {})\n", self.c_name(test))
         };
         let registrations = format!(
             "{}#include <gtest/gtest.h>\n\n// The source is not valid C++, so the tests' bodies are in the C file beside this one.\n\
-             extern \"C\" int {entry}(int test);\n\n{}",
+             extern \"C\" int {entry}(void (*body)());\n\
+             #define C_TEST(suite, name, body) \\\n    extern \"C\" void body(); \\\n    \
+             TEST(suite, name) {{ EXPECT_TRUE({entry}(body)); }}\n\n{}",
             self.heading(how_to_build),
-            numbered().map(register).collect::<String>()
+            self.tests.iter().map(register).collect::<String>()
         );
         [registrations, self.assemble(Layout::c(self.heading(how_to_build), &[support::PLAIN], code))]
     }
@@ -238,15 +234,17 @@ impl TestFile<'_> {
         let used = [stubs.concat(), code.concat()].concat();
         let helpers = support::needed_by(&used, &libraries, &inclusion.helper_names);
 
-        let mut headers =
-            support::headers(&[inclusion.declarations.concat(), helpers.concat(), used].concat());
+        // In C++ the headers come first, so no macro touches them.
+        let mut declarations =
+            [if is_cpp { &[][..] } else { &inclusion.prototypes }, &inclusion.declarations].concat();
+        let mut headers = support::headers(&[declarations.concat(), helpers.concat(), used].concat());
         let lacks_true = headers.contains(&"stdbool.h")
             && inclusion.has_own_booleans()
             && !inclusion.taken.contains("true");
         headers.retain(|&header| header != "stdbool.h" || !(is_cpp || inclusion.has_own_booleans()));
         let headers =
             headers.iter().map(|header| format!("#include <{header}>")).chain(after_sources).collect();
-        let mut declarations = inclusion.declarations.clone();
+
         declarations.extend((lacks_true && !is_cpp).then(|| "enum { false, true };".to_owned()));
 
         let lines = |lines: Vec<String>| lines.iter().map(|line| [line, "\n"].concat()).collect::<String>();
@@ -260,7 +258,8 @@ impl TestFile<'_> {
     fn sources(&self, is_cpp: bool) -> Vec<String> {
         let mut lines = self.inclusion.includes.clone();
         if is_cpp {
-            lines = [vec!["extern \"C\" {".to_owned()], lines, vec!["}".to_owned()]].concat();
+            let prototypes = self.stubs.prototypes(&|name| self.inclusion.undefined.contains(name));
+            lines = [vec!["extern \"C\" {".to_owned()], prototypes, lines, vec!["}".to_owned()]].concat();
         }
         let own: &BTreeSet<String> = &self.warnings.in_sources;
         if own.is_empty() {

@@ -67,6 +67,8 @@ pub struct Inclusion {
     pub includes: Vec<String>,
     /// Declarations that follow the test file's own headers.
     pub declarations: Vec<String>,
+    /// Those of the C library's functions whose declarations in its headers a macro has renamed.
+    pub prototypes: Vec<String>,
     /// What the tests must call the user's names.
     pub users_names: BTreeMap<String, String>,
     /// What the tests must call their helpers.
@@ -158,8 +160,7 @@ impl Inclusion {
             renames.keys().chain(macros).filter(|name| libc::is_in_test_headers(name) || is_allocator(name))
         {
             self.includes.push(format!("#undef {name}"));
-            // If a source included the header, the macro renamed the declaration in it.
-            self.declarations.extend(libc::prototype(name).map(|prototype| prototype + ";"));
+            self.prototypes.extend(libc::prototype(name).map(|prototype| prototype + ";"));
         }
     }
 
@@ -177,14 +178,16 @@ impl Inclusion {
             {
                 continue;
             }
-            self.declarations.push(match symbol {
-                Symbol::Global(id) if module.types.size_of(module[id].ty) > 0 => {
-                    format!("__typeof__({name}) {name}; /* The sources only declare it. */")
-                }
-                _ => {
-                    format!("#pragma weak {name} /* The sources don't define it, and no test reaches it. */")
-                }
-            });
+            if matches!(symbol, Symbol::Global(id) if module.types.size_of(module[id].ty) > 0) {
+                self.declarations
+                    .push(format!("__typeof__({name}) {name}; /* The sources only declare it. */"));
+            } else {
+                // clang heeds it only before the first use.
+                self.includes.insert(
+                    0,
+                    format!("#pragma weak {name} /* No source defines it, and no test reaches it. */"),
+                );
+            }
         }
         let outlines = self.units.iter().map(|&unit| &sources.outlines[unit]).chain(&sources.headers);
         let defined: BTreeSet<&str> =

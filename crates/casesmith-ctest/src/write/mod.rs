@@ -106,7 +106,7 @@ impl<'a> Writer<'a> {
         let tests = functions.flat_map(|&(id, cases)| {
             cases.iter().map(move |case| Test { function: links::name(module, Symbol::Function(id)), case })
         });
-        let (passing, failing): (Vec<_>, Vec<_>) = tests.partition(|test| test.case.error.is_none());
+        let (passing, mut failing): (Vec<_>, Vec<_>) = tests.partition(|test| test.case.error.is_none());
         let mut file = self.test_file(unit, passing, self.folder)?;
         let included = file.inclusion.units.iter().map(|&unit| &self.suite.sources[unit]);
         let entry = Entry::new(self.folder, &self.suite.sources[unit], included, self.suite.framework);
@@ -118,9 +118,11 @@ impl<'a> Writer<'a> {
             self.add_tests(&mut file, &self.sources.stems[unit], &mut output);
         }
         let mut places = BTreeSet::new();
+        // The most direct call shows an error best.
+        failing.sort_by_key(|test| test.case.error.as_ref().map(|fault| fault.stack.len()));
         for test in failing {
             let Some(fault) = &test.case.error else { continue };
-            if places.insert((test.function, &fault.kind, &fault.file, fault.line)) {
+            if places.insert((&fault.kind, &fault.file, fault.line)) {
                 self.add_reproducer(unit, test, fault, &mut output)?;
             }
         }

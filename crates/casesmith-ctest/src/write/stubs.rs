@@ -101,7 +101,17 @@ impl Stubs {
         let callbacks = self.of_case(case).filter(|(reply, _)| reply.stub.is_callback);
         let names: BTreeMap<_, _> =
             callbacks.map(|(reply, known)| (reply.stub.name.clone(), known.name.clone())).collect();
-        tokens::rename(code, &names)
+        let code = tokens::rename(code, &names);
+        // Where the test passes an allocator, the sources must get the one that they know by that name.
+        let parts: Vec<&str> = tokens::split(&code).collect();
+        let is_passed = |index: usize| {
+            self.fails_allocations
+                && libc::ALLOCATORS.iter().any(|known| known.0 == parts[index])
+                && parts.get(index + 1) != Some(&"(")
+        };
+        (0..parts.len())
+            .flat_map(|index| [if is_passed(index) { "fallible_" } else { "" }, parts[index]])
+            .collect()
     }
 
     /// The statements that tell the stubs what to return.
@@ -145,6 +155,20 @@ impl Stubs {
             }
         }
         checks
+    }
+
+    /// Those of the renamed functions of the C library, for a file in which its headers precede the renames.
+    pub fn prototypes(&self, declares: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let renamed =
+            self.all.iter().filter(|known| !known.stub.is_callback && known.name != known.stub.name);
+        let allocators =
+            libc::ALLOCATORS.iter().filter(|allocator| self.fails_allocations && declares(allocator.0));
+        let allocators = allocators.map(|(name, head, _)| head.replace('@', &format!("fallible_{name}")));
+        renamed
+            .map(|known| known.stub.head.replace('@', &known.name))
+            .chain(allocators)
+            .map(|head| head + ";")
+            .collect()
     }
 
     /// The definitions. `declares` says whether the sources call a function that they don't define.

@@ -310,6 +310,7 @@ pub fn character_name(text: &str) -> String {
     match NAMES.iter().find(|known| known.0 == text) {
         Some((_, name)) => (*name).to_owned(),
         None if text.starts_with(char::is_uppercase) => format!("capital_{}", text.to_lowercase()),
+        None if text.starts_with(char::is_numeric) => format!("digit_{text}"),
         None if text.starts_with('\\') => format!("escape_{}", crate::literal::identifier(text)),
         None => crate::literal::identifier(text),
     }

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::conditions::{Describer, character_name};
 use super::goals::Goal;
-use crate::case::{Case, Expected, Named, Value};
+use super::variations::{FILLER, TEXT_FILLER};
+use crate::case::{Case, Expected, Value};
 use crate::literal;
 
 const LONGEST_PHRASE: usize = 48;
@@ -38,13 +39,14 @@ pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], top
     let mut holders = FxHashMap::<Goal, usize>::default();
     topics.iter().flat_map(|topic| topic.goals).for_each(|&goal| *holders.entry(goal).or_default() += 1);
     let passing = cases.iter().filter(|case| case.error.is_none()).count();
-    let traits: Vec<Vec<String>> = cases.iter().map(traits_of).collect();
+    let stripped = without_outputs(cases);
+    let traits: Vec<Vec<String>> = stripped.iter().map(traits_of).collect();
     let mut trait_holders = FxHashMap::<&str, usize>::default();
     traits.iter().flatten().for_each(|text| *trait_holders.entry(text).or_default() += 1);
 
     let mut taken = FxHashSet::default();
     let mut repeats = FxHashMap::<String, usize>::default();
-    for ((case, topic), traits) in cases.iter_mut().zip(topics).zip(&traits) {
+    for (((named, case), topic), traits) in cases.iter_mut().zip(&stripped).zip(topics).zip(&traits) {
         let mut decisions: Vec<Goal> = topic
             .goals
             .iter()
@@ -63,12 +65,12 @@ pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], top
             traits.iter().filter(|text| trait_holders[text.as_str()] == 1).cloned().collect();
         reasons.extend(topic.purpose.and_then(&mut describe));
         // Code that reads text decides many times over, so the text itself says more than any one decision.
-        let has_text = given(case).any(|input| matches!(input.value, Value::Text(_)));
+        let has_text = case.inputs.iter().any(|input| matches!(input.value, Value::Text(_)));
         reasons.extend(inputs_phrase(case).filter(|_| has_text));
         reasons.extend(telling.into_iter().filter_map(&mut describe).take(3));
         reasons.extend(inputs_phrase(case).into_iter().chain(traits.iter().cloned()));
         reasons.extend(common.into_iter().filter_map(&mut describe).take(3));
-        reasons.extend(given(case).filter_map(|input| {
+        reasons.extend(case.inputs.iter().filter_map(|input| {
             Some(format!("for_{}_{}", snake_case(&input.name), value_phrase(&input.value)?))
         }));
 
@@ -94,8 +96,8 @@ pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], top
             *count += 1;
             name = Some(format!("{plain}_case_{count}"));
         }
-        case.name = name.unwrap_or(plain);
-        taken.insert(key(&case.name));
+        named.name = name.unwrap_or(plain);
+        taken.insert(key(&named.name));
     }
 }
 
@@ -159,7 +161,7 @@ fn outcome_phrase(case: &Case) -> String {
     });
     let changed: Vec<String> = case.changed.iter().take(2).map(|change| snake_case(&change.name)).collect();
     let is_news =
-        |phrase: &String| given(case).all(|input| value_phrase(&input.value).as_ref() != Some(phrase));
+        |phrase: &String| case.inputs.iter().all(|input| value_phrase(&input.value).as_ref() != Some(phrase));
     let change = match &case.changed[..] {
         [] => None,
         [first, ..] if first.value == Value::Reference("<freed>".to_owned()) => {
@@ -181,16 +183,23 @@ fn outcome_phrase(case: &Case) -> String {
     returned.or(change).or_else(|| is_idle.then(|| "changes_nothing".to_owned())).unwrap_or_default()
 }
 
-/// The inputs without the blank ones that only take a result.
-fn given(case: &Case) -> impl Iterator<Item = &Named> {
+/// The cases without the inputs that only take a result: blank in every case, and changed in some.
+fn without_outputs(cases: &[Case]) -> Vec<Case> {
     let is_blank = |value: &Value| match value {
-        Value::Array(items) => items.iter().all(|item| item.as_integer() == Some(0)),
-        Value::Text(bytes) => bytes.iter().all(|&byte| byte == 0 || byte == b'#'),
-        other => *other == Value::Null || other.as_integer() == Some(0),
+        Value::Array(items) => items.iter().all(|item| matches!(item.as_integer(), Some(0 | FILLER))),
+        Value::Text(bytes) => bytes.iter().all(|&byte| byte == 0 || byte == TEXT_FILLER),
+        other => *other == Value::Null || matches!(other.as_integer(), Some(0 | FILLER)),
     };
-    case.inputs.iter().filter(move |input| {
-        !is_blank(&input.value) || case.changed.iter().all(|change| change.name != input.name)
-    })
+    let mut outputs: FxHashSet<&str> =
+        cases.iter().flat_map(|case| &case.changed).map(|change| change.name.as_str()).collect();
+    for input in cases.iter().flat_map(|case| &case.inputs).filter(|input| !is_blank(&input.value)) {
+        outputs.remove(input.name.as_str());
+    }
+    let mut stripped = cases.to_vec();
+    for case in &mut stripped {
+        case.inputs.retain(|input| !outputs.contains(input.name.as_str()));
+    }
+    stripped
 }
 
 /// The edge cases that the inputs are.
@@ -201,7 +210,8 @@ fn traits_of(case: &Case) -> Vec<String> {
         let is_special = |value: &Value| {
             matches!(value, Value::Null | Value::Text(_)) && value_phrase(value).as_deref() == Some(wanted)
         };
-        given(case)
+        case.inputs
+            .iter()
             .filter(|input| is_special(&input.value))
             .map(|input| snake_case(&input.name))
             .take(3)
@@ -216,7 +226,8 @@ fn traits_of(case: &Case) -> Vec<String> {
 
 /// Such as `for_house_and_red`.
 fn inputs_phrase(case: &Case) -> Option<String> {
-    let phrases: Vec<String> = given(case).map(|input| value_phrase(&input.value)).collect::<Option<_>>()?;
+    let phrases: Vec<String> =
+        case.inputs.iter().map(|input| value_phrase(&input.value)).collect::<Option<_>>()?;
     let text = match &phrases[..] {
         [] => return None,
         [rest @ .., last] if !rest.is_empty() => format!("{}_and_{last}", rest.join("_")),
