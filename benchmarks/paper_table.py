@@ -12,6 +12,7 @@ inputs' runs of two letters or more, by the formula of the paper's tool and by t
 """
 
 import io
+import itertools
 import json
 import os
 import re
@@ -63,8 +64,9 @@ def download(folder: Path) -> None:
         subprocess.run(["dpkg-deb", "--extract", *Path(scratch).glob("*.deb"), scratch], check=True)
         wanted = {f"{package}/lib/string.c", f"{package}/lib/string_helpers.c"}
         with tarfile.open(f"{scratch}/usr/src/{package}.tar.xz", "r|xz") as archive:
-            for member in (member for member in archive if member.name in wanted):
-                (folder / Path(member.name).name).write_bytes((archive.extractfile(member) or io.BytesIO()).read())
+            for member in itertools.islice((member for member in archive if member.name in wanted), 2):
+                contents = archive.extractfile(member) or io.BytesIO()
+                (folder / Path(member.name).name).write_bytes(contents.read())
 
 
 def extract_functions(folder: Path) -> Path:
@@ -84,7 +86,14 @@ def extract_functions(folder: Path) -> Path:
 
 
 def casesmith(*arguments: str | Path) -> Any:
-    command = [os.environ.get("CASESMITH", "casesmith"), "c", arguments[0], "--format", "json", *arguments[1:]]
+    command = [
+        os.environ.get("CASESMITH", "casesmith"),
+        "c",
+        arguments[0],
+        "--format",
+        "json",
+        *arguments[1:],
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     return json.loads(done.stdout) if done.returncode in (0, 1) else sys.exit(done.stderr)
 
@@ -126,16 +135,22 @@ def main() -> None:
             measured.append((len(by_level[-1]), lines_covered(row, folder)))
         for tests in by_level:
             values = (value for test in tests for value in test["inputs"].values())
-            texts.append(" ".join(value for value in values if isinstance(value, str) and value != FIXED_TEXT))
+            texts.append(
+                " ".join(value for value in values if isinstance(value, str) and value != FIXED_TEXT)
+            )
     commonest, *flat = scores(texts)
     levels = " ".join(f"{level:>6}" for level in LEVELS)
-    print(f"{'':24}| {'the paper':25} | {'casesmith':11} | {'N by the tool of the paper':27} | N as published")
+    print(
+        f"{'':24}| {'the paper':25} | {'casesmith':11} | {'N by the tool of the paper':27} | N as published"
+    )
     print(f"{'function':12}{'shapes':12}| tests lines  basic bigram | tests lines | {levels} | {levels}")
     table = []
     for index, (row, (tests, lines)) in enumerate(zip(PAPER, measured, strict=True)):
         published, tool = zip(*flat[index * len(LEVELS) :][: len(LEVELS)], strict=True)
         table.append((row.name, row.shapes, [*row[2:], tests, lines, *tool, *published]))
-    table.append(("mean", "", [statistics.fmean(column) for column in zip(*(row[2] for row in table), strict=True)]))
+    table.append(
+        ("mean", "", [statistics.fmean(column) for column in zip(*(row[2] for row in table), strict=True)])
+    )
     for name, shapes, numbers in table:
         paper = f"{numbers[0]:5.0f} {numbers[1]:4.0f}% {cells(numbers[2:4])}"
         ours = f"{numbers[4]:5.0f} {numbers[5]:4.0f}% | {cells(numbers[6:10])} | {cells(numbers[10:])}"

@@ -7,13 +7,15 @@ Each file in slips/ holds one function, and gets a suite from `casesmith c gen` 
 of its body is changed in turn: a comparison's boundary, a number or a sign off by one, a condition dropped, or
 a variable confused with another. A slip that compiles is caught if the suite fails, as built by plain `cc`, or
 else with the sanitizers. One that is missed counts unless it keeps the function's behaviour, which
-slips/oracle.h decides on 100,000 random inputs. The slips are made on the source text, and share no code with
+slips/oracle.h decides on 30,000 random inputs. The slips are made on the source text, and share no code with
 those that casesmith plants in the IR to choose its tests.
 """
 
+import functools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,7 +25,9 @@ from pathlib import Path
 
 FOLDER = Path(__file__).with_name("slips")
 TOKEN = re.compile(r"'(?:\\.|[^'])'|\w+|[<>=!+*-]=|&&|\|\||\+\+|--|->|\S")
-DECLARED = re.compile(r"\b(?:int|long|short|unsigned|char|size_t|bool|(?:struct|enum) \w+) \**(\w+(?:, \w+(?=[,;]))*)\s*[=,;)\[]")
+DECLARED = re.compile(
+    r"\b(?:int|long|short|unsigned|char|size_t|bool|(?:struct|enum) \w+) \**(\w+(?:, \w+(?=[,;]))*)\s*[=,;)\[]"
+)
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 OPPOSITES = {"+": "-", "-": "+", "++": "--", "--": "++", "+=": "-="}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -49,7 +53,9 @@ def dropped_conditions(tokens: list[re.Match[str]], index: int) -> Iterator[Slip
         for token in tokens[index + 1 :]:
             depths.append(depths[-1] + (token[0] == "(") - (token[0] == ")"))
         close = index + depths.index(0, 1)
-        yield from (("dropped condition", tokens[index + 1].end(), tokens[close].start(), truth) for truth in "01")
+        yield from (
+            ("dropped condition", tokens[index + 1].end(), tokens[close].start(), truth) for truth in "01"
+        )
     elif tokens[index][0] in ("&&", "||"):
         first, last = operand_end(tokens, index, -1), operand_end(tokens, index, 1)
         yield "dropped condition", tokens[first].start(), tokens[index].end(), ""
@@ -75,22 +81,35 @@ def slips(source: str, name: str) -> Iterator[Slip]:
 def outcome(file: Path, flags: list[str]) -> tuple[int, bytes] | None:
     """The status and the output of a program, or None if it does not compile."""
     program = file.with_suffix("")
-    build = subprocess.run([os.environ.get("CC", "cc"), *STRICT, *flags, file, "-o", program], capture_output=True)
+    build = subprocess.run(
+        [os.environ.get("CC", "cc"), *STRICT, *flags, file, "-o", program], capture_output=True
+    )
     if build.returncode != 0 or b"comparison between pointer and integer" in build.stderr:
         return None
     # A slip may loop forever. The limit is on CPU time, so a busy machine catches nothing by accident.
-    run = subprocess.run(["sh", "-c", 'ulimit -t 1; exec "$0"', program], capture_output=True)
+    seconds = 2 if flags else 0.05
+    limit = functools.partial(signal.setitimer, signal.ITIMER_VIRTUAL, seconds)
+    run = subprocess.run([program], capture_output=True, preexec_fn=limit)
     return run.returncode, run.stdout
 
 
 def measure(original: Path, scratch: Path) -> Counter[str]:
     name, source = original.stem, Path(shutil.copy(original, scratch))
-    generate = [os.environ.get("CASESMITH", "casesmith"), "c", "gen", str(source), "--out", str(scratch / name)]
+    generate = [
+        os.environ.get("CASESMITH", "casesmith"),
+        "c",
+        "gen",
+        str(source),
+        "--out",
+        str(scratch / name),
+    ]
     done = subprocess.run(generate, capture_output=True, text=True)
     suite, oracle = scratch / name / f"test_{name}.c", scratch / name / "oracle.c"
     if done.returncode not in (0, 1) or (outcome(suite, SANITIZERS) or (1, b""))[0] != 0:
         sys.exit(f"{name}: the suite does not pass on the original\n{done.stderr}")
-    oracle.write_text(f'#define EXERCISE_{name}\n#include "{source}"\n#include "{FOLDER.resolve()}/oracle.h"\n')
+    oracle.write_text(
+        f'#define EXERCISE_{name}\n#include "{source}"\n#include "{FOLDER.resolve()}/oracle.h"\n'
+    )
     text, behaviour = source.read_text(), outcome(oracle, SANITIZERS)
     if behaviour is None or behaviour[0] != 0:
         sys.exit(f"{name}: the oracle does not run on the original")

@@ -39,7 +39,7 @@ def unity():
     folder = os.environ.get("UNITY_DIR")
     if not folder:
         (pytest.fail if "CI" in os.environ else pytest.skip)("UNITY_DIR does not name Unity's source")
-    return Path(folder)
+    return next(Path(folder).glob("**/unity.c")).parent
 
 
 def build_and_run(compiler, file, *flags):
@@ -96,7 +96,15 @@ def test_all_kinds_of_data_are_set_up_asserted_and_freed(write_suite, tmp_path, 
     assert_passes(need("gcc"), file, *SANITIZERS)
     assert_passes(clang, file)
     text = file.read_text()
-    for expected in ["result->next", "list_free(", "free(result", "SHAPE_SQUARE", "total_area", "&nodes[", "true"]:
+    for expected in [
+        "result->next",
+        "list_free(",
+        "free(result",
+        "SHAPE_SQUARE",
+        "total_area",
+        "nodes[0].label",
+        "true",
+    ]:
         assert expected in text
     assert "ignores_leaks" not in text
 
@@ -104,7 +112,11 @@ def test_all_kinds_of_data_are_set_up_asserted_and_freed(write_suite, tmp_path, 
 def test_clashing_names_a_main_and_static_state_do_no_harm(write_suite, tmp_path, need, clang):
     report = write_suite("clashes.c", "clashes_other.c")
     assert {"strlen", "abs", "run", "next_ticket"} <= {function["name"] for function in report["functions"]}
-    for compiler, file in [(need("gcc"), "test_clashes.c"), (clang, "test_clashes.c"), (clang, "test_clashes_other.c")]:
+    for compiler, file in [
+        (need("gcc"), "test_clashes.c"),
+        (clang, "test_clashes.c"),
+        (clang, "test_clashes_other.c"),
+    ]:
         assert_passes(compiler, tmp_path / "out" / file, "-O2")
     edit(tmp_path / "clashes.c", "return length;", "return length + 1;")
     assert "FAIL test_strlen" in build_and_run(need("gcc"), tmp_path / "out/test_clashes.c", "-O2").stdout
@@ -115,7 +127,12 @@ def test_stubs_callbacks_exits_and_failing_allocations_are_replayed(write_suite,
     file = tmp_path / "out/test_outside.c"
     assert_passes(need("gcc"), file, *SANITIZERS)
     assert_passes(clang, file)
-    for expected in ["read_sensor_stub.result[0] =", "_stub.arg1[0], ", "allocation_to_fail = 1", "EXIT_STATUS("]:
+    for expected in [
+        "read_sensor_stub.result[0] =",
+        "_stub.arg1[0], ",
+        "allocation_to_fail = 1",
+        "EXIT_STATUS(",
+    ]:
         assert expected in file.read_text()
     edit(tmp_path / "outside.c", 'report("hot"', 'report("hat"')
     assert 'is "hat", expected "hot"' in build_and_run(need("gcc"), file).stdout
@@ -126,16 +143,19 @@ def test_a_klee_driver_is_replayed(write_suite, casesmith):
     assert {test["returns"] for test in report["functions"][0]["tests"] if not test["error"]} == {0, 1}
     check = casesmith("c", "check", "out", "--format", "json", status=1).json
     assert check["suites"][0]["blame"] is None
-    assert [(error["kind"], error["confirmation"]) for error in check["errors"]] == [("assertion", "confirmed")]
+    assert [(error["kind"], error["confirmation"]) for error in check["errors"]] == [
+        ("assertion", "confirmed")
+    ]
 
 
 def test_every_kind_of_error_reproduces_and_a_fixed_one_is_gone(write_suite, casesmith, tmp_path, need):
     need("valgrind")
     write_suite("errors.c", options=["--leaks"], status=1)
     errors = casesmith("c", "check", "out", "--format", "json", status=1).json["errors"]
-    assert {error["function"]: error["confirmation"] for error in errors} == {
-        error["kind"].replace("-", "_") + "_here": "confirmed" for error in errors
-    }
+    for error in errors:
+        assert error["function"].startswith(error["kind"].replace("-", "_"))
+        assert error["confirmation"] == "confirmed", error
+    assert len(errors) == 12
     assert len({error["kind"] for error in errors}) == 11
 
     write_suite("errors.c", options=["--function", "division_by_zero_here"], status=1)
@@ -145,7 +165,9 @@ def test_every_kind_of_error_reproduces_and_a_fixed_one_is_gone(write_suite, cas
 
 
 def test_a_wrong_prediction_is_shown_as_casesmiths_fault(write_suite, casesmith, tmp_path):
-    (tmp_path / "which.c").write_text("int is_on(void) {\n#ifdef ON\nreturn 1;\n#else\nreturn 0;\n#endif\n}\n")
+    (tmp_path / "which.c").write_text(
+        "int is_on(void) {\n#ifdef ON\nreturn 1;\n#else\nreturn 0;\n#endif\n}\n"
+    )
     write_suite("which.c")
     printed = casesmith("c", "check", "out", "--", "-DON", status=1).stdout
     assert "result is 1, expected 0" in printed and "casesmith's fault" in printed
@@ -164,7 +186,7 @@ def test_hostile_text_stays_inside_literals_and_comments(casesmith, tmp_path, ne
 def test_unity(write_suite, casesmith, tmp_path, need, unity):
     for source in ("data.c", "outside.c"):
         write_suite(source, options=["--framework", "unity"])
-        printed = assert_passes(need("gcc"), tmp_path / f"out/test_{source}", f"-I{unity}", unity / "unity.c", "-w")
+        printed = assert_passes(need("gcc"), tmp_path / f"out/test_{source}", f"-I{unity}", unity / "unity.c")
         assert re.search(r"\n[1-9]\d* Tests 0 Failures", printed)
     edit(tmp_path / "outside.c", 'report("hot"', 'report("hat"')
     assert "Expected 'hot' Was 'hat'" in casesmith("c", "check", "out", status=1).stdout
@@ -173,9 +195,10 @@ def test_unity(write_suite, casesmith, tmp_path, need, unity):
 
 def test_google_test(write_suite, casesmith, tmp_path, need):
     libraries = ["-lgtest_main", "-lgtest", "-pthread"]
-    write_suite(EXAMPLES / "text.c", options=["--framework", "gtest"])
-    assert "[  PASSED  ]" in assert_passes(need("g++"), tmp_path / "out/test_text.cc", *libraries)
-    assert "EXPECT_EQ(result, " in (tmp_path / "out/test_text.cc").read_text()
+    write_suite("valid_cpp.c", options=["--framework", "gtest", "--malloc-may-fail"])
+    file = tmp_path / "out/test_valid_cpp.cc"
+    assert "[  PASSED  ]" in assert_passes(need("g++"), file, *libraries)
+    assert "EXPECT_EQ(device.mode, OFF);" in file.read_text()
 
     # This source converts from `void *` without a cast, which C++ forbids.
     shutil.rmtree(tmp_path / "out")
@@ -187,7 +210,9 @@ def test_google_test(write_suite, casesmith, tmp_path, need):
 
 def test_regenerating_changes_nothing_and_spares_edits(write_suite, casesmith, tmp_path):
     def contents():
-        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in (tmp_path / "out").glob("*.[cj]*")}
+        return {
+            path: (path.read_bytes(), path.stat().st_mtime_ns) for path in (tmp_path / "out").glob("*.[cj]*")
+        }
 
     write_suite(EXAMPLES / "text.c", options=["--jobs", "1"])
     first = contents()
@@ -205,6 +230,11 @@ def test_regenerating_changes_nothing_and_spares_edits(write_suite, casesmith, t
     file.write_text("a file of the user's own")
     casesmith("c", "gen", "text.c", "--out", "out", status=2)
     assert file.read_text() == "a file of the user's own"
+
+
+def test_coverage_is_found_from_a_folder_far_from_the_source(casesmith):
+    casesmith("c", "gen", EXAMPLES / "text.c", "--function", "clamp", "--out", "far/away")
+    assert re.search(r"text\.c: lines [1-9]", casesmith("c", "check", "far/away").stdout)
 
 
 def test_check_explains_a_wrong_call(write_suite, casesmith, tmp_path):

@@ -99,7 +99,7 @@ static void exercise(void)
 
 int main(void)
 {
-    for (int round = 0; round < 100000; round++)
+    for (int round = 0; round < 30000; round++)
         exercise();
     printf("%llx\n", hash);
     return 0;

@@ -9,6 +9,8 @@ int out_of_bounds_here(unsigned index)
     return entries[index];
 }
 
+__attribute__((pure)) int out_of_bounds_before(const char *text) { return text[0] == '/' && text[-1] == '/'; }
+
 int null_dereference_here(int key)
 {
     int value = 1, *found = key == 5 ? NULL : &value;
