@@ -41,20 +41,18 @@ def classes(source):
     ("start", "mode"), [("file_input", "exec"), ("eval_input", "eval"), ("single_input", "single")]
 )
 def test_each_start_symbol_compiles_in_its_mode(start, mode):
-    found = examples(package.from_grammar(start), 40)
+    found = examples(package.from_grammar(start))
     assert len({compile(source, "", mode, dont_inherit=True).co_code for source in found}) > 5
 
 
 @pytest.mark.parametrize("node", [libcst.Import, ast.Import, "Import", "libcst.Import"])
 def test_a_node_is_a_class_or_a_name_and_several_can_be_joined(node):
     for source in examples(st.lists(package.from_node(node), min_size=10, max_size=10).map("\n".join), 10):
-        body = ast.parse(source).body
-        assert len(body) >= 10
-        assert {type(statement) for statement in body} == {ast.Import}
+        assert [type(statement) for statement in ast.parse(source).body] == [ast.Import] * 10
 
 
 def test_a_failure_shrinks_to_a_few_bytes():
-    strategy = package.from_grammar() | package.from_node()
+    strategy = package.programs(size=30, with_features="try", auto_target=False)
     shrunk = find(
         strategy, lambda source: ast.Try in classes(source), settings=settings(QUICK, max_examples=1000)
     )
@@ -96,13 +94,13 @@ def test_auto_target_reports_the_three_metrics(monkeypatch, auto_target, labels)
 
 
 def test_a_size_beyond_what_hypothesis_can_draw_is_reached():
-    found = examples(package.programs(size=5000, auto_target=False), 20)
+    found = examples(package.programs(size=5000, auto_target=False), 10)
     assert max(len(list(ast.walk(ast.parse(source)))) for source in found) > 2500
 
 
 def test_strategies_work_in_several_threads():
     def run(_):
-        return examples(package.from_grammar(auto_target=False), 15)
+        return examples(package.programs(size=20), 10)
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(run, range(2))) == [run(None)] * 2

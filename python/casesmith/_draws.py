@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from functools import lru_cache
 from types import FunctionType
 from typing import cast
@@ -18,30 +17,24 @@ CHANCE_PARTS = 2**40
 UNIFORM_RANGE = 127
 
 
-class _Current(threading.local):
-    """Passing the steps as an argument would build a new strategy for every span."""
-
-    steps: _native.Steps
-
-
-_current = _Current()
-
-
-def draw_program(draw: st.DrawFn, generator: _native.Generator) -> str:
-    steps = _current.steps = generator.steps()
+def draw_program(draw: st.DrawFn, generator: _native.Generator) -> tuple[str, int]:
+    """A program, and how many draws it took."""
+    generator.start()
     try:
-        _run_span(draw)
-        return cast(str, steps.text)
+        draws = _run_span(draw)
     finally:
-        steps.close()
+        text = _native.finish()
+    return cast(str, text), draws
 
 
 def _run_span(draw: st.DrawFn) -> int:
-    advance = _current.steps.advance
-    step, argument = advance(0)
+    draws = 0
+    step, argument = _native.advance(0)
     while step != LEAVE:
-        step, argument = advance(draw(_strategy(step, argument)))
-    return 0
+        answer = draw(_strategy(step, argument))
+        draws += answer if step == ENTER else 1
+        step, argument = _native.advance(answer)
+    return draws
 
 
 @lru_cache(maxsize=4096)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 TARGET_LABELS = ("(casesmith) bytecode instructions", "(casesmith) AST nodes", "(casesmith) AST node types")
+# Hypothesis climbs from the best example in time that grows with the square of its draws.
+MOST_TARGETED_DRAWS = 800
 
 
 def programs(*, auto_target: bool = True, **options: Unpack[Options]) -> st.SearchStrategy[str]:
@@ -30,8 +32,9 @@ def programs(*, auto_target: bool = True, **options: Unpack[Options]) -> st.Sear
 
     @st.composite
     def python_programs(draw: st.DrawFn) -> str:
-        text = draw_program(draw, generator.native)
-        metrics = generator.check(text, measure=auto_target and hypothesis.currently_in_test_context())
+        text, draws = draw_program(draw, generator.native)
+        targeted = auto_target and draws <= MOST_TARGETED_DRAWS and hypothesis.currently_in_test_context()
+        metrics = generator.check(text, measure=targeted)
         if metrics is None:
             hypothesis.reject()
         for label, value in zip(TARGET_LABELS, metrics, strict=False):

@@ -10,8 +10,6 @@ use casesmith_pygen::{Options, generate};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::steps::Steps;
-
 /// The attributes of `casesmith._options.Request`.
 #[derive(FromPyObject)]
 struct Request {
@@ -79,8 +77,9 @@ impl Generator {
         self.text(py, || Source::bytes(data))
     }
 
-    fn steps(&self) -> PyResult<Steps> {
-        Steps::start(self.options.clone())
+    /// Starts a program for `advance` and `finish`.
+    fn start(&self) -> PyResult<()> {
+        Ok(crate::steps::start(self.options.clone())?)
     }
 }
 

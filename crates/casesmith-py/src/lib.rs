@@ -38,7 +38,8 @@ fn node_names() -> Vec<String> {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<generator::Generator>()?;
-    module.add_class::<steps::Steps>()?;
+    module.add_function(wrap_pyfunction!(steps::advance, module)?)?;
+    module.add_function(wrap_pyfunction!(steps::finish, module)?)?;
     module.add_function(wrap_pyfunction!(feature_names, module)?)?;
     module.add_function(wrap_pyfunction!(node_names, module)?)?;
     module.add_function(wrap_pyfunction!(reduce, module)?)?;

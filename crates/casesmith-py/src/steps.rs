@@ -2,6 +2,9 @@
 //!
 //! Hypothesis learns a result's structure only from nested calls of `draw`, so Python has to drive.
 
+use std::cell::RefCell;
+use std::io;
+
 use casesmith_choice::{Backend, Draw, Label, Source};
 use casesmith_pygen::{Options, generate};
 use corosensei::stack::DefaultStack;
@@ -171,42 +174,49 @@ impl Backend for Hypothesis {
     }
 }
 
-/// One program in the making. A thread may have only one unfinished at a time.
-#[pyclass(unsendable, module = "casesmith._native")]
-pub struct Steps {
-    coroutine: Option<Coroutine<u64, Step, String>>,
-    #[pyo3(get)]
-    text: Option<String>,
+enum Progress {
+    Idle,
+    Running(Coroutine<u64, Step, String>),
+    Done(String),
 }
 
-impl Steps {
-    pub fn start(options: Options) -> PyResult<Self> {
-        let coroutine = Coroutine::with_stack(DefaultStack::new(STACK_BYTES)?, move |python, _| {
-            let sized = options.size.is_some();
-            let backend = Hypothesis { spans: Vec::new(), depth: 0, draws: 0, sized, overflow: None };
-            let mut source = Source::from_backend(backend);
-            let generate = |source: &mut Source| generate(source, &options).into_text();
-            PYTHON.set(python, || source.span(Label::new("program"), generate))
-        });
-        Ok(Self { coroutine: Some(coroutine), text: None })
-    }
+thread_local! {
+    /// A coroutine must stay on its thread, which a Python object cannot promise.
+    static PROGRAM: RefCell<Progress> = const { RefCell::new(Progress::Idle) };
 }
 
-#[pymethods]
-impl Steps {
-    /// Takes the answer to the last step, and gives the next. The last one is a `Leave`, and sets `text`.
-    fn advance(&mut self, answer: u64) -> (u8, u64) {
-        match self.coroutine.as_mut().map(|coroutine| coroutine.resume(answer)) {
-            Some(CoroutineResult::Yield(step)) => return step.numbers(),
-            Some(CoroutineResult::Return(text)) => self.text = Some(text),
-            None => {}
+/// Starts this thread's program, and abandons any that it had.
+pub fn start(options: Options) -> io::Result<()> {
+    let coroutine = Coroutine::with_stack(DefaultStack::new(STACK_BYTES)?, move |python, _| {
+        let sized = options.size.is_some();
+        let backend = Hypothesis { spans: Vec::new(), depth: 0, draws: 0, sized, overflow: None };
+        let mut source = Source::from_backend(backend);
+        let generate = |source: &mut Source| generate(source, &options).into_text();
+        PYTHON.set(python, || source.span(Label::new("program"), generate))
+    });
+    PROGRAM.set(Progress::Running(coroutine));
+    Ok(())
+}
+
+/// Takes the answer to the last step, and gives the next. The last of all is a `Leave`.
+#[pyfunction]
+pub fn advance(answer: u64) -> (u8, u64) {
+    PROGRAM.with_borrow_mut(|progress| {
+        if let Progress::Running(coroutine) = progress {
+            match coroutine.resume(answer) {
+                CoroutineResult::Yield(step) => return step.numbers(),
+                CoroutineResult::Return(text) => *progress = Progress::Done(text),
+            }
         }
-        self.close();
         Step::Leave.numbers()
-    }
+    })
+}
 
-    /// Abandons the program if it is unfinished.
-    fn close(&mut self) {
-        self.coroutine = None;
+/// Ends this thread's program, and gives its text if it was finished.
+#[pyfunction]
+pub fn finish() -> Option<String> {
+    match PROGRAM.replace(Progress::Idle) {
+        Progress::Done(text) => Some(text),
+        Progress::Idle | Progress::Running(_) => None,
     }
 }

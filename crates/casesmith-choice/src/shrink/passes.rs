@@ -72,7 +72,7 @@ impl Tree {
             match self.sequence.items()[index] {
                 Item::Close => depth += 1,
                 Item::Open(_) => depth -= 1,
-                Item::Choice(choice) if depth == 0 && choice.kind != Kind::Flag && choice.value > 0 => {
+                Item::Choice(choice) if depth == 0 && may_count(choice) => {
                     counts.push((index, choice.value));
                 }
                 Item::Choice(_) => {}
@@ -81,6 +81,15 @@ impl Tree {
         counts.truncate(MOST_COUNTS);
         counts
     }
+}
+
+/// A very wide integer is usually a seed: it counts nothing, and its values are as unrelated as alternatives.
+fn is_seed(choice: Choice) -> bool {
+    choice.max > u64::from(u16::MAX)
+}
+
+fn may_count(choice: Choice) -> bool {
+    choice.kind != Kind::Flag && choice.value > 0 && !is_seed(choice)
 }
 
 /// `n`, `n / 2`, `n / 4`, … 1.
@@ -137,8 +146,7 @@ fn unwrap_span(tree: &Tree, index: usize) -> Vec<Sequence> {
 }
 
 fn lower_values(choice: Choice) -> Vec<u64> {
-    // A very wide integer is usually a seed, whose values are as unrelated as alternatives are.
-    let unrelated = choice.kind == Kind::Alternative || choice.max > u64::from(u16::MAX);
+    let unrelated = choice.kind == Kind::Alternative || is_seed(choice);
     let smallest = if unrelated { MOST_ALTERNATIVES } else { 2 };
     let mut values: Vec<u64> = (0..choice.value.min(smallest)).collect();
     values.extend(
@@ -169,7 +177,7 @@ fn delete_choices(tree: &Tree, position: usize) -> Vec<Sequence> {
     let preceding = items[..index].iter().rev().take_while(is_choice).count();
     let counts = tree.choices[position - preceding..position].iter();
     counts
-        .filter(|(_, count)| count.kind == Kind::Integer && count.value > 0)
+        .filter(|(_, count)| count.kind == Kind::Integer && may_count(*count))
         .take(MOST_COUNTS)
         .map(|&(at, count)| tree.sequence.splice(index..index + 1, &[]).with_value(at, count.value - 1))
         .collect()
