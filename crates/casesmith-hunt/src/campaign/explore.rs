@@ -28,6 +28,7 @@ pub struct Batch {
     pub options: Options,
     pub parents: Parents,
     pub traced: bool,
+    pub tool_hangs: bool,
     /// What the planner expects it to take, in seconds.
     pub estimate: f64,
 }
@@ -61,7 +62,8 @@ pub struct Explored {
 impl Batch {
     pub fn explore(&self, roster: &Roster, settings: &Settings, clock: &Clock) -> Result<Explored> {
         let tool = &roster.tools[self.tool];
-        let ask = Ask { traced: self.traced, measure: settings.strategy.targeting, ..Ask::default() };
+        let time = self.tool_hangs.then(|| tool.short_limit());
+        let ask = Ask { traced: self.traced, measure: settings.strategy.targeting, time, last: None };
         let mut explored = Explored::default();
         let mut seeds = (0..).map(|index| derive_seed(self.seed, index));
         for _ in 0..MOST_DRAWS {

@@ -33,6 +33,7 @@ pub struct Reduction {
     pub known: BTreeMap<String, usize>,
     /// Whether to report it even if there is no time to reduce it.
     pub is_novel: bool,
+    pub tool_hangs: bool,
 }
 
 pub enum Outcome {
@@ -67,6 +68,7 @@ impl Reduction {
     pub fn run(&self, roster: &Roster, clock: &Clock) -> Result<Minimised> {
         let tool = roster.get(&self.hit.failure.tool).map_or_else(|| roster.compiler(), Ok)?;
         let mut oracle = Oracle::new(tool, self.hit.program.clone(), self.hit.failure.clone());
+        oracle.is_hasty = self.tool_hangs;
         let mut features = FeatureSet::EMPTY;
         let outcome = if !oracle.happens_again()? {
             Outcome::Unconfirmed

@@ -1,7 +1,6 @@
 //! Tells the shrinkers whether a candidate still shows the bug, and notes the other bugs that they run into.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use casesmith_pygen::FeatureSet;
 use rustc_hash::FxHashMap;
@@ -11,10 +10,6 @@ use super::rounds::Clock;
 use crate::tools::{Ask, Tool, Verdict};
 use crate::{Failure, Result, Setup};
 
-/// Each step towards a smaller hang costs a whole time limit, so the steps get a short one.
-const HANG_PROBE_SHARE: f64 = 0.1;
-const SHORTEST_HANG_PROBE: Duration = Duration::from_millis(100);
-
 pub struct Oracle<'a> {
     tool: &'a Tool,
     /// The smallest program so far.
@@ -22,6 +17,8 @@ pub struct Oracle<'a> {
     pub failure: Failure,
     /// Whether a variant of the failure will do.
     pub is_lenient: bool,
+    /// Whether the tool is known to hang, so that candidates get its short time limit.
+    pub is_hasty: bool,
     verdicts: FxHashMap<Vec<u8>, Option<Failure>>,
     /// The programs that were accepted, the first first. Kept for hangs only.
     steps: Vec<Vec<u8>>,
@@ -34,7 +31,7 @@ pub struct Oracle<'a> {
 impl<'a> Oracle<'a> {
     pub fn new(tool: &'a Tool, program: Vec<u8>, failure: Failure) -> Self {
         let (verdicts, slips, steps) = (FxHashMap::default(), BTreeMap::new(), vec![program.clone()]);
-        Self { tool, program, failure, is_lenient: false, verdicts, steps, slips, runs: 0 }
+        Self { tool, program, failure, is_lenient: false, is_hasty: false, verdicts, steps, slips, runs: 0 }
     }
 
     /// How many candidates are best tried at once.
@@ -122,11 +119,7 @@ impl<'a> Oracle<'a> {
     }
 
     fn ask(&self) -> Ask<'_> {
-        let limit = self.tool.workshop.limits.time;
-        let time = self
-            .failure
-            .is_hang()
-            .then(|| limit.mul_f64(HANG_PROBE_SHARE).max(SHORTEST_HANG_PROBE).min(limit));
+        let time = (self.is_hasty || self.failure.is_hang()).then(|| self.tool.short_limit());
         Ask { last: Some(&self.failure.property), time, ..Ask::default() }
     }
 

@@ -102,7 +102,13 @@ impl<'a> Planner<'a> {
         let known = reduced.flat_map(|finding| {
             finding.signatures().map(|signature| (signature.clone(), finding.case.len()))
         });
-        Some(Task::Reduce(Box::new(Reduction { track: place, hit, known: known.collect(), is_novel })))
+        Some(Task::Reduce(Box::new(Reduction {
+            track: place,
+            hit,
+            known: known.collect(),
+            is_novel,
+            tool_hangs: track.hangs(self.store),
+        })))
     }
 
     fn batch(&mut self, place: usize) -> Option<Task> {
@@ -141,6 +147,7 @@ impl<'a> Planner<'a> {
             setup,
             options,
             parents,
+            tool_hangs: track.hangs(self.store),
             traced,
             estimate,
         })))

@@ -12,7 +12,7 @@ use super::triage::Triage;
 use super::{Progress, Strategy};
 use crate::folder::Store;
 use crate::tools::Tool;
-use crate::{Baseline, Finding, Result};
+use crate::{Baseline, Failure, Finding, Result};
 
 /// A tool's share of the time halves after this many seconds without a new finding, down to a floor.
 const PATIENCE: f64 = 10.0;
@@ -67,6 +67,10 @@ impl<'a> Track<'a> {
 
     pub fn name(&self) -> &'a str {
         &self.tool.spec.name
+    }
+
+    pub fn hangs(&self, store: &Store) -> bool {
+        store.of_tool(self.name()).any(|finding| finding.property == Failure::HANG)
     }
 
     /// Books time, or with a negative number takes back an estimate.
@@ -226,7 +230,7 @@ impl<'a> Track<'a> {
         };
         match known {
             Some(place) => store.join(place, finding).map(|()| place),
-            None => store.add(finding),
+            None => store.add(Finding { count: count.max(1), ..finding }),
         }
     }
 }

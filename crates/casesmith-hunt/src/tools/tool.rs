@@ -30,6 +30,8 @@ pub(crate) struct Description {
     newest: Option<u8>,
     /// Milliseconds for a small program.
     pub cost: f64,
+    /// What a trivial program took on the clock, just now.
+    trivial_seconds: f64,
     pub relies_on: Vec<String>,
     pub takes_batches: bool,
     pub is_traceable: bool,
@@ -96,6 +98,13 @@ impl Tool {
             options: Map::new(),
             then: None,
         }
+    }
+
+    /// The time limit for a tool that is known to hang, where waiting for the full one would tell nothing new.
+    pub fn short_limit(&self) -> Duration {
+        let limit = self.workshop.limits.time;
+        let ample = Duration::from_secs_f64((10.0 * self.description.trivial_seconds).max(0.1));
+        ample.max(limit / 10).min(limit)
     }
 
     /// Each option keeps its default at least half of the time.

@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import sys
+import time
 import traceback
 import warnings
 from functools import lru_cache
@@ -73,7 +74,10 @@ def start(request: Request, _: list[bytes]) -> Reply:
         branches.prefer_source()
     try:
         tool = tool_of(request["spec"])
-        Bound(tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))(TRIVIAL)
+        run = Bound(tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))
+        run(TRIVIAL)
+        started = time.monotonic()
+        run(TRIVIAL + TRIVIAL)
     except ModuleNotFoundError as error:
         return {"missing": str(error)}, []
     except BaseException as error:
@@ -84,6 +88,7 @@ def start(request: Request, _: list[bytes]) -> Reply:
         )
         return {"broken": said.strip()}, []
     description = {
+        "trivial_seconds": time.monotonic() - started,
         "role": tool.role,
         "versions": versions_of(tool),
         "options": tool.options,

@@ -30,6 +30,14 @@ def run_batch(sources: list[bytes], rules: str, flags: list[str], target: int) -
 
 
 LAYOUT_RULES = "E1,E2,E3,E5,W2,W3,W6,Q,COM819"
+# The last is for `a: f""`, whose fix gives the same value, but one that pyflakes now tries to read.
+LEFT = (
+    "UnusedImport",
+    "UnusedVariable",
+    "UnusedAnnotation",
+    "FStringMissingPlaceholders",
+    "ForwardAnnotationSyntaxError",
+)
 
 TOOL = Tool(
     "fixer",
@@ -40,7 +48,7 @@ TOOL = Tool(
     unsupported=is_not_utf8,
     meaning=formatted_meaning,
     rewrites=lambda _, options: bool(options["rules"] != LAYOUT_RULES),
-    leaves=("UnusedImport", "UnusedVariable", "UnusedAnnotation", "FStringMissingPlaceholders"),
+    leaves=LEFT,
     run_batch=run_batch,
     relies_on=("ruff-check",),
 )
