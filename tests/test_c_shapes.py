@@ -142,3 +142,18 @@ def test_each_form_of_the_notation(project):
     shapes = "'a', 2.5, FAST, {1, 2}, {?, 3}, \"hi\"[4], twice, 3..4"
     function = project.functions("-f", "all", "--args", shapes)["all"]
     assert results(function) == {97 + 2 + 1 + 2 + 3 + 3 + 2}
+
+
+def test_long_inputs_overflow_a_fixed_buffer(project):
+    project.source(
+        """
+        int greet(const char *name) { char line[16]; strcpy(line, name); return line[0]; }
+        int label(const char *s) { char tag[100]; int n = 0; do tag[n] = s[n]; while (s[n++]); return *tag; }
+        """
+    )
+    assert [errors(function) for function in project.functions(status=1).values()] == [{"out-of-bounds"}] * 2
+
+
+def test_an_allocators_hook_is_the_librarys_function(project):
+    project.source("int is_plain(void *(*allocate)(size_t)) { return allocate == malloc; }")
+    assert results(project.functions()["is_plain"]) == {1}

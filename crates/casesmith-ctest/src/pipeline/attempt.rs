@@ -9,11 +9,30 @@ use crate::plan::{Plan, Variant};
 
 /// Effort is counted in instructions, so that the same run stops at the same place on any machine.
 const EFFORT_OF_A_PATH: u64 = 1_000;
-const EFFORT_OF_A_ROUND: u64 = 10_000;
-/// The effort without a find after which an attempt with the first shapes, or with wider ones, is set aside.
-const PATIENCE: [u64; 2] = [8_000_000, 3_000_000];
-/// Slow queries cost time and no instructions.
-const PATIENCE_IN_TIME: [Duration; 2] = [Duration::from_secs(8), Duration::from_secs(3)];
+const EFFORT_OF_AN_EMPTY_ROUND: u64 = 10_000;
+
+/// Why an attempt is made. Of all but the first, only the paths that add something are of interest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    First,
+    /// To cover what earlier shapes left.
+    Wider,
+    /// To see whether an error outlasts generous guesses.
+    Confirm,
+    /// To overflow a buffer that short inputs fit, which no new branch would betray.
+    Overflow,
+}
+
+impl Purpose {
+    /// The effort and the time without a find after which the attempt is set aside. Slow queries cost only time.
+    fn patience(self) -> (u64, Duration) {
+        match self {
+            Self::First => (8_000_000, Duration::from_secs(8)),
+            Self::Wider | Self::Confirm => (3_000_000, Duration::from_secs(3)),
+            Self::Overflow => (1_500_000, Duration::from_secs(3)),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct EdgeSet(Vec<bool>);
@@ -43,8 +62,7 @@ pub struct Attempt {
     pub plan: Arc<Plan>,
     pub variant: Variant,
     pub exploration: Exploration,
-    /// Its shapes are wider than the first, so only the paths that add something are of interest.
-    pub is_extra: bool,
+    pub purpose: Purpose,
     pub has_added: bool,
     effort: u64,
     effort_at_last_find: u64,
@@ -52,12 +70,12 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(plan: Plan, variant: Variant, exploration: Exploration, is_extra: bool) -> Self {
+    pub fn new(plan: Plan, variant: Variant, exploration: Exploration, purpose: Purpose) -> Self {
         Self {
             plan: Arc::new(plan),
             variant,
             exploration,
-            is_extra,
+            purpose,
             has_added: false,
             effort: 0,
             effort_at_last_find: 0,
@@ -65,9 +83,18 @@ impl Attempt {
         }
     }
 
+    pub fn is_extra(&self) -> bool {
+        self.purpose != Purpose::First
+    }
+
+    /// Whether the report should own to its shapes: wider ones that added no test are no part of the suite.
+    pub fn counts(&self) -> bool {
+        !self.is_extra() || self.has_added
+    }
+
     pub fn spend(&mut self, paths: &[Path], time: Duration) {
-        self.effort +=
-            EFFORT_OF_A_ROUND + paths.iter().map(|path| EFFORT_OF_A_PATH + path.steps).sum::<u64>();
+        let of_paths: u64 = paths.iter().map(|path| EFFORT_OF_A_PATH + path.steps).sum();
+        self.effort += if paths.is_empty() { EFFORT_OF_AN_EMPTY_ROUND } else { of_paths };
         self.time_since_last_find += time;
     }
 
@@ -77,10 +104,10 @@ impl Attempt {
 
     /// The longer the finds have kept coming, the longer the wait for the next.
     pub fn is_out_of_patience(&self) -> bool {
-        self.effort > 2 * self.effort_at_last_find + PATIENCE[usize::from(self.is_extra)]
+        self.effort > 2 * self.effort_at_last_find + self.purpose.patience().0
     }
 
     pub fn is_slow(&self) -> bool {
-        self.time_since_last_find > PATIENCE_IN_TIME[usize::from(self.is_extra)]
+        self.time_since_last_find > self.purpose.patience().1
     }
 }

@@ -41,9 +41,11 @@ pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Prog
         }
     };
 
-    let levels = if tasks.iter().any(Task::may_widen) { LEVELS } else { 0 };
+    let levels = if tasks.iter().any(Task::may_widen) { LEVELS + 1 } else { 0 };
     for level in 0..levels {
-        if level > 0 {
+        if level == LEVELS {
+            tasks.iter_mut().for_each(Task::try_overflows);
+        } else if level > 0 {
             let mut covered = EdgeSet::new(&context.project.program);
             covered.add(tasks.iter().flat_map(|task| task.taken.iter()));
             let frontiers: Vec<_> =

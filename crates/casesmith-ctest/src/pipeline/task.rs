@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
 use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
 
-use super::attempt::{Attempt, EdgeSet};
+use super::attempt::{Attempt, EdgeSet, Purpose};
 use super::targets::Targets;
 use super::{Options, Project, triage};
 use crate::plan::{self, Plan, Planner, Variant};
@@ -69,8 +69,8 @@ pub struct Task<'a> {
     errors: BTreeSet<Site>,
     /// Errors that a guess of ours may have caused, until a generous attempt meets them too.
     held: BTreeMap<Site, (Arc<Plan>, Path)>,
-    tried: BTreeSet<String>,
-    waiting: VecDeque<(Variant, bool)>,
+    tried: BTreeMap<String, Purpose>,
+    waiting: VecDeque<(Variant, Purpose)>,
     /// The first is being explored. Others are there only once those set aside have been taken up again.
     running: VecDeque<Attempt>,
     set_aside: Vec<Attempt>,
@@ -121,8 +121,8 @@ impl<'a> Task<'a> {
             before_errors: EdgeSet::new(program),
             errors: BTreeSet::new(),
             held: BTreeMap::new(),
-            tried: BTreeSet::new(),
-            waiting: variants[1..].iter().map(|&variant| (variant, false)).collect(),
+            tried: BTreeMap::new(),
+            waiting: variants[1..].iter().map(|&variant| (variant, Purpose::First)).collect(),
             running: VecDeque::new(),
             set_aside: Vec::new(),
             is_exhaustive,
@@ -130,20 +130,25 @@ impl<'a> Task<'a> {
             findings: Findings::default(),
             settings,
         };
-        task.start(variants[0], false)?;
+        task.start(variants[0], Purpose::First)?;
         Ok(task)
     }
 
-    fn start(&mut self, variant: Variant, is_extra: bool) -> Result<(), plan::Error> {
+    fn start(&mut self, variant: Variant, purpose: Purpose) -> Result<(), plan::Error> {
         let plan = self.context.planner.plan(self.function, &self.settings, variant)?;
-        if self.tried.insert(plan.identity()) {
+        let identity = plan.identity();
+        // An attempt for coverage may have stopped as soon as it had that, so it doesn't stand for one for errors.
+        let is_repeat =
+            self.tried.get(&identity).is_some_and(|&earlier| earlier != Purpose::Wider || purpose == earlier);
+        if !is_repeat {
+            self.tried.insert(identity, purpose);
             let exploration =
                 Exploration::new(&self.context.project.program, plan.harness.clone(), self.engine.clone());
             let mut exploration = exploration.map_err(|cause| plan::Error::Impossible(cause.to_string()))?;
-            if is_extra {
+            if purpose != Purpose::First {
                 exploration.assume_covered(self.covered.iter());
             }
-            self.running.push_back(Attempt::new(plan, variant, exploration, is_extra));
+            self.running.push_back(Attempt::new(plan, variant, exploration, purpose));
         }
         Ok(())
     }
@@ -181,7 +186,14 @@ impl<'a> Task<'a> {
 
     pub fn widen(&mut self, level: usize) {
         let variants = self.context.planner.wider_variants(self.function, &self.settings, level);
-        self.waiting.extend(variants.into_iter().map(|variant| (variant, true)));
+        self.waiting.extend(variants.into_iter().map(|variant| (variant, Purpose::Wider)));
+    }
+
+    pub fn try_overflows(&mut self) {
+        self.put_aside_running();
+        if self.may_widen() {
+            self.waiting.extend(Variant::long(&self.settings).map(|variant| (variant, Purpose::Overflow)));
+        }
     }
 
     fn put_aside_running(&mut self) {
@@ -194,7 +206,7 @@ impl<'a> Task<'a> {
 
     /// Keeps an attempt for later if there will be a later, and otherwise frees its memory.
     fn put_aside(&mut self, attempt: Attempt, reason: CutReason) {
-        if self.context.options.time.is_some() && (!attempt.is_extra || attempt.has_added) {
+        if self.context.options.time.is_some() && attempt.counts() {
             self.set_aside.push(attempt);
         } else {
             self.retire(&attempt, reason);
@@ -217,10 +229,10 @@ impl<'a> Task<'a> {
         while self.has_work() && start.elapsed() < slice && self.context.may_go_on(deadline) {
             if let Some(attempt) = self.running.pop_front() {
                 found += self.round(attempt, deadline, memory_each);
-            } else if let Some((variant, is_extra)) = self.waiting.pop_front()
-                && (!is_extra || variant.is_generous() || self.has_targets_left())
-                && let Err(cause) = self.start(variant, is_extra)
-                && !is_extra
+            } else if let Some((variant, purpose)) = self.waiting.pop_front()
+                && (purpose != Purpose::Wider || self.has_targets_left())
+                && let Err(cause) = self.start(variant, purpose)
+                && purpose == Purpose::First
             {
                 self.findings.is_incomplete = true;
                 *self
@@ -243,10 +255,15 @@ impl<'a> Task<'a> {
         paths.into_iter().for_each(|path| self.take(&mut attempt, path));
         self.time_left = self.time_left.saturating_sub(start.elapsed());
 
-        let has_nothing_to_add = attempt.is_extra && !self.has_targets_left() && self.held.is_empty();
+        let has_nothing_to_add = match attempt.purpose {
+            Purpose::Wider => !self.has_targets_left(),
+            Purpose::Confirm => self.held.is_empty(),
+            Purpose::First | Purpose::Overflow => false,
+        };
         if attempt.exploration.is_finished() || has_nothing_to_add {
             self.retire(&attempt, CutReason::Paths);
-        } else if attempt.is_out_of_patience() && (!self.is_exhaustive || attempt.variant.is_generous()) {
+        } else if attempt.is_out_of_patience() && (!self.is_exhaustive || attempt.purpose == Purpose::Confirm)
+        {
             self.put_aside(attempt, CutReason::Paths);
         } else if attempt.is_slow() && !self.is_exhaustive {
             self.put_aside(attempt, CutReason::Time);
@@ -269,7 +286,7 @@ impl<'a> Task<'a> {
                     attempt.note_find();
                 }
                 if let Some((plan, earlier)) =
-                    attempt.variant.is_generous().then(|| self.held.remove(&site)).flatten()
+                    (attempt.purpose == Purpose::Confirm).then(|| self.held.remove(&site)).flatten()
                 {
                     self.errors.insert(site);
                     return self.selector.offer(&plan, earlier);
@@ -277,7 +294,7 @@ impl<'a> Task<'a> {
                     self.findings.doubts.entry(site).or_insert(doubt);
                     return;
                 } else if !self.errors.contains(&site)
-                    && !attempt.variant.is_generous()
+                    && attempt.purpose != Purpose::Confirm
                     && triage::may_be_due_to_a_guess(&attempt.plan, &path, fault)
                 {
                     return self.hold(attempt, site, path);
@@ -290,7 +307,7 @@ impl<'a> Task<'a> {
             attempt.has_added = true;
         }
         // Forks inside the library are no paths to the user, but they may give other results.
-        if is_new || !attempt.is_extra && !(path.is_repeat && self.context.options.all_paths) {
+        if is_new || !attempt.is_extra() && !(path.is_repeat && self.context.options.all_paths) {
             self.selector.offer(&attempt.plan, path);
         }
     }
@@ -303,7 +320,7 @@ impl<'a> Task<'a> {
         let plan = self.context.planner.plan(self.function, &self.settings, generous);
         if plan.is_ok_and(|plan| plan.identity() != attempt.plan.identity()) {
             self.held.insert(site, (Arc::clone(&attempt.plan), path));
-            self.waiting.push_back((generous, true));
+            self.waiting.push_back((generous, Purpose::Confirm));
         } else {
             self.errors.insert(site);
             self.selector.offer(&attempt.plan, path);
@@ -321,8 +338,7 @@ impl<'a> Task<'a> {
             _ => cut,
         };
         let findings = &mut self.findings;
-        // Wider shapes that added no test are no part of what the suite claims.
-        if attempt.is_extra && !attempt.has_added {
+        if !attempt.counts() {
             return;
         }
         if !findings.shapes.contains(&attempt.plan.shapes) {
@@ -351,7 +367,7 @@ impl<'a> Task<'a> {
         while let Some(attempt) = self.running.pop_front() {
             self.retire(&attempt, CutReason::Time);
         }
-        if self.waiting.iter().any(|&(_, is_extra)| !is_extra) {
+        if self.waiting.iter().any(|&(_, purpose)| purpose == Purpose::First) {
             let detail = "the time ran out before some shapes were tried".into();
             self.findings.is_incomplete = true;
             *self

@@ -28,6 +28,8 @@ use crate::settings::{FunctionSettings, Settings};
 const STRING_SIZE: u64 = 6;
 const ARRAY_SIZE: u64 = 4;
 const DEPTH: u64 = 3;
+/// Doubled this often, a string is too long for a length of one byte.
+const LONGEST_GROWTH: u64 = 6;
 
 /// The first variants are level 0, and [`Planner::wider_variants`] gives those of the other levels.
 pub const LEVELS: usize = 8;
@@ -92,8 +94,9 @@ impl Variant {
         Self { is_generous: true, ..self }
     }
 
-    pub fn is_generous(self) -> bool {
-        self.is_generous
+    /// Inputs that are long, and very long.
+    pub fn long(settings: &FunctionSettings) -> [Self; 2] {
+        [2, LONGEST_GROWTH].map(|growth| Self::new(settings, growth, Making::Simple(0)))
     }
 }
 
@@ -162,8 +165,7 @@ impl<'a> Planner<'a> {
             4 => vec![variant(0, Making::ByHand), variant(1, Making::ByHand)],
             5 => vec![variant(2, Making::General)],
             6 => vec![variant(3, Making::General)],
-            // Long enough to overflow a length of one byte.
-            _ => vec![variant(6, Making::General)],
+            _ => vec![variant(LONGEST_GROWTH, Making::General)],
         }
     }
 

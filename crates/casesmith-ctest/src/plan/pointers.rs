@@ -244,7 +244,12 @@ impl Builder<'_> {
                 let may_grow = !is_const && fact.written && (is_output || self.has_other_inputs(slot));
                 let count =
                     if may_grow { OUTPUT_BYTES.max(4 * filled) } else { filled + u64::from(is_string) };
-                layout(count * factor, filled, form, !is_const || !fact.is_string)
+                layout(
+                    count * factor,
+                    filled,
+                    form,
+                    !fact.is_string || !is_const && (fact.written || fact.escapes),
+                )
             }
         }
     }
@@ -316,6 +321,12 @@ impl Builder<'_> {
                 return Err(self.misfit(slot, "; give `?`, a function's name, `returns(VALUE)` or `null`"));
             }
         };
+        // The code may compare a hook with `malloc`, so the two must be one function.
+        if let Behaviour::Library(name) = &behaviour
+            && let Some(id) = self.planner.module.function_named(name)
+        {
+            return Ok(Input::Function(id));
+        }
         self.plan.callbacks.push(function);
         Ok(Input::Callback(self.plan.harness.add_callback(Callback { name: slot.name.clone(), behaviour })))
     }
