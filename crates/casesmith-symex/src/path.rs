@@ -75,15 +75,14 @@ impl Path {
         self.reach[input.0].into()
     }
 
-    /// Each edge that the path took and how often, in order of id.
-    pub fn edges(&self) -> Vec<(EdgeId, u32)> {
-        let mut counts = FxHashMap::default();
-        for edge in self.trace() {
-            *counts.entry(edge).or_insert(0) += 1;
-        }
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_unstable();
-        counts
+    /// Each edge that the path took, once, in order of id.
+    pub fn edges(&self) -> Vec<EdgeId> {
+        distinct(self.trace())
+    }
+
+    /// Each edge that the call under test took, once, in order of id.
+    pub fn test_edges(&self) -> Vec<EdgeId> {
+        distinct(self.test_trace())
     }
 
     /// The comparisons of the call under test, in order: of each site the first `per_site`, and the last.
@@ -100,6 +99,19 @@ impl Path {
         };
         self.comparisons.iter().filter(keep).collect()
     }
+}
+
+/// A long trace has few distinct edges, so only those are sorted.
+fn distinct(trace: impl Iterator<Item = EdgeId>) -> Vec<EdgeId> {
+    let (mut recent, mut edges) = ([EdgeId(u32::MAX); 256], Vec::new());
+    trace.for_each(|edge| {
+        if std::mem::replace(&mut recent[edge.index() % 256], edge) != edge {
+            edges.push(edge);
+        }
+    });
+    edges.sort_unstable();
+    edges.dedup();
+    edges
 }
 
 /// One comparison in the user's code. Two pointers into one object are given as their offsets, and other
