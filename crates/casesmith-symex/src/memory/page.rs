@@ -33,9 +33,9 @@ fn bits(start: usize, length: usize) -> u64 {
 fn little_endian(bytes: &[u8]) -> u128 {
     if let [byte] = *bytes {
         byte.into()
-    } else if let Ok(four) = bytes.try_into() {
+    } else if let Ok(four) = <[u8; 4]>::try_from(bytes) {
         u32::from_le_bytes(four).into()
-    } else if let Ok(eight) = bytes.try_into() {
+    } else if let Ok(eight) = <[u8; 8]>::try_from(bytes) {
         u64::from_le_bytes(eight).into()
     } else {
         bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
