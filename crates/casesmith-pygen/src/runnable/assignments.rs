@@ -115,6 +115,7 @@ impl Builder<'_> {
             Some((twin, 3)) => format!("{name}, {twin} = {twin}, {value}"),
             _ => format!("{name} = {value}"),
         });
+        self.mix(name, variable.kind);
         Some(())
     }
 
@@ -128,6 +129,7 @@ impl Builder<'_> {
         if let Some(cut) = cut {
             self.line(&cut.replace('$', &variable.name));
         }
+        self.mix(&variable.name, variable.kind);
         Some(())
     }
 

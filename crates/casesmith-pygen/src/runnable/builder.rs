@@ -74,6 +74,8 @@ pub(super) struct Builder<'a> {
     pub(super) wanted: u32,
     pub(super) text: String,
     pub(super) indent: usize,
+    /// Whether values that are not printed go into a checksum.
+    pub(super) keeps_digest: bool,
     /// The depth of the current expression.
     pub(super) depth: u32,
     names: u32,
@@ -88,6 +90,7 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub(super) fn new(source: &'a mut Source, target: Version, enabled: FeatureSet, wanted: u32) -> Self {
         let old_annotations = !target.at_least(10) || source.flip(0.25);
+        let keeps_digest = enabled.contains(Feature::Def) && source.flip(0.9);
         Self {
             source,
             target,
@@ -98,6 +101,7 @@ impl<'a> Builder<'a> {
             wanted,
             text: String::new(),
             indent: 0,
+            keeps_digest,
             depth: 0,
             names: 0,
             variables: Vec::new(),
@@ -148,6 +152,11 @@ impl<'a> Builder<'a> {
     /// cheaper than its caller and no chain of calls is endless.
     pub(super) fn affords(&self, cost: u64) -> bool {
         self.frame.spent + cost * self.frame.repeats < self.frame.budget
+    }
+
+    /// Whether the program is so far over its size that only what is under way may be finished.
+    pub(super) fn is_full(&self) -> bool {
+        self.nodes > self.wanted + 1000
     }
 
     pub(super) fn spend(&mut self, cost: u64) {

@@ -20,7 +20,7 @@ type Production = fn(&mut Builder<'_>, Type) -> Option<Code>;
 
 /// The productions that have operands, with their weights.
 const COMPOUND: &[(u32, Production)] = &[
-    (24, |builder, kind| builder.operation(&OPERATORS, kind)),
+    (36, |builder, kind| builder.operation(&OPERATORS, kind)),
     (8, |builder, kind| builder.operation(&CALLS, kind)),
     (12, |builder, kind| builder.call_for(kind)),
     (12, |builder, kind| builder.member(kind)),
@@ -40,10 +40,12 @@ impl Builder<'_> {
         self.source.open(EXPRESSION);
         self.nodes += 2;
         self.spend(1);
-        let may_nest = self.depth < MAX_DEPTH && self.affords(5);
-        let compound = if may_nest { 60 >> self.depth } else { 0 };
+        let may_nest = self.depth < MAX_DEPTH && self.affords(5) && !self.is_full();
+        let compound = if may_nest { 90 >> self.depth } else { 0 };
         self.depth += 1;
-        let code = match self.source.weighted(&[8, 22, compound]) {
+        // A constant condition leaves a branch dead.
+        let (literal, name) = if kind == Type::Bool { (1, 8) } else { (8, 20) };
+        let code = match self.source.weighted(&[literal, name, compound]) {
             0 => None,
             1 => self.name(kind),
             _ => self.compound(kind).or_else(|| self.name(kind)),

@@ -104,7 +104,8 @@ impl Builder<'_> {
             self.line(&format!("@masked({mask})"));
             self.define(&mut function, None, CALLABLE_COST - 30, |_, _| {});
             self.declare(&function.name, Type::Callable, Access::ReadOnly);
-            return self.trace(&function.name, Type::Callable);
+            self.trace(&function.name, Type::Callable);
+            return Some(());
         }
         self.define(&mut function, None, CALLABLE_COST - 30, |_, _| {});
         self.introduce(function)

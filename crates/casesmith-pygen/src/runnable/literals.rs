@@ -139,9 +139,10 @@ impl Builder<'_> {
     }
 
     fn integer(&mut self) -> Code {
-        let value = match self.source.weighted(&[6, 2, 2]) {
-            0 => self.source.below(10) as i128,
-            1 => self.source.below(200) as i128 - 100,
+        let value = match self.source.weighted(&[5, 2, 2, 2]) {
+            0 => self.source.below(6) as i128,
+            1 => -1 - self.source.below(5) as i128,
+            2 => self.source.below(200) as i128 - 100,
             _ => *self.source.pick(BOUNDARIES),
         };
         let text = match value {

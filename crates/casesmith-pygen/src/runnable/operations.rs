@@ -106,8 +106,13 @@ impl Builder<'_> {
                 && self.has_all(operation.features)
                 && self.frame.caught.covers(operation.raises)
                 && self.affords(operation.cost);
-            // A handler is only tested by what reaches it.
-            u32::from(possible) * if operation.raises == Faults::NONE { 1 } else { 12 }
+            // A handler is only tested by what reaches it, and compilers work hardest on the cheap operators.
+            let weight = match operation.cost {
+                _ if operation.raises != Faults::NONE => 16,
+                ..=2 => 3,
+                _ => 1,
+            };
+            weight * u32::from(possible)
         };
         let weights: Vec<u32> = operations.iter().map(weight).collect();
         let operation = &operations[self.choose(&weights)?];

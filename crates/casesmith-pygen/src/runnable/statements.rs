@@ -2,7 +2,7 @@
 
 use casesmith_choice::Label;
 
-use super::builder::{Access, Builder};
+use super::builder::{Builder, Variable};
 use super::code::Code;
 use super::types::Type;
 use crate::Feature::{
@@ -16,6 +16,7 @@ const STATEMENT: Label = Label::new("runnable statement");
 
 /// Far more than a print takes, so that the budget bounds the output too and no hot loop can afford one.
 pub(super) const PRINT_COST: u64 = 250;
+const MIX_COST: u64 = 5;
 
 /// The steps of one statement of the module, and of all of them before they get no more than [`LEAN_BUDGET`].
 const STATEMENT_BUDGET: u64 = 20_000;
@@ -98,7 +99,7 @@ impl Builder<'_> {
         }
         self.frame.budget = u64::MAX;
         self.trace_from(0);
-        self.line("print('end')");
+        self.line(if self.text.contains("mix(") { "print(digest[0], 'end')" } else { "print('end')" });
     }
 
     /// Statements, and the trace of the variables that they declare. `more` is the chance of each after the first.
@@ -106,7 +107,7 @@ impl Builder<'_> {
         let first = self.variables.len();
         for index in 0..6 {
             // A statement that is under way may run over the size that is wanted, but not far.
-            let has_room = index == 0 || self.nodes < self.wanted + 50;
+            let has_room = (index == 0 && !self.is_full()) || self.nodes < self.wanted + 50;
             if !(has_room && self.affords(4) && self.source.flip(if index == 0 { 0.95 } else { more })) {
                 break;
             }
@@ -117,7 +118,12 @@ impl Builder<'_> {
 
     /// The body of a compound statement.
     pub(super) fn block(&mut self) {
+        let start = self.text.len();
         self.statements(0.45);
+        if self.text.len() == start {
+            // It shows which branch was taken.
+            self.mix(&(self.nodes % 100).to_string(), Type::Int);
+        }
     }
 
     fn statement(&mut self) {
@@ -144,19 +150,31 @@ impl Builder<'_> {
     }
 
     fn trace_from(&mut self, first: usize) {
-        for variable in self.variables[first..].to_vec() {
-            if variable.access != Access::ReadOnly || self.indent == 0 {
-                self.trace(&variable.name, variable.kind);
-            }
+        for index in first..self.variables.len() {
+            let Variable { name, kind, .. } = self.variables[index].clone();
+            self.trace(&name, kind);
         }
     }
 
-    /// Prints a variable, if that can be afforded.
-    pub(super) fn trace(&mut self, name: &str, kind: Type) -> Option<()> {
+    /// Prints a variable if that can be afforded, and else mixes it into the digest.
+    pub(super) fn trace(&mut self, name: &str, kind: Type) {
         if self.affords(PRINT_COST) {
             self.print(name, &Code::primary(name, 0), kind);
+        } else {
+            self.mix(name, kind);
         }
-        Some(())
+    }
+
+    /// Folds a value into the checksum that the program prints at its end, so that a wrong value shows even
+    /// if it is overwritten. It is left out of hot loops, where it would be all that the JIT sees.
+    pub(super) fn mix(&mut self, value: &str, kind: Type) {
+        if self.keeps_digest && self.frame.repeats < 100 && kind != Type::Callable {
+            self.uses(Def);
+            self.spend(MIX_COST);
+            let value =
+                if matches!(kind, Type::Set(_)) { format!("sorted({value})") } else { value.to_owned() };
+            self.line(&format!("mix({value})"));
+        }
     }
 
     /// Prints a value in a form that depends on no hash order, address or output encoding.

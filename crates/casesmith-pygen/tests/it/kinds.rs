@@ -85,8 +85,8 @@ fn no_choices_give_the_simplest_program() {
 
 #[test]
 fn the_greediest_choices_still_end() {
-    for (options, byte) in
-        all().iter().flat_map(|options| [0x80, 0xc0, 0xf0, 0xff].map(|byte| (options, byte)))
+    let all = [of_kind(Kind::Runnable), from_grammar(), from_corpus()];
+    for (options, byte) in all.iter().flat_map(|options| [0x80, 0xc0, 0xf0, 0xff].map(|byte| (options, byte)))
     {
         let text = generate(&mut Source::bytes(vec![byte; 100_000]), options).into_text();
         assert!(text.len() < 200_000, "{:?} with {byte:#x} gave {} bytes", options.origin, text.len());
