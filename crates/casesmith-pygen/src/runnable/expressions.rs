@@ -35,6 +35,22 @@ impl Builder<'_> {
         self.fit(code, kind)
     }
 
+    /// A value for a new container. After `if n == 1:` mypy would take `[n]` for a `list[Literal[1]]`, which
+    /// is no `list[int]`, so what might be such a variable is converted to its own type.
+    pub(super) fn item(&mut self, kind: Type) -> Code {
+        let code = self.value(kind);
+        let operand = code.text.trim_start_matches(['-', '+', '(']);
+        let is_reference = operand.starts_with(char::is_alphabetic) && !operand.ends_with(['\'', '"', ')']);
+        let may_be_narrowed = match code.binding {
+            Binding::Primary | Binding::Unary => is_reference || code.text.contains(":="),
+            binding => binding < Binding::Comparison,
+        };
+        if may_be_narrowed && matches!(kind, Type::Int | Type::Str) {
+            return Code::primary(format!("{}({})", kind.name(), code.text), code.size);
+        }
+        code
+    }
+
     /// An expression whose value is at most [`SLACK`] times its type's limit.
     pub(super) fn expression(&mut self, kind: Type) -> Code {
         self.source.open(EXPRESSION);

@@ -76,7 +76,7 @@ impl Builder<'_> {
     /// An iterable of at most [`MAX_ITEMS`] items that is consumed where it stands, once.
     pub(super) fn lazy_iterable(&mut self, item: Type) -> Code {
         if self.affords(40) && self.depth < 4 && self.maybe(Feature::Generator, 0.5) {
-            let (text, size) = self.clauses(false, |builder| builder.value(item).text);
+            let (text, size) = self.clauses(false, |builder| builder.item(item).text);
             // This binding marks a generator expression, whose parentheses can serve as a call's.
             return self.shortened(Code::new(format!("({text})"), Binding::Await, size));
         }
@@ -99,8 +99,8 @@ impl Builder<'_> {
         self.uses(Feature::Comprehension);
         let may_await = self.can_await();
         let (text, size) = self.clauses(may_await, |builder| match kind {
-            Type::Dict(&key, &value) => format!("{}: {}", builder.value(key).text, builder.value(value).text),
-            Type::List(&item) | Type::Set(&item) => builder.value(item).text,
+            Type::Dict(&key, &value) => format!("{}: {}", builder.item(key).text, builder.item(value).text),
+            Type::List(&item) | Type::Set(&item) => builder.item(item).text,
             _ => builder.value(kind).text,
         });
         let text = if matches!(kind, Type::List(_)) { format!("[{text}]") } else { format!("{{{text}}}") };

@@ -26,6 +26,8 @@ pub(super) enum Domain {
     Divisor,
     /// Any iterable of the list's items.
     Lazy,
+    /// Any value, as an item of a new container.
+    Item,
     /// A sort key for the type.
     Key,
 }
@@ -43,6 +45,7 @@ pub(super) fn hole(spec: &str) -> Option<(Type, Domain)> {
         "nonzero" | "nonempty" => Domain::Truthy,
         "divisor" => Domain::Divisor,
         "lazy" => Domain::Lazy,
+        "item" => Domain::Item,
         "key" => Domain::Key,
         _ => return None,
     };
@@ -142,6 +145,7 @@ impl Builder<'_> {
             }
             (Domain::Truthy, _) => self.truthy_literal(kind),
             (Domain::Lazy, Type::List(&item)) => self.lazy_iterable(item),
+            (Domain::Item, _) => self.item(kind),
             (Domain::Key, _) => self.repeating(MAX_ITEMS, |builder| builder.lambda(kind)),
             (Domain::Any | Domain::Lazy, _) => self.value(kind),
         }
