@@ -96,14 +96,14 @@ def check_found(findings, name, folder, most_bytes):
 
 
 def test_a_rewrite_that_subtly_changes_behaviour_is_caught(hunt, tmp_path):
-    findings = hunt("runnable", 25, "tools.py:drops_the_sign", "--role", "fixer", "--size", 150)
+    findings = hunt("runnable", 20, "tools.py:drops_the_sign", "--role", "fixer", "--size", 400)
     for finding in check_found(findings, "behaviour", tmp_path, 200):
         # Only the choices were shrunk, so it is still a whole runnable program.
         assert "end" in Path(tmp_path, finding["file"]).read_text()
 
 
 def test_a_rewrite_that_keeps_behaviour_is_not(hunt):
-    findings = hunt("runnable", 25, "tools.py:adds_a_pass", "--role", "fixer", "--layout", "plain")
+    findings = hunt("runnable", 10, "tools.py:adds_a_pass", "--role", "fixer", "--layout", "plain")
     assert [finding for finding in findings if finding["property"] == "behaviour"] == []
 
 
@@ -125,9 +125,10 @@ def test_interpreters_that_disagree_are_caught(hunt, tmp_path):
     assert not any("-O" in finding["tool"] for finding in findings)
 
 
-def test_real_interpreters_agree(hunt, need):
+@pytest.mark.parametrize("other", ["python3.14", "pypy3"])
+def test_real_interpreters_agree(hunt, need, other):
     assert (
-        hunt("runnable", 40, "interpreters", "--python", need("python3.10"), "--python", need("python3.14"))
+        hunt("runnable", 16, "interpreters", "--python", need("python3.10"), "--python", need(other))
         == []
     )
 

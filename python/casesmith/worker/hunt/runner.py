@@ -12,12 +12,13 @@ import subprocess
 RUN_PROGRAMS = """
 import json, os, resource, signal, sys, tempfile, warnings
 import base64, binascii, bisect, contextlib, dataclasses, functools, heapq, html, itertools, keyword
-import math, operator, posixpath, string, textwrap, typing, unicodedata
+import math, operator, posixpath, string, textwrap, typing, unicodedata, encodings.ascii, encodings.latin_1
 warnings.simplefilter("ignore")
 OUTSIDE = ("os.", "socket.", "subprocess.", "shutil.", "ctypes.", "pty.", "resource.", "signal.", "_thread.")
+def is_for_writing(path, mode, flags):  # With a mode, PyPy's flags are its own.
+    return set(mode) & set("wax+") if mode else flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
 def guard(event, arguments):
-    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
-    if writes or (event.startswith(OUTSIDE) and event != "os.listdir"):
+    if (event == "open" and is_for_writing(*arguments)) or (event.startswith(OUTSIDE) and event != "os.listdir"):
         raise PermissionError(event)
 def run(source, output):
     for limit, most in (("CPU", 3), ("DATA", 1 << 30), ("FSIZE", 1 << 24), ("CORE", 0)):
