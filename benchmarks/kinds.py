@@ -78,9 +78,7 @@ def runnable(folder: Path, old: str, new: str, count: int) -> None:
     figures = generate(folder, old, count, "--kind", "runnable")
     runs = [(run(old, path, 1), run(new, path, 2)) for path in sorted(folder.glob("*.py"))]
     agreeing = sum(bool(one) and one == other for (one, _), (other, _) in runs)
-    print(
-        f"runnable: {agreeing} of {count} exit 0 under 3 CPU s, 400 MB and an audit hook, and agree"
-    )
+    print(f"runnable: {agreeing} of {count} exit 0 under 3 CPU s, 400 MB and an audit hook, and agree")
     slowest = max(seconds for pair in runs for _, seconds in pair)
     print(
         f"  on {old} and {new}; the slowest run took {slowest:.2f} CPU s; {figures['classes']} node classes"

@@ -127,10 +127,7 @@ def test_interpreters_that_disagree_are_caught(hunt, tmp_path):
 
 @pytest.mark.parametrize("other", ["python3.14", "pypy3"])
 def test_real_interpreters_agree(hunt, need, other):
-    assert (
-        hunt("runnable", 16, "interpreters", "--python", need("python3.10"), "--python", need(other))
-        == []
-    )
+    assert hunt("runnable", 16, "interpreters", "--python", need("python3.10"), "--python", need(other)) == []
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ impl<'a> Derivation<'a> {
             Node::Choice(items) => self.choice(items, budget, is_spine),
             &Node::Repeat { item, least, most } => self.repeat(item, least, most, budget, is_spine),
             &Node::Lookahead { item, positive } => {
-                self.expectations.push(Expectation { item, positive, step: self.steps })
+                self.expectations.push(Expectation { item, positive, step: self.steps });
             }
         }
         self.depth -= 1;
@@ -160,15 +160,15 @@ impl<'a> Derivation<'a> {
             }
         }
         self.pending.extend(present.iter().rev().map(|&(id, _)| (id, 1)));
-        let mut sharers = present.iter().filter(|&&(id, _)| analysis.deep[id]).count() as u32;
+        let mut deep_items = present.iter().filter(|&&(id, _)| analysis.deep[id]).count() as u32;
         for (id, most) in present {
             self.pending.pop();
-            let share = match sharers {
+            let share = match deep_items {
                 0 => spare,
-                _ if analysis.deep[id] => spare / sharers,
+                _ if analysis.deep[id] => spare / deep_items,
                 _ => (spare / 4).min(4),
             };
-            sharers -= u32::from(analysis.deep[id]);
+            deep_items -= u32::from(analysis.deep[id]);
             let (start, least) = (self.pieces.len(), self.costs[id].tokens);
             match most {
                 None => self.node(id, least + share, is_spine),
@@ -330,7 +330,7 @@ impl Grammar {
             Node::Rule(rule) => self.shortest(self.lowered.rules[*rule].body, position, pieces),
             Node::Sequence(items) => items.iter().for_each(|&item| self.shortest(item, position, pieces)),
             Node::Repeat { item, least, .. } => {
-                (0..*least).for_each(|_| self.shortest(*item, position, pieces))
+                (0..*least).for_each(|_| self.shortest(*item, position, pieces));
             }
             Node::Choice(items) => {
                 if let Some(&item) = items.iter().min_by_key(|&&item| costs[item]) {

@@ -97,8 +97,8 @@ impl Grammar {
             Start::Single => &["interactive", "single_input"],
         };
         let rules = &self.lowered.rules;
-        let named = names.iter().find_map(|name| rules.iter().position(|rule| rule.name == *name));
-        let index = named.or((start == Start::File).then_some(0)).ok_or_else(|| {
+        let found = names.iter().find_map(|name| rules.iter().position(|rule| rule.name == *name));
+        let index = found.or((start == Start::File).then_some(0)).ok_or_else(|| {
             OptionsError::Conflict(format!(
                 "the start `{start}` needs a rule named `{}` in the grammar",
                 names.join("` or `")

@@ -164,10 +164,10 @@ impl Walk<'_> {
                     char::from_u32(self.source.between(first as usize, last as usize) as u32).unwrap_or(first)
                 } else {
                     *self.source.pick(plain)
-                })
+                });
             }
             Part::Literal { text, any_case: true } if self.source.flip(0.2) => {
-                self.text += &text.to_ascii_uppercase()
+                self.text += &text.to_ascii_uppercase();
             }
             Part::Literal { text, .. } => self.text += text,
             Part::Sequence(parts) => parts.iter().try_for_each(|part| self.visit(part))?,

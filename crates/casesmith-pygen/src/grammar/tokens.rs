@@ -124,7 +124,7 @@ pub(super) fn render<'a>(grammar: &Lowered, pieces: impl Iterator<Item = &'a Pie
                 text += &piece.text;
                 match token {
                     Some(PythonToken::StringStart(_)) => {
-                        quotes.push(piece.text.trim_start_matches(char::is_alphabetic))
+                        quotes.push(piece.text.trim_start_matches(char::is_alphabetic));
                     }
                     Some(PythonToken::StringEnd) => text += quotes.pop().unwrap_or_default(),
                     _ => {}

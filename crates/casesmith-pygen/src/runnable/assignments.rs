@@ -176,7 +176,7 @@ impl Builder<'_> {
         match care {
             Care::None => self.line(&line),
             Care::NeedsRoom => {
-                self.suite(&format!("if len({name}) < {MAX_ITEMS}"), |builder| builder.line(&line))
+                self.suite(&format!("if len({name}) < {MAX_ITEMS}"), |builder| builder.line(&line));
             }
             Care::NeedsItem => self.suite(&format!("if {name}"), |builder| builder.line(&line)),
         }

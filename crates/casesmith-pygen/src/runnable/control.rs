@@ -135,6 +135,6 @@ impl Builder<'_> {
             builder.line(&format!("print('{total}', {total})"));
         });
         self.frame.budget += function.cost;
-        self.introduce(function)
+        self.introduce(&function)
     }
 }

@@ -31,7 +31,7 @@ impl Builder<'_> {
         self.suite("try", |builder| builder.catching(faults, write));
         for fault in faults.iter() {
             self.suite(&format!("except {}", fault.class), |builder| {
-                builder.note(&format!("'{}'", fault.class))
+                builder.note(&format!("'{}'", fault.class));
             });
         }
     }

@@ -84,7 +84,7 @@ impl Builder<'_> {
         };
         self.define(&mut function, None, budget, prologue);
         function.cost *= if is_recursive { RECURSION } else { 1 };
-        self.introduce(function)
+        self.introduce(&function)
     }
 
     fn recursion(&mut self, function: &Function) {
@@ -108,7 +108,7 @@ impl Builder<'_> {
             return Some(());
         }
         self.define(&mut function, None, CALLABLE_COST - 30, |_, _| {});
-        self.introduce(function)
+        self.introduce(&function)
     }
 
     pub(super) fn generator(&mut self) -> Option<()> {
@@ -116,7 +116,7 @@ impl Builder<'_> {
         let mut function =
             Function { flavour, ..Function::new(self.fresh("stream"), self.parameters(), Type::Int) };
         self.define(&mut function, None, 3000, |_, _| {});
-        self.introduce(function)
+        self.introduce(&function)
     }
 
     pub(super) fn coroutine(&mut self) -> Option<()> {
@@ -129,7 +129,7 @@ impl Builder<'_> {
         let mut function =
             Function { flavour, ..Function::new(self.fresh(stem), self.parameters(), returns) };
         self.define(&mut function, None, 4000, |_, _| {});
-        self.introduce(function)
+        self.introduce(&function)
     }
 
     /// Writes a `def`, and records in `function` what a call of it takes. `receiver` is a method's class.
@@ -217,11 +217,11 @@ impl Builder<'_> {
     }
 
     /// Puts `function` in scope and, if it can be afforded, prints what a call gives.
-    pub(super) fn introduce(&mut self, function: Function) -> Option<()> {
+    pub(super) fn introduce(&mut self, function: &Function) -> Option<()> {
         self.functions.push(function.clone());
         if self.affords(function.cost + super::statements::PRINT_COST) {
             self.guarded(function.raises, |builder| {
-                let call = builder.call(&function);
+                let call = builder.call(function);
                 let (text, kind) = match function.flavour {
                     Flavour::Plain => (call.text, function.returns),
                     Flavour::Coroutine => (format!("drive({})", call.text), function.returns),

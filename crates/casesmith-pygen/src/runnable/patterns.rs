@@ -47,14 +47,13 @@ impl Builder<'_> {
     fn refutable_pattern(&mut self, kind: Type) -> Option<String> {
         self.nodes += 2;
         let pattern = match kind {
-            Type::Bool => self.literal(kind).text,
             Type::Int | Type::Str if self.maybe(Feature::ClassPattern, 0.1) => {
                 format!("{}({})", kind.name(), self.bind(kind))
             }
             Type::Int | Type::Str if self.maybe(Feature::OrPattern, 0.4) => {
                 format!("{} | {}", self.literal(kind).text, self.literal(kind).text)
             }
-            Type::Int | Type::Str => self.literal(kind).text,
+            Type::Bool | Type::Int | Type::Str => self.literal(kind).text,
             Type::Optional(&inner) if self.source.flip(0.5) => return self.refutable_pattern(inner),
             Type::Optional(_) => return Some("None".to_owned()),
             Type::List(&item) if self.maybe(Feature::SequencePattern, 1.0) => self.sequence_pattern(item),

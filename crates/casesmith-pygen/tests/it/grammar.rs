@@ -32,7 +32,7 @@ fn programs(grammar: Grammar, count: u64) -> Vec<String> {
 }
 
 fn read(text: &str, format: GrammarFormat) -> Grammar {
-    Grammar::parse(text.as_bytes(), Some(format)).unwrap()
+    Grammar::parse(text.as_bytes(), Some(format)).expect("the grammar is sound")
 }
 
 #[test]

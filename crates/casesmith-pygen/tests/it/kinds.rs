@@ -27,11 +27,12 @@ fn of_kind(kind: Kind) -> Options {
 }
 
 fn from_grammar() -> Options {
-    options_for(Grammar::parse(PEG.as_bytes(), None).unwrap())
+    options_for(Grammar::parse(PEG.as_bytes(), None).expect("the example is sound"))
 }
 
 fn from_corpus() -> Options {
-    let corpus = Corpus::new(vec![CorpusFile::parse(MODULE.as_bytes()).unwrap()]).unwrap();
+    let corpus = Corpus::new(vec![CorpusFile::parse(MODULE.as_bytes()).expect("it parses")])
+        .expect("it has statements");
     Options { origin: Origin::Corpus(Arc::new(corpus)), ..of_kind(Kind::Valid) }
 }
 
@@ -64,7 +65,7 @@ fn smallest_with(options: &Options, needle: &str) -> String {
         let mut source = Source::random(seed).recording();
         generate(&mut source, options).text().contains(needle).then(|| source.finish())
     });
-    shrink(&found.expect("no program holds it"), &mut Holding(options, needle)).unwrap().case
+    shrink(&found.expect("no program holds it"), &mut Holding(options, needle)).expect("it replays").case
 }
 
 #[test]
