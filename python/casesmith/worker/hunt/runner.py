@@ -12,7 +12,8 @@ import subprocess
 RUN_PROGRAMS = """
 import json, os, resource, signal, sys, tempfile, warnings
 import base64, binascii, bisect, contextlib, dataclasses, functools, heapq, html, itertools, keyword
-import math, operator, posixpath, string, textwrap, typing, unicodedata, encodings.ascii, encodings.latin_1
+import math, operator, posixpath, string, textwrap, typing, unicodedata
+import encodings.ascii, encodings.latin_1
 warnings.simplefilter("ignore")
 OUTSIDE = ("os.", "socket.", "subprocess.", "shutil.", "ctypes.", "pty.", "resource.", "signal.", "_thread.")
 def is_for_writing(path, mode, flags):  # With a mode, PyPy's flags are its own.
