@@ -38,6 +38,7 @@ pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
 /// About what it takes to choose the tests of one function.
 const SELECTION_TIME: Duration = Duration::from_millis(500);
 
+#[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Options<'a> {
     /// Empty for every function that the sources offer.
     pub functions: Vec<String>,
@@ -141,7 +142,7 @@ pub fn generate(
         match Task::new(&context, function) {
             Ok(task) => tasks.push(task),
             Err(plan::Error::Impossible(reason)) if options.functions.is_empty() => {
-                skipped.push(reporting::skipped(project, function, reason))
+                skipped.push(reporting::skipped(project, function, reason));
             }
             Err(cause) => {
                 let is_for_all = options.args.is_some() && chosen.len() > 1;

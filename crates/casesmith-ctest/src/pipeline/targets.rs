@@ -64,7 +64,9 @@ impl<'a> Targets<'a> {
     pub fn share_out(&self, candidates: &[(FunctionId, Vec<EdgeId>)], level: usize) -> Vec<bool> {
         let mut by_edge = BTreeMap::<EdgeId, Vec<usize>>::new();
         for (index, (_, edges)) in candidates.iter().enumerate() {
-            edges.iter().for_each(|&edge| by_edge.entry(edge).or_default().push(index));
+            for &edge in edges {
+                by_edge.entry(edge).or_default().push(index);
+            }
         }
         let mut chosen = vec![false; candidates.len()];
         for (edge, mut indexes) in by_edge {

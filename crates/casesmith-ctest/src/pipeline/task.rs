@@ -154,7 +154,8 @@ impl<'a> Task<'a> {
     }
 
     pub fn has_work(&self) -> bool {
-        !self.time_left.is_zero() && !(self.running.is_empty() && self.waiting.is_empty())
+        let is_idle = self.running.is_empty() && self.waiting.is_empty();
+        !is_idle && !self.time_left.is_zero()
     }
 
     pub fn may_widen(&self) -> bool {
@@ -252,7 +253,9 @@ impl<'a> Task<'a> {
         let paths = attempt.exploration.advance(self.context.solvers, Some(deadline));
         attempt.spend(&paths, start.elapsed());
         let found = paths.iter().filter(|path| !path.is_repeat).count() as u64;
-        paths.into_iter().for_each(|path| self.take(&mut attempt, path));
+        for path in paths {
+            self.take(&mut attempt, path);
+        }
         self.time_left = self.time_left.saturating_sub(start.elapsed());
 
         let has_nothing_to_add = match attempt.purpose {
@@ -307,7 +310,8 @@ impl<'a> Task<'a> {
             attempt.has_added = true;
         }
         // Forks inside the library are no paths to the user, but they may give other results.
-        if is_new || !attempt.is_extra() && !(path.is_repeat && self.context.options.all_paths) {
+        let is_wanted = !(path.is_repeat && self.context.options.all_paths);
+        if is_new || is_wanted && !attempt.is_extra() {
             self.selector.offer(&attempt.plan, path);
         }
     }

@@ -57,7 +57,7 @@ impl Builder<'_> {
         });
         let layout = self.layout(slot, element, pointee)?;
         let object = self.object(slot, element, layout.count, layout.form);
-        let pointer = Input::Pointer { object, offset: 0, null_if };
+        let address = Input::Pointer { object, offset: 0, null_if };
 
         // Every node of a linked structure is taken to be used as the first one is.
         let first = self.ancestors.iter().find(|ancestor| ancestor.record == self.types.bare_id(element));
@@ -68,7 +68,7 @@ impl Builder<'_> {
         self.ancestors.push(Ancestor {
             record: self.types.bare_id(element),
             name: slot.name.clone(),
-            pointer: pointer.clone(),
+            pointer: address.clone(),
             route,
         });
         let filled = self.fill(object, &inner, element, &layout);
@@ -85,7 +85,7 @@ impl Builder<'_> {
         (planned.is_output, planned.size_is_guessed) =
             (layout.filled == 0 && slot.is_inferred(), layout.is_guessed);
         Ok((
-            pointer,
+            address,
             if slot.is_inferred() && layout.form != Form::Single {
                 Shape::Buffer(layout.count.max(1))
             } else {

@@ -234,7 +234,7 @@ impl Builder<'_> {
         } else {
             is_length || is_offset
         };
-        let is_below = !is_length && !names::is_position(&slot.name) || slot.is_argument && !is_length;
+        let is_below = !is_length && (slot.is_argument || !names::is_position(&slot.name));
         let bits = |integer| {
             Integer { bits: slot.bit_width.unwrap_or(u32::MAX).min(64), ..integer }
                 .highest()

@@ -177,7 +177,7 @@ impl Builder<'_> {
                     filled.push((name, object, target));
                 }
                 Some(Shape::AddressOf(name)) if self.named.contains_key(&format!("&{name}")) => {
-                    slot.shape = Some(Shape::Name(format!("&{name}")))
+                    slot.shape = Some(Shape::Name(format!("&{name}")));
                 }
                 _ => {}
             }

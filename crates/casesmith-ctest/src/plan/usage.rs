@@ -195,7 +195,9 @@ impl Analysis<'_> {
                 let stride = scaled.iter().map(|index| index.1.unsigned_abs()).max().unwrap_or(0);
                 let stride = if *offset < 0 { stride.max(offset.unsigned_abs()) } else { stride };
                 self.note(base, Use { stride, extent: offset.saturating_add(1).max(0) as u64, ..nothing });
-                scaled.iter().for_each(|index| self.note(&index.0, Use { is_index: true, ..nothing }));
+                for (index, _) in scaled {
+                    self.note(index, Use { is_index: true, ..nothing });
+                }
                 return self
                     .origins(base)
                     .into_iter()
@@ -222,13 +224,13 @@ impl Analysis<'_> {
             Op::Terminator(Terminator::Switch { value, cases, .. })
                 if cases.iter().any(|case| case.0 == 0) =>
             {
-                self.compared_with_zero(value)
+                self.compared_with_zero(value);
             }
             Op::Terminator(Terminator::Return(Some(value))) => {
-                self.note(value, Use { escapes: true, ..nothing })
+                self.note(value, Use { escapes: true, ..nothing });
             }
             Op::AtomicUpdate { pointer, .. } | Op::CompareExchange { pointer, .. } => {
-                self.note(pointer, Use { read: true, written: true, ..nothing })
+                self.note(pointer, Use { read: true, written: true, ..nothing });
             }
             Op::Call(call) => self.call(call),
             _ => {}

@@ -43,6 +43,8 @@ pub fn sources(arguments: &Arguments, settings: &Settings) -> anyhow::Result<Vec
     }
     let mut seen = std::collections::BTreeSet::new();
     sources.retain(|source| seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())));
-    sources.iter_mut().for_each(|source| source.flags.extend(flags.iter().cloned()));
+    for source in &mut sources {
+        source.flags.extend(flags.iter().cloned());
+    }
     Ok(sources)
 }
