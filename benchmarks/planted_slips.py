@@ -3,12 +3,12 @@
 
 Usage: planted_slips.py [FUNCTION...]   (CASESMITH names the program; CC the compiler)
 
-Each file in slips/ holds one function, and gets a suite from `casesmith c gen` with no options. Then each token
-of its body is changed in turn: a comparison's boundary, a number or a sign off by one, a condition dropped, or
-a variable confused with another. A slip that compiles is caught if the suite fails, as built by plain `cc`, or
-else with the sanitizers. One that is missed counts unless it keeps the function's behaviour, which
-slips/oracle.h decides on 30,000 random inputs. The slips are made on the source text, and share no code with
-those that casesmith plants in the IR to choose its tests.
+Each file in slips/ holds one function, and gets a suite from `casesmith c gen` with no options. Then each
+token of its body is changed in turn: a comparison's boundary, a number or a sign off by one, a condition
+dropped, or a variable confused with another. A slip that compiles is caught if the suite fails, as built by
+plain `cc`, or else with the sanitizers. One that is missed counts unless it keeps the function's behaviour,
+which slips/oracle.h decides on 30,000 random inputs. The slips are made on the source text, and share no
+code with those that casesmith plants in the IR to choose its tests.
 """
 
 import functools
@@ -25,9 +25,8 @@ from pathlib import Path
 
 FOLDER = Path(__file__).with_name("slips")
 TOKEN = re.compile(r"'(?:\\.|[^'])'|\w+|[<>=!+*-]=|&&|\|\||\+\+|--|->|\S")
-DECLARED = re.compile(
-    r"\b(?:int|long|short|unsigned|char|size_t|bool|(?:struct|enum) \w+) \**(\w+(?:, \w+(?=[,;]))*)\s*[=,;)\[]"
-)
+TYPE = r"\b(?:int|long|short|unsigned|char|size_t|bool|(?:struct|enum) \w+) \**"
+DECLARED = re.compile(TYPE + r"(\w+(?:, \w+(?=[,;]))*)\s*[=,;)\[]")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 OPPOSITES = {"+": "-", "-": "+", "++": "--", "--": "++", "+=": "-="}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -47,7 +47,8 @@ def random_function(name, draw):
         return f"{left} {draw.choice(['==', '!=', '<', '>='])} {right}"
 
     body = "".join(f"    if ({condition()}) seen += {1 << step};\n" for step in range(4))
-    return f"int {name}(const char *a, const char *b, int x, int y) {{\n    int seen = 0;\n{body}    return seen;\n}}\n"
+    head = f"int {name}(const char *a, const char *b, int x, int y)"
+    return f"{head} {{\n    int seen = 0;\n{body}    return seen;\n}}\n"
 
 
 def test_a_readable_input_takes_the_same_path_as_the_raw_one(casesmith, tmp_path, need):

@@ -87,7 +87,8 @@ def test_a_slip_fails_a_test_that_shows_both_values(write_suite, casesmith, tmp_
     edit(tmp_path / "text.c", old, new)
     check = casesmith("c", "check", "out", status=1).stdout
     assert re.search(r"test_text\.c:\d+: \w+ is .+, expected .+", check)
-    assert "sources have changed" in check and "casesmith's fault" not in check
+    assert "sources have changed" in check
+    assert "casesmith's fault" not in check
 
 
 def test_all_kinds_of_data_are_set_up_asserted_and_freed(write_suite, tmp_path, need, clang):
@@ -170,7 +171,8 @@ def test_a_wrong_prediction_is_shown_as_casesmiths_fault(write_suite, casesmith,
     )
     write_suite("which.c")
     printed = casesmith("c", "check", "out", "--", "-DON", status=1).stdout
-    assert "result is 1, expected 0" in printed and "casesmith's fault" in printed
+    assert "result is 1, expected 0" in printed
+    assert "casesmith's fault" in printed
 
 
 def test_hostile_text_stays_inside_literals_and_comments(casesmith, tmp_path, need, clang):

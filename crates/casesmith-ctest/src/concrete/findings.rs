@@ -102,11 +102,11 @@ impl<'s, 'a> Walk<'s, 'a> {
             },
             Shape::Pointer(Target::Null) => self.note(name, Expected::Null, is_new()),
             Shape::Pointer(Target::Number(number)) => {
-                self.note(name, Expected::Pointer(format!("(void *){number}")), is_new())
+                self.note(name, Expected::Pointer(format!("(void *){number}")), is_new());
             }
             Shape::Pointer(Target::In(id, offset)) => self.visit_pointer(name, place, (id, offset), is_new()),
             Shape::Array { first, count } if scene.is_text(first, count) => {
-                self.visit_text(name, first, count, is_result)
+                self.visit_text(name, first, count, is_result);
             }
             Shape::Array { first, count } => self.visit_array(name, first, count, is_result),
             Shape::Record(members) => {

@@ -121,13 +121,13 @@ pub fn constants(module: &Module, function: FunctionId) -> (Vec<i128>, Vec<f64>)
         for operand in numbers_in(&mut instruction.op.clone()) {
             match (&operand.value, module.types.bits_of(operand.ty)) {
                 (&Value::Constant(Constant::Int(bits)), Some(width @ 2..=128)) => {
-                    integers.push((bits as i128) << (128 - width) >> (128 - width))
+                    integers.push((bits as i128) << (128 - width) >> (128 - width));
                 }
                 (&Value::Constant(Constant::Float(bits)), Some(32)) => {
-                    floats.push(f32::from_bits(bits as u32).into())
+                    floats.push(f32::from_bits(bits as u32).into());
                 }
                 (&Value::Constant(Constant::Float(bits)), Some(64)) => {
-                    floats.push(f64::from_bits(bits as u64))
+                    floats.push(f64::from_bits(bits as u64));
                 }
                 _ => {}
             }
@@ -178,7 +178,7 @@ impl<'a> Mutator<'a> {
                     variables.push((register, format!("{element:?} {pointee:?}")));
                 }
                 (Op::Offset { offset, scaled, .. }, Some(register)) if scaled.is_empty() => {
-                    _ = offsets.insert(register, *offset)
+                    _ = offsets.insert(register, *offset);
                 }
                 (Op::Load { pointer } | Op::Store { pointer, .. }, _) => {
                     let ty =
@@ -284,10 +284,10 @@ impl<'a> Mutator<'a> {
                     *bits = bits.wrapping_add_signed(step.into()) & u128::MAX >> (128 - width);
                 }
                 (Value::Constant(Constant::Float(bits)), 32) => {
-                    *bits = (f32::from_bits(*bits as u32) + f32::from(step)).to_bits().into()
+                    *bits = (f32::from_bits(*bits as u32) + f32::from(step)).to_bits().into();
                 }
                 (Value::Constant(Constant::Float(bits)), 64) => {
-                    *bits = (f64::from_bits(*bits as u64) + f64::from(step)).to_bits().into()
+                    *bits = (f64::from_bits(*bits as u64) + f64::from(step)).to_bits().into();
                 }
                 _ => return None,
             }

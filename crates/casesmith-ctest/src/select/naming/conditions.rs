@@ -234,7 +234,7 @@ fn words(expression: &[&str]) -> String {
         let is_number = |token: &str| token.starts_with(|first: char| first.is_ascii_digit());
         match token {
             _ if subscripts == 1 && is_number(token) && expression[index - 1] == "[" && next == "]" => {
-                parts.push(token.to_owned())
+                parts.push(token.to_owned());
             }
             _ if subscripts > 0 || TYPES.split(' ').any(|name| name == token) || token.ends_with("_t") => {}
             // An assignment inside a condition is known by its variable.
@@ -247,17 +247,17 @@ fn words(expression: &[&str]) -> String {
                 && !matches!(expression[index - 1], "(" | ",")
                 && next != ")" =>
             {
-                parts.push("times".to_owned())
+                parts.push("times".to_owned());
             }
             _ if token.starts_with('\'') => {
-                parts.push(character_name(token.trim_start_matches('\'').strip_suffix('\'').unwrap_or("'")))
+                parts.push(character_name(token.trim_start_matches('\'').strip_suffix('\'').unwrap_or("'")));
             }
             _ if token.starts_with('"') => {
-                parts.extend(Some(crate::literal::identifier(token)).filter(|text| !text.is_empty()))
+                parts.extend(Some(crate::literal::identifier(token)).filter(|text| !text.is_empty()));
             }
             _ if is_number(token) => parts.push(token.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()),
             _ if tokens::is_identifier(token) && !matches!(next, "->" | ".") => {
-                parts.push(super::snake_case(token))
+                parts.push(super::snake_case(token));
             }
             _ => {}
         }

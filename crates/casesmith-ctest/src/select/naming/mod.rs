@@ -132,16 +132,24 @@ fn value_phrase(value: &Value) -> Option<String> {
         Value::Text(bytes) => match literal::without_trailing_nuls(bytes) {
             [] => Some("empty".to_owned()),
             &[code] => value_phrase(&Value::Char(code.into())),
-            text if text.len() <= 16
-                && text.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b' ') =>
-            {
-                Some(literal::identifier(&String::from_utf8_lossy(text)).to_lowercase())
-                    .filter(|words| !words.is_empty())
-            }
-            _ => None,
+            text => text_phrase(text),
         },
         _ => None,
     }
+}
+
+/// Such as `key_equals_value`. A space is named only where it is not the one between two words.
+fn text_phrase(text: &[u8]) -> Option<String> {
+    const MOST_PARTS: usize = 4;
+    let parts: Vec<&[u8]> = text.chunk_by(|left, right| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric()).collect();
+    let is_word = |index: usize| parts.get(index).is_some_and(|part| part[0].is_ascii_alphanumeric());
+    let name = |(index, part): (usize, &&[u8])| match **part {
+        [b' '] if is_word(index.wrapping_sub(1)) && is_word(index + 1) => None,
+        [code] if !code.is_ascii_alphanumeric() => value_phrase(&Value::Char(code.into())),
+        _ => Some(String::from_utf8_lossy(part).to_lowercase()),
+    };
+    let names: Vec<String> = parts.iter().enumerate().filter_map(name).collect();
+    (text.len() <= 16 && text.is_ascii() && names.len() <= MOST_PARTS).then(|| names.join("_"))
 }
 
 fn outcome_phrase(case: &Case) -> String {
