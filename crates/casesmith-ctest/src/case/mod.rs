@@ -103,7 +103,7 @@ impl Case {
         let changes = self.changed.iter().filter(|change| !is_result(&change.value));
         let changes = changes.map(|change| format!("{} = {}", change.name, change.value));
         let parts: Vec<String> = result.into_iter().chain(changes).collect();
-        if parts.is_empty() { "returns".to_owned() } else { parts.join(", ") }
+        if parts.is_empty() { "no change".to_owned() } else { parts.join(", ") }
     }
 
     /// Every string among the inputs, for the readability score.

@@ -1,5 +1,7 @@
 //! A path and a model become a concrete case: values for the report, and C for the test.
 
+#![expect(clippy::similar_names, reason = "a pointer has a pointee")]
+
 mod calls;
 mod findings;
 mod inputs;
@@ -152,7 +154,7 @@ impl Scene<'_> {
         case.stubs = replies.values;
         case.script = Script {
             inputs,
-            replies: replies.replies,
+            replies: replies.of_stubs,
             symbolic,
             set_up,
             call,

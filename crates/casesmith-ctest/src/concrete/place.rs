@@ -203,7 +203,7 @@ impl<'a> Scene<'a> {
             Address::Wild => Target::Number(bits as i64),
             Address::In { object, offset } => match memory.object(object).map(|object| object.kind) {
                 Some(ObjectKind::Input(input)) if self.is_absent[input.0] => Target::Null,
-                None if (bits as i64) < 0 => Target::Number(bits as i64),
+                None if bits >> 63 != 0 => Target::Number(bits as i64),
                 _ => Target::In(object, offset),
             },
         }

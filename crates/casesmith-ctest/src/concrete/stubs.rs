@@ -18,7 +18,7 @@ type Signature = (CTypeId, Vec<CTypeId>);
 
 #[derive(Default)]
 pub struct Replies {
-    pub replies: Vec<Reply>,
+    pub of_stubs: Vec<Reply>,
     /// For the report.
     pub values: Vec<Named>,
     /// The blocks that stubs return, each with an expression for it.
@@ -30,22 +30,16 @@ pub struct Replies {
 impl<'a> Scene<'a> {
     pub fn callback_name(&self, id: CallbackId) -> String {
         let callback = &self.plan.harness.callbacks[id.0];
-        match &callback.behaviour {
-            Behaviour::Library(name) => name.clone(),
-            _ => {
-                let name = literal::identifier(&callback.name);
-                let namesakes = self.plan.harness.callbacks[..id.0]
-                    .iter()
-                    .filter(|other| other.name == callback.name)
-                    .count();
-                let name = if namesakes == 0 {
-                    format!("fake_{name}")
-                } else {
-                    format!("fake_{name}{}", namesakes + 1)
-                };
-                self.context.unused(&name, &[])
-            }
+        if let Behaviour::Library(name) = &callback.behaviour {
+            return name.clone();
         }
+        let name = literal::identifier(&callback.name);
+        let earlier = &self.plan.harness.callbacks[..id.0];
+        let name = match earlier.iter().filter(|other| other.name == callback.name).count() {
+            0 => format!("fake_{name}"),
+            namesakes => format!("fake_{name}{}", namesakes + 1),
+        };
+        self.context.unused(&name, &[])
     }
 
     pub fn signature(&self, called: Called) -> Option<(Signature, bool)> {
@@ -186,7 +180,7 @@ impl<'a> Scene<'a> {
             }
             all.values
                 .extend((!values.is_empty()).then(|| Named::new(stub.name.clone(), Value::Array(values))));
-            all.replies.push(Reply { stub, calls });
+            all.of_stubs.push(Reply { stub, calls });
         }
         all
     }
@@ -242,17 +236,13 @@ impl<'a> Scene<'a> {
                 format!("{} = {value};", self.types.declare(place.ty, name)),
             );
         }
-        match (&symbolic.variables[..], bytes.len()) {
-            (&[variable], size @ (2 | 4 | 8)) => {
-                let number = Term::var(variable).sext(128).eval(self.model) as i128;
-                let ty = ["short", "int", "long long"][size / 4];
-                (Value::Signed(number), format!("{ty} {name} = {};", super::syntax::signed(number)))
-            }
-            _ => {
-                let text = literal::string(literal::without_trailing_nuls(&bytes));
-                (Value::Text(bytes.clone()), format!("char {name}[{}] = {text};", bytes.len() + 1))
-            }
+        if let (&[variable], size @ (2 | 4 | 8)) = (&symbolic.variables[..], bytes.len()) {
+            let number = Term::var(variable).sext(128).eval(self.model) as i128;
+            let ty = ["short", "int", "long long"][size / 4];
+            return (Value::Signed(number), format!("{ty} {name} = {};", super::syntax::signed(number)));
         }
+        let text = literal::string(literal::without_trailing_nuls(&bytes));
+        (Value::Text(bytes.clone()), format!("char {name}[{}] = {text};", bytes.len() + 1))
     }
 
     fn has_pointers(&self, ty: CTypeId) -> bool {

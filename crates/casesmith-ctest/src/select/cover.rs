@@ -11,7 +11,9 @@ pub fn greedy(sets: &[&[Goal]], mut reached: BTreeSet<Goal>) -> Vec<usize> {
     let mut open: Vec<(usize, Vec<Goal>)> = sets.iter().map(|set| set.to_vec()).enumerate().collect();
     let mut chosen = Vec::new();
     loop {
-        open.iter_mut().for_each(|(_, goals)| goals.retain(|goal| !reached.contains(goal)));
+        for (_, goals) in &mut open {
+            goals.retain(|goal| !reached.contains(goal));
+        }
         open.retain(|(_, goals)| !goals.is_empty());
         let Some((best, goals)) = open.iter().rev().max_by_key(|(_, goals)| goals.len()) else {
             return chosen;
@@ -34,7 +36,9 @@ pub fn needed(sets: &[(usize, Vec<(Goal, bool)>)]) -> Vec<bool> {
     for (index, set) in sets.iter().enumerate().rev() {
         if set.1.iter().all(|&(goal, is_own)| holders[&(goal, is_own.then_some(set.0))] > 1) {
             stays[index] = false;
-            keys(set).into_iter().for_each(|key| *holders.entry(key).or_default() -= 1);
+            for key in keys(set) {
+                *holders.entry(key).or_default() -= 1;
+            }
         }
     }
     stays

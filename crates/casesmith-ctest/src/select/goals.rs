@@ -87,10 +87,7 @@ pub fn of_path(path: &Path) -> Vec<Goal> {
     if let End::Error(fault) = &path.end {
         return vec![Goal::Error(fault.kind, fault.location())];
     }
-    let mut edges: Vec<EdgeId> = path.test_trace().collect();
-    edges.sort_unstable();
-    edges.dedup();
-    edges.into_iter().map(Goal::Edge).collect()
+    path.test_edges().into_iter().map(Goal::Edge).collect()
 }
 
 /// What it reaches for these inputs.

@@ -33,6 +33,9 @@ use crate::case::Case;
 use crate::concrete::{Context, globals_among};
 use crate::plan::Plan;
 
+/// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
+const MOST_POLISHED_TESTS: usize = 500;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
     /// One test for each path that is offered.
@@ -117,11 +120,16 @@ impl<'a> Selector<'a> {
             notes.push("time ran out while choosing tests, so some boundaries may lack one".to_owned());
         }
         let destructors = destructors::of_module(program.module());
+        let is_read_whole = samples.len() <= MOST_POLISHED_TESTS;
         samples.par_iter_mut().for_each(|sample| {
-            tidy::tidy(&workshop, sample);
+            if is_read_whole {
+                tidy::tidy(&workshop, sample);
+            }
             destructors::add(&workshop, &destructors, sample);
         });
-        emphasise_contrasts(&workshop, &mut samples);
+        if is_read_whole {
+            emphasise_contrasts(&workshop, &mut samples);
+        }
 
         let mut cases: Vec<Case> =
             samples.par_iter().map(|sample| workshop.scene(sample).case(&sample.emphasis)).collect();
@@ -129,7 +137,7 @@ impl<'a> Selector<'a> {
             samples.iter().map(|sample| Topic { goals: &sample.goals, purpose: sample.purpose }).collect();
         naming::name_all(&program, function, &mut cases, &topics);
         let passing = samples.iter().filter(|sample| sample.passes());
-        let edges: BTreeSet<EdgeId> = passing.flat_map(|sample| sample.path.trace()).collect();
+        let edges: BTreeSet<EdgeId> = passing.flat_map(|sample| sample.path.edges()).collect();
         let goals = samples.into_iter().filter(|_| !options.all_paths).map(|sample| sample.goals).collect();
         Selection { cases, edges: edges.into_iter().collect(), notes, function: Some(function), goals }
     }

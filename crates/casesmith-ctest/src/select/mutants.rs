@@ -232,12 +232,12 @@ impl<'a> Mutator<'a> {
                 slips.extend((0..cases.len()).map(|dropped| {
                     // The case keeps its block, so that the edges keep their numbers.
                     let mut cases = cases.clone();
-                    cases[dropped].0 = (0..)
-                        .map(|step| 0x7b - step)
+                    cases[dropped].0 = (0..0x7c)
+                        .rev()
                         .find(|unused| cases.iter().all(|case| case.0 != *unused))
                         .unwrap_or_default();
                     Op::Terminator(Terminator::Switch { value: value.clone(), default: *default, cases })
-                }))
+                }));
             }
             Op::Offset { base, offset, scaled } => {
                 let others: Vec<i64> = scaled.first().map_or_else(

@@ -127,15 +127,13 @@ impl Workshop<'_> {
 
     /// A concrete run of the program or of a mutant.
     pub fn replay(&self, program: &Program, plan: &Plan, model: &Model, steps: u64) -> Option<Path> {
-        let record_comparisons = std::ptr::eq(program, self.program);
-        let options = casesmith_symex::Options { record_comparisons, ..self.options_for(steps) };
-        casesmith_symex::replay(program, &plan.harness, &options, model)
+        casesmith_symex::replay(program, &plan.harness, &self.options_for(steps), model)
     }
 
     /// A sample of guessed inputs, if they make a passing test.
     pub fn guessed(&self, plan: &Arc<Plan>, model: Model, steps: u64) -> Option<Sample> {
-        let path = self
-            .replay(self.program, plan, &model, steps)
+        let options = casesmith_symex::Options { record_comparisons: true, ..self.options_for(steps) };
+        let path = casesmith_symex::replay(self.program, &plan.harness, &options, &model)
             .filter(|path| matches!(path.end, End::Returned))?;
         Some(self.sample(plan, Arc::new(path), model))
     }

@@ -1,5 +1,7 @@
 //! Names each test for its outcome and for what sets it apart: `clamp_returns_5_when_value_is_below_low`.
 
+#![expect(clippy::similar_names, reason = "a comparison has a site and two sides")]
+
 mod conditions;
 
 use casesmith_llvm::FunctionId;
@@ -141,7 +143,8 @@ fn value_phrase(value: &Value) -> Option<String> {
 /// Such as `key_equals_value`. A space is named only where it is not the one between two words.
 fn text_phrase(text: &[u8]) -> Option<String> {
     const MOST_PARTS: usize = 4;
-    let parts: Vec<&[u8]> = text.chunk_by(|left, right| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric()).collect();
+    let parts: Vec<&[u8]> =
+        text.chunk_by(|left, right| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric()).collect();
     let is_word = |index: usize| parts.get(index).is_some_and(|part| part[0].is_ascii_alphanumeric());
     let name = |(index, part): (usize, &&[u8])| match **part {
         [b' '] if is_word(index.wrapping_sub(1)) && is_word(index + 1) => None,
