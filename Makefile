@@ -9,7 +9,9 @@ export PATH := $(VENV)/bin:$(PATH)
 .PHONY: install demo test lint bench wheel lock
 
 install: .venv/ready
-	$(BIN)/maturin develop --quiet --profile $(PROFILE)
+	rm -rf build/wheel
+	$(BIN)/maturin build --profile $(PROFILE) --compatibility linux --out build/wheel
+	$(BIN)/pip install --quiet --force-reinstall --no-deps build/wheel/*.whl
 
 .venv/ready: requirements.txt
 	$(PYTHON) -m venv .venv
@@ -24,7 +26,7 @@ demo: install
 	cc build/demo/tests/test_text.c -o build/demo/test_text
 	build/demo/test_text
 
-# The dev profile checks for overflow, and shares its build with `cargo test`.
+# The dev profile checks for overflow, and builds sooner.
 test: .venv/ready
 	$(MAKE) install PROFILE=dev
 	cargo test --locked --workspace --no-fail-fast
