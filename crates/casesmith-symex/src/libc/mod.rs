@@ -22,6 +22,8 @@ mod string;
 #[cfg(test)]
 mod tests;
 
+pub use scan::portable_comparison;
+
 use crate::Value;
 use crate::machine::{LibraryFunction, Machine, Return, Step};
 use crate::term::Term;

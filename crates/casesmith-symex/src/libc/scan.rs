@@ -3,7 +3,7 @@
 use super::size;
 use crate::Value;
 use crate::machine::{Machine, Step};
-use crate::term::Term;
+use crate::term::{BinOp, Op, Term};
 
 /// A loop's exits so far, in order: where each is taken, and the result there.
 #[derive(Default)]
@@ -110,4 +110,25 @@ pub(super) fn compare(
         index += 1;
     }
     Ok(exits.result())
+}
+
+/// If `result` came from `strcmp` or its like: the condition under which it is the same in every C library.
+///
+/// glibc returns the difference of two bytes, and a sanitizer's version only its sign.
+pub fn portable_comparison(result: &Term) -> Option<Term> {
+    let is_difference = |term: &Term| {
+        matches!(term.parts().0, Op::Binary(BinOp::Add | BinOp::Sub) | Op::ZExt)
+            && term.vars().iter().all(|var| var.width() == 8)
+    };
+    let mut choice = result;
+    // Exits at a limit or a terminator come before the first difference.
+    while let (Op::Ite, [condition, then, otherwise]) = choice.parts()
+        && *condition.parts().0 == Op::Eq
+    {
+        if result.width() == 32 && is_difference(otherwise) {
+            return Some(result.within(u128::MAX, 1));
+        }
+        choice = then.as_const().map(|_| otherwise)?;
+    }
+    None
 }

@@ -9,11 +9,14 @@ use rand::{Rng, SeedableRng};
 
 use crate::solver::{ByteSet, Restriction, Solver, SolverConfig};
 use crate::term::{Model, Term, Var};
-use crate::{End, Exploration, Harness, Input, InputObject, Options, Path, Program, Role, Solvers};
+use crate::{
+    Cut, End, Exploration, Harness, Input, InputId, InputObject, Options, Path, Program, Role, Solvers,
+};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/libc/tests/probes.c");
 const TEXT_BYTES: usize = 64;
 const OUT_BYTES: u64 = 1024;
+pub const OUT: InputId = InputId(2);
 /// Characters that mean something to some function.
 const TELLING: &[u8] = b"0123456789abcfinpxzABEX+-.,:% \t\n\0\x80\xff";
 
@@ -78,7 +81,12 @@ impl Bench {
         }
     }
 
-    fn predict(&self, name: &str, inputs: &Inputs) -> Vec<Run> {
+    pub fn outcomes(&self, probe: &str, inputs: &Inputs) -> (Vec<Path>, Vec<Cut>) {
+        self.explore(self.call(&format!("probe_{probe}"), inputs).0)
+    }
+
+    /// The harness, the terms of the two texts, and that of the number.
+    fn call(&self, name: &str, inputs: &Inputs) -> (Harness, [Vec<Term>; 2], Term) {
         let mut harness = Harness::default();
         let texts = inputs.texts.each_ref().map(|text| {
             let term = |byte: &Option<u8>| {
@@ -98,9 +106,17 @@ impl Bench {
         let out = harness.add_object(InputObject::new("out", OUT_BYTES));
         let function = self.program.module().function_named(name).unwrap();
         harness.add_step(Role::Test, function, vec![a, b, Input::Scalar(n.clone()), Input::pointer_to(out)]);
+        (harness, texts, n)
+    }
+
+    fn predict(&self, name: &str, inputs: &Inputs) -> Vec<Run> {
+        let (harness, texts, n) = self.call(name, inputs);
         let variables = harness.variables.clone();
+        let (paths, cuts) = self.explore(harness);
+        assert!(cuts.iter().all(|cut| cut.detail.contains("C libraries differ")), "{name}: {cuts:?}");
         let mut runs = Vec::new();
-        for path in self.explore(name, harness) {
+        for path in paths {
+            assert!(matches!(path.end, End::Returned), "{name}: {:?}", path.end);
             for model in models(&path, &variables, &inputs.n) {
                 let padded =
                     |bytes: Vec<u8>, length| bytes.into_iter().chain(std::iter::repeat(0)).take(length);
@@ -110,7 +126,7 @@ impl Bench {
                 let request = padded(name.into(), 32)
                     .chain(texts.iter().flat_map(text))
                     .chain((n.eval(&model) as u64).to_le_bytes());
-                let out = path.after.object(path.input(out)).unwrap();
+                let out = path.after.object(path.input(OUT)).unwrap();
                 let predicted = (0..OUT_BYTES)
                     .step_by(16)
                     .flat_map(|offset| out.read(offset, 16, &model).bits.to_le_bytes());
@@ -121,21 +137,13 @@ impl Bench {
         runs
     }
 
-    /// The paths that return. Nothing else may happen, except where the model says that libraries differ.
-    fn explore(&self, name: &str, harness: Harness) -> Vec<Path> {
+    fn explore(&self, harness: Harness) -> (Vec<Path>, Vec<Cut>) {
         let mut exploration = Exploration::new(&self.program, harness, Options::default()).unwrap();
         let mut paths = Vec::new();
         while !exploration.is_finished() {
             paths.extend(exploration.advance(&self.solvers, None));
         }
-        for (cut, _) in exploration.summary().cuts {
-            assert!(cut.detail.contains("C libraries differ"), "{name}: {cut:?}");
-        }
-        paths.retain(|path| !matches!(path.end, End::Cut(_)));
-        for path in &paths {
-            assert!(matches!(path.end, End::Returned), "{name}: {:?}", path.end);
-        }
-        paths
+        (paths, exploration.summary().cuts.into_iter().map(|counted| counted.0).collect())
     }
 }
 

@@ -156,3 +156,24 @@ fn arithmetic_agrees() {
         floats().into_iter().flat_map(|x| ["3", "-0.75"].map(|y| Inputs::concrete(y, x.to_bits() as i64))),
     );
 }
+
+#[test]
+fn a_copy_that_overlaps_is_cut() {
+    let Some(bench) = Bench::get() else { return };
+    let is_cut = |distance| {
+        let (_, cuts) = bench.outcomes("overlap", &Inputs::concrete("abcd", distance));
+        cuts.iter().any(|cut| cut.detail.contains("overlap"))
+    };
+    assert_eq!([1, 2, 3].map(is_cut), [true, true, false]);
+}
+
+#[test]
+fn a_comparison_can_be_held_to_its_sign() {
+    let Some(bench) = Bench::get() else { return };
+    let (paths, _) = bench.outcomes("order", &Inputs::symbolic(1, 1, 0..=2));
+    let result = paths[0].after.object(paths[0].input(bench::OUT)).unwrap().term(0, 4);
+    let portable = super::portable_comparison(&result).unwrap();
+    let holds = |a: u8| portable.eval(&|var: crate::term::Var| [a, b'm', 1][var.id() as usize].into()) == 1;
+    assert_eq!(b"klmno".map(holds), [false, true, true, true, false]);
+    assert_eq!(super::portable_comparison(&result.mul(&result)), None);
+}

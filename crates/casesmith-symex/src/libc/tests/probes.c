@@ -109,6 +109,8 @@ PROBE(math) {
     SEE_DOUBLE(modf(x, &whole)); SEE_DOUBLE(whole); SEE_DOUBLE(frexp(x, &power)); SEE(power); SEE(__fpclassify(x)); SEE(__isinf(x));
     SEE_FLOAT(float, sinf(x)); SEE_FLOAT(float, sqrtf(x)); SEE_FLOAT(float, powf(x, y)); SEE_FLOAT(long double, sqrtl(x));
 }
+PROBE(overlap) { strcpy(a, a + n); }
+PROBE(order) { *(int *)out = strncmp(a, b, n); }
 PROBE(messages) { strcpy(out, strerror(n)); }
 
 #ifdef NATIVE
