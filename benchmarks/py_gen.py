@@ -142,9 +142,8 @@ def report_scaling(count: int) -> None:
         print(f"  {programs_made:7} programs      {run(*flags).cpu:6.2f} CPU seconds  {memory}")
     for size in (1_000, 10_000, 100_000):
         flags = ["--count", 1_000_000 // size, "--size", size, "--jobs", 1, "--no-verify"]
-        print(
-            f"  --size {size:<6}         {best(*flags).cpu / sum(map(len, programs(*flags))) * 1e9:6.1f} ns a byte"
-        )
+        per_byte = best(*flags).cpu / sum(map(len, programs(*flags)))
+        print(f"  --size {size:<6}         {per_byte * 1e9:6.1f} ns a byte")
 
 
 def main() -> None:

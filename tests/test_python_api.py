@@ -7,13 +7,12 @@ import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import casesmith as package
 import libcst
 import pytest
 from hypothesis import HealthCheck, Phase, find, given, settings
 from hypothesis import strategies as st
 from hypothesis.database import InMemoryExampleDatabase
-
-import casesmith as package
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")
 

@@ -45,12 +45,12 @@ fn crossover_joins_parts_of_both_parents() {
 fn climbing_beats_random_generation() {
     let scores = |text: &str| [text.matches('+').count() as u64, text.matches('a').count() as u64];
     let mut climber = Climber::default();
-    let (mut climbed, mut random) = (0, 0);
+    let (mut guided, mut random) = (0, 0);
     for (seed, (unguided, _)) in (0..400).zip(samples()) {
         let (text, sequence) = record(climber.source(seed));
-        climbed += scores(&text).iter().sum::<u64>();
+        guided += scores(&text).iter().sum::<u64>();
         random += scores(&unguided).iter().sum::<u64>();
         climber.report(scores(&text), sequence);
     }
-    assert!(climbed > 3 * random, "{climbed} against {random}");
+    assert!(guided > 3 * random, "{guided} against {random}");
 }

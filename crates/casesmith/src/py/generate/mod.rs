@@ -55,7 +55,7 @@ pub struct Arguments {
     /// The interpreter that checks each program [default: casesmith's own, else python3]
     #[arg(long, value_name = "EXE")]
     python: Option<PathBuf>,
-    /// Skip the check with compile(): several times faster, and needs no interpreter of the target
+    /// Don't check that each program compiles: ten times faster, and needs no interpreter of the target
     #[arg(long)]
     no_verify: bool,
     /// Climb towards more bytecode, more AST nodes and more node types
