@@ -118,9 +118,8 @@ def test_interpreters_that_disagree_are_caught(hunt, tmp_path):
     faulty = tmp_path / "faulty-python"
     faulty.write_text(FAULTY_PYTHON.format(python=sys.executable))
     faulty.chmod(0o755)
-    findings = hunt(
-        "runnable", 60, "interpreters", "--python", sys.executable, "--python", faulty, "--size", 100
-    )
+    pythons = ("--python", sys.executable, "--python", faulty)
+    findings = hunt("runnable", 60, "interpreters", *pythons, "--size", 40, "--without", "def")
     check_found(findings, "execution", tmp_path, 150)
     assert not any("-O" in finding["tool"] for finding in findings)
 

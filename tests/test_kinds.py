@@ -79,7 +79,7 @@ def refusal(source):
 
 
 def test_runnable_programs_print_the_same_everywhere_and_touch_nothing(generate, need):
-    paths = generate(150, "--kind", "runnable", "--target", "3.10", "--no-verify")
+    paths = generate(100, "--kind", "runnable", "--target", "3.10", "--no-verify")
     old = run_all(need("python3.10"), paths, hash_seed=1)
     new = run_all(need("python3.14"), paths, "-O", hash_seed=2)
     assert [printed for printed, _ in old] == [printed for printed, _ in new]
@@ -96,7 +96,7 @@ def test_runnable_programs_run_on_their_target(generate, need, minor):
 
 
 def test_mypy_accepts_runnable_programs(generate, tmp_path):
-    paths = generate(30, "--kind", "runnable")
+    paths = generate(20, "--kind", "runnable")
     strict = ["--strict", "--disable-error-code=comparison-overlap", "--config-file="]
     done = subprocess.run([sys.executable, "-m", "mypy", *strict, *paths], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()

@@ -1,6 +1,6 @@
 //! The state of a program while it is written: what is in scope, and what it may still do.
 
-use casesmith_choice::Source;
+use casesmith_choice::{Label, Source};
 
 use super::classes::Class;
 use super::functions::{Flavour, Function};
@@ -161,6 +161,14 @@ impl<'a> Builder<'a> {
 
     pub(super) fn spend(&mut self, cost: u64) {
         self.frame.spent += cost * self.frame.repeats;
+    }
+
+    /// Draws one element of a list in a span of its own, so that shrinking can delete it.
+    pub(super) fn element<T>(&mut self, label: &str, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.source.open(Label::new(label));
+        let result = write(self);
+        self.source.close();
+        result
     }
 
     /// Writes code that runs up to `count` times.

@@ -71,7 +71,8 @@ impl Builder<'_> {
         let variable = self.declare_as(Type::Object(declared), &instance.text, Access::Assignable);
         for method in self.classes[declared].methods.clone() {
             if self.affords(method.function.cost + super::statements::PRINT_COST) {
-                let call = self.invoke(&Code::primary(&variable, 0), &method);
+                let instance = Code::primary(&variable, 0);
+                let call = self.element("first call", |builder| builder.invoke(&instance, &method));
                 self.print(&method.function.name, &call, method.function.returns);
             }
         }
@@ -103,7 +104,7 @@ impl Builder<'_> {
                 builder.plain_members(&fields);
             }
             while builder.classes[index].methods.len() < 4 && builder.source.flip(0.75) {
-                builder.new_method(index);
+                builder.element("method", |builder| builder.new_method(index));
             }
         });
     }
@@ -152,7 +153,7 @@ impl Builder<'_> {
         self.suite(&header, |builder| {
             for method in 0..overridable {
                 if builder.source.flip(0.6) {
-                    builder.override_method(index, method);
+                    builder.element("override", |builder| builder.override_method(index, method));
                 }
             }
         });

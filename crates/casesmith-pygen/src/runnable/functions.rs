@@ -169,7 +169,7 @@ impl Builder<'_> {
             }
             builder.declare_parameters(&function.parameters);
             prologue(builder, function);
-            builder.statements(0.7);
+            builder.element("block", |builder| builder.statements(0.7));
             if let Flavour::Generator(item) | Flavour::AsyncGenerator(item) = flavour {
                 builder.yield_value(item);
             }

@@ -1,8 +1,12 @@
 //! `match` statements, with patterns that suit the subject's type.
 
+use casesmith_choice::Label;
+
 use super::builder::{Access, Builder};
 use super::types::Type;
 use crate::Feature;
+
+const CASE: Label = Label::new("runnable case");
 
 impl Builder<'_> {
     pub(super) fn match_statement(&mut self) -> Option<()> {
@@ -14,8 +18,12 @@ impl Builder<'_> {
             subject = self.declare_as(kind, &subject, Access::ReadOnly);
         }
         self.suite(&format!("match {subject}"), |builder| {
-            for _ in 0..builder.source.between(1, 3) {
+            for more in [0.97, 0.6, 0.4] {
+                if !builder.source.flip(more) {
+                    break;
+                }
                 builder.spend(10);
+                builder.source.open(CASE);
                 builder.scoped(|builder| {
                     // A pattern that always matches may only come last, unless it has a guard.
                     let (pattern, guarded) = match builder.refutable_pattern(kind) {
@@ -26,6 +34,7 @@ impl Builder<'_> {
                     let guard = if guarded { builder.fill(" if `bool`").text } else { String::new() };
                     builder.suite(&format!("case {pattern}{guard}"), Self::block);
                 });
+                builder.source.close();
             }
             builder.scoped(|builder| {
                 let pattern = if builder.source.flip(0.3) { builder.bind(kind) } else { "_".to_owned() };

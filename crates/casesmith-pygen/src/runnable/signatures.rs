@@ -30,6 +30,10 @@ impl Builder<'_> {
     }
 
     pub(super) fn parameters(&mut self) -> Vec<Parameter> {
+        self.element("parameters", Self::draw_parameters)
+    }
+
+    fn draw_parameters(&mut self) -> Vec<Parameter> {
         let mut parameters: Vec<Parameter> = Vec::new();
         let mut passing =
             if self.maybe(Feature::PositionalOnly, 0.15) { Passing::PositionOnly } else { Passing::Either };

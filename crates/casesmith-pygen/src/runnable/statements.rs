@@ -119,7 +119,7 @@ impl Builder<'_> {
     /// The body of a compound statement.
     pub(super) fn block(&mut self) {
         let start = self.text.len();
-        self.statements(0.45);
+        self.element("block", |builder| builder.statements(0.45));
         if self.text.len() == start {
             // It shows which branch was taken.
             self.mix(&(self.nodes % 100).to_string(), Type::Int);

@@ -11,7 +11,10 @@ from .model import Case, Property, Run, Symptom
 from .runner import trace_by
 
 # These come and go with every rewrite, or stand in every trace, so they explain nothing.
-INCIDENTAL = {"Import", "ImportFrom", "alias", "Load", "Store", "Name", "Expr", "print", "ascii"}
+INCIDENTAL = {
+    *("Import", "ImportFrom", "alias", "Load", "Store", "Name", "Expr"),
+    *("print", "ascii", "mix", "crc32", "encode"),
+}
 
 
 def behaves_the_same(run: Run, source: bytes) -> bool:
