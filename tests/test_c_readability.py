@@ -121,3 +121,15 @@ def test_bytes_after_a_nul_are_kept_only_where_they_matter(casesmith, tmp_path):
     by_result = {test["returns"]: test["inputs"]["s"] for test in tests}
     assert by_result[1][1::2] == "\0x"
     assert by_result[0].isalpha()
+
+
+def test_a_struct_by_value_and_a_buffer_that_the_library_fills_get_values(casesmith, tmp_path):
+    (tmp_path / "two.c").write_text(
+        "#include <stdio.h>\n"
+        "struct pair { int x, y; };\n"
+        "struct pair swap(struct pair pair) { return (struct pair){pair.y, pair.x}; }\n"
+        'int show(char *out, size_t size, unsigned char byte) { return snprintf(out, size, "%d", byte); }\n'
+    )
+    swap, show = casesmith("c", "gen", "two.c", "--format", "json").json["functions"]
+    assert swap["tests"][0]["returns"] == {"x": 5, "y": 3}
+    assert any(test["changed"].get("out", "").isdigit() for test in show["tests"])

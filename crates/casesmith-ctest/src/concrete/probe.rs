@@ -170,7 +170,7 @@ impl Subject<'_> {
         // The plan's assumptions mention these, but the code never looks.
         for (index, object) in self.plan.harness.objects.iter().enumerate() {
             for (_, input) in
-                object.contents.iter().filter(|(offset, _)| *offset >= path.reach(InputId(index)))
+                object.contents.iter().filter(|(offset, _)| *offset >= self.reach(InputId(index)))
             {
                 if let Input::Scalar(term) = input
                     && let Some(variable) = term.as_var().filter(|variable| variable.width() > 8)
@@ -195,6 +195,15 @@ impl Subject<'_> {
         };
         let text = self.path.initial.object(object)?;
         Some([0, 1].map(|step| text.term(offset as u64 + step, 1)))
+    }
+
+    /// How much of an input the code may have seen. Of one that is passed by value it gets all.
+    pub fn reach(&self, id: InputId) -> u64 {
+        if self.arguments().any(|argument| *argument == Input::ByValue(id)) {
+            u64::MAX
+        } else {
+            self.path.reach(id)
+        }
     }
 
     /// The object that holds a variable, and where.

@@ -47,6 +47,8 @@ pub enum Kind {
     Static(u32),
     Exit(u8),
     AllocationFailed,
+    /// The start of the input with this index gets a new value.
+    Fills(usize),
     Other,
 }
 
@@ -82,12 +84,22 @@ pub fn sides(Comparison { predicate, left, right, .. }: &Comparison) -> [(Side, 
 /// How many of a comparison's first runs on a path are considered, beside its last.
 pub const RUNS_OF_A_COMPARISON: usize = 4;
 
-/// What a path reaches for any of its inputs.
+/// What a path reaches, in order.
 pub fn of_path(path: &Path) -> Vec<Goal> {
     if let End::Error(fault) = &path.end {
         return vec![Goal::Error(fault.kind, fault.location())];
     }
-    path.test_edges().into_iter().map(Goal::Edge).collect()
+    // The C library decides whether `snprintf` writes anything, so no edge tells such paths apart.
+    let filled = |id| {
+        let (then, now) = (path.before.object(id)?, path.after.object(id)?);
+        let ObjectKind::Input(input) = now.kind else { return None };
+        let [then, now] = [then, now].map(|object| path.constraints.eval(&object.term(0, 1)));
+        (then != now).then_some(Goal::Result(Kind::Fills(input.0)))
+    };
+    let mut goals: Vec<Goal> =
+        path.after.changed_since(&path.before).into_iter().filter_map(filled).collect();
+    goals.extend(path.test_edges().into_iter().map(Goal::Edge));
+    goals
 }
 
 /// What it reaches for these inputs.

@@ -116,7 +116,9 @@ impl<'a> Selector<'a> {
         } else {
             small_suite(&workshop, function, &candidates)
         };
-        if workshop.is_late() {
+        if workshop.is_overdue() {
+            notes.push("time ran out while choosing tests, so some inputs are not readable".to_owned());
+        } else if workshop.is_late() && !options.all_paths {
             notes.push("time ran out while choosing tests, so some boundaries may lack one".to_owned());
         }
         let destructors = destructors::of_module(program.module());

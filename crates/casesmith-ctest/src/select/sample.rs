@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use casesmith_readable::Level;
 use casesmith_symex::solver::Constraints;
@@ -17,6 +17,9 @@ use crate::concrete::probe::{Subject, readable_model};
 use crate::concrete::{Context, Emphasis, Scene};
 use crate::literal;
 use crate::plan::{Leaf, Plan};
+
+/// How long after the deadline inputs are still made readable.
+const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Sample {
     pub plan: Arc<Plan>,
@@ -49,6 +52,11 @@ impl Workshop<'_> {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
+    /// So late that the inputs stay as the solver left them.
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline + GRACE)
+    }
+
     pub fn scene<'s>(&'s self, sample: &'s Sample) -> Scene<'s> {
         Scene::new(&self.context, &sample.plan, &sample.path, &sample.model)
     }
@@ -68,6 +76,9 @@ impl Workshop<'_> {
 
     /// Readable inputs for the path, under `constraints` that imply its own.
     pub fn readable(&self, candidate: &Candidate, constraints: Constraints) -> Sample {
+        if self.is_overdue() {
+            return self.sample(&candidate.plan, Arc::clone(&candidate.path), constraints.model());
+        }
         let subject = self.subject(&candidate.plan, &candidate.path);
         let model = self.with_solver(|solver| {
             readable_model(&subject, constraints, solver, &self.options.readable, self.options.seed)

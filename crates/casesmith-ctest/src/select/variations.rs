@@ -113,7 +113,7 @@ impl<'a> Variator<'a> {
         let subject = self.workshop.subject(&seed.plan, &seed.path);
         let is_read = |leaf: &Leaf| {
             let home = variables_of(leaf).first().and_then(|&variable| subject.home_of(variable));
-            home.is_none_or(|(object, offset)| offset < seed.path.reach(object))
+            home.is_none_or(|(object, offset)| offset < subject.reach(object))
         };
         subject
             .leaves()
