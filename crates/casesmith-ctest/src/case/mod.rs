@@ -19,6 +19,8 @@ pub struct Case {
     pub name: String,
     /// The arguments in parameter order, then a driver's symbolic objects. A pointer stands for its target.
     pub inputs: Vec<Named>,
+    /// Which of the inputs are globals. They follow the arguments.
+    pub globals: std::ops::Range<usize>,
     /// What each stub and callback returned, in order of calls.
     pub stubs: Vec<Named>,
     /// The calls of the `malloc` family that fail, counted from 1.
@@ -78,11 +80,15 @@ impl From<Stored> for Case {
 impl Case {
     /// The left side of the paper's notation: `("house", "red")`.
     pub fn arguments_text(&self) -> String {
-        let values: Vec<String> = self.inputs.iter().map(|input| input.value.to_string()).collect();
+        let arguments = self.inputs.iter().enumerate().filter(|(index, _)| !self.globals.contains(index));
+        let values: Vec<String> = arguments.map(|(_, input)| input.value.to_string()).collect();
+        let globals = self.inputs[self.globals.clone()]
+            .iter()
+            .map(|global| format!("{} = {}", global.name, global.value));
         let mut text = format!("({})", values.join(", "));
         let stubs = self.stubs.iter().map(|stub| format!("{} gives {}", stub.name, stub.value));
         let failures = self.failed_allocations.iter().map(|index| format!("allocation {index} fails"));
-        let conditions: Vec<String> = stubs.chain(failures).collect();
+        let conditions: Vec<String> = globals.chain(stubs).chain(failures).collect();
         if !conditions.is_empty() {
             text = format!("{text} when {}", conditions.join(", "));
         }

@@ -148,9 +148,14 @@ fn look(
             return Ok((Confirmation::Confirmed, evidence));
         }
         if outcome.0 == Confirmation::Unconfirmed && tools(&reproducer.kind).contains(&tool) {
-            let verdict =
-                if blame == Blame::Casesmith { Confirmation::NotReproduced } else { Confirmation::Gone };
-            outcome = (verdict, verdicts::excerpt(&format!("the program {}\n{}", run.end, run.stderr)));
+            outcome = if blame == Blame::Casesmith {
+                (
+                    Confirmation::NotReproduced,
+                    verdicts::excerpt(&format!("the program {}\n{}", run.end, run.stderr)),
+                )
+            } else {
+                (Confirmation::Gone, "the reproducer no longer provokes it".to_owned())
+            };
         }
     }
     Ok(outcome)

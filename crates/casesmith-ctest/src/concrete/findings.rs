@@ -84,6 +84,10 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 
     fn note(&mut self, actual: impl Into<String>, expected: Expected, is_new: bool) {
+        if matches!(&expected, Expected::String(text) | Expected::Bytes(text) if self.scene.names_a_source(text))
+        {
+            return;
+        }
         self.findings.push(Finding { check: Check::new(actual, expected), is_new });
     }
 

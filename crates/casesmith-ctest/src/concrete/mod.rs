@@ -71,10 +71,12 @@ impl Scene<'_> {
         let global = |id: GlobalId, memory| {
             Some(self.value(self.declared(memory, path.global(id))?, &mut Shown::default()))
         };
+        let arguments = case.inputs.len();
         for id in self.given_globals() {
             case.inputs
                 .extend(global(id, &path.before).map(|value| Named::new(&self.module[id].name, value)));
         }
+        case.globals = arguments..case.inputs.len();
         match &path.end {
             End::Returned => {
                 case.returns = self.returned();

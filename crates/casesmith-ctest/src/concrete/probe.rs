@@ -29,6 +29,12 @@ pub fn readable_model(
         marks: Vec::new(),
         variables,
     };
+    // Sanitizers give only the sign of a `strcmp`, so a result that is one should be -1, 0 or 1.
+    for result in subject.path.results.iter().flatten().filter(|result| result.size.as_const() == Some(4)) {
+        if let Some(wish) = casesmith_symex::portable_comparison(&result.term(0, 4)) {
+            let _ = probe.solver.assume(&mut probe.constraints, &wish);
+        }
+    }
     for leaf in &leaves {
         // A null pointer makes the test shorter, unless it is an argument that nothing looks at.
         if let &Leaf::IsNull(variable) = leaf {

@@ -1,5 +1,7 @@
 //! One path under one model, with a name for each thing that its test will mention.
 
+use std::ffi::OsStr;
+
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, GlobalId, Module};
 use casesmith_symex::term::Model;
 use casesmith_symex::{CallbackId, End, ErrorKind, Input, InputId, Memory, ObjectId, ObjectKind, Path, Role};
@@ -192,6 +194,13 @@ impl<'a> Scene<'a> {
             _ => return None,
         };
         Some(self.address(&name, self.declared(memory, id)?, offset, wanted))
+    }
+
+    /// Such text comes from `__FILE__`, which depends on how a build names the file.
+    pub fn names_a_source(&self, text: &[u8]) -> bool {
+        let mut names =
+            self.module.files.iter().filter_map(|file| file.file_name()).map(OsStr::as_encoded_bytes);
+        text.contains(&b'.') && names.any(|name| text.windows(name.len()).any(|part| part == name))
     }
 
     pub fn is_out_of_bounds(&self) -> bool {

@@ -112,7 +112,10 @@ impl<'a> Scene<'a> {
                     ty,
                 );
             };
-            match (self.target(memory, bits), self.text_argument(call, index)) {
+            match (
+                self.target(memory, bits),
+                self.text_argument(call, index).filter(|text| !self.names_a_source(text)),
+            ) {
                 (Target::Null, _) => Some(Expected::Null),
                 (_, Some(text)) if self.is_plain_char(pointee) && self.types.is_const(pointee) => {
                     Some(Expected::String(text))

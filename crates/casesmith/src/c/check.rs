@@ -122,6 +122,10 @@ fn suite(suite: &SuiteCheck) -> Vec<String> {
     }
     lines.extend(suite.blame.map(|blame| {
         String::from(match blame {
+            Blame::Casesmith if suite.sanitizer_report.is_some() => {
+                "  casesmith did not predict this. It is a bug in the code of a kind that casesmith does not\n  \
+                 look for, or casesmith's fault if the report is about the test's own statements."
+            }
             Blame::Casesmith => {
                 "  This is casesmith's fault: it predicted otherwise for these same sources. Please report it,\n  \
                  unless a header or the compiler's flags have changed since."
