@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from hypothesis import strategies as st
 
@@ -29,9 +29,10 @@ def register_libcst() -> None:
             st.register_type_strategy(node_class, _nodes)
 
 
-def _nodes(node_class: type[CSTNode]) -> st.SearchStrategy[CSTNode | None]:
+def _nodes(node_class: type[CSTNode]) -> st.SearchStrategy[CSTNode]:
     sources = programs(node=node_class, auto_target=False)
-    return sources.map(partial(_outermost, node_class)).filter(lambda node: node is not None)
+    nodes = sources.map(partial(_outermost, node_class)).filter(lambda node: node is not None)
+    return cast("st.SearchStrategy[CSTNode]", nodes)
 
 
 def _outermost(node_class: type[CSTNode], source: str) -> CSTNode | None:
