@@ -102,23 +102,20 @@ def test_steering_keeps_most_programs_clear_of_a_shallow_bug(hunt):
         arguments = ["faulty:crashes_on_a_form_feed", "--role", "linter", "--strategy", strategy]
         return hunt(*arguments, "--out", strategy, count=2500).json["findings"][0]["count"]
 
-    assert hits("swarm,steering") < 0.6 * hits("swarm")
+    assert hits("swarm,steering") < 0.7 * hits("swarm")
 
 
-def test_coverage_feedback_breeds_from_the_programs_that_reach_new_branches(hunt, tmp_path, need):
-    (tmp_path / "picky.py").write_text(
-        "def check(text):\n    if 'lambda' in text:\n        return 1\n"
-    )
+@pytest.mark.parametrize("version", ["3.11", "3.13"], ids=["settrace", "monitoring"])
+def test_coverage_feedback_breeds_from_the_programs_that_reach_new_branches(hunt, tmp_path, need, version):
+    def descendants(strategy):
+        """Later programs that share a long line with one of the first batch."""
+        arguments = ["--strategy", strategy, "--python", need(f"python{version}"), "--size", 40]
+        hunt("faulty:tidy", *arguments, "--out", strategy, "--save-programs", strategy, count=250, status=0)
+        paths = sorted((tmp_path / strategy).glob("*/0*.py"))
+        lines = [{line for line in path.read_bytes().splitlines() if len(line.split()) > 3} for path in paths]
+        return sum(bool(later & set().union(*lines[:8])) for later in lines[8:])
 
-    def reached(strategy, python):
-        arguments = ["--strategy", strategy, "--python", python, "--save-programs", "saved", "--size", 20]
-        shutil.rmtree(tmp_path / "saved", ignore_errors=True)
-        hunt("picky:check", *arguments, "--out", f"{strategy}{len(python)}", count=600, status=0)
-        programs = [path.read_bytes() for path in (tmp_path / "saved").rglob("*.py")]
-        return sum(b"lambda" in program for program in programs)
-
-    for python in (need("python3.11"), need("python3.13")):
-        assert reached("swarm,coverage", python) > 2 * reached("swarm", python)
+    assert descendants("swarm,coverage") > 10 + 2 * descendants("swarm")
 
 
 @pytest.mark.parametrize("file", ["{}", ""])

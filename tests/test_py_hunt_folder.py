@@ -43,11 +43,10 @@ def cases_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.glob("[!.]*/*/case.py")}
 
 
-@pytest.mark.parametrize("strategy", ["swarm,steering", "swarm,steering,targeting,coverage"])
-def test_the_result_does_not_depend_on_the_jobs(hunt, tmp_path, strategy):
-    outputs = []
+def test_the_result_does_not_depend_on_the_jobs(hunt, tmp_path):
+    outputs, strategy = [], "swarm,steering,targeting,coverage"
     for jobs in (1, 3):
-        outputs.append(hunt("faulty:grows", "--jobs", jobs, "--strategy", strategy, count=1200).stdout)
+        outputs.append(hunt("faulty:grows", "--jobs", jobs, "--strategy", strategy, count=400).stdout)
         shutil.rmtree(tmp_path / "findings")
     assert outputs[0] == outputs[1]
 

@@ -119,7 +119,7 @@ impl Batch {
                 explored.hits.push(Hit { failure, program: bytes.to_vec(), origin: origin(), features });
             }
             Verdict::Unjudged(error) => {
-                explored.unjudged.push(format!("{error}, on {}", python_literal(bytes)))
+                explored.unjudged.push(format!("{error}, on {}", python_literal(bytes)));
             }
             _ if checked.branches.is_empty() && checked.scores.is_none() => {}
             _ => {

@@ -131,7 +131,7 @@ impl<'a> Planner<'a> {
             * (0.5 + 0.5 * nodes / USUAL_SIZE)
             * if traced { TRACING_COST } else { 1.0 };
         // Batches start small, so that a shallow bug is known before much time is lost to it.
-        let most = (FIRST_BATCH << track.batches.min(8)).min(fair_share.max(1)) as usize;
+        let most = (FIRST_BATCH * (1 + u64::from(track.batches))).min(fair_share.max(1)) as usize;
         let size = ((BATCH_SECONDS / each) as usize).clamp(1, LARGEST_BATCH).min(most);
         let estimate = each * size as f64;
         self.programs_left -= size as u64;

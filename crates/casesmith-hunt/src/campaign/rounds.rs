@@ -94,29 +94,29 @@ fn direct(
 ) -> Result<()> {
     let is_repeatable = settings.count.is_some();
     let window = if is_repeatable { ROUND } else { settings.jobs };
-    let (mut planned, mut taken, mut arrived) = (0, 0, BTreeMap::new());
+    let (mut planned, mut merged, mut arrived) = (0, 0, BTreeMap::new());
     let mut last_tick = Instant::now();
     loop {
         // The first rounds are short, so that steering starts early.
-        let window = if is_repeatable { window.min(4 + taken) } else { window };
-        while planned - taken < window
+        let window = if is_repeatable { window.min(4 + merged) } else { window };
+        while planned - merged < window
             && let Some(task) = planner.next_task()
         {
             tasks.send((planned, task)).map_err(|error| Error::Thread(error.to_string()))?;
             planned += 1;
         }
-        if planned == taken {
+        if planned == merged {
             return Ok(());
         }
-        if !arrived.contains_key(&taken)
+        if !arrived.contains_key(&merged)
             && let Ok((number, result)) = results.recv_timeout(TICK)
         {
-            arrived.insert(if is_repeatable { number } else { taken }, result);
+            arrived.insert(if is_repeatable { number } else { merged }, result);
         }
-        if let Some(result) = arrived.remove(&taken) {
+        if let Some(result) = arrived.remove(&merged) {
             let (done, time) = result?;
             planner.take_in(done, time, on_event)?;
-            taken += 1;
+            merged += 1;
         }
         if last_tick.elapsed() >= TICK {
             planner.checkpoint_if_due()?;

@@ -71,7 +71,9 @@ impl Steering {
     }
 
     pub fn note_checked(&mut self, programs: &[FeatureSet]) {
-        programs.iter().for_each(|&features| self.checked.add(features));
+        for &features in programs {
+            self.checked.add(features);
+        }
     }
 
     pub fn note_suspects(&mut self, signature: &str, features: FeatureSet) {

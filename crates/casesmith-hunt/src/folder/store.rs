@@ -20,7 +20,7 @@ pub(crate) struct Store {
     /// From a tool and a signature or an alias to a finding.
     index: FxHashMap<(String, String), usize>,
     /// The findings whose record on disk is behind.
-    stale: BTreeSet<usize>,
+    unsaved: BTreeSet<usize>,
 }
 
 impl Store {
@@ -39,8 +39,8 @@ impl Store {
         let state_file = root.join(STATE_FILE);
         let state = if state_file.exists() { super::read_json(&state_file)? } else { State::default() };
         let findings = super::read_findings(root)?;
-        let (index, stale) = (FxHashMap::default(), BTreeSet::new());
-        let mut store = Self { root: root.to_owned(), _lock: lock, state, findings, index, stale };
+        let (index, unsaved) = (FxHashMap::default(), BTreeSet::new());
+        let mut store = Self { root: root.to_owned(), _lock: lock, state, findings, index, unsaved };
         (0..store.findings.len()).for_each(|place| store.index(place));
         store.save()?;
         Ok(store)
@@ -68,7 +68,7 @@ impl Store {
         if finding.aliases.len() > known {
             self.index(place);
         }
-        self.stale.insert(place);
+        self.unsaved.insert(place);
     }
 
     /// Writes a new finding at once, and returns its place.
@@ -85,14 +85,14 @@ impl Store {
         if self.findings[place].absorb(sighting) {
             self.write(&self.findings[place])?;
         }
-        self.stale.insert(place);
+        self.unsaved.insert(place);
         self.index(place);
         Ok(())
     }
 
     /// Brings the counts, the baseline and `hunt.json` up to date.
     pub fn save(&mut self) -> Result<()> {
-        while let Some(place) = self.stale.pop_first() {
+        while let Some(place) = self.unsaved.pop_first() {
             let finding = &self.findings[place];
             atomic::write_file(&self.root, &finding.folder.join(RECORD), &versioned_json(finding))?;
         }

@@ -109,13 +109,13 @@ impl Tool {
 
     /// Each option keeps its default at least half of the time.
     pub fn draw_options(&self, random: &mut Source) -> Map<String, Value> {
-        let choices = self.description.options.iter().filter(|(_, values)| values.len() > 1);
-        let drawn = choices.filter_map(|(name, values)| {
-            random
-                .flip(0.5 - 0.3 / (values.len() - 1) as f64)
-                .then(|| (name.clone(), random.pick(&values[1..]).clone()))
-        });
-        drawn.collect()
+        let mut drawn = Map::new();
+        for (name, values) in self.description.options.iter().filter(|(_, values)| values.len() > 1) {
+            if random.flip(0.5 - 0.3 / (values.len() - 1) as f64) {
+                drawn.insert(name.clone(), random.pick(&values[1..]).clone());
+            }
+        }
+        drawn
     }
 
     /// A verdict for each program. One that kills the worker gets a failure, and the others are tried again.

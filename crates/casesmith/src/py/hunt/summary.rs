@@ -50,7 +50,7 @@ pub fn print_folder(
     let programs = folder.state.programs();
     match format {
         Format::Json => {
-            print_json(&json!({"programs": programs, "findings": findings_json(folder, baseline)}))?
+            print_json(&json!({"programs": programs, "findings": findings_json(folder, baseline)}))?;
         }
         Format::Text => {
             let mut out = io::stdout().lock();
