@@ -1,4 +1,4 @@
-"""Runs a hunt for a fixed amount of CPU time, which on a busy machine is not its time on the clock. Linux only."""
+"""Runs a hunt for a fixed amount of CPU time, however busy the machine is. Linux only."""
 
 import contextlib
 import json
@@ -47,7 +47,7 @@ def peak_megabytes(pid: int) -> float:
 
 def hunt(*arguments: object, cpu: float = float("inf")) -> Hunt:
     """Sends Ctrl-C once the hunt and its workers have used `cpu` seconds."""
-    command = [CASESMITH, "py", "hunt", "--time", "1d", "--format", "json", *map(str, arguments)]
+    command = [CASESMITH, "py", "hunt", "--time", "1h", "--format", "json", *map(str, arguments)]
     started, peak, stopped = time.monotonic(), 0.0, False
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         with subprocess.Popen(command, stdout=output, stderr=errors) as process:

@@ -1,19 +1,20 @@
 """Compares the ways of choosing a hunt's programs, at equal CPU time, over several seeds.
 
-Each run hunts Black, LibCST and parso. Its figures are the means of three metrics over the programs that Black
-got, the share of Black's branches that coverage.py sees those programs reach, and the distinct findings.
+Each run hunts Black, LibCST and parso. Its figures are the means of three metrics over Black's programs, the
+share of Black's branches that coverage.py sees those programs reach, and the distinct findings.
 """
 
 import argparse
 import contextlib
 import json
+import os
 import runpy
 import shlex
 import statistics
 import sysconfig
 import tempfile
 import warnings
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -74,15 +75,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20, help="CPU time for each run")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at once")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(
-        f"{options.seconds:g} CPU s a run; the mean of {options.seeds} seeds, with the lowest and the highest\n"
-    )
+    print(f"{options.seconds:g} CPU s a run; the mean of {options.seeds} seeds, and the range\n")
     print(f"| strategy | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
-    for name, strategy in STRATEGIES.items():
-        runs = [run(strategy, seed, options.seconds) for seed in range(1, options.seeds + 1)]
-        *sizes, branches, findings = zip(*runs, strict=True)
+    pool, seeds = ThreadPoolExecutor(options.jobs), range(1, options.seeds + 1)
+    rows = [
+        [pool.submit(run, flags, seed, options.seconds) for seed in seeds] for flags in STRATEGIES.values()
+    ]
+    for name, runs in zip(STRATEGIES, rows, strict=True):
+        *sizes, branches, findings = zip(*(started.result() for started in runs), strict=True)
         cells = [f"{statistics.mean(column):.0f}" for column in sizes]
         cells.append(f"{statistics.mean(branches):.1f} ({min(branches):.1f} to {max(branches):.1f})")
         cells.append(f"{statistics.mean(findings):.1f} ({min(findings)} to {max(findings)})")

@@ -32,9 +32,7 @@ def main() -> None:
             shutil.rmtree(out)
             runs.append(hunt("black", "--jobs", jobs, "--count", int(200 * seconds), *common))
         speedup, same = runs[0].clock_seconds / runs[1].clock_seconds, runs[0].report == runs[1].report
-        print(
-            f"black, two jobs against one: {speedup:.2f} times as fast, {'identical' if same else 'OTHER'} output"
-        )
+        print(f"black, two jobs against one: {speedup:.2f} times as fast; same output: {same}")
 
         for count in (int(250 * seconds), int(2500 * seconds)):
             shutil.rmtree(out)

@@ -177,6 +177,7 @@ def test_python_39_disagrees_with_its_old_parser(hunt, need, tmp_path):
         (["black", "--role", "linter"], "--role is for your own tool"),
         (["black", "--shard", "3/2"], "I from 1 to N"),
         (["black", "--baseline", "absent.txt"], "cannot read absent.txt"),
+        (["black", "--baseline", "faulty.py"], "line 1 should be a tool"),
         (["faulty:echo", "--start", "eval"], "whole files"),
         (["faulty:fills_the_disk", *PLAIN], "No space left on device"),
     ],

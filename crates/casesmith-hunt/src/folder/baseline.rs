@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Finding;
+use crate::text::file_name;
 use crate::{Error, Result};
 
 const HEADING: &str = "# casesmith baseline, format 1: a tool, a space and a signature on each line\n";
@@ -47,8 +48,10 @@ impl Baseline {
             .zip(1..)
             .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
         let entries = lines.map(|(line, number)| match line.split_once([' ', '\t']) {
-            Some((tool, signature)) => Ok((tool.to_owned(), signature.trim().to_owned())),
-            None => Err(damaged(format!("line {number} should be a tool, a space and a signature"))),
+            Some((tool, signature)) if is_entry(tool, signature) => {
+                Ok((tool.to_owned(), signature.trim().to_owned()))
+            }
+            _ => Err(damaged(format!("line {number} should be a tool, a space and a signature"))),
         });
         Ok(Self { known: entries.collect::<Result<_>>()? })
     }
@@ -62,6 +65,11 @@ impl Baseline {
     pub(crate) fn signatures_of<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a String> {
         self.known.iter().filter(move |(known, _)| known == tool).map(|(_, signature)| signature)
     }
+}
+
+/// Tells a baseline from a file that was named by mistake.
+fn is_entry(tool: &str, signature: &str) -> bool {
+    file_name(tool) == tool && signature.contains(':')
 }
 
 pub(super) fn text_of(findings: &[Finding]) -> String {

@@ -147,9 +147,9 @@ def causes(source: bytes, family: str) -> list[str]:
     """The signatures that a failure of this family would get if this program were minimal."""
     text = readable(source)
     found = [f"{family}: needs {name}" for name, pattern in ODDITIES if re.search(pattern, text)]
-    # These two mistakes are made as the file is read, so they can break any property.
+    # Mistakes with these two are usually made as the file is read, and then break any property.
     if is_not_utf8(source):
-        found.insert(0, "misreads an encoding other than UTF-8")
+        found.insert(0, "text: needs an encoding other than UTF-8")
     if re.search(r"[\v\x1c-\x1e\x85\u2028\u2029]|#[^\n\r]*\f", text):
-        found.insert(0, "misreads a character that only str.splitlines takes for a line end")
+        found.insert(0, "text: needs a character that only str.splitlines takes for a line end")
     return found
