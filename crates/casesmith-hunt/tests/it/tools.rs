@@ -29,7 +29,7 @@ fn live_bugs_are_recognised() {
     for (tool, cases) in [
         ("black", &[(" \x0cg", "refusal")][..]),
         ("libcst", &[("A\n\n ", "round-trip"), ("(n):0", "refusal")]),
-        ("autopep8", &[("f\"{ {1}}\"", "meaning")]),
+        ("autopep8", &[("class a(a#\n=a):a", "invalid-output")]),
         ("yapf", &[("#\x1d0", "meaning"), ("def A():\\\np", "stability")]),
         ("parso", &[("lambda:(yield)", "refusal")]),
     ] {
