@@ -45,7 +45,21 @@ pub(crate) fn builtin(name: &str) -> Option<Builtin> {
 
 fn program_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
     Some(match (stem, variant) {
-        ("memcpy" | "memmove", _) => |m, a| {
+        ("memcpy", _) => |m, a| {
+            m.check_initialized(&a[2], "takes a length from")?;
+            let length = a[2].term.zext(64);
+            if a[0].object == a[1].object {
+                // A struct may be assigned to itself.
+                let gap = a[0].distance_from(&a[1]);
+                let is_apart = gap.is_zero().or(&length.ule(&gap).and(&length.ule(&gap.neg())));
+                m.check_range(&a[1], &length)?;
+                m.check_room(&a[0], &length)?;
+                let detail = || "copies between ranges that overlap, which C leaves undefined".to_owned();
+                m.limit(&is_apart, CutReason::Unsupported, detail)?;
+            }
+            m.copy(&a[0], &a[1], &length).and(nothing())
+        },
+        ("memmove", _) => |m, a| {
             m.check_initialized(&a[2], "takes a length from")?;
             m.copy(&a[0], &a[1], &a[2].term).and(nothing())
         },
