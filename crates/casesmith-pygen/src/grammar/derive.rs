@@ -26,7 +26,14 @@ const MAX_ITEM: u32 = 120;
 const UNSEEN: usize = 5;
 /// About how many of the tokens before a production its check sees.
 const CONTEXT: usize = 150;
+/// The same for whole lines, which can clash with far earlier ones, as `global a` does with a use of `a`.
+const LINE_CONTEXT: usize = 1000;
 const REMEMBERED: usize = 16;
+
+/// Nearly certain, so that the budget gets used; but a draw, so that shrinking can end the program there.
+fn chance_on_spine(budget: u32) -> f64 {
+    1.0 - 0.5 / f64::from(budget + 1)
+}
 
 /// A lookahead that the next token has to satisfy.
 #[derive(Clone, Copy)]
@@ -144,7 +151,8 @@ impl<'a> Derivation<'a> {
 
     fn sequence(&mut self, items: &[Id], budget: u32, is_spine: bool) {
         let Grammar { lowered, analysis, .. } = self.grammar;
-        let chance = if is_spine { 0.99 } else { analysis.chance_of_option(lowered, items) };
+        let chance =
+            if is_spine { chance_on_spine(budget) } else { analysis.chance_of_option(lowered, items) };
         let mut spare = budget.saturating_sub(items.iter().map(|&item| self.costs[item].tokens).sum());
         // The options are settled first, so that the budget is shared among the items that are there.
         let mut present = Vec::with_capacity(items.len());
@@ -181,7 +189,7 @@ impl<'a> Derivation<'a> {
 
     fn repeat(&mut self, item: Id, least: u32, most: u32, budget: u32, is_spine: bool) {
         let (start, cost) = (self.pieces.len(), self.costs[item].tokens);
-        let more = if is_spine { 1.0 - 0.5 / f64::from(budget + 1) } else { 0.45 };
+        let more = if is_spine { chance_on_spine(budget) } else { 0.45 };
         for count in 0..most.min(least + budget) {
             let left = budget.saturating_sub((self.pieces.len() - start) as u32);
             let is_out_of_steps = self.steps > self.max_steps;
@@ -251,7 +259,8 @@ impl<'a> Derivation<'a> {
                 self.grammar.shortest(id, length, &mut ending);
             }
         }
-        let earlier = self.statements.partition_point(|&statement| statement + CONTEXT <= length);
+        let context = if self.pieces.last().is_some_and(Piece::ends_line) { LINE_CONTEXT } else { CONTEXT };
+        let earlier = self.statements.partition_point(|&statement| statement + context <= length);
         let from = earlier.checked_sub(1).map_or(0, |index| self.statements[index]);
         let text = render(&self.grammar.lowered, self.pieces[from..length].iter().chain(&ending));
         if let Some(&(_, verdict)) = self.verdicts.iter().find(|(judged, _)| *judged == text) {
