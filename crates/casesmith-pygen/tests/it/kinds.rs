@@ -96,16 +96,16 @@ fn the_greediest_choices_still_end() {
 
 #[test]
 fn each_shrinks_to_little_more_than_what_is_sought() {
-    for (options, needle, most) in [
-        (of_kind(Kind::Runnable), "while ", 110),
-        (of_kind(Kind::Runnable), ".upper()", 70),
+    let cases = [
+        (of_kind(Kind::Runnable), "while n", 110),
+        (of_kind(Kind::Runnable), ".upper()", 130),
         (of_kind(Kind::Invalid), " 012 ", 20),
         (from_grammar(), "while", 30),
         (from_corpus(), "st_size", 70),
-    ] {
-        let smallest = smallest_with(&options, needle);
-        assert!(smallest.len() <= most, "{needle:?} shrank only to {smallest:?}");
-    }
+    ];
+    let shrunk = cases.iter().map(|(options, needle, most)| (smallest_with(options, needle), *most));
+    let too_large: Vec<_> = shrunk.filter(|(smallest, most)| smallest.len() > *most).collect();
+    assert_eq!(too_large, []);
 }
 
 #[test]

@@ -19,7 +19,8 @@ OUTSIDE = ("os.", "socket.", "subprocess.", "shutil.", "ctypes.", "pty.", "resou
 def is_for_writing(path, mode, flags):  # With a mode, PyPy's flags are its own.
     return set(mode) & set("wax+") if mode else flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
 def guard(event, arguments):
-    if (event == "open" and is_for_writing(*arguments)) or (event.startswith(OUTSIDE) and event != "os.listdir"):
+    writes = event == "open" and is_for_writing(*arguments)
+    if writes or (event.startswith(OUTSIDE) and event != "os.listdir"):
         raise PermissionError(event)
 def run(source, output):
     for limit, most in (("CPU", 3), ("DATA", 1 << 30), ("FSIZE", 1 << 24), ("CORE", 0)):
