@@ -141,7 +141,7 @@ def holds(test: ast.expr, minor: int) -> bool:
     """Whether a stub's `if` is taken on Python 3.`minor`. No allowed function depends on the platform."""
     match test:
         case ast.Compare(ast.Attribute(attr="version_info"), [ast.GtE() | ast.Lt() as operator], [bound]):
-            return ((3, minor) >= ast.literal_eval(bound)) == isinstance(operator, ast.GtE)
+            return bool((3, minor) >= ast.literal_eval(bound)) == isinstance(operator, ast.GtE)
     return False
 
 
