@@ -13,12 +13,13 @@ import dask
 import pytest
 from distributed import Client, LocalCluster
 
-# It fails in one way until the test makes the file `later`, and then only in another.
+# It has one bug until the test makes the file `later`, and then only another.
 TOOL = """
 import os
 def check(source):
-    if "if" in source:
-        raise (ValueError if os.path.exists({later!r}) else KeyError)("no")
+    word, error = ("or", ValueError) if os.path.exists({later!r}) else ("if", KeyError)
+    if word in source:
+        raise error("no")
 """
 
 
@@ -35,8 +36,8 @@ def cluster(casesmith_path):
 
 def wait_for(condition):
     for _ in range(1200):
-        if condition():
-            return
+        if result := condition():
+            return result
         time.sleep(0.1)
     pytest.fail("it never happened")
 
@@ -63,17 +64,20 @@ def test_a_killed_worker_loses_no_finding(casesmith_path, cluster, tmp_path):
     command = [casesmith_path, "py", "hunt", "picky.py:check", "--role=linter", "--time=5m", "--format=json"]
     command += ["--python", sys.executable, "--cluster", cluster.scheduler_address]
 
-    def attempts_with_findings():
-        return {found.parents[2].name for found in tmp_path.glob("findings/.shards*/[!.]*/*/*/case.py")}
+    def attempts():
+        arrived = (
+            folder.name for shards in tmp_path.glob("findings/.shards*") for folder in shards.iterdir()
+        )
+        return {name.removesuffix("-old") for name in arrived if not name.startswith(".")}
 
     with Client(cluster) as client, subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as hunt:
         try:
-            wait_for(lambda: len(attempts_with_findings()) == 2)
+            first = wait_for(lambda: len(found := attempts()) == 2 and found)
             (tmp_path / "later").touch()
             # Both die, so that nothing that is left could find the first bug again.
             for worker in client.run(os.getpid).values():
                 os.kill(worker, signal.SIGKILL)
-            wait_for(lambda: len({name for name in attempts_with_findings() if "old" not in name}) > 2)
+            wait_for(lambda: attempts() - first)
         finally:
             hunt.send_signal(signal.SIGINT)
         signatures = " ".join(finding["signature"] for finding in json.load(hunt.stdout)["findings"])
