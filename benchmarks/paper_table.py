@@ -144,10 +144,10 @@ def main() -> None:
         f"{'':24}| {'the paper':25} | {'casesmith':11} | {'N by the tool of the paper':27} | N as published"
     )
     print(f"{'function':12}{'shapes':12}| tests lines  basic bigram | tests lines | {levels} | {levels}")
-    table = []
-    for index, (row, (tests, lines)) in enumerate(zip(PAPER, measured, strict=True)):
+    table: list[tuple[str, str, list[float]]] = []
+    for index, (row, (count, lines)) in enumerate(zip(PAPER, measured, strict=True)):
         published, tool = zip(*flat[index * len(LEVELS) :][: len(LEVELS)], strict=True)
-        table.append((row.name, row.shapes, [*row[2:], tests, lines, *tool, *published]))
+        table.append((row.name, row.shapes, [*row[2:], count, lines, *tool, *published]))
     table.append(
         ("mean", "", [statistics.fmean(column) for column in zip(*(row[2] for row in table), strict=True)])
     )
