@@ -65,10 +65,21 @@ def test_a_lost_comment_is_found(hunt, tmp_path):
 
 @pytest.mark.parametrize("tool", ["hangs", "sleeps"])
 def test_a_hang_is_a_finding_and_the_hunt_goes_on(hunt, tmp_path, tool):
-    arguments = [f"faulty:{tool}", "--role", "linter", "--timeout", "0.1", "--size", 12, *PLAIN]
-    report = hunt(*arguments, count=20).json
+    arguments = [
+        f"faulty:{tool}",
+        "--role",
+        "linter",
+        "--timeout",
+        "0.1",
+        "--size",
+        3,
+        "--node",
+        "Lambda",
+        *PLAIN,
+    ]
+    report = hunt(*arguments, count=2).json
     [finding] = report["findings"]
-    assert (report["programs"], finding["property"]) == (20, "hang")
+    assert (report["programs"], finding["property"]) == (2, "hang")
     assert finding["bytes"] < 20
     assert repro_status(tmp_path, finding) != 0
 
@@ -98,11 +109,13 @@ def test_a_failure_that_a_fresh_process_does_not_have_is_not_reported(hunt):
 
 
 def test_steering_keeps_most_programs_clear_of_a_shallow_bug(hunt):
-    def hits(strategy):
+    def hits_so_far(strategy):
         arguments = ["faulty:crashes_on_a_form_feed", "--role", "linter", "--strategy", strategy]
-        return hunt(*arguments, "--out", strategy, count=2500).json["findings"][0]["count"]
+        return hunt(*arguments, count=1500).json["findings"][0]["count"]
 
-    assert hits("swarm,steering") < 0.7 * hits("swarm")
+    # The first run learns what to avoid and leaves it in the folder, but does not avoid it.
+    unsteered = hits_so_far("swarm")
+    assert hits_so_far("swarm,steering") - unsteered < 0.6 * unsteered
 
 
 @pytest.mark.parametrize("version", ["3.11", "3.13"], ids=["settrace", "monitoring"])

@@ -20,7 +20,7 @@ STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 def refusal_in(error: BaseException, tool: Tool) -> BaseException | None:
     """The parser's complaint behind an exception. Some tools crash as they report one."""
-    refusals = (SyntaxError, tokenize.TokenError, *tool.refusals)
+    refusals: tuple[type[BaseException], ...] = (SyntaxError, tokenize.TokenError, *tool.refusals)
     return next((link for link in reversed(list(chain_of(error))) if isinstance(link, refusals)), None)
 
 

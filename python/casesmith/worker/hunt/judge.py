@@ -89,8 +89,9 @@ def failure_of(checked: Property, case: Case) -> Failure | None:
         if checked.name != "invalid-output" and checked.holds(*checked.arguments(case.setting), case.source):
             return None
         return failure(checked, checked.explain(case), case)
-    except (RecursionError, *case.tool.documented):
-        # The tool coped with the nesting, and our comparison did not.
+    except RecursionError:  # The tool coped with the nesting, and our comparison did not.
+        return None
+    except case.tool.documented:
         return None
 
 

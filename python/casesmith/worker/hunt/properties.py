@@ -154,7 +154,9 @@ def explain_composition(case: Case) -> Symptom:
     for _ in range(MOST_ROUNDS):
         rounds.append(case.setting.then.run(case.setting.run(rounds[-1])))
     labels = (f"round {MOST_ROUNDS - 1}", f"round {MOST_ROUNDS}")
-    return Symptom(f"with {case.setting.options['then']}", shapes.diff(*rounds[-2:], labels), exact=True)
+    return Symptom(
+        f"with {case.setting.options['then']}", shapes.diff(rounds[-2], rounds[-1], labels), exact=True
+    )
 
 
 def explain_stability(case: Case) -> Symptom:

@@ -62,7 +62,8 @@ def distributions_of(package: str) -> tuple[str, ...]:
     if "-packages" not in str(getattr(sys.modules[package], "__file__", "")):
         return ()
     metadata = importlib.import_module("importlib.metadata")
-    return tuple(getattr(metadata, "packages_distributions", dict)().get(package, [])[:1])
+    owners = metadata.packages_distributions() if hasattr(metadata, "packages_distributions") else {}
+    return tuple(owners.get(package, [])[:1])
 
 
 def as_bytes(result: str | bytes) -> bytes:

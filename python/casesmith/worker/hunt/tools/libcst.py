@@ -29,7 +29,7 @@ def run_libcst(source: bytes) -> bytes:
 
 def libcst_readings(source: bytes) -> tuple[list[str], list[str]]:
     def children(node: object) -> list[object]:
-        fields = [getattr(node, name) for name in node.__dataclass_fields__]  # type: ignore[attr-defined]
+        fields = [getattr(node, name) for name in node.__dataclass_fields__]
         items = [
             item for field in fields for item in (field if isinstance(field, (list, tuple)) else [field])
         ]

@@ -20,7 +20,7 @@ def raise_again(error: Exception, *_: object) -> NoReturn:
 @functools.lru_cache(maxsize=None)
 def make_pylint(flags: str) -> Any:
     # Pylint would catch its own crash, write it to a file and report F0002.
-    pylint.lint.pylinter.prepare_crash_report = raise_again  # type: ignore[attr-defined,assignment]
+    pylint.lint.pylinter.prepare_crash_report = raise_again  # type: ignore[assignment]
     arguments = [
         str(save(b"")),
         "--rcfile=/dev/null",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import tokenize
+from typing import Any
 
 from ..model import Tool
 from ..source import changes_when_decoded
@@ -25,8 +26,9 @@ def tokenize_readings(source: bytes) -> tuple[list[str], list[str]]:
     """The tokens, before and after a trip through untokenize."""
     tokens = tokenized(source)
     before = [f"{tokenize.tok_name[token.type]}: {token.string!r}" for token in tokens]
+    printed: Any = tokenize.untokenize(tokens)  # Bytes, since the first token is the encoding.
     try:
-        again = tokenized(tokenize.untokenize(tokens))
+        again = tokenized(printed)
     except (SyntaxError, tokenize.TokenError) as error:
         return before, [f"error: {error}"]
     return before, [f"{tokenize.tok_name[token.type]}: {token.string!r}" for token in again]
