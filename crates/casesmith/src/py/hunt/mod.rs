@@ -40,7 +40,7 @@ The status is 1 if the folder holds a finding that is not in the baseline.";
 const USUAL_TIME: Duration = Duration::from_mins(10);
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("start", |start| start.hide(true)))]
 pub struct Arguments {
     /// A built-in tool, or your own as module:function or file.py:function [default: all installed]
     #[arg(value_name = "TOOL")]
