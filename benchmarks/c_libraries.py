@@ -4,8 +4,9 @@
 Usage: c_libraries.py FOLDER [calls|whole] [LIBRARY...] [-- FLAGS OF c gen]   (CASESMITH names the program)
 
 FOLDER holds a checkout of each repository in LIBRARIES, under the repository's name. `calls` explores the one
-call that KLEE was given, for 60 s on one core. `whole` gives no option but one job. `casesmith c check` then runs
-the tests and the reproducers natively. CPU time and memory are those of `c gen`, with clang and the solver.
+call that KLEE was given, for 60 s on one core. `whole` gives no option but one job. `casesmith c check` then
+runs the tests and the reproducers natively. CPU time is that of `c gen` with clang and the solver, and memory
+is the peak of the largest of the three.
 """
 
 import json

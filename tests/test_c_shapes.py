@@ -18,6 +18,8 @@ def test_buffers_stay_consistent_with_their_lengths(project):
         int option(int argc, char **argv) { return argc > 1 && argv[argc - 1][0] == '-'; }
         int fill(char *out, size_t *out_len) { memset(out, 'x', *out_len); return *out_len > 2; }
         int sorted(int *a, int lo, int hi) { return a[lo] <= a[hi]; }
+        int corner(const int *m, int rows, int cols) { return rows && cols && m[rows * cols - 1] == 1; }
+        int empty(char *text, size_t n) { if (n) text[0] = 0; return n > 0; }
         struct ring { char items[8]; int head; };
         int peek(const struct ring *ring) { return ring->items[ring->head] == 'a'; }
         struct vector { int *items; size_t count, capacity; };

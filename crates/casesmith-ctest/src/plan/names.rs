@@ -67,6 +67,14 @@ pub fn is_length_of(name: &str, buffer: &str) -> bool {
     by_stem || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
 }
 
+/// One side of a matrix or an image.
+pub fn is_dimension(name: &str) -> bool {
+    has_word(
+        name,
+        &["rows", "nrows", "cols", "ncols", "columns", "width", "height", "w", "h", "stride", "pitch"],
+    )
+}
+
 pub fn is_position(name: &str) -> bool {
     has_word(name, &POSITIONS)
 }

@@ -96,11 +96,11 @@ impl Builder<'_> {
 
     /// What a `void *` or an opaque pointer is taken to point to.
     pub fn element_type(&self, slot: &Slot, pointee: CTypeId) -> CTypeId {
-        let viewed = self
-            .use_of(slot)
-            .viewed_as
-            .and_then(|view| self.types.pointee(view))
-            .filter(|_| slot.is_inferred());
+        let fact = self.use_of(slot);
+        // As in a comparator's `*(const int *)a`.
+        let is_one_int = fact.extent == 4 && fact.stride == 0 && !fact.is_string;
+        let viewed = fact.viewed_as.and_then(|view| self.types.pointee(view));
+        let viewed = viewed.or(is_one_int.then_some(CTypeId::INT)).filter(|_| slot.is_inferred());
         if self.types.size_of(pointee) > 0 { pointee } else { viewed.unwrap_or(CTypeId::UNSIGNED_CHAR) }
     }
 

@@ -16,6 +16,8 @@ struct Buffer {
     index: usize,
     /// The most elements that a length may count.
     most: u64,
+    /// The user gave no shape for it.
+    is_inferred: bool,
     /// Its size follows its length exactly.
     is_elastic: bool,
     length: Option<Term>,
@@ -27,6 +29,7 @@ impl Builder<'_> {
     pub fn relate(&mut self, slots: &mut [Slot]) {
         let mut buffers: Vec<_> = (0..slots.len()).filter_map(|index| self.buffer(slots, index)).collect();
         self.tie_ends(slots, &mut buffers);
+        self.bound_dimensions(slots, &buffers);
         // Each rule has its turn at every buffer before a weaker rule is tried.
         for rule in 0..4 {
             for buffer in buffers.iter_mut().filter(|buffer| buffer.length.is_none()) {
@@ -67,7 +70,16 @@ impl Builder<'_> {
 
     fn buffer(&self, slots: &[Slot], index: usize) -> Option<Buffer> {
         let slot = &slots[index];
-        let fixed = |most| Some(Buffer { index, most, is_elastic: false, length: None, length_name: None });
+        let fixed = |most| {
+            Some(Buffer {
+                index,
+                most,
+                is_elastic: false,
+                length: None,
+                length_name: None,
+                is_inferred: slot.is_inferred(),
+            })
+        };
         let element = match *self.types.bare(slot.ty) {
             CType::Array { length, .. } => return fixed(length.unwrap_or(self.variant.array_size)),
             CType::Pointer(element) if matches!(slot.tie, Tie::Free) && self.makers_for(slot).is_none() => {
@@ -87,8 +99,9 @@ impl Builder<'_> {
         let is_counted = (0..2).any(|rule| self.find_length(slots, index, rule).is_some());
         let is_bytes = self.types.is_character(element);
         let is_record = matches!(self.types.bare(element), CType::Record(_));
+        let is_text = is_counted && self.is_plain_char(element);
         let is_named = self.find_length(slots, index, 0).is_some();
-        if !(self.is_array(slot, element) || is_unseen && (is_named || is_counted && !is_record))
+        if !(is_text || self.is_array(slot, element) || is_unseen && (is_named || is_counted && !is_record))
             || self.types.size_of(element) == 0
         {
             return None;
@@ -105,6 +118,7 @@ impl Builder<'_> {
             is_elastic: !is_string && !self.variant.is_generous,
             length: None,
             length_name: None,
+            is_inferred: slot.is_inferred(),
         })
     }
 
@@ -186,6 +200,21 @@ impl Builder<'_> {
         }
     }
 
+    /// Keeps the product of `rows` and `cols`, or of `width` and `height`, within the smallest buffer.
+    fn bound_dimensions(&mut self, slots: &mut [Slot], buffers: &[Buffer]) {
+        let is_side = |slot: &&mut Slot| {
+            names::is_dimension(&slot.name) && self.is_count(slot.ty) && slot.is_inferred()
+        };
+        let sides: Vec<_> = slots.iter_mut().filter(is_side).collect();
+        let inferred = buffers.iter().filter(|buffer| buffer.is_inferred);
+        let Some(room) = inferred.map(|buffer| buffer.most).min().filter(|_| sides.len() > 1) else { return };
+        let fits = |side: &u64| side.checked_pow(sides.len() as u32).is_some_and(|cells| cells <= room);
+        let longest = (0..128).take_while(fits).last().unwrap_or(0);
+        for side in sides {
+            side.tie = Tie::Length(self.ranged(0, longest.into(), LENGTH));
+        }
+    }
+
     fn tie_ends(&self, slots: &mut [Slot], buffers: &mut Vec<Buffer>) {
         for index in 1..slots.len() {
             let size = |slot: &Slot| self.types.pointee(slot.ty).map(|element| self.types.size_of(element));
@@ -244,7 +273,10 @@ impl Builder<'_> {
             .integer_type(slot.ty)
             .map_or(0, bits)
             .min(buffer.most.saturating_sub(is_below.into()).into());
-        if is_bound {
+        if is_bound && !slot.is_argument && self.variant.is_by_hand() {
+            // The code may check the field itself, and only a value out of range covers that check.
+            self.plan.may_break_invariants = true;
+        } else if is_bound {
             let value = self.ranged(0, highest, LENGTH);
             let within = if is_below { Term::ult } else { Term::ule };
             self.plan.harness.assumptions.extend(buffer.length.as_ref().map(|length| within(&value, length)));
