@@ -171,7 +171,7 @@ impl<'a> Derivation<'a> {
         let mut deep_items = present.iter().filter(|&&(id, _)| analysis.deep[id]).count() as u32;
         for (id, most) in present {
             self.pending.pop();
-            let share = match deep_items {
+            let portion = match deep_items {
                 0 => spare,
                 _ if analysis.deep[id] => spare / deep_items,
                 _ => (spare / 4).min(4),
@@ -179,9 +179,9 @@ impl<'a> Derivation<'a> {
             deep_items -= u32::from(analysis.deep[id]);
             let (start, least) = (self.pieces.len(), self.costs[id].tokens);
             match most {
-                None => self.node(id, least + share, is_spine),
+                None => self.node(id, least + portion, is_spine),
                 Some(_) if self.must_stop() => {}
-                Some(most) => self.repeat(id, 1, most, least + share, is_spine),
+                Some(most) => self.repeat(id, 1, most, least + portion, is_spine),
             }
             spare = (spare + least).saturating_sub((self.pieces.len() - start) as u32);
         }
