@@ -1,6 +1,6 @@
 //! Hands tasks to the jobs, and their results to the planner.
 //!
-//! A hunt with a count is repeatable: task *n* is planned when exactly the results up to *n* − [`ROUND`] have
+//! A hunt with a count is repeatable: task *n* is handed_out when exactly the results up to *n* − [`ROUND`] have
 //! been taken in, in order, however many jobs there are. A hunt that only the clock ends cannot be repeated
 //! anyway, so it takes results as they come and no job ever waits for a slow reduction.
 
@@ -94,18 +94,18 @@ fn direct(
 ) -> Result<()> {
     let is_repeatable = settings.count.is_some();
     let window = if is_repeatable { ROUND } else { settings.jobs };
-    let (mut planned, mut merged, mut arrived) = (0, 0, BTreeMap::new());
+    let (mut handed_out, mut merged, mut arrived) = (0, 0, BTreeMap::new());
     let mut last_tick = Instant::now();
     loop {
         // The first rounds are short, so that steering starts early.
         let window = if is_repeatable { window.min(4 + merged) } else { window };
-        while planned - merged < window
+        while handed_out - merged < window
             && let Some(task) = planner.next_task()
         {
-            tasks.send((planned, task)).map_err(|error| Error::Thread(error.to_string()))?;
-            planned += 1;
+            tasks.send((handed_out, task)).map_err(|error| Error::Thread(error.to_string()))?;
+            handed_out += 1;
         }
-        if planned == merged {
+        if handed_out == merged {
             return Ok(());
         }
         if !arrived.contains_key(&merged)
