@@ -1,6 +1,6 @@
 //! Hands tasks to the jobs, and their results to the planner.
 //!
-//! A hunt with a count is repeatable: task *n* is handed_out when exactly the results up to *n* − [`ROUND`] have
+//! A hunt with a count is repeatable: task *n* is planned when exactly the results up to *n* − [`ROUND`] have
 //! been taken in, in order, however many jobs there are. A hunt that only the clock ends cannot be repeated
 //! anyway, so it takes results as they come and no job ever waits for a slow reduction.
 
