@@ -76,6 +76,7 @@ def test_the_example_is_covered_whole_and_builds_strictly(write_suite, casesmith
     assert '#include "../text.c"' in text
     assert re.search(r"CHECK_PTR\(result, line \+ \d\)", text)
     assert "when_value_is_below_low" in text
+    assert not any("\\x" in test["text"] for function in report["functions"] for test in function["tests"])
 
 
 @pytest.mark.parametrize(

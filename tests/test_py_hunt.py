@@ -204,3 +204,21 @@ def test_a_wrong_call_gets_one_message(hunt, arguments, message):
 def test_a_tool_that_is_not_installed_is_named(hunt, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     assert "`black` is not installed" in hunt("black", "--python", "bare/bin/python", status=2).stderr
+
+
+def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
+    (tmp_path / "greedy.py").write_text(
+        "kept = []\n"
+        "def check(text):\n"
+        "    for power in range(30, 9, -1) if 'lambda' in text else ():\n"
+        "        try:\n"
+        "            while True:\n"
+        "                kept.append(bytes(1 << power))\n"
+        "        except MemoryError:\n"
+        "            pass\n"
+        "    if 'lambda' in text:\n"
+        "        raise MemoryError\n"
+    )
+    findings = hunt("greedy.py:check", "--role", "linter", *PLAIN, count=8).json["findings"]
+    assert {(tmp_path / finding["file"]).read_text()[:6] for finding in findings} == {"lambda"}
+    assert all(repro_status(tmp_path, finding) for finding in findings)

@@ -114,6 +114,13 @@ impl Workshop<'_> {
         texts.map(of_text).sum::<i64>() - 2 * i64::from(sample.path.steps.max(1).ilog2())
     }
 
+    /// Whether its text holds a byte that has no name, as `\n` and `\0` have.
+    pub fn needs_hex(&self, sample: &Sample) -> bool {
+        let inputs = self.scene(sample).arguments(false);
+        let mut bytes = inputs.iter().flat_map(|input| input.value.strings()).flatten();
+        bytes.any(|&byte| !literal::is_printable(byte) && byte != 0 && !byte.is_ascii_whitespace())
+    }
+
     /// The path's constraints and one more, if they can hold together.
     pub fn narrowed(&self, candidate: &Candidate, condition: &Term) -> Option<Constraints> {
         let mut constraints = candidate.path.constraints.clone();

@@ -333,7 +333,12 @@ impl Search<'_> {
                 candidates.iter().filter(|candidate| candidate.goals.iter().any(enters)).collect();
             let (shortest, rest) = through.split_at(through.len().min(PATHS_FOR_EACH / 2));
             let mut paths = shortest.iter().chain(spread(rest, PATHS_FOR_EACH / 2));
-            paths.find_map(|candidate| divergence::find(workshop, &program, candidate, &tells_apart))
+            // A slip that already runs off a buffer is not worth a test that needs bytes such as `\x01`.
+            let is_worth_it =
+                |sample: &Sample| survivor.undefined_in.is_none() || !workshop.needs_hex(sample);
+            paths.find_map(|candidate| {
+                divergence::find(workshop, &program, candidate, &tells_apart).filter(is_worth_it)
+            })
         };
         spread(&own, count).collect::<Vec<_>>().into_par_iter().filter_map(find).collect()
     }

@@ -90,7 +90,19 @@ impl Verdict {
             _ => None,
         }
     }
+
+    pub fn ran_out_of_memory(&self) -> bool {
+        match self {
+            Self::Unjudged(exception) => exception.contains(OUT_OF_MEMORY),
+            Self::Failed(failure) | Self::FailedOnOutput(failure, _) | Self::CompilerFailed(failure) => {
+                failure.signature.contains(OUT_OF_MEMORY)
+            }
+            Self::Passed | Self::Skipped | Self::Invalid => false,
+        }
+    }
 }
+
+pub(super) const OUT_OF_MEMORY: &str = "MemoryError";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Checked {

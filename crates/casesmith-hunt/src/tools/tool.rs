@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use super::death::Death;
-use super::failure::Reply;
+use super::failure::{OUT_OF_MEMORY, Reply};
 use super::{Checked, Failure, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
@@ -151,10 +151,13 @@ impl Tool {
         // Half the limit, so that a case which only just hangs here still does on a faster machine.
         request["hang_seconds"] =
             json!(failure.is_hang().then(|| self.workshop.limits.time.as_secs_f64() / 2.0));
-        let mut bench = self.take(false)?;
-        let (script, _) = bench.worker.call("hunt.service.repro", &request, &[program], START_TIME)?;
-        self.put_back(bench, false);
-        Ok(script)
+        let write_in = |mut bench: Bench| -> Result<String> {
+            let (script, _) = bench.worker.call("hunt.service.repro", &request, &[program], START_TIME)?;
+            self.put_back(bench, false);
+            Ok(script)
+        };
+        // The tool may have left a used worker in any state.
+        write_in(self.take(false)?).or_else(|_| write_in(start(&self.workshop, &self.spec, false)?.0))
     }
 
     fn try_batch(
@@ -177,16 +180,21 @@ impl Tool {
         let (end, stderr) = match bench.worker.call("hunt.service.check", &request, programs, patience) {
             Ok((Answer::Checked(replies), _)) => {
                 bench.worked += self.description.cost * programs.len() as f64;
-                self.put_back(bench, ask.traced);
-                return Ok(Ok(replies
-                    .into_iter()
-                    .map(|reply| reply.into_checked(&self.spec.name, setup))
-                    .collect()));
+                let checked: Vec<_> =
+                    replies.into_iter().map(|reply| reply.into_checked(&self.spec.name, setup)).collect();
+                // The tool may still hold the memory, and the next program would get the blame.
+                if !checked.iter().any(|checked| checked.verdict.ran_out_of_memory()) {
+                    self.put_back(bench, ask.traced);
+                }
+                return Ok(Ok(checked));
             }
             Ok((Answer::Fault(reason), _)) => {
                 return Err(Error::Scratch { path: std::env::temp_dir(), reason });
             }
             Err(casesmith_interp::Error::Died { end, stderr }) => (end, stderr),
+            Err(casesmith_interp::Error::Raised { traceback, .. }) if traceback.contains(OUT_OF_MEMORY) => {
+                (End::Exited(1), traceback)
+            }
             Err(casesmith_interp::Error::TimedOut(_)) => (End::TimedOut, String::new()),
             Err(other) => return Err(other.into()),
         };

@@ -27,7 +27,8 @@ fn no_tool_is_blamed_for_ordinary_code_under_any_option() {
 #[test]
 fn live_bugs_are_recognised() {
     for (tool, cases) in [
-        ("black", &[(" \x0cg", "refusal")][..]),
+        ("black", &[(" \x0cg", "refusal"), ("a\\\n;#fmt:skip", "crash")][..]),
+        ("isort", &[("import a,a as b", "meaning")]),
         ("libcst", &[("A\n\n ", "round-trip"), ("(n):0", "refusal")]),
         ("autopep8", &[("class a(a#\n=a):a", "invalid-output")]),
         ("yapf", &[("#\x1d0", "meaning"), ("def A():\\\np", "stability")]),
@@ -47,4 +48,13 @@ fn live_bugs_are_recognised() {
 #[test]
 fn no_tool_is_blamed_for_invalid_code() {
     assert!(matches!(open("mccabe").unwrap().first_failure(b"return"), Err(Error::InvalidProgram(_))));
+}
+
+#[test]
+fn what_a_tool_intends_is_no_finding() {
+    for (tool, program) in
+        [("parso", "from __future__ import barry_as_FLUFL"), ("pyupgrade", "{a for a in b}")]
+    {
+        assert_eq!(open(tool).unwrap().first_failure(program.as_bytes()).unwrap(), None);
+    }
 }

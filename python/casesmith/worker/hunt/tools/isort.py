@@ -29,8 +29,9 @@ def meaning_with_imports_as_a_set(source: bytes) -> ast.AST:
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             origin = (getattr(node, "level", 0), getattr(node, "module", None))
             imported |= {repr((origin, alias.name, alias.asname or alias.name)) for alias in node.names}
-    tree.body.append(ast.Global(sorted(imported)))
-    return without_statements(tree, ast.Import, ast.ImportFrom)
+    without_statements(tree, ast.Import, ast.ImportFrom)
+    tree.body.append(ast.Import([ast.alias(name, None) for name in sorted(imported)]))
+    return tree
 
 
 TOOL = Tool(

@@ -43,7 +43,8 @@ TOOL = Tool(
     ("parso",),
     newest=max(int(minor) for minor in re.findall(r"grammar3(\d+)", GRAMMARS)),
     cost=2,
-    unsupported=changes_when_decoded,
+    # It says that it will not implement this joke.
+    unsupported=lambda source: b"barry_as_FLUFL" in source or changes_when_decoded(source),
     readings=parso_readings,
     traced=("parso",),
     is_strict=True,

@@ -20,15 +20,8 @@ def run_pyupgrade(source: bytes, upgrade: bool, target: int) -> bytes:
 # Each of its plugins starts from one of these nodes.
 REWRITTEN = (
     *(ast.Call, ast.Attribute, ast.Subscript, ast.Mod, ast.Import, ast.ImportFrom, ast.ClassDef),
-    *(
-        ast.ExceptHandler,
-        ast.AnnAssign,
-        ast.FunctionDef,
-        ast.AsyncFunctionDef,
-        ast.ListComp,
-        ast.Is,
-        ast.IsNot,
-    ),
+    *(ast.ExceptHandler, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef, ast.Is, ast.IsNot),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
 )
 
 TOOL = Tool(
