@@ -219,6 +219,6 @@ def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
         "    if 'lambda' in text:\n"
         "        raise MemoryError\n"
     )
-    findings = hunt("greedy.py:check", "--role", "linter", *PLAIN, count=8).json["findings"]
+    findings = hunt("greedy.py:check", "--role", "linter", *PLAIN, count=60).json["findings"]
     assert {(tmp_path / finding["file"]).read_text()[:6] for finding in findings} == {"lambda"}
     assert all(repro_status(tmp_path, finding) for finding in findings)

@@ -15,6 +15,8 @@ from .source import NOT_PYTHON, encoding_of
 
 Failure = Dict[str, Any]  # As the Rust side reads it.
 OUR_FAULTS = (errno.ENOSPC, errno.EDQUOT)
+# Given up when a tool has taken all the memory, so that there is some left to report it with.
+RESERVE = [bytes(32 << 20)]
 
 
 def judge(setting: Setting, source: bytes, last: str | None = None) -> str | Failure:
@@ -72,6 +74,8 @@ def failure_to_run(case: Case) -> Failure | None:
     except case.tool.documented:
         return None
     except BaseException as error:  # A Rust panic is not an Exception, nor is sys.exit.
+        if isinstance(error, MemoryError):
+            RESERVE.clear()
         if isinstance(error, OSError) and error.errno in OUR_FAULTS:
             raise
         if refusal := errors.refusal_in(error, case.tool):
