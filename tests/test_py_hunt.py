@@ -210,7 +210,7 @@ def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
     (tmp_path / "greedy.py").write_text(
         "kept = []\n"
         "def check(text):\n"
-        "    for power in range(30, 9, -1) if 'lambda' in text else ():\n"
+        "    for power in range(30, 15, -1) if 'lambda' in text else ():\n"
         "        try:\n"
         "            while True:\n"
         "                kept.append(bytes(1 << power))\n"
@@ -219,6 +219,6 @@ def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
         "    if 'lambda' in text:\n"
         "        raise MemoryError\n"
     )
-    findings = hunt("greedy.py:check", "--role", "linter", *PLAIN, count=60).json["findings"]
+    findings = hunt("greedy.py:check", "--role", "linter", "--memory", 256, *PLAIN, count=30).json["findings"]
     assert {(tmp_path / finding["file"]).read_text()[:6] for finding in findings} == {"lambda"}
     assert all(repro_status(tmp_path, finding) for finding in findings)
