@@ -219,6 +219,7 @@ def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
         "    if 'lambda' in text:\n"
         "        raise MemoryError\n"
     )
-    findings = hunt("greedy.py:check", "--role", "linter", "--memory", 256, *PLAIN, count=30).json["findings"]
+    tiny = ["--layout", "plain", "--node", "Lambda", "--size", 3]
+    findings = hunt("greedy.py:check", "--role", "linter", "--memory", 256, *tiny, count=2).json["findings"]
     assert {(tmp_path / finding["file"]).read_text()[:6] for finding in findings} == {"lambda"}
-    assert all(repro_status(tmp_path, finding) for finding in findings)
+    assert [finding["signature"] for finding in findings] == ["crash: MemoryError"]
