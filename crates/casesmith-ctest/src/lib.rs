@@ -12,7 +12,6 @@ pub mod report;
 pub mod select;
 pub mod settings;
 pub mod shape;
-mod suggest;
 mod text_file;
 mod tokens;
 pub mod toolchain;

@@ -10,7 +10,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use crate::shape::{self, Shape, Shapes, Statement};
-use crate::{suggest, text_file};
+use crate::text_file;
 
 pub const FILE_NAME: &str = "casesmith.toml";
 const FORMAT_VERSION: u32 = 1;
@@ -132,7 +132,7 @@ fn explain(error: &toml::de::Error, text: &str) -> String {
         return format!("line {line}: {}", error.message());
     };
     let known: Vec<_> = keys.collect();
-    let hint = suggest::did_you_mean(unknown, known.iter().copied());
+    let hint = casesmith_text::did_you_mean(unknown, known.iter().copied());
     let hint = if hint.is_empty() { format!("; the keys here are {}", known.join(", ")) } else { hint };
     format!("line {line}: unknown key `{unknown}`{hint}")
 }

@@ -287,8 +287,7 @@ pub fn join(shapes: &[Shape]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
+    use casesmith_testkit::fuzz::Fuzzer;
 
     use super::*;
 
@@ -327,18 +326,21 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        /// Set `PROPTEST_CASES` for a longer run.
-        #[test]
-        fn whatever_is_read_prints_as_it_reads(
-            text in r#"((\?|\[[0-9]{1,8}\]|-?(0x)?[0-9a-f]{1,40}|[0-9]\.\.?[0-9]e?9*|"(é|a|\\[x0-9n]{1,3})*"|'.'|f\(|[{}()&'"\\ ]|\PC),?){0,5}"#
-        ) {
+    #[test]
+    fn fuzzed_shapes_are_refused_or_print_as_they_read() {
+        let samples: &[&[u8]] = &[
+            br#"[6], 5, "a,\"\n\x7f\0", ?"#,
+            br#"-0x10,'a'..'z',1e3,-inf,{1,{?}},"ab"[8],&x,null,make([4],RED)"#,
+            b"list = list_new(1..4, &self);",
+        ];
+        let scraps =
+            &["{", "}", "f(", ")", "[", "]", ",", "?", "..", "'", "\\x", "0x", "-", ".", "e9", "&", "="];
+        Fuzzer { samples, scraps, cases: 3000 }.run(|input| {
+            let text = String::from_utf8_lossy(&input.bytes);
             let _ = text.parse::<Statement>();
-            if let Ok(Shapes(shapes)) = text.parse() {
-                prop_assert_eq!(join(&join(&shapes).parse::<Shapes>().unwrap().0), join(&shapes));
-            }
-        }
+            let printed = join(&text.parse::<Shapes>().map_err(|error| error.to_string())?.0);
+            assert_eq!(join(&printed.parse::<Shapes>().unwrap().0), printed);
+            Ok(String::new())
+        });
     }
 }

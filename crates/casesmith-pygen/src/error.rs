@@ -31,10 +31,5 @@ pub enum OptionsError {
 
 /// A parenthesis that offers the nearest of `known`, or nothing if none is near.
 pub(crate) fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let name = name.to_lowercase();
-    known
-        .map(|candidate| (strsim::jaro_winkler(&name, &candidate.to_lowercase()), candidate))
-        .filter(|&(likeness, _)| likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, nearest)| format!(" (did you mean `{nearest}`?)"))
+    casesmith_text::nearest(name, known).map(|it| format!(" (did you mean `{it}`?)")).unwrap_or_default()
 }

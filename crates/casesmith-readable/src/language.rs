@@ -53,16 +53,6 @@ fn words_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| !byte.is_ascii_alphabetic()).filter(|word| word.len() > 1)
 }
 
-/// A file's text in a form whose ASCII letters are single bytes: Windows tools often save UTF-16.
-fn decoded(bytes: &[u8]) -> String {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-}
-
 impl Language {
     pub fn english() -> &'static Self {
         static LANGUAGE: Language = Language { own: None, bigrams: OnceLock::new() };
@@ -72,7 +62,7 @@ impl Language {
     /// The words of a user's list or corpus, with English for where none of them fits.
     /// A word with an accent is left out whole, since its other letters are no word.
     pub fn from_text(text: &[u8]) -> Result<Self, NoWords> {
-        let text = decoded(text).to_lowercase();
+        let text = casesmith_text::decode(text).to_lowercase();
         let mut counts = BTreeMap::<&str, f64>::new();
         for word in
             text.split(|letter: char| !letter.is_alphabetic() && letter != char::REPLACEMENT_CHARACTER)

@@ -54,6 +54,12 @@ pub fn parse_time(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// Reads `I/N`.
+pub fn parse_shard(text: &str) -> Result<(u32, u32), &'static str> {
+    let shard = text.split_once('/').and_then(|(number, of)| number.parse().ok().zip(of.parse().ok()));
+    shard.filter(|(number, of)| (1..=*of).contains(number)).ok_or("give I/N with I from 1 to N, such as 2/4")
+}
+
 /// Short enough to type, and to survive a JSON reader that has only floats.
 pub fn draw_seed() -> anyhow::Result<u64> {
     Ok(OsRng.try_next_u32().context("cannot draw a seed; give --seed")?.into())
@@ -72,6 +78,14 @@ mod tests {
     fn times_take_units_or_bare_seconds() {
         for (text, millis) in [("90s", 90_000), ("10m", 600_000), ("1h30m", 5_400_000), ("1.5", 1_500)] {
             assert_eq!(parse_time(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_shard_must_be_one_of_its_set() {
+        assert_eq!(parse_shard("2/4"), Ok((2, 4)));
+        for text in ["0/4", "5/4", "1/0", "2", "a/b", "-1/2"] {
+            assert!(parse_shard(text).is_err(), "{text}");
         }
     }
 

@@ -7,7 +7,6 @@ use casesmith_llvm::FunctionId;
 use super::{Error, Options, Project};
 use crate::plan::type_names;
 use crate::settings::{self, Settings};
-use crate::suggest;
 
 /// The named functions, or else the public ones and the `static` ones that no other reaches.
 ///
@@ -78,7 +77,7 @@ fn named(project: &Project, name: &str) -> Result<Vec<FunctionId>, Error> {
     }
     let hint = match module.function_named(name) {
         Some(_) => "; they only declare it, so add the file that defines it".into(),
-        None => suggest::did_you_mean(name, project.own.iter().map(|&id| module[id].name.as_str())),
+        None => casesmith_text::did_you_mean(name, project.own.iter().map(|&id| module[id].name.as_str())),
     };
     Err(Error::UnknownFunction { name: name.into(), hint })
 }
@@ -97,7 +96,7 @@ pub fn misspelt_settings(project: &Project, settings: &Settings) -> Vec<String> 
     let check = |table: &str, name: &String, known: &BTreeSet<String>| {
         let tagged = known.get(&format!("struct {name}")).map(String::as_str);
         let meant = tagged
-            .or_else(|| suggest::nearest(name, known.iter().map(String::as_str)))
+            .or_else(|| casesmith_text::nearest(name, known.iter().map(String::as_str)))
             .filter(|_| !known.contains(name))?;
         Some(format!("[{table}.{name}] in {} matches nothing; did you mean `{meant}`?", settings::FILE_NAME))
     };

@@ -5,7 +5,6 @@ use casesmith_llvm::{CType, CTypeId, FunctionId, GlobalId, SourceFunction};
 use super::builder::{Builder, Slot, Tie};
 use super::{Error, Result};
 use crate::shape::Shape;
-use crate::suggest;
 
 /// How many symbolic `int`s a variadic function gets when nothing says what it takes.
 const VARIADIC_GUESS: usize = 3;
@@ -74,7 +73,7 @@ impl<'a> Builder<'a> {
         }
         for (name, shape) in &self.settings.shapes {
             let Some(index) = slots.iter().position(|slot| slot.name == *name) else {
-                let hint = suggest::did_you_mean(name, slots.iter().map(|slot| slot.name.as_str()));
+                let hint = casesmith_text::did_you_mean(name, slots.iter().map(|slot| slot.name.as_str()));
                 return Err(Error::Misfit(format!("it has no parameter `{name}`{hint}")));
             };
             slots[index].shape = Some(shape.0.clone());

@@ -9,7 +9,6 @@ use super::builder::{Ancestor, Builder, Slot, Tie};
 use super::usage::Use;
 use super::{Error, Form, Leaf, Result, names};
 use crate::shape::{LONGEST, Shape};
-use crate::suggest;
 
 /// Pointers in a linked structure are null once it has this many objects.
 const MOST_OBJECTS: usize = 300;
@@ -292,7 +291,7 @@ impl Builder<'_> {
         let unknown = || {
             Error::Misfit(format!(
                 "nothing is named `{name}`{}",
-                suggest::did_you_mean(name, known.map(String::as_str))
+                casesmith_text::did_you_mean(name, known.map(String::as_str))
             ))
         };
         found.map(|index| GlobalId(index as u32)).ok_or_else(unknown)

@@ -7,7 +7,6 @@ use casesmith_symex::term::{Term, mask};
 use super::builder::{Builder, Slot, Tie};
 use super::{Leaf, Result};
 use crate::shape::Shape;
-use crate::suggest;
 
 #[derive(Clone, Copy)]
 pub struct Integer {
@@ -139,7 +138,7 @@ impl Builder<'_> {
                     .map(|(name, value)| (name.as_str(), *value))
                     .chain([("false", 0), ("true", 1)]);
                 let hint = || {
-                    suggest::did_you_mean(
+                    casesmith_text::did_you_mean(
                         name,
                         known.clone().map(|known| known.0).chain(self.named.keys().map(String::as_str)),
                     )

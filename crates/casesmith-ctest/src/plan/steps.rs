@@ -7,8 +7,8 @@ use super::builder::{Builder, Slot, Tie};
 use super::makers::SELF;
 use super::parameters::{slot, variadic_type};
 use super::{Error, Form, Plan, Result, StepPlan};
+use crate::compile;
 use crate::shape::{self, Call, Shape, Statement};
-use crate::{compile, suggest};
 
 /// Names the result of the call under test in a tear-down call.
 const RESULT: &str = "result";
@@ -121,7 +121,7 @@ impl Builder<'_> {
         let known = self.planner.module.functions.iter().filter(|function| function.source.is_some());
         Error::Misfit(format!(
             "there is no function `{name}`{}",
-            suggest::did_you_mean(name, known.map(|function| function.name.as_str()))
+            casesmith_text::did_you_mean(name, known.map(|function| function.name.as_str()))
         ))
     }
 

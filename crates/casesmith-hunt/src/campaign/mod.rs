@@ -14,9 +14,7 @@ mod steering;
 mod track;
 mod triage;
 
-use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -76,25 +74,6 @@ impl Shard {
 
     fn share_of(self, count: u64) -> u64 {
         count / u64::from(self.of) + u64::from(u64::from(self.number) <= count % u64::from(self.of))
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(number, of)| Some(Self { number: number.parse().ok()?, of: of.parse().ok()? }));
-        shard
-            .filter(|shard| (1..=shard.of).contains(&shard.number))
-            .ok_or("give I/N with I from 1 to N, such as 2/4")
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}/{}", self.number, self.of)
     }
 }
 
@@ -172,13 +151,5 @@ mod tests {
     fn shards_share_a_count_exactly() {
         let shares: Vec<u64> = (1..=4).map(|number| Shard { number, of: 4 }.share_of(10)).collect();
         assert_eq!(shares, [3, 3, 2, 2]);
-    }
-
-    #[test]
-    fn a_shard_must_be_one_of_its_set() {
-        assert_eq!("2/4".parse(), Ok(Shard { number: 2, of: 4 }));
-        for text in ["0/4", "5/4", "1/0", "2", "a/b", "-1/2"] {
-            assert!(text.parse::<Shard>().is_err(), "{text}");
-        }
     }
 }

@@ -184,9 +184,9 @@ fn current_folder() -> Result<String> {
 
 fn hint_for(name: &str) -> String {
     let names = BUILT_IN.iter().chain(&["ruff", "interpreters"]);
-    match names.map(|known| (strsim::damerau_levenshtein(name, known), known)).min() {
-        Some((..=2, nearest)) => format!("did you mean `{nearest}`?"),
-        _ => format!("give module:function, --cmd, or one of {}, ruff, interpreters", BUILT_IN.join(", ")),
+    match casesmith_text::nearest(name, names.copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!("give module:function, --cmd, or one of {}, ruff, interpreters", BUILT_IN.join(", ")),
     }
 }
 

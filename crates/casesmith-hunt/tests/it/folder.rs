@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use casesmith_choice::Source;
 use casesmith_hunt::{Baseline, Error, load, merge};
+use casesmith_testkit::fuzz::Fuzzer;
 use tempfile::TempDir;
 
 const FINDING: &str = "libcst/round-trip-26805e03";
@@ -53,46 +53,25 @@ fn a_later_format_is_refused_by_number() {
     assert!(matches!(load(folder.path()), Err(Error::NewerFormat { found: 2, .. })));
 }
 
-/// `CASESMITH_FUZZ_CASES` makes it run longer.
 #[test]
-fn a_mangled_folder_is_read_or_refused_without_a_panic() {
-    const SCRAPS: &[&str] =
-        &["18446744073709551615", "-1", "1e308", "null", "[]", "{}", "\"../..\"", "\"\u{100}\"", "\""];
-    let cases = std::env::var("CASESMITH_FUZZ_CASES").map_or(200, |cases| cases.parse().unwrap());
+fn a_fuzzed_folder_is_refused_or_merges_into_its_own_place() {
+    let scraps = &["null", "[]", "{}", "[", "{\"a\":", "../..", "/", "\u{100}", "\\ud800", "true", ","];
     let folder = copy_of_sample();
-    let (mut read, mut refused) = (0, 0);
-    for seed in 0..cases {
-        let mut random = Source::random(seed);
-        let path = folder.path().join(random.pick(&[
-            "hunt.json",
-            "baseline.txt",
-            &format!("{FINDING}/finding.json"),
-        ]));
-        let original = fs::read(&path).unwrap();
-        let mut mangled = original.clone();
-        let start = random.below(mangled.len());
-        // Replacing a whole value gets past the JSON parser, and replacing anything else tests it.
-        let value = mangled[start..].windows(2).position(|pair| pair == b": ").map(|colon| start + colon + 2);
-        let start = value.filter(|_| random.flip(0.7)).unwrap_or(start);
-        let length = mangled[start..].iter().position(|byte| b",\n".contains(byte)).unwrap_or(0);
-        mangled.splice(start..start + length, random.pick(SCRAPS).bytes());
-        fs::write(&path, mangled).unwrap();
-        let _ = Baseline::read(&path);
-        if load(folder.path()).is_ok() {
-            read += 1;
-            let out = TempDir::new().unwrap();
-            merge(&[folder.path().to_owned(), sample()], out.path()).unwrap();
-            assert!(
-                load(out.path())
-                    .unwrap()
-                    .findings
-                    .iter()
-                    .all(|finding| finding.folder.starts_with(out.path()))
-            );
-        } else {
-            refused += 1;
-        }
-        fs::write(&path, original).unwrap();
-    }
-    assert!(read > cases / 10 && refused > cases / 10, "{read} read, {refused} refused");
+    let files =
+        ["hunt.json", "baseline.txt", &format!("{FINDING}/finding.json")].map(|it| folder.path().join(it));
+    let originals = files.each_ref().map(|file| fs::read(file).unwrap());
+    Fuzzer { samples: &originals.each_ref().map(Vec::as_slice), scraps, cases: 200 }.run(|input| {
+        let (file, out) = (&files[input.sample], TempDir::new().unwrap());
+        fs::write(file, &input.bytes).unwrap();
+        let baseline = Baseline::read(&files[1]);
+        let merged = merge(&[folder.path().to_owned(), sample()], out.path());
+        fs::write(file, &originals[input.sample]).unwrap();
+        let merged = baseline
+            .and(merged)
+            .map_err(|error| format!("{error}").replace(&*folder.path().to_string_lossy(), ""))?;
+        let found = load(out.path()).unwrap().findings;
+        assert_eq!(found.len(), merged.findings.len(), "a finding was lost");
+        assert!(found.iter().all(|finding| finding.folder.starts_with(out.path())));
+        Ok("a".repeat(found.len()))
+    });
 }

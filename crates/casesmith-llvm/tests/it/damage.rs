@@ -1,9 +1,5 @@
-use std::time::{Duration, Instant};
-
 use casesmith_llvm::{Definition, Module, read};
-use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use casesmith_testkit::fuzz::Fuzzer;
 
 use crate::sample_ir;
 
@@ -43,37 +39,23 @@ fn endless_nesting_is_refused() {
     }
 }
 
-/// Set `CASESMITH_FUZZ_SECONDS` for a longer run.
 #[test]
-fn damaged_ir_is_refused_or_well_formed() {
+fn fuzzed_ir_is_refused_or_well_formed() {
     let text = sample_ir(casesmith_testkit::zig_cc());
-    let pieces: Vec<_> = text.split_inclusive([' ', '\n', '(', ',', '!', '%']).collect();
-    let extremes =
-        ["0", "-1 ", "i0 ", "18446744073709551615 ", "\"", "\\", "é", "\n", "}", "<", "null", "[0 x "];
-    let seconds = std::env::var("CASESMITH_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let end = Instant::now() + Duration::from_secs(seconds);
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let (mut rounds, mut spoiled, mut sound) = (0, 0, 0);
-    while rounds < 300 || Instant::now() < end {
-        rounds += 1;
-        let mut damaged = pieces.clone();
-        for _ in 0..random.random_range(1..40) {
-            let source = if random.random() { &pieces[..] } else { &extremes[..] };
-            let at = random.random_range(0..damaged.len() - 3);
-            damaged.splice(at..at + random.random_range(0..3), source.choose(&mut random).copied());
-        }
-        for function in read(&damaged.concat()).iter().flat_map(|module| &module.functions) {
-            spoiled += usize::from(matches!(function.definition, Definition::Unreadable(_)));
-            let Some(body) = function.body() else { continue };
-            sound += 1;
+    let scraps =
+        &["i0 ", "i128 ", "}", "{ ", "<", "(", "null", "[0 x ", "[9 x ", "!{", "!0", "%0", "label %", ", "];
+    Fuzzer { samples: &[text.as_bytes()], scraps, cases: 400 }.run(|input| {
+        let module = read(&String::from_utf8_lossy(&input.bytes)).map_err(|error| error.to_string())?;
+        for body in module.functions.iter().filter_map(|function| function.body()) {
             let mut targets = body.blocks.iter().flat_map(|block| block.terminator().successors());
             assert!(targets.all(|target| target.index() < body.blocks.len()));
-            assert!(
-                body.instructions()
-                    .filter_map(|step| step.result)
-                    .all(|result| result.0 < body.register_count)
-            );
+            let mut results = body.instructions().filter_map(|step| step.result);
+            assert!(results.all(|result| result.0 < body.register_count));
         }
-    }
-    assert!(spoiled > 100 && sound > 100, "{spoiled} spoiled, {sound} sound");
+        let spoiled = module.functions.iter().find_map(|function| match &function.definition {
+            Definition::Unreadable(error) => Some(error.to_string()),
+            _ => None,
+        });
+        spoiled.map_or(Ok(String::new()), Err)
+    });
 }

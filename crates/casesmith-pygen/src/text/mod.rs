@@ -8,19 +8,7 @@ pub(crate) use tokens::{Token, TokenKind, is_keyword, tokenize};
 
 use std::ops::Range;
 
-/// A user's file as text whose lines end in `\n`. What is neither UTF-8 nor marked as UTF-16 is read as Latin-1.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        bytes => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
-    };
-    text.replace("\r\n", "\n").replace('\r', "\n")
-}
+pub(crate) use casesmith_text::decode;
 
 /// `text` with some ranges replaced. An edit that overlaps an earlier one is left out.
 pub(crate) fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {

@@ -78,7 +78,7 @@ fn error_values(function: &FunctionReport, test: &TestReport, error: &ErrorRepor
 /// A source file line by line. If it can't be read any more, only the lines that there is news of.
 fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
     let source = std::fs::read(&file.file);
-    let text = source.as_deref().map(decoded).unwrap_or_default();
+    let text = source.as_deref().map(casesmith_text::decode).unwrap_or_default();
     let uncovered: BTreeMap<_, _> = file.uncovered.iter().map(|line| (line.line, line)).collect();
     let mut lines: BTreeMap<u32, &str> = (1..).zip(text.split_terminator('\n')).collect();
     for &number in file.covered.iter().chain(uncovered.keys()) {
@@ -111,13 +111,6 @@ fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
         total => file.covered.len() + file.uncovered.len(),
         lines => lines.collect::<Value>(),
     }
-}
-
-/// UTF-8 or else Latin-1, with the line ends that the compiler counts.
-fn decoded(source: &[u8]) -> String {
-    let text = str::from_utf8(source)
-        .map_or_else(|_| source.iter().copied().map(char::from).collect(), str::to_owned);
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn check(function: &FunctionReport, test: &TestReport) -> Check {

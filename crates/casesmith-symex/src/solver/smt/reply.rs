@@ -59,7 +59,7 @@ fn values(text: &str) -> Option<Vec<u128>> {
 
 #[cfg(test)]
 mod tests {
-    use rand::{Rng, SeedableRng};
+    use casesmith_testkit::fuzz::Fuzzer;
 
     use super::*;
 
@@ -84,26 +84,16 @@ mod tests {
     }
 
     #[test]
-    fn mangled_replies_are_read_or_refused() {
-        let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
-        let (mut read, mut refused) = (0, 0);
-        for _ in 0..20_000 {
-            let mut bytes = MODEL.as_bytes().to_vec();
-            for _ in 0..random.random_range(1..4) {
-                let at = random.random_range(0..bytes.len());
-                match random.random_range(0..4) {
-                    0 => bytes[at] = random.random(),
-                    1 => bytes.insert(at, b"()\"#xb_ \n9f"[random.random_range(0..11)]),
-                    2 => drop(bytes.splice(at..at, [b'1'; 150])),
-                    _ => drop(bytes.remove(at)),
-                }
-            }
-            match parse(&bytes[..length(&bytes).unwrap_or(bytes.len())]) {
-                Ok(reply) => read += usize::from(matches!(reply, Reply::Values(values) if values.len() <= 3)),
-                Err(message) => refused += usize::from(message.starts_with("it said")),
-            }
-        }
-        assert_eq!(read + refused, 20_000);
-        assert!(read > 500 && refused > 500, "{read} read, {refused} refused");
+    fn fuzzed_replies_are_read_or_refused() {
+        let samples = &[MODEL.as_bytes(), b"sat\n", b"(error \"line 1: \"\" (\")\n"];
+        Fuzzer { samples, scraps: &["(", ")", "#x", "#b", "_ ", " bv", "f", "1"], cases: 20_000 }.run(
+            |input| {
+                let message = &input.bytes[..length(&input.bytes).unwrap_or(input.bytes.len())];
+                let reply = parse(message).inspect_err(|error| assert!(error.len() < 3000, "{error}"))?;
+                let count = if let Reply::Values(values) = reply { values.len() } else { 0 };
+                assert!(count * 6 <= message.len(), "values out of nothing");
+                Ok("a".repeat(count))
+            },
+        );
     }
 }

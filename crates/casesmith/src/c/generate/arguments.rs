@@ -8,7 +8,7 @@ use casesmith_ctest::write::Framework;
 use casesmith_readable::Level;
 use clap::{Args, ValueEnum, value_parser};
 
-use crate::options::{Format, Jobs, parse_time};
+use crate::options::{Format, Jobs, parse_shard, parse_time};
 
 const INPUTS: &str = "Inputs";
 const READABILITY: &str = "Readability";
@@ -97,7 +97,7 @@ pub struct Arguments {
     pub paths: Option<u64>,
     /// Test only every Nth function, from the Ith on; `c merge` joins the folders
     #[arg(long, value_name = "I/N", value_parser = parse_shard, help_heading = BUDGETS)]
-    pub shard: Option<(usize, usize)>,
+    pub shard: Option<(u32, u32)>,
     #[command(flatten)]
     pub jobs: Jobs,
 
@@ -157,11 +157,4 @@ impl From<FrameworkName> for Framework {
             FrameworkName::Gtest => Self::GoogleTest,
         }
     }
-}
-
-fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
-    let shard = text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
-    shard
-        .filter(|(number, count)| (1..=*count).contains(number))
-        .ok_or("give I/N with I from 1 to N, such as 2/4")
 }

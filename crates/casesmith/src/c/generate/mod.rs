@@ -58,7 +58,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         all_paths: arguments.all_paths,
         time: arguments.time,
         seed: arguments.seed,
-        shard: arguments.shard,
+        shard: arguments.shard.map(|(number, of)| (number as usize, of as usize)),
         readable: casesmith_readable::Options {
             level: arguments.readability.into(),
             random_first_letter: !arguments.no_random_first_letter,

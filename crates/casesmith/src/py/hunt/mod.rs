@@ -18,7 +18,7 @@ use self::display::Display;
 use self::tool_options::ToolOptions;
 use super::program_options::ProgramOptions;
 use crate::Host;
-use crate::options::{Format, Jobs, parse_time};
+use crate::options::{Format, Jobs, parse_shard, parse_time};
 use crate::outcome::Outcome;
 use crate::signals::stop_on_signals;
 
@@ -67,8 +67,8 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
     /// Do part I of N, from 1. `py merge` joins the parts' folders
-    #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    shard: Option<(u32, u32)>,
     /// The techniques that choose the programs, with commas
     #[arg(long, value_enum, value_name = "NAMES", value_delimiter = ',', default_value = "swarm,steering")]
     strategy: Vec<Technique>,
@@ -164,7 +164,7 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         interpreters,
         out: arguments.out.clone(),
         seed: arguments.seed.map_or_else(crate::options::draw_seed, Ok)?,
-        shard: arguments.shard.unwrap_or(Shard::WHOLE),
+        shard: arguments.shard.map_or(Shard::WHOLE, |(number, of)| Shard { number, of }),
         jobs: arguments.jobs.count(),
         time: arguments.time.or(arguments.count.is_none().then_some(USUAL_TIME)),
         count: arguments.count,
