@@ -50,8 +50,14 @@ def casesmith(casesmith_path, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def need():
-    """Gives the path of a program that only CI installs. Without it the test is skipped, or in CI fails."""
+def missing():
+    """Ends a test that lacks something which only CI installs: it is skipped, or in CI fails."""
+    return pytest.fail if "CI" in os.environ else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def need(missing):
+    """Gives the path of a program that only CI installs."""
 
     def find(name):
         in_pyenv = sorted(Path.home().glob(f".pyenv/versions/*/bin/{name}"))
@@ -59,7 +65,7 @@ def need():
         # A pyenv shim exists for every installed version but starts only the selected ones.
         found = [*(path for path in on_path if path and "/shims/" not in path), *in_pyenv]
         if not found:
-            (pytest.fail if "CI" in os.environ else pytest.skip)(f"`{name}` is not installed")
+            missing(f"`{name}` is not installed")
         return str(found[0])
 
     return find

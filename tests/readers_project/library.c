@@ -1,0 +1,1 @@
+int sign(int n) { return n < 0 ? -1 : n > 0; }

@@ -1,0 +1,5 @@
+import ast
+
+
+def parse(source):
+    return ast.parse(source)

@@ -1,0 +1,2 @@
+def format_code(source):
+    return source

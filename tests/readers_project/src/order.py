@@ -1,0 +1,5 @@
+import os
+
+
+def order(names):
+    return sorted(names, key=lambda name: os.path.basename(name))
