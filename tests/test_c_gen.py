@@ -3,6 +3,9 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -100,6 +103,34 @@ def test_an_undefined_function_is_a_stub_that_the_test_replays(project):
     hot = project.functions("--out", "out")["hot"]
     assert (hot["stubs"], results(hot)) == (["sensor"], {0, 1})
     project.check()
+
+
+def test_stubs_of_the_c_library_keep_its_promises(project):
+    project.source(
+        """
+        int pick(void) { static const int odd[] = {1, 3, 5}; return odd[rand() % 3]; }
+        int home(void) { return *getenv("HOME"); }
+        """
+    )
+    functions = project.functions(status=1)
+    assert (errors(functions["pick"]), errors(functions["home"])) == (set(), {"null-dereference"})
+
+
+def test_undefined_behaviour_that_is_no_plain_access_reproduces(project, casesmith):
+    project.source(
+        """
+        #include <stdio.h>
+        int scoped(int x) { int *p = &x; if (x) { int inner = 1; p = &inner; } return *p; }
+        int sized(unsigned char n) { int items[n]; return sizeof items; }
+        void trim(char *s) { if (*s == ' ') strcpy(s, s + 1); }
+        int price(double x) { char text[16]; return sprintf(text, "%.2f", x); }
+        """
+    )
+    project.report("--out", "out", status=1)
+    checked = casesmith("c", "check", "out", "--format", "json", status=(0, 1)).json["errors"]
+    assert {error["function"]: error["confirmation"] for error in checked} == dict.fromkeys(
+        ["scoped", "sized", "trim", "price"], "confirmed"
+    )
 
 
 def test_a_klee_driver_runs_as_it_is(project):
@@ -206,15 +237,99 @@ def test_a_wrong_call_names_its_cause(project, arguments, message):
 
 def test_a_missing_or_dying_tool_is_named(project, casesmith):
     project.source(LIBRARY)
-    dying = project.write("clang", "#!/bin/sh\nkill -SEGV $$\n")
-    dying.chmod(0o755)
+    dying = script(project, "clang", "kill -SEGV $$")
     for variable, value, message in [
         ("CASESMITH_CLANG", dying, "SIGSEGV"),
         ("CASESMITH_CLANG", "/bin/true", "wrote no IR"),
         ("CASESMITH_CLANG", "no-such-clang", "CASESMITH_CLANG names `no-such-clang`"),
         ("CASESMITH_SOLVER", "no-such-solver", "CASESMITH_SOLVER names `no-such-solver`"),
     ]:
-        assert message in casesmith("c", "gen", "lib.c", env={variable: os.fspath(value)}, status=2).stderr
+        assert message in casesmith("c", "gen", "lib.c", env={variable: value}, status=2).stderr
+
+
+FACTORS = """
+    int factors(uint32_t a, uint32_t b) {
+        if (a < 2 || b < 2) return 2;
+        return (uint64_t)a * b == 0x7ffffff600000013 ? 1 : 0;
+    }
+"""
+
+
+def script(project, name, commands):
+    path = project.write(name, f"#!/bin/sh\n{commands}\n")
+    path.chmod(0o755)
+    return os.fspath(path)
+
+
+@pytest.mark.parametrize(
+    ("commands", "message"),
+    [("echo no memory >&2; exit 3", "no memory"), ("exec sleep 600", "did not answer within its time limit")],
+)
+def test_a_solver_that_dies_or_hangs_costs_only_its_branch(project, casesmith, commands, message):
+    project.source(FACTORS)
+    command = [
+        "c",
+        "gen",
+        "lib.c",
+        "--args",
+        "?,?",
+        "--all-paths",
+        "--solver-time",
+        "0.1",
+        "--format",
+        "json",
+    ]
+    (factors,) = casesmith(*command, env={"CASESMITH_SOLVER": script(project, "z3", commands)}).json[
+        "functions"
+    ]
+    assert (results(factors), [cut["reason"] for cut in factors["cuts"]]) == ({0, 2}, ["solver"])
+    assert message in factors["cuts"][0]["detail"]
+
+
+def interrupt(project, casesmith_path, variable):
+    """Sends Ctrl-C while the tool that `variable` names hangs. Gives the output once that tool is gone."""
+    tool = script(project, "tool", "sleep 1; echo $$ > pid; mv pid started; exec sleep 600")
+    command = [casesmith_path, "c", "gen", "lib.c", "--solver-time", "1h", "--format", "json"]
+    environment, started = {**os.environ, variable: tool}, project.folder / "started"
+    with subprocess.Popen(command, cwd=project.folder, env=environment, stdout=subprocess.PIPE) as process:
+        while not started.exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        output = process.communicate(timeout=100)[0]
+    state = ["ps", "-o", "stat=", "-p", started.read_text().strip()]
+    for _ in range(1000):
+        if subprocess.run(state, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z"):
+            return output
+        time.sleep(0.05)
+    pytest.fail("the tool outlived casesmith")
+
+
+def test_ctrl_c_ends_a_query_and_keeps_the_tests(project, casesmith_path):
+    project.source(FACTORS)
+    (factors,) = json.loads(interrupt(project, casesmith_path, "CASESMITH_SOLVER"))["functions"]
+    assert (results(factors), factors["complete"]) == ({0, 2}, False)
+
+
+def test_ctrl_c_ends_a_compiler_that_hangs(project, casesmith_path):
+    project.source(FACTORS)
+    assert interrupt(project, casesmith_path, "CASESMITH_CLANG") == b""
+
+
+def test_the_time_budget_ends_a_query(project, casesmith):
+    project.source(FACTORS)
+    command = ["c", "gen", "lib.c", "--time", "2s", "--solver-time", "1h", "--format", "json"]
+    report = casesmith(*command, env={"CASESMITH_SOLVER": script(project, "z3", "exec sleep 900")}).json
+    assert [cut["reason"] for cut in report["functions"][0]["cuts"]] == ["time"]
+
+
+def test_zig_alone_on_the_path_is_enough(project, casesmith, need):
+    project.source(LIBRARY)
+    tools = project.folder / "bin"
+    tools.mkdir()
+    (tools / "zig").symlink_to(Path(pytest.importorskip("ziglang").__file__).with_name("zig"))
+    (tools / "z3").symlink_to(need("z3"))
+    command = ["c", "gen", "lib.c", "-f", "compare", "--args", "[3],[3]", "--all-paths"]
+    assert casesmith(*command, env={"PATH": os.fspath(tools)}).stdout == casesmith(*command).stdout
 
 
 def test_quicksort_of_four_has_a_test_for_each_order(project):

@@ -159,3 +159,102 @@ def test_long_inputs_overflow_a_fixed_buffer(project):
 def test_an_allocators_hook_is_the_librarys_function(project):
     project.source("int is_plain(void *(*allocate)(size_t)) { return allocate == malloc; }")
     assert results(project.functions()["is_plain"]) == {1}
+
+
+def test_matrices_stay_consistent_with_their_sides(project):
+    project.source(
+        """
+        int diagonal(const int *m, int n) {
+            for (int i = 0; i < n; i++) if (m[i * n + i] == 7) return 1;
+            return 0;
+        }
+        int flip(const short *in, short *out, int r, int c) {
+            for (int i = 0; i < r; i++) for (int j = 0; j < c; j++) out[j * r + i] = in[i * c + j];
+            return r > c ? 1 : 0;
+        }
+        struct matrix { size_t rows, cols; float *data; };
+        int is_one(const struct matrix *m, size_t r, size_t c) { return m->data[r * m->cols + c] == 1; }
+        int has_red(const uint8_t *rgb, size_t n) {
+            for (size_t i = 0; i < n; i++) if (rgb[3 * i] > rgb[3 * i + 2]) return 1;
+            return 0;
+        }
+        int holds(const unsigned *v, int items) {
+            for (int i = 0; i < items; i++) if (v[i] == 7) return 1;
+            return 0;
+        }
+        """
+    )
+    for name, function in project.functions("--out", "out").items():
+        assert (results(function), function["doubtful_errors"]) == ({0, 1}, []), name
+    project.check()
+
+
+def test_a_product_that_the_code_checks_can_still_overflow(project):
+    project.source(
+        """
+        int left(const int *heap, size_t n, unsigned char at) {
+            size_t child = 2 * at + 1;
+            return child <= n ? heap[child] : 0;
+        }
+        """
+    )
+    assert errors(project.functions(status=1)["left"]) == {"out-of-bounds"}
+
+
+def test_a_parameter_has_the_size_that_it_declares(project):
+    project.source(
+        """
+        #define KEY_BYTES (1 << 4)
+        int is_weak(const uint8_t key[static KEY_BYTES]) { return key[0] == key[KEY_BYTES - 1]; }
+        int is_even(const int m[3][2]) { return m[0][0] == m[2][1]; }
+        int corner(int n, int m[n][n]) { return m[n - 1][n - 1] == 7; }
+        int past(const uint8_t key[8]) { int n = 0; for (int i = 0; i <= 8; i++) n += key[i]; return n; }
+        """
+    )
+    functions = project.functions("--out", "out", status=1)
+    assert errors(functions.pop("past")) == {"out-of-bounds"}
+    assert (functions["is_weak"]["shapes"], functions["is_even"]["shapes"]) == (["[16]"], ["[3]"])
+    assert [(results(function), errors(function)) for function in functions.values()] == [({0, 1}, set())] * 3
+
+
+def test_a_guard_on_a_field_is_covered(project):
+    project.source(
+        """
+        struct ring { int items[4]; unsigned head, used; };
+        int check(struct ring *r) { return r->head >= 4 ? 1 : r->used > 4 ? 2 : r->items[r->head] & 0; }
+        """
+    )
+    assert results(project.functions()["check"]) == {0, 1, 2}
+
+
+def test_a_container_is_filled_by_its_own_functions(project):
+    project.source(
+        """
+        typedef struct { int *items; size_t count, capacity; } vec;
+        vec *vec_new(void) { return calloc(1, sizeof(vec)); }
+        void vec_push(vec *v, int item) {
+            if (v->count == v->capacity) v->items = realloc(v->items, (v->capacity += 4) * sizeof item);
+            v->items[v->count++] = item;
+        }
+        void vec_shift(vec *v) { for (size_t i = 0; i < v->count; i++) v->items[i] = v->items[i + 1]; }
+        """
+    )
+    shift = project.functions("-f", "vec_shift", "--out", "out", status=1)["vec_shift"]
+    assert "vec_new(); vec_push(self, ?); vec_push(self, ?)" in shift["shapes"]
+    assert errors(shift) == {"out-of-bounds"}
+    given = project.functions("-f", "vec_shift", "--args", "vec_new(); vec_push(self, 5)", status=(0, 1))
+    assert given["vec_shift"]["tests"][0]["inputs"]["v"]["count"] == 1
+
+
+def test_a_stream_is_a_temporary_file(project):
+    project.source(
+        """
+        #include <stdio.h>
+        int is_comment(FILE *in) { char line[4]; return fgets(line, sizeof line, in) && line[0] == '#'; }
+        int is_image(FILE *in) { char head[2]; return fread(head, 1, 2, in) == 2 && !memcmp(head, "P6", 2); }
+        int is_short(FILE *out, unsigned char n) { return fprintf(out, "%d", n) < 3 ? 1 : 0; }
+        """
+    )
+    for name, function in project.functions("--out", "out").items():
+        assert (results(function), function["complete"]) == ({0, 1}, True), name
+    project.check()

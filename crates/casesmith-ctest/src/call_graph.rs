@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use casesmith_llvm::{Constant, FunctionId, GlobalId, Module, Op, Operand, Symbol, Value};
+use casesmith_llvm::{Body, Constant, FunctionId, GlobalId, Module, Operand, Symbol, Value};
 
 /// A function that names another, directly or through a global's initialiser, is taken to call it.
 pub struct CallGraph {
@@ -21,17 +21,15 @@ pub struct Reach {
 impl CallGraph {
     pub fn of(module: &Module) -> Self {
         let of_functions = module.functions.iter().map(|function| {
-            let mut named = BTreeSet::new();
-            for instruction in function.body().iter().flat_map(|body| body.instructions()) {
-                in_operation(&instruction.op, &mut named);
-            }
-            named.into_iter().collect()
+            let instructions = function.body().into_iter().flat_map(Body::instructions);
+            distinct(
+                instructions.flat_map(|instruction| instruction.op.operands()).flat_map(Operand::symbols),
+            )
         });
-        let of_globals = module.globals.iter().map(|global| {
-            let mut named = BTreeSet::new();
-            global.initializer.iter().for_each(|constant| in_constant(constant, &mut named));
-            named.into_iter().collect()
-        });
+        let of_globals = module
+            .globals
+            .iter()
+            .map(|global| distinct(global.initializer.iter().flat_map(Constant::symbols)));
         Self { of_functions: of_functions.collect(), of_globals: of_globals.collect() }
     }
 
@@ -68,21 +66,6 @@ pub fn symbol_of(operand: &Operand) -> Option<Symbol> {
     }
 }
 
-fn in_operation(op: &Op, named: &mut BTreeSet<Symbol>) {
-    op.operands().into_iter().for_each(|operand| in_operand(operand, named));
-}
-
-fn in_operand(operand: &Operand, named: &mut BTreeSet<Symbol>) {
-    if let Value::Constant(constant) = &operand.value {
-        in_constant(constant, named);
-    }
-}
-
-fn in_constant(constant: &Constant, named: &mut BTreeSet<Symbol>) {
-    match constant {
-        Constant::Address { symbol, .. } => drop(named.insert(*symbol)),
-        Constant::Aggregate(parts) => parts.iter().for_each(|part| in_operand(part, named)),
-        Constant::Expression(op) => in_operation(op, named),
-        _ => {}
-    }
+fn distinct(symbols: impl Iterator<Item = Symbol>) -> Vec<Symbol> {
+    symbols.collect::<BTreeSet<_>>().into_iter().collect()
 }

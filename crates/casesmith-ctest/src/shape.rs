@@ -31,12 +31,26 @@ pub enum Shape {
     AddressOf(String),
     /// `list_new(?)`: what a set-up call returns.
     Call(Call),
+    /// `list_new(); list_add(self, ?)`: what the first call gives, after the others.
+    Chain(Call, Vec<Call>),
+}
+
+impl Shape {
+    pub fn of_calls(first: Call, others: Vec<Call>) -> Self {
+        if others.is_empty() { Self::Call(first) } else { Self::Chain(first, others) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub function: String,
     pub arguments: Vec<Shape>,
+}
+
+impl Call {
+    pub fn new(function: &str, arguments: impl IntoIterator<Item = Shape>) -> Self {
+        Self { function: function.into(), arguments: arguments.into_iter().collect() }
+    }
 }
 
 /// A list of shapes with commas between them, one for each parameter.
@@ -170,7 +184,14 @@ impl<'a> Parser<'a> {
                 if !self.eat("(") {
                     return Ok(Shape::Name(name));
                 }
-                Ok(Shape::Call(Call { function: name, arguments: self.list(Some(")"), depth + 1)? }))
+                let (first, mut others) =
+                    (Call { function: name, arguments: self.list(Some(")"), depth + 1)? }, Vec::new());
+                while self.eat(";") {
+                    let function = self.name()?;
+                    self.expect("(")?;
+                    others.push(Call { function, arguments: self.list(Some(")"), depth + 1)? });
+                }
+                Ok(Shape::of_calls(first, others))
             }
             _ => Err(self.expected("a shape, such as `?`, `[6]`, `5` or `\"text\"`")),
         }
@@ -276,8 +297,18 @@ impl fmt::Display for Shape {
             Self::List(items) => write!(out, "{{{}}}", join(items)),
             Self::Name(name) => write!(out, "{name}"),
             Self::AddressOf(name) => write!(out, "&{name}"),
-            Self::Call(call) => write!(out, "{}({})", call.function, join(&call.arguments)),
+            Self::Call(call) => write!(out, "{call}"),
+            Self::Chain(first, others) => {
+                write!(out, "{first}")?;
+                others.iter().try_for_each(|call| write!(out, "; {call}"))
+            }
         }
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}({})", self.function, join(&self.arguments))
     }
 }
 
@@ -302,10 +333,10 @@ mod tests {
     #[test]
     fn the_other_forms_are_read() {
         let shapes: Shapes =
-            "-0x10,'a'..'z',1e3,-inf,{1,{?}},\"é\"[8],&x,null,make([4],RED)".parse().unwrap();
+            "-0x10,'a'..'z',1e3,-inf,{1,{?}},\"é\"[8],&x,null,make([4],RED);add(self,?)".parse().unwrap();
         assert_eq!(
             join(&shapes.0),
-            r#"-16, 97..122, 1000.0, -inf, {1, {?}}, "\xc3\xa9"[8], &x, null, make([4], RED)"#
+            r#"-16, 97..122, 1000.0, -inf, {1, {?}}, "\xc3\xa9"[8], &x, null, make([4], RED); add(self, ?)"#
         );
         let statement: Statement = "list = list_new();".parse().unwrap();
         assert_eq!((statement.target.as_deref(), &*statement.call.function), (Some("list"), "list_new"));

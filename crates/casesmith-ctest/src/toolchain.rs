@@ -92,7 +92,8 @@ fn describe(mut command: Command, program: &Path) -> String {
     format!("{version} ({})", program.display())
 }
 
-fn installed_clang() -> Option<PathBuf> {
+/// `clang` if it is new enough, or else the newest `clang-N`.
+pub(crate) fn installed_clang() -> Option<PathBuf> {
     let plain = which::which("clang").ok().filter(|clang| clang_version(clang) >= Some(OLDEST_CLANG));
     plain.or_else(|| {
         (OLDEST_CLANG..=40).rev().find_map(|version| which::which(format!("clang-{version}")).ok())
@@ -143,7 +144,7 @@ fn in_package(python: Option<&Path>, package: &str, relative: &str) -> Option<Pa
 
 /// `zig cc` brings C library headers, but takes four times as long as the bare clang inside it.
 fn zig_arguments(zig: &Path) -> Vec<OsString> {
-    let resources = zig.with_file_name("lib");
+    let resources = zig.canonicalize().unwrap_or_else(|_| zig.to_owned()).with_file_name("lib");
     let has_glibc_headers = Path::new("/usr/include/gnu-versions.h").exists();
     if has_glibc_headers && resources.join("include/stddef.h").exists() {
         let target = format!("--target={}-unknown-linux-gnu", env::consts::ARCH);

@@ -36,3 +36,35 @@ pub enum Constant {
     /// Any other constant expression, such as `ptrtoint (ptr @a to i64)`. Its operands are constants.
     Expression(Box<Op>),
 }
+
+impl Operand {
+    pub fn register(&self) -> Option<Register> {
+        if let Value::Register(register) = self.value { Some(register) } else { None }
+    }
+
+    /// Its bits, if it is an integer constant or null.
+    pub fn integer(&self) -> Option<u128> {
+        match self.value {
+            Value::Constant(Constant::Int(value)) => Some(value),
+            Value::Constant(Constant::Zero) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The functions and globals that it names.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        if let Value::Constant(constant) = &self.value { constant.symbols() } else { Vec::new() }
+    }
+}
+
+impl Constant {
+    /// The functions and globals that it names.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        match self {
+            Self::Address { symbol, .. } => vec![*symbol],
+            Self::Aggregate(parts) => parts.iter().flat_map(Operand::symbols).collect(),
+            Self::Expression(op) => op.operands().into_iter().flat_map(Operand::symbols).collect(),
+            _ => Vec::new(),
+        }
+    }
+}

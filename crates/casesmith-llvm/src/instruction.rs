@@ -117,6 +117,7 @@ pub enum Op {
 }
 
 impl Op {
+    /// A call's callee comes first, and a store's value before its pointer.
     pub fn operands(&self) -> Vec<&Operand> {
         match self {
             Self::FloatNegate(only)

@@ -1,6 +1,6 @@
 //! A linked program: its functions, its globals and their places in the source.
 
-use std::ops::Index;
+use std::ops::{Index, RangeInclusive};
 use std::path::PathBuf;
 
 use crate::{CTypeId, CTypes, Constant, Extension, Instruction, Op, Terminator, TypeId, Types, index_type};
@@ -142,6 +142,8 @@ pub struct Body {
     pub register_count: u32,
     /// The C variable, parameters included, that lives where each register points: an `alloca` or a `byval`.
     pub variables: Vec<(Register, Variable)>,
+    /// For each variable that is declared in an inner block, the first and the last place in that block.
+    pub block_scopes: Vec<(Register, RangeInclusive<Location>)>,
 }
 
 impl Body {

@@ -1,7 +1,6 @@
 //! The exploration of one plan, and the judgement of when it has stopped paying.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use casesmith_symex::{EdgeId, Exploration, Path, Program};
 
@@ -10,6 +9,10 @@ use crate::plan::{Plan, Variant};
 /// Effort is counted in instructions, so that the same run stops at the same place on any machine.
 const EFFORT_OF_A_PATH: u64 = 1_000;
 const EFFORT_OF_AN_EMPTY_ROUND: u64 = 10_000;
+
+/// What an attempt that has reached its aim may still spend, so that a small one is complete.
+const LAST_EFFORT: u64 = 50_000;
+const LAST_WORK: u64 = 1_000_000;
 
 /// Why an attempt is made. Of all but the first, only the paths that add something are of interest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,12 +27,13 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// The effort and the time without a find after which the attempt is set aside. Slow queries cost only time.
-    fn patience(self) -> (u64, Duration) {
+    /// The effort, and the [`Exploration::work`], without a find after which the attempt is set aside.
+    /// Slow queries and paths that never end cost only work.
+    fn patience(self) -> (u64, u64) {
         match self {
-            Self::First => (8_000_000, Duration::from_secs(8)),
-            Self::Wider | Self::Confirm => (3_000_000, Duration::from_secs(3)),
-            Self::Overflow => (1_500_000, Duration::from_secs(3)),
+            Self::First => (8_000_000, 200_000_000),
+            Self::Wider | Self::Confirm => (3_000_000, 60_000_000),
+            Self::Overflow => (1_500_000, 30_000_000),
         }
     }
 }
@@ -66,7 +70,7 @@ pub struct Attempt {
     pub has_added: bool,
     effort: u64,
     effort_at_last_find: u64,
-    time_since_last_find: Duration,
+    work_at_last_find: u64,
 }
 
 impl Attempt {
@@ -79,7 +83,7 @@ impl Attempt {
             has_added: false,
             effort: 0,
             effort_at_last_find: 0,
-            time_since_last_find: Duration::ZERO,
+            work_at_last_find: 0,
         }
     }
 
@@ -92,22 +96,28 @@ impl Attempt {
         !self.is_extra() || self.has_added
     }
 
-    pub fn spend(&mut self, paths: &[Path], time: Duration) {
+    pub fn spend(&mut self, paths: &[Path]) {
         let of_paths: u64 = paths.iter().map(|path| EFFORT_OF_A_PATH + path.steps).sum();
         self.effort += if paths.is_empty() { EFFORT_OF_AN_EMPTY_ROUND } else { of_paths };
-        self.time_since_last_find += time;
     }
 
     pub fn note_find(&mut self) {
-        (self.effort_at_last_find, self.time_since_last_find) = (self.effort, Duration::ZERO);
+        (self.effort_at_last_find, self.work_at_last_find) = (self.effort, self.exploration.work());
     }
 
     /// The longer the finds have kept coming, the longer the wait for the next.
     pub fn is_out_of_patience(&self) -> bool {
-        self.effort > 2 * self.effort_at_last_find + self.purpose.patience().0
+        let (effort, work) = self.purpose.patience();
+        self.has_spent(self.effort_at_last_find + effort, work)
     }
 
-    pub fn is_slow(&self) -> bool {
-        self.time_since_last_find > self.purpose.patience().1
+    pub fn has_lingered(&self) -> bool {
+        self.has_spent(LAST_EFFORT, LAST_WORK)
+    }
+
+    /// Whether it has spent more than either since its last find.
+    fn has_spent(&self, effort: u64, work: u64) -> bool {
+        self.effort > self.effort_at_last_find + effort
+            || self.exploration.work() > self.work_at_last_find + work
     }
 }

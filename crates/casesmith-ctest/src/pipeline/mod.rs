@@ -13,6 +13,7 @@ mod triage;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -59,7 +60,7 @@ pub struct Options<'a> {
     pub null_pointers: bool,
     pub leaks: bool,
     /// Once it is set, the search ends as if its time were up.
-    pub stop: &'a AtomicBool,
+    pub stop: &'a Arc<AtomicBool>,
 }
 
 impl Options<'_> {
@@ -129,9 +130,15 @@ pub fn generate(
 ) -> Result<Generated, Error> {
     let module = project.module();
     let chosen = entries::choose(project, options)?;
-    let planner =
-        Planner::new(module, &project.graph, &project.own, &options.settings, &project.preconditions);
-    let solvers = Solvers::new(options.solver.clone());
+    let planner = Planner::new(
+        module,
+        &project.graph,
+        &project.own,
+        &options.settings,
+        &project.preconditions,
+        &project.declared_sizes,
+    );
+    let solvers = Solvers::new(SolverConfig { stop: Arc::clone(options.stop), ..options.solver.clone() });
     let targets = targets::Targets::new(project);
     let context = Context { project, targets: &targets, planner: &planner, solvers: &solvers, options };
 

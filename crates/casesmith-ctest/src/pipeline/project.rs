@@ -11,6 +11,7 @@ use casesmith_symex::Program;
 use super::Error;
 use crate::call_graph::CallGraph;
 use crate::compile::{self, Build, Source};
+use crate::plan::declared::{self, Declaration, DeclaredSizes};
 use crate::settings::{self, Settings};
 use crate::toolchain::Compiler;
 
@@ -35,6 +36,7 @@ pub struct Project {
     /// The functions that the sources and the user's own headers define, in order of place.
     pub(super) own: Vec<FunctionId>,
     pub(super) preconditions: BTreeMap<FunctionId, FunctionId>,
+    pub(super) declared_sizes: DeclaredSizes,
     /// For each file of the module, whether it is one of the sources.
     is_source: Vec<bool>,
     folder: PathBuf,
@@ -44,7 +46,10 @@ impl Project {
     pub fn compile(compiler: Compiler, sources: Vec<Source>, settings: &Settings) -> Result<Self, Error> {
         let mut build = Build::new(&compiler, &sources)?;
         let mut program = Program::new(Arc::new(build.link()?));
-        if extend(&mut build, &program, settings, sources.len())? {
+        let module = program.module();
+        let declarations =
+            declared::find(module, |file| !is_system_header(&module.files[file.index()], &compiler));
+        if extend(&mut build, &program, settings, &declarations, sources.len())? {
             let mut module = build.link()?;
             describe_stubs(&mut module);
             program = Program::new(Arc::new(module));
@@ -87,6 +92,7 @@ impl Project {
         let folder = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
         Ok(Self {
             graph: CallGraph::of(module),
+            declared_sizes: declared::resolve(module, &declarations),
             compiler,
             sources,
             own,
@@ -128,8 +134,14 @@ fn is_system_header(file: &Path, compiler: &Compiler) -> bool {
         || SYSTEM_FOLDERS.iter().any(|folder| file.starts_with(folder))
 }
 
-/// Compiles again each source that has preconditions or calls undefined functions, and says whether any did.
-fn extend(build: &mut Build, program: &Program, settings: &Settings, units: usize) -> Result<bool, Error> {
+/// Compiles again each source that has preconditions or needs probes, and says whether any did.
+fn extend(
+    build: &mut Build,
+    program: &Program,
+    settings: &Settings,
+    declarations: &[Declaration],
+    units: usize,
+) -> Result<bool, Error> {
     let module = program.module();
     let mut has_changed = false;
     for unit in 0..units {
@@ -137,8 +149,12 @@ fn extend(build: &mut Build, program: &Program, settings: &Settings, units: usiz
         let preconditions: String = functions().filter_map(|id| precondition(module, id, settings)).collect();
         // Clang describes the type of a variable, though not that of a function that is only declared.
         let stubs = functions().filter(|&id| program.is_stub(id)).map(|id| &module[id].name);
-        let mut probes: Vec<_> =
-            stubs.map(|name| (name, format!("__typeof__({name}) *{TYPE_PREFIX}{name} = 0;\n"))).collect();
+        let types = stubs.map(|name| {
+            (format!("{TYPE_PREFIX}{name}"), format!("__typeof__({name}) *{TYPE_PREFIX}{name} = 0;\n"))
+        });
+        let sizes =
+            declarations.iter().filter(|declaration| declaration.unit == unit).flat_map(Declaration::probes);
+        let mut probes: Vec<_> = types.chain(sizes).collect();
         while !preconditions.is_empty() || !probes.is_empty() {
             let code: String =
                 probes.iter().map(|probe| probe.1.as_str()).chain([preconditions.as_str()]).collect();
@@ -152,9 +168,7 @@ fn extend(build: &mut Build, program: &Program, settings: &Settings, units: usiz
                 }
                 // A function may be declared only inside another, or under an assembler name.
                 Err(compile::Error::Refused { diagnostics, .. }) => {
-                    if probes
-                        .extract_if(.., |(name, _)| diagnostics.contains(&format!("{TYPE_PREFIX}{name} ")))
-                        .count()
+                    if probes.extract_if(.., |(name, _)| diagnostics.contains(&format!("{name} "))).count()
                         == 0
                     {
                         probes.clear();

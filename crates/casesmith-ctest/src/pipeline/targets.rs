@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casesmith_llvm::{
-    BlockId, Constant, FunctionId, IntPredicate, Module, Op, Operand, Terminator, TypeId, Value,
-};
+use casesmith_llvm::{BlockId, FunctionId, IntPredicate, Module, Op, Operand, Terminator, TypeId};
 use casesmith_symex::{Edge, EdgeId};
 
 use super::Project;
@@ -85,7 +83,7 @@ impl<'a> Targets<'a> {
 fn null_outcome(module: &Module, function: FunctionId, block: BlockId) -> Option<u32> {
     let blocks = &module[function].body()?.blocks;
     let maker = |operand: &Operand, block: BlockId| {
-        let Value::Register(register) = operand.value else { return None };
+        let register = operand.register()?;
         blocks[block.index()]
             .instructions
             .iter()
@@ -98,6 +96,6 @@ fn null_outcome(module: &Module, function: FunctionId, block: BlockId) -> Option
         Op::Load { pointer } => matches!(maker(pointer, BlockId(0)), Some(Op::Alloca { .. })),
         other => matches!(other, Op::Call(_)),
     };
-    let is_null = right.ty == TypeId::POINTER && right.value == Value::Constant(Constant::Zero);
+    let is_null = right.ty == TypeId::POINTER && right.integer() == Some(0);
     (is_variable && is_null).then_some(u32::from(*predicate != IntPredicate::Eq))
 }

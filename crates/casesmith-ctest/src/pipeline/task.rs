@@ -43,6 +43,14 @@ pub struct Findings {
     pub doubts: BTreeMap<Site, &'static str>,
 }
 
+impl Findings {
+    /// Records that a whole list of shapes was not explored.
+    fn leave_out(&mut self, reason: CutReason, detail: String) {
+        self.is_incomplete = true;
+        *self.cuts.entry(Cut { reason, detail, location: None }).or_default() += 1;
+    }
+}
+
 pub struct Finished {
     pub function: FunctionId,
     pub selection: Selection,
@@ -235,12 +243,7 @@ impl<'a> Task<'a> {
                 && let Err(cause) = self.start(variant, purpose)
                 && purpose == Purpose::First
             {
-                self.findings.is_incomplete = true;
-                *self
-                    .findings
-                    .cuts
-                    .entry(Cut { reason: CutReason::Unsupported, detail: cause.to_string(), location: None })
-                    .or_default() += 1;
+                self.findings.leave_out(CutReason::Unsupported, cause.to_string());
             }
         }
         found
@@ -251,7 +254,7 @@ impl<'a> Task<'a> {
         let deadline = start.checked_add(self.time_left).map_or(deadline, |own| own.min(deadline));
         attempt.exploration.set_memory_budget(memory);
         let paths = attempt.exploration.advance(self.context.solvers, Some(deadline));
-        attempt.spend(&paths, start.elapsed());
+        attempt.spend(&paths);
         let found = paths.iter().filter(|path| !path.is_repeat).count() as u64;
         for path in paths {
             self.take(&mut attempt, path);
@@ -263,13 +266,11 @@ impl<'a> Task<'a> {
             Purpose::Confirm => self.held.is_empty(),
             Purpose::First | Purpose::Overflow => false,
         };
-        if attempt.exploration.is_finished() || has_nothing_to_add {
+        if attempt.exploration.is_finished() || has_nothing_to_add && attempt.has_lingered() {
             self.retire(&attempt, CutReason::Paths);
         } else if attempt.is_out_of_patience() && (!self.is_exhaustive || attempt.purpose == Purpose::Confirm)
         {
             self.put_aside(attempt, CutReason::Paths);
-        } else if attempt.is_slow() && !self.is_exhaustive {
-            self.put_aside(attempt, CutReason::Time);
         } else {
             self.running.push_back(attempt);
         }
@@ -372,13 +373,7 @@ impl<'a> Task<'a> {
             self.retire(&attempt, CutReason::Time);
         }
         if self.waiting.iter().any(|&(_, purpose)| purpose == Purpose::First) {
-            let detail = "the time ran out before some shapes were tried".into();
-            self.findings.is_incomplete = true;
-            *self
-                .findings
-                .cuts
-                .entry(Cut { reason: CutReason::Time, detail, location: None })
-                .or_default() += 1;
+            self.findings.leave_out(CutReason::Time, "the time ran out before some shapes were tried".into());
         }
         let held = self.held.into_keys().map(|site| (site, triage::GUESSED));
         self.findings.doubts.extend(held);

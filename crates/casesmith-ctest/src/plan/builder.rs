@@ -6,6 +6,7 @@ use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId};
 use casesmith_symex::term::Term;
 use casesmith_symex::{Harness, Input, InputId, InputObject};
 
+use super::declared::Dimension;
 use super::usage::{Route, Use};
 use super::{Error, Form, ObjectPlan, Plan, Planner, Result, Variant};
 use crate::settings::FunctionSettings;
@@ -49,6 +50,8 @@ pub struct Slot {
     pub route: Route,
     pub is_argument: bool,
     pub bit_width: Option<u32>,
+    /// Of a parameter that is declared as an array.
+    pub dimensions: Vec<Dimension>,
     /// What the values beside it imply.
     pub tie: Tie,
 }
@@ -74,7 +77,16 @@ impl Slot {
 
     /// A part of what this slot holds or points to.
     pub fn part(&self, path: String, ty: CTypeId, shape: Option<Shape>) -> Self {
-        Self { path, ty, shape, is_argument: false, bit_width: None, tie: Tie::Free, ..self.clone() }
+        Self {
+            path,
+            ty,
+            shape,
+            is_argument: false,
+            bit_width: None,
+            dimensions: Vec::new(),
+            tie: Tie::Free,
+            ..self.clone()
+        }
     }
 
     /// The value that is `offset` bytes further into the same object.

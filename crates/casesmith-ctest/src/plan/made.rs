@@ -3,9 +3,9 @@
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::{Input, Role};
 
-use super::Result;
 use super::builder::{Builder, Slot, Tie};
-use super::makers::{Makers, SELF};
+use super::makers::{Makers, SELF, TEMPORARY_FILE};
+use super::{Making, Result};
 use crate::shape::{Call, Shape};
 
 impl<'a> Builder<'a> {
@@ -32,10 +32,22 @@ impl<'a> Builder<'a> {
     /// The value of a slot that a call gives, if it is one.
     pub fn made(&mut self, slot: &Slot) -> Result<Option<(Input, Shape)>> {
         let makers = self.makers_for(slot);
-        let call = match (&slot.shape, makers) {
-            (Some(Shape::Call(call)), _) if call.function != "returns" && slot.is_argument => call,
+        let (call, later) = match (&slot.shape, makers) {
+            (Some(Shape::Call(call)), _) if call.function != "returns" && slot.is_argument => {
+                (call, Vec::new())
+            }
+            (Some(Shape::Chain(first, others)), _) if slot.is_argument => (first, others.clone()),
             (_, Some(makers)) => {
-                makers.choose(self.variant.making, &slot.name, &self.planner.module[slot.function].name)
+                let call =
+                    makers.choose(self.variant.making, &slot.name, &self.planner.module[slot.function].name);
+                (
+                    call,
+                    if call.function == TEMPORARY_FILE {
+                        self.file_contents(slot)
+                    } else {
+                        self.additions(makers)
+                    },
+                )
             }
             _ => {
                 let is_own = |makers: &Makers| {
@@ -65,7 +77,7 @@ impl<'a> Builder<'a> {
         {
             shape.clone_from(original);
         }
-        let value = match self.named.remove(&name).filter(|_| has_self(call)) {
+        let mut value = match self.named.remove(&name).filter(|_| has_self(call)) {
             Some(Input::ByValue(object)) if self.types.pointee(slot.ty).is_some() => {
                 self.plan.harness.objects[object.0].on_heap =
                     self.use_of(slot).freed || self.variant.is_generous;
@@ -79,6 +91,7 @@ impl<'a> Builder<'a> {
             }
             None => self.result_of(step, &slot.name)?,
         };
+        let later = later.iter().map(|call| self.change(call, slot, &mut value)).collect::<Result<_>>()?;
         let own_name = &self.planner.module[self.plan.function].name;
         if let Some(release) = makers
             .and_then(|makers| makers.free.as_ref())
@@ -86,7 +99,48 @@ impl<'a> Builder<'a> {
         {
             self.releases.push((release, value.clone()));
         }
-        Ok(Some((value, Shape::Call(described))))
+        Ok(Some((value, Shape::of_calls(described, later))))
+    }
+
+    fn additions(&self, makers: &Makers) -> Vec<Call> {
+        let Making::Filled { adder, times } = self.variant.making else { return Vec::new() };
+        let adder = makers.adders.get(adder).filter(|_| self.call_depth == 0);
+        adder.map(|call| vec![call.clone(); times]).unwrap_or_default()
+    }
+
+    /// The calls that give a temporary file something to read, unless the function only writes to it.
+    fn file_contents(&self, slot: &Slot) -> Vec<Call> {
+        let (fact, size, file) = (self.use_of(slot), self.variant.string_size, || Shape::Name(SELF.into()));
+        if !fact.read && !fact.escapes {
+            return Vec::new();
+        }
+        let reach = self.planner.graph.reach([slot.function]).functions;
+        let write = if reach.iter().any(|&id| self.planner.module[id].name == "fread") {
+            Call::new(
+                "fwrite",
+                [Shape::Buffer(size), Shape::Integer(1), Shape::Range(0, i128::from(size) - 1), file()],
+            )
+        } else {
+            Call::new("fputs", [Shape::Buffer(size), file()])
+        };
+        vec![write, Call::new("rewind", [file()])]
+    }
+
+    /// Adds a call on the value being made. If that may move the value, its result stands for it from then on.
+    fn change(&mut self, call: &Call, slot: &Slot, value: &mut Input) -> Result<Call> {
+        let outer = self.named.insert(SELF.into(), value.clone());
+        let (step, described) = self.call(call, Role::SetUp, CTypeId::VOID)?;
+        self.named.remove(SELF);
+        self.named.extend(outer.map(|outer| (SELF.into(), outer)));
+        let target = |ty| self.types.pointee(ty).map(|to| self.types.bare_id(to));
+        let function = self.planner.module.function_named(&call.function);
+        let fact = function.and_then(|id| self.planner.usage.get(id, &[0, 0])).unwrap_or_default();
+        let is_same_type =
+            target(slot.ty).is_some() && target(slot.ty) == target(self.plan.steps[step].returns);
+        if is_same_type && (fact.freed || fact.is_returned || !fact.written && fact.escapes) {
+            *value = self.result_of(step, &slot.name)?;
+        }
+        Ok(described)
     }
 }
 

@@ -13,6 +13,8 @@ use crate::shape::{Call, Shape, Statement};
 
 /// Stands for the value being made, in a call that fills one in.
 pub const SELF: &str = "self";
+/// The maker of a `FILE`.
+pub const TEMPORARY_FILE: &str = "tmpfile";
 const MOST_PER_TYPE: usize = 12;
 /// A maker that takes a string and runs more blocks than this is taken for a parser.
 const PARSER_BLOCKS: usize = 150;
@@ -22,6 +24,8 @@ pub struct Makers {
     /// The most general comes first.
     pub calls: Vec<Call>,
     pub free: Option<Call>,
+    /// The calls that put something into one, the simplest first.
+    pub adders: Vec<Call>,
     /// The settings name them, so no other way is tried.
     pub are_given: bool,
     /// The first has so many paths that it would drown those of the function under test.
@@ -34,7 +38,11 @@ impl Makers {
     }
 
     pub fn choose(&self, making: Making, parameter: &str, function: &str) -> &Call {
-        let Making::Simple(index) = making else { return &self.calls[0] };
+        let index = match making {
+            Making::Simple(index) => index,
+            Making::Filled { .. } => 0,
+            Making::General | Making::ByHand => return &self.calls[0],
+        };
         // `json_new_array` suits a parameter called `array`, and failing that `json_array_size`.
         let suiting = |name| {
             self.simple()
@@ -99,15 +107,14 @@ impl Catalogue {
         }
         let mut by_name: BTreeMap<_, _> =
             found.into_iter().map(|(name, calls)| (name, rank(calls))).collect();
-        by_name.insert(
-            "FILE".into(),
-            Makers {
-                calls: vec![Call { function: "tmpfile".into(), arguments: Vec::new() }],
-                free: None,
-                are_given: true,
-                starts_with_parser: false,
-            },
-        );
+        for (made, adder) in adders(module, candidates) {
+            if let Some(makers) = by_name.get_mut(&made) {
+                makers.adders.push(adder);
+            }
+        }
+        let (calls, free) =
+            (vec![Call::new(TEMPORARY_FILE, [])], Some(Call::new("fclose", [Shape::Name(SELF.into())])));
+        by_name.insert("FILE".into(), Makers { calls, free, are_given: true, ..Makers::default() });
         for (name, given) in &settings.types {
             let call = |statement: &Statement| statement.call.clone();
             let calls = given.make.0.iter().map(|make| call(&make.0)).collect();
@@ -117,7 +124,7 @@ impl Catalogue {
                     calls,
                     free: given.free.as_ref().map(|free| call(&free.0)),
                     are_given: true,
-                    starts_with_parser: false,
+                    ..Makers::default()
                 },
             );
         }
@@ -129,6 +136,24 @@ impl Catalogue {
         let found = names.iter().filter_map(|name| self.by_name.get(name));
         found.min_by_key(|makers| !makers.are_given).filter(|makers| !makers.calls.is_empty())
     }
+}
+
+/// Each function that by its name adds to its first parameter, with that parameter's type.
+fn adders(module: &Module, candidates: &[FunctionId]) -> Vec<(String, Call)> {
+    let adder = |&id: &FunctionId| {
+        let source = module[id]
+            .source
+            .as_ref()
+            .filter(|source| names::is_adder(&source.name) && !module[id].variadic)?;
+        let (first, others) = source.parameters.split_first()?;
+        let made = type_names(&module.c_types, first.ty).pop();
+        let is_changed = module.c_types.pointee(first.ty).is_some_and(|to| !module.c_types.is_const(to));
+        let arguments = [Shape::Name(SELF.into())].into_iter().chain(others.iter().map(|_| Shape::Any));
+        Some((made.filter(|_| is_changed)?, Call::new(&module[id].name, arguments)))
+    };
+    let mut adders: Vec<_> = candidates.iter().filter_map(adder).collect();
+    adders.sort_by_key(|(_, call)| call.arguments.len());
+    adders
 }
 
 /// The parser, if there is one, and then the rest from the simplest up.

@@ -1,6 +1,10 @@
 //! Decides what to call a function with, from its types, its code and the settings.
 
 mod builder;
+pub mod declared;
+mod dimensions;
+mod indexing;
+mod library_use;
 mod made;
 mod makers;
 mod names;
@@ -18,6 +22,7 @@ use std::collections::BTreeMap;
 use casesmith_llvm::{FunctionId, Module};
 
 use self::builder::Builder;
+use self::declared::DeclaredSizes;
 use self::makers::Catalogue;
 pub use self::makers::type_names;
 pub use self::typed::{Form, Leaf, ObjectPlan, Plan, StepPlan};
@@ -31,8 +36,13 @@ const DEPTH: u64 = 3;
 /// Doubled this often, a string is too long for a length of one byte.
 const LONGEST_GROWTH: u64 = 6;
 
+/// How many of the functions that add to a container are tried.
+const MOST_ADDERS: usize = 3;
+/// Enough to outgrow a first capacity of 4 or 8.
+const MANY_ITEMS: usize = 8;
+
 /// The first variants are level 0, and [`Planner::wider_variants`] gives those of the other levels.
-pub const LEVELS: usize = 8;
+pub const LEVELS: usize = 9;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -53,6 +63,8 @@ enum Making {
     General,
     /// By one of those that have few paths of their own. The first suits the parameter's name best.
     Simple(usize),
+    /// By the first simple one, and then by so many calls of the function with this index that adds to it.
+    Filled { adder: usize, times: usize },
     /// With symbolic fields. The globals are then symbolic too, and an enum may have any value.
     ByHand,
 }
@@ -94,9 +106,11 @@ impl Variant {
         Self { is_generous: true, ..self }
     }
 
-    /// Inputs that are long, and very long.
-    pub fn long(settings: &FunctionSettings) -> [Self; 2] {
-        [2, LONGEST_GROWTH].map(|growth| Self::new(settings, growth, Making::Simple(0)))
+    /// Containers that hold many items, and inputs that are long and very long.
+    pub fn long(settings: &FunctionSettings) -> [Self; 3] {
+        let crowded = Making::Filled { adder: 0, times: MANY_ITEMS };
+        [(0, crowded), (2, Making::Simple(0)), (LONGEST_GROWTH, Making::Simple(0))]
+            .map(|(growth, making)| Self::new(settings, growth, making))
     }
 }
 
@@ -107,6 +121,7 @@ pub struct Planner<'a> {
     makers: Catalogue,
     /// The compiled `requires` of each function.
     preconditions: &'a BTreeMap<FunctionId, FunctionId>,
+    declared_sizes: &'a DeclaredSizes,
 }
 
 impl<'a> Planner<'a> {
@@ -117,6 +132,7 @@ impl<'a> Planner<'a> {
         own: &[FunctionId],
         settings: &Settings,
         preconditions: &'a BTreeMap<FunctionId, FunctionId>,
+        declared_sizes: &'a DeclaredSizes,
     ) -> Self {
         let usage = Usage::of(module, &graph.reach(own.iter().copied()).functions);
         // In a library of one header every function is `static`.
@@ -124,7 +140,7 @@ impl<'a> Planner<'a> {
         let candidates: Vec<_> =
             own.iter().copied().filter(|&id| !has_public || !module[id].is_static).collect();
         let makers = Catalogue::new(module, &candidates, graph, &usage, settings);
-        Self { module, graph, usage, makers, preconditions }
+        Self { module, graph, usage, makers, preconditions, declared_sizes }
     }
 
     /// The variants that every function gets, the most natural first. Some may give equal plans.
@@ -160,11 +176,15 @@ impl<'a> Planner<'a> {
         let variant = |growth, making| Variant::new(settings, growth, making);
         match level {
             0 | 1 => self.simple_variants(function, settings),
-            2 => vec![variant(0, Making::General)],
-            3 => vec![variant(1, Making::General)],
-            4 => vec![variant(0, Making::ByHand), variant(1, Making::ByHand)],
-            5 => vec![variant(2, Making::General)],
-            6 => vec![variant(3, Making::General)],
+            2 => {
+                let filled = |(adder, times)| variant(0, Making::Filled { adder, times });
+                (0..MOST_ADDERS).map(|adder| (adder, 2)).chain([(0, MANY_ITEMS)]).map(filled).collect()
+            }
+            3 => vec![variant(0, Making::General)],
+            4 => vec![variant(1, Making::General)],
+            5 => vec![variant(0, Making::ByHand), variant(1, Making::ByHand)],
+            6 => vec![variant(2, Making::General)],
+            7 => vec![variant(3, Making::General)],
             _ => vec![variant(LONGEST_GROWTH, Making::General)],
         }
     }

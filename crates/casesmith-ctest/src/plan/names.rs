@@ -108,6 +108,12 @@ pub fn is_initialiser(function: &str) -> bool {
     has_word(function, &["init", "initialize", "initialise", "setup", "create", "new", "open", "construct"])
 }
 
+/// As `vec_push` and `sdsgrowzero` are.
+pub fn is_adder(function: &str) -> bool {
+    let stems = ["push", "insert", "append", "prepend", "enqueue", "grow"];
+    has_word(function, &["add", "put"]) || stems.iter().any(|stem| function.to_lowercase().contains(stem))
+}
+
 pub fn is_release(name: &str) -> bool {
     ["free", "dealloc", "release"].iter().any(|word| name.to_lowercase().contains(word))
 }

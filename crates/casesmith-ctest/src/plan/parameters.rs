@@ -40,13 +40,9 @@ impl<'a> Builder<'a> {
                 (source.parameters.get(index), shapes.map(|shapes| shapes[index].clone()));
             let name = parameter.map(|parameter| parameter.name.clone()).filter(|name| !name.is_empty());
             let ty = parameter.map_or_else(|| variadic_type(shape.as_ref()), |parameter| parameter.ty);
-            slot(
-                name.unwrap_or_else(|| format!("arg{}", index + 1)),
-                ty,
-                shape,
-                function,
-                vec![index as i64, 0],
-            )
+            let name = name.unwrap_or_else(|| format!("arg{}", index + 1));
+            let dimensions = self.planner.declared_sizes.get(&(function, index)).cloned().unwrap_or_default();
+            Slot { dimensions, ..slot(name, ty, shape, function, vec![index as i64, 0]) }
         };
         Ok((0..given).map(slot).collect())
     }
@@ -142,6 +138,7 @@ pub fn slot(name: String, ty: CTypeId, shape: Option<Shape>, function: FunctionI
         route,
         is_argument: true,
         bit_width: None,
+        dimensions: Vec::new(),
         tie: Tie::Free,
     }
 }

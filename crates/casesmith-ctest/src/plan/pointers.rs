@@ -17,6 +17,8 @@ const MOST_VARIABLES: usize = 4 << 20;
 const OPAQUE_BYTES: u64 = 64;
 /// The least room in a text buffer that is written and has no length.
 const OUTPUT_BYTES: u64 = 64;
+/// Beyond this many, the elements of a parameter with a declared size are zero.
+const MOST_DECLARED_SYMBOLIC: u64 = 256;
 const GENEROUS_FACTOR: u64 = 32;
 
 /// What to put in a new object.
@@ -95,6 +97,11 @@ impl Builder<'_> {
 
     /// What a `void *` or an opaque pointer is taken to point to.
     pub fn element_type(&self, slot: &Slot, pointee: CTypeId) -> CTypeId {
+        if let CType::Array { element, .. } = *self.types.bare(pointee)
+            && self.types.size_of(pointee) == 0
+        {
+            return self.element_type(slot, element);
+        }
         let fact = self.use_of(slot);
         // As in a comparator's `*(const int *)a`.
         let is_one_int = fact.extent == 4 && fact.stride == 0 && !fact.is_string;
@@ -215,13 +222,27 @@ impl Builder<'_> {
             form,
             is_guessed,
         };
+        let is_spread = fact.is_grid || fact.scale > 0;
         let seen = fact.extent.div_ceil(self.types.size_of(element).max(1)).min(4096);
+        if let Some(count) = self.declared_count(slot, pointee).filter(|_| !matches!(slot.tie, Tie::Blank)) {
+            let text = (count - 1).min(self.variant.string_size - 1);
+            let is_string = is_bytes && fact.is_string && self.is_plain_char(element);
+            return layout(
+                count,
+                if is_string { text } else { count.min(MOST_DECLARED_SYMBOLIC) },
+                form,
+                false,
+            );
+        }
         match slot.tie {
             Tie::Blank => layout(1, 0, Form::Single, false),
-            Tie::Buffer { most, count: Some(_) } => layout(most, most, form, fact.escapes),
-            Tie::Buffer { most, count: None } => {
-                layout((most + u64::from(is_bytes)) * factor, most, form, fact.written || !fact.is_string)
-            }
+            Tie::Buffer { most, count: Some(_) } => layout(most, most, form, fact.escapes || is_spread),
+            Tie::Buffer { most, count: None } => layout(
+                (most + u64::from(is_bytes)) * factor,
+                most,
+                form,
+                fact.written || !fact.is_string || is_spread,
+            ),
             _ if element == CTypeId::UNSIGNED_CHAR && !fact.is_array_of(1) => {
                 layout(OPAQUE_BYTES * factor, seen, Form::Array, true)
             }
@@ -247,7 +268,7 @@ impl Builder<'_> {
                     count * factor,
                     filled,
                     form,
-                    !fact.is_string || !is_const && (fact.written || fact.escapes),
+                    !fact.is_string || is_spread || !is_const && (fact.written || fact.escapes),
                 )
             }
         }

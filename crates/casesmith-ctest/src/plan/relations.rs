@@ -10,7 +10,7 @@ use super::names;
 use super::scalars::Integer;
 use crate::shape::{LONGEST, Shape};
 
-const LENGTH: Integer = Integer { bits: 64, signed: false };
+pub const LENGTH: Integer = Integer { bits: 64, signed: false };
 
 struct Buffer {
     index: usize,
@@ -27,11 +27,13 @@ struct Buffer {
 impl Builder<'_> {
     /// Sets the ties of the parameters of one call, or of the fields of one struct.
     pub fn relate(&mut self, slots: &mut [Slot]) {
+        self.tie_declared(slots);
         let mut buffers: Vec<_> = (0..slots.len()).filter_map(|index| self.buffer(slots, index)).collect();
         self.tie_ends(slots, &mut buffers);
-        self.bound_dimensions(slots, &buffers);
+        let room = buffers.iter().filter(|buffer| buffer.is_inferred).map(|buffer| buffer.most).min();
+        self.bound_dimensions(slots, room);
         // Each rule has its turn at every buffer before a weaker rule is tried.
-        for rule in 0..4 {
+        for rule in 0..5 {
             for buffer in buffers.iter_mut().filter(|buffer| buffer.length.is_none()) {
                 if let Some(length) = self.find_length(slots, buffer.index, rule) {
                     self.tie_length(slots, buffer, length);
@@ -55,7 +57,7 @@ impl Builder<'_> {
         }
     }
 
-    fn is_count(&self, ty: CTypeId) -> bool {
+    pub fn is_count(&self, ty: CTypeId) -> bool {
         matches!(
             self.types.bare(ty),
             CType::Basic { encoding: Encoding::Signed | Encoding::Unsigned | Encoding::UnsignedChar, .. }
@@ -95,6 +97,11 @@ impl Builder<'_> {
             Some(_) => return None,
         }
         let fact = self.use_of(slot);
+        if let Some(count) =
+            self.types.pointee(slot.ty).and_then(|pointee| self.declared_count(slot, pointee))
+        {
+            return fixed(count);
+        }
         let is_unseen = fact.escapes || !(fact.read || fact.written);
         let is_counted = (0..2).any(|rule| self.find_length(slots, index, rule).is_some());
         let is_bytes = self.types.is_character(element);
@@ -106,7 +113,7 @@ impl Builder<'_> {
         {
             return None;
         }
-        let is_string = is_bytes && fact.is_string;
+        let is_string = is_bytes && fact.is_string && !fact.is_grid;
         let most = match (is_bytes, fact.read || self.types.is_const(element)) {
             (true, true) => self.variant.string_size - 1,
             (true, false) => self.variant.string_size * 4,
@@ -122,7 +129,8 @@ impl Builder<'_> {
         })
     }
 
-    /// The slot that holds a buffer's length, by its name, as the next, as the one before, or as the only one.
+    /// The slot that holds a buffer's length, by its name, as the next, as the one before, as the only one, or as
+    /// the limit of a loop.
     fn find_length(&self, slots: &[Slot], buffer: usize, rule: usize) -> Option<usize> {
         let is_open = |slot: &Slot| {
             let by_pointer = self
@@ -156,7 +164,12 @@ impl Builder<'_> {
             }
             1 => open.find(|&index| index == buffer + 1 && is_length(&slots[index])),
             2 => open.find(|&index| index + 1 == buffer && is_length(&slots[index])),
-            _ => open.find(|&index| names::is_length(&slots[index].name) && (is_field || !fact.is_string)),
+            3 => open.find(|&index| names::is_length(&slots[index].name) && (is_field || !fact.is_string)),
+            _ => open.find(|&index| {
+                let (name, limit) = (&slots[index].name, self.use_of(&slots[index]));
+                let is_offset = limit.is_index || names::is_index(name) || names::is_position(name);
+                limit.is_limit && !is_offset && !fact.is_string
+            }),
         }
     }
 
@@ -164,9 +177,15 @@ impl Builder<'_> {
         let slot = &slots[index];
         let highest =
             self.integer_type(self.types.pointee(slot.ty).unwrap_or(slot.ty)).map_or(0, Integer::highest);
+        let is_array = matches!(self.types.bare(slots[buffer.index].ty), CType::Array { .. });
         let (low, high) = match slot.shape {
             Some(Shape::Integer(length)) => (length, length),
             Some(Shape::Range(low, high)) => (low, high),
+            // The code may check the field itself, and only a value out of range covers that check.
+            _ if is_array && self.variant.is_by_hand() => {
+                self.plan.may_break_invariants = true;
+                (0, highest.min(i128::from(buffer.most) + 1))
+            }
             _ if names::is_capacity(&slot.name) && !slot.is_argument => {
                 (buffer.most.into(), buffer.most.into())
             }
@@ -178,12 +197,14 @@ impl Builder<'_> {
         let length = self.ranged(low, high, LENGTH);
         (buffer.most, buffer.length_name) = (high as u64, Some(slots[index].name.clone()));
         slots[index].tie = Tie::Length(length.clone());
-        Self::tie_buffer(slots, buffer, length);
+        self.tie_buffer(slots, buffer, length);
     }
 
-    fn tie_buffer(slots: &mut [Slot], buffer: &mut Buffer, length: Term) {
-        slots[buffer.index].tie =
-            Tie::Buffer { most: buffer.most, count: buffer.is_elastic.then(|| length.clone()) };
+    /// Code that reads `pixels[3 * i]` has three elements for each that the length counts.
+    fn tie_buffer(&self, slots: &mut [Slot], buffer: &mut Buffer, length: Term) {
+        let scale = self.use_of(&slots[buffer.index]).scale.max(1);
+        let count = buffer.is_elastic.then(|| length.mul(&length.like(scale.into())));
+        slots[buffer.index].tie = Tie::Buffer { most: buffer.most * scale, count };
         buffer.length = Some(length);
     }
 
@@ -195,23 +216,8 @@ impl Builder<'_> {
             let (slot, fact) = (&slots[buffer.index], self.use_of(&slots[buffer.index]));
             if slot.is_argument && fact.read && !fact.written && !fact.escapes && fact.stride > 0 {
                 (buffer.most, buffer.is_elastic) = (most, false);
-                Self::tie_buffer(slots, buffer, length.clone());
+                self.tie_buffer(slots, buffer, length.clone());
             }
-        }
-    }
-
-    /// Keeps the product of `rows` and `cols`, or of `width` and `height`, within the smallest buffer.
-    fn bound_dimensions(&mut self, slots: &mut [Slot], buffers: &[Buffer]) {
-        let is_side = |slot: &&mut Slot| {
-            names::is_dimension(&slot.name) && self.is_count(slot.ty) && slot.is_inferred()
-        };
-        let sides: Vec<_> = slots.iter_mut().filter(is_side).collect();
-        let inferred = buffers.iter().filter(|buffer| buffer.is_inferred);
-        let Some(room) = inferred.map(|buffer| buffer.most).min().filter(|_| sides.len() > 1) else { return };
-        let fits = |side: &u64| side.checked_pow(sides.len() as u32).is_some_and(|cells| cells <= room);
-        let longest = (0..128).take_while(fits).last().unwrap_or(0);
-        for side in sides {
-            side.tie = Tie::Length(self.ranged(0, longest.into(), LENGTH));
         }
     }
 
@@ -225,7 +231,7 @@ impl Builder<'_> {
                 && let Some(buffer) = buffers.iter_mut().find(|buffer| buffer.index == index - 1)
             {
                 slots[index].tie = Tie::EndOf(index - 1, buffer.most * size);
-                Self::tie_buffer(slots, buffer, Term::constant(64, buffer.most.into()));
+                self.tie_buffer(slots, buffer, Term::constant(64, buffer.most.into()));
                 buffers.retain(|buffer| buffer.index != index);
             }
         }

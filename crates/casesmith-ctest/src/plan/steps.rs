@@ -133,10 +133,14 @@ impl Builder<'_> {
             Some(id) => {
                 (Callee::Function(id), self.slots(id, Some(&call.arguments))?, self.source(id)?.returns)
             }
-            None if casesmith_symex::is_library_function(&call.function) || call.function == "tmpfile" => {
+            None if casesmith_symex::is_library_function(&call.function) => {
                 let untyped = |(index, shape): (usize, &Shape)| {
                     slot(
-                        format!("arg{}", index + 1),
+                        if matches!(shape, Shape::Buffer(_)) {
+                            "text".into()
+                        } else {
+                            format!("arg{}", index + 1)
+                        },
                         variadic_type(Some(shape)),
                         Some(shape.clone()),
                         self.plan.function,

@@ -1,7 +1,7 @@
 //! A harness together with the C types and names that turn its paths into tests.
 
 use casesmith_llvm::{CTypeId, FunctionId};
-use casesmith_symex::term::Var;
+use casesmith_symex::term::{Term, Var};
 use casesmith_symex::{Harness, InputId};
 
 /// One way to call a function. A function may have several, and its suite draws on all of them.
@@ -88,7 +88,8 @@ impl Plan {
             .zip(&self.harness.objects)
             .map(|(planned, object)| (planned.count, object.on_heap, object.size.as_const()))
             .collect();
-        format!("{} {:?} {objects:?}", self.shapes, self.harness.variables)
+        let assumptions: Vec<_> = self.harness.assumptions.iter().map(Term::fingerprint).collect();
+        format!("{} {:?} {objects:?} {assumptions:?}", self.shapes, self.harness.variables)
     }
 
     pub fn object(&self, id: InputId) -> &ObjectPlan {

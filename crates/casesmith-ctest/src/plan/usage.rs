@@ -6,11 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_llvm::{
-    BinaryOp, Body, CTypeId, Call, Constant, FunctionId, Instruction, Module, Op, Operand, Register, Symbol,
-    Terminator, TypeId, Value,
+    BinaryOp, Body, CTypeId, Call, FunctionId, Instruction, Module, Op, Operand, Register, Symbol,
+    Terminator, TypeId,
 };
 use rustc_hash::FxHashMap;
 
+use super::indexing;
+use super::library_use::library_use;
 use crate::call_graph::symbol_of;
 
 const LONGEST_ROUTE: usize = 4;
@@ -30,11 +32,23 @@ pub struct Use {
     pub freed: bool,
     /// It goes where the analysis can't follow.
     pub escapes: bool,
+    /// The function itself returns it.
+    pub is_returned: bool,
     pub compared_with_zero: bool,
     /// Its characters are compared with NUL, or it goes to a function such as `strlen`.
     pub is_string: bool,
     /// As an integer, it is added to a pointer.
     pub is_index: bool,
+    /// As an integer, it is compared with another.
+    pub is_compared: bool,
+    /// As an integer, it limits a variable that is added to a pointer.
+    pub is_limit: bool,
+    /// As an integer, it goes into an index of a grid or into the limit of one.
+    pub is_side: bool,
+    /// It is indexed by a product of two variables, as in `m[i * n + j]`.
+    pub is_grid: bool,
+    /// The largest constant factor in an index, as in `pixels[3 * i]`, or 0.
+    pub scale: u64,
     /// The largest step of a computed index.
     pub stride: u64,
     /// One past the largest constant offset.
@@ -54,8 +68,14 @@ impl Use {
         self.freed |= other.freed;
         self.escapes |= other.escapes;
         self.compared_with_zero |= other.compared_with_zero;
+        self.is_returned |= other.is_returned;
         self.is_string |= other.is_string;
         self.is_index |= other.is_index;
+        self.is_compared |= other.is_compared;
+        self.is_limit |= other.is_limit;
+        self.is_side |= other.is_side;
+        self.is_grid |= other.is_grid;
+        self.scale = self.scale.max(other.scale);
         self.stride = self.stride.max(other.stride);
         self.extent = self.extent.max(other.extent);
         self.viewed_as = self.viewed_as.or(other.viewed_as);
@@ -136,18 +156,6 @@ fn add(origins: &mut Origins, more: Origins) {
     }
 }
 
-fn register(operand: &Operand) -> Option<Register> {
-    if let Value::Register(register) = operand.value { Some(register) } else { None }
-}
-
-fn integer(operand: &Operand) -> Option<u128> {
-    match operand.value {
-        Value::Constant(Constant::Int(value)) => Some(value),
-        Value::Constant(Constant::Zero) => Some(0),
-        _ => None,
-    }
-}
-
 impl Analysis<'_> {
     fn run(mut self, parameter_count: usize) -> Summary {
         let mut parameters: Vec<_> = (0..parameter_count)
@@ -158,7 +166,7 @@ impl Analysis<'_> {
                 (Op::Alloca { .. }, Some(result)) => drop(self.held.insert(result, Vec::new())),
                 (Op::Store { value, pointer }, _) => {
                     if let Some(parameter) =
-                        register(value).and_then(|value| parameters.get_mut(value.index()))
+                        value.register().and_then(|value| parameters.get_mut(value.index()))
                     {
                         *parameter = self.origins(pointer).pop().map(|(home, _)| [home, vec![0]].concat());
                     }
@@ -172,11 +180,28 @@ impl Analysis<'_> {
                 add(self.values.entry(result).or_default(), origins);
             }
         }
+        self.note_indexing();
         Summary { uses: self.uses, parameters }
     }
 
+    fn note_indexing(&mut self) {
+        for indexing::Indexing { base, scale, is_grid, parts, limits } in indexing::of(self.body) {
+            self.note(base, Use { scale, is_grid, ..Use::default() });
+            let is_input = !self.origins(base).is_empty();
+            // A local's own register stands for its address.
+            for register in
+                parts.union(&limits).filter(|register| is_input && !self.held.contains_key(register))
+            {
+                let fact = Use { is_side: is_grid, is_limit: limits.contains(register), ..Use::default() };
+                for (route, _) in self.values.get(register).into_iter().flatten() {
+                    self.uses.entry(route.clone()).or_default().join(&fact);
+                }
+            }
+        }
+    }
+
     fn origins(&self, operand: &Operand) -> Origins {
-        register(operand).and_then(|register| self.values.get(&register)).cloned().unwrap_or_default()
+        operand.register().and_then(|register| self.values.get(&register)).cloned().unwrap_or_default()
     }
 
     fn note(&mut self, operand: &Operand, fact: Use) {
@@ -204,7 +229,9 @@ impl Analysis<'_> {
                     .map(|(route, start)| (route, start.saturating_add(*offset)))
                     .collect();
             }
-            Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, left, right, .. } if integer(right).is_some() => {
+            Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, left, right, .. }
+                if right.integer().is_some() =>
+            {
                 return self.origins(left);
             }
             Op::Cast { .. } | Op::Phi(_) | Op::Select { .. } => {
@@ -215,11 +242,13 @@ impl Analysis<'_> {
                     .flat_map(|operand| self.origins(operand))
                     .collect();
             }
-            Op::IntCompare { left: value, right: zero, .. }
-            | Op::IntCompare { left: zero, right: value, .. }
-                if integer(zero) == Some(0) =>
-            {
-                self.compared_with_zero(value);
+            Op::IntCompare { left, right, .. } => {
+                for (value, other) in [(left, right), (right, left)] {
+                    self.note(value, Use { is_compared: !instruction.sanitizer, ..nothing });
+                    if other.integer() == Some(0) {
+                        self.compared_with_zero(value);
+                    }
+                }
             }
             Op::Terminator(Terminator::Switch { value, cases, .. })
                 if cases.iter().any(|case| case.0 == 0) =>
@@ -227,7 +256,7 @@ impl Analysis<'_> {
                 self.compared_with_zero(value);
             }
             Op::Terminator(Terminator::Return(Some(value))) => {
-                self.note(value, Use { escapes: true, ..nothing });
+                self.note(value, Use { escapes: true, is_returned: true, ..nothing });
             }
             Op::AtomicUpdate { pointer, .. } | Op::CompareExchange { pointer, .. } => {
                 self.note(pointer, Use { read: true, written: true, ..nothing });
@@ -241,7 +270,7 @@ impl Analysis<'_> {
     fn load(&mut self, pointer: &Operand, size: u64) -> Origins {
         self.note(pointer, Use { read: true, extent: size, ..Use::default() });
         let mut loaded =
-            register(pointer).and_then(|local| self.held.get(&local)).cloned().unwrap_or_default();
+            pointer.register().and_then(|local| self.held.get(&local)).cloned().unwrap_or_default();
         for (mut route, offset) in self.origins(pointer) {
             if route.len() < LONGEST_ROUTE {
                 route.push(offset);
@@ -259,7 +288,7 @@ impl Analysis<'_> {
 
     fn store(&mut self, value: &Operand, pointer: &Operand) {
         let origins = self.origins(value);
-        let local = register(pointer);
+        let local = pointer.register();
         if let Some(held) = local.and_then(|local| self.held.get_mut(&local)) {
             add(held, origins);
             let types = &self.module.c_types;
@@ -295,7 +324,7 @@ impl Analysis<'_> {
         for (index, argument) in call.arguments.iter().enumerate() {
             let operand = &argument.operand;
             // A callee that is given a local's address can get at what the local holds.
-            for (route, _) in register(operand).and_then(|local| self.held.get(&local)).into_iter().flatten()
+            for (route, _) in operand.register().and_then(|local| self.held.get(&local)).into_iter().flatten()
             {
                 self.uses.entry(route.clone()).or_default().escapes = true;
             }
@@ -316,7 +345,7 @@ impl Analysis<'_> {
             summary.uses.range(parameter.clone()..).take_while(|(route, _)| route.starts_with(parameter))
         {
             let [first, rest @ ..] = &route[parameter.len()..] else {
-                self.note(operand, *fact);
+                self.note(operand, Use { is_returned: false, ..*fact });
                 continue;
             };
             for (start, offset) in self.origins(operand) {
@@ -327,44 +356,5 @@ impl Analysis<'_> {
                 self.uses.entry(route).or_default().join(&fact);
             }
         }
-    }
-}
-
-/// What a function that has no body here, or is called through a pointer, does with a pointer argument.
-fn library_use(name: Option<&str>, call: &Call, index: usize) -> Use {
-    let nothing = Use::default();
-    let Some(name) = name else {
-        // It has the type of `free`, as an allocator's hook has.
-        return Use { escapes: true, freed: call.arguments.len() == 1, ..nothing };
-    };
-    let name = name.strip_prefix("llvm.").and_then(|name| name.split('.').next()).unwrap_or(name);
-    let (first, many) = (index == 0, Use { stride: u64::MAX, ..nothing });
-    match name {
-        "free" | "realloc" => Use { freed: true, read: name == "realloc", ..nothing },
-        "memcpy" | "memmove" | "memset" | "memcmp" | "memchr" => {
-            let written = first && !matches!(name, "memcmp" | "memchr");
-            let size = call.arguments.get(2).and_then(|size| integer(&size.operand));
-            let sized = size.map_or(many, |size| Use { extent: size as u64, ..nothing });
-            Use { written, read: !written, escapes: !written && name != "memchr" && size.is_some(), ..sized }
-        }
-        "qsort" => Use { read: true, written: true, escapes: true, ..many },
-        "strcpy" | "strncpy" | "stpcpy" | "sprintf" | "snprintf" | "vsprintf" | "vsnprintf" | "fgets"
-            if first =>
-        {
-            Use { written: true, ..many }
-        }
-        "strcat" | "strncat" | "strtok" if first => {
-            Use { read: true, written: true, is_string: true, ..nothing }
-        }
-        _ if name.starts_with("strto") && index == 1 || name.ends_with("scanf") && index > 1 => {
-            Use { written: true, escapes: true, ..nothing }
-        }
-        _ if name.starts_with("str")
-            || name.starts_with("ato")
-            || ["printf", "scanf", "puts"].iter().any(|end| name.ends_with(end)) =>
-        {
-            Use { read: true, is_string: true, ..nothing }
-        }
-        _ => Use { escapes: true, ..nothing },
     }
 }

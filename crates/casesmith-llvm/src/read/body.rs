@@ -99,6 +99,7 @@ impl<'a> Reader<'a, '_> {
             scope.define(name, cursor)?;
         }
         let (mut body, mut block) = (Body::default(), Block::default());
+        let (mut inner_variables, mut places) = (Vec::new(), Vec::new());
         loop {
             cursor.skip_newlines();
             if cursor.peek() == Token::End {
@@ -111,6 +112,8 @@ impl<'a> Reader<'a, '_> {
                     if let Some(parameter) = own.and_then(|index| c_parameters.get_mut(index)) {
                         parameter.name.clone_from(&local.variable.name);
                     }
+                    let inner = local.scope.filter(|_| local.scope != subprogram);
+                    inner_variables.extend(inner.map(|inner| (scope.register(register), inner)));
                     body.variables.push((scope.register(register), local.variable));
                 }
                 trailer(cursor)?;
@@ -118,7 +121,8 @@ impl<'a> Reader<'a, '_> {
                 cursor.next();
                 cursor.next();
             } else {
-                let instruction = self.instruction(cursor, &mut scope)?;
+                let (instruction, place) = self.instruction(cursor, &mut scope)?;
+                places.extend(place);
                 let ends_block = matches!(instruction.op, Op::Terminator(_));
                 block.instructions.push(instruction);
                 if ends_block {
@@ -134,10 +138,16 @@ impl<'a> Reader<'a, '_> {
             return Err(span.error_at(0, format!("`%{name}` is used and never set")));
         }
         body.register_count = scope.states.len() as u32;
+        body.block_scopes = self.block_scopes(&inner_variables, places);
         Ok(body)
     }
 
-    fn instruction(&mut self, cursor: &mut Cursor<'a>, scope: &mut Scope<'a>) -> Result<Instruction> {
+    /// Also gives the node of its place.
+    fn instruction(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        scope: &mut Scope<'a>,
+    ) -> Result<(Instruction, Option<u32>)> {
         let mut result = None;
         if let Token::Local(name) = cursor.peek() {
             cursor.next();
@@ -147,7 +157,7 @@ impl<'a> Reader<'a, '_> {
         let (ty, op) = self.operation(cursor, scope)?;
         let trailer = trailer(cursor)?;
         let location = trailer.debug.and_then(|node| self.location(node));
-        Ok(Instruction { result, ty, op, location, sanitizer: trailer.sanitizer })
+        Ok((Instruction { result, ty, op, location, sanitizer: trailer.sanitizer }, trailer.debug))
     }
 }
 

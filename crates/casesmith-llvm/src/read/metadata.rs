@@ -3,6 +3,7 @@
 //! Debug information never changes what code does, so a node that can't be read counts as absent.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Token, unescape, unescape_name};
 use super::{DEEPEST, Reader};
-use crate::{CType, CTypeId, FileId, Location, SourceFunction, Variable};
+use crate::{CType, CTypeId, FileId, Location, Register, SourceFunction, Variable};
 
 /// The nodes of one text that have been read so far.
 #[derive(Default)]
@@ -111,6 +112,30 @@ impl<'a> Reader<'a, '_> {
         let location = node.and_then(|node| self.place(&node, node.reference("scope")?));
         self.unit.metadata.locations.insert(id, location);
         location
+    }
+
+    /// The range of the `places` within each variable's scope, which is a node.
+    pub fn block_scopes(
+        &mut self,
+        variables: &[(Register, u32)],
+        mut places: Vec<u32>,
+    ) -> Vec<(Register, RangeInclusive<Location>)> {
+        places.dedup();
+        let (mut ranges, mut parents) = (FxHashMap::default(), FxHashMap::default());
+        for place in places.into_iter().filter(|_| !variables.is_empty()) {
+            let Some(location) = self.location(place) else { continue };
+            let mut scope = self.node(place).and_then(|node| node.reference("scope"));
+            for _ in 0..DEEPEST {
+                let Some(id) = scope else { break };
+                let (first, last) = ranges.entry(id).or_insert((location, location));
+                (*first, *last) = (location.min(*first), location.max(*last));
+                scope = *parents.entry(id).or_insert_with(|| self.node(id)?.reference("scope"));
+            }
+        }
+        let scoped = |&(register, scope): &(Register, u32)| {
+            ranges.get(&scope).map(|&(first, last)| (register, first..=last))
+        };
+        variables.iter().filter_map(scoped).collect()
     }
 
     fn place(&mut self, node: &Node, scope: u32) -> Option<Location> {

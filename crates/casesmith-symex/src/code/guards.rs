@@ -1,24 +1,23 @@
-//! Lowers the traps that clang's sanitizers put before shifts and array indexes.
+//! Lowers the traps that clang's sanitizers put before shifts, array indexes and variable-length arrays.
 //!
 //! A trap says only which check failed. The code around it has the operands that an error's message needs.
 
-use casesmith_llvm::{BinaryOp, Block, Constant, Op, Operand, Terminator, Value};
+use casesmith_llvm::{BinaryOp, Block, Op, Operand, Terminator};
 
 use super::lower::{Lowered, Lowering};
-use super::registers::register_of;
 use super::{BadIndex, Instruction};
 
 /// The numbers that `llvm.ubsantrap` is given.
 const INDEX_CHECK: u128 = 18;
 const SHIFT_CHECK: u128 = 20;
+const LENGTH_CHECK: u128 = 24;
 
 impl<'a> Lowering<'a> {
     pub fn trap(&mut self, check: Option<&Operand>) -> Lowered {
-        let lowered = match check.map(|check| &check.value) {
-            Some(Value::Constant(Constant::Int(SHIFT_CHECK))) => Instruction::BadShift(self.guarded_shift()?),
-            Some(Value::Constant(Constant::Int(INDEX_CHECK))) => {
-                Instruction::BadIndex(Box::new(self.guarded_index()?))
-            }
+        let lowered = match check.and_then(Operand::integer) {
+            Some(SHIFT_CHECK) => Instruction::BadShift(self.guarded_shift()?),
+            Some(INDEX_CHECK) => Instruction::BadIndex(Box::new(self.guarded_index()?)),
+            Some(LENGTH_CHECK) => Instruction::BadLength,
             _ => Instruction::Unreachable,
         };
         self.emit(lowered);
@@ -52,7 +51,7 @@ impl<'a> Lowering<'a> {
         if let [.., comparison, _] = &guard.instructions[..]
             && let Terminator::Branch { condition, .. } = guard.terminator()
             && let Op::IntCompare { left, right, .. } = &comparison.op
-            && comparison.result == register_of(condition)
+            && comparison.result == condition.register()
         {
             bad.index_and_length = Some([self.scalar(left)?, self.scalar(right)?]);
         }
@@ -63,7 +62,7 @@ impl<'a> Lowering<'a> {
             return Ok(bad);
         };
         let is_set_later =
-            guarded.instructions.iter().any(|next| next.result.is_some() && next.result == register_of(base));
+            guarded.instructions.iter().any(|next| next.result.is_some() && next.result == base.register());
         if is_set_later || scaled.len() != usize::from(bad.index_and_length.is_some()) {
             return Ok(bad);
         }
@@ -72,13 +71,13 @@ impl<'a> Lowering<'a> {
         let bytes = |ty| self.module.types.store_size_of(ty);
         for next in rest {
             match &next.op {
-                Op::Offset { base, offset, scaled } if register_of(base) == address && scaled.is_empty() => {
+                Op::Offset { base, offset, scaled } if base.register() == address && scaled.is_empty() => {
                     (address, bad.offset) = (next.result, bad.offset.wrapping_add(*offset));
                 }
-                Op::Load { pointer } if register_of(pointer) == address => {
+                Op::Load { pointer } if pointer.register() == address => {
                     return Ok(BadIndex { access: Some((false, bytes(next.ty))), ..bad });
                 }
-                Op::Store { pointer, value } if register_of(pointer) == address => {
+                Op::Store { pointer, value } if pointer.register() == address => {
                     return Ok(BadIndex { access: Some((true, bytes(value.ty))), ..bad });
                 }
                 _ => {}

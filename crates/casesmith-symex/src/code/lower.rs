@@ -5,7 +5,8 @@ use casesmith_llvm::{
 };
 use rustc_hash::FxHashMap;
 
-use super::registers::{Usage, register_of, usages};
+use super::registers::{Usage, usages};
+use super::scopes::{Crossing, crossings};
 use super::{Code, Instruction, Parameter, Place, Slot};
 use crate::program::{Leaf, constant_leaves, leaves, outcomes};
 use crate::term::BinOp;
@@ -49,8 +50,12 @@ impl Code {
                 .collect(),
             next_temporary: 0,
         };
+        let crossings = crossings(body, &lowering.usages);
+        for crossing in crossings.iter().flatten() {
+            lowering.usages[crossing.local.index()].outlives_block = true;
+        }
         match lowering.assign_lasting_registers() {
-            Ok(()) => lowering.blocks(),
+            Ok(()) => lowering.blocks(&crossings),
             Err(detail) => lowering.emit(Instruction::Unsupported(detail.into())),
         }
         lowering.code
@@ -106,7 +111,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn blocks(&mut self) {
+    fn blocks(&mut self, crossings: &[Vec<Crossing>]) {
         let (first_temporary, mut starts) = (self.code.registers.len(), Vec::new());
         for (block, contents) in (0..).map(BlockId).zip(&self.body.blocks) {
             starts.push(self.code.instructions.len() as u32);
@@ -125,6 +130,11 @@ impl Lowering<'_> {
                 }
                 let location = instruction.location.or(self.place.location);
                 self.place = Place { block, index: index as u32, location };
+                for crossing in crossings[block.index()].iter().filter(|crossing| crossing.index == index) {
+                    if let [local] = self.slots[crossing.local.index()][..] {
+                        self.emit(Instruction::Scope { local, is_entry: crossing.is_entry });
+                    }
+                }
                 if let Err(detail) = self.instruction(instruction) {
                     self.emit(Instruction::Unsupported(detail.into()));
                 }
@@ -310,7 +320,7 @@ impl Lowering<'_> {
 
     /// The register that stands for the local variable at this address.
     fn promoted(&self, pointer: &Operand) -> Option<Slot> {
-        let register = register_of(pointer)?.index();
+        let register = pointer.register()?.index();
         self.usages[register].variable.and_then(|_| self.slots[register].first().copied())
     }
 

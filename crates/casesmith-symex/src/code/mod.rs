@@ -7,10 +7,10 @@ mod control;
 mod guards;
 mod lower;
 mod registers;
+mod scopes;
 mod vectors;
 
 use casesmith_llvm::{BlockId, FloatPredicate, FunctionId, IntPredicate, Location};
-pub(crate) use registers::operands;
 
 use crate::program::Leaf;
 use crate::term::{BinOp, FloatOp};
@@ -171,6 +171,11 @@ pub(crate) enum Instruction {
         width: u32,
         is_pointer: bool,
     },
+    /// Control enters or leaves the block that declares a local.
+    Scope {
+        local: Slot,
+        is_entry: bool,
+    },
     Call(Box<Call>),
     Return(Box<[Slot]>),
     /// A jump within what was one instruction.
@@ -185,6 +190,8 @@ pub(crate) enum Instruction {
     /// The sanitizer found a bad shift: if they are known, of this value by this amount.
     BadShift(Option<[Slot; 2]>),
     BadIndex(Box<BadIndex>),
+    /// The length of a variable-length array is not positive.
+    BadLength,
     Unreachable,
     /// Says what the function does here, such as `uses inline assembly`.
     Unsupported(Box<str>),

@@ -1,6 +1,6 @@
 //! Finds where each IR register is used, to keep frames small and local variables out of memory.
 
-use casesmith_llvm::{Body, Op, Operand, Register, Terminator, TypeId, Types, Value};
+use casesmith_llvm::{Body, Op, TypeId, Types};
 
 /// What lowering needs to know of an IR register.
 #[derive(Clone, Copy, Default)]
@@ -11,13 +11,6 @@ pub(super) struct Usage {
     pub last_use: usize,
     /// It is the address of a scalar of this type that is only loaded and stored whole.
     pub variable: Option<TypeId>,
-}
-
-pub(super) fn register_of(operand: &Operand) -> Option<Register> {
-    match operand.value {
-        Value::Register(register) => Some(register),
-        Value::Constant(_) => None,
-    }
 }
 
 pub(super) fn usages(types: &Types, body: &Body) -> Vec<Usage> {
@@ -35,8 +28,8 @@ pub(super) fn usages(types: &Types, body: &Body) -> Vec<Usage> {
     }
     for (block, contents) in body.blocks.iter().enumerate() {
         for (index, instruction) in contents.instructions.iter().enumerate() {
-            for (position, operand) in operands(&instruction.op).into_iter().enumerate() {
-                let Some(register) = register_of(operand) else { continue };
+            for (position, operand) in instruction.op.operands().into_iter().enumerate() {
+                let Some(register) = operand.register() else { continue };
                 let usage = &mut usages[register.index()];
                 usage.outlives_block |=
                     homes[register.index()] != block || matches!(instruction.op, Op::Phi(_));
@@ -53,42 +46,4 @@ pub(super) fn usages(types: &Types, body: &Body) -> Vec<Usage> {
         }
     }
     usages
-}
-
-/// A call's callee comes first, and a store's value before its pointer.
-pub(crate) fn operands(op: &Op) -> Vec<&Operand> {
-    match op {
-        Op::Binary { left: a, right: b, .. }
-        | Op::IntCompare { left: a, right: b, .. }
-        | Op::FloatCompare { left: a, right: b, .. }
-        | Op::Store { value: a, pointer: b }
-        | Op::InsertValue { aggregate: a, value: b, .. }
-        | Op::ExtractElement { vector: a, index: b }
-        | Op::AtomicUpdate { pointer: a, value: b, .. } => vec![a, b],
-        Op::FloatNegate(a)
-        | Op::Freeze(a)
-        | Op::Cast { value: a, .. }
-        | Op::Load { pointer: a }
-        | Op::ExtractValue { aggregate: a, .. }
-        | Op::VaArg { list: a }
-        | Op::Terminator(
-            Terminator::Branch { condition: a, .. }
-            | Terminator::Switch { value: a, .. }
-            | Terminator::IndirectJump { address: a, .. },
-        ) => vec![a],
-        Op::Select { condition: a, if_true: b, if_false: c }
-        | Op::InsertElement { vector: a, value: b, index: c }
-        | Op::ShuffleVector { left: a, right: b, mask: c }
-        | Op::CompareExchange { pointer: a, expected: b, replacement: c } => vec![a, b, c],
-        Op::Alloca { count: a, .. } | Op::Terminator(Terminator::Return(a)) => a.iter().collect(),
-        Op::Phi(incoming) => incoming.iter().map(|(_, value)| value).collect(),
-        Op::Offset { base, scaled, .. } => {
-            std::iter::once(base).chain(scaled.iter().map(|(index, _)| index)).collect()
-        }
-        Op::Call(call) => std::iter::once(&call.callee)
-            .chain(call.arguments.iter().map(|argument| &argument.operand))
-            .collect(),
-        Op::InlineAssembly { arguments, .. } => arguments.iter().collect(),
-        Op::Fence | Op::Terminator(Terminator::Jump(_) | Terminator::Unreachable) => Vec::new(),
-    }
 }

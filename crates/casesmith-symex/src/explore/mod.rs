@@ -42,6 +42,7 @@ pub struct Exploration {
     cuts: BTreeMap<Cut, CutRecord>,
     explanations: OnceLock<Explanations>,
     paths: u64,
+    work: u64,
 }
 
 impl Exploration {
@@ -60,6 +61,7 @@ impl Exploration {
             cuts: BTreeMap::new(),
             explanations: OnceLock::new(),
             paths: 0,
+            work: 0,
         })
     }
 
@@ -74,6 +76,11 @@ impl Exploration {
         *budget = bytes.max((in_use + in_use / 4).min(*budget));
     }
 
+    /// The cost of the rounds so far, in instructions and their like in solving. It is the same on any machine.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
     /// No path waits, or the budget of paths is spent.
     pub fn is_finished(&self) -> bool {
         self.queue.len() == 0 || self.room_for_paths() == 0
@@ -81,7 +88,7 @@ impl Exploration {
 
     /// Runs one round on the current thread pool, and gives the paths that returned, exited or met an error.
     ///
-    /// At the deadline the round stops early and loses nothing. A query that the solver has begun is finished.
+    /// At the deadline the round stops early, even within a query, and loses no path.
     pub fn advance(&mut self, solvers: &Solvers, deadline: Option<Instant>) -> Vec<Path> {
         if self.is_finished() {
             return Vec::new();
@@ -92,7 +99,7 @@ impl Exploration {
         let (context, guide) = (self.context(), &self.guide);
         let turn = Turn { steps: STEPS_IN_A_TURN, forks: FORKS_IN_A_TURN, deadline };
         let run = |(index, state): (usize, Box<State>)| {
-            let harvest = if index > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            let harvest = if index > 0 && solvers.is_late(deadline) {
                 Harvest { waiting: vec![state], ..Harvest::default() }
             } else {
                 take_turn(context, solvers, guide, turn, state)
@@ -107,6 +114,7 @@ impl Exploration {
         };
         let (mut paths, mut waiting) = (Vec::new(), Vec::new());
         for (harvest, news) in harvests {
+            self.work += harvest.work;
             harvest.cuts.into_iter().for_each(|(cut, blocks)| self.record(cut, blocks));
             paths.extend(
                 harvest.paths.into_iter().zip(news).filter_map(|(path, edges)| self.admit(path, &edges)),
@@ -189,7 +197,16 @@ fn take_turn(
     turn: Turn,
     state: Box<State>,
 ) -> Harvest {
-    let run = || solvers.with(|solver| Machine::run(context, Oracle::Solver(solver), guide, turn, state));
+    let run = || {
+        solvers.with(|solver| {
+            let before = solver.statistics().work;
+            solver.set_deadline(turn.deadline);
+            let mut harvest = Machine::run(context, Oracle::Solver(solver), guide, turn, state);
+            solver.set_deadline(None);
+            harvest.work += solver.statistics().work - before;
+            harvest
+        })
+    };
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()

@@ -1,8 +1,9 @@
 //! Solvers for threads to borrow.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
-use crate::solver::{Solver, SolverConfig, Statistics};
+use crate::solver::{Solver, SolverConfig};
 
 /// A pool that grows to one solver for each thread. Share one among explorations: a solver owns a process.
 pub struct Solvers {
@@ -24,11 +25,9 @@ impl Solvers {
         result
     }
 
-    /// The totals of the solvers that are not lent out.
-    pub fn statistics(&self) -> Statistics {
-        let mut total = Statistics::default();
-        self.idle().iter().for_each(|solver| total += solver.statistics());
-        total
+    /// Whether the deadline has passed, or the user has asked to stop.
+    pub(super) fn is_late(&self, deadline: Option<Instant>) -> bool {
+        self.config.is_late(deadline)
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Solver>> {

@@ -55,9 +55,6 @@ fn posix_memalign(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
         return Ok(returns(int(EINVAL as i32)));
     }
     let block = m.allocate(&a[2].term.zext(64), Fill::Uninitialized)?;
-    if block.is_null() {
-        return Ok(returns(int(ENOMEM as i32)));
-    }
     m.store(&a[0], block)?;
     Ok(returns(int(0)))
 }

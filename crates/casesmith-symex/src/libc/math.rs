@@ -75,7 +75,7 @@ fn float(name: &str) -> Option<LibraryFunction> {
         "rint" | "nearbyint" | "roundeven" => exact!(x => x.float_round(Rounding::NearestEven)),
         "lround" | "llround" => exact!(x => x.float_round(Rounding::NearestAway).float_to_int(true, 64)),
         "lrint" | "llrint" => exact!(x => x.float_round(Rounding::NearestEven).float_to_int(true, 64)),
-        "copysign" => exact!(x, y => with_sign(&x, &y)),
+        "copysign" => exact!(x, y => x.float_with_sign_of(&y)),
         "fmod" => exact!(x, y => Term::float_binary(FloatOp::Rem, &x, &y)),
         "fmin" | "minnum" => {
             exact!(x, y => Term::ite(&Term::float_compare(FloatCmp::Olt, &x, &y).or(&y.float_is_nan()), &x, &y))
@@ -184,18 +184,13 @@ fn frexp(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
 
 fn modf(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let [x] = floats(m, a)?;
-    let whole = x.float_round(Rounding::TowardZero);
-    let fraction = Term::ite(&is_infinite(&x), &x.like(0), &Term::float_binary(FloatOp::Sub, &x, &whole));
+    let [fraction, whole] = x.float_parts();
     m.store(&a[1], Value::new(whole))?;
-    Ok(returns(with_sign(&fraction, &x)))
+    Ok(returns(fraction))
 }
 
 fn sign(x: &Term) -> Term {
     x.slt(&x.like(0))
-}
-
-fn with_sign(magnitude: &Term, of: &Term) -> Term {
-    Term::ite(&sign(of), &magnitude.float_abs().float_neg(), &magnitude.float_abs())
 }
 
 fn is_infinite(x: &Term) -> Term {

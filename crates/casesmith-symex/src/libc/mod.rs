@@ -6,9 +6,11 @@
 
 mod ctype;
 mod cursor;
+mod file;
 mod float_text;
 mod format;
 mod heap;
+mod input;
 mod math;
 mod number;
 mod output;
@@ -43,6 +45,7 @@ pub(crate) fn function(name: &str) -> Option<LibraryFunction> {
         ctype::function,
         heap::function,
         number::function,
+        input::function,
         output::function,
         scanf::function,
         sort::function,

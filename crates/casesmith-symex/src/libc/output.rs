@@ -1,8 +1,9 @@
 //! The `printf` family and the other functions that write. What goes to `stdout` or `stderr` is checked and dropped.
 
+use super::file::{Field, File};
 use super::format::Arguments;
 use super::printf::{Printed, print};
-use super::scan::length;
+use super::scan::{characters, length, memory};
 use super::{LibraryFunction, byte, heap, int, non_null, returns, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
@@ -22,33 +23,42 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
         "vasprintf" => asprintf::<true>,
         "puts" => |m, a| Ok(returns(length(m, &a[0], None)?.trunc(32).add(&int(1)))),
         "fputs" => |m, a| {
-            check_stream(m, &a[1])?;
-            length(m, &a[0], None).map(|_| returns(int(1)))
+            match File::to_write(m, &a[1])? {
+                Some(file) => characters(m, &a[0], None).and_then(|text| file.write(m, &text))?,
+                None => drop(length(m, &a[0], None)?),
+            }
+            Ok(returns(int(1)))
         },
         "putchar" => |_, a| Ok(returns(a[0].term.zext(8).zext(32))),
-        "fputc" | "putc" => |m, a| check_stream(m, &a[1]).map(|()| returns(a[0].term.zext(8).zext(32))),
+        "fputc" | "putc" => |m, a| {
+            if let Some(file) = File::to_write(m, &a[1])? {
+                file.write(m, &[a[0].term.zext(8)])?;
+            }
+            Ok(returns(a[0].term.zext(8).zext(32)))
+        },
         "fwrite" => |m, a| {
-            check_stream(m, &a[3])?;
             let (each, count) = (a[1].term.zext(64), a[2].term.zext(64));
-            m.check_range(&a[0], &each.mul(&count))?;
+            let total = each.mul(&count);
+            m.check_range(&a[0], &total)?;
+            if let Some(file) = File::to_write(m, &a[3])? {
+                // Padding may be written uninitialized.
+                let is_plain = |m: &mut Machine<'_>, index| m.peek(&a[0], index).is_some();
+                if (0..m.concretize(&total)? as u64).all(|index| is_plain(m, index)) {
+                    memory(m, &a[0], &total).and_then(|bytes| file.write(m, &bytes))?;
+                } else {
+                    file.set(m, Field::IsLost, 1)?;
+                }
+            }
             Ok(returns(Term::ite(&each.is_zero(), &each, &count)))
         },
         "fflush" => |m, a| {
-            non_null(m, &a[0])?.map_or(Ok(()), |stream| check_stream(m, stream)).map(|()| returns(int(0)))
+            non_null(m, &a[0])?.map(|stream| File::to_write(m, stream)).transpose().map(|_| returns(int(0)))
         },
         "perror" => {
             |m, a| non_null(m, &a[0])?.map(|text| length(m, text, None)).transpose().map(|_| Return::Void)
         }
         _ => return None,
     })
-}
-
-fn check_stream(m: &mut Machine<'_>, stream: &Value) -> Step<()> {
-    if matches!(m.library_name(stream), Some("stdout" | "stderr")) {
-        Ok(())
-    } else {
-        Err(m.unsupported("makes a system call, to write to a file"))
-    }
 }
 
 /// Prints the format at index `format`.
@@ -68,7 +78,9 @@ fn printf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
 }
 
 fn fprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    check_stream(m, &a[0])?;
+    if let Some(file) = File::to_write(m, &a[0])? {
+        file.set(m, Field::IsLost, 1)?;
+    }
     Ok(returns(printed(m, a, 1, LIST, false)?.count.trunc(32)))
 }
 
@@ -96,9 +108,6 @@ fn snprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> 
 fn asprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let Printed { text, count } = printed(m, a, 1, LIST, true)?;
     let block = heap::new_text(m, text)?;
-    if block.is_null() {
-        return Ok(returns(int(-1)));
-    }
     m.store(&a[0], block)?;
     Ok(returns(count.trunc(32)))
 }

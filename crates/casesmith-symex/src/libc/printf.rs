@@ -8,7 +8,7 @@ use super::format::{Arguments, Format, Length, Spec};
 use super::{byte, non_null, scan, size};
 use crate::Value;
 use crate::machine::{Machine, Step};
-use crate::term::{BinOp, Custom, Function, Term, float_from_f64, float_to_f64, mask};
+use crate::term::{BinOp, Custom, Function, Op, Term, float_from_f64, float_to_f64, mask};
 
 /// A wider field is refused, because each character is a term.
 const WIDEST_FIELD: u32 = 60_000;
@@ -230,7 +230,7 @@ impl Printer<'_, '_> {
             self.count_field(spec, &Term::apply(Function::Custom(&PRINTED_LENGTH), 32, &operands).zext(64));
             return Ok(());
         }
-        let bits = self.m.pin(&value, "prints a symbolic float into a string")?;
+        let bits = self.sample(&value)?;
         let number = float_to_f64(value.width(), bits);
         if value.width() == 80
             && (float_from_f64(80, number) != bits || spec.conversion.eq_ignore_ascii_case(&b'a'))
@@ -240,5 +240,21 @@ impl Printer<'_, '_> {
         let (prefix, body) = float_text(number, spec);
         self.write_field(spec, &prefix, terms(&body), number.is_finite());
         Ok(())
+    }
+
+    /// Digits can't be terms, so a float that is an input takes a few telling values, and any other takes one.
+    fn sample(&mut self, value: &Term) -> Step<u128> {
+        // A plain one, one that needs 17 digits, and the longest of each width.
+        const SAMPLES: [f64; 4] = [1.5, 0.1 + 0.2, f32::MIN as f64, f64::MIN];
+        let is_input = match value.parts() {
+            (Op::FloatConvert, [narrow]) => narrow.as_var().is_some(),
+            _ => value.as_var().is_some(),
+        };
+        for bits in SAMPLES.iter().filter(|_| is_input).map(|&sample| float_from_f64(value.width(), sample)) {
+            if self.m.decide(&value.equals(&value.like(bits)))? {
+                return Ok(bits);
+            }
+        }
+        self.m.pin(value, "prints a symbolic float into a string")
     }
 }

@@ -75,6 +75,12 @@ pub(super) fn characters(m: &mut Machine<'_>, text: &Value, limit: Option<&Term>
     Ok(characters)
 }
 
+/// So many bytes. It forks on their number.
+pub(super) fn memory(m: &mut Machine<'_>, start: &Value, count: &Term) -> Step<Vec<Term>> {
+    m.check_range(start, &count.zext(64))?;
+    (0..m.concretize(count)? as u64).map(|index| m.load(&start.plus(index), 1)).collect()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Compared {
     Memory,

@@ -1,9 +1,10 @@
-//! `sscanf`.
+//! `sscanf` and `fscanf`.
 
 use casesmith_readable::ByteSet;
 
 use super::ctype::is_space;
 use super::cursor::Cursor;
+use super::file::{Field, File, UNKNOWN};
 use super::format::{Arguments, Format, Length};
 use super::{LibraryFunction, byte, int, is, is_any, number, returns, store_bytes};
 use crate::Value;
@@ -14,6 +15,8 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
     Some(match name {
         "sscanf" => sscanf::<false>,
         "vsscanf" => sscanf::<true>,
+        "fscanf" => fscanf::<false>,
+        "vfscanf" => fscanf::<true>,
         _ => return None,
     })
 }
@@ -26,8 +29,27 @@ enum Outcome {
 }
 
 fn sscanf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let (format, mut arguments) = (m.text(&a[1])?, Arguments::after(m, a, 1, LIST));
-    let (mut format, mut text, mut assigned) = (Format(&format), Cursor::new(m, &a[0]), 0);
+    scan(m, &a[0], a, LIST).map(|(result, _)| returns(int(result)))
+}
+
+fn fscanf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    let file = File::to_read(m, &a[0])?;
+    let rest = file.rest(m)?;
+    let (result, used) = scan(m, &rest, a, LIST)?;
+    let position = file.get(m, Field::Position)? + used;
+    file.move_to(m, position)?;
+    if position >= file.get(m, Field::Length)? {
+        file.set(m, Field::HasEnded, if result < 0 { 1 } else { UNKNOWN })?;
+    } else if m.load(&rest.plus(used), 1).and_then(|next| m.decide(&next.is_zero()))? {
+        return Err(m.unsupported("meets a NUL in a file"));
+    }
+    Ok(returns(int(result)))
+}
+
+/// The result, and how many characters were used. The format is the second argument.
+fn scan(m: &mut Machine<'_>, text: &Value, a: &[Value], in_list: bool) -> Step<(i32, u64)> {
+    let (format, mut arguments) = (m.text(&a[1])?, Arguments::after(m, a, 1, in_list));
+    let (mut format, mut text, mut assigned) = (Format(&format), Cursor::new(m, text), 0);
     while let Some(directive) = format.next() {
         let outcome = match directive {
             b' ' | b'\t'..=b'\r' => text.skip_spaces().map(|()| Outcome::Matched)?,
@@ -38,11 +60,11 @@ fn sscanf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
         match outcome {
             Outcome::Matched => {}
             Outcome::Assigned => assigned += 1,
-            Outcome::InputEnded if assigned == 0 => return Ok(returns(int(-1))),
+            Outcome::InputEnded if assigned == 0 => return Ok((-1, text.position)),
             Outcome::Mismatch | Outcome::InputEnded => break,
         }
     }
-    Ok(returns(int(assigned)))
+    Ok((assigned, text.position))
 }
 
 fn literal(text: &mut Cursor<'_, '_>, wanted: u8) -> Step<Outcome> {

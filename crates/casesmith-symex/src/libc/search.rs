@@ -1,7 +1,7 @@
 //! The functions of `string.h` that search and split.
 
 use super::ctype::lower;
-use super::scan::{Exits, at_limit, characters};
+use super::scan::{Exits, at_limit, characters, memory};
 use super::{LibraryFunction, byte, non_null, returns, returns_pointer, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
@@ -49,11 +49,6 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
 fn at_end(m: &mut Machine<'_>, text: &Value) -> Step<bool> {
     let character = m.load(text, 1)?;
     m.decide(&character.is_zero())
-}
-
-fn memory(m: &mut Machine<'_>, start: &Value, count: &Term) -> Step<Vec<Term>> {
-    m.check_range(start, &count.zext(64))?;
-    (0..m.concretize(count)? as u64).map(|index| m.load(&start.plus(index), 1)).collect()
 }
 
 /// The index of the first character that is wanted or is the terminator. It forks on that index.

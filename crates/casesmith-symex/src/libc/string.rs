@@ -17,14 +17,9 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
             |m, a| compare(m, &a[0], &a[1], Some(&a[2].term), Compared::TextInAnyCase).map(returns)
         }
         "memcmp" | "bcmp" => memcmp,
-        "memcpy" => |m, a| {
-            let count = a[2].term.zext(64);
-            // Compilers emit it for `*p = *p`, so every library allows that.
-            if !m.decide(&a[0].term.equals(&a[1].term))? {
-                refuse_overlap(m, &a[0], &a[1], &count)?;
-            }
-            m.copy(&a[0], &a[1], &count).map(|()| Return::Value(a[0].clone()))
-        },
+        "memcpy" => {
+            |m, a| m.copy_apart(&a[0], &a[1], &a[2].term.zext(64)).map(|()| Return::Value(a[0].clone()))
+        }
         "memmove" => |m, a| m.copy(&a[0], &a[1], &a[2].term.zext(64)).map(|()| Return::Value(a[0].clone())),
         "mempcpy" => |m, a| {
             let count = a[2].term.zext(64);
@@ -57,21 +52,12 @@ fn memcmp(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     compare(m, &a[0], &a[1], Some(&count), Compared::Memory).map(returns)
 }
 
-/// What such a copy gives differs between libraries, so no test may assert it.
-fn refuse_overlap(m: &mut Machine<'_>, target: &Value, source: &Value, count: &Term) -> Step<()> {
-    let is_near = target.distance_from(source).ult(count).or(&source.distance_from(target).ult(count));
-    if target.object == source.object && m.decide(&is_near)? {
-        return Err(m.unsupported("copies between ranges that overlap, which C leaves undefined"));
-    }
-    Ok(())
-}
-
 /// Copies characters and adds a terminator. Returns their number.
 fn copy_text(m: &mut Machine<'_>, target: &Value, source: &Value, limit: Option<&Term>) -> Step<u64> {
     let mut text = characters(m, source, limit)?;
     text.push(byte(0));
     if limit.is_none() {
-        refuse_overlap(m, target, source, &size(text.len() as u64))?;
+        m.check_apart(target, source, &size(text.len() as u64))?;
     }
     store_bytes(m, target, &text)?;
     Ok(text.len() as u64 - 1)
@@ -81,7 +67,7 @@ fn copy_padded(m: &mut Machine<'_>, a: &[Value]) -> Step<u64> {
     let limit = a[2].term.zext(64);
     let text = characters(m, &a[1], Some(&limit))?;
     let count = text.len() as u64;
-    refuse_overlap(m, &a[0], &a[1], &size(count))?;
+    m.check_apart(&a[0], &a[1], &size(count))?;
     m.check_room(&a[0], &limit)?;
     store_bytes(m, &a[0], &text)?;
     m.fill(&a[0].plus(count), &byte(0), &limit.sub(&size(count)))?;

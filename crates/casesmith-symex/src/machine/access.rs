@@ -155,6 +155,33 @@ impl Machine<'_> {
         self.check_footprint()
     }
 
+    /// As `memcpy`. Compilers emit it for `*p = *p`, so every library lets the two ranges be the same.
+    pub fn copy_apart(&mut self, destination: &Value, source: &Value, length: &Term) -> Step<()> {
+        if destination.object == source.object && !self.decide(&destination.term.equals(&source.term))? {
+            self.check_apart(destination, source, length)?;
+        }
+        self.copy(destination, source, length)
+    }
+
+    /// Checks that two ranges of one length don't overlap.
+    pub fn check_apart(&mut self, destination: &Value, source: &Value, length: &Term) -> Step<()> {
+        if destination.object != source.object {
+            return Ok(());
+        }
+        self.check_range(source, length)?;
+        self.check_room(destination, length)?;
+        let gap = destination.distance_from(source);
+        self.require_else(&length.ule(&gap).and(&length.ule(&gap.neg())), |machine| {
+            let object = machine.state.world.memory.object(source.object);
+            let name = object.map_or_else(|| "one object".into(), |object| machine.name(object));
+            let message =
+                Message::from("copies ").bytes(length).text(" from offset ").signed(&source.offset());
+            let message = message.text(" to offset ").signed(&destination.offset());
+            let message = message.text(format!(" of {name}, and the two ranges overlap"));
+            (machine.describe_fault(ErrorKind::OutOfBounds, message, None), Vec::new())
+        })
+    }
+
     /// As `memset`.
     pub fn fill(&mut self, destination: &Value, byte: &Term, length: &Term) -> Step<()> {
         self.fill_with(destination, &Value::new(byte.trunc(8)), length)
@@ -323,6 +350,7 @@ impl Machine<'_> {
 
     pub(super) fn how_it_ended(&self, object: &Object) -> String {
         match object.freed_at {
+            None if !object.on_heap => ", whose block has ended".into(),
             _ if !object.on_heap => ", whose function has returned".into(),
             Some(location) => format!(", which was freed at {}", self.line(location)),
             None => ", which was freed".into(),

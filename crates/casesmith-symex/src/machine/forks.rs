@@ -47,18 +47,14 @@ impl Machine<'_> {
     /// Excludes the inputs for which a condition is false.
     pub fn assume(&mut self, condition: &Term) -> Step<()> {
         let verdict = match condition.as_bool() {
-            Some(holds) => {
-                if holds {
-                    Verdict::Sat
-                } else {
-                    Verdict::Unsat
-                }
-            }
+            Some(true) => Verdict::Sat,
+            Some(false) => Verdict::Unsat,
             None => self.ask(|solver, constraints| solver.assume(constraints, condition))?,
         };
         match verdict {
             Verdict::Sat => Ok(()),
             Verdict::Unsat => Err(Halt::Excluded.into()),
+            Verdict::Unknown(GaveUp::Deadline) => Err(Halt::Paused.into()),
             Verdict::Unknown(reason) => Err(self.cut(CutReason::Solver, gave_up(&reason))),
         }
     }
@@ -202,6 +198,9 @@ impl Machine<'_> {
             return self.split(condition, true);
         }
         let branch = self.ask(|solver, constraints| solver.branch(constraints, condition))?;
+        if matches!(branch.other, Other::Unknown(GaveUp::Deadline)) {
+            return Err(Halt::Paused.into());
+        }
         Ok(self.follow(branch, true))
     }
 
@@ -222,7 +221,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn ask<T>(&mut self, question: impl FnOnce(&mut Solver, &mut Constraints) -> T) -> Step<T> {
-        // Every turn does some work, however short the caller's slices of time are.
+        // Every turn does some quick work, however short the caller's slices of time are.
         if !self.harvest.waiting.is_empty() || self.state.answers.len() > self.unused_answers.end {
             self.check_clock()?;
         }

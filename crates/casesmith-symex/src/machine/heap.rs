@@ -10,6 +10,9 @@ use crate::{CutReason, ErrorKind, Fault, Fill, Message, Object, ObjectId, Object
 /// A larger local would overflow the stack of the native test.
 const MOST_STACK_BYTES: u64 = 4 << 20;
 
+/// A test can make only these fail. The others allocate inside the C library.
+const REPLACED_ALLOCATORS: [&str; 6] = ["malloc", "calloc", "realloc", "aligned_alloc", "strdup", "strndup"];
+
 impl Machine<'_> {
     /// As `malloc`. It gives null only if the options let allocations fail.
     pub fn allocate(&mut self, size: &Term, fill: Fill) -> Step<Value> {
@@ -72,6 +75,11 @@ impl Machine<'_> {
         pointer
     }
 
+    /// A new object of the library's that holds zeros.
+    pub fn new_library_object(&mut self, name: &'static str, size: u64) -> Value {
+        self.add_object(Object::sized(ObjectKind::Library(name), size, Fill::Zero))
+    }
+
     /// The name of the library's object that a pointer points into, such as `stderr`.
     pub fn library_name(&self, pointer: &Value) -> Option<&'static str> {
         match self.state.world.memory.object(pointer.clone().into_pointer().object)?.kind {
@@ -124,7 +132,8 @@ impl Machine<'_> {
     }
 
     fn allocation_fails(&mut self) -> Step<bool> {
-        if self.role != Role::Test {
+        let is_replaced = self.library_call.is_some_and(|(name, _)| REPLACED_ALLOCATORS.contains(&name));
+        if self.role != Role::Test || !is_replaced {
             return Ok(false);
         }
         self.state.world.allocations += 1;

@@ -133,6 +133,11 @@ impl Machine<'_> {
     fn transfer(&mut self, instruction: &Instruction) -> Step<()> {
         match instruction {
             Instruction::Skip(pc) => self.state.frame.pc = *pc,
+            &Instruction::Scope { local, is_entry } => {
+                let local = self.get(local).object;
+                self.state.world.memory.change(local, |object| object.freed = !is_entry);
+                self.state.frame.pc += 1;
+            }
             Instruction::Jump(target) => self.state.take(*target, self.role, self.guide),
             Instruction::Branch { condition, targets } => self.branch(*condition, targets)?,
             Instruction::Switch(switch) => self.switch(switch)?,
@@ -142,6 +147,11 @@ impl Machine<'_> {
             }
             Instruction::BadShift(operands) => return Err(self.bad_shift(*operands)),
             Instruction::BadIndex(bad) => self.bad_index(bad)?,
+            Instruction::BadLength => {
+                return Err(
+                    self.fault(ErrorKind::OutOfBounds, "declares an array whose length is not positive")
+                );
+            }
             Instruction::Unsupported(detail) => return Err(self.unsupported(&**detail)),
             _ => return Err(self.fault(ErrorKind::Abort, "reaches code that is marked as unreachable")),
         }

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::state::Values;
 use super::{Machine, Step};
-use crate::term::{BinOp, Cmp, FloatCmp, FloatOp, Rounding, Term, mask};
+use crate::term::{BinOp, Cmp, FloatCmp, FloatOp, Term, mask};
 use crate::{CutReason, ErrorKind, Value};
 
 pub(crate) type Builtin = fn(&mut Machine<'_>, &[Value]) -> Step<Values>;
@@ -47,17 +47,7 @@ fn program_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
     Some(match (stem, variant) {
         ("memcpy", _) => |m, a| {
             m.check_initialized(&a[2], "takes a length from")?;
-            let length = a[2].term.zext(64);
-            if a[0].object == a[1].object {
-                // A struct may be assigned to itself.
-                let gap = a[0].distance_from(&a[1]);
-                let is_apart = gap.is_zero().or(&length.ule(&gap).and(&length.ule(&gap.neg())));
-                m.check_range(&a[1], &length)?;
-                m.check_room(&a[0], &length)?;
-                let detail = || "copies between ranges that overlap, which C leaves undefined".to_owned();
-                m.limit(&is_apart, CutReason::Unsupported, detail)?;
-            }
-            m.copy(&a[0], &a[1], &length).and(nothing())
+            m.copy_apart(&a[0], &a[1], &a[2].term.zext(64)).and(nothing())
         },
         ("memmove", _) => |m, a| {
             m.check_initialized(&a[2], "takes a length from")?;
@@ -134,18 +124,12 @@ fn integer_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
 fn float_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
     Some(match (stem, variant) {
         ("fabs", _) => |_, a| derived(a[0].term.float_abs(), a),
-        ("copysign", _) => |_, a| derived(with_sign_of(&a[0].term, &a[1].term), a),
+        ("copysign", _) => |_, a| derived(a[0].term.float_with_sign_of(&a[1].term), a),
         ("fmuladd", _) => {
             |_, a| one(a[0].float_binary(FloatOp::Mul, &a[1]).float_binary(FloatOp::Add, &a[2]))
         }
         ("is", "fpclass") => |_, a| derived(is_in_classes(&a[0].term, a[1].term.as_const().unwrap_or(0)), a),
-        ("modf", _) => |_, a| {
-            let (value, whole) = (&a[0].term, a[0].term.float_round(Rounding::TowardZero));
-            let is_whole = Term::float_compare(FloatCmp::Oeq, value, &whole);
-            let fraction =
-                Term::ite(&is_whole, &value.like(0), &Term::float_binary(FloatOp::Sub, value, &whole));
-            Ok([with_sign_of(&fraction, value), whole].map(|part| Value::derived(part, a)).into())
-        },
+        ("modf", _) => |_, a| Ok(a[0].term.float_parts().map(|part| Value::derived(part, a)).into()),
         // These return two values where the library's functions take a pointer.
         ("frexp" | "sincos", _) => |m, _| Err(m.unsupported("uses `frexp` or `sincos` as a builtin")),
         _ => return None,
@@ -211,11 +195,6 @@ fn funnel_shift(operands: &[Value], leftwards: bool) -> Step<Values> {
     let (up, down) =
         if leftwards { (amount.clone(), width.sub(&amount)) } else { (width.sub(&amount), amount) };
     derived(Term::binary(BinOp::Shl, high, &up).or(&Term::binary(BinOp::LShr, low, &down)), operands)
-}
-
-fn with_sign_of(magnitude: &Term, signed: &Term) -> Term {
-    let magnitude = magnitude.float_abs();
-    Term::ite(&signed.extract(signed.width() - 1, 1), &magnitude.float_neg(), &magnitude)
 }
 
 /// From bit 0 up, the classes are two kinds of NaN, then from -inf through normal, subnormal and zero to +inf.

@@ -20,6 +20,7 @@ mod steps;
 mod stubs;
 mod variadic;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -106,6 +107,8 @@ pub(crate) struct Harvest {
     pub paths: Vec<Path>,
     /// Each with the blocks that were running, innermost first.
     pub cuts: Vec<(Cut, Vec<(FunctionId, BlockId)>)>,
+    /// What the turn adds to [`crate::Exploration::work`].
+    pub work: u64,
 }
 
 pub(crate) struct Machine<'a> {
@@ -167,17 +170,20 @@ impl<'a> Machine<'a> {
             lookups: indexed::Lookups::default(),
             state,
         };
-        if let Some(condition) = machine.state.unproven.take()
-            && let Err(stop) = machine.assume(&condition)
-        {
-            return machine.halt(*stop.0);
-        }
-        let stop = loop {
-            if let Err(stop) = machine.do_task() {
-                break stop;
-            }
-        };
+        let first_step = machine.state.steps;
+        let Err(stop) = machine.go();
+        machine.harvest.work = machine.state.steps - first_step;
         machine.halt(*stop.0)
+    }
+
+    fn go(&mut self) -> Step<Infallible> {
+        if let Some(condition) = self.state.unproven.clone() {
+            self.assume(&condition)?;
+            self.state.unproven = None;
+        }
+        loop {
+            self.do_task()?;
+        }
     }
 
     fn do_task(&mut self) -> Step<()> {

@@ -6,11 +6,33 @@ use super::calls::Invocation;
 use super::state::Values;
 use super::{Machine, Step};
 use crate::program::{Leaf, leaves};
-use crate::term::Var;
+use crate::term::{Term, Var};
 use crate::{Fill, Object, ObjectKind, STUB_BLOCK_BYTES, Stub, StubCall, Value};
 
 /// A stub fills no larger output.
 const MOST_OUTPUT_BYTES: u64 = 64;
+
+/// What the C library says of the result of a function that is not modelled, because it differs from run to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Promise {
+    /// From 0 to `INT_MAX`.
+    Natural,
+    /// From 0 up to, but not including, 1.
+    Fraction,
+    /// Null is an everyday result, and no failure.
+    MayBeNull,
+}
+
+fn promise(function: &str) -> Option<Promise> {
+    Some(match function {
+        "rand" | "rand_r" | "random" | "lrand48" | "nrand48" | "time" | "clock" | "getpid" | "getppid" => {
+            Promise::Natural
+        }
+        "drand48" | "erand48" => Promise::Fraction,
+        "getenv" | "secure_getenv" => Promise::MayBeNull,
+        _ => return None,
+    })
+}
 
 /// The bytes of a result, laid out as in memory.
 pub(super) fn result_object(leaves: &[Leaf], values: &[Value]) -> Option<Arc<Object>> {
@@ -34,9 +56,13 @@ impl Machine<'_> {
         let memory = self.state.world.memory.clone();
         let struct_leaves = self.returned_struct(stub)?;
         let leaves = struct_leaves.as_deref().unwrap_or(invocation.results);
+        let promise = match stub {
+            Stub::Undefined(function) => promise(&self.context.program.module()[function].name),
+            Stub::Callback(_) => None,
+        };
         let mut values: Values = match fixed {
             Some(value) => leaves.iter().map(|leaf| value.resize(leaf.width)).collect(),
-            None => leaves.iter().map(|&leaf| self.stub_result(leaf)).collect::<Step<_>>()?,
+            None => leaves.iter().map(|&leaf| self.stub_result(leaf, promise)).collect::<Step<_>>()?,
         };
         let result = result_object(leaves, &values);
         if let (Some(leaves), Some(room)) = (&struct_leaves, invocation.values.first()) {
@@ -66,11 +92,17 @@ impl Machine<'_> {
         ty.map(|ty| leaves(&module.types, ty).map_err(|detail| self.unsupported(detail))).transpose()
     }
 
-    fn stub_result(&mut self, leaf: Leaf) -> Step<Value> {
+    fn stub_result(&mut self, leaf: Leaf, promise: Option<Promise>) -> Step<Value> {
         if !leaf.is_pointer {
-            return Ok(Value::new(self.fresh(leaf.width)));
+            let value = self.fresh(leaf.width);
+            match (promise, leaf.width) {
+                (Some(Promise::Natural), 32..) => self.assume(&value.within(0, i32::MAX as u128))?,
+                (Some(Promise::Fraction), 64) => self.assume(&value.ult(&Term::float(64, 1.0)))?,
+                _ => {}
+            }
+            return Ok(Value::new(value));
         }
-        if self.context.options.stubs_may_return_null {
+        if self.context.options.stubs_may_return_null || promise == Some(Promise::MayBeNull) {
             let is_null = self.fresh(1);
             if !self.decide(&is_null.not())? {
                 return Ok(Value::null());

@@ -35,7 +35,7 @@ pub struct Object {
     pub kind: ObjectKind,
     /// In bytes, and 64 bits wide.
     pub size: Term,
-    /// It was freed, or its function has returned.
+    /// It was freed, or its block or its function has ended.
     pub freed: bool,
     /// It may be passed to `free`.
     pub on_heap: bool,

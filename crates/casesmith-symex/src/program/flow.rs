@@ -1,9 +1,8 @@
 //! The control-flow graph of the whole program, for guiding the search and explaining what it missed.
 
-use casesmith_llvm::{BlockId, Constant, FunctionId, Op, Operand, Symbol, Terminator, Value};
+use casesmith_llvm::{BlockId, Constant, FunctionId, Op, Symbol, Terminator, Value};
 
 use super::{Binding, Program};
-use crate::code::operands;
 
 /// The nodes are the blocks of all functions, and one more that stands for any call through a pointer.
 pub(crate) struct Flow {
@@ -28,7 +27,7 @@ impl Flow {
             Self { first_block, successors: lists.clone(), predecessors: lists.clone(), returns_into: lists };
         let mut pointed_to = Vec::new();
         for initializer in module.globals.iter().filter_map(|global| global.initializer.as_ref()) {
-            functions_in(initializer, &mut pointed_to);
+            pointed_to.extend(initializer.symbols());
         }
         for function in module.function_ids() {
             for (block, contents) in
@@ -40,8 +39,8 @@ impl Flow {
                 }
                 for instruction in &contents.instructions {
                     let is_call = matches!(instruction.op, Op::Call(_));
-                    for operand in operands(&instruction.op).into_iter().skip(usize::from(is_call)) {
-                        functions_in_operand(operand, &mut pointed_to);
+                    for operand in instruction.op.operands().into_iter().skip(usize::from(is_call)) {
+                        pointed_to.extend(operand.symbols());
                     }
                     if let Op::Call(call) = &instruction.op {
                         flow.link_call(program, node, call);
@@ -49,8 +48,12 @@ impl Flow {
                 }
             }
         }
-        for function in pointed_to.into_iter().filter(|&function| module[function].body().is_some()) {
-            flow.link(flow.any_pointer(), flow.node(function, BlockId(0)));
+        for symbol in pointed_to {
+            if let Symbol::Function(function) = symbol
+                && module[function].body().is_some()
+            {
+                flow.link(flow.any_pointer(), flow.node(function, BlockId(0)));
+            }
         }
         flow
     }
@@ -87,24 +90,5 @@ impl Flow {
         {
             self.link(node, self.any_pointer());
         }
-    }
-}
-
-fn functions_in_operand(operand: &Operand, found: &mut Vec<FunctionId>) {
-    if let Value::Constant(constant) = &operand.value {
-        functions_in(constant, found);
-    }
-}
-
-fn functions_in(constant: &Constant, found: &mut Vec<FunctionId>) {
-    match constant {
-        Constant::Address { symbol: Symbol::Function(function), .. } => found.push(*function),
-        Constant::Aggregate(parts) => parts.iter().for_each(|part| functions_in_operand(part, found)),
-        Constant::Expression(op) => {
-            for part in operands(op) {
-                functions_in_operand(part, found);
-            }
-        }
-        _ => {}
     }
 }

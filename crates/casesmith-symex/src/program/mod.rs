@@ -123,11 +123,7 @@ fn bind(name: &str) -> Binding {
         return libc::function(name).map_or(Binding::Stub, Binding::Library);
     };
     // llvm.floor.f32 is floorf, and llvm.lround.i64.f64 is lround.
-    let stem = match intrinsic.split('.').next().unwrap_or_default() {
-        "minnum" => "fmin",
-        "maxnum" => "fmax",
-        stem => stem,
-    };
+    let stem = intrinsic.split('.').next().unwrap_or_default();
     let suffix = match intrinsic.split('.').find(|part| ["f32", "f64", "f80", "f128"].contains(part)) {
         Some("f32") => "f",
         Some("f64") => "",

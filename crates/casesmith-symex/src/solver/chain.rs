@@ -35,6 +35,10 @@ const FLOAT_WORK: usize = 1_000_000;
 /// Steps of guessing once the SMT solver has given up.
 const LAST_WORK: usize = 2_000_000;
 
+/// What each condition of a problem adds to [`Statistics::work`], and what a query that times out adds.
+const TERM_WORK: u64 = 10;
+const TIMEOUT_WORK: u64 = 100_000_000;
+
 /// How far down the chain a problem may go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -44,18 +48,21 @@ pub(super) enum Effort {
     Full,
 }
 
+/// An answer, with what it adds to [`Statistics::work`].
+type Outcome = (Result<Answer, GaveUp>, u64);
+
 /// Outcomes by the fingerprint of the whole problem. A hit is what solving would give, so it never shows.
 #[derive(Default)]
-struct Cache(FxHashMap<u128, Result<Answer, GaveUp>>);
+struct Cache(FxHashMap<u128, Outcome>);
 
 impl Cache {
-    fn insert(&mut self, key: u128, answer: &Result<Answer, GaveUp>) {
+    fn insert(&mut self, key: u128, outcome: &Outcome) {
         if self.0.len() >= MOST_CACHED {
             self.0.clear();
         }
         // The next function has a deadline of its own.
-        if !matches!(answer, Err(GaveUp::Deadline)) {
-            self.0.insert(key, answer.clone());
+        if !matches!(outcome.0, Err(GaveUp::Deadline)) {
+            self.0.insert(key, outcome.clone());
         }
     }
 }
@@ -86,6 +93,7 @@ impl Chain {
         effort: Effort,
         statistics: &mut Statistics,
     ) -> Result<Answer, GaveUp> {
+        statistics.work += TERM_WORK * problem.terms.len() as u64;
         // This link is faster than hashing the problem.
         if let Some(answer) = self.differences.decide(problem) {
             statistics.by_differences += 1;
@@ -108,7 +116,8 @@ impl Chain {
         problem: &Problem<'_>,
         statistics: &mut Statistics,
     ) -> Result<Answer, GaveUp> {
-        if let Some(answer) = self.caches[stage as usize].0.get(&key) {
+        if let Some((answer, work)) = self.caches[stage as usize].0.get(&key) {
+            statistics.work += work;
             statistics.by_cache += u64::from(answer.is_ok());
             return answer.clone();
         }
@@ -117,8 +126,17 @@ impl Chain {
             Effort::Search => search(problem, SEARCH_WORK, statistics).ok_or(GaveUp::Postponed),
             Effort::Full => self.thoroughly(problem, statistics),
         };
-        self.caches[stage as usize].insert(key, &answer);
-        answer
+        let work = match (stage, &answer) {
+            (Effort::Quick, Ok(_)) => QUICK_WORK as u64 / 8,
+            (Effort::Quick, Err(_)) => QUICK_WORK as u64,
+            (Effort::Search, _) => SEARCH_WORK as u64,
+            (Effort::Full, Err(GaveUp::TimeLimit)) => TIMEOUT_WORK,
+            (Effort::Full, _) => Smt::work(problem),
+        };
+        statistics.work += work;
+        let outcome = (answer, work);
+        self.caches[stage as usize].insert(key, &outcome);
+        outcome.0
     }
 
     fn quickly(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Option<Answer> {

@@ -28,7 +28,7 @@ use std::time::Instant;
 
 pub use casesmith_readable::ByteSet;
 use chain::{Answer, Chain, Effort};
-pub use config::{GaveUp, SolverConfig, Statistics, find_smt_solver};
+pub use config::{GaveUp, SolverConfig, Statistics};
 pub use constraints::Constraints;
 use domain::Domain;
 use edit::{Contradiction, Edit};
@@ -36,6 +36,9 @@ use independence::Problem;
 use unary::UnarySets;
 
 use crate::term::{BinOp, Op, Support, Term, Var, mask};
+
+/// What copying and changing the constraints adds to [`Statistics::work`].
+const EDIT_WORK: u64 = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -120,15 +123,16 @@ impl Solver {
         commit(constraints, self.extend(constraints, condition))
     }
 
-    /// Follows the side of the condition that the model takes, and decides the other.
+    /// Follows the side of the condition that the model takes, and decides the other. At the deadline it follows
+    /// neither, so that the question can be asked again.
     pub fn branch(&mut self, constraints: &mut Constraints, condition: &Term) -> Branch {
         let taken = constraints.eval(condition) == 1;
         let (own, opposite) =
             if taken { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
         let other = match self.extend(constraints, &opposite) {
             Ok(extended) => Other::Feasible(extended),
-            Err(Verdict::Unknown(GaveUp::Postponed)) => {
-                return Branch { taken, other: Other::Unknown(GaveUp::Postponed) };
+            Err(Verdict::Unknown(reason @ (GaveUp::Postponed | GaveUp::Deadline))) => {
+                return Branch { taken, other: Other::Unknown(reason) };
             }
             Err(Verdict::Unknown(reason)) => Other::Unknown(reason),
             // Implied, but only with this on record can `a - b` be read as a difference.
@@ -172,65 +176,6 @@ impl Solver {
         commit(constraints, edited)
     }
 
-    pub fn restrict_byte(&mut self, constraints: &mut Constraints, var: Var, set: &ByteSet) -> Verdict {
-        self.restrict(constraints, [Restriction::Bytes(var, *set)])
-    }
-
-    /// Both bounds fit the variable, as signed or as unsigned numbers.
-    pub fn restrict_range(
-        &mut self,
-        constraints: &mut Constraints,
-        var: Var,
-        low: i128,
-        high: i128,
-    ) -> Verdict {
-        self.restrict(constraints, [Restriction::Range(var, low as u128, high as u128)])
-    }
-
-    /// Every value that the term can take, ascending, or `None` if there are more than `limit`.
-    pub fn values(
-        &mut self,
-        constraints: &Constraints,
-        term: &Term,
-        limit: usize,
-    ) -> Result<Option<Vec<u128>>, GaveUp> {
-        let (mut rest, mut values) = (constraints.clone(), Vec::new());
-        while values.len() < limit {
-            let value = rest.eval(term);
-            values.push(value);
-            match self.assume(&mut rest, &term.equals(&term.like(value)).not()) {
-                Verdict::Sat => {}
-                Verdict::Unsat => {
-                    values.sort_unstable();
-                    return Ok(Some(values));
-                }
-                Verdict::Unknown(reason) => return Err(reason),
-            }
-        }
-        Ok(None)
-    }
-
-    /// The least unsigned value that the term can take.
-    pub fn minimum(&mut self, constraints: &Constraints, term: &Term) -> Result<u128, GaveUp> {
-        let (mut low, mut high) = (constraints.bounds(term).0, constraints.eval(term));
-        // The answer is most often at one of the bounds.
-        let mut first_tries = [low, high.saturating_sub(1)].into_iter();
-        while low < high {
-            let limit = first_tries.next().unwrap_or(low.midpoint(high)).clamp(low, high - 1);
-            match self.extend(constraints, &term.ule(&term.like(limit))) {
-                Ok(smaller) => high = smaller.eval(term),
-                Err(Verdict::Unknown(reason)) => return Err(reason),
-                Err(_) => low = limit + 1,
-            }
-        }
-        Ok(high)
-    }
-
-    /// The greatest unsigned value that the term can take.
-    pub fn maximum(&mut self, constraints: &Constraints, term: &Term) -> Result<u128, GaveUp> {
-        Ok(mask(term.width()) - self.minimum(constraints, &term.not())?)
-    }
-
     /// Adds a condition that the model satisfies.
     fn follow(&mut self, constraints: &mut Constraints, condition: Term) {
         let mut edit = Edit::new(constraints, &mut self.unary);
@@ -264,6 +209,7 @@ impl Solver {
         constraints: &Constraints,
         change: impl FnOnce(&mut Edit<'_>) -> Result<(), Contradiction>,
     ) -> Result<Constraints, Verdict> {
+        self.statistics.work += EDIT_WORK;
         let mut edited = constraints.clone();
         let mut edit = Edit::new(&mut edited, &mut self.unary);
         let suspects = change(&mut edit).and_then(|()| edit.finish());

@@ -234,6 +234,20 @@ impl Term {
         }
     }
 
+    /// As `copysign`.
+    pub(crate) fn float_with_sign_of(&self, other: &Self) -> Self {
+        let magnitude = self.float_abs();
+        Self::ite(&other.extract(other.width() - 1, 1), &magnitude.float_neg(), &magnitude)
+    }
+
+    /// As `modf`: the fraction, and the whole part.
+    pub(crate) fn float_parts(&self) -> [Self; 2] {
+        let whole = self.float_round(Rounding::TowardZero);
+        let is_whole = Self::float_compare(FloatCmp::Oeq, self, &whole);
+        let fraction = Self::ite(&is_whole, &self.like(0), &Self::float_binary(FloatOp::Sub, self, &whole));
+        [fraction.float_with_sign_of(self), whole]
+    }
+
     pub fn float_is_nan(&self) -> Self {
         self.unary(Op::FloatIsNan, 1)
     }

@@ -22,7 +22,6 @@ int factors(unsigned long a, unsigned long b) { if (a >> 32 || b >> 32 || a < 2 
 static int unreached(void) { return 1; }
 int hides(int x) { if (x == 1) { __asm__(\"nop\"); return unreached(); } return 0; }
 int churns(unsigned x) { if (x & 1) for (;;) x = x * x + 1; return 0; }
-int overlaps(unsigned char n) { char s[8] = {0}; if (n <= 4) memcpy(s + n, s, 3); return s[0]; }
 int dead(int x) { return x > 5 && x < 3 ? unreached() : 0; }
 ";
 
@@ -53,7 +52,6 @@ fn each_budget_names_itself_and_keeps_the_other_paths() {
         ("huge_array", CutReason::Memory),
         ("any_length", CutReason::Concretized),
         ("assembles", CutReason::Unsupported),
-        ("overlaps", CutReason::Unsupported),
         ("counts", CutReason::Paths),
     ] {
         let mut exploration = exploration(name);
@@ -64,8 +62,7 @@ fn each_budget_names_itself_and_keeps_the_other_paths() {
 
 #[test]
 fn a_branch_that_no_solver_decides_is_reported() {
-    let missing =
-        Solvers::new(SolverConfig { program: Some("/no/such/solver".into()), ..SolverConfig::default() });
+    let missing = Solvers::new(SolverConfig { program: "/no/such/solver".into(), ..SolverConfig::default() });
     let mut exploration = exploration("factors");
     assert_eq!(results(&support::finish(&mut exploration, &missing)), [0]);
     assert_eq!(reasons(&exploration), [CutReason::Solver]);

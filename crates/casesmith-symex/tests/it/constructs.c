@@ -618,3 +618,25 @@ int result_is_not_always_set(int x) {
     if (x > 0) result = 1;
     return result;
 }
+
+static struct scoped_pair { int first, second; } scoped_pair_of(int x) {
+    if (x) {
+        struct scoped_pair pair, *alias = &pair;
+        alias->first = alias->second = 2;
+        return pair;
+    }
+    return (struct scoped_pair){1, 1};
+}
+
+/* gives 7 8 */
+int locals_of_inner_blocks(int x) {
+    int total = ({ struct scoped_pair kept = scoped_pair_of(x); kept; }).first;
+    for (int round = 0; round < 3; round++) {
+        int step[1] = {2}, *alias = step;
+        if (round == 1) goto add;
+        switch (round) { int hidden[1]; default: hidden[0] = 2; *alias = *hidden; }
+    add:
+        total += *alias;
+    }
+    return total;
+}

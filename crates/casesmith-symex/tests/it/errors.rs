@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use casesmith_symex::term::Term;
 use casesmith_symex::{Options, Program};
 
 use crate::support::{self, errors, explore};
@@ -27,6 +28,9 @@ char *leak(int x) { char *lost = malloc(5); kept = malloc(1); return x ? lost : 
 struct row { short cells[2]; int id; };
 int member(int i) { struct row r = {{0}, 0}; return i == 2 ? r.cells[i] : 0; }
 void field(int i) { struct row rows[2]; if (i == 2) rows[i].id = 1; }
+int overlap(int n) { char s[8] = {0}; if (n == 2) memcpy(s + n, s, 3); return s[0]; }
+int no_elements(unsigned char n) { int items[n]; return sizeof items; }
+int out_of_scope(int x) { int *p = &x; if (x) { int inner = 1; p = &inner; } return *p; }
 ";
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| support::compile(SOURCE));
@@ -52,6 +56,12 @@ fn messages_say_what_went_wrong_and_where() {
             "overflow",
             "signed-overflow at 14: computes 2147483647 + 1, which overflows a signed integer of 32 bits",
         ),
+        (
+            "overlap",
+            "out-of-bounds at 22: copies 3 bytes from offset 0 to offset 2 of `s`, and the two ranges overlap",
+        ),
+        ("no_elements", "out-of-bounds at 23: declares an array whose length is not positive"),
+        ("out_of_scope", "use-after-free at 24: reads 4 bytes at offset 0 of `inner`, whose block has ended"),
         ("shift", "invalid-shift at 15: shifts 5 by 32, which is undefined for its type of 32 bits"),
     ] {
         assert_eq!(errors(&explore(&PROGRAM, function).0), [expected]);
@@ -82,9 +92,10 @@ fn a_free_index_overflows_by_little_so_that_a_sanitizer_notices() {
         paths.iter().find(|path| support::fault(path).is_some()).unwrap(),
         support::harness(&PROGRAM, "anywhere").variables[0],
     );
-    let (solvers, index) = (support::solvers(), index.into());
-    assert_eq!(solvers.with(|solver| solver.minimum(&path.constraints, &index)), Ok(2));
-    assert_eq!(solvers.with(|solver| solver.maximum(&path.constraints, &index)), Ok(9));
+    let (solvers, index) = (support::solvers(), Term::var(index));
+    let can_be =
+        |value| solvers.with(|solver| solver.check(&path.constraints, &index.equals(&index.like(value))));
+    assert_eq!([1, 2, 9, 10].map(|value| can_be(value).is_sat()), [false, true, true, false]);
 }
 
 #[test]

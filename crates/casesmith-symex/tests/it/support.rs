@@ -28,8 +28,8 @@ pub fn compile_with(mut clang: Command, source: &str) -> Program {
     std::fs::write(folder.path().join("sample.c"), source).unwrap();
     clang.args(["-w", "-S", "-emit-llvm", "-O0", "-g", "-ffp-contract=off", "-fno-stack-protector"]);
     clang.args([
-        "-fsanitize=shift,array-bounds",
-        "-fsanitize-trap=shift,array-bounds",
+        "-fsanitize=shift,array-bounds,vla-bound",
+        "-fsanitize-trap=shift,array-bounds,vla-bound",
         "-Xclang",
         "-disable-llvm-passes",
     ]);

@@ -158,13 +158,21 @@ fn arithmetic_agrees() {
 }
 
 #[test]
-fn a_copy_that_overlaps_is_cut() {
+fn temporary_files_agree() {
     let Some(bench) = Bench::get() else { return };
-    let is_cut = |distance| {
-        let (_, cuts) = bench.outcomes("overlap", &Inputs::concrete("abcd", distance));
-        cuts.iter().any(|cut| cut.detail.contains("overlap"))
+    bench.check("file_lines", [Inputs::symbolic(3, 0, 0..=4)]);
+    bench.check("file_bytes", [Inputs::symbolic(3, 2, 0..=4)]);
+    bench.check("file_fields", [Inputs::symbolic(4, 0, 0..=0)]);
+}
+
+#[test]
+fn a_copy_that_overlaps_is_an_error() {
+    let Some(bench) = Bench::get() else { return };
+    let is_error = |distance| {
+        let (paths, _) = bench.outcomes("overlap", &Inputs::concrete("abcd", distance));
+        matches!(paths[0].end, crate::End::Error(_))
     };
-    assert_eq!([1, 2, 3].map(is_cut), [true, true, false]);
+    assert_eq!([1, 2, 3].map(is_error), [true, true, false]);
 }
 
 #[test]

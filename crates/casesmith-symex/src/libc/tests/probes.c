@@ -109,6 +109,28 @@ PROBE(math) {
     SEE_DOUBLE(modf(x, &whole)); SEE_DOUBLE(whole); SEE_DOUBLE(frexp(x, &power)); SEE(power); SEE(__fpclassify(x)); SEE(__isinf(x));
     SEE_FLOAT(float, sinf(x)); SEE_FLOAT(float, sqrtf(x)); SEE_FLOAT(float, powf(x, y)); SEE_FLOAT(long double, sqrtl(x));
 }
+static FILE *file_of(const char *text) { FILE *file = tmpfile(); fputs(text, file); rewind(file); return file; }
+PROBE(file_lines) {
+    FILE *file = file_of(a);
+    char *line = NULL;
+    size_t room = 0;
+    SEE_POINTER(fgets(out + 200, n, file), out); SEE(feof(file)); SEE(ftell(file));
+    long length = getline(&line, &room, file);
+    SEE(length); SEE(room); SEE(feof(file)); memcpy(out + 100, line, length + 1);
+    SEE(fgetc(file)); SEE(ferror(file)); free(line); SEE(fclose(file));
+}
+PROBE(file_bytes) {
+    FILE *file = file_of(a);
+    int first = getc(file);
+    SEE(ungetc(first, file)); SEE(feof(file)); SEE(fread(out + 200, 2, n & 3, file)); SEE(feof(file));
+    SEE(fseek(file, -n, SEEK_END)); SEE(ftell(file)); SEE(fseek(file, 0, SEEK_CUR)); SEE(fwrite(b, 1, 2, file));
+    SEE(fputc('x', file)); rewind(file); SEE(fread(out + 100, 1, 20, file)); fclose(file);
+}
+PROBE(file_fields) {
+    FILE *file = file_of(a);
+    int number = 0;
+    SEE(fscanf(file, "%d,%2s", &number, out + 100)); SEE(number); SEE(ftell(file)); SEE(getc(file)); fclose(file);
+}
 PROBE(overlap) { strcpy(a, a + n); }
 PROBE(order) { *(int *)out = strncmp(a, b, n); }
 PROBE(messages) { strcpy(out, strerror(n)); }

@@ -13,13 +13,15 @@ use reply::Reply;
 
 use super::chain::Answer;
 use super::independence::Problem;
-use super::{GaveUp, SolverConfig, Statistics, find_smt_solver};
-use crate::term::Tape;
+use super::{GaveUp, SolverConfig, Statistics};
+use crate::term::{BinOp, Op, Tape};
 
 /// The incremental engine answers easy queries ten times sooner than a reset, and hard ones much later.
 const INCREMENTAL_TIME: Duration = Duration::from_millis(150);
-/// How long past its own limit a solver may take before it is killed.
-const GRACE: Duration = Duration::from_secs(1);
+/// A solver that is past its limit by the clock, and has not computed for this long, has hung.
+const LONGEST_IDLE: Duration = Duration::from_secs(1);
+/// How often a wait for the solver looks at the limits.
+const PULSE: Duration = Duration::from_millis(50);
 
 pub(super) struct Smt {
     config: Arc<SolverConfig>,
@@ -29,6 +31,8 @@ pub(super) struct Smt {
 
 struct Process {
     session: Session,
+    config: Arc<SolverConfig>,
+    deadline: Option<Instant>,
     is_cvc5: bool,
     /// Whether it has been asked anything since it started.
     used: bool,
@@ -43,18 +47,27 @@ impl Smt {
         Query::has_floats(&Tape::new(problem.terms))
     }
 
+    /// A guess at the cost of a query, as [`Statistics::work`] counts it, from the size of its circuit.
+    pub fn work(problem: &Problem<'_>) -> u64 {
+        let tape = Tape::new(problem.terms);
+        let gates = tape.steps().iter().map(|step| match step.op {
+            Op::Binary(BinOp::Mul | BinOp::UDiv | BinOp::SDiv | BinOp::URem | BinOp::SRem)
+            | Op::Overflows { op: BinOp::Mul, .. } => u64::from(step.width.max(step.operand_width)).pow(2),
+            _ => step.width.into(),
+        });
+        let floats = if Query::has_floats(&tape) { 16 } else { 1 };
+        (floats * (300_000 + 200 * gates.sum::<u64>())).min(30_000_000)
+    }
+
     pub fn solve(&mut self, problem: &Problem<'_>, statistics: &mut Statistics) -> Result<Answer, GaveUp> {
-        let started = Instant::now();
-        let left =
-            self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(started));
-        if left.is_zero() {
+        if self.config.is_late(self.deadline) {
             return Err(GaveUp::Deadline);
         }
         let mut process = self.process.take().map_or_else(|| Process::start(&self.config), Ok)?;
+        process.deadline = self.deadline;
         let query = Query::new(problem);
-        let answer = process.solve(&query, left.min(self.config.query_time));
+        let answer = process.solve(&query);
         statistics.by_smt += 1;
-        statistics.smt_time += started.elapsed();
         // After a fault the state of the conversation is unknown, so the next query starts a new process.
         if answer.is_ok() {
             self.process = Some(process);
@@ -69,7 +82,6 @@ impl Smt {
                     GaveUp::Opaque
                 })
             }
-            Err(GaveUp::TimeLimit) if left < self.config.query_time => Err(GaveUp::Deadline),
             answer => answer,
         }
     }
@@ -80,8 +92,8 @@ fn failed(cause: impl std::fmt::Display) -> GaveUp {
 }
 
 impl Process {
-    fn start(config: &SolverConfig) -> Result<Self, GaveUp> {
-        let program = config.program.clone().or_else(find_smt_solver).ok_or(GaveUp::Missing)?;
+    fn start(config: &Arc<SolverConfig>) -> Result<Self, GaveUp> {
+        let program = &config.program;
         let is_cvc5 = program.file_name().is_some_and(|name| name.to_string_lossy().contains("cvc5"));
         let mut command = Command::new(program);
         command.args(if is_cvc5 {
@@ -90,17 +102,18 @@ impl Process {
             &["-smt2", "-in"]
         });
         let limits = Limits { memory_bytes: Some(config.memory_bytes), ..Limits::default() };
-        Ok(Self { session: Session::spawn(&mut command, &limits).map_err(failed)?, is_cvc5, used: false })
+        let session = Session::spawn(&mut command, &limits).map_err(failed)?;
+        Ok(Self { session, config: Arc::clone(config), deadline: None, is_cvc5, used: false })
     }
 
-    /// `None` if the time ran out.
+    /// `None` if the solver gives up.
     ///
     /// A solver's model depends on all that it was asked before. So a used solver is trusted only for
     /// "unsatisfiable", and a model always comes from one that was just reset.
-    fn solve(&mut self, query: &Query, time: Duration) -> Result<Option<Answer>, GaveUp> {
+    fn solve(&mut self, query: &Query) -> Result<Option<Answer>, GaveUp> {
         if std::mem::replace(&mut self.used, true) {
             if !query.has_floats {
-                let verdict = self.check(query, "(pop 1)\n", "(check-sat)", time.min(INCREMENTAL_TIME))?;
+                let verdict = self.check(query, "(pop 1)\n", "(check-sat)", INCREMENTAL_TIME)?;
                 if verdict == Some(false) {
                     return Ok(Some(Answer::Unsat));
                 }
@@ -112,11 +125,12 @@ impl Process {
             (false, true) => "(check-sat-using qffpbv)",
             (false, false) => "(check-sat-using qfbv)",
         };
-        match self.check(query, "(set-option :produce-models true)\n(set-logic QF_BVFP)\n", tactic, time)? {
+        let preface = "(set-option :produce-models true)\n(set-logic QF_BVFP)\n";
+        match self.check(query, preface, tactic, Duration::ZERO)? {
             Some(true) if query.names.is_empty() => Ok(Some(Answer::Sat(Vec::new()))),
             Some(true) => {
                 self.session.send(format!("(get-value ({}))\n", query.names).as_bytes());
-                match self.read(time)? {
+                match self.read()? {
                     Reply::Values(values) => Ok(Some(Answer::Sat(values))),
                     other => Err(failed(format_args!("it gave {other:?} for a model"))),
                 }
@@ -125,7 +139,7 @@ impl Process {
         }
     }
 
-    /// Leaves the query on the solver's stack.
+    /// Leaves the query on the solver's stack. The solver itself gives up after `time`, unless that is zero.
     fn check(
         &mut self,
         query: &Query,
@@ -136,10 +150,10 @@ impl Process {
         let option = if self.is_cvc5 { "tlimit-per" } else { "timeout" };
         // z3 applies the limit to `push` and `assert` too, and fails them when it strikes.
         let limit = |milliseconds: u128| format!("(set-option :{option} {milliseconds})");
-        let (limit, no_limit) = (limit(time.as_millis().clamp(1, u32::MAX.into())), limit(0));
+        let (limit, no_limit) = (limit(time.as_millis()), limit(0));
         self.session
             .send(format!("{preface}(push 1)\n{}\n{limit}\n{command}\n{no_limit}\n", query.text).as_bytes());
-        match self.read(time)? {
+        match self.read()? {
             Reply::Sat => Ok(Some(true)),
             Reply::Unsat => Ok(Some(false)),
             Reply::Unknown => Ok(None),
@@ -147,18 +161,33 @@ impl Process {
         }
     }
 
-    fn read(&mut self, time: Duration) -> Result<Reply, GaveUp> {
-        let deadline = Instant::now().checked_add(time.saturating_add(GRACE));
-        match self.session.read_message(deadline, reply::length) {
-            Ok(message) => reply::parse(&message).map_err(failed),
-            Err(Fault::Late) => Err(GaveUp::TimeLimit),
-            Err(fault) => {
-                let stderr = self.session.stderr();
-                let words = stderr.lines().rfind(|line| !line.trim().is_empty());
-                Err(failed(
-                    words.map_or_else(|| format!("it {fault}"), |words| format!("it {fault}: {words}")),
-                ))
+    /// The limit is on the solver's CPU time where the system tells it, so a busy machine changes no answer.
+    fn read(&mut self) -> Result<Reply, GaveUp> {
+        let (started, limit) = (Instant::now(), self.config.query_time);
+        let (mut first_cpu, mut last_cpu, mut last_busy) = (None, None, started);
+        loop {
+            match self.session.read_message(Some(Instant::now() + PULSE), reply::length) {
+                Ok(message) => return reply::parse(&message).map_err(failed),
+                Err(Fault::Late) => {}
+                Err(fault) => return Err(self.explain(&fault)),
+            }
+            if self.config.is_late(self.deadline) {
+                return Err(GaveUp::Deadline);
+            }
+            let cpu = self.session.cpu_time();
+            if std::mem::replace(&mut last_cpu, cpu) != cpu {
+                last_busy = Instant::now();
+            }
+            let is_spent = cpu.is_some_and(|cpu| cpu.saturating_sub(*first_cpu.get_or_insert(cpu)) >= limit);
+            if is_spent || started.elapsed() >= limit && last_busy.elapsed() >= LONGEST_IDLE {
+                return Err(GaveUp::TimeLimit);
             }
         }
+    }
+
+    fn explain(&self, fault: &Fault) -> GaveUp {
+        let stderr = self.session.stderr();
+        let words = stderr.lines().rfind(|line| !line.trim().is_empty());
+        failed(words.map_or_else(|| format!("it {fault}"), |words| format!("it {fault}: {words}")))
     }
 }

@@ -22,7 +22,7 @@ fn with_script(script: &str) -> (Solver, tempfile::TempDir) {
         .status();
     assert!(writing.unwrap().success());
     std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
-    (Solver::new(SolverConfig { program: Some(program), ..config() }), folder)
+    (Solver::new(SolverConfig { program, ..config() }), folder)
 }
 
 fn reason(solver: &mut Solver) -> String {
@@ -34,7 +34,7 @@ fn reason(solver: &mut Solver) -> String {
 
 #[test]
 fn a_missing_solver_is_named() {
-    let mut solver = Solver::new(SolverConfig { program: Some("/no/such/solver".into()), ..config() });
+    let mut solver = Solver::new(SolverConfig { program: "/no/such/solver".into(), ..config() });
     assert!(reason(&mut solver).contains("/no/such/solver"));
 }
 
@@ -50,9 +50,35 @@ fn a_solver_that_dies_is_quoted_and_started_again() {
 #[test]
 fn a_solver_that_hangs_is_ended() {
     let (_, folder) = with_script("exec sleep 600");
-    let program = Some(folder.path().join("solver"));
+    let program = folder.path().join("solver");
     let mut solver = Solver::new(SolverConfig { program, query_time: Duration::from_millis(1), ..config() });
     assert_eq!(reason(&mut solver), GaveUp::TimeLimit.to_string());
+}
+
+#[test]
+fn a_stop_ends_a_query_that_has_begun() {
+    let (_, folder) = with_script("touch \"$0.asked\"; exec sleep 600");
+    let config = SolverConfig { program: folder.path().join("solver"), ..config() };
+    let mut solver = Solver::new(config.clone());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !folder.path().join("solver.asked").exists() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            config.stop.store(true, std::sync::atomic::Ordering::Relaxed);
+        });
+        assert_eq!(reason(&mut solver), GaveUp::Deadline.to_string());
+    });
+}
+
+#[test]
+fn work_is_counted_alike_with_and_without_the_cache() {
+    let mut solver = Solver::new(config());
+    let totals = [(); 2].map(|()| {
+        solver.check(&Constraints::default(), &hard_condition());
+        solver.statistics()
+    });
+    assert_eq!((totals[1].by_smt, totals[1].work), (1, 2 * totals[0].work));
 }
 
 #[test]
@@ -82,7 +108,7 @@ fn a_quick_question_is_put_off_even_after_it_was_answered() {
 #[test]
 fn cvc5_is_spoken_to_as_well() {
     let Some(program) = casesmith_testkit::optional("cvc5") else { return };
-    let mut smt = Smt::new(Arc::new(SolverConfig { program: Some(program), ..config() }));
+    let mut smt = Smt::new(Arc::new(SolverConfig { program, ..config() }));
     let x = variable(0, 32);
     let half = Term::float_binary(crate::term::FloatOp::Add, &x, &x).equals(&Term::float(32, 1.0));
     for _ in 0..2 {

@@ -202,7 +202,7 @@ fn each_link_agrees_with_smt_on_its_own() {
 }
 
 fn offline() -> Solver {
-    Solver::new(SolverConfig { program: Some("/no/such/solver".into()), ..SolverConfig::default() })
+    Solver::new(SolverConfig { program: "/no/such/solver".into(), ..SolverConfig::default() })
 }
 
 fn assuming(solver: &mut Solver, conditions: &[Term]) -> Constraints {
@@ -237,20 +237,11 @@ fn digits_are_bounded_and_inverted_without_smt() {
     let number =
         digits.iter().fold(int(0), |number, digit| number.mul(&int(10)).add(&digit.sext(32).sub(&int(48))));
     assert_eq!(solver.check(&constraints, &number.equals(&int(4_815_162))), Verdict::Sat);
-    assert_eq!(solver.maximum(&constraints, &number), Ok(9_999_999));
+    assert_eq!(solver.check(&constraints, &int(9_999_999).ult(&number)), Verdict::Unsat);
     let value = Term::apply(Function::Decimal, 64, &[number.zext(64), int(2)]);
     let above = |limit| Term::float_compare(FloatCmp::Ogt, &value, &Term::float(64, limit));
     assert_eq!(solver.check(&constraints, &above(999_999_800.0)), Verdict::Sat);
     assert_eq!(solver.check(&constraints, &above(999_999_900.0)), Verdict::Unsat);
-}
-
-#[test]
-fn values_and_extremes_are_exact() {
-    let (mut solver, x, y) = (offline(), variable(0, 32), variable(1, 32));
-    let constraints = assuming(&mut solver, &[x.within(3, 100), x.ult(&y), y.ult(&y.like(8))]);
-    assert_eq!(solver.values(&constraints, &x, 4), Ok(Some(vec![3, 4, 5, 6])));
-    assert_eq!(solver.values(&constraints, &x, 3), Ok(None));
-    assert_eq!((solver.minimum(&constraints, &y), solver.maximum(&constraints, &x)), (Ok(4), Ok(6)));
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn rounds(usual: u64) -> u64 {
 
 fn config() -> SolverConfig {
     let query_time = std::time::Duration::from_mins(2);
-    SolverConfig { program: Some(casesmith_testkit::required("z3")), query_time, ..SolverConfig::default() }
+    SolverConfig { program: casesmith_testkit::required("z3"), query_time, ..SolverConfig::default() }
 }
 
 fn z3() -> Smt {

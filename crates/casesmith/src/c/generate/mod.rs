@@ -66,7 +66,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
             language: own_words.as_ref().unwrap_or(english),
         },
         solver: SolverConfig {
-            program: Some(solver.program),
+            program: solver.program,
             query_time: arguments.solver_time.unwrap_or(config.query_time),
             ..config
         },

@@ -1,0 +1,136 @@
+//! The functions of `stdio.h` that open, read, move in and close a [`File`].
+
+use super::file::{self, Field, File, UNKNOWN};
+use super::{
+    EINVAL, LibraryFunction, byte, int, is, returns, returns_pointer, set_errno_if, size, store_bytes,
+};
+use crate::Value;
+use crate::machine::{Machine, Return, Step};
+use crate::term::Term;
+
+/// The size of the first buffer that glibc's `getline` makes.
+const FIRST_LINE_BYTES: u64 = 120;
+
+pub(super) fn function(name: &str) -> Option<LibraryFunction> {
+    Some(match name {
+        "tmpfile" | "tmpfile64" => |m, _| Ok(Return::Value(file::create(m))),
+        "fclose" => |m, a| {
+            let file = File::to_write(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
+            file.set(m, Field::IsClosed, 1).map(|()| returns(int(0)))
+        },
+        "fgetc" | "getc" | "getc_unlocked" => {
+            |m, a| Ok(returns(File::to_read(m, &a[0])?.read(m)?.map_or(int(-1), |found| found.zext(32))))
+        }
+        "ungetc" => ungetc,
+        "fgets" => fgets,
+        "getline" => |m, a| getdelim(m, a, &byte(b'\n'), &a[2]),
+        "getdelim" => |m, a| getdelim(m, a, &a[2].term.zext(8), &a[3]),
+        "fread" => fread,
+        "feof" => |m, a| match File::to_read(m, &a[0])?.get(m, Field::HasEnded)? {
+            UNKNOWN => Err(m.unsupported("depends on how far `fscanf` looked ahead")),
+            has_ended => Ok(returns(size(has_ended))),
+        },
+        "ferror" => |m, a| File::to_write(m, &a[0]).map(|_| returns(int(0))),
+        "clearerr" => |m, a| File::to_read(m, &a[0])?.set(m, Field::HasEnded, 0).map(|()| Return::Void),
+        "ftell" | "ftello" => |m, a| Ok(returns(size(File::to_read(m, &a[0])?.get(m, Field::Position)?))),
+        "rewind" => |m, a| seek(m, &a[0], &size(0), &int(0)).map(|_| Return::Void),
+        "fseek" | "fseeko" => |m, a| seek(m, &a[0], &a[1].term.sext(64), &a[2].term.zext(32)),
+        _ => return None,
+    })
+}
+
+fn ungetc(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    let (file, character) = (File::to_read(m, &a[1])?, a[0].term.zext(8));
+    if m.decide(&a[0].term.zext(32).equals(&int(-1)))? {
+        return Ok(returns(int(-1)));
+    }
+    let earlier = file.get(m, Field::Position)?.checked_sub(1);
+    let last = file.rest(m)?.plus(u64::MAX);
+    let is_last = m.load(&last, 1)?.equals(&character);
+    match earlier {
+        Some(earlier) if m.decide(&is_last)? => file.move_to(m, earlier)?,
+        _ => return Err(m.unsupported("pushes back a character that was not just read")),
+    }
+    file.set(m, Field::HasEnded, 0).map(|()| returns(character.zext(32)))
+}
+
+/// Up to and including the delimiter, while `has_room` holds for the number read so far.
+fn line(
+    m: &mut Machine<'_>,
+    file: &File<'_>,
+    delimiter: &Term,
+    has_room: impl Fn(u64) -> Term,
+) -> Step<Vec<Term>> {
+    let mut line = Vec::new();
+    while m.decide(&has_room(line.len() as u64))?
+        && let Some(character) = file.read(m)?
+    {
+        line.push(character.clone());
+        // Asked this way round, a fork goes on with the longer line.
+        if !m.decide(&character.equals(delimiter).not())? {
+            break;
+        }
+    }
+    Ok(line)
+}
+
+fn fgets(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    let (file, room) = (File::to_read(m, &a[2])?, a[1].term.zext(32).sext(64));
+    let mut line = line(m, &file, &byte(b'\n'), |used| size(used + 1).slt(&room))?;
+    if line.is_empty() && !m.decide(&is(&room, 1))? {
+        return Ok(returns_pointer(None));
+    }
+    line.push(byte(0));
+    store_bytes(m, &a[0], &line).map(|()| Return::Value(a[0].clone()))
+}
+
+fn getdelim(m: &mut Machine<'_>, a: &[Value], delimiter: &Term, stream: &Value) -> Step<Return> {
+    let file = File::to_read(m, stream)?;
+    let mut line = line(m, &file, delimiter, |_| Term::bool(true))?;
+    let (mut buffer, length) = (m.load_pointer(&a[0])?, line.len() as u64);
+    let room = if m.decide(&buffer.term.is_zero())? { size(0) } else { m.load(&a[1], 8)? };
+    let mut room = m.concretize(&room)? as u64;
+    if room <= length {
+        if room == 0 {
+            (buffer, room) = (Value::null(), FIRST_LINE_BYTES);
+        }
+        room = if room <= length { (2 * room).max(length + 1) } else { room };
+        buffer = m.reallocate(&buffer, &size(room))?;
+        m.store(&a[0], buffer.clone())?;
+        m.store(&a[1], Value::new(size(room)))?;
+    }
+    if line.is_empty() {
+        return Ok(returns(size(u64::MAX)));
+    }
+    line.push(byte(0));
+    store_bytes(m, &buffer, &line).map(|()| returns(size(length)))
+}
+
+fn fread(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    let (file, each) = (File::to_read(m, &a[3])?, m.concretize(&a[1].term)? as u64);
+    let (wanted, mut bytes) = (size(each).mul(&a[2].term.zext(64)), Vec::new());
+    while m.decide(&size(bytes.len() as u64).ult(&wanted))?
+        && let Some(next) = file.read(m)?
+    {
+        bytes.push(next);
+    }
+    store_bytes(m, &a[0], &bytes)?;
+    Ok(returns(size((bytes.len() as u64).checked_div(each).unwrap_or(0))))
+}
+
+fn seek(m: &mut Machine<'_>, stream: &Value, offset: &Term, whence: &Term) -> Step<Return> {
+    let file = File::to_read(m, stream)?;
+    let start = match m.concretize(whence)? {
+        0 => 0,
+        1 => file.get(m, Field::Position)?,
+        2 => file.get(m, Field::Length)?,
+        _ => return Err(m.unsupported("seeks from a place that the model lacks")),
+    };
+    let position = offset.add(&size(start));
+    if m.decide(&position.slt(&size(0)))? {
+        return set_errno_if(m, &Term::bool(true), EINVAL).map(|()| returns(int(-1)));
+    }
+    let position = m.concretize(&position)? as u64;
+    file.move_to(m, position)?;
+    file.set(m, Field::HasEnded, 0).map(|()| returns(int(0)))
+}
