@@ -142,6 +142,64 @@ def test_a_crash_of_the_compiler_is_reported_and_its_program_kept(casesmith, tmp
     assert len(read_all(tmp_path / "out")) == 12
 
 
+def test_an_interpreter_that_exits_at_every_program_is_an_error(casesmith, tmp_path):
+    python = wrap_python(tmp_path, "True", "os._exit(3)")
+    assert "status 3" in casesmith("py", "gen", "--python", python, status=2).stderr
+
+
+def test_a_hang_of_the_compiler_is_reported_and_its_program_kept(casesmith, tmp_path):
+    python = wrap_python(tmp_path, "not os.path.exists('hung')", "os.mkdir('hung'); os.read(os.pipe()[0], 1)")
+    result = casesmith("py", "gen", "--python", python, "--seed", 1, "--out", "out", status=1)
+    assert "out/000000.crash0: the interpreter did not answer within" in result.stderr
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["000000.crash0", "000000.py"]
+
+
+UNCHECKED = ("py", "gen", "--target", "3.12", "--no-verify", "--seed", "1")
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_a_closed_pipe_is_no_error(casesmith_path, form):
+    command = [casesmith_path, *UNCHECKED, "--count", "1000000", "--format", form]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.read(10)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+needs_full_device = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
+
+
+@needs_full_device
+def test_a_full_disk_under_standard_output_is_named(casesmith_path):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([casesmith_path, *UNCHECKED], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.startswith("error: cannot write to standard output: No space left")
+
+
+@needs_full_device
+def test_a_full_disk_leaves_only_whole_programs(casesmith, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/000002.py").symlink_to("/dev/full")
+    result = casesmith(*UNCHECKED, "--count", 5, "--size", 50, "--out", "out", status=2)
+    assert "cannot write out/000002.py: No space left" in result.stderr
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["000000.py", "000001.py"]
+
+
+def test_a_file_that_cannot_be_written_is_named(casesmith, tmp_path):
+    (tmp_path / "dépôt à/000000.py").mkdir(parents=True)
+    assert "cannot write dépôt à/000000.py" in casesmith(*UNCHECKED, "--out", "dépôt à", status=2).stderr
+
+
+def test_a_second_run_on_one_folder_is_refused(casesmith, casesmith_path, tmp_path):
+    # The first run stops once it has filled the pipe, and holds the folder until that is closed.
+    command = [casesmith_path, *UNCHECKED, "--count", "5000", "--format", "json", "--out", tmp_path / "out"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
+        assert first.stdout.read(10)
+        assert "another run is writing to out" in casesmith(*UNCHECKED, "--out", "out", status=2).stderr
+    casesmith(*UNCHECKED, "--out", "out")
+
+
 def test_files_left_from_a_longer_run_draw_a_warning(gen):
     gen("--count", 3, "--out", "out")
     assert "000002.py and on are left" in gen("--count", 2, "--out", "out").stderr
@@ -155,6 +213,9 @@ def test_files_left_from_a_longer_run_draw_a_warning(gen):
         (["--with", "match", "--target", "3.8"], "needs Python 3.10"),
         (["--node", "If", "--start", "eval"], "cannot be the whole"),
         (["--size", "0"], "out of range"),
+        (["--size", "100001"], "give 1 to 100000 nodes"),
+        (["--size", "99999999999"], "give 1 to 100000 nodes"),
+        (["--node", "Lamda"], "did you mean `Lambda`"),
         (["--auto-target", "--no-verify"], "cannot be used with"),
         (["--kind", "invalid", "--metrics"], "no metrics"),
         (["--out", "/dev/null/out"], "cannot make the folder"),

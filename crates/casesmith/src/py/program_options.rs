@@ -23,7 +23,7 @@ pub struct ProgramOptions {
     #[arg(long, value_name = "NAME")]
     node: Option<Node>,
     /// About how many AST nodes each program has, 1 to 100000 [default: varies, about 100]
-    #[arg(long, value_name = "NODES")]
+    #[arg(long, value_name = "NODES", value_parser = parse_size)]
     size: Option<u32>,
     /// odd (anything legal) or plain
     #[arg(long, default_value_t)]
@@ -40,6 +40,10 @@ pub struct ProgramOptions {
     /// Write programs by recombining the Python files in this folder
     #[arg(long, value_name = "DIR", conflicts_with = "node")]
     corpus: Option<PathBuf>,
+}
+
+fn parse_size(text: &str) -> Result<u32, String> {
+    text.parse().map_err(|_| format!("give 1 to {} nodes", Options::MAX_SIZE))
 }
 
 impl ProgramOptions {

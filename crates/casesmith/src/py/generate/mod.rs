@@ -1,8 +1,11 @@
 //! `casesmith py gen`
 
+mod folder;
 mod in_order;
-mod output;
+mod listing;
+mod report;
 
+use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -10,11 +13,13 @@ use std::time::{Duration, Instant};
 use anyhow::{anyhow, ensure};
 use casesmith_choice::{Climber, Source, derive_seed};
 use casesmith_interp::{Batch, Error, Gate, Interpreter, Producer};
-use casesmith_pygen::{Kind, Version};
+use casesmith_pygen::{Kind, Options, Origin, Version};
 use clap::Args;
 
+use self::folder::Folder;
 use self::in_order::in_order;
-use self::output::{Folder, Report};
+use self::listing::listing;
+use self::report::Report;
 use super::program_options::ProgramOptions;
 use crate::Host;
 use crate::options::{Format, Jobs, draw_seed, parse_time};
@@ -86,15 +91,22 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         count: arguments.count.unwrap_or(if arguments.time.is_some() { u64::MAX } else { 1 }),
         deadline: arguments.time.map(|time| Instant::now() + time),
         folder: arguments.out.as_deref().map(Folder::create).transpose()?,
+        format: arguments.format,
+        to_terminal: io::stdout().is_terminal(),
     };
+    if arguments.seed.is_none() {
+        writeln!(io::stderr(), "seed {}", job.seed)?;
+    }
     let producer = |_| Producer { options: &options, gate: judge.as_ref().map(Gate::new), measure };
     let mut producers: Vec<Producer> = (0..arguments.jobs.count()).map(producer).collect();
-    let mut report = Report::start(arguments, &job, &options, judge.as_ref())?;
+    let mut report = Report::start(&job, &options, judge.as_ref())?;
     if arguments.auto_target {
         job.climb(&mut producers, &mut report)?;
     } else {
         let batch_size = NODES_PER_BATCH.div_ceil(options.size.unwrap_or(MEAN_NODES).max(MEAN_NODES).into());
-        job.make(0..job.count, batch_size, &mut producers, Source::random, |batch| report.add(&batch))?;
+        job.make(0..job.count, batch_size, &mut producers, Source::random, |(batch, listing)| {
+            report.add(&batch, &listing)
+        })?;
     }
     report.finish()
 }
@@ -122,11 +134,22 @@ fn offer_no_verify(error: &Error, target: Version) -> anyhow::Error {
     anyhow!("{error}\nTo write programs for {target} without checking them, give --no-verify.")
 }
 
+fn explain(error: Error, options: &Options) -> anyhow::Error {
+    match (&error, &options.origin) {
+        (Error::NothingPasses { .. }, Origin::Grammar(_)) => {
+            anyhow!("{error}\nIf the grammar is not that of this Python, give --no-verify.")
+        }
+        _ => error.into(),
+    }
+}
+
 struct Job {
     seed: u64,
     count: u64,
     deadline: Option<Instant>,
     folder: Option<Folder>,
+    format: Format,
+    to_terminal: bool,
 }
 
 impl Job {
@@ -134,23 +157,26 @@ impl Job {
         self.deadline.is_none_or(|deadline| Instant::now() < deadline)
     }
 
-    /// Makes the programs with these indexes on all producers, and hands them over in order.
+    /// Makes the programs with these indexes on all producers, and hands each batch over in order,
+    /// with its listing.
     fn make(
         &self,
         indexes: Range<u64>,
         batch_size: u64,
         producers: &mut [Producer],
         source_of: impl Fn(u64) -> Source + Sync,
-        take: impl FnMut(Batch) -> anyhow::Result<()> + Send,
+        take: impl FnMut((Batch, Vec<u8>)) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
         let end = indexes.end;
         let batches = indexes.step_by(batch_size as usize).take_while(|_| self.has_time());
         let produce = |producer: &mut Producer, first: u64| {
             let indexes = first..end.min(first.saturating_add(batch_size));
             let seeds: Vec<u64> = indexes.map(|index| derive_seed(self.seed, index)).collect();
-            let batch = producer.produce(&seeds, &source_of)?;
+            let batch =
+                producer.produce(&seeds, &source_of).map_err(|error| explain(error, producer.options))?;
             self.folder.as_ref().map_or(Ok(()), |folder| folder.write(first, &batch))?;
-            Ok(batch)
+            let listing = listing(self, first, &batch.made)?;
+            Ok((batch, listing))
         };
         in_order(batches, producers, produce, take)
     }
@@ -165,8 +191,8 @@ impl Job {
                 PROGRAMS_PER_TARGETED_BATCH,
                 producers,
                 |seed| climber.source(seed),
-                |batch| {
-                    report.add(&batch)?;
+                |(batch, listing)| {
+                    report.add(&batch, &listing)?;
                     made.extend(batch.made);
                     Ok(())
                 },
