@@ -155,6 +155,66 @@ def test_a_grammar_gives_the_same_programs_whatever_the_jobs(generate):
     assert [path.read_bytes() for path in one] == [path.read_bytes() for path in two]
 
 
+SAVED_AS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "latin-1": lambda text: text.encode("latin-1"),
+    "no final newline": lambda text: text.rstrip().encode(),
+}
+MATERIAL = {
+    "words.lark": (
+        "--grammar",
+        '// Café\nstart: word+\nword: "thé" | /[a-c]+/\n  | "(" word ")"\n%ignore " "\n',
+    ),
+    "words.gram": (
+        "--grammar",
+        "# Café\nfile: line+ $\nline:\n    | 'thé' NEWLINE\n    | NAME '=' NUMBER NEWLINE\n",
+    ),
+    "words.py": ("--corpus", "# Café\ndef f(a):\n    return 'thé' + \\\n        a\nprint(f(1))\n"),
+}
+
+
+@pytest.mark.parametrize("name", MATERIAL)
+def test_however_a_grammar_or_a_corpus_is_saved_it_gives_the_same_programs(generate, tmp_path, name):
+    flag, text = MATERIAL[name]
+    path = tmp_path / "mes données" / name
+    path.parent.mkdir()
+
+    def programs(content):
+        path.write_bytes(content)
+        return [made.read_bytes() for made in generate(30, flag, path, "--no-verify", "--target", "3.12")]
+
+    expected = programs(text.encode())
+    assert any("thé".encode() in program for program in expected)
+    assert [way for way, save in SAVED_AS.items() if programs(save(text)) != expected] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        pytest.param(
+            "start: " + "(" * 9999 + '"a"' + ")" * 9999, ":1: brackets nest more than 50", id="deep"
+        ),
+        pytest.param('start: "a"\n' + "//" * 1_100_000, "at most 2 MiB", id="long"),
+        pytest.param('start: a~60000\na: "a"~60000\n', ":1: the shortest `start` has over", id="huge"),
+        pytest.param('start: a\na: "(" a ")"\n', ":2: `a` is endless", id="endless"),
+        pytest.param('start: "not python!"\n', "--no-verify", id="not-python"),
+    ],
+)
+def test_a_grammar_past_a_limit_is_refused(casesmith, tmp_path, text, cause):
+    (tmp_path / "odd.lark").write_text(text)
+    assert cause in casesmith("py", "gen", "--grammar", "odd.lark", status=2).stderr
+
+
+def test_a_corpus_takes_deep_nesting_and_counts_a_huge_file_as_skipped(casesmith, tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/deep.py").write_text("b = 1\na = " + "[" * 5000 + "]" * 5000 + "\n")
+    (tmp_path / "code/huge.py").write_text("a = 1\n" * 800_000)
+    result = casesmith("py", "gen", "--corpus", "code", "--seed", 1, "--count", 20, "--format", "json")
+    assert "1 of 2 files parsed, 1 skipped" in result.stderr
+    assert len(result.json["programs"]) == 20
+
+
 def test_a_bad_grammar_is_named_with_its_line(casesmith, tmp_path):
     (tmp_path / "my grämmar.lark").write_text('start: "a"\n  | missing\n')
     result = casesmith("py", "gen", "--grammar", "my grämmar.lark", status=2)

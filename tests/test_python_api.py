@@ -2,15 +2,17 @@
 
 import ast
 import random
+import re
 import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import casesmith as package
 import libcst
 import pytest
-from hypothesis import HealthCheck, Phase, find, given, settings
+from hypothesis import HealthCheck, Phase, find, given, reproduce_failure, settings
 from hypothesis import strategies as st
 from hypothesis.database import InMemoryExampleDatabase
 
@@ -50,12 +52,102 @@ def test_a_node_is_a_class_or_a_name_and_several_can_be_joined(node):
         assert [type(statement) for statement in ast.parse(source).body] == [ast.Import] * 10
 
 
-def test_a_failure_shrinks_to_a_few_bytes():
-    strategy = package.programs(size=30, with_features="try", auto_target=False)
-    shrunk = find(
-        strategy, lambda source: ast.Try in classes(source), settings=settings(QUICK, max_examples=1000)
-    )
-    assert len(shrunk.encode()) <= 32
+def shrunk(strategy, holds, seed=0):
+    return find(strategy, holds, settings=settings(QUICK, max_examples=1000), random=random.Random(seed))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_failure_shrinks_to_a_few_bytes(seed):
+    strategy = package.from_grammar() | package.from_node()
+    assert len(shrunk(strategy, lambda source: ast.Try in classes(source), seed).encode()) <= 32
+
+
+def test_what_comes_before_a_failure_shrinks_away():
+    strategy = package.programs(size=12, with_features="future-import,docstring,comment", auto_target=False)
+    seen = []
+
+    def holds(source):
+        # The first failure has a `__future__` import, which the later ones do not need.
+        if "pass" in source and (seen or "__future__" in source):
+            seen.append(source)
+        return source in seen
+
+    assert shrunk(strategy, holds).strip() == "pass"
+
+
+def test_a_thousand_examples_reach_nearly_every_class():
+    found = examples(package.from_grammar() | package.from_node(), 1000)
+    assert len(set().union(*map(classes, found))) >= (100 if sys.version_info >= (3, 11) else 99)
+
+
+def refused(source):
+    try:
+        compile(source, "", "exec", dont_inherit=True)
+    except SyntaxError:
+        return True
+    return False
+
+
+@pytest.fixture(params=["runnable", "invalid", "grammar", "corpus"])
+def kind(request, tmp_path):
+    """The options of a kind of program, a text that some hold, and the most bytes that one needs for it."""
+    (tmp_path / "own.py").write_text("def walk(a):\n    for b in a:\n        print([b, {'peculiar': 1}])\n")
+    return {
+        "runnable": ({"kind": "runnable", "size": 60}, " * ", 80),
+        "invalid": ({"kind": "invalid", "size": 20}, "pass", 40),
+        "grammar": (
+            {"grammar": Path(__file__).parent.parent / "examples/subset.gram", "size": 30},
+            "while",
+            40,
+        ),
+        "corpus": ({"corpus": tmp_path, "size": 30}, "peculiar", 40),
+    }[request.param]
+
+
+def test_each_kind_comes_from_seeds_and_from_bytes(kind):
+    options, _, _ = kind
+    seeded = [package.generate(seed, **options) for seed in range(20)]
+    decoded = [package.from_bytes(random.Random(seed).randbytes(600), **options) for seed in range(20)]
+    assert seeded == [package.generate(seed, **options) for seed in range(20)]
+    assert min(len(set(seeded)), len(set(decoded))) >= 15
+    assert set(map(refused, seeded + decoded)) == {options.get("kind") == "invalid"}
+
+
+def test_each_kind_shrinks_and_replays_under_hypothesis(kind):
+    options, needle, most = kind
+    seen = []
+
+    @settings(QUICK, max_examples=500, print_blob=True, phases=[Phase.generate, Phase.shrink])
+    @given(package.programs(auto_target=False, **options))
+    def test(source):
+        seen.append(source)
+        assert needle not in source
+
+    with pytest.raises(AssertionError) as failure:
+        test()
+    smallest = seen[-1]
+    assert len(smallest) <= most
+    assert set(map(refused, seen)) == {options.get("kind") == "invalid"}
+    blob = re.search(r"reproduce_failure(\(.*\))", "".join(failure.value.__notes__))[1]
+    seen.clear()
+    with pytest.raises(AssertionError):
+        reproduce_failure(*ast.literal_eval(blob))(test)()
+    assert seen == [smallest]
+
+
+def test_the_strategies_of_hypothesmith_survive_strict_warnings_a_utf8_file_and_a_dump():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for source in examples(package.from_grammar(), 100):
+            assert ast.dump(ast.parse(source.encode())) == ast.dump(ast.parse(source))
+            assert not refused(source)
+
+
+def test_skipped_files_of_a_corpus_draw_a_warning(tmp_path):
+    (tmp_path / "good.py").write_text("a = 1\n")
+    (tmp_path / "bad.py").write_text("def (:\n")
+    with pytest.warns(UserWarning, match="1 of 2 files parsed, 1 skipped"):
+        package.generate(0, corpus=tmp_path)
 
 
 def test_the_database_replays_a_failure():

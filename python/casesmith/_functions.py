@@ -53,7 +53,8 @@ def _first_that_passes(generator: GatedGenerator, seed: int) -> str:
         if generator.passes(text):
             return text
     raise ValueError(
-        f"{MOST_ATTEMPTS} candidates in a row did not pass the compile() gate; the last was {text!r}"
+        f"{MOST_ATTEMPTS} candidates in a row did not pass the compile() gate; the last was {text!r}. "
+        "If the grammar is not this Python's, pass verify=False"
     )
 
 

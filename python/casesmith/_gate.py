@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 import warnings
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,6 +12,9 @@ from casesmith import _native
 from casesmith._options import RUNNING_VERSION, Request, request_of
 from casesmith.worker.gate import REFUSALS, compiled, describe, metrics
 
+# The filters of warnings belong to the whole process, so only one thread at a time may swap them.
+_FILTERS = threading.RLock()
+
 
 class GatedGenerator:
     def __init__(self, request: Request) -> None:
@@ -18,16 +22,22 @@ class GatedGenerator:
         self.wants_refusal = request.kind == "invalid"
         self.can_compile = request.target == RUNNING_VERSION
         self.verifies = request.judge is not None
+        if self.native.skipped:
+            warnings.warn(f"the corpus {request.corpus}: {self.native.skipped}", stacklevel=5)
 
     def passes(self, text: str) -> bool:
-        return self.check(text, measure=False) is not None
+        return self.check(text, measure=False, heed_filters=False) is not None
 
-    def check(self, text: str, *, measure: bool) -> tuple[int, ...] | None:
-        """None if the gate turns `text` back. Else its metrics, if they were asked for and it has any."""
+    def check(self, text: str, *, measure: bool, heed_filters: bool) -> tuple[int, ...] | None:
+        """None if the gate turns `text` back. Else its metrics, if they were asked for and it has any.
+
+        With `heed_filters`, it turns back valid code whose warning the caller has made an error.
+        """
         if not self.verifies and not (measure and self.can_compile):
             return ()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with _FILTERS, warnings.catch_warnings(record=True):
+            if self.wants_refusal or not heed_filters:
+                warnings.simplefilter("ignore")
             try:
                 code = compiled(text, self.native.mode)
             except REFUSALS:

@@ -13,5 +13,5 @@ mod target;
 pub use mutate::mutate;
 pub use sequence::{Choice, Item, Kind, Label, Sequence, Span};
 pub use shrink::{Shrunk, Subject, Verdict, shrink};
-pub use source::{Backend, Draw, Source, derive_seed};
+pub use source::{Backend, Draw, NEXT_TO_NEVER, Source, derive_seed};
 pub use target::{Climber, ParetoFront};

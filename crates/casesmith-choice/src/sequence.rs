@@ -10,6 +10,30 @@ use serde::{Deserialize, Serialize};
 pub struct Label(pub u32);
 
 impl Label {
+    const ITEM: u32 = 1;
+    const SLIGHT: u32 = 2;
+
+    /// The label of a span around the items of one list.
+    pub const LIST: Self = Self::slight("list");
+
+    /// The label of an item of a list. Its span starts with the flag that admitted it, or that ended the list.
+    pub const fn item(name: &str) -> Self {
+        Self(Self::new(name).0 | Self::ITEM)
+    }
+
+    /// The label of a span that only keeps its draws apart from its neighbours'. A backend may leave it out.
+    pub const fn slight(name: &str) -> Self {
+        Self(Self::new(name).0 | Self::SLIGHT)
+    }
+
+    pub const fn is_item(self) -> bool {
+        self.0 & Self::ITEM != 0
+    }
+
+    pub const fn is_slight(self) -> bool {
+        self.0 & Self::SLIGHT != 0
+    }
+
     /// Hashes a name (FNV-1a), so that labels are the same in every run.
     pub const fn new(name: &str) -> Self {
         let bytes = name.as_bytes();
@@ -19,7 +43,7 @@ impl Label {
             hash = (hash ^ bytes[index] as u32).wrapping_mul(0x0100_0193);
             index += 1;
         }
-        Self(hash)
+        Self(hash & !(Self::ITEM | Self::SLIGHT))
     }
 }
 

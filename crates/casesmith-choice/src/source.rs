@@ -6,6 +6,10 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::replay::Replay;
 use crate::sequence::{Choice, Item, Kind, Label, Sequence};
 
+/// A probability that is as good as 0 but still costs a draw, so that the later draws line up when a shrinker
+/// makes the thing likely again.
+pub const NEXT_TO_NEVER: f64 = 1e-12;
+
 /// One question to a [`Backend`].
 #[derive(Clone, Copy, Debug)]
 pub enum Draw<'a> {
@@ -35,7 +39,8 @@ impl Draw<'_> {
 
     /// The answer that lies at `position / 2^64` of the way through the distribution. It never
     /// decreases as `position` grows, so position 0 gives the simplest answer.
-    #[inline]
+    #[expect(clippy::inline_always, reason = "as for `Source::draw`")]
+    #[inline(always)]
     pub fn at(self, position: u64) -> u64 {
         let scale = |count: u128| ((u128::from(position) * count) >> 64) as u64;
         match self {
@@ -194,29 +199,55 @@ impl Source {
         self.draw(Draw::Weighted(weights), Kind::Alternative, weights.len() as u64 - 1) as usize
     }
 
+    /// Records which of `count` alternatives the context has decided. Nothing is drawn, but if the open span
+    /// is moved to where that choice is free, it replays with this answer.
+    pub fn note(&mut self, index: usize, count: usize) {
+        let Some(record) = &mut self.record else { return };
+        if let Origin::Replay { replay, .. } = &mut self.origin {
+            replay.next_value();
+        }
+        let (value, max) = (index as u64, count.saturating_sub(1) as u64);
+        record.push(Item::Choice(Choice { kind: Kind::Alternative, value, max }));
+    }
+
     /// Starts a span: the draws up to the matching [`Source::close`] make one part of the result.
     #[inline]
     pub fn open(&mut self, label: Label) {
-        if let Some(record) = &mut self.record {
-            record.push(Item::Open(label));
-            match &mut self.origin {
-                Origin::Replay { replay, .. } => replay.open(label),
-                Origin::Backend(backend) => backend.open(label),
-                Origin::Random(_) | Origin::Bytes(_) => {}
-            }
+        if self.record.is_some() {
+            self.mark(Some(label));
         }
     }
 
     #[inline]
     pub fn close(&mut self) {
-        if let Some(record) = &mut self.record {
-            record.push(Item::Close);
-            match &mut self.origin {
-                Origin::Replay { replay, .. } => replay.close(),
-                Origin::Backend(backend) => backend.close(),
-                Origin::Random(_) | Origin::Bytes(_) => {}
-            }
+        if self.record.is_some() {
+            self.mark(None);
         }
+    }
+
+    /// Opens a span with this label, or closes one.
+    #[inline(never)]
+    fn mark(&mut self, label: Option<Label>) {
+        self.record.get_or_insert_default().push(label.map_or(Item::Close, Item::Open));
+        match (&mut self.origin, label) {
+            (Origin::Replay { replay, .. }, Some(label)) => replay.open(label),
+            (Origin::Replay { replay, .. }, None) => replay.close(),
+            (Origin::Backend(backend), Some(label)) => backend.open(label),
+            (Origin::Backend(backend), None) => backend.close(),
+            (Origin::Random(_) | Origin::Bytes(_), _) => {}
+        }
+    }
+
+    /// Starts an item of a list, and says whether there is one. If so, the caller closes its span.
+    /// A probability of 1 still records a flag, so that any item's span fits any position.
+    #[inline]
+    pub fn open_item(&mut self, label: Label, probability: f64) -> bool {
+        self.open(label);
+        let more = if probability >= 1.0 { self.weighted(&[0, 1]) == 1 } else { self.flip(probability) };
+        if !more {
+            self.close();
+        }
+        more
     }
 
     /// Runs `build` inside a span.
@@ -228,20 +259,17 @@ impl Source {
         result
     }
 
-    #[inline]
+    #[expect(clippy::inline_always, reason = "each caller knows its kind of draw, and keeps only that arm")]
+    #[inline(always)]
     fn draw(&mut self, draw: Draw<'_>, kind: Kind, max: u64) -> u64 {
-        let value = match &mut self.origin {
-            Origin::Random(random) => draw.at(random.next_u64()),
-            _ => self.draw_from_outside(draw),
-        };
-        if let Some(record) = &mut self.record {
-            record.push(Item::Choice(Choice { kind, value, max }));
+        match self {
+            Self { origin: Origin::Random(random), record: None } => draw.at(random.next_u64()),
+            _ => self.draw_from_any_origin(draw, kind, max),
         }
-        value
     }
 
     #[inline(never)]
-    fn draw_from_outside(&mut self, draw: Draw<'_>) -> u64 {
+    fn draw_from_any_origin(&mut self, draw: Draw<'_>, kind: Kind, max: u64) -> u64 {
         let answer = match &mut self.origin {
             Origin::Random(random) => Some(draw.at(random.next_u64())),
             Origin::Replay { replay, fill } => replay
@@ -251,7 +279,11 @@ impl Source {
             Origin::Bytes(bytes) => Some(draw.at(position_from_bytes(bytes, draw))),
             Origin::Backend(backend) => backend.draw(draw).filter(|&value| draw.allows(value)),
         };
-        answer.unwrap_or_else(|| draw.simplest())
+        let value = answer.unwrap_or_else(|| draw.simplest());
+        if let Some(record) = &mut self.record {
+            record.push(Item::Choice(Choice { kind, value, max }));
+        }
+        value
     }
 }
 

@@ -27,7 +27,7 @@ struct Request {
 }
 
 impl Request {
-    fn options(&self) -> Result<Options, Box<dyn Error + Send + Sync>> {
+    fn generator(&self) -> Result<Generator, Box<dyn Error + Send + Sync>> {
         let features = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_, _>>();
         let mut options = Options::new(self.target.parse()?);
         options.kind = self.kind.parse()?;
@@ -37,29 +37,34 @@ impl Request {
         options.layout = self.layout.parse()?;
         options.with = features(&self.with_features)?;
         options.without = features(&self.without_features)?;
+        let mut skipped = None;
         if let Some(path) = &self.grammar {
             let judge = self.judge.as_ref().map(Interpreter::open).transpose()?;
             options.origin = load_grammar(path, judge.as_ref())?;
         } else if let Some(path) = &self.corpus {
-            (options.origin, _) =
+            let counts;
+            (options.origin, counts) =
                 load_corpus(path, std::thread::available_parallelism().map_or(1, usize::from))?;
+            skipped = (counts.skipped > 0).then(|| counts.to_string());
         }
         options.validate()?;
-        Ok(options)
+        Ok(Generator { options, skipped })
     }
 }
 
 #[pyclass(frozen, module = "casesmith._native")]
 pub struct Generator {
     options: Options,
+    /// The count of a corpus's files, if some were skipped.
+    #[pyo3(get)]
+    skipped: Option<String>,
 }
 
 #[pymethods]
 impl Generator {
     #[new]
     fn new(request: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let options = request.extract::<Request>()?.options();
-        Ok(Self { options: options.map_err(|error| PyValueError::new_err(error.to_string()))? })
+        request.extract::<Request>()?.generator().map_err(|error| PyValueError::new_err(error.to_string()))
     }
 
     /// The `mode` argument of `compile()`.

@@ -1,6 +1,7 @@
 //! The native module of the casesmith Python package.
 
 mod generator;
+mod hypothesis;
 mod steps;
 
 use std::ffi::OsString;

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{OptionsError, Version};
 
@@ -49,8 +50,8 @@ struct Entry {
 macro_rules! features {
     ($($group:ident { $($variant:ident $name:literal $since:literal [$($need:ident),*] $text:literal;)* })*) => {
         /// Something that a program may or may not hold. It is written, parsed and stored by its name.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[serde(try_from = "String", into = "String")]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+        #[serde(try_from = "String")]
         #[repr(u8)]
         pub enum Feature { $($(#[doc = $text] $variant,)*)* }
 
@@ -155,6 +156,7 @@ features! {
         NumberBase "number-base" 8 [] "`0x1f`, `0O7`, `0b1`";
         NumberUnderscore "number-underscore" 8 [] "`1_000`";
         BoundaryNumber "boundary-number" 8 [] "numbers at the limits of machine types, and very long ones";
+        HugeInteger "huge-integer" 8 [BoundaryNumber] "hexadecimal integers that are too large for `repr`";
         String "string" 8 [] "`'a'`";
         Docstring "docstring" 8 [String] "docstrings, in and out of place";
         Bytes "bytes" 8 [] "`b'a'`";
@@ -261,9 +263,9 @@ impl TryFrom<String> for Feature {
     }
 }
 
-impl From<Feature> for String {
-    fn from(feature: Feature) -> Self {
-        feature.name().to_owned()
+impl Serialize for Feature {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }
 
@@ -277,6 +279,7 @@ const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
 impl FeatureSet {
     pub const EMPTY: Self = Self(0);
     pub const ALL: Self = Self::of(Feature::ALL);
+    pub(crate) const LAYOUT: Self = Self::in_group(Group::Layout);
 
     pub const fn of(features: &[Feature]) -> Self {
         let (mut bits, mut index) = (0, 0);
@@ -285,6 +288,11 @@ impl FeatureSet {
             index += 1;
         }
         Self(bits)
+    }
+
+    /// The features whose positions in [`Feature::ALL`] are set in `bits`.
+    pub(crate) const fn from_bits(bits: u128) -> Self {
+        Self(bits & Self::ALL.0)
     }
 
     /// The features that `version` has.
@@ -314,10 +322,6 @@ impl FeatureSet {
         self.0 |= 1 << feature as u8;
     }
 
-    pub const fn remove(&mut self, feature: Feature) {
-        self.0 &= !(1 << feature as u8);
-    }
-
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -332,10 +336,12 @@ impl FeatureSet {
 
     /// This set without the features that cannot appear, because nothing that they need is in it.
     pub fn pruned(mut self) -> Self {
-        for &feature in Feature::ALL {
-            if !feature.needs().is_empty() && (self & feature.needs()).is_empty() {
-                self.remove(feature);
-            }
+        static DEPENDENT: LazyLock<Vec<(FeatureSet, FeatureSet)>> = LazyLock::new(|| {
+            let dependent = Feature::ALL.iter().filter(|feature| !feature.needs().is_empty());
+            dependent.map(|&feature| (FeatureSet::of(&[feature]), feature.needs())).collect()
+        });
+        for &(feature, needs) in &*DEPENDENT {
+            self = self - if (self & needs).is_empty() { feature } else { Self::EMPTY };
         }
         self
     }

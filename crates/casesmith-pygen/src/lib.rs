@@ -21,6 +21,7 @@ mod judge;
 mod node;
 mod options;
 mod origin;
+mod precedence;
 mod program;
 mod runnable;
 mod text;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Feature, FeatureSet, Group, Node, OptionsError, Origin, Version};
+use crate::{Feature, FeatureSet, Node, OptionsError, Origin, Version};
 
 macro_rules! named_choice {
     ($(#[$doc:meta])* $name:ident $what:literal { $($(#[$item:meta])* $variant:ident $word:literal $(| $alias:literal)*,)* }) => {
@@ -186,10 +186,9 @@ impl Options {
 
     /// The features that a program may hold.
     pub fn allowed(&self) -> FeatureSet {
-        const LAYOUT: FeatureSet = FeatureSet::in_group(Group::Layout);
         match self.layout {
             Layout::Odd => self.possible(),
-            Layout::Plain => (self.possible() - LAYOUT) | self.pinned(),
+            Layout::Plain => (self.possible() - FeatureSet::LAYOUT) | self.pinned(),
         }
     }
 }

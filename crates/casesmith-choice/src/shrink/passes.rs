@@ -20,8 +20,9 @@ const fn over_choices(edits: fn(&Tree, usize) -> Vec<Sequence>) -> Pass {
     Pass { positions: |tree| tree.choices.len(), edits }
 }
 
-pub(super) const PASSES: [Pass; 6] = [
+pub(super) const PASSES: [Pass; 7] = [
     over_spans(cut_span),
+    over_spans(keep_one_descendant),
     over_choices(lower_choice),
     over_spans(unwrap_span),
     over_choices(delete_choices),
@@ -53,6 +54,22 @@ impl Tree {
     fn descendants(&self, index: usize) -> impl Iterator<Item = &Span> {
         let end = self.spans[index].end;
         self.spans[index + 1..].iter().take_while(move |span| span.start < end)
+    }
+
+    /// The largest descendants are the likeliest to hold what matters.
+    fn largest_descendants(&self, index: usize, fits: impl Fn(&Span) -> bool) -> Vec<&Span> {
+        let mut found: Vec<&Span> = self.descendants(index).filter(|span| fits(span)).collect();
+        found.sort_by_key(|span| std::cmp::Reverse(span.range().len()));
+        found.truncate(MOST_DESCENDANTS);
+        found
+    }
+
+    /// The choice among alternatives with which `span` starts, if it does.
+    fn production(&self, span: &Span) -> Option<Choice> {
+        match self.sequence.items()[span.start + 1] {
+            Item::Choice(choice) if choice.kind == Kind::Alternative => Some(choice),
+            _ => None,
+        }
     }
 
     /// The span at `index`, and its later siblings that have its label.
@@ -120,12 +137,22 @@ fn cut_span(tree: &Tree, index: usize) -> Vec<Sequence> {
     if tree.items(span).iter().any(|item| matches!(item, Item::Choice(choice) if choice.value > 0)) {
         edits.push(tree.sequence.splice(span.inside(), &[]));
     }
-    // The largest descendants are the likeliest to hold what matters.
-    let mut alike: Vec<&Span> = tree.descendants(index).filter(|other| other.label == span.label).collect();
-    alike.sort_by_key(|other| std::cmp::Reverse(other.range().len()));
-    alike.truncate(MOST_DESCENDANTS);
+    let alike = tree.largest_descendants(index, |other| other.label == span.label);
     edits.extend(alike.iter().map(|other| tree.sequence.splice(span.range(), tree.items(other))));
     edits
+}
+
+/// Takes the simplest production, around one descendant of another kind: `if f(a): b` becomes `f(a)`.
+fn keep_one_descendant(tree: &Tree, index: usize) -> Vec<Sequence> {
+    let span = &tree.spans[index];
+    let Some(production) = tree.production(span) else { return Vec::new() };
+    let simplest = [Item::Choice(Choice { value: 0, ..production })];
+    let others = tree
+        .largest_descendants(index, |other| other.label != span.label && tree.production(other).is_some());
+    others
+        .iter()
+        .map(|other| tree.sequence.splice(span.inside(), &[&simplest, tree.items(other)].concat()))
+        .collect()
 }
 
 /// Takes a simpler production that keeps a later child: `a if b else c` becomes `-c`.
@@ -133,11 +160,8 @@ fn unwrap_span(tree: &Tree, index: usize) -> Vec<Sequence> {
     let span = &tree.spans[index];
     let Some(parent) = span.parent.map(|parent| &tree.spans[parent]) else { return Vec::new() };
     let first_alike = tree.descendants(span.parent.unwrap_or(0)).find(|other| other.label == span.label);
-    let (Some(first), Item::Choice(production)) = (first_alike, tree.sequence.items()[parent.start + 1])
-    else {
-        return Vec::new();
-    };
-    if first == span || first.parent != span.parent || production.kind != Kind::Alternative {
+    let (Some(first), Some(production)) = (first_alike, tree.production(parent)) else { return Vec::new() };
+    if first == span || first.parent != span.parent {
         return Vec::new();
     }
     let moved = tree.sequence.splice(span.inside(), &[]).splice(first.range(), tree.items(span));

@@ -68,7 +68,10 @@ impl CorpusFile {
         if bytes.len() > Self::MAX_BYTES {
             return None;
         }
-        let text = without_coding_line(&crate::text::decode(bytes));
+        let mut text = without_coding_line(&crate::text::decode(bytes));
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
         let tree =
@@ -295,7 +298,7 @@ mod tests {
     fn ordinary_encodings_read_alike() {
         let text = |bytes: &[u8]| CorpusFile::parse(bytes).unwrap().text;
         assert_eq!(text(b"# coding: latin-1\r\na = '\xe9'\r\n"), "#\na = '\u{e9}'\n");
-        assert_eq!(text(b"\xef\xbb\xbfa = '\xc3\xa9'"), "a = '\u{e9}'");
+        assert_eq!(text(b"\xef\xbb\xbfa = '\xc3\xa9'"), "a = '\u{e9}'\n");
     }
 
     #[test]

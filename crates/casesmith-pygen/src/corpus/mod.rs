@@ -5,15 +5,16 @@ mod fragments;
 use std::fmt;
 use std::ops::Range;
 
-use casesmith_choice::{Label, Source};
+use casesmith_choice::{Label, NEXT_TO_NEVER, Source};
 
 pub use self::fragments::CorpusFile;
 use self::fragments::{Class, Context, Fragment, MODULE};
 use crate::text::{disarrange, reindent, splice};
 use crate::{Feature, FeatureSet, Layout, Options, OptionsError, Program, Start, valid};
 
-const PART: Label = Label::new("part of a corpus");
-const GRAFT: Label = Label::new("graft");
+const PART: Label = Label::item("part of a corpus");
+const FILE: Label = Label::new("file of a corpus");
+const GRAFT: Label = Label::item("graft");
 
 /// The nodes of the largest fragment that is grafted into another.
 const MAX_GRAFT: u32 = 60;
@@ -89,7 +90,7 @@ impl<'a> Mixer<'a> {
         let below = |nodes| files.partition_point(|file| file.nodes < nodes);
         let fitting = &files[below(sizes.start)..below(sizes.end)];
         if !fitting.is_empty() && self.source.flip(0.1) {
-            self.source.open(PART);
+            self.source.open(FILE);
             let file = self.source.pick(fitting);
             self.nodes = file.nodes;
             let text = self.grafted(file, 0..file.text.len(), &file.fragments, 0.5);
@@ -98,14 +99,24 @@ impl<'a> Mixer<'a> {
         }
         let wanted = self.options.size.unwrap_or_else(|| *self.source.pick(&[200, 100, 50, 25]));
         let mut text = String::new();
-        while text.is_empty() || (self.nodes < wanted && self.source.flip(1.0 - 1.0 / f64::from(wanted + 8)))
-        {
-            self.source.open(PART);
+        self.source.open(Label::LIST);
+        loop {
+            let more = match self.nodes {
+                _ if text.is_empty() => 1.0,
+                nodes if nodes < wanted => 1.0 - 1.0 / f64::from(wanted + 8),
+                // A draw all the same, so that shrinking one part does not ask for another.
+                nodes if nodes < 2 * wanted + MAX_FILE => NEXT_TO_NEVER,
+                _ => 0.0,
+            };
+            if !self.source.open_item(PART, more) {
+                break;
+            }
             let part = self.part(wanted.saturating_sub(self.nodes).max(8));
             text += &part.unwrap_or_else(|| self.generated(Start::File));
             text.push('\n');
             self.source.close();
         }
+        self.source.close();
         text
     }
 
@@ -137,8 +148,8 @@ impl<'a> Mixer<'a> {
     /// A range of `file` with some of its `places` refilled. `more` is the chance of each further graft.
     fn grafted(&mut self, file: &CorpusFile, range: Range<usize>, places: &[Fragment], more: f64) -> String {
         let mut edits = Vec::new();
-        while !places.is_empty() && edits.len() < 8 && self.source.flip(more) {
-            self.source.open(GRAFT);
+        self.source.open(Label::LIST);
+        while !places.is_empty() && edits.len() < 8 && self.source.open_item(GRAFT, more) {
             let place = self.source.pick(places);
             let new = match place.class {
                 Class::Statement => self.statement_for(file, place),
@@ -147,6 +158,7 @@ impl<'a> Mixer<'a> {
             edits.push((place.range().start - range.start..place.range().end - range.start, new));
             self.source.close();
         }
+        self.source.close();
         splice(&file.text[range], edits)
     }
 

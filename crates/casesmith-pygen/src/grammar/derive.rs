@@ -15,7 +15,7 @@ use super::tokens::{Piece, PythonToken, render};
 use super::{Check, Grammar};
 use crate::{Start, Verdict};
 
-const ITEM: Label = Label::new("repeated item");
+const ITEM: Label = Label::item("repeated item");
 const TERMINAL: Label = Label::new("terminal");
 
 const MAX_DEPTH: u32 = 500;
@@ -190,21 +190,22 @@ impl<'a> Derivation<'a> {
     fn repeat(&mut self, item: Id, least: u32, most: u32, budget: u32, is_spine: bool) {
         let (start, cost) = (self.pieces.len(), self.costs[item].tokens);
         let more = if is_spine { chance_on_spine(budget) } else { 0.45 };
+        self.source.open(Label::LIST);
         for count in 0..most.min(least + budget) {
             let left = budget.saturating_sub((self.pieces.len() - start) as u32);
             let is_out_of_steps = self.steps > self.max_steps;
-            if count >= least
-                && (cost > left || is_out_of_steps || self.must_stop() || !self.source.flip(more))
-            {
-                break;
-            }
-            if is_out_of_steps && cost == 0 {
+            let chance = match count < least {
+                true if is_out_of_steps && cost == 0 => 0.0,
+                true => 1.0,
+                false if cost > left || is_out_of_steps || self.must_stop() => 0.0,
+                false => more,
+            };
+            if !self.source.open_item(ITEM, chance) {
                 break;
             }
             if is_spine && most > 1 && self.pieces.last().is_some_and(Piece::ends_line) {
                 self.statements.push(self.pieces.len());
             }
-            self.source.open(ITEM);
             // The simplest share is the largest, which lets a subtree move up a level while it shrinks.
             let share = if most == 1 { left } else { left.min(MAX_ITEM) / *self.source.pick(&[1, 2, 3, 6]) };
             self.pending.push((item, least.saturating_sub(count + 1)));
@@ -212,6 +213,7 @@ impl<'a> Derivation<'a> {
             self.pending.pop();
             self.source.close();
         }
+        self.source.close();
     }
 
     fn rule(&mut self, index: usize, budget: u32, is_spine: bool) {

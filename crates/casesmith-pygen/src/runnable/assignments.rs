@@ -1,9 +1,10 @@
 //! Statements that bind and change variables. After each, every value is within its type's limit.
 
 use super::builder::{Access, Builder};
-use super::code::{Binding, Code};
+use super::code::Code;
 use super::types::{MAX_ITEMS, Type};
 use crate::Feature;
+use crate::precedence::Precedence;
 
 /// What has to go with a change to a container.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +92,7 @@ impl Builder<'_> {
     /// A value that, if it is a container, nothing else refers to.
     fn owned(&mut self, kind: Type) -> String {
         let value = self.value(kind);
-        let is_display = value.binding == Binding::Primary && is_one_display(&value.text);
+        let is_display = value.precedence == Precedence::Primary && is_one_display(&value.text);
         if kind.is_container() && !is_display {
             self.spend(5);
             return format!("{}.copy()", value.receiver());

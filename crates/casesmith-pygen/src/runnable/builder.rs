@@ -171,6 +171,16 @@ impl<'a> Builder<'a> {
         result
     }
 
+    /// Perhaps writes one more item of a list.
+    pub(super) fn another(&mut self, label: &str, probability: f64, write: impl FnOnce(&mut Self)) -> bool {
+        let more = self.source.open_item(Label::item(label), probability);
+        if more {
+            write(self);
+            self.source.close();
+        }
+        more
+    }
+
     /// Writes code that runs up to `count` times.
     pub(super) fn repeating<T>(&mut self, count: u32, write: impl FnOnce(&mut Self) -> T) -> T {
         let repeats = self.frame.repeats;
@@ -256,16 +266,27 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The types that can be drawn here, with their weights.
+    fn types(&self) -> impl Iterator<Item = (Type, u32)> + use<> {
+        let classes = (0..self.classes.len()).rev().take(3).map(|class| (Type::Object(class), 5));
+        TYPES.iter().map(|entry| (entry.0, entry.2)).chain(classes)
+    }
+
+    /// Records the choice with which [`Self::any_type`] would give `kind`.
+    pub(super) fn note_type(&mut self, kind: Type) {
+        let index = self.types().position(|(other, _)| other == kind).unwrap_or(0);
+        self.source.note(index, self.types().count());
+    }
+
     /// A type that `fits`, or `int`.
     pub(super) fn any_type(&mut self, fits: impl Fn(Type) -> bool) -> Type {
-        let classes = (0..self.classes.len()).rev().take(3).map(|class| (Type::Object(class), 5));
-        let (kinds, weights): (Vec<Type>, Vec<u32>) =
-            (TYPES.iter().map(|entry| (entry.0, entry.2)).chain(classes))
-                .map(|(kind, weight)| {
-                    let possible = fits(kind) && (kind != Type::Callable || self.has(Feature::Lambda));
-                    (kind, weight * u32::from(possible))
-                })
-                .unzip();
+        let (kinds, weights): (Vec<Type>, Vec<u32>) = self
+            .types()
+            .map(|(kind, weight)| {
+                let possible = fits(kind) && (kind != Type::Callable || self.has(Feature::Lambda));
+                (kind, weight * u32::from(possible))
+            })
+            .unzip();
         kinds[self.source.weighted(&weights)]
     }
 

@@ -1,11 +1,12 @@
 //! Classes with fields, inheritance and special methods, and the use of their instances.
 
 use super::builder::{Access, Builder};
-use super::code::{Binding, Code, operator};
+use super::code::Code;
 use super::functions::Function;
 use super::signatures::Passing;
 use super::types::Type;
 use crate::Feature;
+use crate::precedence::{Infix, Precedence};
 
 /// How a method is called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +16,7 @@ enum Syntax {
     /// `item + 1`
     Operator(&'static str),
     /// A special method, by a template in which `$` is the instance.
-    Special(&'static str, Binding),
+    Special(&'static str, Precedence),
 }
 
 /// The name, whether it takes an `int`, the type that it must return, and the syntax.
@@ -25,13 +26,13 @@ const SPECIAL_METHODS: &[(&str, bool, Option<Type>, Syntax)] = &[
     ("__matmul__", true, Some(Type::Int), Syntax::Operator("@")),
     ("__lshift__", true, None, Syntax::Operator("<<")),
     ("__lt__", true, Some(Type::Bool), Syntax::Operator("<")),
-    ("__rsub__", true, None, Syntax::Special("`int` - $", Binding::Sum)),
-    ("__neg__", false, None, Syntax::Special("-$", Binding::Unary)),
-    ("__getitem__", true, None, Syntax::Special("$[`int`]", Binding::Primary)),
-    ("__call__", true, None, Syntax::Special("$(`int`)", Binding::Primary)),
-    ("__contains__", true, Some(Type::Bool), Syntax::Special("`int` in $", Binding::Comparison)),
-    ("__int__", false, Some(Type::Int), Syntax::Special("int($)", Binding::Primary)),
-    ("__str__", false, Some(Type::Str), Syntax::Special("str($)", Binding::Primary)),
+    ("__rsub__", true, None, Syntax::Special("`int` - $", Precedence::Sum)),
+    ("__neg__", false, None, Syntax::Special("-$", Precedence::Unary)),
+    ("__getitem__", true, None, Syntax::Special("$[`int`]", Precedence::Primary)),
+    ("__call__", true, None, Syntax::Special("$(`int`)", Precedence::Primary)),
+    ("__contains__", true, Some(Type::Bool), Syntax::Special("`int` in $", Precedence::Comparison)),
+    ("__int__", false, Some(Type::Int), Syntax::Special("int($)", Precedence::Primary)),
+    ("__str__", false, Some(Type::Str), Syntax::Special("str($)", Precedence::Primary)),
 ];
 
 #[derive(Debug, Clone)]
@@ -103,9 +104,9 @@ impl Builder<'_> {
             } else {
                 builder.plain_members(&fields);
             }
-            while builder.classes[index].methods.len() < 4 && builder.source.flip(0.75) {
-                builder.element("method", |builder| builder.new_method(index));
-            }
+            while builder.classes[index].methods.len() < 4
+                && builder.another("method", 0.75, |builder| builder.new_method(index))
+            {}
         });
     }
 
@@ -152,9 +153,11 @@ impl Builder<'_> {
         let overridable = if sibling.is_some() { 0 } else { self.classes[index].methods.len() };
         self.suite(&header, |builder| {
             for method in 0..overridable {
-                if builder.source.flip(0.6) {
-                    builder.element("override", |builder| builder.override_method(index, method));
-                }
+                builder.element("override", |builder| {
+                    if builder.source.flip(0.6) {
+                        builder.override_method(index, method);
+                    }
+                });
             }
         });
     }
@@ -259,12 +262,12 @@ impl Builder<'_> {
             Syntax::Call => Code::primary(format!("{instance}.{name}({})", self.arguments(parameters)), size),
             Syntax::Property => Code::primary(format!("{instance}.{name}"), size),
             Syntax::Operator(symbol) => {
-                let binding = operator(symbol).map_or(Binding::Comparison, |bindings| bindings.0);
-                Code::new(instance + &self.fill(&format!(" {symbol} `int`")).text, binding, size)
+                let precedence = Infix::of(symbol).map_or(Precedence::Comparison, |infix| infix.own);
+                Code::new(instance + &self.fill(&format!(" {symbol} `int`")).text, precedence, size)
             }
             // No literal holds a `$`.
-            Syntax::Special(template, binding) => {
-                Code::new(self.fill(template).text.replace('$', &instance), binding, size)
+            Syntax::Special(template, precedence) => {
+                Code::new(self.fill(template).text.replace('$', &instance), precedence, size)
             }
         }
     }

@@ -3,11 +3,12 @@
 use casesmith_choice::Label;
 
 use super::builder::Builder;
-use super::code::{Binding, Code};
+use super::code::Code;
 use super::functions::Flavour;
 use super::operations::{CALLS, OPERATORS};
 use super::types::{CALLABLE_COST, Faults, MAX_ITEMS, Type};
 use crate::Feature;
+use crate::precedence::Precedence;
 
 const EXPRESSION: Label = Label::new("runnable expression");
 const MAX_DEPTH: u32 = 4;
@@ -41,9 +42,9 @@ impl Builder<'_> {
         let code = self.value(kind);
         let operand = code.text.trim_start_matches(['-', '+', '(']);
         let is_reference = operand.starts_with(char::is_alphabetic) && !operand.ends_with(['\'', '"', ')']);
-        let may_be_narrowed = match code.binding {
-            Binding::Primary | Binding::Unary => is_reference || code.text.contains(":="),
-            binding => binding < Binding::Comparison,
+        let may_be_narrowed = match code.precedence {
+            Precedence::Primary | Precedence::Unary => is_reference || code.text.contains(":="),
+            precedence => precedence < Precedence::Comparison,
         };
         if may_be_narrowed && matches!(kind, Type::Int | Type::Str) {
             return Code::primary(format!("{}({})", kind.name(), code.text), code.size);
@@ -54,6 +55,22 @@ impl Builder<'_> {
     /// An expression whose value is at most [`SLACK`] times its type's limit.
     pub(super) fn expression(&mut self, kind: Type) -> Code {
         self.source.open(EXPRESSION);
+        self.note_type(kind);
+        let code = self.expression_in_its_span(kind);
+        self.source.close();
+        code
+    }
+
+    /// An expression of any type. Every expression's span starts with its type, so any can be moved here.
+    pub(super) fn any_expression(&mut self) -> (Code, Type) {
+        self.source.open(EXPRESSION);
+        let kind = self.any_type(|_| true);
+        let code = self.expression_in_its_span(kind);
+        self.source.close();
+        (code, kind)
+    }
+
+    fn expression_in_its_span(&mut self, kind: Type) -> Code {
         self.nodes += 2;
         self.spend(1);
         let may_nest = self.depth < MAX_DEPTH && self.affords(5) && !self.is_full();
@@ -68,9 +85,7 @@ impl Builder<'_> {
         };
         let code = code.unwrap_or_else(|| self.literal(kind));
         self.depth -= 1;
-        let code = if code.size > kind.limit() * SLACK { self.fit(code, kind) } else { code };
-        self.source.close();
-        code
+        if code.size > kind.limit() * SLACK { self.fit(code, kind) } else { code }
     }
 
     fn compound(&mut self, kind: Type) -> Option<Code> {
@@ -95,9 +110,9 @@ impl Builder<'_> {
         match kind {
             Type::Int => {
                 let &(modulus, bits) = self.source.pick(&[("1009", 10), ("1000003", 20), ("2 ** 64", 64)]);
-                Code::new(format!("{} % {modulus}", code.at(Binding::Term)), Binding::Term, bits)
+                Code::new(format!("{} % {modulus}", code.at(Precedence::Term)), Precedence::Term, bits)
             }
-            Type::Float => Code::new(format!("{} % 1e6", code.at(Binding::Term)), Binding::Term, 20),
+            Type::Float => Code::new(format!("{} % 1e6", code.at(Precedence::Term)), Precedence::Term, 20),
             Type::Str | Type::Bytes | Type::List(_) => {
                 Code::primary(format!("{}[:{limit}]", code.receiver()), limit)
             }
@@ -145,7 +160,7 @@ impl Builder<'_> {
         (self.can_await() && self.affords(30)).then(|| {
             self.spend(30);
             self.uses(Feature::Await);
-            Code::new(self.fill("await Pause(`int`)").text, Binding::Await, Type::Int.limit() + 1)
+            Code::new(self.fill("await Pause(`int`)").text, Precedence::Await, Type::Int.limit() + 1)
         })
     }
 
@@ -162,7 +177,7 @@ impl Builder<'_> {
             Code::primary(format!("isinstance({}, {})", variable.name, self.classes[subclass].name), 0)
         } else {
             let test = self.source.pick(&["is", "is not"]);
-            Code::new(format!("{} {test} None", variable.name), Binding::Comparison, 0)
+            Code::new(format!("{} {test} None", variable.name), Precedence::Comparison, 0)
         })
     }
 
@@ -188,7 +203,7 @@ impl Builder<'_> {
         self.uses(Feature::Lambda);
         self.inline(|builder| {
             let name = builder.bind(parameter);
-            Code::new(format!("lambda {name}: {}", builder.value(Type::Int).text), Binding::Conditional, 0)
+            Code::new(format!("lambda {name}: {}", builder.value(Type::Int).text), Precedence::Conditional, 0)
         })
     }
 
@@ -223,7 +238,7 @@ impl Builder<'_> {
         }
         let mut body = String::new();
         for (code, spec) in &fields {
-            let text = code.at(Binding::Or);
+            let text = code.at(Precedence::Or);
             let is_name = text.chars().all(|character| character.is_ascii_alphanumeric());
             let debug = if is_name && self.maybe(Feature::DebugField, 0.2) { "=" } else { "" };
             let gap = if text.starts_with('{') { " " } else { "" };

@@ -1,11 +1,12 @@
 //! Functions, closures, generators and coroutines, and calls of them.
 
 use super::builder::{Access, Builder, Cleanup, Frame, REACH};
-use super::code::{Binding, Code};
+use super::code::Code;
 use super::signatures::{Parameter, Passing};
 use super::template::Domain;
 use super::types::{CALLABLE_COST, Faults, Type};
 use crate::Feature;
+use crate::precedence::Precedence;
 
 /// The most items that a generator yields.
 const MAX_YIELDS: u64 = 30;
@@ -169,7 +170,7 @@ impl Builder<'_> {
             }
             builder.declare_parameters(&function.parameters);
             prologue(builder, function);
-            builder.element("block", |builder| builder.statements(0.7));
+            builder.statements(0.7);
             if let Flavour::Generator(item) | Flavour::AsyncGenerator(item) = flavour {
                 builder.yield_value(item);
             }
@@ -269,7 +270,7 @@ impl Builder<'_> {
         })?;
         Some(match function.flavour {
             Flavour::Coroutine if self.can_await() => {
-                Code::new(format!("await {}", call.text), Binding::Await, call.size)
+                Code::new(format!("await {}", call.text), Precedence::Await, call.size)
             }
             Flavour::Coroutine => Code::primary(format!("drive({})", call.text), call.size),
             Flavour::Generator(_) => Code::primary(format!("list({})", call.text), call.size),

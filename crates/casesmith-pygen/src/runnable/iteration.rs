@@ -1,10 +1,11 @@
 //! What loops run over, and comprehensions. The size of an iterable is the most items that it gives.
 
 use super::builder::Builder;
-use super::code::{Binding, Code};
+use super::code::Code;
 use super::functions::Flavour;
 use super::types::{ITEMS, MAX_ITEMS, Type};
 use crate::Feature;
+use crate::precedence::Precedence;
 
 /// Iterables other than lists: the item, the template, and the most items. None of them is a view of a
 /// container, so a loop's body may change any container.
@@ -77,8 +78,8 @@ impl Builder<'_> {
     pub(super) fn lazy_iterable(&mut self, item: Type) -> Code {
         if self.affords(40) && self.depth < 4 && self.maybe(Feature::Generator, 0.5) {
             let (text, size) = self.clauses(false, |builder| builder.item(item).text);
-            // This binding marks a generator expression, whose parentheses can serve as a call's.
-            return self.shortened(Code::new(format!("({text})"), Binding::Await, size));
+            // This precedence marks a generator expression, whose parentheses can serve as a call's.
+            return self.shortened(Code::new(format!("({text})"), Precedence::Await, size));
         }
         let code = self.iterable(item);
         self.shortened(code)
@@ -121,11 +122,11 @@ impl Builder<'_> {
                 builder.frame.repeats = repeats * u64::from(size);
                 let target = builder.loop_target(iteration.item);
                 clauses +=
-                    &[" ", iteration.keyword(), " ", &target, " in ", &iteration.iterable.at(Binding::Or)]
+                    &[" ", iteration.keyword(), " ", &target, " in ", &iteration.iterable.at(Precedence::Or)]
                         .concat();
                 if builder.source.flip(0.3) {
                     clauses += " if ";
-                    clauses += &builder.value(Type::Bool).at(Binding::Or);
+                    clauses += &builder.value(Type::Bool).at(Precedence::Or);
                 }
             }
             let element = element(builder);

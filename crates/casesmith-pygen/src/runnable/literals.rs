@@ -1,9 +1,10 @@
 //! Constants, and the expressions that need no operands.
 
 use super::builder::Builder;
-use super::code::{Binding, Code};
+use super::code::Code;
 use super::types::Type;
 use crate::Feature;
+use crate::precedence::Precedence;
 
 /// Around the edges of the small-integer cache, of CPython's 30-bit digits, and of machine words.
 const BOUNDARIES: &[i128] = &[
@@ -75,8 +76,9 @@ const STRINGS: &[&str] = &[
 const BYTES: &[&str] = &["b''", "b'a'", "b'Spam eggs'", "b' 42 '", r"b'\x00\xff'", r"b'a\nb'", r"rb'\n'"];
 
 fn number(text: String, size: u32) -> Code {
-    let binding = if text.starts_with('-') { Binding::Unary } else { Binding::Await };
-    Code::new(text, binding, size)
+    // A dot cannot follow a number, so it is no primary.
+    let precedence = if text.starts_with('-') { Precedence::Unary } else { Precedence::Await };
+    Code::new(text, precedence, size)
 }
 
 impl Builder<'_> {
@@ -135,7 +137,7 @@ impl Builder<'_> {
     fn identity(&mut self) -> Code {
         self.uses(Feature::Lambda);
         let name = self.fresh("n");
-        Code::new(format!("lambda {name}: {name}"), Binding::Conditional, 0)
+        Code::new(format!("lambda {name}: {name}"), Precedence::Conditional, 0)
     }
 
     fn integer(&mut self) -> Code {

@@ -1,6 +1,6 @@
 //! The table of statements, blocks of them, and the trace that they print.
 
-use casesmith_choice::Label;
+use casesmith_choice::{Label, NEXT_TO_NEVER};
 
 use super::builder::{Builder, Variable};
 use super::code::Code;
@@ -11,7 +11,6 @@ use crate::Feature::{
 };
 use crate::FeatureSet;
 
-const FIRST_VARIABLE: Label = Label::new("runnable variable");
 const STATEMENT: Label = Label::new("runnable statement");
 
 /// Far more than a print takes, so that the budget bounds the output too and no hot loop can afford one.
@@ -85,41 +84,57 @@ impl Builder<'_> {
     pub(super) fn module(&mut self) {
         // Variables come first, or the compiler would fold the first statements into constants.
         self.frame.budget = 0;
-        while self.variables.len() < 6 && self.nodes < self.wanted / 4 && self.source.flip(0.85) {
-            self.source.open(FIRST_VARIABLE);
-            self.declaration();
-            self.source.close();
-        }
+        self.element("first variables", |builder| {
+            while builder.variables.len() < 6 {
+                let more = builder.below(builder.wanted / 4, 0.85);
+                if !builder.another("variable", more, |builder| _ = builder.declaration()) {
+                    break;
+                }
+            }
+        });
         let mut spent = 0;
-        while self.nodes < self.wanted && self.source.flip(1.0 - 1.0 / f64::from(self.wanted + 1)) {
-            self.frame.budget = if spent < PROGRAM_BUDGET { STATEMENT_BUDGET } else { LEAN_BUDGET };
-            self.frame.spent = 0;
-            self.statement();
-            spent += self.frame.spent;
-        }
+        self.element("block", |builder| {
+            while !builder.is_full() {
+                builder.frame.budget = if spent < PROGRAM_BUDGET { STATEMENT_BUDGET } else { LEAN_BUDGET };
+                builder.frame.spent = 0;
+                let more = builder.below(builder.wanted, 1.0 - 1.0 / f64::from(builder.wanted + 1));
+                if !builder.another("line", more, Self::statement) {
+                    break;
+                }
+                spent += builder.frame.spent;
+            }
+        });
         self.frame.budget = u64::MAX;
         self.trace_from(0);
         self.line(if self.text.contains("mix(") { "print(digest[0], 'end')" } else { "print('end')" });
     }
 
+    /// `probability` while the program is below this size. Past it there is still a draw, so that the later
+    /// draws keep their meaning when shrinking makes the program smaller.
+    fn below(&self, nodes: u32, probability: f64) -> f64 {
+        if self.nodes < nodes { probability } else { NEXT_TO_NEVER }
+    }
+
     /// Statements, and the trace of the variables that they declare. `more` is the chance of each after the first.
     pub(super) fn statements(&mut self, more: f64) {
         let first = self.variables.len();
-        for index in 0..6 {
-            // A statement that is under way may run over the size that is wanted, but not far.
-            let has_room = (index == 0 && !self.is_full()) || self.nodes < self.wanted + 50;
-            if !(has_room && self.affords(4) && self.source.flip(if index == 0 { 0.95 } else { more })) {
-                break;
+        self.element("block", |builder| {
+            for index in 0..6 {
+                // A statement that is under way may run over the size that is wanted, but not far.
+                let more = if index == 0 { 0.95 } else { builder.below(builder.wanted + 50, more) };
+                if builder.is_full() || !builder.affords(4) || !builder.another("line", more, Self::statement)
+                {
+                    break;
+                }
             }
-            self.statement();
-        }
+        });
         self.trace_from(first);
     }
 
     /// The body of a compound statement.
     pub(super) fn block(&mut self) {
         let start = self.text.len();
-        self.element("block", |builder| builder.statements(0.45));
+        self.statements(0.45);
         if self.text.len() == start {
             // It shows which branch was taken.
             self.mix(&(self.nodes % 100).to_string(), Type::Int);
@@ -143,8 +158,7 @@ impl Builder<'_> {
 
     fn print_statement(&mut self) -> Option<()> {
         self.affords(PRINT_COST).then(|| {
-            let (kind, label) = (self.any_type(|_| true), self.fresh("value"));
-            let value = self.expression(kind);
+            let (label, (value, kind)) = (self.fresh("value"), self.any_expression());
             self.print(&label, &value, kind);
         })
     }

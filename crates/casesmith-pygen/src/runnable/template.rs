@@ -3,9 +3,10 @@
 //! The text around a hole says how tightly its operand must bind, so no template states a precedence.
 
 use super::builder::Builder;
-use super::code::{Binding, Code, operator};
+use super::code::Code;
 use super::types::{MAX_ITEMS, Type};
 use crate::Feature;
+use crate::precedence::{Infix, Precedence};
 
 /// The part of a type that an operand must lie in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,7 @@ pub(super) fn hole(spec: &str) -> Option<(Type, Domain)> {
 }
 
 /// How tightly the expression that `template` stands for binds.
-fn binding_of(template: &str) -> Binding {
+fn precedence_of(template: &str) -> Precedence {
     let (mut depth, mut quote, mut outline) = (0, None, String::new());
     for character in template.chars() {
         match character {
@@ -70,23 +71,23 @@ fn binding_of(template: &str) -> Binding {
         }
     }
     if outline.starts_with("not ") {
-        return Binding::Not;
+        return Precedence::Not;
     }
-    let prefixed = if outline.starts_with(['-', '+', '~']) { Binding::Unary } else { Binding::Primary };
-    outline.split(' ').filter_map(operator).map(|bindings| bindings.0).fold(prefixed, Binding::min)
+    let prefixed = if outline.starts_with(['-', '+', '~']) { Precedence::Unary } else { Precedence::Primary };
+    outline.split(' ').filter_map(Infix::of).map(|infix| infix.own).fold(prefixed, Precedence::min)
 }
 
 /// How tightly an operand must bind between the texts `before` and `after`.
-fn binding_between(before: &str, after: &str) -> Binding {
+fn precedence_between(before: &str, after: &str) -> Precedence {
     let left = match before.strip_suffix(' ') {
-        Some(words) => words.rsplit(' ').next().and_then(operator).map(|bindings| bindings.2),
-        None => before.ends_with(['-', '+', '~', '*']).then_some(Binding::Unary),
+        Some(words) => words.rsplit(' ').next().and_then(Infix::of).map(|infix| infix.right),
+        None => before.ends_with(['-', '+', '~', '*']).then_some(Precedence::Unary),
     };
     let right = match after.strip_prefix(' ') {
-        Some(words) => words.split(' ').next().and_then(operator).map(|bindings| bindings.1),
-        None => after.starts_with(['.', '[', '(']).then_some(Binding::Primary),
+        Some(words) => words.split(' ').next().and_then(Infix::of).map(|infix| infix.left),
+        None => after.starts_with(['.', '[', '(']).then_some(Precedence::Primary),
     };
-    left.max(right).unwrap_or(Binding::Conditional)
+    left.max(right).unwrap_or(Precedence::Conditional)
 }
 
 impl Builder<'_> {
@@ -98,7 +99,7 @@ impl Builder<'_> {
     /// Fills `template`. Operands of the types that are `loose` may exceed their limits; their sizes are returned.
     pub(super) fn fill_loosely(&mut self, template: &str, loose: impl Fn(Type) -> bool) -> (Code, Vec<u32>) {
         let pieces: Vec<&str> = template.split('`').collect();
-        let mut code = Code::new(pieces[0], binding_of(template), 0);
+        let mut code = Code::new(pieces[0], precedence_of(template), 0);
         let mut sizes = Vec::new();
         for window in pieces.windows(3).step_by(2) {
             let (before, after) = (window[0], window[2]);
@@ -112,15 +113,15 @@ impl Builder<'_> {
                 sizes.push(operand.size);
             }
             if before.is_empty() && after.is_empty() && pieces.len() == 3 {
-                code.binding = operand.binding;
+                code.precedence = operand.precedence;
             }
             let alone = before.ends_with('(') && after.starts_with(')');
             match operand.text.strip_prefix('(').and_then(|text| text.strip_suffix(')')) {
                 // `sum((a for a in b))` needs only one pair of parentheses.
-                Some(inner) if alone && domain == Domain::Lazy && operand.binding == Binding::Await => {
+                Some(inner) if alone && domain == Domain::Lazy && operand.precedence == Precedence::Await => {
                     code.text += inner;
                 }
-                _ => code.text += &operand.at(binding_between(before, after)),
+                _ => code.text += &operand.at(precedence_between(before, after)),
             }
             code.text += after;
         }
@@ -140,8 +141,8 @@ impl Builder<'_> {
             (Domain::Truthy, _) if self.has(Feature::BooleanOperator) && self.source.flip(0.7) => {
                 self.uses(Feature::BooleanOperator);
                 let (value, fallback) = (self.value(kind), self.truthy_literal(kind));
-                let text = format!("{} or {}", value.at(Binding::Or), fallback.text);
-                Code::new(text, Binding::Or, value.size.max(fallback.size))
+                let text = format!("{} or {}", value.at(Precedence::Or), fallback.text);
+                Code::new(text, Precedence::Or, value.size.max(fallback.size))
             }
             (Domain::Truthy, _) => self.truthy_literal(kind),
             (Domain::Lazy, Type::List(&item)) => self.lazy_iterable(item),
@@ -162,7 +163,7 @@ impl Builder<'_> {
         } else {
             // The simplest choice is the number nearest to zero.
             let offset = (self.source.below(count) as i32 - first.min(0)) % count as i32;
-            Code::new((first + offset).to_string(), Binding::Unary, 0)
+            Code::new((first + offset).to_string(), Precedence::Unary, 0)
         };
         // Enough for the value, and for the bits that a shift by a small number adds.
         code.size = 7;
@@ -176,21 +177,21 @@ mod tests {
 
     #[test]
     fn a_template_binds_as_its_loosest_outer_operator() {
-        assert_eq!(binding_of("`int` % 7 - 3"), Binding::Sum);
-        assert_eq!(binding_of("'%(a)s - %(b)r' % {'a': `int` + 1}"), Binding::Term);
-        assert_eq!(binding_of("`int | None` or `int`"), Binding::Or);
-        assert_eq!(binding_of("(`float` + 2j).real"), Binding::Primary);
-        assert_eq!(binding_of("-`int`"), Binding::Unary);
-        assert_eq!(binding_of("not `int`"), Binding::Not);
-        assert_eq!(binding_of("`int` not in `set[int]`"), Binding::Comparison);
+        assert_eq!(precedence_of("`int` % 7 - 3"), Precedence::Sum);
+        assert_eq!(precedence_of("'%(a)s - %(b)r' % {'a': `int` + 1}"), Precedence::Term);
+        assert_eq!(precedence_of("`int | None` or `int`"), Precedence::Or);
+        assert_eq!(precedence_of("(`float` + 2j).real"), Precedence::Primary);
+        assert_eq!(precedence_of("-`int`"), Precedence::Unary);
+        assert_eq!(precedence_of("not `int`"), Precedence::Not);
+        assert_eq!(precedence_of("`int` not in `set[int]`"), Precedence::Comparison);
     }
 
     #[test]
     fn an_operand_binds_as_its_neighbours_need() {
-        assert_eq!(binding_between("", " - "), Binding::Sum);
-        assert_eq!(binding_between(" - ", ""), Binding::Term);
-        assert_eq!(binding_between("f(", ", "), Binding::Conditional);
-        assert_eq!(binding_between("[*", "]"), Binding::Unary);
-        assert_eq!(binding_between("", ".upper()"), Binding::Primary);
+        assert_eq!(precedence_between("", " - "), Precedence::Sum);
+        assert_eq!(precedence_between(" - ", ""), Precedence::Term);
+        assert_eq!(precedence_between("f(", ", "), Precedence::Conditional);
+        assert_eq!(precedence_between("[*", "]"), Precedence::Unary);
+        assert_eq!(precedence_between("", ".upper()"), Precedence::Primary);
     }
 }

@@ -9,12 +9,10 @@ use casesmith_choice::{Label, Source};
 
 use super::{Token, TokenKind, splice, tokenize};
 use crate::charset::Encoding;
-use crate::{Feature, FeatureSet, Group, Options, Program};
-
-pub(crate) const LAYOUT: FeatureSet = FeatureSet::in_group(Group::Layout);
+use crate::{Feature, FeatureSet, Options, Program};
 
 const WHOLE: Label = Label::new("layout of a text");
-const EDIT: Label = Label::new("layout edit");
+const EDIT: Label = Label::item("layout edit");
 const MAX_EDITS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +61,7 @@ const EDITS: &[(Feature, Site, &[&str])] = &[
 
 /// `text`, whose lines end in `\n`, as a program with some of the layout that `options` allow.
 pub(crate) fn disarrange(source: &mut Source, text: &str, options: &Options) -> Program {
-    let (allowed, pinned) = (options.allowed() & LAYOUT, options.pinned() & LAYOUT);
+    let (allowed, pinned) = (options.allowed() & FeatureSet::LAYOUT, options.pinned() & FeatureSet::LAYOUT);
     if allowed.is_empty() {
         return Program::from_text(text.to_owned());
     }
@@ -76,14 +74,15 @@ pub(crate) fn disarrange(source: &mut Source, text: &str, options: &Options) -> 
         .iter()
         .map(|edit| u32::from(allowed.contains(edit.0) && !sites[edit.1 as usize].is_empty()))
         .collect();
-    while layout.edits.len() < MAX_EDITS && weights.contains(&1) && source.flip(more) {
-        source.span(EDIT, |source| {
-            let (feature, site, texts) = EDITS[source.weighted(&weights)];
-            let (range, new) = (source.pick(&sites[site as usize]).clone(), source.pick(texts));
-            layout.edits.push((range.clone(), new.replace('$', &text[range])));
-            layout.used.insert(feature);
-        });
+    source.open(Label::LIST);
+    while layout.edits.len() < MAX_EDITS && weights.contains(&1) && source.open_item(EDIT, more) {
+        let (feature, site, texts) = EDITS[source.weighted(&weights)];
+        let (range, new) = (source.pick(&sites[site as usize]).clone(), source.pick(texts));
+        layout.edits.push((range.clone(), new.replace('$', &text[range])));
+        layout.used.insert(feature);
+        source.close();
     }
+    source.close();
     let mut wants = |feature, probability| {
         let wanted = allowed.contains(feature)
             && source.flip(if pinned.contains(feature) { 0.8 } else { probability });

@@ -3,7 +3,7 @@
 mod layout;
 mod tokens;
 
-pub(crate) use layout::{LAYOUT, disarrange};
+pub(crate) use layout::disarrange;
 pub(crate) use tokens::{Token, TokenKind, is_keyword, tokenize};
 
 use std::ops::Range;

@@ -77,6 +77,10 @@ impl Can {
         self.0 & other.0 == other.0
     }
 
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
     /// This set if `condition` holds, else the empty one.
     pub const fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::ALWAYS }

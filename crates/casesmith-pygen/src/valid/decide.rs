@@ -1,20 +1,18 @@
 //! The small decisions: options, alternatives and lists, under the swarm, the size and the goal.
 
-use casesmith_choice::Label;
+use casesmith_choice::{Label, NEXT_TO_NEVER};
 
 use super::Generator;
 use super::production::Family;
 use crate::Feature;
 
-/// A probability that is as good as 0 but still costs a draw. A feature that the swarm turned off gets it, so
-/// that the draws line up when a shrinker turns the feature back on.
-pub(super) const NEXT_TO_NEVER: f64 = 1e-12;
 pub(super) const NEXT_TO_ALWAYS: f64 = 1.0 - 1e-9;
 /// With room for more nodes than this, a list goes on until it has used them.
 const AMPLE_ROOM: u32 = 500;
 
-const LIST: Label = Label::new("list");
-const ITEM: Label = Label::new("item");
+const ITEM: Label = Label::item("item");
+const STATEMENT_ITEM: Label = Label::item("statement item");
+const LAYOUT_ITEM: Label = Label::slight("layout item");
 
 /// One answer to [`Generator::choose`].
 #[derive(Clone, Copy)]
@@ -56,6 +54,7 @@ pub(super) struct List {
     probability: f64,
     step: &'static str,
     holds: Option<Family>,
+    label: Label,
     /// Its items add no nodes, so the size has no say in its length.
     weightless: bool,
     outer_end: u32,
@@ -63,7 +62,17 @@ pub(super) struct List {
 
 impl List {
     pub fn new(min: usize, max: usize, probability: f64) -> Self {
-        Self { count: 0, min, max, probability, step: "", holds: None, weightless: false, outer_end: 0 }
+        Self {
+            count: 0,
+            min,
+            max,
+            probability,
+            step: "",
+            holds: None,
+            label: ITEM,
+            weightless: false,
+            outer_end: 0,
+        }
     }
 
     /// The step of a node's recipe that forces an item.
@@ -73,7 +82,16 @@ impl List {
 
     /// Says what the items are, so that deep nesting can pass through the list.
     pub fn of(self, family: Family) -> Self {
-        Self { holds: Some(family), ..self }
+        Self {
+            holds: Some(family),
+            label: if family == Family::Statement { STATEMENT_ITEM } else { ITEM },
+            ..self
+        }
+    }
+
+    /// Layout that every line may have and few do. The caller puts each item's own draws in a span.
+    pub fn of_layout(max: usize, probability: f64) -> Self {
+        Self { label: LAYOUT_ITEM, ..Self::new(0, max, probability).weightless() }
     }
 
     pub fn weightless(self) -> Self {
@@ -88,15 +106,19 @@ impl List {
 
 impl Generator<'_> {
     /// Whether the goal's next step is `step`.
+    #[inline]
     pub(super) fn aims_at(&self, step: &str) -> bool {
-        if self.goal.is_empty() {
-            return false;
-        }
+        !self.goal.is_empty() && self.is_next_step(step)
+    }
+
+    #[cold]
+    fn is_next_step(&self, step: &str) -> bool {
         let next = self.goal.split(' ').next().unwrap_or_default();
         next == step || next.len() > 2 && next.split('|').any(|choice| choice == step)
     }
 
-    pub(super) fn take_step(&mut self) {
+    #[cold]
+    fn take_step(&mut self) {
         self.goal = self.goal.split_once(' ').map_or("", |(_, rest)| rest);
     }
 
@@ -177,14 +199,15 @@ impl Generator<'_> {
     }
 
     /// One of the legal alternatives. The first must be the simplest, and one must always be legal.
+    #[expect(clippy::inline_always, reason = "the alternatives are constants, which then fold away")]
+    #[inline(always)]
     pub(super) fn choose<T: Copy, const N: usize>(&mut self, alternatives: [Alternative<T>; N]) -> T {
-        let mut weights = alternatives.map(|alternative| match alternative.feature {
-            Some(feature) if !self.swarm.on.contains(feature) => 0,
-            Some(feature) if self.swarm.pinned.contains(feature) => alternative.weight * 4,
-            _ => alternative.weight,
-        });
+        let mut weights = [0; N];
+        for (weight, alternative) in weights.iter_mut().zip(&alternatives) {
+            *weight = alternative.weight * alternative.feature.map_or(1, |feature| self.swarm.scale(feature));
+        }
         if !self.goal.is_empty() {
-            self.narrow_to_goal(&mut weights, |index| alternatives[index].step);
+            self.narrow_to_goal(&mut weights, &|index| alternatives[index].step);
         }
         let chosen = alternatives[self.source.weighted(&weights)];
         if let Some(feature) = chosen.feature {
@@ -194,10 +217,11 @@ impl Generator<'_> {
     }
 
     /// If the goal's next step names some legal alternatives, takes the step and rules out the others.
+    #[cold]
     pub(super) fn narrow_to_goal(
         &mut self,
         weights: &mut [u32],
-        step: impl Fn(usize) -> &'static str,
+        step: &dyn Fn(usize) -> &'static str,
     ) -> bool {
         let found = (0..weights.len()).any(|index| weights[index] > 0 && self.aims_at(step(index)));
         if found {
@@ -218,14 +242,14 @@ impl Generator<'_> {
     /// that admitted it, so deleting the span deletes the item.
     pub(super) fn next(&mut self, list: &mut List) -> bool {
         if list.count == 0 {
-            self.source.open(LIST);
+            self.source.open(Label::LIST);
             list.outer_end = self.end;
         } else {
             self.source.close();
             self.end = list.outer_end;
         }
-        self.source.open(ITEM);
-        let more = list.count < list.max && self.admits(list);
+        let probability = if list.count < list.max { self.chance_of_item(list) } else { 0.0 };
+        let more = self.source.open_item(list.label, probability);
         if more {
             list.count += 1;
             if list.holds != Some(Family::Statement) && list.count < list.max {
@@ -235,27 +259,24 @@ impl Generator<'_> {
             }
         } else {
             self.source.close();
-            self.source.close();
         }
         more
     }
 
-    fn admits(&mut self, list: &List) -> bool {
+    fn chance_of_item(&mut self, list: &List) -> f64 {
         if self.forced(list.step) || list.count < list.min {
-            // A draw with one answer, so that any item's span fits any position.
-            return self.source.weighted(&[0, 1]) == 1;
+            return 1.0;
         }
         if self.bare() {
-            return false;
+            return 0.0;
         }
         let nests = list.count < 2 && self.chain.is_some_and(|chain| Some(chain.family) == list.holds);
-        let probability = match self.room() {
+        match self.room() {
             _ if list.weightless || list.probability <= NEXT_TO_NEVER => list.probability,
             room if nests || room > AMPLE_ROOM && list.holds.is_some() => NEXT_TO_ALWAYS,
             0 => 0.01,
             _ if list.count == 0 && list.holds.is_some() => list.probability.max(0.85),
             _ => list.probability,
-        };
-        self.source.flip(probability)
+        }
     }
 }

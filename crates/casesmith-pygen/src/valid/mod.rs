@@ -27,9 +27,9 @@ use self::scope::{ComprehensionState, Scope};
 use self::swarm::Swarm;
 use crate::{FeatureSet, Node, Options, Program, Version};
 
-/// Sizes in nodes and their weights, for when the options give none.
-const SIZES: [u32; 8] = [3, 10, 25, 50, 90, 160, 300, 600];
-const SIZE_WEIGHTS: [u32; 8] = [3, 7, 15, 24, 26, 17, 7, 1];
+/// Sizes in nodes and their weights, for when the options give none. At 0, a module holds only layout.
+const SIZES: [u32; 9] = [0, 3, 10, 25, 50, 90, 160, 300, 600];
+const SIZE_WEIGHTS: [u32; 9] = [1, 5, 14, 30, 48, 52, 34, 14, 2];
 /// No program of a drawn size grows past this many nodes, whatever its choices are.
 const DRAWN_SIZE_CEILING: u32 = 3000;
 

@@ -49,6 +49,7 @@ impl NameSet {
     pub const EMPTY: Self = Self(0);
     pub const CLASS_CELL: Self = Self::of("__class__");
     pub const PRIVATE: Self = Self::of("__a");
+    pub const SELF: Self = Self::of("self");
     pub const SUPER: Self = Self::of("super");
     pub const WILDCARD: Self = Self::of("_");
     /// Nothing can bind it, not even as an attribute or a keyword argument.

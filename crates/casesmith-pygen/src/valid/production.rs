@@ -1,5 +1,7 @@
 //! Tables of productions, and how one is picked.
 
+use std::sync::LazyLock;
+
 use casesmith_choice::Label;
 
 use super::context::Can;
@@ -70,23 +72,48 @@ impl Rule {
 /// A rule and the function that writes its node, given where the node stands.
 pub(super) type Production<Slot, Outcome = ()> = (Rule, fn(&mut Generator<'_>, Slot) -> Outcome);
 
+/// What decides which of a family's productions fit a place, in columns that one vectorised loop can read.
+struct Columns {
+    rules: Vec<Rule>,
+    needs: [u32; MAX_PRODUCTIONS],
+    room: [u32; MAX_PRODUCTIONS],
+}
+
+impl Columns {
+    fn of<S, O>(table: &[Production<S, O>]) -> Self {
+        assert!(table.len() <= MAX_PRODUCTIONS, "raise MAX_PRODUCTIONS");
+        let column =
+            |cell: fn(&Rule) -> u32| std::array::from_fn(|row| table.get(row).map_or(0, |row| cell(&row.0)));
+        Self {
+            rules: table.iter().map(|production| production.0).collect(),
+            needs: column(|rule| rule.needs.bits()),
+            room: column(|rule| rule.room),
+        }
+    }
+}
+
+/// In the order of [`Family`].
+static COLUMNS: LazyLock<[Columns; 4]> = LazyLock::new(|| {
+    [
+        Columns::of(statement::STATEMENTS),
+        Columns::of(expression::EXPRESSIONS),
+        Columns::of(pattern::PATTERNS),
+        Columns::of(expression::TARGETS),
+    ]
+});
+
 /// Each production's weight in this program, by family.
 pub(super) struct Weights([[u32; MAX_PRODUCTIONS]; 4]);
 
 impl Weights {
     pub fn new(swarm: &mut Swarm) -> Self {
-        fn of<S, O>(table: &[Production<S, O>], swarm: &mut Swarm) -> [u32; MAX_PRODUCTIONS] {
-            assert!(table.len() <= MAX_PRODUCTIONS, "raise MAX_PRODUCTIONS");
-            std::array::from_fn(|index| {
-                table.get(index).map_or(0, |(rule, _)| swarm.weight(rule.weight, rule.features))
-            })
+        let mut weights = [[0; MAX_PRODUCTIONS]; 4];
+        for (weights, columns) in weights.iter_mut().zip(&*COLUMNS) {
+            for (weight, rule) in weights.iter_mut().zip(&columns.rules) {
+                *weight = swarm.weight(rule.weight, rule.features);
+            }
         }
-        Self([
-            of(statement::STATEMENTS, swarm),
-            of(expression::EXPRESSIONS, swarm),
-            of(pattern::PATTERNS, swarm),
-            of(expression::TARGETS, swarm),
-        ])
+        Self(weights)
     }
 }
 
@@ -109,7 +136,7 @@ impl Generator<'_> {
         build: impl FnOnce(&mut Self, &'static Production<S, O>) -> T,
     ) -> T {
         self.source.open(family.label());
-        let index = self.pick(family, table);
+        let index = self.pick(family);
         let production = &table[index];
         self.used |= production.0.features;
         self.nodes += 1;
@@ -127,7 +154,7 @@ impl Generator<'_> {
         result
     }
 
-    fn pick<S, O>(&mut self, family: Family, table: &[Production<S, O>]) -> usize {
+    fn pick(&mut self, family: Family) -> usize {
         let (can, room) = (self.can(), self.room());
         let max_depth = if self.allows(Feature::DeepNesting) { MAX_DEPTH } else { SHALLOW_DEPTH };
         let may_nest =
@@ -138,20 +165,21 @@ impl Generator<'_> {
             16..=80 => 16,
             _ => 1,
         };
-        let at_top = self.nodes < 5 && room > 20;
+        let (roomy_scale, cramped_scale) = if may_nest { (64, 1) } else { (0, 0) };
+        let Columns { rules, needs, room: wanted } = &COLUMNS[family as usize];
         let mut weights = self.weights.0[family as usize];
-        let weights = &mut weights[..table.len()];
-        for (weight, (rule, _)) in weights.iter_mut().zip(table) {
-            *weight *= match rule.room {
-                _ if !can.has(rule.needs) => 0,
-                0 => leaf_scale,
-                _ if !may_nest => 0,
-                _ if rule.opens_module && at_top => 512,
-                wanted if wanted <= room => 64,
-                _ => 1,
-            };
+        for ((weight, &needs), &wanted) in weights.iter_mut().zip(needs).zip(wanted) {
+            let scale = if wanted <= room { roomy_scale } else { cramped_scale };
+            let scale = if wanted == 0 { leaf_scale } else { scale };
+            *weight *= if needs & !can.bits() == 0 { scale } else { 0 };
         }
-        if !self.goal.is_empty() && !self.narrow_to_goal(weights, |index| table[index].0.step) {
+        let weights = &mut weights[..rules.len()];
+        if self.nodes < 5 && room > 20 {
+            for (weight, rule) in weights.iter_mut().zip(rules) {
+                *weight *= if rule.opens_module { 8 } else { 1 };
+            }
+        }
+        if !self.goal.is_empty() && !self.narrow_to_goal(weights, &|index| rules[index].step) {
             return weights.iter().position(|&weight| weight > 0).unwrap_or(0);
         }
         self.follow_chain(family, weights);

@@ -6,6 +6,9 @@ use super::expression::Slot;
 use super::production::Family;
 use crate::{Feature, Shape, Start};
 
+/// A search that adds a statement to a finished module is to get more than a name for it.
+const ROOM_PAST_THE_SIZE: u32 = 25;
+
 impl Generator<'_> {
     /// `shape` is that of the node that was asked for, if any.
     pub(super) fn program(&mut self, start: Start, shape: Option<Shape>) {
@@ -34,10 +37,15 @@ impl Generator<'_> {
         }
         self.prologue();
         let mut statements = List::new(0, usize::MAX, NEXT_TO_ALWAYS).of(Family::Statement);
-        // Even the smallest size has room for one statement, and so for one token.
-        self.end = self.end.max(self.nodes + 1);
+        // Even a size of 1 has room for one statement, and so for one token.
+        if self.end > 0 {
+            self.end = self.end.max(self.nodes + 1);
+        }
         self.depth += 1;
         while self.next(&mut statements) {
+            if self.room() == 0 {
+                self.end = self.nodes + ROOM_PAST_THE_SIZE;
+            }
             self.statement();
         }
         self.file_footer();

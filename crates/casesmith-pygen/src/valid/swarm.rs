@@ -6,7 +6,8 @@
 use casesmith_choice::{Source, derive_seed};
 
 use super::production::Family;
-use crate::{Feature, FeatureSet, Group, Options};
+use super::vocabulary::PRAGMAS;
+use crate::{Feature, FeatureSet, Options};
 
 /// Features that one tool or another cannot take at all. A program has few of them, so that one shallow bug
 /// does not hide the rest.
@@ -23,7 +24,6 @@ const EXOTIC: FeatureSet = FeatureSet::of(&[
     Feature::Cr,
     Feature::Crlf,
 ]);
-const LAYOUT: FeatureSet = FeatureSet::in_group(Group::Layout);
 
 /// A plan to nest one construct deeply.
 #[derive(Clone, Copy)]
@@ -47,6 +47,9 @@ pub(super) struct Swarm {
     pub gap_rate: f64,
     /// How likely a line is to have something odd before or after it.
     pub line_rate: f64,
+    /// How likely a comment is to be a pragma, and of each kind. Most programs favour one, so that they meet.
+    pub pragma_rate: f64,
+    pub pragma_weights: [u32; PRAGMAS.len()],
     /// How likely a list is to go on.
     pub width: f64,
     /// The most nodes that one simple statement should have, and one compound statement.
@@ -68,12 +71,17 @@ impl Swarm {
         let on = ((kept & allowed) | pinned).pruned();
         let nesting_rate = if pinned.contains(Feature::DeepNesting) { 0.8 } else { 0.04 };
         let nests = seed != 0 && size >= 20 && on.contains(Feature::DeepNesting) && dice.flip(nesting_rate);
+        let mut pragma_weights = [4, 2, 2, 1, 1];
+        pragma_weights[dice.weighted(&pragma_weights)] *= *dice.pick(&[1, 20, 20]);
         Self {
             allowed,
             pinned,
             on,
             gap_rate: *dice.pick(&[0.01, 0.03, 0.03, 0.08, 0.08, 0.2, 0.5]),
-            line_rate: *dice.pick(&[0.05, 0.1, 0.2, 0.4]),
+            // A module with no statement has nothing else to show.
+            line_rate: if size == 0 { 0.8 } else { *dice.pick(&[0.05, 0.1, 0.2, 0.4]) },
+            pragma_rate: *dice.pick(&[0.2, 0.4, 0.4, 0.8]),
+            pragma_weights,
             width: *dice.pick(&[0.5, 0.6, 0.6, 0.7, 0.85]),
             line_room: *dice.pick(&[7, 10, 14, 14, 20, 30, 60]),
             block_room: *dice.pick(&[30, 60, 60, 120, 400]),
@@ -92,11 +100,13 @@ impl Swarm {
 
     /// This program's weight for a production that needs `features`.
     pub fn weight(&mut self, usual: u32, features: FeatureSet) -> u32 {
-        if !(features - self.on).is_empty() {
-            return 0;
-        }
-        let favoured = !(features & self.pinned).is_empty() || self.uneven && self.dice.flip(0.1);
-        if favoured { usual * 4 } else { usual }
+        let favoured = (self.uneven && self.dice.flip(0.1)) | !(features & self.pinned).is_empty();
+        usual * if favoured { 4 } else { 1 } * u32::from((features - self.on).is_empty())
+    }
+
+    /// What the weight of an alternative that needs `feature` is multiplied by.
+    pub fn scale(&self, feature: Feature) -> u32 {
+        u32::from(self.on.contains(feature)) + 3 * u32::from(self.pinned.contains(feature))
     }
 }
 
@@ -104,9 +114,20 @@ fn kept_features(dice: &mut Source) -> FeatureSet {
     let syntax = *dice.pick(&[0.55, 0.75, 0.75, 0.9, 0.97]);
     let layout = *dice.pick(&[0.0, 0.2, 0.4, 0.4, 0.6, 0.6, 0.9]);
     let exotic = *dice.pick(&[0.0, 0.3, 0.5, 1.0]);
-    let mut keeps = |feature: &Feature| {
-        let rate = if LAYOUT.contains(*feature) { layout } else { syntax };
-        dice.flip(if EXOTIC.contains(*feature) { rate * exotic } else { rate })
-    };
-    Feature::ALL.iter().copied().filter(|feature| keeps(feature)).collect()
+    let any = (FeatureSet::LAYOUT & sample(dice, layout)) | (sample(dice, syntax) - FeatureSet::LAYOUT);
+    any - (EXOTIC - sample(dice, exotic))
+}
+
+/// Each feature with this probability, to within 1/256. Each bit of the probability settles half of the rest.
+fn sample(dice: &mut Source, probability: f64) -> FeatureSet {
+    let parts = (probability * 256.0) as u32;
+    if parts == 256 {
+        return FeatureSet::ALL;
+    }
+    (0..8).fold(FeatureSet::EMPTY, |set, bit| {
+        let half = FeatureSet::from_bits(
+            u128::from(dice.integer(u64::MAX)) << 64 | u128::from(dice.integer(u64::MAX)),
+        );
+        if parts >> bit & 1 == 1 { set | half } else { set & half }
+    })
 }

@@ -56,6 +56,13 @@ pub(super) const BUILTINS: &[&str] = &[
 
 pub(super) const STRING_METHODS: &[&str] = &["format", "format", "format", "join", "split", "encode"];
 
+/// Methods of containers and files, whose calls linters rewrite and inference engines follow.
+#[rustfmt::skip]
+pub(super) const METHODS: &[&str] = &[
+    "append", "items", "keys", "get", "copy", "pop", "update", "extend", "format", "strip", "startswith", "read",
+    "__init__",
+];
+
 pub(super) const DECORATORS: &[&str] =
     &["property", "staticmethod", "classmethod", "overload", "dataclass", "a.setter", "functools.wraps"];
 
@@ -83,14 +90,17 @@ pub(super) const DOCSTRING_LINES: &[&str] = &[
     "```python", "```", ".. code-block:: python", "Example::", "a  =  [1,2]", "- item",
 ];
 
+/// Comments that tools act on, by the kind of tool. Those of one kind act together, as `off` and `on` do.
 #[rustfmt::skip]
-pub(super) const PRAGMAS: &[&str] = &[
-    " fmt: off", " fmt: on", " fmt: skip", " fmt: off", " fmt: on", " fmt: skip", "fmt:off", "fmt:on", "fmt:skip",
-    " noqa", " noqa: E501, F401", " NOQA:", " type: ignore", " type: ignore[misc]", " type: int",
-    " type: (...) -> None", " type: (int, *str) -> A[b]", " type:", " yapf: disable", " yapf: enable",
-    " isort: skip", " isort: off", " isort: on", " isort: split", " pylint: disable=all", " pylint: enable=C0103",
-    " autopep8: off", " autopep8: on", " ruff: noqa: F401", " pragma: no cover", " pyright: ignore", " nosec",
-    " mypy: strict", " noqa # fmt: skip", " fmt: skip; noqa", " %%", ": a", "!a", "# a", " /// script", " ///",
+pub(super) const PRAGMAS: [&[&str]; 5] = [
+    &[" fmt: off", " fmt: on", " fmt: skip", " fmt: off", " fmt: on", " fmt: skip", "fmt:off", "fmt:on", "fmt:skip",
+        " noqa # fmt: skip", " fmt: skip; noqa", " yapf: disable", " yapf: enable", " autopep8: off", " autopep8: on"],
+    &[" noqa", " noqa: E501, F401", " NOQA:", " pylint: disable=all", " pylint: enable=C0103", " ruff: noqa: F401",
+        " pragma: no cover", " nosec"],
+    &[" type: ignore", " type: ignore[misc]", " type: int", " type: (...) -> None", " type: (int, *str) -> A[b]",
+        " type:", " pyright: ignore", " mypy: strict"],
+    &[" isort: skip", " isort: off", " isort: on", " isort: split"],
+    &[" %%", ": a", "!a", "# a", " /// script", " ///"],
 ];
 
 /// Characters that are wide, combining, invisible, reordering, space-like or at the edge of a plane.

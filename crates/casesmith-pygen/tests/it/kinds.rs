@@ -59,13 +59,16 @@ impl Subject for Holding<'_> {
     }
 }
 
-/// What the first program that holds `needle` shrinks to.
-fn smallest_with(options: &Options, needle: &str) -> String {
-    let found = (0..5000).find_map(|seed| {
+/// What the first few programs that hold `needle` shrink to, the smallest first.
+fn smallest_with(options: &Options, needle: &str) -> Vec<String> {
+    let found = (0..5000).filter_map(|seed| {
         let mut source = Source::random(seed).recording();
         generate(&mut source, options).text().contains(needle).then(|| source.finish())
     });
-    shrink(&found.expect("no program holds it"), &mut Holding(options, needle)).expect("it replays").case
+    let shrunk = |start| shrink(&start, &mut Holding(options, needle)).expect("it replays").case;
+    let mut results: Vec<String> = found.take(5).map(shrunk).collect();
+    results.sort_by_key(String::len);
+    results
 }
 
 #[test]
@@ -97,14 +100,17 @@ fn the_greediest_choices_still_end() {
 #[test]
 fn each_shrinks_to_little_more_than_what_is_sought() {
     let cases = [
-        (of_kind(Kind::Runnable), "while n", 110),
-        (of_kind(Kind::Runnable), ".upper()", 130),
+        (of_kind(Kind::Runnable), "while n", 80),
+        (of_kind(Kind::Runnable), ".upper()", 60),
+        (of_kind(Kind::Runnable), " << ", 40),
+        (of_kind(Kind::Runnable), "finally", 50),
+        (of_kind(Kind::Runnable), "yield from", 210),
         (of_kind(Kind::Invalid), " 012 ", 20),
         (from_grammar(), "while", 30),
         (from_corpus(), "st_size", 70),
     ];
     let shrunk = cases.iter().map(|(options, needle, most)| (smallest_with(options, needle), *most));
-    let too_large: Vec<_> = shrunk.filter(|(smallest, most)| smallest.len() > *most).collect();
+    let too_large: Vec<_> = shrunk.filter(|(smallest, most)| smallest[3].len() > *most).collect();
     assert_eq!(too_large, []);
 }
 

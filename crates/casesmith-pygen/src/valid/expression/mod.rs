@@ -16,26 +16,7 @@ use super::literal::StringKind;
 use super::name::NameSet;
 use super::production::{Family, Production, rule};
 use crate::Feature as F;
-
-/// How tightly an expression binds, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Precedence {
-    Conditional,
-    Or,
-    And,
-    Not,
-    Comparison,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Shift,
-    Sum,
-    Term,
-    Unary,
-    Power,
-    Await,
-    Primary,
-}
+use crate::precedence::Precedence;
 
 /// Whether a tuple can do without parentheses.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,16 +81,16 @@ pub(super) static EXPRESSIONS: &[Production<Slot>] = &[
     (rule("unary", 12, 3).uses(&[F::UnaryOperator]), |g, slot| g.unary(slot)),
     (rule("attribute", 12, 3).uses(&[F::Attribute]), |g, _| g.attribute()),
     (rule("call", 22, 3).uses(&[F::Call]), |g, _| g.call()),
-    (rule("binary", 22, 4).uses(&[F::BinaryOperator]), |g, slot| g.binary(slot)),
-    (rule("comparison", 10, 4).uses(&[F::Comparison]), |g, slot| g.comparison(slot)),
+    (rule("binary", 26, 4).uses(&[F::BinaryOperator]), |g, slot| g.binary(slot)),
+    (rule("comparison", 20, 4).uses(&[F::Comparison]), |g, slot| g.comparison(slot)),
     (rule("boolean", 10, 4).uses(&[F::BooleanOperator]), |g, slot| g.boolean(slot)),
     (rule("subscript", 14, 4).uses(&[F::Subscript]), |g, _| g.subscript()),
     (rule("conditional", 8, 4).uses(&[F::Conditional]), |g, slot| g.conditional(slot)),
     (rule("lambda", 8, 3).uses(&[F::Lambda]).needs(Can::NESTED_SCOPE), |g, slot| g.lambda(slot)),
     (rule("walrus", 7, 3).uses(&[F::Walrus]).needs(Can::WALRUS), |g, slot| g.walrus(slot)),
-    (rule("await", 30, 2).uses(&[F::Await]).needs(Can::AWAIT), |g, slot| g.await_(slot)),
+    (rule("await", 36, 2).uses(&[F::Await]).needs(Can::AWAIT), |g, slot| g.await_(slot)),
     (rule("yield", 12, 1).uses(&[F::Yield]).needs(Can::YIELD), |g, slot| g.yield_(slot, false)),
-    (rule("yield-from", 14, 2).uses(&[F::Yield]).needs(Can::YIELD_FROM), |g, slot| g.yield_(slot, true)),
+    (rule("yield-from", 22, 2).uses(&[F::Yield]).needs(Can::YIELD_FROM), |g, slot| g.yield_(slot, true)),
     (rule("f-string", 12, 2).uses(&[F::FString]).needs(Can::STRING), |g, _| g.strings(StringKind::Formatted, true)),
     (rule("t-string", 7, 2).uses(&[F::TString]).needs(Can::STRING), |g, _| g.strings(StringKind::Template, false)),
     (rule("list-comprehension", 5, 4).uses(&[F::Comprehension]).needs(Can::COMPREHENSION), |g, _| g.comprehension(Comprehension::List)),
@@ -120,6 +101,8 @@ pub(super) static EXPRESSIONS: &[Production<Slot>] = &[
     (rule("", 40, 2).uses(&[F::MagicName]).needs(Can::KNOWN_NAME.and(Can::IMPORTED)), |g, _| g.imported_member()),
     (rule("", 3, 4).uses(&[F::MagicName, F::String, F::Attribute, F::Call]).needs(Can::STRING), |g, _| g.string_method()),
     (rule("", 2, 4).uses(&[F::String, F::BinaryOperator]).needs(Can::STRING), |g, slot| g.percent_format(slot)),
+    (rule("", 4, 8).uses(&[F::Attribute, F::Call]), |g, _| g.method_chain()),
+    (rule("", 5, 3).uses(&[F::MagicName, F::Attribute]).needs(Can::KNOWN_NAME), |g, _| g.own_attribute()),
 ];
 
 impl Generator<'_> {

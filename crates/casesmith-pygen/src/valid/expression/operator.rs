@@ -1,6 +1,7 @@
 //! Operators, conditionals, lambdas, and the expressions that bind or suspend.
 
 use super::{Precedence as P, Slot};
+use crate::precedence::Infix;
 use crate::valid::Generator;
 use crate::valid::context::{Can, Context};
 use crate::valid::decide::{List, alt};
@@ -15,7 +16,7 @@ impl Generator<'_> {
     pub(super) fn unary(&mut self, slot: Slot) {
         self.nodes += 1;
         let operator = self.choose(
-            [("-", 3), ("not", 4), ("+", 1), ("~", 1)].map(|(text, weight)| alt(text, weight).step(text)),
+            [("-", 3), ("not", 4), ("+", 2), ("~", 2)].map(|(text, weight)| alt(text, weight).step(text)),
         );
         let precedence = if operator == "not" { P::Not } else { P::Unary };
         self.at_precedence(precedence, slot, |g| {
@@ -29,26 +30,16 @@ impl Generator<'_> {
     }
 
     pub(super) fn binary(&mut self, slot: Slot) {
-        // The operator, its weight and precedence, and the precedence of its right operand.
-        const OPERATORS: [(&str, u32, P, P); 13] = [
-            ("+", 4, P::Sum, P::Term),
-            ("-", 2, P::Sum, P::Term),
-            ("*", 3, P::Term, P::Unary),
-            ("/", 1, P::Term, P::Unary),
-            ("%", 3, P::Term, P::Unary),
-            ("@", 1, P::Term, P::Unary),
-            ("//", 1, P::Term, P::Unary),
-            ("**", 4, P::Power, P::Unary),
-            ("|", 3, P::BitOr, P::BitXor),
-            ("&", 1, P::BitAnd, P::Shift),
-            ("^", 1, P::BitXor, P::BitAnd),
-            ("<<", 1, P::Shift, P::Sum),
-            (">>", 1, P::Shift, P::Sum),
+        #[rustfmt::skip]
+        const OPERATORS: [(&str, u32); 13] = [
+            ("+", 4), ("-", 2), ("*", 3), ("/", 2), ("%", 3), ("@", 2), ("//", 2), ("**", 5), ("|", 3), ("&", 2),
+            ("^", 2), ("<<", 2), (">>", 2),
         ];
         self.nodes += 1;
-        let (operator, _, precedence, right) = self.choose(OPERATORS.map(|row| alt(row, row.1).step(row.0)));
-        self.at_precedence(precedence, slot, |g| {
-            g.operand(if precedence == P::Power { P::Await } else { precedence }, 2);
+        let operator = self.choose(OPERATORS.map(|(text, weight)| alt(text, weight).step(text)));
+        let Infix { own, left, right } = Infix::of(operator).expect("each of these is an infix operator");
+        self.at_precedence(own, slot, |g| {
+            g.operand(left, 2);
             g.infix(operator);
             g.operand(right, 1);
         });
@@ -73,7 +64,7 @@ impl Generator<'_> {
         const OPERATORS: [&str; 10] = ["<", ">", "==", "!=", "<=", ">=", "in", "is", "not-in", "is-not"];
         self.at_precedence(P::Comparison, slot, |g| {
             g.operand(P::BitOr, 2);
-            let mut links = List::new(1, 8, 0.25);
+            let mut links = List::new(1, 8, 0.3).weightless();
             while g.next(&mut links) {
                 g.nodes += 1;
                 // Versions disagree on whether Barry's import rules `!=` out and `<>` in.

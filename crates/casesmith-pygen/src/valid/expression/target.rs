@@ -38,6 +38,7 @@ pub(in crate::valid) static TARGETS: &[Production<Target>] = &[
     (rule("", 12, 2).uses(&[F::Tuple]).needs(Can::UNPACK), |g, target| g.unpacking(target, true)),
     (rule("", 5, 2).uses(&[F::List]).needs(Can::UNPACK), |g, target| g.unpacking(target, false)),
     (rule("", 5, 1).uses(&[F::RedundantParentheses]), |g, target| g.grouped_target(target)),
+    (rule("", 4, 2).uses(&[F::MagicName, F::Attribute]).needs(Can::KNOWN_NAME), |g, _| g.own_attribute()),
 ];
 
 #[derive(Clone, Copy)]

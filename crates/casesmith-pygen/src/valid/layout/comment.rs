@@ -20,9 +20,10 @@ impl Generator<'_> {
     pub(in crate::valid) fn comment(&mut self) {
         self.used.insert(Feature::Comment);
         self.out.text.push('#');
-        let pragma = self.maybe(Feature::Pragma, 0.4);
+        let pragma = self.maybe(Feature::Pragma, self.swarm.pragma_rate);
         if pragma {
-            self.push_one_of(PRAGMAS);
+            let kind = self.source.weighted(&self.swarm.pragma_weights);
+            self.push_one_of(PRAGMAS[kind]);
         } else if self.source.flip(0.6) {
             self.out.text.push(' ');
         }

@@ -1,13 +1,13 @@
 //! The space between two tokens of one logical line.
 
-use casesmith_choice::Label;
+use casesmith_choice::{Label, NEXT_TO_NEVER};
 
 use super::Last;
 use crate::valid::Generator;
-use crate::valid::decide::{List, NEXT_TO_NEVER, alt};
+use crate::valid::decide::{List, alt};
 use crate::{Feature, FeatureSet};
 
-const GAP: Label = Label::new("gap");
+const GAP: Label = Label::slight("gap");
 
 const GAP_FEATURES: FeatureSet = FeatureSet::of(&[
     Feature::OddSpacing,

@@ -1,16 +1,16 @@
 //! The start and the end of a logical line, and the indents of blocks.
 
-use casesmith_choice::Label;
+use casesmith_choice::{Label, NEXT_TO_NEVER};
 
 use super::Last;
 use crate::valid::Generator;
-use crate::valid::decide::{List, NEXT_TO_NEVER, alt};
-use crate::{Feature, FeatureSet, Group};
+use crate::valid::decide::{List, alt};
+use crate::{Feature, FeatureSet};
 
-const LINE_START: Label = Label::new("line start");
-const LINE_END: Label = Label::new("line end");
+const LINE_START: Label = Label::slight("line start");
+const LINE_END: Label = Label::slight("line end");
+const ASIDE: Label = Label::new("aside");
 const INDENT: Label = Label::new("indent");
-const LAYOUT: FeatureSet = FeatureSet::in_group(Group::Layout);
 
 #[derive(Clone, Copy)]
 enum Aside {
@@ -49,9 +49,9 @@ impl Generator<'_> {
     }
 
     fn line_rate(&self) -> f64 {
-        if (self.swarm.allowed & LAYOUT).is_empty() {
+        if (self.swarm.allowed & FeatureSet::LAYOUT).is_empty() {
             0.0
-        } else if (self.swarm.on & LAYOUT).is_empty() {
+        } else if (self.swarm.on & FeatureSet::LAYOUT).is_empty() {
             NEXT_TO_NEVER
         } else {
             self.swarm.line_rate
@@ -60,34 +60,40 @@ impl Generator<'_> {
 
     /// Writes some blank lines and comment lines.
     pub(super) fn empty_lines(&mut self) {
-        let mut lines = List::new(0, 6, self.line_rate()).weightless();
+        let mut lines = List::of_layout(6, self.line_rate());
         while self.next(&mut lines) {
-            let line = self.choose([
-                alt(Aside::Nothing, 1),
-                alt(Aside::Blank, 16).needs(Feature::BlankLine),
-                alt(Aside::Comment, 24).needs(Feature::Comment),
-                alt(Aside::Whitespace, 6).needs(Feature::TrailingWhitespace),
-                alt(Aside::FormFeed, 4).needs(Feature::FormFeed),
-                alt(Aside::Backslash, 3).needs(Feature::BackslashLine).when(self.since(10)),
-            ]);
-            match line {
-                Aside::Nothing => continue,
-                Aside::Blank => (0..self.source.below(3)).for_each(|_| self.line_ending()),
-                Aside::Whitespace => self.whitespace(),
-                Aside::FormFeed => self.out.text.push('\x0c'),
-                Aside::Backslash => self.lone_backslash(),
-                Aside::Comment => {
-                    // A comment's indent means nothing to Python, and a lot to a formatter.
-                    if self.source.flip(0.3) {
-                        self.spaces(0, 9);
-                    } else {
-                        self.out.push_indent();
-                    }
-                    self.comment();
-                }
-            }
-            self.line_ending();
+            self.source.open(ASIDE);
+            self.empty_line();
+            self.source.close();
         }
+    }
+
+    fn empty_line(&mut self) {
+        let line = self.choose([
+            alt(Aside::Nothing, 1),
+            alt(Aside::Blank, 16).needs(Feature::BlankLine),
+            alt(Aside::Comment, 24).needs(Feature::Comment),
+            alt(Aside::Whitespace, 6).needs(Feature::TrailingWhitespace),
+            alt(Aside::FormFeed, 4).needs(Feature::FormFeed),
+            alt(Aside::Backslash, 3).needs(Feature::BackslashLine).when(self.since(10)),
+        ]);
+        match line {
+            Aside::Nothing => return,
+            Aside::Blank => (0..self.source.below(3)).for_each(|_| self.line_ending()),
+            Aside::Whitespace => self.whitespace(),
+            Aside::FormFeed => self.out.text.push('\x0c'),
+            Aside::Backslash => self.lone_backslash(),
+            Aside::Comment => {
+                // A comment's indent means nothing to Python, and a lot to a formatter.
+                if self.source.flip(0.3) {
+                    self.spaces(0, 9);
+                } else {
+                    self.out.push_indent();
+                }
+                self.comment();
+            }
+        }
+        self.line_ending();
     }
 
     pub(super) fn whitespace(&mut self) {
@@ -145,8 +151,9 @@ impl Generator<'_> {
 
     pub(in crate::valid) fn end_line(&mut self) {
         self.source.open(LINE_END);
-        let mut asides = List::new(0, 2, self.line_rate()).weightless();
+        let mut asides = List::of_layout(2, self.line_rate());
         while self.next(&mut asides) {
+            self.source.open(ASIDE);
             let aside = self.choose([
                 alt(Aside::Nothing, 1),
                 alt(Aside::Comment, 16).needs(Feature::Comment),
@@ -163,6 +170,7 @@ impl Generator<'_> {
                 Aside::Backslash => self.lone_backslash(),
                 _ => {}
             }
+            self.source.close();
         }
         self.line_ending();
         self.source.close();

@@ -43,12 +43,18 @@ impl Generator<'_> {
         let cx =
             Context { field: (!free).then_some(limits), field_brackets: Some(self.out.brackets), ..outer };
         self.inside(cx, |g| {
+            let start = g.out.text.len();
             g.expression(Slot::VALUE);
             // CPython fails on a debug field in the spec of a spec, and 3.12.1 on one in any spec.
-            if nesting <= u32::from(g.version.minor() != 12) && g.maybe(Feature::DebugField, 0.15) {
+            let shown = nesting <= u32::from(g.version.minor() != 12) && g.maybe(Feature::DebugField, 0.15);
+            let equals = shown.then(|| {
                 g.tight("=");
-            }
+                g.out.text.len() - 1
+            });
             g.gap("", false);
+            if let Some(equals) = equals.filter(|_| g.cannot_be_shown(start)) {
+                g.out.text.remove(equals);
+            }
             if g.maybe(Feature::FormatSpec, 0.25) {
                 g.push_one_of(&["!r", "!s", "!a"]);
                 g.out.ended(Last::Word, false);
@@ -62,6 +68,14 @@ impl Generator<'_> {
         }
         self.out.brackets -= 1;
         self.out.text.push('}');
+    }
+
+    /// Early releases of 3.12 and 3.13 decode the escapes in the text that a debug field shows, even in its bytes,
+    /// raw strings and comments, where they need not be whole.
+    fn cannot_be_shown(&self, start: usize) -> bool {
+        let mut escapes = self.out.text[start..].split('\\').skip(1);
+        matches!(self.version.minor(), 12 | 13)
+            && escapes.any(|escape| escape.starts_with(['u', 'U', 'N', 'x']))
     }
 
     fn format_spec(&mut self, literal: Literal, nesting: u32) {

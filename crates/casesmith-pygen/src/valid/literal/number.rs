@@ -11,6 +11,8 @@ use crate::valid::layout::Last;
 const BOUNDARY_BITS: [u32; 12] = [7, 8, 15, 16, 30, 31, 32, 53, 63, 64, 100, 127];
 /// CPython refuses a decimal literal of more than 4,300 digits.
 const LONG_LENGTHS: [usize; 5] = [25, 90, 310, 641, 4300];
+/// `repr` has the same limit on what it prints.
+const MOST_PRINTABLE_HEX_DIGITS: usize = 3571;
 
 #[rustfmt::skip]
 const BOUNDARY_FLOATS: &[&str] = &[
@@ -25,6 +27,7 @@ enum Magnitude {
     Zeros,
     Boundary,
     Long,
+    Huge,
 }
 
 impl Generator<'_> {
@@ -42,7 +45,14 @@ impl Generator<'_> {
             alt(Magnitude::Zeros, 3).needs(Feature::NumberBase),
             alt(Magnitude::Boundary, 30).needs(Feature::BoundaryNumber),
             alt(Magnitude::Long, 3).needs(Feature::BoundaryNumber),
+            // A postponed annotation is printed in decimal.
+            alt(Magnitude::Huge, 12)
+                .needs(Feature::HugeInteger)
+                .when(radix == 16 && !self.futures.annotations),
         ]);
+        if matches!(magnitude, Magnitude::Huge) {
+            self.used.insert(Feature::BoundaryNumber);
+        }
         let token_start = self.out.text.len();
         self.radix_prefix(radix);
         let start = self.out.text.len();
@@ -56,11 +66,11 @@ impl Generator<'_> {
                 self.value(value, radix);
             }
             Magnitude::Long => {
-                // A postponed annotation is printed in decimal, under the same limit.
-                let lengths = &LONG_LENGTHS[..LONG_LENGTHS.len() - usize::from(self.futures.annotations)];
-                let length = *self.source.pick(lengths);
+                let length = *self.source.pick(&LONG_LENGTHS);
+                let length = if radix == 16 { length.min(MOST_PRINTABLE_HEX_DIGITS) } else { length };
                 self.out.text.extend(std::iter::repeat_n('1', length));
             }
+            Magnitude::Huge => self.out.text.extend(std::iter::repeat_n('f', MOST_PRINTABLE_HEX_DIGITS + 1)),
         }
         self.underscores(start, radix != 10);
         let last = match radix {

@@ -26,7 +26,7 @@ impl Generator<'_> {
         }
         let mut may_star = true;
         while self.next_after_comma(&mut elements) {
-            if may_star && self.part("star", 0.25) {
+            if may_star && self.part("star", 0.4) {
                 may_star = false;
                 self.star_pattern();
             } else {

@@ -16,7 +16,7 @@ impl Generator<'_> {
                 self.begin_line();
             }
             self.word(if branches.count == 1 { "if" } else { "elif" });
-            self.heading(|g| g.expression(Slot::NAMED));
+            self.heading(Self::condition);
             self.suite(0.0);
         }
         self.else_clause(0.45);

@@ -1,10 +1,11 @@
 //! Parameters and type parameters.
 
 use crate::Feature;
+use crate::precedence::Precedence;
 use crate::valid::Generator;
 use crate::valid::context::Context;
 use crate::valid::decide::{List, alt};
-use crate::valid::expression::{Precedence, Slot};
+use crate::valid::expression::Slot;
 use crate::valid::name::NameSet;
 
 /// The parameters written so far.
@@ -80,7 +81,13 @@ impl Generator<'_> {
         }
         // The parameter of a host is there for a `nonlocal`, which cannot name a private one.
         let private = if self.goal.is_empty() { NameSet::EMPTY } else { NameSet::PRIVATE };
-        signature.names |= self.label(signature.names | private).set();
+        let may_be_self = signature.items == 1 && signature.annotations.is_some() && self.scope.is_class();
+        signature.names |= if may_be_self && self.maybe(Feature::MagicName, 0.6) {
+            self.word("self");
+            NameSet::SELF
+        } else {
+            self.label(signature.names | private).set()
+        };
         let Some(cx) = signature.annotations else { return false };
         let annotated = self.feature_part("", Feature::Annotation, 0.35);
         if annotated {

@@ -1,5 +1,6 @@
 //! Statements that fit on one line, other than imports.
 
+use crate::Feature;
 use crate::valid::Generator;
 use crate::valid::decide::{List, alt};
 use crate::valid::expression::{Slot, Target};
@@ -11,6 +12,12 @@ use crate::valid::vocabulary::{NAME_LISTS, NAMES, PLAIN};
 impl Generator<'_> {
     pub(super) fn expression_statement(&mut self) {
         self.inside(self.statement_expression_context(), |g| g.expression(Slot::VALUE));
+    }
+
+    /// `...`, which formatters keep on the line of a `def` or `class` that holds nothing else.
+    pub(super) fn stub(&mut self) {
+        self.nodes += 1;
+        self.infix("...");
     }
 
     pub(super) fn assign(&mut self) {
@@ -51,12 +58,14 @@ impl Generator<'_> {
         }
     }
 
-    /// `__all__ = ["a", "b"]`
+    /// `__all__ += ["a", "b"]`, `__slots__ = ("a",)`
     pub(super) fn name_list(&mut self) {
         let name = *self.source.pick(NAME_LISTS);
         self.known_name(name);
-        self.infix("=");
-        self.open("[");
+        let operator = self.choose([alt("=", 4), alt("+=", 1).needs(Feature::AugmentedAssign)]);
+        self.infix(operator);
+        let (open, close) = self.choose([alt(("[", "]"), 3), alt(("(", ")"), 2).needs(Feature::Tuple)]);
+        self.open(open);
         self.nodes += 2;
         let mut names = List::new(0, 8, 0.7).weightless();
         while self.next_after_comma(&mut names) {
@@ -64,8 +73,12 @@ impl Generator<'_> {
             let listed = self.source.pick(&NAMES[PLAIN]);
             self.string_of(StringKind::Text, format_args!("{listed}"));
         }
-        self.trailing_comma(names.count);
-        self.close("]");
+        if open == "(" {
+            self.tuple_comma(names.count);
+        } else {
+            self.trailing_comma(names.count);
+        }
+        self.close(close);
     }
 
     pub(super) fn del(&mut self) {

@@ -78,6 +78,25 @@ fn rules_hold_where_features_crowd_together() {
     }
 }
 
+/// Python 3.12 and 3.13 decode what a debug field shows, so `f"{b'\u'=}"` must not be written for them.
+#[test]
+fn debug_fields_and_odd_escapes_go_together() {
+    use Feature as F;
+    let with =
+        FeatureSet::of(&[F::FString, F::Bytes, F::DebugField, F::FreeField, F::Escape, F::DeprecatedEscape]);
+    for (version, python) in interpreters().filter(|(version, _)| version.at_least(12)) {
+        let all =
+            programs(&Options { with, without: FeatureSet::ALL - with, ..Options::new(version) }, 0..600);
+        compile(&python, &all);
+    }
+}
+
+#[test]
+fn some_modules_hold_only_layout() {
+    let bare = programs(&options("3.13"), 0..2000).into_iter().filter(|program| program.nodes == 1);
+    assert!(bare.filter(|program| !program.text().is_empty()).count() > 0);
+}
+
 #[test]
 fn any_bytes_give_a_valid_program() {
     let (version, python) = tools_interpreter();

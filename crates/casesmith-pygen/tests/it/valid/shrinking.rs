@@ -52,7 +52,6 @@ fn a_feature_shrinks_to_little_more_than_itself() {
         let mut results: Vec<_> =
             starts.map(|(_, sequence)| shrink(&sequence, subject).unwrap().case).collect();
         results.sort_by_key(String::len);
-        // A result may keep a statement around the feature, since an expression cannot replace a statement.
         assert!(
             results[3].len() <= best.len() + 16 && results[6].len() <= 64,
             "{feature} shrank to {results:?}"
