@@ -3,10 +3,10 @@
 
 Usage: c_speed.py [speed|growth|jobs]...   (default: all; CASESMITH names the program; Linux only)
 
-CPU time is that of the whole command, with clang, the SMT solver and the default readability. Memory is the
-peak of casesmith's own process. The string functions are Linux's, fetched as by paper_table.py.
+Each part prints its method. The string functions are Linux's, fetched as by paper_table.py.
 """
 
+import functools
 import json
 import os
 import resource
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from paper_table import ROOT, extract_functions
 
-QUICKSORT = """
+SORTS = """
 void quicksort(int *items, int low, int high) {
     if (low >= high) return;
     int pivot = items[high], next = low;
@@ -34,6 +34,14 @@ void quicksort(int *items, int low, int high) {
     quicksort(items, low, next - 2);
     quicksort(items, next, high);
 }
+void insertion_sort(int *items, int count) {
+    for (int i = 1; i < count; i++)
+        for (int j = i; j > 0 && items[j - 1] > items[j]; j--) {
+            int item = items[j];
+            items[j] = items[j - 1];
+            items[j - 1] = item;
+        }
+}
 """
 # The function, its shapes, and the CPU seconds of KLEE 3.3-pre (LLVM 16, Z3 5.5) in a separate run.
 WORKLOADS = [
@@ -42,6 +50,10 @@ WORKLOADS = [
     ("strcat", "[128],[64]", 6.9),
     ("quicksort", "[7],0,6", 81.0),
 ]
+# More of the same kinds, on which KLEE was not timed.
+OTHERS = [("memcmp", "[256],[256],255"), ("insertion_sort", "[7],7")]
+# A function, with shapes for a small run and for one with about ten times the paths.
+PAIRS = [("quicksort", "[7],0,6", "[8],0,7"), ("strcat", "[64],[32]", "[200],[100]")]
 
 
 class Run(NamedTuple):
@@ -63,6 +75,7 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+@functools.cache
 def generate(source: Path, name: str, shapes: str, jobs: int = 1) -> Run:
     command = [os.environ.get("CASESMITH", "casesmith"), "c", "gen", str(source), "--function", name]
     command += ["--args", shapes, "--all-paths", "--time", "10m", "--jobs", str(jobs), "--format", "json"]
@@ -82,18 +95,32 @@ def generate(source: Path, name: str, shapes: str, jobs: int = 1) -> Run:
 
 
 def speed(source: Path) -> None:
-    print(f"{'one job':28} {'tests':>6} {'errors':>6} {'CPU s':>6} {'MB':>4} {'KLEE s':>7} {'times':>6}")
+    print(
+        "Speed: one job and the default readability, once each. CPU time is that of the whole command, with"
+    )
+    print(
+        "clang and the solver. MB is the peak of casesmith's own process. KLEE 3.3-pre took 92 to 149 MB, and"
+    )
+    print("was timed in a separate run.")
+    print(f"{'':30} {'tests':>6} {'errors':>6} {'CPU s':>6} {'MB':>4} {'KLEE s':>7} {'times':>6}")
+
+    def row(name: str, shapes: str) -> str:
+        run = generate(source, name, shapes)
+        return f"{name + ' ' + shapes:30} {run.passing:6} {run.errors:6} {run.cpu:6.2f} {run.megabytes:4.0f}"
+
     ratios = []
     for name, shapes, klee in WORKLOADS:
-        run = generate(source, name, shapes)
-        ratios.append(klee / run.cpu)
-        figures = f"{run.passing:6} {run.errors:6} {run.cpu:6.2f} {run.megabytes:4.0f} {klee:7.1f}"
-        print(f"{name + ' ' + shapes:28} {figures} {ratios[-1]:6.1f}", flush=True)
-    print(f"geometric mean: {statistics.geometric_mean(ratios):.1f} times as fast")
+        ratios.append(klee / generate(source, name, shapes).cpu)
+        print(f"{row(name, shapes)} {klee:7.1f} {ratios[-1]:6.1f}", flush=True)
+    for name, shapes in OTHERS:
+        print(row(name, shapes), flush=True)
+    mean = statistics.geometric_mean(ratios)
+    print(f"{mean:.1f} times as fast in the geometric mean, and at least {min(ratios):.1f}")
 
 
 def growth(source: Path) -> None:
-    for name, small, large in [("quicksort", "[7],0,6", "[8],0,7"), ("strcat", "[64],[32]", "[200],[100]")]:
+    print("Growth: the same runs at two sizes. The output is the bytes of the JSON report.")
+    for name, small, large in PAIRS:
         first, second = generate(source, name, small), generate(source, name, large)
         print(
             f"{name} from {small} to {large}: {second.passing / first.passing:.1f} times the paths, "
@@ -104,7 +131,8 @@ def growth(source: Path) -> None:
 
 
 def jobs(source: Path) -> None:
-    for name, shapes in [("quicksort", "[8],0,7"), ("strcat", "[200],[100]")]:
+    print("Jobs: the wall time of the whole command, which needs two idle cores.")
+    for name, _, shapes in PAIRS:
         one, two = generate(source, name, shapes), generate(source, name, shapes, jobs=2)
         same = "identical" if one.report == two.report else "DIFFERENT"
         print(
@@ -120,7 +148,7 @@ def main() -> None:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "workloads.c")
-        source.write_text(extract_functions(ROOT / "target/linux-strings").read_text() + QUICKSORT)
+        source.write_text(extract_functions(ROOT / "target/linux-strings").read_text() + SORTS)
         for name in sys.argv[1:] or parts:
             parts[name](source)
 

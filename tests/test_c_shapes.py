@@ -258,3 +258,35 @@ def test_a_stream_is_a_temporary_file(project):
     for name, function in project.functions("--out", "out").items():
         assert (results(function), function["complete"]) == ({0, 1}, True), name
     project.check()
+
+
+def test_cursors_and_ends_point_into_one_buffer(project):
+    project.source(
+        """
+        int skip(const uint8_t **at, const uint8_t *end) {
+            while (*at < end) if (*(*at)++ == 7) return 1;
+            return 0;
+        }
+        struct reader { const uint8_t *start, *cursor, *end; };
+        int find(struct reader *r) {
+            while (r->cursor < r->end) if (*r->cursor++ == 7) return r->cursor - r->start < 9;
+            return 0;
+        }
+        """
+    )
+    for name, function in project.functions("--out", "out").items():
+        assert (results(function), function["doubtful_errors"]) == ({0, 1}, []), name
+    project.check()
+
+
+def test_arrays_end_at_their_sentinels_and_enums_before_their_tallies(project):
+    project.source(
+        """
+        int has_seven(const wchar_t *s) { for (; *s; s++) if (*s == 7) return 1; return 0; }
+        int has_flag(char **words) { for (; *words; words++) if (**words == '-') return 1; return 0; }
+        enum state { IDLE, BUSY, STATE_COUNT };
+        int next(enum state state) { static const int table[STATE_COUNT] = {1, 0}; return table[state]; }
+        """
+    )
+    for name, function in project.functions().items():
+        assert (results(function), function["doubtful_errors"]) == ({0, 1}, []), name

@@ -66,6 +66,8 @@ pub enum Tie {
     Buffer { most: u64, count: Option<Term> },
     /// A pointer into the sibling with this index, so many bytes on.
     EndOf(usize, u64),
+    /// The end of the buffer that the sibling with this index, a pointer to a pointer, moves through.
+    EndBehind(usize),
     /// A record that a set-up call fills in.
     Blank,
 }
@@ -191,7 +193,7 @@ impl<'a> Builder<'a> {
         let mut values: Vec<(Input, Shape)> = Vec::new();
         for slot in &*slots {
             let value =
-                Self::end_pointer(slot, |sibling| Some(&values.get(sibling)?.0)).map(|end| (end, Shape::Any));
+                self.end_pointer(slot, |sibling| Some(&values.get(sibling)?.0)).map(|end| (end, Shape::Any));
             let value = value.map_or_else(|| self.value(slot), Ok)?;
             values.push(value);
         }

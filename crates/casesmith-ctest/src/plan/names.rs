@@ -88,6 +88,17 @@ pub fn is_end(name: &str) -> bool {
     has_word(name, &["end", "limit", "last", "stop"])
 }
 
+/// A pointer that moves through the buffer before it.
+pub fn is_cursor(name: &str) -> bool {
+    has_word(name, &["cur", "curr", "current", "cursor", "pos", "ptr", "p"])
+}
+
+/// As the last enumerators `NUM_COLOURS`, `STATE_COUNT` and `NSTATES` do, it counts the others.
+pub fn is_tally(name: &str) -> bool {
+    has_word(name, &["n", "num", "nr", "count", "cnt", "max", "total"])
+        || name.starts_with('N') && name.ends_with('S')
+}
+
 pub fn is_previous(name: &str) -> bool {
     has_word(name, &["prev", "previous", "back", "pred"])
 }

@@ -250,13 +250,15 @@ impl Builder<'_> {
                 layout(1, 1, Form::Single, true)
             }
             _ if !is_bytes => {
-                let count = self.variant.array_size.max(seen);
-                layout(
-                    count * factor,
-                    if self.is_scalar(element) { count * factor } else { count },
-                    form,
-                    true,
-                )
+                // A wide string or a list of pointers ends at a zero.
+                let item = self.planner.usage.get(slot.function, &[&slot.route[..], &[0]].concat());
+                let is_record = matches!(self.types.bare(element), CType::Record(_));
+                let end = u64::from(
+                    item.is_some_and(|item| item.compared_with_zero) && !is_record && !fact.is_grid,
+                );
+                let count = self.variant.array_size.max(seen + end);
+                let filled = if self.is_scalar(element) { count * factor } else { count };
+                layout(count * factor, filled - end, form, true)
             }
             _ => {
                 let is_string = fact.is_string || self.is_plain_char(element);

@@ -157,7 +157,7 @@ impl Builder<'_> {
                     .rfind(|(at, _)| *at == offset + members[sibling].bit_offset / 8)
                     .map(|(_, value)| value)
             };
-            if let Some(end) = Self::end_pointer(slot, stored_at) {
+            if let Some(end) = self.end_pointer(slot, stored_at) {
                 self.put(object, start, end);
             } else if let Some(width) = member.bit_width {
                 let shift = (member.bit_offset % 8) as u32;

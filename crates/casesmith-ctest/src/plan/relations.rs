@@ -108,7 +108,20 @@ impl Builder<'_> {
         let is_record = matches!(self.types.bare(element), CType::Record(_));
         let is_text = is_counted && self.is_plain_char(element);
         let is_named = self.find_length(slots, index, 0).is_some();
-        if !(is_text || self.is_array(slot, element) || is_unseen && (is_named || is_counted && !is_record))
+        // The code may read only through the pointer after it.
+        let is_start = slots.get(index + 1).is_some_and(|next| {
+            let is_inside = names::is_end(&next.name) || !next.is_argument && names::is_cursor(&next.name);
+            is_inside
+                && !is_record
+                && self
+                    .types
+                    .pointee(next.ty)
+                    .is_some_and(|to| self.types.bare_id(to) == self.types.bare_id(element))
+        });
+        if !(is_text
+            || is_start
+            || self.is_array(slot, element)
+            || is_unseen && (is_named || is_counted && !is_record))
             || self.types.size_of(element) == 0
         {
             return None;
@@ -221,31 +234,51 @@ impl Builder<'_> {
         }
     }
 
+    /// Puts `begin`, `cursor` and `end` into one buffer.
     fn tie_ends(&self, slots: &mut [Slot], buffers: &mut Vec<Buffer>) {
         for index in 1..slots.len() {
-            let size = |slot: &Slot| self.types.pointee(slot.ty).map(|element| self.types.size_of(element));
-            let (start, end) = (&slots[index - 1], &slots[index]);
-            if let Some(size) = size(end).filter(|&found| Some(found) == size(start))
-                && names::is_end(&end.name)
-                && end.is_inferred()
-                && let Some(buffer) = buffers.iter_mut().find(|buffer| buffer.index == index - 1)
-            {
-                slots[index].tie = Tie::EndOf(index - 1, buffer.most * size);
+            let size = |ty| self.types.pointee(ty).map(|element| self.types.size_of(element));
+            let (before, slot) = (&slots[index - 1], &slots[index]);
+            let is_end = names::is_end(&slot.name);
+            let is_cursor = !slot.is_argument && names::is_cursor(&slot.name);
+            let Some(bytes) = size(slot.ty).filter(|_| slot.is_inferred() && (is_end || is_cursor)) else {
+                continue;
+            };
+            let start = if let Tie::EndOf(start, _) = before.tie { start } else { index - 1 };
+            if is_end && self.types.pointee(before.ty).and_then(size) == Some(bytes) && bytes < 8 {
+                slots[index].tie = Tie::EndBehind(index - 1);
+            } else if size(before.ty) != Some(bytes) {
+                continue;
+            } else if let Some(buffer) = buffers.iter_mut().find(|buffer| buffer.index == start) {
+                // A cursor starts one element in, so that its distance from the start shows.
+                let elements = if is_end { buffer.most } else { buffer.most.min(1) };
+                slots[index].tie = Tie::EndOf(start, elements * bytes.max(1));
                 self.tie_buffer(slots, buffer, Term::constant(64, buffer.most.into()));
-                buffers.retain(|buffer| buffer.index != index);
+            } else {
+                continue;
             }
+            buffers.retain(|buffer| buffer.index != index);
         }
     }
 
-    /// The value of a slot that is tied to the end of an earlier sibling.
-    pub fn end_pointer<'v>(slot: &Slot, sibling: impl Fn(usize) -> Option<&'v Input>) -> Option<Input> {
-        let Tie::EndOf(start, offset) = slot.tie else { return None };
-        match sibling(start)? {
-            Input::Pointer { object, null_if, .. } => {
-                Some(Input::Pointer { object: *object, offset, null_if: null_if.clone() })
-            }
-            _ => Some(Input::Null),
-        }
+    /// The value of a slot that is tied to a place in the buffer of an earlier sibling.
+    pub fn end_pointer<'v>(
+        &'v self,
+        slot: &Slot,
+        sibling: impl Fn(usize) -> Option<&'v Input>,
+    ) -> Option<Input> {
+        let objects = &self.plan.harness.objects;
+        let (start, offset) = match slot.tie {
+            Tie::EndOf(start, offset) => (sibling(start)?, Some(offset)),
+            Tie::EndBehind(cursor) => match sibling(cursor)? {
+                Input::Pointer { object, .. } => (&objects[object.0].contents.first()?.1, None),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let Input::Pointer { object, null_if, .. } = start else { return Some(Input::Null) };
+        let offset = offset.or_else(|| Some(objects[object.0].size.as_const()? as u64))?;
+        Some(Input::Pointer { object: *object, offset, null_if: null_if.clone() })
     }
 
     /// Keeps an index or a second length within the buffer beside it.

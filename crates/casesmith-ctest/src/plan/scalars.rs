@@ -5,7 +5,7 @@ use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::term::{Term, mask};
 
 use super::builder::{Builder, Slot, Tie};
-use super::{Leaf, Result};
+use super::{Leaf, Result, names};
 use crate::shape::Shape;
 
 #[derive(Clone, Copy)]
@@ -106,10 +106,15 @@ impl Builder<'_> {
         let (low, high) = match *shape {
             Shape::Any if is_bool => return Ok(self.choice(&[0, 1], integer)),
             Shape::Any if !enumerators.is_empty() && !self.variant.is_by_hand() => {
-                return Ok(self.choice(
-                    &enumerators.iter().map(|enumerator| enumerator.1).collect::<Vec<_>>(),
-                    integer,
-                ));
+                let members = match enumerators {
+                    [others @ .., (name, value)]
+                        if *value > 1 && *value == others.len() as i128 && names::is_tally(name) =>
+                    {
+                        others
+                    }
+                    all => all,
+                };
+                return Ok(self.choice(&members.iter().map(|member| member.1).collect::<Vec<_>>(), integer));
             }
             Shape::Any => {
                 self.plan.may_break_invariants |= !enumerators.is_empty();
