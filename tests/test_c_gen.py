@@ -69,6 +69,19 @@ def test_every_uncovered_line_has_its_reason(project):
     assert not report["functions"][0]["complete"]
 
 
+def test_a_line_that_only_cut_paths_run_is_blamed_on_the_cut(project):
+    project.source(
+        """
+        int getchar(void);
+        int f(int x) {
+            if (x) x = 2;
+            return getchar() + x;
+        }
+        """
+    )
+    assert {line["reason"] for line in project.report()["coverage"][0]["uncovered"]} == {"unsupported"}
+
+
 def test_an_endless_function_keeps_its_tests_and_leaves_time_to_the_others(project):
     project.source(
         """
@@ -223,6 +236,8 @@ def test_the_files_of_format_version_1_are_still_read(project, casesmith):
         (["lib.c", "--args", "[99999999999]"], "a size from 1 to 1048576"),
         (["lib.c", "--shard", "3/2"], "give I/N"),
         (["plain.c", "--", "-m32"], "32-bit pointers are not supported"),
+        (["lib.c", "--", "--shard", "1/2"], "options go before `--`"),
+        (["broken.c", "--", "-Iinclde"], "there is no folder `inclde`"),
         (["lib.c", "--out", "lib.c"], "cannot write lib.c"),
         (["lib.json"], "not a compilation database"),
     ],

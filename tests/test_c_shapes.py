@@ -290,3 +290,24 @@ def test_arrays_end_at_their_sentinels_and_enums_before_their_tallies(project):
     )
     for name, function in project.functions().items():
         assert (results(function), function["doubtful_errors"]) == ({0, 1}, []), name
+
+
+def test_a_name_that_is_opened_is_that_of_a_scratch_file(project):
+    project.source(
+        """
+        #include <stdio.h>
+        int is_script(const char *path) {
+            FILE *file = fopen(path, "r");
+            if (!file) return -1;
+            int first = getc(file);
+            fclose(file);
+            return first == '#' ? 1 : 0;
+        }
+        int save(void) { return fopen("notes.txt", "w") != NULL; }
+        """
+    )
+    functions = project.functions("--out", "out")
+    assert (results(functions["is_script"]), functions["is_script"]["shapes"][0]) == ({-1, 0, 1}, "file([6])")
+    assert (functions["save"]["tests"], functions["save"]["cuts"][0]["reason"]) == ([], "unsupported")
+    project.check()
+    assert results(project.functions("-f", "is_script", "--args", 'file("#!")')["is_script"]) == {1}

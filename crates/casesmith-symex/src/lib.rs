@@ -24,7 +24,7 @@ pub use harness::{
     Behaviour, Callback, CallbackId, Callee, Fill, Harness, HarnessError, Input, InputId, InputObject, Role,
     Step,
 };
-pub use libc::{is_library_function, portable_comparison};
+pub use libc::{MISSING_FILE, SCRATCH_PREFIX, is_library_function, portable_comparison};
 pub use memory::{Datum, Memory, Object, ObjectKind};
 pub use options::{Budgets, Options};
 pub use path::{Comparison, Path, Predicate, STUB_BLOCK_BYTES, Stub, StubCall, Symbolic};

@@ -71,8 +71,8 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{} is C++, and casesmith tests only C", .0.display())]
     NotC(PathBuf),
-    #[error("{} does not compile; give any flags that it needs after `--`\n{diagnostics}", .path.display())]
-    Refused { path: PathBuf, diagnostics: String },
+    #[error("{} does not compile; {hint}\n{diagnostics}", .path.display())]
+    Refused { path: PathBuf, hint: String, diagnostics: String },
     #[error("the compiler {how} on {}", .path.display())]
     CompilerFailed { path: PathBuf, how: String },
     #[error("{}: {cause}", .path.display())]
@@ -159,7 +159,7 @@ impl<'a> Build<'a> {
         let failed = |how| Error::CompilerFailed { path: path.clone(), how };
         if !run.end.is_success() && run.stderr.contains("error:") {
             let diagnostics = run.stderr.lines().take(MOST_DIAGNOSTIC_LINES).collect::<Vec<_>>().join("\n");
-            return Err(Error::Refused { path: path.clone(), diagnostics });
+            return Err(Error::Refused { path: path.clone(), hint: hint(flags, &diagnostics), diagnostics });
         } else if !run.end.is_success() {
             return Err(failed(run.end.to_string()));
         }
@@ -168,6 +168,24 @@ impl<'a> Build<'a> {
             Ok(0) | Err(_) => Err(failed("wrote no IR".into())),
             Ok(_) => Err(failed(format!("wrote more than the limit of {} MB of IR", LARGEST_IR >> 20))),
         }
+    }
+}
+
+/// The likeliest way to make a source compile.
+fn hint(flags: &[String], diagnostics: &str) -> String {
+    let folder = |(index, flag): (usize, &String)| match flag.strip_prefix("-I")? {
+        "" => flags.get(index + 1).cloned(),
+        attached => Some(attached.to_owned()),
+    };
+    let is_refused = |flag: &&String| flag.starts_with("--") && diagnostics.contains(&format!("'{flag}'"));
+    if let Some(flag) = flags.iter().find(is_refused) {
+        format!("the compiler was given `{flag}`, and casesmith's own options go before `--`")
+    } else if let Some(folder) =
+        flags.iter().enumerate().filter_map(folder).find(|folder| !Path::new(folder).is_dir())
+    {
+        format!("there is no folder `{folder}` for `-I`")
+    } else {
+        "give any flags that it needs after `--`".into()
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Builder<'a> {
     /// The values that set-up and tear-down calls can name.
     pub named: BTreeMap<String, Input>,
     /// The calls that release what makers made, each with its `self`.
-    pub releases: Vec<(&'a Call, Input)>,
+    pub releases: Vec<(Call, Input)>,
     /// The records that enclose or lead to the value being built, outermost first.
     pub ancestors: Vec<Ancestor>,
     /// How many set-up calls enclose the value being built.
@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
         {
             return Ok((value.clone(), Shape::Name(name.clone())));
         }
-        if let Some(made) = self.made(slot)? {
+        if let Some(made) = self.file_name(slot)?.map_or_else(|| self.made(slot), |name| Ok(Some(name)))? {
             return Ok(made);
         }
         let is_wide = self.types.size_of(slot.ty) > 8 && self.integer_type(slot.ty).is_some();

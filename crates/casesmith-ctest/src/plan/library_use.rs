@@ -21,6 +21,7 @@ pub fn library_use(name: Option<&str>, call: &Call, index: usize) -> Use {
             let sized = size.map_or(many, |size| Use { extent: size as u64, ..nothing });
             Use { written, read: !written, escapes: !written && name != "memchr" && size.is_some(), ..sized }
         }
+        "fopen" | "fopen64" => Use { read: true, is_string: true, is_path: first, ..nothing },
         "fclose" => Use { freed: true, ..nothing },
         "fflush" | "ferror" => nothing,
         _ if matches!(

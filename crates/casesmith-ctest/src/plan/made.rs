@@ -43,7 +43,7 @@ impl<'a> Builder<'a> {
                 (
                     call,
                     if call.function == TEMPORARY_FILE {
-                        self.file_contents(slot)
+                        self.stream_contents(slot)
                     } else {
                         self.additions(makers)
                     },
@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
             .and_then(|makers| makers.free.as_ref())
             .filter(|release| !self.use_of(slot).freed && release.function != *own_name)
         {
-            self.releases.push((release, value.clone()));
+            self.releases.push((release.clone(), value.clone()));
         }
         Ok(Some((value, Shape::of_calls(described, later))))
     }
@@ -108,26 +108,8 @@ impl<'a> Builder<'a> {
         adder.map(|call| vec![call.clone(); times]).unwrap_or_default()
     }
 
-    /// The calls that give a temporary file something to read, unless the function only writes to it.
-    fn file_contents(&self, slot: &Slot) -> Vec<Call> {
-        let (fact, size, file) = (self.use_of(slot), self.variant.string_size, || Shape::Name(SELF.into()));
-        if !fact.read && !fact.escapes {
-            return Vec::new();
-        }
-        let reach = self.planner.graph.reach([slot.function]).functions;
-        let write = if reach.iter().any(|&id| self.planner.module[id].name == "fread") {
-            Call::new(
-                "fwrite",
-                [Shape::Buffer(size), Shape::Integer(1), Shape::Range(0, i128::from(size) - 1), file()],
-            )
-        } else {
-            Call::new("fputs", [Shape::Buffer(size), file()])
-        };
-        vec![write, Call::new("rewind", [file()])]
-    }
-
     /// Adds a call on the value being made. If that may move the value, its result stands for it from then on.
-    fn change(&mut self, call: &Call, slot: &Slot, value: &mut Input) -> Result<Call> {
+    pub fn change(&mut self, call: &Call, slot: &Slot, value: &mut Input) -> Result<Call> {
         let outer = self.named.insert(SELF.into(), value.clone());
         let (step, described) = self.call(call, Role::SetUp, CTypeId::VOID)?;
         self.named.remove(SELF);

@@ -3,6 +3,7 @@
 mod builder;
 pub mod declared;
 mod dimensions;
+mod files;
 mod indexing;
 mod library_use;
 mod made;
@@ -78,6 +79,8 @@ pub struct Variant {
     making: Making,
     /// A parameter that is null. One that is made by a call can't be left to the executor to decide.
     null_parameter: Option<usize>,
+    /// The names of files are of ones that can't be opened.
+    lacks_files: bool,
     /// For `main`.
     argument_count: u64,
     /// Whatever was guessed is guessed safely: buffers are large, and on the heap.
@@ -92,6 +95,7 @@ impl Variant {
             depth: settings.depth.map_or(DEPTH + growth.min(2), |depth| depth.0),
             making,
             null_parameter: None,
+            lacks_files: false,
             argument_count: 1 + growth.min(3),
             is_generous: false,
         }
@@ -159,8 +163,13 @@ impl<'a> Planner<'a> {
         if self.module[function].name == "main" {
             variants.push(Variant { argument_count: 2, ..first });
         }
+        let count = self.module[function].source.as_ref().map_or(0, |source| source.parameters.len());
+        if (0..count as i64)
+            .any(|index| self.usage.get(function, &[index, 0]).is_some_and(|fact| fact.is_path))
+        {
+            variants.push(Variant { lacks_files: true, ..first });
+        }
         if settings.null_pointers == Some(true) {
-            let count = self.module[function].source.as_ref().map_or(0, |source| source.parameters.len());
             variants.extend((0..count).map(|index| Variant { null_parameter: Some(index), ..first }));
         }
         variants

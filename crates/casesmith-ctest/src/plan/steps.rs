@@ -58,7 +58,7 @@ impl Builder<'_> {
         settings.teardown.0.iter().try_for_each(|statement| self.statement(&statement.0, Role::TearDown))?;
         while let Some((release, made)) = self.releases.pop() {
             self.named.insert(SELF.into(), made);
-            self.call(release, Role::TearDown, CTypeId::VOID)?;
+            self.call(&release, Role::TearDown, CTypeId::VOID)?;
         }
         Ok(self.plan)
     }
@@ -135,17 +135,12 @@ impl Builder<'_> {
             }
             None if casesmith_symex::is_library_function(&call.function) => {
                 let untyped = |(index, shape): (usize, &Shape)| {
-                    slot(
-                        if matches!(shape, Shape::Buffer(_)) {
-                            "text".into()
-                        } else {
-                            format!("arg{}", index + 1)
-                        },
-                        variadic_type(Some(shape)),
-                        Some(shape.clone()),
-                        self.plan.function,
-                        vec![-1],
-                    )
+                    let name = match (call.function.as_str(), index) {
+                        ("fopen", 1) => "mode".into(),
+                        ("fputs" | "fwrite", 0) => "contents".into(),
+                        _ => format!("arg{}", index + 1),
+                    };
+                    slot(name, variadic_type(Some(shape)), Some(shape.clone()), self.plan.function, vec![-1])
                 };
                 (
                     Callee::Library(call.function.clone()),

@@ -37,6 +37,8 @@ pub struct Use {
     pub compared_with_zero: bool,
     /// Its characters are compared with NUL, or it goes to a function such as `strlen`.
     pub is_string: bool,
+    /// It is the name that `fopen` is given.
+    pub is_path: bool,
     /// As an integer, it is added to a pointer.
     pub is_index: bool,
     /// As an integer, it is compared with another.
@@ -70,6 +72,7 @@ impl Use {
         self.compared_with_zero |= other.compared_with_zero;
         self.is_returned |= other.is_returned;
         self.is_string |= other.is_string;
+        self.is_path |= other.is_path;
         self.is_index |= other.is_index;
         self.is_compared |= other.is_compared;
         self.is_limit |= other.is_limit;

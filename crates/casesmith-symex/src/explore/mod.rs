@@ -168,7 +168,8 @@ impl Exploration {
         if !matches!(path.end, End::Error(_)) {
             self.assume_covered(new_edges.iter().copied());
         }
-        if matches!(path.end, End::Cut(_)) {
+        if let End::Cut(cut) = path.end {
+            self.cuts.entry(cut).or_default().taken.extend(new_edges);
             return None;
         }
         if self.room_for_paths() == 0 {

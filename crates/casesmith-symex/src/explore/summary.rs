@@ -25,9 +25,11 @@ pub(super) struct CutRecord {
     pub count: u64,
     /// The blocks that were running.
     pub blocks: BTreeSet<(FunctionId, BlockId)>,
+    /// The edges that the cut paths had taken, less those that were covered by then.
+    pub taken: BTreeSet<EdgeId>,
 }
 
-/// For each block of the program, the first cut beyond which it lies.
+/// For each block of the program, the first cut that it leads to or lies beyond.
 pub(super) struct Explanations {
     cuts: Vec<Cut>,
     by_node: Vec<Option<usize>>,
@@ -76,6 +78,20 @@ impl Exploration {
                     by_node[node as usize] = Some(index);
                     waiting.extend(&flow.successors[node as usize]);
                 }
+            }
+        }
+        // The paths that wait share most of their past.
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut taken_by_waiting = BTreeSet::<&EdgeId>::new();
+        for state in self.queue.states() {
+            let runs = state.edges.runs().filter(|run| !run.is_empty());
+            taken_by_waiting.extend(runs.take_while(|run| seen.insert(run.as_ptr())).flatten());
+        }
+        for (index, cut) in starts.keys().enumerate() {
+            let taken = self.cuts.get(cut).into_iter().flat_map(|record| &record.taken);
+            for edge in taken.chain(taken_by_waiting.iter().filter(|_| *cut == self.waiting_cut()).copied()) {
+                let edge = &self.program.edges()[edge.index()];
+                by_node[flow.node(edge.function, edge.to) as usize].get_or_insert(index);
             }
         }
         Explanations { cuts: starts.into_keys().collect(), by_node }

@@ -1,4 +1,4 @@
-//! A file from `tmpfile`, which lives in memory. No other file can be opened.
+//! An open file, whose contents live in memory.
 
 use super::{non_null, size, store_bytes};
 use crate::Value;
@@ -20,11 +20,13 @@ pub(super) enum Field {
     /// Text was written that was only counted.
     IsLost,
     IsClosed,
+    IsReadOnly,
+    IsWriteOnly,
 }
 
 pub(super) const UNKNOWN: u64 = 2;
 
-pub(super) struct File<'a>(&'a Value);
+pub(super) struct File<'a>(pub &'a Value);
 
 pub(super) fn create(m: &mut Machine<'_>) -> Value {
     m.new_library_object(NAME, CONTENTS + LONGEST + 1)
@@ -32,7 +34,7 @@ pub(super) fn create(m: &mut Machine<'_>) -> Value {
 
 impl<'a> File<'a> {
     /// `None` for `stdout` and `stderr`.
-    pub fn to_write(m: &mut Machine<'_>, stream: &'a Value) -> Step<Option<Self>> {
+    pub fn of(m: &mut Machine<'_>, stream: &'a Value) -> Step<Option<Self>> {
         if non_null(m, stream)?.is_none() {
             m.load(stream, 8)?;
         }
@@ -44,12 +46,32 @@ impl<'a> File<'a> {
         }
     }
 
+    pub fn to_write(m: &mut Machine<'_>, stream: &'a Value) -> Step<Option<Self>> {
+        match Self::of(m, stream)? {
+            Some(file) if file.get(m, Field::IsReadOnly)? == 1 => {
+                Err(m.unsupported("writes to a file opened for reading"))
+            }
+            file => Ok(file),
+        }
+    }
+
+    /// For any use that depends on the contents or on their length.
     pub fn to_read(m: &mut Machine<'_>, stream: &'a Value) -> Step<Self> {
-        match Self::to_write(m, stream)? {
+        match Self::of(m, stream)? {
             Some(file) if file.get(m, Field::IsLost)? == 0 => Ok(file),
             Some(_) => Err(m.unsupported("reads a file whose contents were only counted")),
             None => Err(m.unsupported("makes a system call")),
         }
+    }
+
+    pub fn take_contents(&self, m: &mut Machine<'_>, earlier: &File<'_>) -> Step<()> {
+        if earlier.get(m, Field::IsClosed)? == 0 && earlier.get(m, Field::IsReadOnly)? == 0 {
+            return Err(m.unsupported("opens a file that is still open for writing"));
+        }
+        let (length, is_lost) = (earlier.get(m, Field::Length)?, earlier.get(m, Field::IsLost)?);
+        self.set(m, Field::Length, length)?;
+        self.set(m, Field::IsLost, is_lost)?;
+        m.copy(&self.0.plus(CONTENTS), &earlier.0.plus(CONTENTS), &size(length))
     }
 
     pub fn get(&self, m: &mut Machine<'_>, field: Field) -> Step<u64> {
@@ -74,6 +96,9 @@ impl<'a> File<'a> {
     }
 
     pub fn read(&self, m: &mut Machine<'_>) -> Step<Option<Term>> {
+        if self.get(m, Field::IsWriteOnly)? == 1 {
+            return Err(m.unsupported("reads a file opened for writing"));
+        }
         let position = self.get(m, Field::Position)?;
         if position >= self.get(m, Field::Length)? {
             return self.set(m, Field::HasEnded, 1).map(|()| None);

@@ -15,7 +15,7 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
     Some(match name {
         "tmpfile" | "tmpfile64" => |m, _| Ok(Return::Value(file::create(m))),
         "fclose" => |m, a| {
-            let file = File::to_write(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
+            let file = File::of(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
             file.set(m, Field::IsClosed, 1).map(|()| returns(int(0)))
         },
         "fgetc" | "getc" | "getc_unlocked" => {
@@ -30,7 +30,7 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
             UNKNOWN => Err(m.unsupported("depends on how far `fscanf` looked ahead")),
             has_ended => Ok(returns(size(has_ended))),
         },
-        "ferror" => |m, a| File::to_write(m, &a[0]).map(|_| returns(int(0))),
+        "ferror" => |m, a| File::of(m, &a[0]).map(|_| returns(int(0))),
         "clearerr" => |m, a| File::to_read(m, &a[0])?.set(m, Field::HasEnded, 0).map(|()| Return::Void),
         "ftell" | "ftello" => |m, a| Ok(returns(size(File::to_read(m, &a[0])?.get(m, Field::Position)?))),
         "rewind" => |m, a| seek(m, &a[0], &size(0), &int(0)).map(|_| Return::Void),

@@ -8,6 +8,7 @@ mod ctype;
 mod cursor;
 mod file;
 mod float_text;
+mod folder;
 mod format;
 mod heap;
 mod input;
@@ -24,6 +25,7 @@ mod string;
 #[cfg(test)]
 mod tests;
 
+pub use folder::{MISSING_FILE, SCRATCH_PREFIX};
 pub use scan::portable_comparison;
 
 use crate::Value;
@@ -35,16 +37,21 @@ pub fn is_library_function(name: &str) -> bool {
     function(name).is_some()
 }
 
+/// The name in C. glibc's headers redirect some names to the variant of a standard.
+pub(crate) fn source_name(name: &str) -> &str {
+    name.strip_prefix("__isoc99_").or_else(|| name.strip_prefix("__isoc23_")).unwrap_or(name)
+}
+
 /// The model of the function with this linker name.
 pub(crate) fn function(name: &str) -> Option<LibraryFunction> {
-    // glibc's headers redirect some names to the variant of a standard.
-    let name = name.strip_prefix("__isoc99_").or_else(|| name.strip_prefix("__isoc23_")).unwrap_or(name);
+    let name = source_name(name);
     let families = [
         string::function,
         search::function,
         ctype::function,
         heap::function,
         number::function,
+        folder::function,
         input::function,
         output::function,
         scanf::function,

@@ -51,9 +51,9 @@ pub(super) fn function(name: &str) -> Option<LibraryFunction> {
             }
             Ok(returns(Term::ite(&each.is_zero(), &each, &count)))
         },
-        "fflush" => |m, a| {
-            non_null(m, &a[0])?.map(|stream| File::to_write(m, stream)).transpose().map(|_| returns(int(0)))
-        },
+        "fflush" => {
+            |m, a| non_null(m, &a[0])?.map(|stream| File::of(m, stream)).transpose().map(|_| returns(int(0)))
+        }
         "perror" => {
             |m, a| non_null(m, &a[0])?.map(|text| length(m, text, None)).transpose().map(|_| Return::Void)
         }

@@ -6,9 +6,9 @@ use crate::{ErrorKind, Value};
 
 /// A stub could not stand for these, because they fill memory or change state that later calls see.
 const SYSTEM_CALLS: &str = "
-    fopen fopen64 fdopen freopen fmemopen open_memstream getchar scanf vscanf fgetpos fsetpos fileno setvbuf
+    fdopen freopen fmemopen open_memstream getchar scanf vscanf fgetpos fsetpos fileno setvbuf
     open open64 openat creat close read write pread
-    pwrite lseek dprintf stat fstat lstat remove rename unlink mkdir rmdir opendir readdir closedir mmap
+    pwrite lseek dprintf stat fstat lstat rename unlink mkdir rmdir opendir readdir closedir mmap
     munmap ioctl fcntl pipe dup dup2 poll select socket connect bind listen accept send recv fork execv
     execvp execve system popen pclose waitpid kill raise syscall pthread_create pthread_join gettimeofday
     clock_gettime";

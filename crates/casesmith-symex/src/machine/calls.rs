@@ -114,7 +114,7 @@ impl<'a> Machine<'a> {
     }
 
     fn call_library(&mut self, name: &'a str, model: LibraryFunction, values: &[Value]) -> Step<()> {
-        self.library_call = Some((name, values.len()));
+        self.library_call = Some((libc::source_name(name), values.len()));
         for value in values {
             self.check_initialized(value, "is passed")?;
         }
