@@ -25,8 +25,8 @@ from pathlib import Path
 
 FOLDER = Path(__file__).with_name("slips")
 TOKEN = re.compile(r"'(?:\\.|[^'])'|\w+|[<>=!+*-]=|&&|\|\||\+\+|--|->|\S")
-TYPE = r"\b(?:int|long|short|unsigned|char|size_t|bool|(?:struct|enum) \w+) \**"
-DECLARED = re.compile(TYPE + r"(\w+(?:, \w+(?=[,;]))*)\s*[=,;)\[]")
+TYPE = r"\b(?:int|long|short|unsigned|char|size_t|bool|double|(?:struct|enum) \w+) \**"
+DECLARED = re.compile(rf"(?:{TYPE}|, (?=\w+ = ))(\w+(?:, \w+(?=[,;]))*)\s*[=,;)\[]")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 OPPOSITES = {"+": "-", "-": "+", "++": "--", "--": "++", "+=": "-="}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -73,7 +73,7 @@ def slips(source: str, name: str) -> Iterator[Slip]:
             yield "off by one", *span, OPPOSITES[text]
         elif text.isdigit() or text[0] == "'":
             yield from (("off by one", *span, f"({text} {sign} 1)") for sign in "+-")
-        elif text in names and not re.search(r"(int|long|size_t|node) \*?$", source[: span[0]]):
+        elif text in names and not re.search(r"(int|long|unsigned|char|size_t|bool|double|node) \*?$", source[: span[0]]):
             yield from (("wrong variable", *span, other) for other in names if other != text)
 
 
