@@ -12,7 +12,7 @@ pub mod report;
 pub mod select;
 pub mod settings;
 pub mod shape;
-mod text_file;
+pub mod text_file;
 mod tokens;
 pub mod toolchain;
 pub mod write;

@@ -3,7 +3,16 @@
 use std::sync::OnceLock;
 
 pub const LONGEST_WORD: usize = 20;
-const ANY_LETTER: u32 = (1 << 26) - 1;
+pub const ANY_LETTER: u32 = (1 << 26) - 1;
+
+/// What one position of a word must hold.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Slot {
+    /// One bit for each letter, `a` lowest.
+    pub letters: u32,
+    /// An earlier position that has the same letter.
+    pub twin: Option<usize>,
+}
 
 /// The words of one rank and length, in lower case.
 #[derive(Debug, Default)]
@@ -32,13 +41,20 @@ impl Shelf {
         self.words.iter().map(AsRef::as_ref)
     }
 
-    /// The words whose letters are in `masks`, one mask a position, starting from anywhere by `spin`.
-    pub fn fitting(&self, masks: &[u32], spin: u32) -> impl Iterator<Item = &[u8]> + use<'_> {
+    /// The words that fit the slots, one for each position, starting from anywhere by `spin`.
+    pub fn fitting(&self, slots: &[Slot], spin: u32) -> impl Iterator<Item = &[u8]> + use<'_> {
         let mut fit = vec![u64::MAX; self.words.len().div_ceil(64)];
         if let Some(last) = fit.last_mut() {
             *last >>= self.words.len().next_multiple_of(64) - self.words.len();
-            for (position, &mask) in masks.iter().enumerate().filter(|&(_, &mask)| mask != ANY_LETTER) {
-                keep_letters(&mut fit, &self.index()[position], mask);
+        }
+        for (position, slot) in slots.iter().enumerate() {
+            if fit.iter().all(|&block| block == 0) {
+                break;
+            }
+            match slot.twin {
+                Some(twin) => keep_twins(&mut fit, &self.index()[position], &self.index()[twin]),
+                None if slot.letters == ANY_LETTER => {}
+                None => keep_letters(&mut fit, &self.index()[position], slot.letters),
             }
         }
         let count: u32 = fit.iter().map(|block| block.count_ones()).sum();
@@ -72,8 +88,17 @@ fn keep_letters(fit: &mut [u64], words_by_letter: &[Vec<u64>; 26], mask: u32) {
         let words = &words_by_letter[mask.trailing_zeros() as usize];
         return fit.iter_mut().zip(words).for_each(|(fit, words)| *fit &= words);
     }
-    for (_, words) in words_by_letter.iter().enumerate().filter(|(letter, _)| mask >> letter & 1 == 0) {
+    let mut barred = !mask & ANY_LETTER;
+    while barred != 0 {
+        let words = &words_by_letter[barred.trailing_zeros() as usize];
         fit.iter_mut().zip(words).for_each(|(fit, words)| *fit &= !words);
+        barred &= barred - 1;
+    }
+}
+
+fn keep_twins(fit: &mut [u64], here: &[Vec<u64>; 26], there: &[Vec<u64>; 26]) {
+    for (number, block) in fit.iter_mut().enumerate().filter(|(_, block)| **block != 0) {
+        *block &= here.iter().zip(there).fold(0, |same, (here, there)| same | here[number] & there[number]);
     }
 }
 
@@ -104,10 +129,18 @@ mod tests {
             let shelf = &Language::english().rank(random.random_range(0..4))[length];
             let mask =
                 |_| [ANY_LETTER, random.random::<u32>() & ANY_LETTER, 1 << 4][random.random_range(0..3)];
-            let masks: Vec<u32> = (0..length).map(mask).collect();
-            let fits =
-                |word: &&[u8]| word.iter().zip(&masks).all(|(letter, mask)| mask >> (letter - b'a') & 1 == 1);
-            let mut indexed: Vec<_> = shelf.fitting(&masks, random.random()).collect();
+            let slot = |letters| Slot { letters, twin: None };
+            let mut slots: Vec<Slot> = (0..length).map(mask).map(slot).collect();
+            if random.random_ratio(1, 3) {
+                slots[length - 1] = Slot { twin: Some(0), ..slots[0] };
+            }
+            let fits = |word: &&[u8]| {
+                word.iter().zip(&slots).all(|(&letter, slot)| {
+                    slot.letters >> (letter - b'a') & 1 == 1
+                        && slot.twin.is_none_or(|twin| word[twin] == letter)
+                })
+            };
+            let mut indexed: Vec<_> = shelf.fitting(&slots, random.random()).collect();
             indexed.sort_unstable();
             assert_eq!(indexed, shelf.words().filter(fits).collect::<Vec<_>>());
             found += indexed.len();

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
+use crate::ByteSet;
 use crate::bigrams::Bigrams;
-use crate::dictionary::{self, LONGEST_WORD, Rank};
+use crate::dictionary::{self, ANY_LETTER, LONGEST_WORD, Rank, Slot};
 
 /// Derived from SCOWL by `scripts/derive_words.py`. Its notice is `data/SCOWL-NOTICE`.
 const ENGLISH: &str = include_str!("../data/english.txt");
@@ -61,12 +62,10 @@ impl Language {
 
     /// The words of a user's list or corpus, with English for where none of them fits.
     /// A word with an accent is left out whole, since its other letters are no word.
-    pub fn from_text(text: &[u8]) -> Result<Self, NoWords> {
-        let text = casesmith_text::decode(text).to_lowercase();
+    pub fn from_text(text: &str) -> Result<Self, NoWords> {
+        let text = text.to_lowercase();
         let mut counts = BTreeMap::<&str, f64>::new();
-        for word in
-            text.split(|letter: char| !letter.is_alphabetic() && letter != char::REPLACEMENT_CHARACTER)
-        {
+        for word in text.split(|letter: char| !letter.is_alphabetic()) {
             if word.is_ascii() && (2..=LONGEST_WORD).contains(&word.len()) {
                 *counts.entry(word).or_default() += 1.0;
             }
@@ -90,6 +89,20 @@ impl Language {
     /// with the paper's table.
     pub fn paper_tool_score<Text: AsRef<[u8]>>(&self, texts: impl IntoIterator<Item = Text>) -> Option<f64> {
         mean_over_words(texts, |word| self.bigrams().paper_tool_score(word))
+    }
+
+    /// A common word with the given letters, and any letter for each `None`. `spin` chooses among them.
+    pub fn word_like(&self, pattern: &[Option<u8>], spin: u32) -> Option<&[u8]> {
+        let slot = |letter: &Option<u8>| Slot {
+            letters: letter.map_or(ANY_LETTER, |letter| ByteSet::only(letter).letters()),
+            twin: None,
+        };
+        let slots: Vec<Slot> = pattern.iter().map(slot).collect();
+        (0..self.ranks()).find_map(|rank| self.rank(rank).get(slots.len())?.fitting(&slots, spin).next())
+    }
+
+    pub fn has_word(&self, letters: &[u8]) -> bool {
+        self.word_like(&letters.iter().copied().map(Some).collect::<Vec<_>>(), 0).is_some()
     }
 
     pub(crate) fn ranks(&self) -> usize {
@@ -158,14 +171,10 @@ mod tests {
     }
 
     #[test]
-    fn a_word_list_reads_the_same_however_it_was_saved() {
-        let text = "\u{feff}Alpha\r\nbeta, café\r\ngamma";
-        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for saved in [text.as_bytes(), &utf16, b"Alpha beta caf\xe9 gamma\n"] {
-            let language = Language::from_text(saved).unwrap();
-            let words: Vec<_> = language.rank(0).iter().flat_map(dictionary::Shelf::words).collect();
-            assert_eq!(words, [&b"beta"[..], b"alpha", b"gamma"]);
-        }
-        assert!(Language::from_text("1 2 é".as_bytes()).is_err());
+    fn a_word_with_an_accent_is_left_out_whole() {
+        let language = Language::from_text("Alpha\r\nbeta, café\r\ngamma").unwrap();
+        let words: Vec<_> = language.rank(0).iter().flat_map(dictionary::Shelf::words).collect();
+        assert_eq!(words, [&b"beta"[..], b"alpha", b"gamma"]);
+        assert!(Language::from_text("1 2 é").is_err());
     }
 }

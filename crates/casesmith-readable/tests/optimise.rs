@@ -333,7 +333,7 @@ fn without_its_two_random_steps_the_bigram_level_repeats_itself() {
 
 #[test]
 fn a_users_words_come_first() {
-    let language = Language::from_text(b"kernel\nsyscall\npid\n").unwrap();
+    let language = Language::from_text("kernel\nsyscall\npid\n").unwrap();
     let options = Options { language: &language, ..Options::default() };
     let texts = Path::strings(&["??????", "???$", "????"]).solved(&options, 0);
     assert_eq!(texts[..2], ["kernel", "pid"]);

@@ -25,6 +25,10 @@ pub struct Board {
     /// `(place, demand, other)`: what `other` must be, compared with `place`. Sorted by `place`.
     links: Vec<(Place, Demand, Place)>,
     trail: Vec<(Place, ByteSet)>,
+    /// Whether each place must equal another.
+    is_shared: Vec<bool>,
+    /// The bytes just settled, whose links are still to follow.
+    fixed: Vec<(Place, u8)>,
 }
 
 impl Board {
@@ -56,8 +60,12 @@ impl Board {
             links.extend([(leaders[left], up, leaders[right]), (leaders[right], down, leaders[left])]);
         }
         links.sort_by_key(|&(place, ..)| place);
-        let mut board =
-            Self { values: vec![ByteSet::ALL; cells.len()], cells, leaders, links, trail: Vec::new() };
+        let mut is_shared = vec![false; cells.len()];
+        for (place, &leader) in leaders.iter().enumerate().filter(|&(place, &leader)| place != leader) {
+            (is_shared[place], is_shared[leader]) = (true, true);
+        }
+        let (values, trail, fixed) = (vec![ByteSet::ALL; cells.len()], Vec::new(), Vec::new());
+        let mut board = Self { cells, leaders, values, links, trail, is_shared, fixed };
         for place in 0..board.cells.len() {
             let values = values_of(probe, board.cells[place]);
             board.restrict(place, values);
@@ -68,6 +76,16 @@ impl Board {
 
     pub fn values(&self, place: Place) -> ByteSet {
         self.values[self.leaders[place]]
+    }
+
+    pub fn is_shared(&self, place: Place) -> bool {
+        self.is_shared[place]
+    }
+
+    /// How far after `start` the first place lies that comes before `place` and must equal it.
+    pub fn twin(&self, start: Place, place: Place) -> Option<usize> {
+        let earlier = if self.is_shared[place] { &self.leaders[start..place] } else { &[] };
+        earlier.iter().position(|&leader| leader == self.leaders[place])
     }
 
     /// The places that must equal another or compare with it in some way, as pairs.
@@ -81,14 +99,14 @@ impl Board {
     /// Keeps only `allowed`, and passes on what follows. After `false`, the caller undoes.
     pub fn restrict(&mut self, place: Place, allowed: ByteSet) -> bool {
         let place = self.leaders[place];
-        let mut fixed = Vec::new();
-        let mut possible = self.narrow(place, allowed, &mut fixed);
-        while let (true, Some((place, byte))) = (possible, fixed.pop()) {
+        self.fixed.clear();
+        let mut possible = self.narrow(place, allowed);
+        while let (true, Some((place, byte))) = (possible, self.fixed.pop()) {
             let first = self.links.partition_point(|&(from, ..)| from < place);
             let count = self.links[first..].partition_point(|&(from, ..)| from == place);
             possible = (first..first + count).all(|link| {
                 let (_, demand, other) = self.links[link];
-                self.narrow(other, demand.allows(byte), &mut fixed)
+                self.narrow(other, demand.allows(byte))
             });
         }
         possible
@@ -111,13 +129,13 @@ impl Board {
         }
     }
 
-    fn narrow(&mut self, place: Place, allowed: ByteSet, fixed: &mut Vec<(Place, u8)>) -> bool {
+    fn narrow(&mut self, place: Place, allowed: ByteSet) -> bool {
         let (before, after) = (self.values[place], self.values[place] & allowed);
         if after != before && !after.is_empty() {
             self.trail.push((place, before));
             self.values[place] = after;
             if !self.links.is_empty() {
-                fixed.extend(after.single().map(|byte| (place, byte)));
+                self.fixed.extend(after.single().map(|byte| (place, byte)));
             }
         }
         !after.is_empty()

@@ -7,7 +7,7 @@ use rand::Rng;
 use super::board::{Board, Place};
 use super::pen::Pen;
 use crate::bigrams::letters_in;
-use crate::dictionary::LONGEST_WORD;
+use crate::dictionary::{LONGEST_WORD, Slot};
 use crate::{ByteSet, Language, Probe, Random, familiar};
 
 /// A longer gap becomes a phrase.
@@ -39,6 +39,16 @@ impl Gap {
         self.needed_from(self.places.start)
     }
 
+    fn is_long(&self) -> bool {
+        self.needed() > LONGEST_LONE_WORD
+    }
+
+    /// How many of a short gap's letters must repeat an earlier one.
+    fn repeats(&self, board: &Board) -> usize {
+        let places = self.places.clone().take(if self.is_long() { 0 } else { self.needed() });
+        places.filter(|&place| board.twin(self.places.start, place).is_some()).count()
+    }
+
     fn needed_from(&self, at: Place) -> usize {
         self.needed_end.min(self.places.end).saturating_sub(at)
     }
@@ -50,16 +60,25 @@ struct Attempt {
     ranks: usize,
     /// Words tried for each length and rank.
     width: usize,
+    /// Words written and look-ups in the dictionary.
     steps: usize,
     /// A short gap may be split, a lone letter counts as a word, and words may repeat or run together.
     lenient: bool,
 }
 
 const ATTEMPTS: [Attempt; 4] = [
-    Attempt { ranks: 1, width: 16, steps: 200, lenient: false },
-    Attempt { ranks: 2, width: 24, steps: 400, lenient: false },
-    Attempt { ranks: usize::MAX, width: 64, steps: 1500, lenient: false },
-    Attempt { ranks: usize::MAX, width: 12, steps: 2500, lenient: true },
+    Attempt { ranks: 1, width: 16, steps: 100, lenient: false },
+    Attempt { ranks: 2, width: 24, steps: 200, lenient: false },
+    Attempt { ranks: usize::MAX, width: 64, steps: 600, lenient: false },
+    Attempt { ranks: usize::MAX, width: 2, steps: 40, lenient: true },
+];
+
+/// A phrase has many more ways to go wrong than a word, and is nearly always there to be found.
+const LONG_ATTEMPTS: [Attempt; 4] = [
+    Attempt { steps: 600, ..ATTEMPTS[0] },
+    Attempt { steps: 1200, ..ATTEMPTS[1] },
+    Attempt { steps: 4000, ..ATTEMPTS[2] },
+    Attempt { width: 12, steps: 6000, ..ATTEMPTS[3] },
 ];
 
 /// What follows a word.
@@ -79,21 +98,27 @@ pub struct Search<'a, 'p, P> {
     random: &'a mut Random,
     attempt: Attempt,
     used: Vec<&'a [u8]>,
+    /// Room for the bytes of one word.
+    spelling: Vec<u8>,
 }
 
 impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
     pub fn new(pen: &'a mut Pen<'p, P>, language: &'a Language, random: &'a mut Random) -> Self {
-        Self { pen, language, random, attempt: ATTEMPTS[0], used: Vec::new() }
+        Self { pen, language, random, attempt: ATTEMPTS[0], used: Vec::new(), spelling: Vec::new() }
     }
 
     /// Words for all the gaps if there are any; else for each gap that can have them; else bigrams.
     pub fn fill(&mut self, group: &[Gap]) {
         self.pen.renew_patience();
+        // Few words repeat letters in a given way, so such a gap is the quickest to fail.
+        let mut hardest_first = group.to_vec();
+        hardest_first.sort_by_key(|gap| std::cmp::Reverse(gap.repeats(&self.pen.board)));
+        let attempts = if group.iter().any(Gap::is_long) { LONG_ATTEMPTS } else { ATTEMPTS };
         let solved = group.len() <= LARGEST_GROUP
-            && ATTEMPTS.into_iter().any(|attempt| {
+            && attempts.into_iter().any(|attempt| {
                 self.attempt = attempt;
                 let (mark, used) = (self.pen.mark(), self.used.len());
-                self.solve(group, group[0].places.start) || {
+                self.solve(&hardest_first, hardest_first[0].places.start) || {
                     self.pen.undo(mark);
                     self.used.truncate(used);
                     false
@@ -146,7 +171,7 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
     /// Takes the first word that fits, or a likely letter, until at most `tail` needed bytes are left.
     fn fill_greedily(&mut self, gap: &Gap, mut at: Place, tail: usize) -> Place {
         let outer = self.attempt;
-        let last_resort = ATTEMPTS[if gap.needed() > LONGEST_LONE_WORD { 3 } else { 2 }];
+        let last_resort = if gap.is_long() { LONG_ATTEMPTS[3] } else { ATTEMPTS[2] };
         while gap.needed_from(at) > tail {
             let (start, values) = (at, self.pen.board.values(at));
             let previous = (at > gap.places.start).then(|| self.pen.board.values(at - 1).single()).flatten();
@@ -159,13 +184,16 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
                 at = mark + 1;
                 continue;
             }
-            let worded = [ATTEMPTS[0], last_resort].into_iter().any(|attempt| {
-                self.attempt = attempt;
-                self.each_word(gap, start, &mut |_, next| {
-                    at = next;
-                    true
-                })
-            });
+            // The end of a short run of letters is no word, whatever it spells.
+            let may_start = gap.is_long() || previous.is_some_and(|byte| !byte.is_ascii_alphabetic());
+            let worded = may_start
+                && [LONG_ATTEMPTS[0], last_resort].into_iter().any(|attempt| {
+                    self.attempt = attempt;
+                    self.each_word(gap, start, &mut |_, next| {
+                        at = next;
+                        true
+                    })
+                });
             if !worded {
                 let bigrams = self.language.bigrams();
                 let letters = (0..3)
@@ -180,10 +208,17 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
 
     /// Writes each word that fits at `at` in turn, until the rest succeeds after one.
     fn each_word(&mut self, gap: &Gap, at: Place, rest: Rest<'_, Self>) -> bool {
-        let mut masks = [0; LONGEST_WORD];
-        let letters = (at..gap.places.end).map(|place| self.pen.board.values(place).letters());
-        let open =
-            letters.take_while(|&mask| mask != 0).zip(&mut masks).map(|(mask, slot)| *slot = mask).count();
+        let (mut slots, mut open) = ([Slot::default(); LONGEST_WORD], 0);
+        for (slot, place) in slots.iter_mut().zip(at..gap.places.end) {
+            *slot = Slot {
+                letters: self.pen.board.values(place).letters(),
+                twin: self.pen.board.twin(at, place),
+            };
+            if slot.letters == 0 {
+                break;
+            }
+            open += 1;
+        }
         // A keyword of the path's own, such as `NaN`, needs no dictionary.
         let keyword = (at == gap.places.start && gap.forced > 1).then_some(gap.forced);
         if keyword.is_some_and(|length| length >= gap.needed()) && self.try_keyword(gap, rest) {
@@ -193,7 +228,7 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
         for (length, after) in self.shapes(gap, at, open) {
             let Some(ending) = self.ending(gap, at + length, after) else { continue };
             let is_whole = at == gap.places.start && length >= gap.needed();
-            let is_forced = masks[..length].iter().all(|mask| mask.is_power_of_two());
+            let is_forced = slots[..length].iter().all(|slot| slot.letters.is_power_of_two());
             let may_repeat =
                 self.attempt.lenient || (is_forced && (length == open || length < gap.needed_from(at)));
             let mut offer = |search: &mut Self, word: &'a [u8]| {
@@ -201,12 +236,14 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
                 (may_repeat || is_new()) && search.try_word(at, word, ending, rest)
             };
             let found = if length == 1 {
-                let allowed = if is_whole || self.attempt.lenient { masks[0] } else { masks[0] & 1 };
+                let allowed = slots[0].letters
+                    & if is_whole || (self.attempt.lenient && gap.is_long()) { u32::MAX } else { 1 };
                 let mut letters = b"abcdefghijklmnopqrstuvwxyz".chunks(1).enumerate();
                 letters.any(|(bit, letter)| allowed >> bit & 1 == 1 && offer(self, letter))
             } else {
                 (0..self.attempt.ranks.min(language.ranks())).any(|rank| {
-                    let fitting = language.rank(rank)[length].fitting(&masks[..length], self.random.random());
+                    self.attempt.steps = self.attempt.steps.saturating_sub(1);
+                    let fitting = language.rank(rank)[length].fitting(&slots[..length], self.random.random());
                     fitting.take(self.attempt.width).any(|word| offer(self, word))
                 })
             };
@@ -219,15 +256,14 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
 
     /// The lengths to try, best first, for a word at `at` where `open` bytes can be letters.
     fn shapes(&mut self, gap: &Gap, at: Place, open: usize) -> impl Iterator<Item = (usize, After)> + use<P> {
-        let mut usual = [3, 4, 5, 6];
-        usual.rotate_left(self.random.random_range(0..4));
-        let lengths =
-            usual.into_iter().chain([2, 7, 8, 1]).chain(9..=LONGEST_WORD).filter(move |&it| it <= open);
+        let mut lengths: [u8; LONGEST_WORD] =
+            [3, 4, 5, 6, 2, 7, 8, 1, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20];
+        lengths[..4].rotate_left(self.random.random_range(0..4));
         let needed = gap.needed_from(at);
         let is_long = needed > LONGEST_LONE_WORD;
         let ends_at_mark = open < needed && self.pen.board.values(at + open).single().is_some();
         let may_split = is_long || self.attempt.lenient || at > gap.places.start;
-        let may_join = self.attempt.lenient && gap.needed() > LONGEST_LONE_WORD;
+        let may_join = self.attempt.lenient && gap.is_long();
         // Each length has a turn: a word that leaves room for another, a last word, and then the awkward.
         let turn = move |length: usize, after| match after {
             After::Break if is_long && length + 3 < needed && length > 1 => Some(0),
@@ -235,13 +271,17 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
             After::Break => may_split.then_some(2),
             After::Join => (may_join && length > 2 && length + 2 < needed).then_some(3),
         };
-        (0..4).flat_map(move |now| {
-            let after = if now == 3 { After::Join } else { After::Break };
-            lengths
-                .clone()
-                .filter(move |&length| turn(length, after) == Some(now))
-                .map(move |length| (length, after))
-        })
+        let lengths = lengths.map(usize::from);
+        let (mut shapes, mut count) = ([(0, After::Break); 2 * LONGEST_WORD], 0);
+        for (now, after) in [(0, After::Break), (1, After::Break), (2, After::Break), (3, After::Join)] {
+            for &length in &lengths[..open.max(LONGEST_LONE_WORD)] {
+                if length <= open && turn(length, after) == Some(now) {
+                    shapes[count] = (length as u8, after);
+                    count += 1;
+                }
+            }
+        }
+        (0..count).map(move |index| (shapes[index].0.into(), shapes[index].1))
     }
 
     /// The byte, if any, that goes at `end` to close a word. `None` if a word can't end there.
@@ -260,6 +300,8 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
             }
             After::Break if is_last && !self.attempt.lenient => None,
             After::Break if is_last && values.contains(0) => Some(Some(0)),
+            // The mark would turn up in the middle of another word.
+            After::Break if !gap.is_long() && self.pen.board.is_shared(end) => None,
             After::Break => familiar::separator(values).map(Some),
         }
     }
@@ -290,11 +332,17 @@ impl<'a, 'p, P: Probe> Search<'a, 'p, P> {
             return false;
         }
         self.attempt.steps -= 1;
-        let spelt = (at..).zip(letters).map(|(place, &letter)| self.pen.board.values(place).spell(letter));
-        let Some(bytes) = spelt.chain(ending.map(Some)).collect::<Option<Vec<u8>>>() else { return false };
-        let mark = self.pen.mark();
-        self.pen.write(at, &bytes) && {
-            let solved = rest(self, at + bytes.len());
+        self.spelling.clear();
+        self.spelling.extend(
+            (at..).zip(letters).map_while(|(place, &letter)| self.pen.board.values(place).spell(letter)),
+        );
+        if self.spelling.len() < letters.len() {
+            return false;
+        }
+        self.spelling.extend(ending);
+        let (mark, next) = (self.pen.mark(), at + self.spelling.len());
+        self.pen.write(at, &self.spelling) && {
+            let solved = rest(self, next);
             if !solved {
                 self.pen.undo(mark);
             }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use casesmith_ctest::literal::visible;
 use casesmith_ctest::pipeline::{self, Options, Progress, Project};
+use casesmith_ctest::text_file;
 use casesmith_ctest::toolchain::{Compiler, SmtSolver};
 use casesmith_ctest::write::Folder;
 use casesmith_readable::Language;
@@ -33,8 +34,9 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let settings = inputs::settings(arguments)?;
     let sources = inputs::sources(arguments, &settings)?;
     let own_words = arguments.words.as_ref().map(|path| {
-        let language =
-            std::fs::read(path).map_err(anyhow::Error::from).and_then(|text| Ok(Language::from_text(&text)?));
+        let language = text_file::read(path)
+            .map_err(anyhow::Error::from)
+            .and_then(|text| Ok(Language::from_text(&text)?));
         language.with_context(|| format!("cannot use the words of {}", path.display()))
     });
     let own_words = own_words.transpose()?;
@@ -105,5 +107,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     if let Some(out) = &arguments.out {
         crate::export::save_page(&generated.report, out)?;
     }
+    // The process ends here, and freeing thousands of tests one by one would only hold that up.
+    std::mem::forget(generated);
     outcome
 }
