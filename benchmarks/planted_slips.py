@@ -73,7 +73,9 @@ def slips(source: str, name: str) -> Iterator[Slip]:
             yield "off by one", *span, OPPOSITES[text]
         elif text.isdigit() or text[0] == "'":
             yield from (("off by one", *span, f"({text} {sign} 1)") for sign in "+-")
-        elif text in names and not re.search(r"(int|long|unsigned|char|size_t|bool|double|node) \*?$", source[: span[0]]):
+        elif text in names and not re.search(
+            r"(int|long|unsigned|char|size_t|bool|double|node) \*?$", source[: span[0]]
+        ):
             yield from (("wrong variable", *span, other) for other in names if other != text)
 
 

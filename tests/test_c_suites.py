@@ -1,12 +1,16 @@
 """The suites that `c gen --out` writes, judged by real compilers, sanitizers and test frameworks."""
 
+import fcntl
 import os
 import re
+import resource
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
+from c_project import errors, results
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SOURCES = Path(__file__).with_name("c_suites")
@@ -245,6 +249,7 @@ def test_check_explains_a_wrong_call(write_suite, casesmith, tmp_path):
     write_suite(EXAMPLES / "text.c", options=["--function", "clamp"])
     assert "no C compiler `nothing`" in casesmith("c", "check", "out", "--cc", "nothing", status=2).stderr
     assert "cannot build" in casesmith("c", "check", "out", "--cc", "false", status=2).stderr
+    assert "give the folder" in casesmith("c", "check", "out/test_text.c", status=2).stderr
     (tmp_path / "text.c").unlink()
     assert "text.c is missing" in casesmith("c", "check", "out", status=2).stderr
     (tmp_path / "out/suite.json").write_text("{")
@@ -258,3 +263,130 @@ def test_check_names_the_test_that_hangs(write_suite, casesmith, tmp_path):
     (failed,) = (test for test in suite["tests"] if test["verdict"] == "failed")
     assert failed["function"] == "clamp"
     assert "time" in failed["output"]
+
+
+def test_a_changed_header_is_not_casesmiths_fault(casesmith, project, tmp_path):
+    header = project.write("é dir/limit.h", "#define LIMIT 3\n")
+    project.source('#include "limit.h"\nint limit(void) { return LIMIT; }')
+    casesmith("c", "gen", "lib.c", "--out", "out", "--", "-Ié dir")
+    edit(header, "3", "4")
+    (suite,) = casesmith("c", "check", "out", "--format", "json", status=1).json["suites"]
+    assert suite["blame"] == "source-changed"
+
+
+@pytest.mark.parametrize("framework", ["plain", "unity"])
+def test_the_users_macros_and_type_names_leave_the_tests_alone(project, tmp_path, need, unity, framework):
+    project.write("names.h", "#define what 1\n#define actual(x) x\n#define msg 2\n")
+    project.source("""
+        #include "names.h"
+        #define line 7
+        typedef struct { int size; } box;
+        box grown(const box *box) { return (__typeof__(*box)){box->size > line}; }
+        const char *label(int n) { return n == what ? "one" : "many"; }
+        #define label(n) label(n, msg)
+    """)
+    project.report("--out", "out", "--framework", framework)
+    flags = [f"-I{unity}", unity / "unity.c"] if framework == "unity" else []
+    assert_passes(need("gcc"), tmp_path / "out/test_lib.c", *flags)
+
+
+def test_every_klee_function_that_is_explored_is_replayed(project, tmp_path, clang):
+    project.source("""
+        #include <klee.h>
+        int main(void) {
+            int pick = klee_choose(3);
+            klee_prefer_cex(&pick, pick > 0);
+            klee_warning("picked");
+            return pick == 2 ? klee_get_value_i32(5) : 0;
+        }
+    """)
+    assert results(project.functions("-f", "main", "--out", "out")["main"]) == {0, 5}
+    assert_passes(clang, tmp_path / "out/test_lib.c", f"-I{tmp_path}/out")
+
+
+def test_strings_cut_from_a_block_of_the_calls_own_are_asserted_as_strings(project, tmp_path):
+    project.source("""
+        struct pair { char *key, *value; };
+        struct pair split(const char *line) {
+            struct pair pair = {strdup(line), NULL};
+            if ((pair.value = strchr(pair.key, '='))) *pair.value++ = 0;
+            return pair;
+        }
+    """)
+    project.report("--out", "out", "--args", '"key=value"')
+    text = (tmp_path / "out/test_lib.c").read_text()
+    assert 'CHECK_STR(result.key, "key");\n    CHECK_STR(result.value, "value");' in text
+    project.check()
+
+
+def test_a_leak_that_a_test_ignores_is_mentioned(casesmith, project):
+    project.source("int lose(void) { return malloc(8) != NULL; }")
+    assert "--leaks" in casesmith("c", "gen", "lib.c", "--out", "out").stderr
+    assert "leak check is off in 1 of" in casesmith("c", "check", "out").stderr
+
+
+def test_tidying_a_reproducer_keeps_its_error(project):
+    project.source(
+        "struct row { float *cells; };\nfloat at(struct row *row, size_t i) { return row->cells[i]; }"
+    )
+    function = project.functions(status=(0, 1))["at"]
+    assert "null-dereference" not in errors(function)
+    assert results(function)
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("kill -SEGV $$", "killed by SIGSEGV"),
+        ("exec sleep 600", "ran out of time"),
+        ("echo 'cc1: No space left on device' >&2; exit 1", "No space left"),
+    ],
+)
+def test_a_compiler_that_breaks_down_says_nothing_of_the_suite(casesmith, project, script, message):
+    project.source("int one(void) { return 1; }")
+    project.report("--out", "out")
+    compiler = project.write("broken", f"#!/bin/sh\n{script}\n")
+    compiler.chmod(0o755)
+    time = "0.1s" if "sleep" in script else "1m"
+    result = casesmith("c", "check", "out", "--cc", compiler, "--time", time, status=2)
+    assert message in result.stderr
+    assert "nothing is known of the suite" in result.stderr
+
+
+def test_check_names_the_test_that_crashes(casesmith, project, tmp_path):
+    project.source("int one(void) { return 1; }\nint two(void) { return 2; }")
+    project.report("--out", "out")
+    edit(tmp_path / "lib.c", "return 1;", "abort();")
+    (suite,) = casesmith("c", "check", "out", "--format", "json", status=1).json["suites"]
+    assert [test["verdict"] for test in suite["tests"]] == ["failed", "not-run"]
+    assert "SIGABRT" in suite["tests"][0]["output"]
+
+
+def test_a_full_disk_leaves_the_old_suite_and_prints_the_results(casesmith_path, project, tmp_path):
+    def fill_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    def contents():
+        return {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+
+    project.write("lib.c", "int length(const char *s) { int n = 0; while (s[n]) n++; return n; }")
+    project.report("--out", "out")
+    before = contents()
+    command = [casesmith_path, "c", "gen", "lib.c", "--args", "[120]", "--all-paths", "--out", "out"]
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=fill_disk, capture_output=True, text=True)
+    assert (done.returncode, "cannot write out/" in done.stderr) == (2, True), done.stderr
+    assert "120 tests" in done.stdout
+    assert contents() == before
+
+
+def test_a_folder_that_is_busy_or_unwritable_is_refused_before_any_work(project, tmp_path):
+    project.source("int one(void) { return 1; }")
+    # Not even root may write there.
+    assert "cannot write /proc" in project.refusal("lib.c", "--out", "/proc")
+    (tmp_path / "out").mkdir()
+    lock = os.open(tmp_path / "out", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    assert "another casesmith is writing to out" in project.refusal("lib.c", "--out", "out")
+    os.close(lock)
+    project.report("--out", "out")

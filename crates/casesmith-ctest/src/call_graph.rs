@@ -50,7 +50,7 @@ impl CallGraph {
         reach
     }
 
-    fn named_by(&self, symbol: Symbol) -> &[Symbol] {
+    pub fn named_by(&self, symbol: Symbol) -> &[Symbol] {
         match symbol {
             Symbol::Function(id) => &self.of_functions[id.index()],
             Symbol::Global(id) => &self.of_globals[id.index()],

@@ -58,6 +58,25 @@ pub fn character(byte: u8) -> String {
     }
 }
 
+/// A literal from [`string`], as adjacent ones that each fit a line.
+pub fn in_pieces(literal: &str) -> Vec<String> {
+    const WIDTH: usize = 72;
+    let mut rest = literal.get(1..literal.len().saturating_sub(1)).unwrap_or_default();
+    let mut pieces = Vec::new();
+    while rest.len() > WIDTH + 8 && rest.is_ascii() {
+        let bytes = rest.as_bytes();
+        let after_space = (WIDTH / 2..WIDTH).rfind(|&end| bytes[end - 1] == b' ');
+        let is_outside_escapes = |&end: &usize| {
+            (bytes[end] == b'\\' && bytes[end - 1] != b'\\') || !bytes[end - 3..end].contains(&b'\\')
+        };
+        let Some(end) = after_space.or_else(|| (WIDTH / 2..WIDTH).rfind(is_outside_escapes)) else { break };
+        pieces.push(format!("\"{}\"", &rest[..end]));
+        rest = &rest[end..];
+    }
+    pieces.push(format!("\"{rest}\""));
+    pieces
+}
+
 /// The items with commas between them, on as many lines as they need. Later lines start with `indent`.
 pub fn wrapped(items: &[String], indent: &str) -> String {
     const WIDTH: usize = 72;
@@ -112,6 +131,19 @@ mod tests {
     fn strings_survive_digits_quotes_and_trigraphs() {
         assert_eq!(string(b"\x01a\x01z\x001\0x"), r#""\001a\x01z\0001\0x""#);
         assert_eq!(string(b"???/\"\\\n"), r#""?\?\?/\"\\\n""#);
+    }
+
+    #[test]
+    fn a_long_string_is_never_cut_inside_an_escape() {
+        for bytes in [&b"\x01\\\"z"[..], b"two words ", b"\xffz", b"x"].map(|part| part.repeat(100)) {
+            let pieces = in_pieces(&string(&bytes));
+            let mut rest = &bytes[..];
+            for piece in &pieces {
+                let length = (1..=rest.len()).find(|&end| string(&rest[..end]) == *piece);
+                rest = &rest[length.unwrap_or_else(|| panic!("{piece}"))..];
+            }
+            assert!(rest.is_empty() && pieces.iter().all(|piece| piece.len() < 85), "{pieces:?}");
+        }
     }
 
     #[test]

@@ -53,6 +53,17 @@ pub fn rename(text: &str, names: &BTreeMap<String, String>) -> String {
     split(text).map(|token| names.get(token).map_or(token, String::as_str)).collect()
 }
 
+/// The name, or the first of `name_2`, `name_3` and so on that is free.
+pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut candidate = name.to_owned();
+    let mut number = 1;
+    while is_taken(&candidate) {
+        number += 1;
+        candidate = format!("{name}_{number}");
+    }
+    candidate
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -25,6 +25,16 @@ pub struct Script {
     pub leaves_state: bool,
 }
 
+impl Script {
+    /// The statement with which a test turns LeakSanitizer off.
+    pub const IGNORE_LEAKS: &str =
+        "ignores_leaks = 1; /* The call keeps or loses memory that the test can't free. */";
+
+    pub fn ignores_leaks(&self) -> bool {
+        self.clean_up.iter().any(|statement| statement == Self::IGNORE_LEAKS)
+    }
+}
+
 /// One assertion: a C expression and what it must be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {

@@ -84,7 +84,13 @@ impl fmt::Display for Value {
             Self::Float(value) => write!(out, "{value:?}"),
             Self::Double(value) => write!(out, "{value:?}"),
             Self::Text(bytes) => out.write_str(&literal::string(literal::without_trailing_nuls(bytes))),
-            Self::Array(items) => out.write_str(&list(items.iter().map(Self::to_string).collect())),
+            Self::Array(items) => {
+                // As in C, zeros at the end go without saying. A short list reads better whole.
+                let used =
+                    items.iter().rposition(|item| item.as_integer() != Some(0)).map_or(1, |last| last + 1);
+                let shown = if items.len() > used + 8 { &items[..used] } else { items };
+                out.write_str(&list(shown.iter().map(Self::to_string).collect()))
+            }
             Self::Struct(fields) => {
                 let fields = fields.iter().map(|field| format!(".{} = {}", field.name, field.value));
                 out.write_str(&list(fields.collect()))

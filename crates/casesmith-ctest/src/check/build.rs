@@ -3,17 +3,26 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
-use casesmith_process::{Finished, Limits};
+use casesmith_process::{End, Finished, Limits};
 use tempfile::TempDir;
 
 use super::{Error, Options, verdicts};
-use crate::write::manifest::Entry;
+use crate::write::manifest::{Entry, for_language};
+use crate::write::paths::is_c;
 use crate::write::{Framework, paths};
 
 pub const SANITIZERS: &str = "-fsanitize=address,undefined,float-cast-overflow";
-pub const BUILD_TIME: Duration = Duration::from_mins(10);
+
+/// What a compiler says when the trouble is its own or the machine's.
+const BREAKDOWNS: [&str; 6] = [
+    "No space left on device",
+    "Disk quota exceeded",
+    "internal compiler error",
+    "signal terminated program",
+    "failed due to signal",
+    "out of memory",
+];
 
 pub struct Builder<'a> {
     pub folder: PathBuf,
@@ -72,7 +81,7 @@ impl<'a> Builder<'a> {
         std::fs::write(&source, "int main(void) { return 0; }\n").map_err(Error::Scratch)?;
         let mut command = command(compiler);
         command.args(flags).arg(source).arg("-o").arg(program.path()).current_dir(program.scratch.path());
-        if let Err(output) = compile(&mut command)? {
+        if let Err(output) = self.compile(&mut command)? {
             return Ok(Err(output));
         }
         let run = self.run(&program, &[])?;
@@ -82,8 +91,7 @@ impl<'a> Builder<'a> {
     /// The coverage format changes with the compiler's version, so the reader must be its own.
     fn find_gcov(&self) -> Result<Option<Vec<OsString>>, Error> {
         let ask = |flag: &str| -> Result<String, Error> {
-            let finished =
-                casesmith_process::run(command(self.compiler()).arg(flag), b"", &Limits::time(BUILD_TIME))?;
+            let finished = casesmith_process::run(command(self.compiler()).arg(flag), b"", &self.limits())?;
             Ok(String::from_utf8_lossy(&finished.stdout).trim().to_owned())
         };
         let version = ask("-dumpversion")?;
@@ -160,7 +168,7 @@ impl<'a> Builder<'a> {
                 .args(for_language(&flags, file))
                 .args(["-O0", "-g", "-w", "-ffp-contract=off", "-I"])
                 .arg(&self.folder);
-            if let Err(output) = compile(command.arg("-c").arg(relative).arg("-o").arg(&object))? {
+            if let Err(output) = self.compile(command.arg("-c").arg(relative).arg("-o").arg(&object))? {
                 return Ok(Err(output));
             }
             program.objects.push(object);
@@ -175,7 +183,26 @@ impl<'a> Builder<'a> {
             .args(flags.iter().filter(for_linker))
             .args(["-lm", "-o"])
             .arg(program.path());
-        Ok(compile(&mut command)?.map(|()| program))
+        Ok(self.compile(&mut command)?.map(|()| program))
+    }
+
+    /// For the compiler and its tools.
+    pub fn limits(&self) -> Limits {
+        Limits::time(self.options.time.saturating_mul(10))
+    }
+
+    /// The inner error is the compiler's verdict on the code.
+    fn compile(&self, command: &mut Command) -> Result<Result<(), String>, Error> {
+        let Finished { end, stderr, .. } = casesmith_process::run(command, b"", &self.limits())?;
+        let output = verdicts::excerpt(&format!("the compiler {end}\n{stderr}"));
+        match end {
+            End::Exited(0) => Ok(Ok(())),
+            End::Exited(_) if !BREAKDOWNS.iter().any(|sign| stderr.contains(sign)) => Ok(Err(output)),
+            _ => Err(Error::CompilerFailed {
+                compiler: format!("`{}`", command.get_program().display()),
+                output,
+            }),
+        }
     }
 
     /// Runs it in its own folder, under a tool such as Valgrind if one is given.
@@ -198,24 +225,6 @@ pub fn command(words: &[OsString]) -> Command {
     let mut command = Command::new(words.first().map_or(OsStr::new("cc"), OsString::as_os_str));
     command.args(words.iter().skip(1)).env("LC_ALL", "C");
     command
-}
-
-fn compile(command: &mut Command) -> Result<Result<(), String>, Error> {
-    let finished = casesmith_process::run(command, b"", &Limits::time(BUILD_TIME))?;
-    let complaint = || verdicts::excerpt(&format!("the compiler {}\n{}", finished.end, finished.stderr));
-    Ok(if finished.end.is_success() { Ok(()) } else { Err(complaint()) })
-}
-
-fn is_c(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "c")
-}
-
-/// The flags that suit the file's language: C++ has standards of its own.
-pub fn for_language<'a>(flags: &'a [String], file: &Path) -> impl Iterator<Item = &'a String> + use<'a> {
-    let is_c = is_c(file);
-    flags.iter().filter(move |flag| {
-        is_c || !(flag.starts_with("-std=") || matches!(flag.as_str(), "-ansi" | "-ffreestanding"))
-    })
 }
 
 /// `g++` for `gcc`, `clang++-19` for `clang-19`, and so on.

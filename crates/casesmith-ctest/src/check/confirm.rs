@@ -1,6 +1,5 @@
 //! Runs a reproducer under a tool that can see its kind of error.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use casesmith_process::Finished;
@@ -8,6 +7,7 @@ use serde::Serialize;
 
 use super::build::{Builder, SANITIZERS};
 use super::{Blame, Error, verdicts};
+use crate::toolchain::installed_clang;
 use crate::write::manifest::{Entry, Reproducer};
 use crate::write::paths;
 
@@ -118,7 +118,7 @@ fn look(
     // gcc folds some arithmetic away before its sanitizer sees it, and has no MemorySanitizer.
     let second_opinion =
         plan.iter().map(|step| step.0).find(|tool| matches!(tool, Tool::Sanitizers | Tool::MemorySanitizer));
-    plan.extend(second_opinion.zip(find_clang()).map(|(tool, clang)| (tool, vec![clang])));
+    plan.extend(second_opinion.zip(installed_clang()).map(|(tool, clang)| (tool, vec![clang.into()])));
     plan.push((Tool::Nothing, builder.compiler().to_vec()));
     for (tool, compiler) in plan {
         let (flags, runner): (&[&str], &[&str]) = match tool {
@@ -179,10 +179,4 @@ fn evidence(run: &Finished, kind: &str) -> Option<String> {
         .filter_map(|mark| line.find(mark))
         .min();
     Some(line[..end.unwrap_or(line.len())].trim().to_owned())
-}
-
-fn find_clang() -> Option<OsString> {
-    let names =
-        ["clang".to_owned()].into_iter().chain((15..30).rev().map(|version| format!("clang-{version}")));
-    names.into_iter().find_map(|name| which::which(name).ok()).map(PathBuf::into_os_string)
 }

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use casesmith_process::Limits;
 use serde::Serialize;
 
-use super::build::{self, BUILD_TIME, Builder, Program};
+use super::build::{self, Builder, Program};
 use crate::write::manifest::Entry;
 use crate::write::paths;
 
@@ -62,20 +61,15 @@ pub fn measure(builder: &Builder, entry: &Entry, program: &Program) -> Result<Co
     let directory = builder.directory(entry);
     let mut command = build::command(gcov);
     command.args(["-b", "-c", "-t"]).args(&program.objects).current_dir(&directory);
-    let finished = casesmith_process::run(&mut command, b"", &Limits::time(BUILD_TIME))
-        .map_err(|error| error.to_string())?;
+    let finished =
+        casesmith_process::run(&mut command, b"", &builder.limits()).map_err(|error| error.to_string())?;
     if !finished.end.is_success() {
         return Err(format!("gcov {}: {}", finished.end, finished.stderr.trim()));
     }
     let mut counts = Counts::parse(&String::from_utf8_lossy(&finished.stdout), &directory);
-    let is_source = |file: &Path| {
-        entry.included.keys().any(|source| paths::resolved(&builder.folder.join(source)) == file)
-    };
-    let is_ours = |file: &Path| entry.test_files.iter().any(|test| builder.folder.join(test) == file);
-    let is_systems = |file: &Path| file.starts_with("/usr") || file.iter().any(|part| part == "gtest");
-    counts
-        .0
-        .retain(|file, lines| !lines.is_empty() && (is_source(file) || !(is_ours(file) || is_systems(file))));
+    let users: Vec<_> =
+        entry.included.keys().map(|file| paths::resolved(&builder.folder.join(file))).collect();
+    counts.0.retain(|file, lines| !lines.is_empty() && users.contains(file));
     if counts.0.is_empty() { Err(format!("gcov gave none: {}", finished.stderr.trim())) } else { Ok(counts) }
 }
 

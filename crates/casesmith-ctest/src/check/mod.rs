@@ -12,12 +12,12 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub(crate) use self::build::for_language;
 use self::build::{Builder, SANITIZERS};
 pub use self::confirm::{Confirmation, ErrorCheck};
 use self::coverage::Counts;
 pub use self::coverage::{Count, FileCoverage, FunctionCoverage};
 pub use self::verdicts::{Blame, TestResult, Verdict};
+use crate::case::Script;
 use crate::write::manifest::{self, Entry, Manifest, fingerprint};
 
 pub struct Options {
@@ -27,7 +27,7 @@ pub struct Options {
     pub unity: Option<PathBuf>,
     /// Given to every build, after the flags that the suite was written with.
     pub flags: Vec<String>,
-    /// The longest that one program may run.
+    /// The longest that one program may run. A build may take ten times as long.
     pub time: Duration,
 }
 
@@ -58,6 +58,8 @@ pub struct SuiteCheck {
 pub enum Error {
     #[error("{folder} holds no suite; write one with `casesmith c gen FILE --out {folder}`", folder = .0.display())]
     NoSuite(PathBuf),
+    #[error("{} is a file; give the folder that `casesmith c gen --out` wrote", .0.display())]
+    NotAFolder(PathBuf),
     #[error("{} is missing; write the suite again with `casesmith c gen`", .0.display())]
     Missing(PathBuf),
     #[error("the suite uses Unity; name the folder that holds unity.c and unity.h with --unity or UNITY_DIR")]
@@ -66,9 +68,15 @@ pub enum Error {
         "the suite uses GoogleTest, which {compiler} cannot find; install it, such as with `apt install libgtest-dev`"
     )]
     NoGoogleTest { compiler: String },
-    #[error("{compiler} cannot build a program; name another with --cc\n{output}")]
+    #[error(
+        "{compiler} cannot build a program; install gcc or clang, or name a compiler with --cc\n{output}"
+    )]
     BrokenCompiler { compiler: String, output: String },
-    #[error("cannot make a temporary folder: {0}")]
+    #[error(
+        "{compiler} failed, so nothing is known of the suite; try again, or name another with --cc\n{output}"
+    )]
+    CompilerFailed { compiler: String, output: String },
+    #[error("cannot write a temporary file: {0}; make room, or name another folder in TMPDIR")]
     Scratch(std::io::Error),
     #[error(transparent)]
     Manifest(#[from] manifest::Error),
@@ -94,9 +102,12 @@ pub fn compiler_named(command: &str) -> Option<Vec<OsString>> {
 
 /// Checks the suite in a folder, on the current rayon pool. It writes nothing into the folder.
 pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
+    if folder.is_file() {
+        return Err(Error::NotAFolder(folder.to_owned()));
+    }
     let manifest = Manifest::read(folder)?.ok_or_else(|| Error::NoSuite(folder.to_owned()))?;
     for entry in &manifest.suites {
-        let files = entry.files().map(Path::new).chain(entry.included.keys().map(PathBuf::as_path));
+        let files = entry.files().map(Path::new).chain([entry.source.as_path()]);
         if let Some(missing) = files.map(|file| folder.join(file)).find(|file| !file.is_file()) {
             return Err(Error::Missing(missing));
         }
@@ -127,6 +138,13 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
             Err(why) => report.notes.push(format!("no coverage for {}: {why}", suite.file)),
         }
         report.suites.push(suite);
+    }
+    for file in with_tests.iter().flat_map(|entry| &entry.test_files) {
+        let text = std::fs::read(folder.join(file)).unwrap_or_default();
+        let count = String::from_utf8_lossy(&text).matches(Script::IGNORE_LEAKS).count();
+        report.notes.extend((count > 0).then(|| {
+            format!("the leak check is off in {count} of the tests of {file}; `c gen --leaks` reports what the code loses")
+        }));
     }
     report.coverage = counts.by_file();
     if !builder.has_sanitizers {

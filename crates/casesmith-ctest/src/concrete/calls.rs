@@ -1,7 +1,7 @@
 //! The calls of a test, and the clean-up after them.
 
 use casesmith_llvm::{CType, CTypeId};
-use casesmith_symex::{Callee, Input, ObjectId, ObjectKind, Role};
+use casesmith_symex::{Callee, Input, InputId, ObjectId, ObjectKind, Role};
 
 use super::findings::Reached;
 use super::inputs::Declarations;
@@ -91,7 +91,10 @@ impl<'a> Scene<'a> {
                 }
                 Input::Callback(callback) => return Some(Value::Reference(self.callback_name(callback))),
                 Input::ByValue(object) => self.declared(memory, self.path.input(object))?,
-                Input::Result(step) => self.result(step, memory)?,
+                Input::Result(step) => match self.text_of_stream(step) {
+                    Some(text) => self.declared(memory, self.path.input(text))?,
+                    None => self.result(step, memory)?,
+                },
                 Input::Stored { object, offset } => {
                     let object = self.path.before.object(self.path.input(object))?;
                     Place { offset, ..Place::whole(memory, object, None, ty) }
@@ -107,6 +110,19 @@ impl<'a> Scene<'a> {
             Named::new(name, value(argument, *ty).unwrap_or(Value::Undefined))
         });
         named.collect()
+    }
+
+    /// What the set-up wrote into a `FILE` that a step opened, which is all that a reader wants to know of it.
+    fn text_of_stream(&self, step: usize) -> Option<InputId> {
+        let mut set_up = self.plan.harness.steps.iter().take(self.test);
+        set_up.find_map(|call| match (&call.callee, &call.arguments[..]) {
+            (Callee::Library(name), [Input::Pointer { object, .. }, .., Input::Result(stream)])
+                if *stream == step && matches!(name.as_str(), "fputs" | "fwrite") =>
+            {
+                Some(*object)
+            }
+            _ => None,
+        })
     }
 
     /// The declaration of the variable that takes a step's result.

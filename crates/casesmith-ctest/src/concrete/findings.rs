@@ -142,6 +142,9 @@ impl<'s, 'a> Walk<'s, 'a> {
         if let Some(function) = function {
             return self.note(format!("{name} == {function}"), Expected::Bool(true), is_new);
         }
+        if let Some(text) = self.another_string_in_block(pointer.memory, id, offset, pointee) {
+            return self.note(name, Expected::String(text), is_new);
+        }
         if let Some(target) = self.known_address(pointer.memory, id, offset, pointee) {
             return self.note(name, Expected::Pointer(target), is_new);
         }
@@ -196,6 +199,37 @@ impl<'s, 'a> Walk<'s, 'a> {
             let is_new = is_result || self.scene.has_changed(header);
             self.note(syntax::plus(name, -(text.offset as i64)), Expected::Bytes(bytes), is_new);
         }
+    }
+
+    /// Where the call has cut a block of its own into strings, those are the result, and the layout is private.
+    fn another_string_in_block(
+        &mut self,
+        memory: &'a Memory,
+        id: ObjectId,
+        offset: i64,
+        pointee: CTypeId,
+    ) -> Option<Vec<u8>> {
+        let scene = self.scene;
+        let is_made = memory.object(id)?.kind == ObjectKind::Heap && scene.path.before.object(id).is_none();
+        let first = self
+            .reached
+            .iter()
+            .find(|earlier| earlier.id == id)
+            .filter(|_| is_made && scene.is_plain_char(pointee))?;
+        let text = scene.string_at(scene.pointed_at(memory, id, offset, pointee)?)?;
+        let whole = self
+            .findings
+            .iter_mut()
+            .map(|finding| &mut finding.check)
+            .filter(|check| check.actual == first.pointer);
+        for check in whole.filter(|_| first.place.is_some_and(|place| scene.is_plain_char(place.ty))) {
+            if let Expected::Bytes(bytes) = &check.expected
+                && bytes.contains(&0)
+            {
+                check.expected = Expected::String(literal::until_nul(bytes).to_vec());
+            }
+        }
+        Some(text)
     }
 
     /// The address by way of a variable, or of a pointer that an earlier assertion has examined.

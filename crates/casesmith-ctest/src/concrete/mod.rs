@@ -127,9 +127,7 @@ impl Scene<'_> {
             let (frees, lost) = self.frees(&walk.reached, &replies.blocks);
             clean_up.extend(frees);
             leaks = lost > 0 && !is_leak;
-            clean_up.extend(leaks.then(|| {
-                "ignores_leaks = 1; /* The call keeps or loses memory that the test can't free. */".to_owned()
-            }));
+            clean_up.extend(leaks.then(|| Script::IGNORE_LEAKS.to_owned()));
         }
         let mut symbolic: Vec<String> = Vec::new();
         for object in &path.symbolics {

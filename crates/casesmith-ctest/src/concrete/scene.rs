@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::inputs::Variable;
 use super::place::Place;
 use crate::plan::{Form, Plan};
-use crate::write::paths;
+use crate::tokens;
 
 /// What the tests of one function have in common.
 pub struct Context<'a> {
@@ -35,7 +35,11 @@ impl<'a> Context<'a> {
 
     /// A name for a local that hides nothing.
     pub fn unused(&self, name: &str, locals: &[&str]) -> String {
-        paths::unused(name, |name| self.reserved.contains(name) || locals.contains(&name))
+        tokens::unused(name, |name| self.is_taken(name, locals))
+    }
+
+    fn is_taken(&self, name: &str, locals: &[&str]) -> bool {
+        self.reserved.contains(name) || locals.contains(&name)
     }
 
     /// Whether a test can write the global's name and mean it.
@@ -97,7 +101,17 @@ impl<'a> Scene<'a> {
     pub fn unused(&self, name: &str) -> String {
         let locals: Vec<&str> =
             self.inputs.iter().map(|input| &input.name).chain(&self.results).map(String::as_str).collect();
-        self.context.unused(name, &locals)
+        tokens::unused(name, |name| self.context.is_taken(name, &locals) || self.is_type_name(name))
+    }
+
+    /// A parameter may be named as its type is, but a local of that name would hide the type from the next.
+    fn is_type_name(&self, name: &str) -> bool {
+        let elements = self.plan.objects.iter().map(|object| object.element);
+        let declared = elements.chain(self.plan.steps.iter().map(|step| step.returns));
+        let pointees =
+            declared.flat_map(|ty| std::iter::successors(Some(ty), |&ty| self.types.pointee(ty)).take(4));
+        let mut layers = pointees.flat_map(|ty| self.types.layers(ty));
+        layers.any(|ty| matches!(&self.types[ty], CType::Typedef { name: known, .. } if known == name))
     }
 
     fn follow(&mut self, input: &Input) {

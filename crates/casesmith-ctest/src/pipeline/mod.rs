@@ -213,22 +213,13 @@ fn notes(project: &Project, results: &[Finished]) -> Vec<String> {
 impl Generated {
     /// Writes the tests, the reproducers and the report.
     pub fn write(&self, project: &Project, folder: Folder, framework: Framework) -> Result<Written, Error> {
-        let sources: Vec<_> = project
-            .sources
-            .iter()
-            .map(|source| write::Source { path: source.path.clone(), flags: source.flags.clone() })
-            .collect();
         let functions: Vec<_> = self.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
-        let clang: Vec<_> = [project.compiler.program.clone().into()]
-            .into_iter()
-            .chain(project.compiler.arguments.iter().cloned())
-            .collect();
         let suite = write::Suite {
             module: project.module(),
-            sources: &sources,
+            sources: &project.sources,
             functions: &functions,
             framework,
-            clang: &clang,
+            clang: &project.compiler,
         };
 
         let report = serde_json::to_string_pretty(&self.report)? + "\n";

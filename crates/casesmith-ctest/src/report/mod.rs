@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+pub use crate::case::Fault;
+
 pub const FILE_NAME: &str = "report.json";
 
 /// Fields may be added within a version. None is removed or changes its meaning.
@@ -59,7 +61,7 @@ pub struct TestReport {
     pub name: String,
     /// In the paper's notation: `("house", "red") => "red"`.
     pub text: String,
-    pub error: Option<ErrorReport>,
+    pub error: Option<Fault>,
     /// The fields above, with `inputs`, `returns`, `changed` and the other concrete values.
     pub json: Box<RawValue>,
 }
@@ -72,7 +74,7 @@ impl TryFrom<Box<RawValue>> for TestReport {
         struct Fields {
             name: String,
             text: String,
-            error: Option<ErrorReport>,
+            error: Option<Fault>,
         }
         let Fields { name, text, error } = serde_json::from_str(json.get())?;
         Ok(Self { name, text, error, json })
@@ -89,23 +91,6 @@ impl PartialEq for TestReport {
     fn eq(&self, other: &Self) -> bool {
         self.json.get() == other.json.get()
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ErrorReport {
-    pub kind: String,
-    pub file: String,
-    pub line: u32,
-    pub message: String,
-    /// Innermost first.
-    pub stack: Vec<FrameReport>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FrameReport {
-    pub function: String,
-    pub file: String,
-    pub line: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,7 +167,7 @@ impl Report {
     }
 
     /// Each distinct error, with the first function and test that provoke it.
-    pub fn errors(&self) -> Vec<(&FunctionReport, &TestReport, &ErrorReport)> {
+    pub fn errors(&self) -> Vec<(&FunctionReport, &TestReport, &Fault)> {
         let mut first = BTreeMap::new();
         for function in &self.functions {
             for (test, error) in function.tests.iter().filter_map(|test| Some((test, test.error.as_ref()?))) {

@@ -2,6 +2,7 @@
 
 use super::stubs::Stubs;
 use crate::case::{Case, Check, Expected};
+use crate::{literal, tokens};
 
 /// The paragraphs of a test: inputs, call, assertions, clean-up.
 pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(&Check) -> Vec<String>) -> String {
@@ -40,11 +41,9 @@ pub fn reproducer(case: &Case, stubs: &Stubs) -> String {
 
 fn arrangement(case: &Case, stubs: &Stubs) -> Vec<String> {
     let script = &case.script;
-    let symbolic = script
-        .symbolic
-        .iter()
-        .enumerate()
-        .map(|(index, name)| format!("symbolic_values[{index}] = &{name};"));
+    let addresses: Vec<String> = script.symbolic.iter().map(|name| format!("&{name}")).collect();
+    let symbolic = (!addresses.is_empty())
+        .then(|| format!("symbolic_values = (const void *[]){{{}}};", literal::wrapped(&addresses, "    ")));
     let failing = case.failed_allocations.iter().map(|index| format!("allocation_to_fail = {index};"));
     let mut statements = script.inputs.clone();
     statements.extend(stubs.replies(case).into_iter().chain(symbolic));
@@ -57,7 +56,7 @@ fn indented(paragraphs: &[Vec<String>]) -> String {
         let lines: Vec<String> = statements
             .iter()
             .flat_map(|text| text.lines())
-            .map(|line| ["    ", line, "\n"].concat())
+            .map(|line| ["    ", &with_long_strings_broken(line), "\n"].concat())
             .collect();
         lines.concat()
     };
@@ -67,6 +66,13 @@ fn indented(paragraphs: &[Vec<String>]) -> String {
         .map(paragraph)
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn with_long_strings_broken(line: &str) -> String {
+    let broken = |token: &str| {
+        if token.starts_with('"') { literal::in_pieces(token).join("\n        ") } else { token.to_owned() }
+    };
+    tokens::split(line).map(broken).collect()
 }
 
 /// Whether the test must run in a process of its own.

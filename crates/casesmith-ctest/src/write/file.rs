@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::inclusion::Inclusion;
 use super::stubs::Stubs;
 use super::warnings::{self, Warnings};
-use super::{assertions, body, libc, paths, support};
+use super::{assertions, body, libc, support};
 use crate::case::{Case, Check, Fault};
 use crate::{literal, tokens};
 
@@ -50,7 +50,7 @@ impl Layout<'_> {
 impl TestFile<'_> {
     /// The name of the C function that holds a test.
     pub fn c_name(&self, test: &Test) -> String {
-        paths::unused(&format!("test_{}", test.case.name), |name| self.inclusion.taken.contains(name))
+        tokens::unused(&format!("test_{}", test.case.name), |name| self.inclusion.taken.contains(name))
     }
 
     /// The suite and the name of a GoogleTest test.
@@ -75,10 +75,6 @@ impl TestFile<'_> {
 
     pub fn needs_math_library(&self) -> bool {
         self.inclusion.undefined.iter().any(|name| libc::is_math(name))
-    }
-
-    pub fn is_klee_driver(&self) -> bool {
-        self.inclusion.undefined.iter().any(|name| name.starts_with("klee_"))
     }
 
     fn is_isolated(&self) -> bool {
@@ -230,14 +226,18 @@ impl TestFile<'_> {
         let rename = |text: &String| tokens::rename(text, &inclusion.helper_names);
         let stubs: Vec<String> =
             self.stubs.definitions(&|name| inclusion.undefined.contains(name)).iter().map(rename).collect();
-        let libraries = [&[support::COMMON], libraries].concat();
+        let libraries = [&[support::COMMON, support::KLEE], libraries].concat();
         let used = [stubs.concat(), code.concat()].concat();
-        let helpers = support::needed_by(&used, &libraries, &inclusion.helper_names);
+        let klee = inclusion.undefined.iter().filter(|name| name.starts_with("klee_"));
+        let wanted = klee.chain([&used]).map(String::as_str).collect::<Vec<_>>().join(" ");
+        let helpers = support::needed_by(&wanted, &libraries, &inclusion.helper_names);
 
         // In C++ the headers come first, so no macro touches them.
         let mut declarations =
             [if is_cpp { &[][..] } else { &inclusion.prototypes }, &inclusion.declarations].concat();
-        let mut headers = support::headers(&[declarations.concat(), helpers.concat(), used].concat());
+        let ours = [declarations.concat(), helpers.concat(), used].concat();
+        let undefs = self.macros_in_the_way(&ours, is_cpp || !after_sources.is_empty());
+        let mut headers = support::headers(&ours);
         let lacks_true = headers.contains(&"stdbool.h")
             && inclusion.has_own_booleans()
             && !inclusion.taken.contains("true");
@@ -245,14 +245,27 @@ impl TestFile<'_> {
         let headers =
             headers.iter().map(|header| format!("#include <{header}>")).chain(after_sources).collect();
 
-        declarations.extend((lacks_true && !is_cpp).then(|| "enum { false, true };".to_owned()));
+        declarations.extend(
+            (lacks_true && !is_cpp).then(|| "#ifndef true\nenum { false, true };\n#endif".to_owned()),
+        );
 
         let lines = |lines: Vec<String>| lines.iter().map(|line| [line, "\n"].concat()).collect::<String>();
         let quiet = warnings::pragmas(&self.warnings.in_tests);
-        let top = [before_sources, self.sources(is_cpp), headers, quiet, declarations].map(lines);
+        let top = [before_sources, [self.sources(is_cpp), undefs].concat(), headers, quiet, declarations]
+            .map(lines);
         let sections =
             top.into_iter().chain(helpers).chain(stubs).chain(code).filter(|section| !section.is_empty());
         comment + &sections.collect::<Vec<_>>().join("\n")
+    }
+
+    /// An `#undef` for each of the user's macros that would change our code, or perhaps a framework's.
+    fn macros_in_the_way(&self, code: &str, has_framework: bool) -> Vec<String> {
+        let is_in_the_way = |(name, takes_arguments): &(&String, &bool)| {
+            let looks_like_a_variable = !**takes_arguments && name.chars().all(|next| !next.is_uppercase());
+            !support::is_systems_macro(name)
+                && (tokens::mentions(code, name) || (has_framework && looks_like_a_variable))
+        };
+        self.inclusion.macros.iter().filter(is_in_the_way).map(|(name, _)| format!("#undef {name}")).collect()
     }
 
     fn sources(&self, is_cpp: bool) -> Vec<String> {

@@ -22,8 +22,7 @@ pub struct Folder {
 pub struct Written {
     pub test_files: Vec<PathBuf>,
     pub reproducers: Vec<PathBuf>,
-    /// Files of an earlier run that no longer apply, and stay because the user has edited them.
-    pub kept: Vec<PathBuf>,
+    pub warnings: Vec<String>,
 }
 
 impl Folder {
@@ -87,11 +86,17 @@ impl Folder {
             .map_err(|cause| Error::Write { path: self.path.join(manifest::FILE_NAME), cause })?;
         self.replace_all(files.into_iter().chain([(manifest::FILE_NAME, json.as_str())]))?;
 
-        let mut written = Written::default();
+        let warnings = outputs.iter().flat_map(|output| output.warnings.clone()).collect();
+        let mut written = Written { warnings, ..Written::default() };
         for name in stale {
-            if self.may_replace(name, None).is_err() || fs::remove_file(self.path.join(name)).is_err() {
-                written.kept.extend(Some(self.path.join(name)).filter(|path| path.exists()));
-            }
+            let path = self.path.join(name);
+            let why = match self.may_replace(name, None).map(|()| fs::remove_file(&path)) {
+                Err(Error::Edited(_)) => "it has been edited".to_owned(),
+                Err(error) => error.to_string(),
+                Ok(Err(cause)) if cause.kind() != io::ErrorKind::NotFound => cause.to_string(),
+                Ok(_) => continue,
+            };
+            written.warnings.push(format!("{} no longer applies, but stays: {why}", path.display()));
         }
         // It goes only if it is empty.
         let _ = fs::remove_dir(self.path.join("errors"));

@@ -4,15 +4,19 @@
 //! one scope with the tests' and the C library's, so macros rename whatever would clash.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use casesmith_llvm::{Module, Symbol};
+use rayon::prelude::*;
 
+use super::headers::Headers;
 use super::links::{self, Links};
 use super::outline::Outline;
 use super::stubs::Stubs;
 use super::{Error, Source, libc, paths, support};
+use crate::call_graph::CallGraph;
 use crate::literal;
+use crate::toolchain::Compiler;
 
 /// What is known of all the sources, whichever file includes them.
 pub struct Sources<'a> {
@@ -20,25 +24,35 @@ pub struct Sources<'a> {
     pub files: &'a [Source],
     /// For each, a name that no other has: the file's stem, as a rule.
     pub stems: Vec<String>,
+    pub headers: Vec<Headers>,
+    graph: CallGraph,
     outlines: Vec<Outline>,
-    headers: Vec<Outline>,
+    header_outlines: BTreeMap<PathBuf, Outline>,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(module: &'a Module, files: &'a [Source]) -> Self {
+    pub fn new(module: &'a Module, files: &'a [Source], clang: &Compiler) -> Self {
         let paths: Vec<_> = files.iter().map(|file| paths::resolved(&file.path)).collect();
-        let is_users_header = |path: &&std::path::PathBuf| {
-            !paths.contains(&paths::resolved(path))
-                && !path.starts_with("/usr")
-                && !path.iter().any(|part| part == "ziglang")
-        };
+        let headers: Vec<_> = files.par_iter().map(|file| Headers::of(file, clang)).collect();
+        let distinct: BTreeSet<&PathBuf> = headers.iter().flat_map(|headers| &headers.found).collect();
+        let header_outlines =
+            distinct.into_iter().map(|path| (path.clone(), Outline::of_file(path))).collect();
         Self {
             module,
             files,
             stems: paths::stems(&paths),
+            headers,
+            graph: CallGraph::of(module),
             outlines: paths.iter().map(|path| Outline::of_file(path)).collect(),
-            headers: module.files.iter().filter(is_users_header).map(|path| Outline::of_file(path)).collect(),
+            header_outlines,
         }
+    }
+
+    /// Those of the units and of their headers.
+    fn outlines_of(&self, units: &[usize]) -> Vec<&Outline> {
+        let headers: BTreeSet<_> = units.iter().flat_map(|&unit| &self.headers[unit].found).collect();
+        let headers = headers.into_iter().map(|path| &self.header_outlines[path]);
+        units.iter().map(|&unit| &self.outlines[unit]).chain(headers).collect()
     }
 
     /// The functions and variables that a unit defines, each with the file that holds its definition.
@@ -76,6 +90,10 @@ pub struct Inclusion {
     /// The names that the sources use at file scope.
     pub taken: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
+    /// The macros that the sources and their headers leave behind, each with whether it takes arguments.
+    pub macros: BTreeMap<String, bool>,
+    /// The name of KLEE's header, if the folder must provide it.
+    pub klee_header: Option<String>,
 }
 
 impl Inclusion {
@@ -88,7 +106,7 @@ impl Inclusion {
         folder: &Path,
     ) -> Result<Self, Error> {
         let module = sources.module;
-        let links = Links::from(module, others.iter().copied().chain([unit]));
+        let links = Links::from(module, &sources.graph, others.iter().copied().chain([unit]));
         let mut inclusion = Self { units: links.units.iter().copied().collect(), ..Self::default() };
         inclusion.units.sort_by_key(|&other| (!sources.outlines[other].sets_features(), other != unit));
         inclusion.undefined =
@@ -110,9 +128,12 @@ impl Inclusion {
                 .includes
                 .push(format!("#include \"{}\"", paths::for_include(folder, &sources.files[other].path)?));
             inclusion.includes.extend(renames.keys().map(|name| format!("#undef {name}")));
-            macros.extend(outline.macros.iter().cloned());
+            macros.extend(outline.macros.keys().cloned());
         }
-        inclusion.end_renames(&shared, &macros, stubs);
+        let outlines = sources.outlines_of(&inclusion.units);
+        inclusion.macros = outlines.iter().flat_map(|outline| outline.macros.clone()).collect();
+        inclusion.end_renames(&shared, stubs);
+        inclusion.klee_header = inclusion.units.iter().find_map(|&unit| sources.headers[unit].klee.clone());
         inclusion.define_missing(sources, &links, stubs);
         inclusion.avoid_users_names(sources);
         Ok(inclusion)
@@ -152,16 +173,19 @@ impl Inclusion {
     }
 
     /// Gives the names in the test file's own headers back to the C library.
-    fn end_renames(&mut self, renames: &BTreeMap<String, String>, macros: &BTreeSet<String>, stubs: &Stubs) {
+    fn end_renames(&mut self, renames: &BTreeMap<String, String>, stubs: &Stubs) {
         let is_allocator = |name: &str| {
             stubs.fails_allocations && self.undefined.contains(name) && libc::prototype(name).is_some()
         };
-        for name in
-            renames.keys().chain(macros).filter(|name| libc::is_in_test_headers(name) || is_allocator(name))
-        {
+        let names: BTreeSet<&String> = renames.keys().chain(self.macros.keys()).collect();
+        let is_taken_back = |name: &&String| {
+            (libc::is_in_test_headers(name) && !support::is_systems_macro(name)) || is_allocator(name)
+        };
+        for name in names.into_iter().filter(is_taken_back) {
             self.includes.push(format!("#undef {name}"));
             self.prototypes.extend(libc::prototype(name).map(|prototype| prototype + ";"));
         }
+        self.macros.retain(|name, _| !renames.contains_key(name) && !libc::is_in_test_headers(name));
     }
 
     /// Lets the file link, although the sources use names that they don't define.
@@ -189,7 +213,7 @@ impl Inclusion {
                 );
             }
         }
-        let outlines = self.units.iter().map(|&unit| &sources.outlines[unit]).chain(&sources.headers);
+        let outlines = sources.outlines_of(&self.units).into_iter();
         let defined: BTreeSet<&str> =
             self.units.iter().flat_map(|&unit| sources.symbols_of(unit)).map(|symbol| symbol.0).collect();
         for name in outlines
@@ -202,9 +226,9 @@ impl Inclusion {
     }
 
     fn avoid_users_names(&mut self, sources: &Sources) {
-        let outlines = self.units.iter().map(|&unit| &sources.outlines[unit]).chain(&sources.headers);
+        let outlines = sources.outlines_of(&self.units).into_iter();
         self.taken =
-            outlines.flat_map(|outline| outline.macros.iter().chain(&outline.types)).cloned().collect();
+            outlines.flat_map(|outline| outline.macros.keys().chain(&outline.types)).cloned().collect();
         self.taken.extend(
             links::symbols(sources.module).map(|symbol| links::name(sources.module, symbol).to_owned()),
         );

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Framework, Source, paths};
+use super::inclusion::Sources;
+use super::{Framework, paths};
 
 pub const FILE_NAME: &str = "suite.json";
 const FORMAT: u32 = 1;
@@ -14,7 +15,7 @@ const FORMAT: u32 = 1;
 /// Every path in it starts from the folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
-    pub format: u32,
+    pub format_version: u32,
     pub suites: Vec<Entry>,
     /// The [`fingerprint`] of each file as it was written.
     pub files: BTreeMap<String, String>,
@@ -28,7 +29,7 @@ pub struct Entry {
     /// Where the compiler must run, for the paths in `flags`.
     pub directory: PathBuf,
     pub flags: Vec<String>,
-    /// The fingerprint of each included source when the tests were written.
+    /// The fingerprint of each included source and header when the tests were written.
     pub included: BTreeMap<PathBuf, String>,
     /// They make one program.
     pub test_files: Vec<String>,
@@ -64,7 +65,7 @@ pub enum Error {
 
 impl Default for Manifest {
     fn default() -> Self {
-        Self { format: FORMAT, suites: Vec::new(), files: BTreeMap::new() }
+        Self { format_version: FORMAT, suites: Vec::new(), files: BTreeMap::new() }
     }
 }
 
@@ -84,8 +85,10 @@ impl Manifest {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let json: serde_json::Value =
             serde_json::from_slice(bytes).map_err(|cause| damaged(cause.to_string()))?;
-        if let Some(found) =
-            json.get("format").and_then(serde_json::Value::as_u64).filter(|&found| found > FORMAT.into())
+        if let Some(found) = json
+            .get("format_version")
+            .and_then(serde_json::Value::as_u64)
+            .filter(|&found| found > FORMAT.into())
         {
             return Err(Error::TooNew { path, found });
         }
@@ -104,12 +107,15 @@ impl Manifest {
 }
 
 impl Entry {
-    pub(super) fn new<'a>(
+    /// For the tests of `unit`, which include the sources of the units in `included`.
+    pub(super) fn new(
         folder: &Path,
-        source: &Source,
-        included: impl Iterator<Item = &'a Source>,
+        sources: &Sources,
+        unit: usize,
+        included: &[usize],
         framework: Framework,
     ) -> Self {
+        let source = &sources.files[unit];
         let mut entry = Self {
             source: paths::relative(folder, &source.path),
             framework,
@@ -121,9 +127,11 @@ impl Entry {
             reproducers: Vec::new(),
         };
         let mut flag_lists = vec![&source.flags];
-        for other in included {
-            let print = fingerprint(&std::fs::read(&other.path).unwrap_or_default());
-            entry.included.insert(paths::relative(folder, &other.path), print);
+        for (other, headers) in included.iter().map(|&unit| (&sources.files[unit], &sources.headers[unit])) {
+            for path in headers.found.iter().chain([&other.path]) {
+                let print = fingerprint(&std::fs::read(path).unwrap_or_default());
+                entry.included.insert(paths::relative(folder, path), print);
+            }
             if !flag_lists.contains(&&other.flags) {
                 flag_lists.push(&other.flags);
                 // The last flag wins, and those of the source under test must.
@@ -139,6 +147,14 @@ impl Entry {
     pub fn files(&self) -> impl Iterator<Item = &String> {
         self.test_files.iter().chain(self.reproducers.iter().map(|reproducer| &reproducer.path))
     }
+}
+
+/// The flags that suit the file's language: C++ has standards of its own.
+pub fn for_language<'a>(flags: &'a [String], file: &Path) -> impl Iterator<Item = &'a String> + use<'a> {
+    let is_c = paths::is_c(file);
+    flags.iter().filter(move |flag| {
+        is_c || !(flag.starts_with("-std=") || matches!(flag.as_str(), "-ansi" | "-ffreestanding"))
+    })
 }
 
 /// Tells an edited file from an untouched one: FNV-1a, which is the same in every release. It ignores carriage
@@ -168,7 +184,7 @@ mod tests {
 
     #[test]
     fn a_newer_format_and_a_name_outside_the_folder_are_refused() {
-        assert!(matches!(parse(br#"{"format": 2}"#), Err(Error::TooNew { found: 2, .. })));
+        assert!(matches!(parse(br#"{"format_version": 2}"#), Err(Error::TooNew { found: 2, .. })));
         let escaping = SAMPLE.replace("errors/", "../");
         assert!(parse(escaping.as_bytes()).unwrap_err().to_string().contains("outside the folder"));
     }

@@ -4,6 +4,7 @@ mod assertions;
 mod body;
 mod file;
 mod folder;
+mod headers;
 mod inclusion;
 mod libc;
 mod links;
@@ -15,7 +16,6 @@ mod support;
 mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -29,7 +29,11 @@ use self::manifest::{Entry, Reproducer, TestName};
 use self::stubs::Stubs;
 use self::warnings::{Trial, Warnings};
 use crate::case::{Case, Fault};
-use crate::literal;
+use crate::compile::Source;
+use crate::toolchain::Compiler;
+use crate::{literal, tokens};
+
+const KLEE_HEADER: &str = include_str!("../compile/klee.h");
 
 /// Everything that goes into a folder.
 pub struct Suite<'a> {
@@ -38,15 +42,8 @@ pub struct Suite<'a> {
     pub sources: &'a [Source],
     pub functions: &'a [(FunctionId, &'a [Case])],
     pub framework: Framework,
-    /// The command of the clang that read the sources, to ask it for their warnings. It may be empty.
-    pub clang: &'a [OsString],
-}
-
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub path: PathBuf,
-    /// The user's compiler flags. Paths in them start from the current directory.
-    pub flags: Vec<String>,
+    /// The one that read the sources, to ask it for their headers and warnings.
+    pub clang: &'a Compiler,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +78,7 @@ pub enum Error {
 struct Output {
     files: BTreeMap<String, String>,
     entry: Entry,
+    warnings: Vec<String>,
 }
 
 struct Writer<'a> {
@@ -91,7 +89,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(suite: &'a Suite<'a>, folder: &'a Path) -> Self {
-        Self { suite, sources: Sources::new(suite.module, suite.sources), folder }
+        Self { suite, sources: Sources::new(suite.module, suite.sources, suite.clang), folder }
     }
 
     fn outputs(&self) -> Result<Vec<Output>, Error> {
@@ -108,12 +106,9 @@ impl<'a> Writer<'a> {
         });
         let (passing, mut failing): (Vec<_>, Vec<_>) = tests.partition(|test| test.case.error.is_none());
         let mut file = self.test_file(unit, passing, self.folder)?;
-        let included = file.inclusion.units.iter().map(|&unit| &self.suite.sources[unit]);
-        let entry = Entry::new(self.folder, &self.suite.sources[unit], included, self.suite.framework);
-        let mut output = Output { files: BTreeMap::new(), entry };
-        if file.is_klee_driver() {
-            output.files.insert("klee/klee.h".to_owned(), include_str!("c/klee.h").to_owned());
-        }
+        let entry = Entry::new(self.folder, &self.sources, unit, &file.inclusion.units, self.suite.framework);
+        let mut output = Output { files: BTreeMap::new(), entry, warnings: Vec::new() };
+        output.files.extend(file.inclusion.klee_header.clone().map(|name| (name, KLEE_HEADER.to_owned())));
         if !file.tests.is_empty() {
             self.add_tests(&mut file, &self.sources.stems[unit], &mut output);
         }
@@ -140,19 +135,26 @@ impl<'a> Writer<'a> {
 
     /// What a build command ends with, beside the user's own flags.
     fn build_suffix(file: &TestFile, entry: &Entry, to_folder: &str) -> String {
-        let headers = file.is_klee_driver().then(|| format!(" -I{to_folder}"));
+        let headers = file.inclusion.klee_header.as_ref().map(|_| format!(" -I{to_folder}"));
         let math = file.needs_math_library().then(|| " -lm".to_owned());
         let flags = (!entry.flags.is_empty()).then(|| " (and the source's own flags)".to_owned());
         [headers, math, flags].into_iter().flatten().collect()
     }
 
-    fn add_tests(&self, file: &mut TestFile, stem: &str, Output { files, entry }: &mut Output) {
-        let trial = Trial { clang: self.suite.clang, flags: &entry.flags, folder: self.folder };
+    fn add_tests(&self, file: &mut TestFile, stem: &str, Output { files, entry, warnings }: &mut Output) {
+        let trial =
+            Trial { clang: self.suite.clang, flags: &entry.flags, folder: self.folder, beside: files };
         let is_google_test = self.suite.framework == Framework::GoogleTest;
         let as_cpp =
             is_google_test.then(|| trial.as_cpp(&file.trial(true))).filter(|warnings| warnings.compiles);
         let is_cpp = as_cpp.is_some();
         file.warnings = as_cpp.unwrap_or_else(|| trial.as_c(&file.trial(false)));
+        warnings.extend(
+            file.warnings
+                .refusal
+                .iter()
+                .map(|error| format!("the tests of {} may not build: {error}", file.source)),
+        );
 
         let suffix = Self::build_suffix(file, entry, ".");
         let (c, cpp) = (format!("test_{stem}.c"), format!("test_{stem}.cc"));
@@ -200,7 +202,8 @@ impl<'a> Writer<'a> {
             || self.suite.module.functions.iter().filter(|other| other.name == function).count() > 1;
         let source = if is_private { format!("{}_", self.sources.stems[unit]) } else { String::new() };
         let stem = format!("{source}{function}_{}_{}", fault.kind.replace('-', "_"), fault.line);
-        let name = paths::unused(&stem, |stem| output.files.contains_key(&format!("errors/{stem}.c"))) + ".c";
+        let name =
+            tokens::unused(&stem, |stem| output.files.contains_key(&format!("errors/{stem}.c"))) + ".c";
         let suffix = Self::build_suffix(&file, &output.entry, "..");
         let how = match fault.kind.as_str() {
             "uninitialized-read" => format!("Run under Valgrind, after: cc -g {name}{suffix}"),

@@ -1,13 +1,14 @@
 //! The names that a C file defines and that its IR no longer shows: macros, types and enumerators.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::tokens;
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    pub macros: BTreeSet<String>,
+    /// Each with whether it takes arguments.
+    pub macros: BTreeMap<String, bool>,
     /// Typedef names, tags and enumerators at file scope.
     pub types: BTreeSet<String>,
     /// Functions declared `inline` and not `static`, for which C emits no code unless asked.
@@ -36,7 +37,12 @@ impl Outline {
         let mut code = Vec::new();
         for line in all.split(|&token| token == "\n") {
             match line {
-                ["#", "define", name, ..] => _ = outline.macros.insert((*name).into()),
+                ["#", "define", name, rest @ ..] => {
+                    let is_adjacent = |next: &str| next.as_ptr() == name.as_bytes().as_ptr_range().end;
+                    outline
+                        .macros
+                        .insert((*name).into(), matches!(rest, [open @ "(", ..] if is_adjacent(open)));
+                }
                 ["#", ..] => {}
                 _ => code.extend(line),
             }
@@ -102,7 +108,7 @@ impl Outline {
 
     /// Whether it chooses the C library's features, which works only before the first system header.
     pub fn sets_features(&self) -> bool {
-        self.macros.iter().any(|name| name.starts_with('_') && name.ends_with("_SOURCE"))
+        self.macros.keys().any(|name| name.starts_with('_') && name.ends_with("_SOURCE"))
     }
 }
 
@@ -116,9 +122,12 @@ mod tests {
             "\u{feff}# define LIMIT \\\r\n 3 {\r\n/* #define NO */ typedef struct node { int x; } node_t;
              enum { RED = 1, GREEN }; typedef int (*compare)(int a); typedef char line[8];
              inline int twice(int n) { struct local { int y; }; return 2 * n; }
+             #define SUM(a, b) a + b
+             #define ONE (1)
              static inline int thrice(int n) { return 3 * n; }",
         );
-        assert_eq!(Vec::from_iter(outline.macros), ["LIMIT"]);
+        let macros = [("LIMIT", false), ("ONE", false), ("SUM", true)];
+        assert_eq!(outline.macros, macros.map(|(name, is_function)| (name.to_owned(), is_function)).into());
         assert_eq!(Vec::from_iter(outline.types), ["GREEN", "RED", "compare", "line", "node", "node_t"]);
         assert_eq!(Vec::from_iter(outline.inline_functions), ["twice"]);
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Error;
+use crate::tokens::unused;
 
 /// Absolute and without links, as far as the file exists.
 pub fn resolved(path: &Path) -> PathBuf {
@@ -23,6 +24,10 @@ pub fn relative(folder: &Path, file: &Path) -> PathBuf {
 pub fn shown(file: &Path) -> PathBuf {
     let file = resolved(file);
     file.strip_prefix(resolved(Path::new("."))).map_or(file.clone(), Path::to_owned)
+}
+
+pub fn is_c(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "c")
 }
 
 /// The path as it stands between the quotes of an `#include`, which has no escapes.
@@ -47,17 +52,6 @@ pub fn stems(files: &[PathBuf]) -> Vec<String> {
         stems.push(unused(&stem, |name| stems.iter().any(|known| known == name)));
     }
     stems
-}
-
-/// The name, or the first of `name_2`, `name_3` and so on that is free.
-pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut candidate = name.to_owned();
-    let mut number = 1;
-    while is_taken(&candidate) {
-        number += 1;
-        candidate = format!("{name}_{number}");
-    }
-    candidate
 }
 
 #[cfg(test)]

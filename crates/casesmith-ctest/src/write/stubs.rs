@@ -1,5 +1,4 @@
-//! The functions that a test file defines for the code under test: stubs, callbacks, allocators that fail,
-//! and KLEE's functions.
+//! The functions that a test file defines for the code under test: stubs, callbacks, and allocators that fail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +9,6 @@ use crate::{literal, tokens};
 /// The stubs of all the tests in a file.
 pub struct Stubs {
     all: Vec<Definition>,
-    symbolic_values: usize,
     pub fails_allocations: bool,
 }
 
@@ -49,9 +47,8 @@ impl Recording {
 
 impl Stubs {
     pub fn of<'a>(cases: impl Iterator<Item = &'a Case>) -> Self {
-        let mut stubs = Self { all: Vec::new(), symbolic_values: 0, fails_allocations: false };
+        let mut stubs = Self { all: Vec::new(), fails_allocations: false };
         for case in cases {
-            stubs.symbolic_values = stubs.symbolic_values.max(case.script.symbolic.len());
             stubs.fails_allocations |= !case.failed_allocations.is_empty();
             case.script.replies.iter().for_each(|reply| stubs.add(reply));
         }
@@ -183,16 +180,6 @@ impl Stubs {
                 ));
             }
         }
-        let klee: Vec<_> =
-            KLEE.iter().filter(|(name, _)| declares(name)).map(|(_, text)| (*text).to_owned()).collect();
-        if klee.iter().any(|text| text.contains("symbolic_values")) {
-            sections.push(format!(
-                "/* The driver's symbolic objects get these values, in order. */\n\
-                 static const void *symbolic_values[{}];\nstatic int symbolic_count;\n",
-                self.symbolic_values.max(1)
-            ));
-        }
-        sections.extend(klee);
         sections
     }
 }
@@ -256,25 +243,3 @@ static int allocation_fails(void)
     return allocation_to_fail > 0 && --allocation_to_fail == 0;
 }
 ";
-
-const KLEE: [(&str, &str); 4] = [
-    (
-        "klee_make_symbolic",
-        "void klee_make_symbolic(void *address, size_t size, const char *name)\n{\n    (void)name;\n    \
-         copy_bytes(address, symbolic_values[symbolic_count++], size);\n}\n",
-    ),
-    (
-        "klee_range",
-        "int klee_range(int begin, int end, const char *name)\n{\n    (void)begin, (void)end, (void)name;\n    \
-         return *(const int *)symbolic_values[symbolic_count++];\n}\n",
-    ),
-    (
-        "klee_int",
-        "int klee_int(const char *name)\n{\n    (void)name;\n    \
-         return *(const int *)symbolic_values[symbolic_count++];\n}\n",
-    ),
-    (
-        "klee_assume",
-        "void klee_assume(__UINTPTR_TYPE__ condition)\n{\n    if (!condition)\n        exit(1);\n}\n",
-    ),
-];

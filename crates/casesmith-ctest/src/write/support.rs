@@ -6,6 +6,7 @@ use crate::tokens;
 
 /// Each piece follows a line `//@ NAME`, where `NAME` is the identifier that calls for it.
 pub const COMMON: &str = include_str!("c/common.c");
+pub const KLEE: &str = include_str!("c/klee.c");
 pub const PLAIN: &str = include_str!("c/plain.c");
 pub const UNITY: &str = include_str!("c/unity.c");
 pub const GOOGLE_TEST: &str = include_str!("c/gtest.cc");
@@ -14,7 +15,7 @@ pub const GOOGLE_TEST: &str = include_str!("c/gtest.cc");
 pub const NAMES: &str = "failed FAIL CHECK_INT check_int CHECK_UINT check_uint CHECK_BOOL check_bool CHECK_INTS \
     check_item CHECK_FLOAT CHECK_DOUBLE check_near CHECK_PTR check_ptr REQUIRE is_null CHECK_CHAR check_char \
     CHECK_STR CHECK_BYTES check_bytes RUN RUN_ISOLATED run passes failures PASSED copy_bytes copy_text on_heap \
-    EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values symbolic_count \
+    EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values \
     ignores_leaks";
 
 /// The pieces of the libraries that the code needs, directly or through one another, in their own order.
@@ -45,6 +46,13 @@ pub fn needed_by(code: &str, libraries: &[&str], renamed: &BTreeMap<String, Stri
         joins_next = text.lines().count() == 1 && !text.contains("FAIL(...)");
     }
     sections
+}
+
+/// Whether the helpers and the tests need this macro of the C library, which a source may have a fallback for.
+pub fn is_systems_macro(name: &str) -> bool {
+    const NAMES: &str = "DBL_MAX FLT_MAX INT_MIN INT_MAX UINT_MAX LLONG_MIN LLONG_MAX ULLONG_MAX INFINITY NAN NULL \
+        bool true false stdin stdout stderr WIFEXITED WEXITSTATUS WIFSIGNALED WTERMSIG";
+    name.starts_with('_') || NAMES.split_whitespace().any(|known| known == name)
 }
 
 /// The headers that the code needs, beside the framework's.

@@ -1,14 +1,15 @@
 //! Asks the compilers what they would warn of, so that a test file builds under `-Werror` even if its source
 //! does not, and silences nothing else.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use casesmith_process::Limits;
 use rayon::prelude::*;
+
+use super::manifest::for_language;
+use crate::toolchain::Compiler;
 
 #[derive(Clone, Debug, Default)]
 pub struct Warnings {
@@ -17,14 +18,18 @@ pub struct Warnings {
     pub in_tests: BTreeSet<String>,
     /// At least one compiler ran, and none refused the file.
     pub compiles: bool,
+    /// The first error, if every compiler refused the file.
+    pub refusal: Option<String>,
 }
 
 pub struct Trial<'a> {
-    /// The command of the clang that read the sources. The machine's own compiler is asked too.
-    pub clang: &'a [OsString],
+    /// The one that read the sources. The machine's gcc is asked too.
+    pub clang: &'a Compiler,
     pub flags: &'a [String],
     /// Where the file will be.
     pub folder: &'a Path,
+    /// The headers that will be there with it, by name.
+    pub beside: &'a BTreeMap<String, String>,
 }
 
 impl Trial<'_> {
@@ -37,13 +42,17 @@ impl Trial<'_> {
     }
 
     fn compile(&self, text: &str, gcc: &str, name: &str) -> Warnings {
-        let gcc = [OsString::from(gcc)];
-        let runs: Vec<(bool, String)> = [&gcc[..], self.clang]
+        let gcc = Compiler::at(gcc.into());
+        let runs: Vec<(bool, String)> = [&gcc, self.clang]
             .par_iter()
             .filter_map(|compiler| self.diagnostics(compiler, text, name))
             .collect();
         let mut warnings =
             Warnings { compiles: !runs.is_empty() && runs.iter().all(|run| run.0), ..Warnings::default() };
+        if runs.iter().all(|run| !run.0) {
+            let mut lines = runs.iter().flat_map(|run| run.1.lines());
+            warnings.refusal = lines.find_map(|line| Some(line.split_once("error: ")?.1.to_owned()));
+        }
         for line in runs.iter().flat_map(|run| run.1.lines()) {
             let Some((place, option)) = parse(line) else { continue };
             let set = if place.contains(name) { &mut warnings.in_tests } else { &mut warnings.in_sources };
@@ -53,15 +62,18 @@ impl Trial<'_> {
     }
 
     /// `None` if the compiler is not there. The suite is then as good, and only less quiet.
-    fn diagnostics(&self, compiler: &[OsString], text: &str, name: &str) -> Option<(bool, String)> {
+    fn diagnostics(&self, compiler: &Compiler, text: &str, name: &str) -> Option<(bool, String)> {
         let scratch = tempfile::tempdir().ok()?;
-        let file = scratch.path().join(name);
-        std::fs::write(&file, text).ok()?;
-        let mut command = Command::new(compiler.first()?);
-        command.args(&compiler[1..]).args(crate::check::for_language(self.flags, &file)).env("LC_ALL", "C");
-        command
-            .args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c", "-I"])
-            .arg(self.folder);
+        // Its `#include "../lib.c"` must find nothing from here.
+        let (file, headers) = (scratch.path().join("deep/down").join(name), scratch.path().join("headers"));
+        let beside = self.beside.iter().map(|(name, text)| (headers.join(name), text.as_str()));
+        for (path, text) in beside.chain([(file.clone(), text)]) {
+            std::fs::create_dir_all(path.parent()?).and_then(|()| std::fs::write(&path, text)).ok()?;
+        }
+        let mut command = compiler.command();
+        command.args(for_language(self.flags, &file)).env("LC_ALL", "C");
+        command.args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c"]);
+        command.arg("-I").arg(headers).arg("-iquote").arg(self.folder);
         command.arg(&file).arg("-o").arg(scratch.path().join("trial.o"));
         let finished =
             casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()?;

@@ -22,7 +22,7 @@ Examples:
   casesmith c check tests --cc clang -- -DNDEBUG
   casesmith c check tests --unity vendor/unity --format json
 
-The status is 0 if every test passes and no error is left to fix, and otherwise 1.")]
+The status is 0 if every test passes and no error is left to fix, 1 if not, and 2 if the call is wrong.")]
 pub struct Arguments {
     /// The folder that `c gen --out` wrote
     #[arg(value_name = "DIR")]
@@ -33,7 +33,7 @@ pub struct Arguments {
     /// The folder that holds Unity's unity.c and unity.h [default: `$UNITY_DIR`]
     #[arg(long, value_name = "DIR")]
     unity: Option<PathBuf>,
-    /// The longest that one test program or reproducer may run
+    /// The longest that one test program or reproducer may run; a build may take ten times as long
     #[arg(long, value_name = "T", default_value = "1m", value_parser = parse_time)]
     time: Duration,
     #[command(flatten)]
@@ -71,13 +71,17 @@ fn compiler(named: Option<String>, host: &Host) -> anyhow::Result<Vec<OsString>>
     let named = named.or_else(|| std::env::var("CC").ok()).filter(|command| !command.trim().is_empty());
     if let Some(command) = named {
         return check::compiler_named(&command)
-            .with_context(|| format!("there is no C compiler `{command}`"));
+            .with_context(|| format!("there is no C compiler `{command}`; name another with --cc"));
     }
     if let Some(native) = ["cc", "gcc", "clang"].into_iter().find_map(check::compiler_named) {
         return Ok(native);
     }
-    let Compiler { program, arguments, .. } = Compiler::find(host.python.as_deref())?;
-    Ok([program.into_os_string()].into_iter().chain(arguments).collect())
+    let found = Compiler::find(host.python.as_deref()).ok();
+    let Compiler { program, .. } =
+        found.context("found no C compiler; install gcc or clang, or name one with --cc")?;
+    // The bare clang inside zig needs the system's linker, which `zig cc` does not.
+    let arguments = if program.ends_with("zig") { &["cc", "-fno-sanitize=undefined"][..] } else { &[] };
+    Ok([program.into_os_string()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
 }
 
 fn lines(report: &Report) -> Vec<String> {
@@ -128,7 +132,7 @@ fn suite(suite: &SuiteCheck) -> Vec<String> {
             }
             Blame::Casesmith => {
                 "  This is casesmith's fault: it predicted otherwise for these same sources. Please report it,\n  \
-                 unless a header or the compiler's flags have changed since."
+                 unless the compiler's flags have changed since."
             }
             Blame::SourceChanged => "  The sources have changed since the tests were written.",
             Blame::TestEdited => "  The test file has been edited since it was written.",

@@ -18,11 +18,8 @@ const MOST_FRAMES: usize = 8;
 
 pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -> anyhow::Result<Outcome> {
     let report = &generated.report;
-    let kept = written.iter().flat_map(|written| &written.kept);
-    let kept = kept
-        .map(|path| format!("{} no longer applies, and stays because it has been edited", path.display()));
-    for warning in generated.warnings.iter().cloned().chain(kept) {
-        let _ = writeln!(io::stderr(), "warning: {}", visible(&warning));
+    for warning in generated.warnings.iter().chain(written.iter().flat_map(|written| &written.warnings)) {
+        let _ = writeln!(io::stderr(), "warning: {}", visible(warning));
     }
     if format == Format::Json {
         print_json(report)?;
@@ -154,7 +151,11 @@ fn summary(report: &Report, written: Option<&Written>) -> Vec<String> {
         });
         lines.push(format!(
             "Wrote {}",
-            files.chain(errors).chain(["report.json".into()]).collect::<Vec<_>>().join(", ")
+            files
+                .chain(errors)
+                .chain(["report.json".into(), "report.html".into()])
+                .collect::<Vec<_>>()
+                .join(", ")
         ));
     }
     lines

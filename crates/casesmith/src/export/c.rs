@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
-use casesmith_ctest::report::{ErrorReport, FileCoverage, FunctionReport, Report, TestReport};
+use casesmith_ctest::report::{Fault, FileCoverage, FunctionReport, Report, TestReport};
 use minijinja::{Value, context};
 
 use super::Results;
@@ -14,7 +14,7 @@ use super::template::render;
 /// `--all-paths` can give more tests than a browser can lay out. The page says how many it leaves out.
 const MOST_TESTS_SHOWN: usize = 200;
 
-type Errors<'a> = [(&'a FunctionReport, &'a TestReport, &'a ErrorReport)];
+type Errors<'a> = [(&'a FunctionReport, &'a TestReport, &'a Fault)];
 
 impl Results for Report {
     fn page(&self) -> Result<String> {
@@ -71,7 +71,7 @@ impl Results for Report {
     }
 }
 
-fn error_values(function: &FunctionReport, test: &TestReport, error: &ErrorReport) -> Value {
+fn error_values(function: &FunctionReport, test: &TestReport, error: &Fault) -> Value {
     context! { call => format!("{}{}", function.name, test.text), ..Value::from_serialize(error) }
 }
 
