@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -104,11 +105,12 @@ def test_quicksort_of_four_has_24_tests_of_small_numbers(casesmith, tmp_path, le
         assert test["changed"].get("items", items) == sorted(items)
 
 
-def test_strings_that_share_a_start_are_both_words(casesmith, tmp_path):
-    (tmp_path / "words.txt").write_text("harbor harvest hatch hazel zebra\n")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_strings_that_share_a_start_are_both_words(casesmith, tmp_path, encoding):
+    (tmp_path / "my wörds.txt").write_bytes("harbor\r\nhatch hazel haré\r\nharvest".encode(encoding))
     source = Path(__file__).parent.parent / "examples/text.c"
     options = ["--function", "common_prefix", "--args", "[8],[8]", "--all-paths", "--format", "json"]
-    tests = casesmith("c", "gen", source, *options, "--words", "words.txt").json["functions"][0]["tests"]
+    tests = casesmith("c", "gen", source, *options, "--words", "my wörds.txt").json["functions"][0]["tests"]
     pairs = {frozenset(test["inputs"].values()) for test in tests if test["returns"] == 3}
     assert frozenset(["harbor", "harvest"]) in pairs
 
@@ -133,3 +135,28 @@ def test_a_struct_by_value_and_a_buffer_that_the_library_fills_get_values(casesm
     swap, show = casesmith("c", "gen", "two.c", "--format", "json").json["functions"]
     assert len({0, *swap["tests"][0]["returns"].values()}) == 3
     assert any(test["changed"].get("out", "").isdigit() for test in show["tests"])
+
+
+def test_a_word_list_that_cannot_serve_is_refused(project):
+    project.source("int one(void) { return 1; }")
+    project.write("numbers.txt", "1 2 3")
+    assert "holds no word" in project.refusal("lib.c", "--words", "numbers.txt")
+    assert "cannot use the words of absent.txt" in project.refusal("lib.c", "--words", "absent.txt")
+
+
+def test_inputs_that_catch_slips_are_words_too_and_outgrow_only_inferred_sizes(project):
+    english = set(
+        (Path(__file__).parents[1] / "crates/casesmith-readable/data/english.txt").read_text().split()
+    )
+    project.source("""
+        const char *value_of(const char *line) {
+            while (*line && *line != '=') line++;
+            return *line && line[1] ? line + 1 : NULL;
+        }
+    """)
+    lines = [test["inputs"]["line"] for test in project.functions()["value_of"]["tests"]]
+    assert set(re.findall("[a-z]{2,}", " ".join(lines))) <= english
+    assert any(re.fullmatch("[a-z]{3,}=[a-z]{3,}", line) for line in lines), lines
+    assert all(
+        len(test["inputs"]["line"]) < 6 for test in project.functions("--args", "[6]")["value_of"]["tests"]
+    )

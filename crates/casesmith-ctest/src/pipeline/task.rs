@@ -112,8 +112,14 @@ impl<'a> Task<'a> {
             budgets,
         };
         let reach = project.graph.reach([function]).functions;
-        let choice =
-            select::Options { all_paths: options.all_paths, readable: options.readable, seed: options.seed };
+        let choice = select::Options {
+            may_lengthen: settings.args.is_none()
+                && settings.shapes.is_empty()
+                && settings.string_size.is_none(),
+            all_paths: options.all_paths,
+            readable: options.readable,
+            seed: options.seed,
+        };
         let is_exhaustive = options.all_paths || settings.args.is_some();
         let mut variants = planner.first_variants(function, &settings, is_exhaustive);
         variants.truncate(if options.all_paths { 1 } else { usize::MAX });

@@ -1,7 +1,4 @@
 //! Paths in, cases out: a small suite that keeps what the paths reach, or one test for each.
-//!
-//! A suite starts with the paths that cover every edge and error. Then come the inputs for each kind of result
-//! and for both sides of each comparison, and last those that catch the planted slips which the rest miss.
 
 mod boundaries;
 mod cover;
@@ -11,9 +8,13 @@ mod goals;
 mod mutants;
 mod naming;
 mod pool;
+mod rewording;
 mod sample;
 mod slips;
+mod suite;
+mod texts;
 mod tidy;
+mod trial;
 mod variations;
 
 use std::collections::BTreeSet;
@@ -23,8 +24,8 @@ use std::time::Instant;
 use casesmith_llvm::{FunctionId, GlobalId};
 use casesmith_symex::{EdgeId, End, Path, Program, Solvers};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use self::boundaries::Chances;
 use self::goals::Goal;
 use self::naming::Topic;
 use self::pool::{Candidate, Pool};
@@ -36,10 +37,15 @@ use crate::plan::Plan;
 /// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
 const MOST_POLISHED_TESTS: usize = 500;
 
+const LOSES_MEMORY: &str = "a call keeps or loses memory that its test can't free, so the test turns off \
+    the leak check; --leaks reports what is lost as an error";
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
     /// One test for each path that is offered.
     pub all_paths: bool,
+    /// The user has not set the size of strings, so a test may have longer ones than were explored.
+    pub may_lengthen: bool,
     pub readable: casesmith_readable::Options<'a>,
     pub seed: u64,
 }
@@ -112,10 +118,13 @@ impl<'a> Selector<'a> {
         let mut notes = drop_unwritable(&workshop, &mut candidates);
         workshop.context.watched = changed_globals(&workshop.context, &candidates);
         let mut samples = if options.all_paths {
-            readable(&workshop, candidates.iter())
+            let readable =
+                |candidate: &Arc<Candidate>| workshop.readable(candidate, candidate.path.constraints.clone());
+            candidates.par_iter().map(readable).collect()
         } else {
-            small_suite(&workshop, function, &candidates)
+            suite::small(&workshop, function, &candidates)
         };
+        drop(candidates);
         if workshop.is_overdue() {
             notes.push("time ran out while choosing tests, so some inputs are not readable".to_owned());
         } else if workshop.is_late() && !options.all_paths {
@@ -133,14 +142,23 @@ impl<'a> Selector<'a> {
             emphasise_contrasts(&workshop, &mut samples);
         }
 
-        let mut cases: Vec<Case> =
-            samples.par_iter().map(|sample| workshop.scene(sample).case(&sample.emphasis)).collect();
-        let topics: Vec<Topic> =
-            samples.iter().map(|sample| Topic { goals: &sample.goals, purpose: sample.purpose }).collect();
+        let add_edges = |mut edges: FxHashSet<EdgeId>, sample: &Sample| {
+            edges.extend(sample.path.edges());
+            edges
+        };
+        let edges = samples.par_iter().filter(|sample| sample.passes()).fold(FxHashSet::default, add_edges);
+        let edges: BTreeSet<EdgeId> = edges.flatten_iter().collect();
+        // Each path is freed as its case is made, so that the two are never all there at once.
+        let written = |sample: Sample| {
+            let case = workshop.scene(&sample).case(&sample.emphasis);
+            (case, Topic { goals: sample.goals, purpose: sample.purpose })
+        };
+        let (mut cases, topics): (Vec<Case>, Vec<Topic>) = samples.into_par_iter().map(written).unzip();
         naming::name_all(&program, function, &mut cases, &topics);
-        let passing = samples.iter().filter(|sample| sample.passes());
-        let edges: BTreeSet<EdgeId> = passing.flat_map(|sample| sample.path.edges()).collect();
-        let goals = samples.into_iter().filter(|_| !options.all_paths).map(|sample| sample.goals).collect();
+        if cases.iter().any(|case| case.script.ignores_leaks()) {
+            notes.push(LOSES_MEMORY.to_owned());
+        }
+        let goals = topics.into_iter().filter(|_| !options.all_paths).map(|topic| topic.goals).collect();
         Selection { cases, edges: edges.into_iter().collect(), notes, function: Some(function), goals }
     }
 }
@@ -186,70 +204,6 @@ fn changed_globals(context: &Context, candidates: &[Arc<Candidate>]) -> Vec<Glob
         globals.extend(globals_among(&path.after, &path.after.changed_since(&path.before)));
     }
     globals.into_iter().filter(|&id| context.can_name(id)).collect()
-}
-
-fn readable<'c>(workshop: &Workshop, candidates: impl Iterator<Item = &'c Arc<Candidate>>) -> Vec<Sample> {
-    let candidates: Vec<_> = candidates.collect();
-    candidates
-        .into_par_iter()
-        .map(|candidate| workshop.readable(candidate, candidate.path.constraints.clone()))
-        .collect()
-}
-
-fn small_suite(workshop: &Workshop, function: FunctionId, candidates: &[Arc<Candidate>]) -> Vec<Sample> {
-    let goals_of = |samples: &[Sample]| {
-        samples.iter().flat_map(|sample| sample.goals.iter().copied()).collect::<BTreeSet<Goal>>()
-    };
-    let mut samples: Vec<Sample> = Vec::new();
-    // Inputs that keep the library's rules get the first chance at every edge.
-    for equals in
-        candidates.chunk_by(|left, right| (left.cost.0, left.cost.1) == (right.cost.0, right.cost.1))
-    {
-        let sets: Vec<&[Goal]> = equals.iter().map(|candidate| &candidate.goals[..]).collect();
-        let mut reached = goals_of(&samples);
-        let peers_of = |index: usize| {
-            let wanted: Vec<Goal> =
-                sets[index].iter().copied().filter(|&goal| reached.insert(goal)).collect();
-            let serves =
-                |other: &&Arc<Candidate>| wanted.iter().all(|goal| other.goals.binary_search(goal).is_ok());
-            equals.iter().filter(serves).collect::<Vec<_>>()
-        };
-        let peers: Vec<_> = cover::greedy(&sets, goals_of(&samples)).into_iter().map(peers_of).collect();
-        samples.par_extend(peers.par_iter().filter_map(|peers| workshop.best_looking(peers)));
-    }
-    let (mut samples, errors): (Vec<_>, Vec<_>) = samples.into_iter().partition(Sample::passes);
-    samples.iter_mut().take(1).for_each(|first| first.goals.push(Goal::Typical));
-
-    let chances = Chances::among(workshop, candidates);
-    let mut reached = goals_of(&samples);
-    for candidate in candidates.iter().filter(|candidate| candidate.passes()) {
-        let path = &candidate.path;
-        let kind = Goal::Result(goals::kind(workshop.program, &candidate.plan, path, &|term| {
-            path.constraints.eval(term)
-        }));
-        if chances.goals().all(|goal| goal != kind) && reached.insert(kind) {
-            samples.extend(readable(workshop, [candidate].into_iter()));
-        }
-    }
-    let reached = goals_of(&samples);
-    let open: Vec<Goal> = chances.goals().filter(|goal| !reached.contains(goal)).collect();
-    let mut found: Vec<Option<Sample>> =
-        open.into_par_iter().map(|goal| chances.first(workshop, goal)).collect();
-    let sets: Vec<&[Goal]> =
-        found.iter().map(|sample| sample.as_ref().map_or(&[][..], |sample| &sample.goals)).collect();
-    let mut chosen = cover::greedy(&sets, reached);
-    chosen.sort_unstable();
-    samples.extend(chosen.into_iter().filter_map(|index| found[index].take()));
-
-    let samples = slips::strengthen(workshop, function, samples, candidates, &chances);
-    let sets: Vec<_> =
-        samples.iter().map(|sample| (0, sample.goals.iter().map(|&goal| (goal, true)).collect())).collect();
-    samples
-        .into_iter()
-        .zip(cover::needed(&sets))
-        .filter_map(|(sample, stays)| stays.then_some(sample))
-        .chain(errors)
-        .collect()
 }
 
 /// Where one test sees something change, another shows that its own call leaves it alone.

@@ -4,8 +4,10 @@ use casesmith_llvm::{
     BinaryOp, Block, BlockId, Body, CastOp, Constant, FunctionId, Instruction, IntPredicate, Module, Op,
     Operand, Register, Symbol, Terminator, TypeId, Value,
 };
-use casesmith_symex::Site;
+use casesmith_symex::{Program, Site};
 use rustc_hash::FxHashMap;
+
+use super::goals::Goal;
 
 /// How many other variables, or other fields, stand in for one.
 const MOST_CONFUSIONS: usize = 5;
@@ -27,7 +29,16 @@ enum Change {
 }
 
 impl Mutant {
-    pub fn body(&self, original: &Body) -> Body {
+    pub fn goal(&self) -> Goal {
+        Goal::Slip(self.site, self.number)
+    }
+
+    pub fn program(&self, original: &Program) -> Program {
+        let body = original.module()[self.site.function].body();
+        body.map_or_else(|| original.clone(), |body| original.with_body(self.site.function, &self.body(body)))
+    }
+
+    fn body(&self, original: &Body) -> Body {
         let mut body = original.clone();
         let (block, index) =
             (&mut body.blocks[self.site.block.index()].instructions, self.site.index as usize);

@@ -3,45 +3,25 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use casesmith_llvm::{BlockId, FunctionId};
-use casesmith_symex::{CutReason, End, ErrorKind, Program, Stub};
+use casesmith_llvm::FunctionId;
+use casesmith_symex::ErrorKind;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::boundaries::{Chances, spread};
 use super::goals::Goal;
 use super::mutants::{self, Mutant};
 use super::pool::Candidate;
 use super::sample::{Sample, Workshop};
+use super::trial::{Trial, Verdict};
 use super::variations::{self, Variator};
 use super::{cover, divergence};
-use crate::case::Expected;
-use crate::concrete::{Finding, Scene};
 use crate::plan::Leaf;
 
 /// The limits count work and not time, so that a suite is the same on every machine.
 const MOST_OWN_MUTANTS: usize = 1200;
 const MOST_CALLEE_MUTANTS: usize = 300;
-/// The instructions that one round may run, and what setting a run up counts as.
+/// The instructions that one round may run.
 const STEPS_OF_A_ROUND: u64 = 6_000_000;
-const STEPS_OF_A_START: u64 = 200;
-
-/// A sample, with what its test would assert.
-struct Trial {
-    sample: Sample,
-    findings: Vec<Finding>,
-    stub_calls: Vec<(Stub, Vec<Option<Expected>>)>,
-    blocks: FxHashSet<(FunctionId, BlockId)>,
-}
-
-#[derive(Clone, PartialEq)]
-enum Verdict {
-    Missed,
-    /// The mutant has undefined behaviour, which a native run shows only under a sanitizer or by luck.
-    Undefined(ErrorKind),
-    /// It gives the assertion that fails, if that is on something that the original leaves unchanged.
-    Caught(Option<String>),
-}
 
 struct Survivor {
     mutant: Mutant,
@@ -91,6 +71,7 @@ pub fn strengthen(
     let variator = Variator::new(workshop, &functions);
     search.try_more(|search| variator.variations(&search.samples().collect::<Vec<_>>(), 400));
     search.try_more(|search| variator.variations(&search.samples().chain(&seeds).collect::<Vec<_>>(), 600));
+    search.try_more(|search| variator.with_each_number(&search.samples().collect::<Vec<_>>(), 300));
     search.try_more(|search| search.divergences(function, candidates, if has_floats { 0 } else { 32 }));
     search.try_more(|search| {
         search
@@ -120,78 +101,6 @@ pub fn strengthen(
     search.suite.into_iter().map(|trial| trial.sample).collect()
 }
 
-impl Mutant {
-    fn goal(&self) -> Goal {
-        Goal::Slip(self.site, self.number)
-    }
-
-    fn program(&self, original: &Program) -> Program {
-        let body = original.module()[self.site.function].body();
-        body.map_or_else(|| original.clone(), |body| original.with_body(self.site.function, &self.body(body)))
-    }
-}
-
-impl Trial {
-    fn new(workshop: &Workshop, sample: Sample) -> Self {
-        let scene = workshop.scene(&sample);
-        let (findings, stub_calls) = (scene.findings(), scene.stub_calls());
-        let edges = workshop.program.edges();
-        let blocks = sample
-            .path
-            .test_trace()
-            .map(|edge| (edges[edge.index()].function, edges[edge.index()].to))
-            .collect();
-        Self { sample, findings, stub_calls, blocks }
-    }
-
-    fn runs(&self, mutant: &Mutant) -> bool {
-        self.blocks.contains(&(mutant.site.function, mutant.site.block))
-    }
-
-    fn verdict(&self, workshop: &Workshop, mutant: &Program) -> Verdict {
-        let Sample { plan, model, path: original, .. } = &self.sample;
-        let Some(path) = workshop.replay(mutant, plan, model, original.steps) else { return Verdict::Missed };
-        match &path.end {
-            End::Error(fault) => match fault.kind {
-                ErrorKind::NullDereference
-                | ErrorKind::DivisionByZero
-                | ErrorKind::Assertion
-                | ErrorKind::Abort => Verdict::Caught(None),
-                kind => Verdict::Undefined(kind),
-            },
-            End::Cut(cut) if matches!(cut.reason, CutReason::Steps | CutReason::CallDepth) => {
-                Verdict::Caught(None)
-            }
-            End::Cut(_) => Verdict::Missed,
-            End::Returned | End::Exited(_) => {
-                let scene = Scene::new(&workshop.context, plan, &path, model);
-                let findings = scene.findings();
-                let holds = |ours: &Finding| findings.iter().any(|theirs| theirs.check == ours.check);
-                let in_step = self
-                    .findings
-                    .iter()
-                    .zip(&findings)
-                    .take_while(|(ours, theirs)| ours.check == theirs.check)
-                    .count();
-                let broken = self.findings[in_step..]
-                    .iter()
-                    .filter(|ours| !holds(ours))
-                    .min_by_key(|ours| !ours.is_new);
-                match broken {
-                    Some(finding) => Verdict::Caught((!finding.is_new).then(|| finding.check.actual.clone())),
-                    None if scene.stub_calls() != self.stub_calls => Verdict::Caught(None),
-                    None => Verdict::Missed,
-                }
-            }
-        }
-    }
-
-    fn credit(&mut self, mutant: &Mutant, assertion: Option<String>) {
-        self.sample.goals.push(mutant.goal());
-        self.sample.emphasis.unchanged.extend(assertion);
-    }
-}
-
 impl Search<'_> {
     fn samples(&self) -> impl Iterator<Item = &Sample> {
         self.suite.iter().map(|trial| &trial.sample)
@@ -208,7 +117,7 @@ impl Search<'_> {
             {
                 break;
             }
-            steps_left = steps_left.saturating_sub(trial.sample.path.steps + STEPS_OF_A_START);
+            steps_left = steps_left.saturating_sub(trial.effort());
             let program = program.get_or_insert_with(|| mutant.program(self.workshop.program));
             verdicts.push((index, trial.verdict(self.workshop, program)));
         }
@@ -323,7 +232,11 @@ impl Search<'_> {
             self.survivors.iter().filter(|survivor| survivor.mutant.site.function == function).collect();
         let find = |survivor: &&Survivor| {
             let (site, program) = (survivor.mutant.site, survivor.mutant.program(workshop.program));
-            let enters = |goal: &Goal| matches!(goal, Goal::Edge(edge) if (workshop.program.edges()[edge.index()].function, workshop.program.edges()[edge.index()].to) == (site.function, site.block));
+            let enters = |goal: &Goal| {
+                let Goal::Edge(edge) = goal else { return false };
+                let edge = &workshop.program.edges()[edge.index()];
+                (edge.function, edge.to) == (site.function, site.block)
+            };
             let tells_apart = |sample| match Trial::new(workshop, sample).verdict(workshop, &program) {
                 Verdict::Missed => false,
                 Verdict::Undefined(_) => survivor.undefined_in.is_none(),

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use casesmith_symex::{Input, Path};
+use casesmith_symex::{End, Input, Path};
 
 use super::sample::{Sample, Workshop};
 use crate::concrete::Scene;
@@ -30,8 +30,11 @@ pub fn tidy(workshop: &Workshop, sample: &mut Sample) {
 
 fn same_run(workshop: &Workshop, sample: &Sample, plan: &Plan) -> Option<Path> {
     let path = workshop.replay(workshop.program, plan, &sample.model, sample.path.steps)?;
-    (discriminant(&path.end) == discriminant(&sample.path.end) && path.trace().eq(sample.path.trace()))
-        .then_some(path)
+    let is_same_end = match (&path.end, &sample.path.end) {
+        (End::Error(now), End::Error(then)) => (now.kind, now.location()) == (then.kind, then.location()),
+        (now, then) => discriminant(now) == discriminant(then),
+    };
+    (is_same_end && path.trace().eq(sample.path.trace())).then_some(path)
 }
 
 /// The plan with null in each field whose target nothing touches.

@@ -11,6 +11,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 use rayon::prelude::*;
 
+use super::boundaries::spread;
 use super::mutants;
 use super::sample::{Sample, Workshop};
 use crate::concrete::probe::variables_of;
@@ -63,6 +64,28 @@ impl<'a> Variator<'a> {
         };
         let count = if seeds.is_empty() { 0 } else { count };
         (0..count).into_par_iter().filter(|_| !self.workshop.is_late()).filter_map(variation).collect()
+    }
+
+    /// Each integer in turn at each of the code's own numbers, which random edits reach only by luck.
+    pub fn with_each_number(&self, seeds: &[&Sample], count: usize) -> Vec<Sample> {
+        let mut edits = Vec::new();
+        for &seed in spread(seeds, count / 8) {
+            for leaf in self.leaves_in_use(seed).into_iter().take(8) {
+                let Leaf::Integer { variable, signed } = leaf else { continue };
+                let numbers = spread(&self.integers, 32).filter(|&&number| signed || number >= 0);
+                edits.extend(numbers.map(|&number| (number, seed, variable)));
+            }
+        }
+        // Zero is the likeliest special case, and small numbers read best.
+        edits.sort_by_key(|edit| edit.0.unsigned_abs());
+        let (zeros, others) = edits.split_at(edits.partition_point(|edit| edit.0 == 0));
+        let chosen: Vec<_> = spread(zeros, count / 3).chain(spread(others, count - count / 3)).collect();
+        let edited = |&(number, seed, variable): &(i128, &Sample, Var)| {
+            let mut model = seed.model.clone();
+            model.set(variable, number as u128 & u128::MAX >> (128 - variable.width()));
+            self.workshop.guessed(&seed.plan, model, seed.path.steps)
+        };
+        chosen.into_par_iter().filter(|_| !self.workshop.is_late()).filter_map(edited).collect()
     }
 
     /// Buffers with one element more than their length says, so that a read past the length changes the result.

@@ -242,7 +242,6 @@ fn words(expression: &[&str]) -> String {
             "-" => parts.push("minus".to_owned()),
             "+" => parts.push("plus".to_owned()),
             "%" => parts.push("mod".to_owned()),
-            "*" if index == 0 => parts.push("deref".to_owned()),
             "*" if index > 0
                 && !parts.is_empty()
                 && !matches!(expression[index - 1], "(" | ",")

@@ -6,100 +6,131 @@ mod conditions;
 
 use casesmith_llvm::FunctionId;
 use casesmith_symex::Program;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::conditions::{Describer, character_name};
 use super::goals::Goal;
 use super::variations::{FILLER, TEXT_FILLER};
-use crate::case::{Case, Expected, Value};
+use crate::case::{Case, Expected, Named, Value};
 use crate::literal;
 
 const LONGEST_PHRASE: usize = 48;
 
 /// What is known of a test beside its values.
-pub struct Topic<'a> {
-    pub goals: &'a [Goal],
+pub struct Topic {
+    pub goals: Vec<Goal>,
     pub purpose: Option<Goal>,
 }
 
 pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], topics: &[Topic]) {
-    let module = program.module();
-    let prefix = module[function].source.as_ref().map_or(&module[function].name, |source| &source.name);
-    let mut describer = Describer::new(module);
-    let mut descriptions = FxHashMap::<Goal, Option<String>>::default();
-    let mut describe = |goal: Goal| {
-        let description = descriptions.entry(goal).or_insert_with(|| match goal {
-            Goal::Edge(edge) => describer.decision(&program.edges()[edge.index()]),
-            Goal::Boundary(site, side) => describer.boundary(site, side),
-            _ => None,
+    let namer = Namer::new(program, function, cases, topics);
+    let wishes: Vec<Vec<String>> = (0..cases.len())
+        .into_par_iter()
+        .map(|index| namer.names(index, &cases[index], &topics[index]))
+        .collect();
+    // GoogleTest's names have no underscores and no case to tell them apart by.
+    let key = |name: &str| name.replace('_', "").to_ascii_lowercase();
+    let (mut taken, mut repeats) = (FxHashSet::default(), FxHashMap::<String, usize>::default());
+    for (case, wishes) in cases.iter_mut().zip(wishes) {
+        let best = wishes[0].clone();
+        let numbered = std::iter::repeat_with(|| {
+            let count = repeats.entry(best.clone()).or_insert(1);
+            *count += 1;
+            format!("{best}_case_{count}")
         });
-        description
-            .as_ref()
-            .filter(|text| text.len() <= LONGEST_PHRASE)
-            .map(|text| format!("when_{}", literal::identifier(text)))
-    };
-    let mut holders = FxHashMap::<Goal, usize>::default();
-    topics.iter().flat_map(|topic| topic.goals).for_each(|&goal| *holders.entry(goal).or_default() += 1);
-    let passing = cases.iter().filter(|case| case.error.is_none()).count();
-    let stripped = without_outputs(cases);
-    let traits: Vec<Vec<String>> = stripped.iter().map(traits_of).collect();
-    let mut trait_holders = FxHashMap::<&str, usize>::default();
-    traits.iter().flatten().for_each(|text| *trait_holders.entry(text).or_default() += 1);
+        case.name =
+            wishes.into_iter().chain(numbered).find(|name| taken.insert(key(name))).unwrap_or_default();
+    }
+}
 
-    let mut taken = FxHashSet::default();
-    let mut repeats = FxHashMap::<String, usize>::default();
-    for (((named, case), topic), traits) in cases.iter_mut().zip(&stripped).zip(topics).zip(&traits) {
-        let mut decisions: Vec<Goal> = topic
-            .goals
-            .iter()
-            .copied()
-            .filter(|goal| matches!(goal, Goal::Edge(_)) && holders[goal] < passing)
-            .collect();
-        // The rarest, the function's own before a callee's, and a condition that held before one that did not.
-        let outcome = |goal: Goal| {
-            if let Goal::Edge(edge) = goal { program.edges()[edge.index()].outcome.min(1) } else { 0 }
+/// What all the tests of a function show, against which one stands out.
+struct Namer<'a> {
+    program: &'a Program,
+    function: FunctionId,
+    passing: usize,
+    /// How many tests meet each goal, and its condition in words.
+    goals: FxHashMap<Goal, (usize, Option<String>)>,
+    outputs: FxHashSet<String>,
+    /// For each test.
+    traits: Vec<Vec<String>>,
+    trait_holders: FxHashMap<String, usize>,
+}
+
+impl<'a> Namer<'a> {
+    fn new(program: &'a Program, function: FunctionId, cases: &[Case], topics: &[Topic]) -> Self {
+        let mut describer = Describer::new(program.module());
+        let mut describe = |goal: Goal| {
+            let text = match goal {
+                Goal::Edge(edge) => describer.decision(&program.edges()[edge.index()]),
+                Goal::Boundary(site, side) => describer.boundary(site, side),
+                _ => None,
+            };
+            text.filter(|text| text.len() <= LONGEST_PHRASE)
+                .map(|text| format!("when_{}", literal::identifier(&text)))
         };
-        decisions
-            .sort_by_key(|&goal| (holders[&goal], goal.function(program) != Some(function), outcome(goal)));
-        let (telling, common): (Vec<_>, Vec<_>) =
-            decisions.into_iter().partition(|goal| holders[goal] <= passing.div_ceil(3));
+        let mut goals = FxHashMap::default();
+        for &goal in topics.iter().flat_map(|topic| &topic.goals) {
+            goals.entry(goal).or_insert_with(|| (0, describe(goal))).0 += 1;
+        }
+        let outputs = outputs(cases);
+        let traits: Vec<_> = cases.par_iter().map(|case| traits_of(case, &given(case, &outputs))).collect();
+        let mut trait_holders = FxHashMap::default();
+        traits.iter().flatten().for_each(|text| *trait_holders.entry(text.clone()).or_default() += 1);
+        let passing = cases.iter().filter(|case| case.error.is_none()).count();
+        Self { program, function, passing, goals, outputs, traits, trait_holders }
+    }
+
+    /// At least one, and the best first.
+    fn names(&self, index: usize, case: &Case, topic: &Topic) -> Vec<String> {
+        let (inputs, traits) = (given(case, &self.outputs), &self.traits[index]);
+        let describe = |goal: Goal| self.goals.get(&goal)?.1.clone();
+        let (telling, common): (Vec<_>, Vec<_>) = self
+            .decisions(topic)
+            .into_iter()
+            .partition(|goal| self.goals[goal].0 <= self.passing.div_ceil(3));
         let mut reasons: Vec<String> =
-            traits.iter().filter(|text| trait_holders[text.as_str()] == 1).cloned().collect();
-        reasons.extend(topic.purpose.and_then(&mut describe));
+            traits.iter().filter(|text| self.trait_holders[*text] == 1).cloned().collect();
+        reasons.extend(topic.purpose.and_then(describe));
         // Code that reads text decides many times over, so the text itself says more than any one decision.
-        let has_text = case.inputs.iter().any(|input| matches!(input.value, Value::Text(_)));
-        reasons.extend(inputs_phrase(case).filter(|_| has_text));
-        reasons.extend(telling.into_iter().filter_map(&mut describe).take(3));
-        reasons.extend(inputs_phrase(case).into_iter().chain(traits.iter().cloned()));
-        reasons.extend(common.into_iter().filter_map(&mut describe).take(3));
-        reasons.extend(case.inputs.iter().filter_map(|input| {
+        let (phrase, has_text) =
+            (inputs_phrase(&inputs), inputs.iter().any(|input| matches!(input.value, Value::Text(_))));
+        reasons.extend(phrase.clone().filter(|_| has_text));
+        reasons.extend(telling.into_iter().filter_map(describe).take(3));
+        reasons.extend(phrase.into_iter().chain(traits.iter().cloned()));
+        reasons.extend(common.into_iter().filter_map(describe).take(3));
+        reasons.extend(inputs.iter().filter_map(|input| {
             Some(format!("for_{}_{}", snake_case(&input.name), value_phrase(&input.value)?))
         }));
 
-        let outcome = outcome_phrase(case);
-        let join = |reason: &str| {
-            [prefix.as_str(), &outcome, reason]
-                .into_iter()
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join("_")
-        };
-        // GoogleTest's names have no underscores and no case to tell them apart by.
-        let key = |name: &str| name.replace('_', "").to_lowercase();
-        let plain =
-            join(reasons.first().map_or(if outcome.is_empty() { "runs" } else { "" }, String::as_str));
-        let mut name = reasons
-            .iter()
-            .map(|reason| join(reason))
-            .chain([plain.clone()])
-            .find(|name| !taken.contains(&key(name)));
-        while name.as_ref().is_none_or(|name| taken.contains(&key(name))) {
-            let count = repeats.entry(plain.clone()).or_insert(1);
-            *count += 1;
-            name = Some(format!("{plain}_case_{count}"));
+        let outcome = outcome_phrase(case, &inputs);
+        if reasons.is_empty() {
+            reasons.push(if outcome.is_empty() { "runs" } else { "" }.to_owned());
         }
-        named.name = name.unwrap_or(plain);
-        taken.insert(key(&named.name));
+        let function = &self.program.module()[self.function];
+        let prefix = function.source.as_ref().map_or(&function.name, |source| &source.name);
+        let join = |reason: &String| {
+            let parts = [prefix, &outcome, reason].map(String::as_str);
+            parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
+        };
+        reasons.iter().map(join).collect()
+    }
+
+    /// The rarest first, the function's own before a callee's, and a condition that held before one that did not.
+    fn decisions(&self, topic: &Topic) -> Vec<Goal> {
+        let rank = |&goal: &Goal| {
+            let Goal::Edge(edge) = goal else { return None };
+            let (edge, holders) = (&self.program.edges()[edge.index()], self.goals[&goal].0);
+            (holders < self.passing).then_some((
+                holders,
+                edge.function != self.function,
+                edge.outcome.min(1),
+                goal,
+            ))
+        };
+        let mut ranked: Vec<_> = topic.goals.iter().filter_map(rank).collect();
+        ranked.sort_unstable();
+        ranked.into_iter().map(|ranked| ranked.3).collect()
     }
 }
 
@@ -142,46 +173,64 @@ fn value_phrase(value: &Value) -> Option<String> {
 
 /// Such as `key_equals_value`. A space is named only where it is not the one between two words.
 fn text_phrase(text: &[u8]) -> Option<String> {
-    const MOST_PARTS: usize = 4;
-    let parts: Vec<&[u8]> =
-        text.chunk_by(|left, right| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric()).collect();
+    const MOST_PARTS: usize = 5;
+    if text.len() > 20 || !text.is_ascii() {
+        return None;
+    }
+    let is_one_part = |left: &u8, right: &u8| {
+        left == right || (left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric())
+    };
+    let parts: Vec<&[u8]> = text.chunk_by(is_one_part).collect();
     let is_word = |index: usize| parts.get(index).is_some_and(|part| part[0].is_ascii_alphanumeric());
     let name = |(index, part): (usize, &&[u8])| match **part {
         [b' '] if is_word(index.wrapping_sub(1)) && is_word(index + 1) => None,
         [code] if !code.is_ascii_alphanumeric() => value_phrase(&Value::Char(code.into())),
+        [code, ..] if !code.is_ascii_alphanumeric() => {
+            let name = value_phrase(&Value::Char(code.into()))?;
+            let ending = if name.ends_with("sh") {
+                "es"
+            } else if name.ends_with('s') {
+                ""
+            } else {
+                "s"
+            };
+            Some(format!("{}_{name}{ending}", part.len()))
+        }
         _ => Some(String::from_utf8_lossy(part).to_lowercase()),
     };
     let names: Vec<String> = parts.iter().enumerate().filter_map(name).collect();
-    (text.len() <= 16 && text.is_ascii() && names.len() <= MOST_PARTS).then(|| names.join("_"))
+    (names.len() <= MOST_PARTS).then(|| names.join("_"))
 }
 
-fn outcome_phrase(case: &Case) -> String {
+fn outcome_phrase(case: &Case, inputs: &[&Named]) -> String {
     if let Some(error) = &case.error {
         return format!("hits_{}", literal::identifier(&error.kind));
     }
     if let Some(status) = case.exits {
         return format!("exits_with_{}", status & 0xff);
     }
-    let pointer = case.script.checks.first().filter(|check| check.actual == "result").and_then(|check| {
-        match &check.expected {
-            Expected::Pointer(target) => {
-                Some(snake_case(&target.replace(" + ", " plus ").replace(" - ", " minus ")))
-            }
-            _ => None,
+    let target_of = |name: &str| match &case.script.checks.iter().find(|check| check.actual == name)?.expected
+    {
+        Expected::Pointer(target) => {
+            Some(snake_case(&target.replace(" + ", " plus ").replace(" - ", " minus ")))
         }
-    });
+        _ => None,
+    };
+    let pointer = target_of("result");
     let changed: Vec<String> = case.changed.iter().take(2).map(|change| snake_case(&change.name)).collect();
     let is_news =
-        |phrase: &String| case.inputs.iter().all(|input| value_phrase(&input.value).as_ref() != Some(phrase));
+        |phrase: &String| inputs.iter().all(|input| value_phrase(&input.value).as_ref() != Some(phrase));
     let change = match &case.changed[..] {
         [] => None,
         [first, ..] if first.value == Value::Reference("<freed>".to_owned()) => {
             Some(format!("frees_{}", changed[0]))
         }
-        [only] => Some(match value_phrase(&only.value.as_string()).filter(is_news) {
-            Some(value) => format!("sets_{}_to_{value}", changed[0]),
-            None => format!("changes_{}", changed[0]),
-        }),
+        [only] => Some(
+            match target_of(&only.name).or_else(|| value_phrase(&only.value.as_string()).filter(is_news)) {
+                Some(value) => format!("sets_{}_to_{value}", changed[0]),
+                None => format!("changes_{}", changed[0]),
+            },
+        ),
         _ => Some(format!("changes_{}", changed.join("_and_"))),
     };
     // A function that returns its own argument is about what it does to it.
@@ -194,8 +243,8 @@ fn outcome_phrase(case: &Case) -> String {
     returned.or(change).or_else(|| is_idle.then(|| "changes_nothing".to_owned())).unwrap_or_default()
 }
 
-/// The cases without the inputs that only take a result: blank in every case, and changed in some.
-fn without_outputs(cases: &[Case]) -> Vec<Case> {
+/// The inputs that only take a result: blank in every case, and changed in some.
+fn outputs(cases: &[Case]) -> FxHashSet<String> {
     let is_blank = |value: &Value| match value {
         Value::Array(items) => items.iter().all(|item| matches!(item.as_integer(), Some(0 | FILLER))),
         Value::Text(bytes) => bytes.iter().all(|&byte| byte == 0 || byte == TEXT_FILLER),
@@ -206,28 +255,36 @@ fn without_outputs(cases: &[Case]) -> Vec<Case> {
     for input in cases.iter().flat_map(|case| &case.inputs).filter(|input| !is_blank(&input.value)) {
         outputs.remove(input.name.as_str());
     }
-    let mut stripped = cases.to_vec();
-    for case in &mut stripped {
-        case.inputs.retain(|input| !outputs.contains(input.name.as_str()));
-    }
-    stripped
+    outputs.into_iter().map(str::to_owned).collect()
+}
+
+fn given<'a>(case: &'a Case, outputs: &FxHashSet<String>) -> Vec<&'a Named> {
+    case.inputs.iter().filter(|input| !outputs.contains(&input.name)).collect()
 }
 
 /// The edge cases that the inputs are.
-fn traits_of(case: &Case) -> Vec<String> {
+fn traits_of(case: &Case, inputs: &[&Named]) -> Vec<String> {
     let mut traits: Vec<String> =
         case.failed_allocations.iter().map(|index| format!("when_allocation_{index}_fails")).collect();
     let special = |wanted: &str| -> Vec<String> {
         let is_special = |value: &Value| {
             matches!(value, Value::Null | Value::Text(_)) && value_phrase(value).as_deref() == Some(wanted)
         };
-        case.inputs
+        inputs
             .iter()
             .filter(|input| is_special(&input.value))
             .map(|input| snake_case(&input.name))
             .take(3)
             .collect()
     };
+    let goes_on = |input: &&Named| matches!(&input.value, Value::Text(bytes) if literal::without_trailing_nuls(bytes).contains(&0));
+    traits.extend(
+        inputs
+            .iter()
+            .copied()
+            .find(goes_on)
+            .map(|input| format!("for_bytes_after_a_nul_in_{}", snake_case(&input.name))),
+    );
     for kind in ["null", "empty"] {
         let names = special(kind);
         traits.extend((!names.is_empty()).then(|| format!("for_{kind}_{}", names.join("_and_"))));
@@ -236,9 +293,9 @@ fn traits_of(case: &Case) -> Vec<String> {
 }
 
 /// Such as `for_house_and_red`.
-fn inputs_phrase(case: &Case) -> Option<String> {
+fn inputs_phrase(inputs: &[&Named]) -> Option<String> {
     let phrases: Vec<String> =
-        case.inputs.iter().map(|input| value_phrase(&input.value)).collect::<Option<_>>()?;
+        inputs.iter().map(|input| value_phrase(&input.value)).collect::<Option<_>>()?;
     let text = match &phrases[..] {
         [] => return None,
         [rest @ .., last] if !rest.is_empty() => format!("{}_and_{last}", rest.join("_")),
