@@ -29,7 +29,6 @@ STRATEGIES = {
     "coverage feedback": "steering,coverage",
     "all together": "steering,swarm,targeting,coverage",
     "swarm, no steering": "swarm",
-    # Loading the corpus counts towards its time.
     "corpus of CPython's Lib": f"steering,swarm --corpus {shlex.quote(sysconfig.get_path('stdlib'))}",
 }
 COLUMNS = ["programs", "instructions", "nodes", "node types", "branches of Black, %", "findings"]
@@ -62,9 +61,17 @@ def branches_of_black(programs: list[bytes]) -> float:
 
 def run(strategy: str, seed: int, seconds: float) -> list[float]:
     with tempfile.TemporaryDirectory() as scratch:
-        folders = ("--out", Path(scratch, "findings"), "--save-programs", scratch)
-        options = ("--strategy", *shlex.split(strategy), "--seed", seed, "--jobs", 1)
-        report = hunt("black", "libcst", "parso", *options, *folders, cpu=seconds).report
+        options = (
+            "--strategy",
+            *shlex.split(strategy),
+            "--seed",
+            seed,
+            "--jobs",
+            1,
+            "--save-programs",
+            scratch,
+        )
+        report = hunt("black", "libcst", "parso", *options, out=Path(scratch, "findings"), cpu=seconds).report
         programs = [path.read_bytes() for path in sorted(Path(scratch, "black").iterdir())]
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         branches = fresh.submit(branches_of_black, programs).result()
@@ -73,7 +80,7 @@ def run(strategy: str, seed: int, seconds: float) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20, help="CPU time for each run")
+    parser.add_argument("--seconds", type=float, default=20, help="CPU time for each run, after its start-up")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at once")
     options = parser.parse_args()

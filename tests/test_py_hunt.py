@@ -84,6 +84,48 @@ def test_a_hang_is_a_finding_and_the_hunt_goes_on(hunt, tmp_path, tool):
     assert repro_status(tmp_path, finding) != 0
 
 
+@pytest.mark.parametrize(("tool", "name"), [("hangs_on_its_output", "hang"), ("dies_on_its_output", "crash")])
+def test_a_death_in_the_second_pass_is_a_finding_on_the_output(hunt, tmp_path, tool, name):
+    tiny = ["--timeout", "0.2", "--size", 3, "--node", "Lambda", *PLAIN]
+    [finding] = hunt(f"faulty:{tool}", "--role", "formatter", *tiny, count=1).json["findings"]
+    assert (finding["property"], (tmp_path / finding["file"]).read_bytes()) == (name, b"#seen")
+    assert repro_status(tmp_path, finding) != 0
+
+
+def test_the_repro_of_a_memory_error_sets_the_limit(hunt, tmp_path):
+    arguments = ["faulty:takes_300_megabytes", "--role", "linter", "--memory", 256, "--node", "Lambda"]
+    [finding] = hunt(*arguments, "--size", 3, *PLAIN, count=1).json["findings"]
+    assert finding["signature"] == "crash: MemoryError"
+    assert repro_status(tmp_path, finding) != 0
+
+
+def test_a_mistake_in_reading_lines_is_one_finding_under_any_property(hunt):
+    findings = hunt("faulty:trips_on_a_lone_cr", "--role", "formatter", "--with", "cr", count=100).json[
+        "findings"
+    ]
+    assert [finding["signature"] for finding in findings] == ["text: needs a lone carriage return"]
+
+
+def test_a_batch_gives_what_ruff_gives_for_each_file():
+    from casesmith.worker.hunt.tools.ruff_format import run_batch, run_ruff_format
+
+    options = {"line_length": 88, "flags": [], "target": 11}
+    for sources in ([b"a  =  [1,2]\n" * 9, b"b = (", b"c\n"], [b"d( )", b"", b"\n\n1 +", b"e;f"]):
+        for source, result in zip(sources, run_batch(sources, **options), strict=True):
+            try:
+                alone = run_ruff_format(source, **options)
+            except SyntaxError as refusal:
+                alone = refusal
+            assert repr(result) == repr(alone)
+
+
+def test_a_native_tool_gets_exactly_its_count_and_its_bugs_are_minimal(hunt, tmp_path):
+    report = hunt("ruff-format", "--size", 20, count=700).json
+    assert report["programs"] == 700
+    assert all(finding["reduced"] and finding["bytes"] < 40 for finding in report["findings"])
+    assert repro_status(tmp_path, report["findings"][0]) != 0
+
+
 def test_formatters_that_never_settle_together_are_found(hunt, tmp_path):
     tools = ["faulty:wants_left_last", "faulty:wants_right_last", "--role", "formatter", *PLAIN]
     findings = hunt(*tools, count=300).json["findings"]
@@ -150,7 +192,8 @@ def test_a_command_that_lints_may_complain_but_not_die(hunt):
 def test_a_tool_writes_only_in_a_scratch_folder(hunt, tmp_path):
     (tmp_path / "temporary files").mkdir()
     environment = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path / "temporary files")}
-    hunt("faulty:litters", count=20, status=0, env=environment)
+    for tool in ("faulty:litters", "faulty:wanders"):
+        hunt(tool, count=20, status=0, env=environment)
     assert {path.name for path in tmp_path.iterdir()} == {"faulty.py", "findings", "temporary files"}
     assert not list((tmp_path / "temporary files").iterdir())
 

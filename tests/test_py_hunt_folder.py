@@ -32,7 +32,7 @@ def running_hunt(casesmith_path, tmp_path):
     """A hunt that has found both bugs and is still going."""
     command = [casesmith_path, "py", "hunt", *TOOL, "--jobs", "1", "--time", "5m", "--format", "json"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
-        while len(list(tmp_path.glob("findings/*/*/case.py"))) < 2:
+        while len(list(tmp_path.glob("findings/[!.]*/*/case.py"))) < 2:
             assert process.poll() is None
             time.sleep(0.02)
         yield process

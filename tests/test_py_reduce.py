@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 REAL_FILE = inspect.getsource(textwrap).encode()
+ORDINARY = "import os  # café\n\ndef size(path):\n    assert path\n    return os.stat(path).st_size\n"
 HOLDS_FORM_FEED = "grep -q \"$(printf ',\\f')\" {}"
 
 
@@ -61,8 +62,10 @@ def test_a_script_without_a_placeholder_runs_beside_the_candidate_as_in_c_reduce
     assert reduce(REAL_FILE, "--test", "./interesting.sh", name="my file.py").stdout == "dedent"
 
 
-def test_an_odd_file_name_is_safe_in_the_command(reduce):
-    assert reduce(b"a = b + c", "--test", "grep -qF + '{}'", name="it's $HOME.py").stdout == "+"
+def test_an_odd_file_name_is_safe_in_the_command(reduce, tmp_path):
+    (tmp_path / "é $x").mkdir()
+    odd = {"name": "it's $HOME.py", "env": {"TMPDIR": str(tmp_path / "é $x")}}
+    assert reduce(b"a = b + c", "--test", "grep -qF + '{}'", **odd).stdout == "+"
 
 
 def test_a_test_that_hangs_counts_as_not_interesting(reduce):
@@ -85,6 +88,43 @@ def test_a_killed_reduction_has_saved_its_progress(reduce, tmp_path):
     saved = (tmp_path / "out.py").read_bytes()
     assert b"dedent" in saved
     assert len(saved) <= 2000
+
+
+def test_ctrl_c_gives_the_best_so_far(reduce):
+    test = "grep -q dedent {} || exit; [ $(wc -c < {}) -gt 2000 ] || kill -INT $PPID"
+    report = reduce(REAL_FILE, "--test", test, "--jobs", 1, "--format", "json").json
+    assert not report["complete"]
+    assert "dedent" in report["source"]
+    assert report["bytes"] <= 2000
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"\xef\xbb\xbf" + ORDINARY.encode(),
+        ORDINARY.replace("\n", "\r\n").encode(),
+        ORDINARY.replace("\n", "\r").encode(),
+        b"# coding: latin-1\n" + ORDINARY.encode("latin-1"),
+        ORDINARY.rstrip().encode(),
+    ],
+    ids=["bom", "crlf", "cr", "latin-1", "no-final-newline"],
+)
+def test_files_as_people_save_them_reduce_alike(reduce, tmp_path, source):
+    (tmp_path / "é tools").mkdir()
+    (tmp_path / "é tools/picky.py").write_text(
+        "import ast\ndef check(source):\n"
+        "    assert ast.Assert not in map(type, ast.walk(ast.parse(source)))\n"
+    )
+    result = reduce(source, "--tool", "é tools/picky.py:check", "--names", "letters", name="mé file.py")
+    assert result.stdout == "assert a"
+
+
+def test_an_endless_file_is_refused(casesmith):
+    assert "larger than 16 MiB" in casesmith("py", "reduce", "/dev/zero", "--test", "true", status=2).stderr
+
+
+def test_what_a_test_prints_stays_text(reduce):
+    assert "| ␛[2J" in reduce(b"a", "--test", "printf '\\033[2J'; false", status=2).stderr
 
 
 def test_a_test_that_ignores_the_file_draws_a_warning(reduce):

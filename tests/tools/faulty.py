@@ -65,6 +65,29 @@ def dies(source):
     return source
 
 
+def hangs_on_its_output(source):
+    while "#seen" in source:
+        pass
+    return f"{source}\n#seen\n" if has(source, ast.Lambda) else source
+
+
+def dies_on_its_output(source):
+    if "#seen" in source:
+        os.kill(os.getpid(), signal.SIGSEGV)
+    return hangs_on_its_output(source)
+
+
+def trips_on_a_lone_cr(source):
+    """One mistake, which breaks another property after a colon."""
+    if re.search(r":\r(?!\n)", source):
+        raise SyntaxError("no block")
+    return source + "\n" if re.search(r"\r(?!\n)", source) else source
+
+
+def takes_300_megabytes(source):
+    return len(bytes(300 << 20)) if has(source, ast.Lambda) else 0
+
+
 def hoards(source):
     return bytearray(1 << 40) if has(source, ast.Lambda) else source
 
@@ -118,6 +141,11 @@ def litters(source):
     for folder in (".", "~", os.environ.get("TMPDIR", ".")):
         pathlib.Path(folder, "litter").expanduser().touch()
     print("noise on standard output")
+    return source
+
+
+def wanders(source):
+    os.chdir(os.path.dirname(__file__))
     return source
 
 

@@ -3,16 +3,19 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::text::visible;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is no tool `{name}`; {hint}")]
     UnknownTool { name: String, hint: String },
     #[error(
-        "`{tool}` is not installed in {} ({reason}): install it there, or give --python an interpreter that has it",
-        python.display()
+        "`{tool}` is not installed in {} ({}): install it there, or give --python an interpreter that has it",
+        python.display(),
+        visible(reason)
     )]
     NotInstalled { tool: String, python: PathBuf, reason: String },
-    #[error("cannot use `{tool}`: {reason}")]
+    #[error("cannot use `{tool}`: {}", visible(reason))]
     Unusable { tool: String, reason: String },
     #[error("the program does not compile in {0}, so no tool is bound to handle it")]
     InvalidProgram(String),
@@ -38,6 +41,13 @@ pub enum Error {
     Process(#[from] casesmith_process::Error),
     #[error(transparent)]
     Options(#[from] casesmith_pygen::OptionsError),
+}
+
+impl Error {
+    /// Whether the clock ended a call to a tool.
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(self, Self::Interpreter(casesmith_interp::Error::Interrupted))
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -4,6 +4,7 @@
 //! findings again. The adapters and the properties are Python, in `python/casesmith/worker/hunt`.
 
 mod campaign;
+mod clock;
 mod error;
 mod folder;
 mod parallel;

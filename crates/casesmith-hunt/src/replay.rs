@@ -27,7 +27,7 @@ pub fn replay(
     limits: Limits,
     jobs: usize,
 ) -> Result<Vec<Status>> {
-    let workshop = Arc::new(Workshop::new(&interpreters[0], &interpreters[1..], limits)?);
+    let workshop = Workshop::new(&interpreters[0], &interpreters[1..], limits, Arc::default())?;
     let mut groups = BTreeMap::<String, Vec<usize>>::new();
     for (place, finding) in findings.iter().enumerate() {
         groups.entry(format!("{} {}", finding.spec.name, finding.spec.settings)).or_default().push(place);

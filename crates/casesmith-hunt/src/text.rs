@@ -20,14 +20,18 @@ pub fn python_literal(bytes: &[u8]) -> String {
     literal
 }
 
-/// Escapes whatever could move a terminal's cursor, reorder a line or not be seen. Newlines stay.
+/// Shows whatever could move a terminal's cursor, reorder a line or not be seen. Newlines and tabs stay.
+///
+/// A control character gets its picture, such as `␌`, since `\f` could be two characters of a program.
 pub fn visible(text: &str) -> String {
+    const PICTURES: u32 = 0x2400;
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
-        if letter.is_ascii_graphic() || matches!(letter, ' ' | '\n') || letter.is_alphanumeric() {
-            shown.push(letter);
-        } else {
-            shown.extend(letter.escape_default());
+        match letter {
+            '\n' | '\t' | ' '..='~' => shown.push(letter),
+            '\0'..='\x1f' => shown.extend(char::from_u32(PICTURES + u32::from(letter))),
+            '\x7f' => shown.push('␡'),
+            _ => shown.extend(letter.escape_debug()),
         }
     }
     shown
@@ -77,7 +81,7 @@ mod tests {
 
     #[test]
     fn escapes_and_reordering_marks_do_not_reach_the_terminal() {
-        assert_eq!(visible("é\x1b[2J\r\u{202e}\n"), "é\\u{1b}[2J\\r\\u{202e}\n");
+        assert_eq!(visible("é\x0c\x1b[2J\r\x7f\u{9b}\u{202e}\t\n"), "é␌␛[2J␍␡\\u{9b}\\u{202e}\t\n");
     }
 
     #[test]

@@ -29,6 +29,9 @@ pub enum Error {
     /// The worker was ended for not answering. The next call starts another.
     #[error("the interpreter did not answer within {} s", .0.as_secs_f64())]
     TimedOut(Duration),
+    /// The worker was ended because its [`crate::WorkerOptions::interrupt`] came due.
+    #[error("the call was interrupted")]
+    Interrupted,
     /// An exception escaped from the function that was called. The worker lives on.
     #[error("the worker's `{function}` failed:\n{traceback}")]
     Raised { function: String, traceback: String },

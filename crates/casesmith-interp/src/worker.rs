@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use casesmith_process::{Fault, Limits, Session};
+use casesmith_process::{Fault, Interrupt, Limits, Session};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -26,11 +27,18 @@ pub struct WorkerOptions {
     pub folder: Option<PathBuf>,
     pub environment: Vec<(OsString, OsString)>,
     pub memory_bytes: Option<u64>,
+    pub interrupt: Option<Arc<dyn Interrupt>>,
 }
 
 impl Default for WorkerOptions {
     fn default() -> Self {
-        Self { modules: Vec::new(), folder: None, environment: Vec::new(), memory_bytes: Some(2 << 30) }
+        Self {
+            modules: Vec::new(),
+            folder: None,
+            environment: Vec::new(),
+            memory_bytes: Some(2 << 30),
+            interrupt: None,
+        }
     }
 }
 
@@ -59,23 +67,9 @@ impl Worker {
         Self { interpreter, options, session: None }
     }
 
-    pub fn interpreter(&self) -> &Interpreter {
-        &self.interpreter
-    }
-
     /// Whether the next call goes to an interpreter that has answered before.
     pub fn is_running(&self) -> bool {
         self.session.is_some()
-    }
-
-    /// Ends the interpreter, so that the next call gets a fresh one.
-    pub fn stop(&mut self) {
-        self.session = None;
-    }
-
-    /// The CPU time of the running interpreter and of its finished children, on Linux.
-    pub fn cpu_time(&self) -> Option<Duration> {
-        self.session.as_ref()?.cpu_time()
     }
 
     /// Calls `function`, such as `gate.check`, which is `def check(argument, blobs) -> (value, blobs)`.
@@ -93,6 +87,7 @@ impl Worker {
         session.clear_stderr();
         session.send(&request);
         let reply = read_reply(&mut session, time).map_err(|fault| match fault {
+            Fault::Late if self.is_interrupted() => Error::Interrupted,
             Fault::Late => Error::TimedOut(time),
             Fault::Ended(end) => Error::Died { end, stderr: session.stderr() },
             Fault::Io(cause) => Error::Protocol(cause.to_string()),
@@ -105,6 +100,10 @@ impl Worker {
         }
     }
 
+    fn is_interrupted(&self) -> bool {
+        self.options.interrupt.as_ref().is_some_and(|interrupt| interrupt.is_due())
+    }
+
     fn start(&self) -> Result<Session, Error> {
         let mut command = self.interpreter.command();
         command.args(["-c", SERVE]).env("PYTHONHASHSEED", "0").envs(self.options.environment.iter().cloned());
@@ -113,6 +112,9 @@ impl Worker {
         }
         let limits = Limits { memory_bytes: self.options.memory_bytes, ..Limits::default() };
         let mut session = Session::spawn(&mut command, &limits)?;
+        if let Some(interrupt) = &self.options.interrupt {
+            session.heed(Arc::clone(interrupt));
+        }
         let modules = self.options.modules.iter().chain([&GATE]);
         let (names, sources): (Vec<&str>, Vec<&[u8]>) =
             modules.map(|&(name, source)| (name, source.as_bytes())).unzip();
@@ -120,6 +122,7 @@ impl Worker {
         let is_ready = |output: &[u8]| output.ends_with(READY).then_some(output.len());
         match session.read_message(Some(Instant::now() + START_TIME), is_ready) {
             Ok(_) => Ok(session),
+            Err(Fault::Late) if self.is_interrupted() => Err(Error::Interrupted),
             Err(fault) => Err(Error::WorkerDidNotStart {
                 path: self.interpreter.path.clone(),
                 reason: fault.to_string(),

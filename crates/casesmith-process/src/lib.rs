@@ -6,6 +6,7 @@
 
 mod end;
 mod group;
+mod scratch;
 mod session;
 mod watchdog;
 
@@ -14,7 +15,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use crate::end::End;
-pub use crate::session::{Fault, Session};
+pub use crate::scratch::Scratch;
+pub use crate::session::{Fault, Interrupt, Session};
 
 /// What a child may use.
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,11 @@
 //! A conversation with a running child that can neither deadlock nor wait for ever.
 
 use std::collections::VecDeque;
+use std::fmt::Debug;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -30,6 +32,11 @@ pub enum Fault {
     Io(#[from] io::Error),
 }
 
+/// Ends a wait before its deadline, as Ctrl-C should.
+pub trait Interrupt: Debug + Send + Sync {
+    fn is_due(&self) -> bool;
+}
+
 /// A running child. Dropping it kills the child and everything that it started.
 pub struct Session {
     group: Group,
@@ -43,6 +50,7 @@ pub struct Session {
     errors: Vec<u8>,
     errors_left_out: usize,
     output_limit: usize,
+    interrupt: Option<Arc<dyn Interrupt>>,
 }
 
 impl Session {
@@ -65,11 +73,17 @@ impl Session {
             errors: Vec::new(),
             errors_left_out: 0,
             output_limit: limits.output_bytes,
+            interrupt: None,
         };
         for pipe in session.pipes().into_iter().flatten() {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
         Ok(session)
+    }
+
+    /// Once `interrupt` is due, every deadline counts as passed.
+    pub fn heed(&mut self, interrupt: Arc<dyn Interrupt>) {
+        self.interrupt = Some(interrupt);
     }
 
     /// Sends `bytes` without waiting: what the pipe can't take now goes out during the next reads.
@@ -161,7 +175,7 @@ impl Session {
         // Pipes close a moment before the exit shows.
         let mut pause = Duration::from_micros(20);
         while !self.group.has_exited()? {
-            std::thread::sleep(pause.min(time_left(deadline)?));
+            std::thread::sleep(pause.min(self.time_left(deadline)?));
             pause = (pause * 2).min(LONGEST_WAIT);
         }
         Ok(self.group.end()?)
@@ -172,7 +186,7 @@ impl Session {
         if self.stdout.is_none() && self.stderr.is_none() && self.unsent.is_empty() {
             return Ok(false);
         }
-        let ready = self.poll(time_left(deadline)?.min(LONGEST_WAIT))?;
+        let ready = self.poll(self.time_left(deadline)?.min(LONGEST_WAIT))?;
         let exited = !ready && self.group.has_exited()?;
         self.write_unsent();
         self.read_output()?;
@@ -185,6 +199,15 @@ impl Session {
             self.unsent.clear();
         }
         Ok(!exited)
+    }
+
+    fn time_left(&self, deadline: Option<Instant>) -> Result<Duration, Fault> {
+        if self.interrupt.as_ref().is_some_and(|interrupt| interrupt.is_due()) {
+            return Err(Fault::Late);
+        }
+        deadline.map_or(Ok(Duration::MAX), |deadline| {
+            deadline.checked_duration_since(Instant::now()).ok_or(Fault::Late)
+        })
     }
 
     fn pipes(&self) -> [Option<BorrowedFd<'_>>; 3] {
@@ -244,10 +267,4 @@ fn read_available(pipe: &mut Option<impl Read>, bytes: &mut Vec<u8>) -> io::Resu
         _ => {}
     }
     Ok(())
-}
-
-fn time_left(deadline: Option<Instant>) -> Result<Duration, Fault> {
-    deadline.map_or(Ok(Duration::MAX), |deadline| {
-        deadline.checked_duration_since(Instant::now()).ok_or(Fault::Late)
-    })
 }

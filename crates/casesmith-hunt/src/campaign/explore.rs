@@ -9,7 +9,7 @@ use casesmith_pygen::{FeatureSet, Options, Program, generate};
 use super::Settings;
 use super::breeding::{Offspring, Parents};
 use super::roster::Roster;
-use super::rounds::Clock;
+use crate::clock::Clock;
 use crate::error::cannot;
 use crate::text::python_literal;
 use crate::tools::{Ask, Checked, Verdict};
@@ -24,6 +24,8 @@ pub struct Batch {
     pub number: u64,
     pub seed: u64,
     pub size: usize,
+    /// With this many programs checked, it leaves the rest to another batch.
+    pub enough: usize,
     pub setup: Setup,
     pub options: Options,
     pub parents: Parents,
@@ -53,6 +55,7 @@ pub struct Hit {
 pub struct Explored {
     /// The features of each program that was checked.
     pub checked: Vec<FeatureSet>,
+    pub skipped: u64,
     pub hits: Vec<Hit>,
     pub offspring: Vec<Offspring>,
     /// Why each program that could not be judged could not, with the program.
@@ -67,17 +70,20 @@ impl Batch {
         let mut explored = Explored::default();
         let mut seeds = (0..).map(|index| derive_seed(self.seed, index));
         for _ in 0..MOST_DRAWS {
-            if explored.checked.len() == self.size || clock.is_over() {
+            if explored.checked.len() >= self.enough || clock.is_over() {
                 break;
             }
             let seeds: Vec<u64> = seeds.by_ref().take(self.size - explored.checked.len()).collect();
             let programs: Vec<Program> =
                 seeds.iter().map(|&seed| generate(&mut self.parents.source(seed), &self.options)).collect();
             let sources: Vec<&[u8]> = programs.iter().map(Program::bytes).collect();
-            for ((checked, program), seed) in
-                tool.check(&self.setup, &sources, ask)?.into_iter().zip(&programs).zip(seeds)
-            {
+            let verdicts = match tool.check(&self.setup, &sources, ask) {
+                Err(error) if error.is_interruption() => break,
+                verdicts => verdicts?,
+            };
+            for ((checked, program), seed) in verdicts.into_iter().zip(&programs).zip(seeds) {
                 if matches!(checked.verdict, Verdict::Invalid | Verdict::Skipped) {
+                    explored.skipped += 1;
                     continue;
                 }
                 if let Some(folder) = &settings.save_programs {

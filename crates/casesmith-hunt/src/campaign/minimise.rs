@@ -12,7 +12,7 @@ use casesmith_pygen::{FeatureSet, Kind, Options, generate};
 use super::explore::{Hit, Origin};
 use super::oracle::Oracle;
 use super::roster::Roster;
-use super::rounds::Clock;
+use crate::clock::Clock;
 use crate::reduce::{self, Names};
 use crate::tools::{Ask, Tool, qualified};
 use crate::{Error, Failure, Result};
@@ -70,18 +70,43 @@ impl Reduction {
         let mut oracle = Oracle::new(tool, self.hit.program.clone(), self.hit.failure.clone());
         oracle.is_hasty = self.tool_hangs;
         let mut features = FeatureSet::EMPTY;
-        let outcome = if !oracle.happens_again()? {
-            Outcome::Unconfirmed
-        } else if is_inherited(tool, roster, &oracle)? {
-            Outcome::Inherited
-        } else {
-            if let Some(origin) = &self.hit.origin {
-                features = shrink_choices(origin, &mut oracle, clock)?;
-            }
-            let signatures = reduce_text(&mut oracle, clock)?;
-            self.conclude(tool, roster, &oracle, signatures, !clock.is_over())?
+        let outcome = match self.reduce(tool, roster, &mut oracle, clock, &mut features) {
+            Err(error) if error.is_interruption() => self.unfinished(&oracle),
+            outcome => outcome?,
         };
         Ok(Minimised { outcome, features, runs: oracle.runs, slips: oracle.slips.into_values().collect() })
+    }
+
+    fn reduce(
+        &self,
+        tool: &Tool,
+        roster: &Roster,
+        oracle: &mut Oracle,
+        clock: &Clock,
+        features: &mut FeatureSet,
+    ) -> Result<Outcome> {
+        if clock.is_over() {
+            return self.conclude(tool, roster, oracle, Vec::new(), false);
+        }
+        if !oracle.happens_again()? {
+            return Ok(Outcome::Unconfirmed);
+        }
+        if is_inherited(tool, roster, oracle)? {
+            return Ok(Outcome::Inherited);
+        }
+        // In bulk, the text of a short program falls in fewer runs of the tool than its choices do.
+        let is_quick = oracle.batch_size() > 1 && oracle.program.len() <= reduce::SHORT_TEXT;
+        let origin = self.hit.origin.as_ref();
+        if let Some(origin) = origin.filter(|origin| !is_quick || origin.options.kind == Kind::Runnable) {
+            *features = shrink_choices(origin, oracle, clock)?;
+        }
+        let signatures = reduce_text(oracle, clock)?;
+        self.conclude(tool, roster, oracle, signatures, !clock.is_over())
+    }
+
+    fn unfinished(&self, oracle: &Oracle) -> Outcome {
+        let (program, failure) = (oracle.program.clone(), oracle.failure.clone());
+        Outcome::Unfinished(Box::new(Hit { failure, program, origin: None, features: self.hit.features }))
     }
 
     fn conclude(
@@ -92,15 +117,10 @@ impl Reduction {
         signatures: Vec<String>,
         is_minimal: bool,
     ) -> Result<Outcome> {
-        let (program, failure) = (oracle.program.clone(), oracle.failure.clone());
         if !is_minimal && !self.is_novel {
-            return Ok(Outcome::Unfinished(Box::new(Hit {
-                failure,
-                program,
-                origin: None,
-                features: self.hit.features,
-            })));
+            return Ok(self.unfinished(oracle));
         }
+        let (program, failure) = (oracle.program.clone(), oracle.failure.clone());
         if is_inherited(tool, roster, oracle)? {
             return Ok(Outcome::Inherited);
         }
@@ -114,8 +134,14 @@ impl Reduction {
         let mut repro = None;
         if self.known.get(&signature).is_none_or(|&size| program.len() <= size) {
             let script = tool.repro(&failure, &program)?;
-            if tool.workshop.run_script(&script)?.end.is_success() {
-                return Ok(Outcome::Unconfirmed);
+            if !tool.workshop.script_fails(&script)? {
+                // A case that was cut short may be only slow, where the first program hangs.
+                let has_fallback = !is_minimal && program != self.hit.program;
+                return Ok(if has_fallback {
+                    Outcome::Unfinished(Box::new(self.hit.clone()))
+                } else {
+                    Outcome::Unconfirmed
+                });
             }
             repro = Some(script);
         }
@@ -160,7 +186,7 @@ fn shrink_choices(origin: &Origin, oracle: &mut Oracle, clock: &Clock) -> Result
 struct Choices<'a, 'tool> {
     options: &'a Options,
     oracle: &'a mut Oracle<'tool>,
-    clock: &'a Clock<'a>,
+    clock: &'a Clock,
     tests_left: usize,
     builds_left: usize,
     error: Option<Error>,
@@ -202,15 +228,15 @@ impl Subject for Choices<'_, '_> {
 /// Returns the signatures that the failure had on the way.
 fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     let mut signatures = vec![oracle.failure.signature.clone()];
-    oracle.drop_needless_options()?;
+    oracle.drop_needless_options(clock)?;
     // An edit of the text could make a program that is not safe to run.
     if oracle.failure.setup.kind != Kind::Runnable {
         edit(oracle, clock)?;
         oracle.is_lenient = !oracle.failure.exact && !clock.is_over();
         edit(oracle, clock)?;
-        oracle.drop_needless_options()?;
+        oracle.drop_needless_options(clock)?;
     }
-    if oracle.failure.is_hang() {
+    if oracle.failure.is_hang() && !clock.is_over() {
         oracle.confirm_hang(clock)?;
     }
     signatures.push(oracle.failure.signature.clone());

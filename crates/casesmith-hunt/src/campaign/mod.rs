@@ -15,12 +15,14 @@ mod track;
 mod triage;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use casesmith_interp::Interpreter;
 use casesmith_pygen::{Options, Start};
 
+use crate::clock::Clock;
 use crate::folder::Store;
 use crate::{Baseline, Error, Finding, Findings, Limits, Result, Role, ToolSpec};
 
@@ -83,7 +85,9 @@ pub struct Progress {
     pub tool: String,
     pub role: Role,
     pub programs: u64,
-    /// Seconds that jobs spent checking them.
+    /// Drawn and not checked: the gate refused them, or the tool does not claim to handle them.
+    pub skipped: u64,
+    /// Seconds that jobs spent checking programs.
     pub seconds: f64,
     /// In the folder, from any run.
     pub findings: usize,
@@ -116,11 +120,12 @@ pub struct Hunted {
 }
 
 /// Hunts until the time or the count is used up, or `stop` is set.
-pub fn hunt(settings: &Settings, stop: &AtomicBool, on_event: &mut dyn FnMut(Event)) -> Result<Hunted> {
+pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMut(Event)) -> Result<Hunted> {
     check(settings)?;
-    let roster = roster::open(settings, on_event)?;
-    let clock = rounds::Clock::start(settings.time, stop);
+    let (called, clock) = (Instant::now(), Arc::new(Clock::new(settings.time, Arc::clone(stop))));
+    let roster = roster::open(settings, &clock, on_event)?;
     let mut store = Store::open(&settings.out)?;
+    clock.start(called.elapsed());
     let mut planner = planner::Planner::new(settings, &roster, &mut store, &clock);
     let ended = rounds::run(&mut planner, &roster, settings, &clock, on_event);
     // After a fault, what was found is still worth saving, but the fault is the news.

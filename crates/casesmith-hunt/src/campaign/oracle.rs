@@ -6,9 +6,12 @@ use casesmith_pygen::FeatureSet;
 use rustc_hash::FxHashMap;
 
 use super::explore::Hit;
-use super::rounds::Clock;
+use crate::clock::Clock;
 use crate::tools::{Ask, Tool, Verdict};
 use crate::{Failure, Result, Setup};
+
+/// Starting a native tool costs as much as this many candidates, most of which the gate refuses.
+const BULK: usize = 128;
 
 pub struct Oracle<'a> {
     tool: &'a Tool,
@@ -36,7 +39,7 @@ impl<'a> Oracle<'a> {
 
     /// How many candidates are best tried at once.
     pub fn batch_size(&self) -> usize {
-        if self.tool.description.takes_batches && !self.failure.is_hang() { 24 } else { 1 }
+        if self.tool.description.takes_batches && !self.failure.is_hang() { BULK } else { 1 }
     }
 
     pub fn steps(&self) -> usize {
@@ -79,9 +82,12 @@ impl<'a> Oracle<'a> {
     }
 
     /// Goes back to the tool's default for each option that the bug does not need.
-    pub fn drop_needless_options(&mut self) -> Result<()> {
+    pub fn drop_needless_options(&mut self, clock: &Clock) -> Result<()> {
         let names: Vec<Option<String>> = self.failure.setup.options.keys().cloned().map(Some).collect();
         for name in self.failure.setup.then.iter().map(|_| None).chain(names).collect::<Vec<_>>() {
+            if clock.is_over() {
+                break;
+            }
             let mut simpler: Setup = self.failure.setup.clone();
             match name {
                 Some(name) => drop(simpler.options.shift_remove(&name)),

@@ -3,39 +3,48 @@
 use std::time::{Duration, Instant};
 
 use casesmith_choice::{Source, derive_seed};
-use casesmith_pygen::{FeatureSet, Options};
+use casesmith_process::Interrupt;
+use casesmith_pygen::{FeatureSet, Kind, Options};
 
 use super::explore::Batch;
 use super::minimise::Reduction;
 use super::roster::Roster;
-use super::rounds::{Clock, Done, Task};
+use super::rounds::{Done, Task};
 use super::track::Track;
 use super::{Event, Progress, Settings};
+use crate::clock::Clock;
 use crate::folder::Store;
 use crate::{Result, Setup};
 
 /// Small programs are cheap to check and to reduce, and seldom hold two bugs. A few are large all the same.
 const SIZES: [u32; 4] = [10, 20, 40, 100];
 const SIZE_WEIGHTS: [u32; 4] = [6, 8, 4, 1];
+/// A runnable program spends its first nodes on printing, and costs a process however small it is.
+const RUNNABLE_SCALE: u32 = 4;
 const USUAL_SIZE: f64 = 25.0;
 const BATCH_SECONDS: f64 = 0.25;
-const LARGEST_BATCH: usize = 400;
+const LARGEST_BATCH: usize = 800;
 const FIRST_BATCH: u64 = 8;
+const FIRST_BATCH_IN_BULK: u64 = 100;
 const COMPOSED: f64 = 0.05;
+/// How often each of two composed formatters runs on a program.
+const COMPOSED_RUNS: f64 = 2.0;
 const TRACING_COST: f64 = 5.0;
 /// What a reduction is expected to take, in runs of the tool.
 const RUNS_PER_REDUCTION: f64 = 100.0;
 /// Reducing likely duplicates may take as long as exploring did, and this many seconds more.
 const REDUCING_ALLOWANCE: f64 = 2.0;
+/// A native tool gives them so quickly that they would always use that up, so they get only this share.
+const REDUCING_SHARE_IN_BULK: f64 = 0.25;
 /// After this share of the time, what waits is reduced before anything more is explored.
-const WINDING_DOWN: f64 = 0.85;
+const WINDING_DOWN: f64 = 0.9;
 const CHECKPOINT: Duration = Duration::from_secs(2);
 
 pub struct Planner<'a> {
     settings: &'a Settings,
     roster: &'a Roster,
     store: &'a mut Store,
-    clock: &'a Clock<'a>,
+    clock: &'a Clock,
     tracks: Vec<Track<'a>>,
     programs_left: u64,
     /// Of the runs before this one.
@@ -72,6 +81,9 @@ impl<'a> Planner<'a> {
         order.sort_by(|&one, &other| {
             self.tracks[one].spent.weighted.total_cmp(&self.tracks[other].spent.weighted)
         });
+        if self.clock.is_due() {
+            return None;
+        }
         if self.clock.is_over() {
             // No time to reduce them, but a failure that is surely new must not go unreported.
             return order.into_iter().find_map(|place| self.reduction(place, true));
@@ -81,8 +93,13 @@ impl<'a> Planner<'a> {
             return Some(task);
         }
         order.into_iter().find_map(|place| {
-            let spent = &self.tracks[place].spent;
-            let only_novel = spent.reducing > spent.exploring + spent.tracing + REDUCING_ALLOWANCE;
+            let Track { spent, tool, .. } = &self.tracks[place];
+            let allowed = if tool.description.takes_batches {
+                REDUCING_SHARE_IN_BULK * spent.exploring
+            } else {
+                spent.exploring + spent.tracing + REDUCING_ALLOWANCE
+            };
+            let only_novel = spent.reducing > allowed;
             self.reduction(place, only_novel).or_else(|| self.batch(place))
         })
     }
@@ -127,11 +144,13 @@ impl<'a> Planner<'a> {
         let can_trace = self.settings.strategy.coverage && description.is_traceable && !track.is_tracing;
         let traced = can_trace && track.spent.tracing <= track.spent.exploring;
         let nodes = f64::from(options.size.unwrap_or(100));
-        let each = description.cost / 1000.0
-            * (0.5 + 0.5 * nodes / USUAL_SIZE)
-            * if traced { TRACING_COST } else { 1.0 };
+        let then = setup.then.as_ref().and_then(|then| self.roster.get(&then.name));
+        let cost = then
+            .map_or(description.cost, |then| COMPOSED_RUNS * (track.tool.cost_alone() + then.cost_alone()));
+        let each = cost / 1000.0 * (0.5 + 0.5 * nodes / USUAL_SIZE) * if traced { TRACING_COST } else { 1.0 };
         // Batches start small, so that a shallow bug is known before much time is lost to it.
-        let most = (FIRST_BATCH * (1 + u64::from(track.batches))).min(fair_share.max(1)) as usize;
+        let first = if description.takes_batches { FIRST_BATCH_IN_BULK } else { FIRST_BATCH };
+        let most = (first * (1 + u64::from(track.batches))).min(fair_share.max(1)) as usize;
         let size = ((BATCH_SECONDS / each) as usize).clamp(1, LARGEST_BATCH).min(most);
         let estimate = each * size as f64;
         self.programs_left -= size as u64;
@@ -144,6 +163,8 @@ impl<'a> Planner<'a> {
             number,
             seed,
             size,
+            // To replace a few programs is not worth another start of the tool.
+            enough: if description.takes_batches { size - size / 4 } else { size },
             setup,
             options,
             parents,
@@ -179,7 +200,8 @@ impl<'a> Planner<'a> {
             // The node that was asked for is newer than this tool.
             (options.node, options.with) = (None, FeatureSet::EMPTY);
         }
-        options.size = options.size.or_else(|| Some(SIZES[random.weighted(&SIZE_WEIGHTS)]));
+        let scale = if options.kind == Kind::Runnable { RUNNABLE_SCALE } else { 1 };
+        options.size = options.size.or_else(|| Some(scale * SIZES[random.weighted(&SIZE_WEIGHTS)]));
         if self.settings.strategy.steering {
             let without = options.without | (self.tracks[place].steering.draw(random) - options.pinned());
             let steered = Options { without, ..options.clone() };
@@ -196,6 +218,9 @@ impl<'a> Planner<'a> {
         let place = match done {
             Done::Explored(batch, mut explored) => {
                 let name = self.tracks[batch.tool].name();
+                if explored.checked.len() >= batch.enough {
+                    self.programs_left += (batch.size - explored.checked.len()) as u64;
+                }
                 for hit in explored.hits.extract_if(.., |hit| hit.failure.tool != name) {
                     let compiler = self.compiler_track()?;
                     self.tracks[compiler].take_in_hit(hit, 1, self.store);

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use casesmith_pygen::Kind;
 
 use super::{Event, Settings};
+use crate::clock::Clock;
 use crate::parallel::map_in_order;
 use crate::tools::{Tool, Workshop};
 use crate::{Error, Result, ToolSpec};
@@ -33,9 +34,9 @@ impl Roster {
 }
 
 /// A tool that was named must work. With none named, those that are missing are left out with a note.
-pub fn open(settings: &Settings, on_event: &mut dyn FnMut(Event)) -> Result<Roster> {
+pub fn open(settings: &Settings, clock: &Arc<Clock>, on_event: &mut dyn FnMut(Event)) -> Result<Roster> {
     let interpreters = &settings.interpreters;
-    let workshop = Arc::new(Workshop::new(&interpreters[0], &interpreters[1..], settings.limits)?);
+    let workshop = Workshop::new(&interpreters[0], &interpreters[1..], settings.limits, Arc::clone(clock))?;
     let takes_all = settings.tools.is_empty();
     let specs = if takes_all {
         let pairs = match settings.programs.kind {
@@ -48,11 +49,13 @@ pub fn open(settings: &Settings, on_event: &mut dyn FnMut(Event)) -> Result<Rost
     };
     let most_idle = (3 * settings.jobs).div_ceil(specs.len()).max(2);
     let (mut tools, mut missing) = (Vec::new(), Vec::new());
-    for opened in map_in_order(&specs, settings.jobs, |spec| Tool::open(&workshop, spec.clone(), most_idle)) {
+    let open = |spec: &ToolSpec| (!clock.is_over()).then(|| Tool::open(&workshop, spec.clone(), most_idle));
+    for opened in map_in_order(&specs, settings.jobs, open).into_iter().flatten() {
         match opened {
             Ok(tool) => tools.push(tool),
             Err(Error::NotInstalled { tool, .. }) if takes_all => missing.push(tool),
             Err(error @ Error::Unusable { .. }) if takes_all => on_event(Event::Note(&error.to_string())),
+            Err(error) if error.is_interruption() => {}
             Err(error) => return Err(error),
         }
     }
@@ -70,7 +73,7 @@ pub fn open(settings: &Settings, on_event: &mut dyn FnMut(Event)) -> Result<Rost
             tool.spec.name
         )));
     }
-    if tools.is_empty() {
+    if tools.is_empty() && !clock.is_over() {
         return Err(Error::WrongCall("no tool can be started".into()));
     }
     Ok(Roster { tools, workshop, spare_compiler: OnceLock::new() })

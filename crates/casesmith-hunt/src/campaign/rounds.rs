@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -17,37 +16,13 @@ use super::minimise::{Minimised, Reduction};
 use super::planner::Planner;
 use super::roster::Roster;
 use super::{Event, Settings};
+use crate::clock::Clock;
 use crate::{Error, Result};
 
 const ROUND: usize = 32;
 const TICK: Duration = Duration::from_millis(250);
 /// The generator recurses as deeply as its programs nest.
 const STACK_BYTES: usize = 64 << 20;
-
-pub struct Clock<'a> {
-    started: Instant,
-    time: Option<Duration>,
-    stop: &'a AtomicBool,
-    failed: AtomicBool,
-}
-
-impl<'a> Clock<'a> {
-    pub fn start(time: Option<Duration>, stop: &'a AtomicBool) -> Self {
-        Self { started: Instant::now(), time, stop, failed: AtomicBool::new(false) }
-    }
-
-    pub fn elapsed(&self) -> Duration {
-        self.started.elapsed()
-    }
-
-    pub fn is_past(&self, share: f64) -> bool {
-        self.time.is_some_and(|time| self.elapsed() >= time.mul_f64(share))
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.is_past(1.0) || self.stop.load(Ordering::Relaxed) || self.failed.load(Ordering::Relaxed)
-    }
-}
 
 pub enum Task {
     Explore(Box<Batch>),
@@ -79,7 +54,7 @@ pub fn run(
             started.map_err(|error| Error::Thread(error.to_string()))?;
         }
         let ended = direct(planner, tasks, &results, settings, on_event);
-        clock.failed.store(ended.is_err(), Ordering::Relaxed);
+        clock.abandon();
         ended
     })
 }
@@ -93,12 +68,12 @@ fn direct(
     on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
     let is_repeatable = settings.count.is_some();
-    let window = if is_repeatable { ROUND } else { settings.jobs };
     let (mut handed_out, mut merged, mut arrived) = (0, 0, BTreeMap::new());
     let mut last_tick = Instant::now();
     loop {
-        // The first rounds are short, so that steering starts early.
-        let window = if is_repeatable { window.min(4 + merged) } else { window };
+        // The first rounds are short, so that steering starts early. Without rounds, one task is kept ready,
+        // so that no job waits while the folder is written.
+        let window = if is_repeatable { ROUND.min(4 + merged) } else { settings.jobs + 1 };
         while handed_out - merged < window
             && let Some(task) = planner.next_task()
         {

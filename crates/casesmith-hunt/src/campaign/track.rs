@@ -51,6 +51,7 @@ impl<'a> Track<'a> {
             tool: tool.spec.name.clone(),
             role: tool.description.role,
             programs: 0,
+            skipped: 0,
             seconds: 0.0,
             findings: 0,
             waiting: 0,
@@ -106,6 +107,7 @@ impl<'a> Track<'a> {
 
     pub fn take_in_batch(&mut self, explored: Explored, store: &mut Store) {
         self.progress.programs += explored.checked.len() as u64;
+        self.progress.skipped += explored.skipped;
         self.progress.unjudged += explored.unjudged.len() as u64;
         self.steering.note_checked(&explored.checked);
         explored.offspring.into_iter().for_each(|offspring| self.breeder.take_in(offspring));

@@ -101,10 +101,6 @@ impl Store {
             &self.root.join("baseline.txt"),
             baseline::text_of(&self.findings).as_bytes(),
         )?;
-        self.save_state()
-    }
-
-    pub fn save_state(&self) -> Result<()> {
         atomic::write_file(&self.root, &self.root.join(STATE_FILE), &versioned_json(&self.state))
     }
 

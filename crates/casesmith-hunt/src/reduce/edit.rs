@@ -26,6 +26,20 @@ impl<'a> Edit<'a> {
         self
     }
 
+    /// The first two edits as one, then the first three, and so on. One that overlaps those before is left out.
+    pub fn joins(edits: impl Iterator<Item = &'a Self>) -> impl Iterator<Item = Self> {
+        let mut all = Self::default();
+        let joins = edits.filter_map(move |edit| {
+            let mut joined = Self([&all.0[..], &edit.0[..]].concat());
+            joined.0.sort_by_key(|(range, _)| range.start);
+            joined.0.is_sorted_by(|(one, _), (next, _)| one.end <= next.start).then(|| {
+                all.clone_from(&joined);
+                joined
+            })
+        });
+        joins.skip(1)
+    }
+
     pub fn rank(&self) -> Rank {
         let saved = self.0.iter().map(|(range, new)| range.len() as isize - new.len() as isize).sum();
         (Reverse(saved), Reverse(self.0.first().map_or(0, |(range, _)| range.start)))

@@ -15,6 +15,9 @@ use std::time::Instant;
 
 use self::search::{Search, TestBatch};
 
+/// All the edits of a text of at most this many bytes make only a few batches.
+pub(crate) const SHORT_TEXT: usize = 400;
+
 /// What to call the things whose names the bug does not need.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Names {
@@ -50,14 +53,16 @@ pub fn reduce<E>(
     reduce_in_batches(source, settings, 1, |batch| batch.iter().map(|text| is_interesting(text)).collect())
 }
 
-/// Like [`reduce`], for a test that gives verdicts on up to `batch_size` candidates at once.
+/// Like [`reduce`], for a test that takes up to `batch_size` candidates at little more than the cost of one.
 pub fn reduce_in_batches<E>(
     source: &[u8],
     settings: Settings,
     batch_size: usize,
     mut test: impl FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E>,
 ) -> Result<Reduced, E> {
-    Search::new(source, settings, batch_size.max(1), &mut test, &mut |_, _| Ok(())).run()
+    Search::new(source, settings, batch_size.max(1), &mut test, &mut |_, _| Ok(()))
+        .in_bulk(batch_size > 1)
+        .run()
 }
 
 /// Like [`reduce`], with `jobs` tests at once. `on_progress` gets each better text and the tests so far.

@@ -3,10 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Edit, Rank, complexity};
-use super::{Names, Reduced, Settings, lexical, names, syntax};
+use super::{Names, Reduced, SHORT_TEXT, Settings, lexical, names, syntax};
 
 /// One verdict per candidate.
 pub(super) type TestBatch<'a, E> = &'a mut dyn FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E>;
@@ -37,6 +37,7 @@ pub(super) struct Search<'a, E> {
     best: Vec<u8>,
     settings: Settings,
     jobs: usize,
+    is_in_bulk: bool,
     test: TestBatch<'a, E>,
     on_progress: OnProgress<'a, E>,
     verdicts: FxHashMap<u64, bool>,
@@ -53,7 +54,22 @@ impl<'a, E> Search<'a, E> {
         on_progress: OnProgress<'a, E>,
     ) -> Self {
         let verdicts = FxHashMap::from_iter([(fingerprint(source), true)]);
-        Self { best: source.to_vec(), settings, jobs, test, on_progress, verdicts, tests: 0, most_tests: 0 }
+        Self {
+            best: source.to_vec(),
+            settings,
+            jobs,
+            is_in_bulk: false,
+            test,
+            on_progress,
+            verdicts,
+            tests: 0,
+            most_tests: 0,
+        }
+    }
+
+    /// Where a batch costs much and a candidate little, a short text gets all passes at once.
+    pub fn in_bulk(self, is_in_bulk: bool) -> Self {
+        Self { is_in_bulk, ..self }
     }
 
     pub fn run(mut self) -> Result<Reduced, E> {
@@ -70,6 +86,9 @@ impl<'a, E> Search<'a, E> {
         let mut stage = 0;
         while let Some(passes) = STAGES.get(stage) {
             let before = complexity(&self.best);
+            if self.is_in_bulk && self.best.len() <= SHORT_TEXT {
+                return self.shrink_in_bulk();
+            }
             for &pass in *passes {
                 self.run_pass(pass)?;
             }
@@ -91,6 +110,39 @@ impl<'a, E> Search<'a, E> {
             if resume.is_none() {
                 return Ok(());
             }
+        }
+    }
+
+    /// Tries the edits of all passes together. Those that work alone are then tried as one.
+    fn shrink_in_bulk(&mut self) -> Result<(), Halt<E>> {
+        let mut joined: Vec<Vec<u8>> = Vec::new();
+        loop {
+            let (text, mut offered) = (self.best.clone(), FxHashSet::default());
+            let mut edits: Vec<Edit> = STAGES.into_iter().flatten().flat_map(|pass| pass(&text)).collect();
+            edits.sort_by_cached_key(Edit::rank);
+            let candidates = std::mem::take(&mut joined).into_iter().map(|candidate| (None, candidate));
+            let mut candidates = candidates
+                .chain(edits.iter().map(|edit| (Some(edit), edit.apply(&text))))
+                .filter(|(_, candidate)| complexity(candidate) < complexity(&text))
+                .filter(|(_, candidate)| offered.insert(fingerprint(candidate)));
+            let mut working = Vec::new();
+            while working.is_empty() {
+                let is_open = |candidate: &[u8]| self.verdicts.get(&fingerprint(candidate)) != Some(&false);
+                let open = candidates.by_ref().filter(|(_, candidate)| is_open(candidate));
+                let (edits, batch): (Vec<_>, Vec<_>) = open.take(self.room()).unzip();
+                if batch.is_empty() {
+                    return Ok(());
+                }
+                for ((interesting, edit), candidate) in self.test(&batch)?.into_iter().zip(edits).zip(batch) {
+                    self.note(&candidate, interesting);
+                    working.extend(interesting.then_some((edit, candidate)));
+                }
+            }
+            joined = Edit::joins(working.iter().filter_map(|(edit, _)| *edit))
+                .map(|edit| edit.apply(&text))
+                .collect();
+            let simplest = working.into_iter().map(|(_, text)| text).min_by_key(|text| complexity(text));
+            self.adopt(simplest.unwrap_or_default())?;
         }
     }
 
@@ -118,8 +170,7 @@ impl<'a, E> Search<'a, E> {
     ) -> Result<Option<T>, Halt<E>> {
         loop {
             let (mut tags, mut batch, mut known) = (Vec::new(), Vec::new(), None);
-            let room = self.jobs.min(self.most_tests.saturating_sub(self.tests)).max(1);
-            while known.is_none() && batch.len() < room {
+            while known.is_none() && batch.len() < self.room() {
                 let Some((tag, text)) = candidates.next() else { break };
                 match self.verdicts.get(&fingerprint(&text)) {
                     Some(true) => known = Some((tag, text)),
@@ -134,8 +185,7 @@ impl<'a, E> Search<'a, E> {
             let exhausted = batch.is_empty();
             if let Some((tag, text)) = found.map(|at| (tags.swap_remove(at), batch.swap_remove(at))).or(known)
             {
-                self.best = text;
-                (self.on_progress)(&self.best, self.tests).map_err(Halt::Failed)?;
+                self.adopt(text)?;
                 return Ok(Some(tag));
             }
             if exhausted {
@@ -148,19 +198,36 @@ impl<'a, E> Search<'a, E> {
         if batch.is_empty() {
             return Ok(None);
         }
-        if self.tests >= self.most_tests || self.settings.deadline.is_some_and(|end| Instant::now() >= end) {
-            return Err(Halt::Limit);
-        }
-        let verdicts = (self.test)(batch).map_err(Halt::Failed)?;
         // Verdicts after the first success are dropped: with fewer jobs they would not exist.
-        for (index, (text, interesting)) in batch.iter().zip(verdicts).enumerate() {
-            self.tests += 1;
-            self.verdicts.insert(fingerprint(text), interesting);
+        for (index, (text, interesting)) in batch.iter().zip(self.test(batch)?).enumerate() {
+            self.note(text, interesting);
             if interesting {
                 return Ok(Some(index));
             }
         }
         Ok(None)
+    }
+
+    /// How many candidates the next batch may hold.
+    fn room(&self) -> usize {
+        self.jobs.min(self.most_tests.saturating_sub(self.tests)).max(1)
+    }
+
+    fn test(&mut self, batch: &[Vec<u8>]) -> Result<Vec<bool>, Halt<E>> {
+        if self.tests >= self.most_tests || self.settings.deadline.is_some_and(|end| Instant::now() >= end) {
+            return Err(Halt::Limit);
+        }
+        (self.test)(batch).map_err(Halt::Failed)
+    }
+
+    fn note(&mut self, text: &[u8], interesting: bool) {
+        self.tests += 1;
+        self.verdicts.insert(fingerprint(text), interesting);
+    }
+
+    fn adopt(&mut self, text: Vec<u8>) -> Result<(), Halt<E>> {
+        self.best = text;
+        (self.on_progress)(&self.best, self.tests).map_err(Halt::Failed)
     }
 }
 

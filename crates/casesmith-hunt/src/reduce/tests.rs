@@ -4,7 +4,7 @@ use casesmith_choice::Source;
 use casesmith_interp::{Gate, Interpreter};
 use casesmith_pygen::{Judge, Start, Verdict};
 
-use super::{Names, Reduced, Settings, reduce, reduce_in_parallel};
+use super::{Names, Reduced, Settings, reduce, reduce_in_batches, reduce_in_parallel};
 
 const MODULE: &str = r#""""A module."""
 import os, sys
@@ -83,6 +83,30 @@ fn the_number_of_jobs_does_not_change_the_result() {
     let test = |text: &[u8]| Ok::<_, Infallible>(property(text));
     let Ok(parallel) = reduce_in_parallel(source.as_bytes(), LETTERS, 5, test, |_, _| Ok(()));
     assert_eq!(parallel, reduced(source.as_bytes(), LETTERS, property));
+}
+
+#[test]
+fn in_bulk_the_result_is_as_small_and_takes_few_batches() {
+    let mut gate = Gate::new(&Interpreter::open(casesmith_testkit::required("python3")).unwrap());
+    for needed in [["for", "raise"], ["@", "else"], ["*,", "!r"]] {
+        let mut property = |text: &[u8]| {
+            needed.iter().all(|part| holds(text, part))
+                && gate.judge(text, Start::File).unwrap() == Verdict::Accepted
+        };
+        let mut batches = 0;
+        let Ok(in_bulk) = reduce_in_batches(MODULE.as_bytes(), LETTERS, 128, |batch| {
+            batches += 1;
+            Ok::<_, Infallible>(batch.iter().map(|text| property(text)).collect())
+        });
+        let one_by_one = reduced(MODULE.as_bytes(), LETTERS, &mut property);
+        assert!(in_bulk.complete && property(&in_bulk.source));
+        assert!(
+            in_bulk.source.len() <= one_by_one.source.len() + 4,
+            "{:?}",
+            String::from_utf8(in_bulk.source)
+        );
+        assert!(batches < one_by_one.tests / 5, "{batches} batches for {} tests", one_by_one.tests);
+    }
 }
 
 #[test]

@@ -8,9 +8,6 @@ use casesmith_pygen::Kind;
 use super::{Ask, Failure, Limits, Setup, Tool, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
-/// Real files are far larger than generated programs, and a slow tool is not a hung one.
-const BYTES_PER_TIME_LIMIT: usize = 2000;
-
 /// A tool, ready to be asked from several threads at once.
 pub struct ToolCheck {
     tools: Vec<Tool>,
@@ -19,7 +16,7 @@ pub struct ToolCheck {
 impl ToolCheck {
     /// `name` is a word that `py hunt` takes, such as `black`, `ruff` or `module:function`.
     pub fn open(python: &Interpreter, name: &str) -> Result<Self> {
-        let workshop = Arc::new(Workshop::new(python, &[], Limits::default())?);
+        let workshop = Workshop::new(python, &[], Limits::default(), Arc::default())?;
         let specs = ToolSpec::named(name, None, &workshop.interpreters)?;
         let tools = specs.into_iter().map(|spec| Tool::open(&workshop, spec, usize::MAX));
         Ok(Self { tools: tools.collect::<Result<_>>()? })
@@ -30,7 +27,7 @@ impl ToolCheck {
         let mut refused_by = None;
         for tool in &self.tools {
             for setup in setups_of(tool) {
-                match tool.check_one(&setup, program, ask(tool, program, None))? {
+                match tool.check_one(&setup, program, Ask::default())? {
                     Verdict::Failed(failure)
                     | Verdict::FailedOnOutput(failure, _)
                     | Verdict::CompilerFailed(failure) => {
@@ -63,19 +60,15 @@ impl ToolCheck {
         let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == failure.tool) else {
             return Ok(None);
         };
-        Ok(match tool.check_one(&failure.setup, program, ask(tool, program, Some(failure)))? {
+        // A hang is known to be one, so a large candidate gets no longer than a small one.
+        let ask = Ask { time: failure.is_hang().then_some(tool.workshop.limits.time), ..Ask::default() };
+        Ok(match tool.check_one(&failure.setup, program, ask)? {
             Verdict::Failed(found) | Verdict::FailedOnOutput(found, _) | Verdict::CompilerFailed(found) => {
                 Some(*found)
             }
             Verdict::Passed | Verdict::Skipped | Verdict::Invalid | Verdict::Unjudged(_) => None,
         })
     }
-}
-
-fn ask<'a>(tool: &Tool, program: &[u8], wanted: Option<&'a Failure>) -> Ask<'a> {
-    let is_hang = wanted.is_some_and(Failure::is_hang);
-    let scale = if is_hang { 1 } else { 1 + (program.len() / BYTES_PER_TIME_LIMIT).min(20) as u32 };
-    Ask { time: Some(tool.workshop.limits.time * scale), ..Ask::default() }
 }
 
 fn setups_of(tool: &Tool) -> Vec<Setup> {

@@ -4,14 +4,19 @@ use std::fs;
 use std::path::Path;
 
 use casesmith_process::End;
+use casesmith_pygen::Kind;
 
 use super::{Failure, Setup, Verdict};
 
 const MOST_LINES: usize = 14;
+/// The width of a number in the progress file.
+const FIELD: usize = 12;
 
 pub(super) struct Death {
     /// The index of the program that the worker had, if it had got as far as one.
     pub program: Option<usize>,
+    /// The tool's own output, if it was in its second pass.
+    output: Option<Vec<u8>>,
     end: End,
     /// Python's frames, the innermost first.
     stack: Vec<String>,
@@ -21,17 +26,21 @@ pub(super) struct Death {
 impl Death {
     pub fn read(folder: &Path, end: End, stderr: String) -> Self {
         let take = |name| {
-            let text = String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned();
+            let bytes = fs::read(folder.join(name)).unwrap_or_default();
             // The next worker makes it again. One that is left only makes the report less exact.
             let _ = fs::remove_file(folder.join(name));
-            text
+            bytes
         };
-        let frames = take("stack");
+        let (frames, progress) = (take("stack"), take("progress"));
+        let frames = String::from_utf8_lossy(&frames);
         let frames = frames.lines().filter_map(|line| line.strip_prefix("  File \""));
         let stack = frames
             .map(|frame| frame.rsplit("-packages/").next().unwrap_or(frame).replacen('"', "", 1))
             .collect();
-        Self { program: take("progress").trim().parse().ok(), end, stack, stderr }
+        let number =
+            |at: usize| str::from_utf8(progress.get(at..at + FIELD)?).ok()?.trim().parse::<usize>().ok();
+        let output = number(FIELD).and_then(|length| progress.get(2 * FIELD..)?.get(..length));
+        Self { program: number(0), output: output.map(<[u8]>::to_vec), end, stack, stderr }
     }
 
     pub fn into_verdict(self, tool: &str, setup: &Setup, seconds: f64) -> Verdict {
@@ -39,11 +48,11 @@ impl Death {
         let is_hang = self.end == End::TimedOut || matches!(signal.as_deref(), Some("SIGPROF" | "SIGALRM"));
         let (property, summary, signature, what) = if is_hang {
             let what = format!("It had not finished after {seconds} s.");
-            (Failure::HANG, "hangs on valid code", "hang: no answer in time".to_owned(), what)
+            (Failure::HANG, "hangs", "hang: no answer in time".to_owned(), what)
         } else {
             let how = signal.map_or_else(|| self.end.to_string(), |signal| format!("killed by {signal}"));
             let what = format!("The interpreter {}.", self.end);
-            ("crash", "crashes on valid code", format!("crash: {how}{}", self.place()), what)
+            ("crash", "crashes", format!("crash: {how}{}", self.place()), what)
         };
         let tools_frames = self.stack.iter().take_while(|frame| !frame.starts_with("casesmith_worker/"));
         let frames = tools_frames.take(MOST_LINES).map(|frame| format!("  {frame}"));
@@ -54,7 +63,10 @@ impl Death {
             tool: tool.to_owned(),
             setup: setup.clone(),
             property: property.to_owned(),
-            summary: summary.to_owned(),
+            summary: format!(
+                "{summary} on {} code",
+                if setup.kind == Kind::Invalid { "invalid" } else { "valid" }
+            ),
             rank: 2,
             signature,
             detail: std::iter::once(what).chain(frames).chain(last_words).collect::<Vec<_>>().join("\n"),
@@ -66,7 +78,11 @@ impl Death {
             .stack
             .first()
             .is_some_and(|frame| frame.contains("/judge.py") && frame.ends_with(" in gate"));
-        if in_gate { Verdict::CompilerFailed(failure) } else { Verdict::Failed(failure) }
+        match self.output {
+            _ if in_gate => Verdict::CompilerFailed(failure),
+            Some(output) => Verdict::FailedOnOutput(failure, output),
+            None => Verdict::Failed(failure),
+        }
     }
 
     /// ` in file.py:function`, from a frame such as `/path/file.py, line 3 in function`.

@@ -18,8 +18,13 @@ use super::{Checked, Failure, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
 const START_TIME: Duration = Duration::from_secs(30);
+/// Milliseconds to start a native tool.
+const PROCESS_COST: f64 = 10.0;
 /// Tools leak, so a worker is replaced after about this many milliseconds of work.
 const WORKING_LIFE: f64 = 120_000.0;
+/// A slow tool is not a hung one, so a large program gets the time limit once more for each of these.
+const BYTES_PER_TIME_LIMIT: usize = 2000;
+const MOST_TIME_LIMITS: usize = 20;
 
 /// What an adapter says of its tool: see `Tool` in `model.py`.
 #[derive(Clone, Debug, Deserialize)]
@@ -107,6 +112,11 @@ impl Tool {
         ample.max(limit / 10).min(limit)
     }
 
+    /// Milliseconds for a small program that is in no batch.
+    pub fn cost_alone(&self) -> f64 {
+        self.description.cost + if self.description.takes_batches { PROCESS_COST } else { 0.0 }
+    }
+
     /// Each option keeps its default at least half of the time.
     pub fn draw_options(&self, random: &mut Source) -> Map<String, Value> {
         let mut drawn = Map::new();
@@ -123,7 +133,9 @@ impl Tool {
         if programs.is_empty() {
             return Ok(Vec::new());
         }
-        let time = ask.time.unwrap_or(self.workshop.limits.time);
+        let longest = programs.iter().map(|program| program.len()).max().unwrap_or(0);
+        let limits = (1 + longest / BYTES_PER_TIME_LIMIT).min(MOST_TIME_LIMITS);
+        let time = ask.time.unwrap_or(self.workshop.limits.time * limits as u32);
         let death = match self.try_batch(setup, programs, ask, time)? {
             Ok(checked) => return self.without_newer_syntax(setup, programs, checked),
             Err(death) => death,
@@ -132,11 +144,22 @@ impl Tool {
             death.program.filter(|&index| index < programs.len()).or((programs.len() == 1).then_some(0));
         let Some(culprit) = culprit else {
             let (first, second) = programs.split_at(programs.len() / 2);
-            return Ok([self.check(setup, first, ask)?, self.check(setup, second, ask)?].concat());
+            return Ok([self.check_again(setup, first, ask)?, self.check_again(setup, second, ask)?].concat());
         };
         let verdict = death.into_verdict(&self.spec.name, setup, time.as_secs_f64());
-        let before = self.check(setup, &programs[..culprit], ask)?;
-        Ok([before, vec![verdict.into()], self.check(setup, &programs[culprit + 1..], ask)?].concat())
+        let before = self.check_again(setup, &programs[..culprit], ask)?;
+        Ok([before, vec![verdict.into()], self.check_again(setup, &programs[culprit + 1..], ask)?].concat())
+    }
+
+    /// Skips the programs if there is no time for them, so that the failure beside them is not lost.
+    fn check_again(&self, setup: &Setup, programs: &[&[u8]], ask: Ask) -> Result<Vec<Checked>> {
+        if !self.workshop.clock.is_over() {
+            match self.check(setup, programs, ask) {
+                Err(error) if error.is_interruption() => {}
+                checked => return checked,
+            }
+        }
+        Ok(vec![Verdict::Skipped.into(); programs.len()])
     }
 
     pub fn check_one(&self, setup: &Setup, program: &[u8], ask: Ask) -> Result<Verdict> {
@@ -151,6 +174,8 @@ impl Tool {
         // Half the limit, so that a case which only just hangs here still does on a faster machine.
         request["hang_seconds"] =
             json!(failure.is_hang().then(|| self.workshop.limits.time.as_secs_f64() / 2.0));
+        let is_greedy = failure.is_hang() || failure.detail.to_lowercase().contains("memory");
+        request["memory_bytes"] = json!(is_greedy.then_some(self.workshop.limits.memory_bytes));
         let write_in = |mut bench: Bench| -> Result<String> {
             let (script, _) = bench.worker.call("hunt.service.repro", &request, &[program], START_TIME)?;
             self.put_back(bench, false);
@@ -217,9 +242,7 @@ impl Tool {
     }
 
     fn request(&self, setup: &Setup) -> Value {
-        let interpreters: Vec<_> =
-            self.workshop.interpreters.iter().map(|python| python.path.to_string_lossy()).collect();
-        json!({"spec": self.spec, "setup": setup, "interpreters": interpreters})
+        json!({"spec": self.spec, "setup": setup})
     }
 
     fn pool(&self, traced: bool) -> std::sync::MutexGuard<'_, Vec<Bench>> {
@@ -253,7 +276,11 @@ fn start(workshop: &Workshop, spec: &ToolSpec, traced: bool) -> Result<(Bench, D
             Err(Error::NotInstalled { tool, python: workshop.host().path.clone(), reason })
         }
         Ok((Started::Broken(reason), _)) => Err(Error::Unusable { tool, reason }),
-        Err(error @ (Died { .. } | TimedOut(_))) => {
+        Err(mut error @ (Died { .. } | TimedOut(_))) => {
+            if let Died { stderr, .. } = &mut error {
+                // The stack is printed from the inside out, and the rest of it is ours.
+                stderr.truncate(stderr.find("  File \"casesmith_worker/").unwrap_or(stderr.len()));
+            }
             Err(Error::Unusable { tool, reason: format!("on a trivial program, {error}") })
         }
         Err(other) => Err(other.into()),

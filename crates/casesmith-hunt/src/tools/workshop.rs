@@ -1,19 +1,20 @@
-//! What all the tools of a run share: the interpreter, the limits and the scratch folder.
+//! What all the tools of a run share: the interpreter, the limits, the clock and the scratch folder.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use casesmith_interp::{Gate, Interpreter, Worker, WorkerOptions};
-use casesmith_process::Finished;
+use casesmith_process::{Interrupt, Scratch, Session};
 use casesmith_pygen::{Start, Verdict, Version};
 use tempfile::TempDir;
 
 use super::catalog::MODULES;
 use crate::Result;
+use crate::clock::Clock;
 use crate::error::cannot;
 
 /// How long a script may take to start, on a busy machine.
@@ -22,7 +23,7 @@ const START_TIME: Duration = Duration::from_mins(2);
 /// What a tool may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// CPU time for one program. A tool that waits or sleeps gets three times as long on the clock.
+    /// CPU time for one small program. A tool that waits or sleeps gets three times as long on the clock.
     pub time: Duration,
     pub memory_bytes: u64,
 }
@@ -37,17 +38,22 @@ pub(crate) struct Workshop {
     /// The first hosts the tools.
     pub interpreters: Vec<Interpreter>,
     pub limits: Limits,
-    scratch: TempDir,
+    pub clock: Arc<Clock>,
+    scratch: Scratch,
     /// The gates of versions older than the host's, where they are installed.
     gates: Mutex<BTreeMap<Version, Option<Gate>>>,
 }
 
 impl Workshop {
-    pub fn new(host: &Interpreter, others: &[Interpreter], limits: Limits) -> Result<Self> {
-        let scratch =
-            TempDir::with_prefix("casesmith-").map_err(cannot("make a folder in", &env::temp_dir()))?;
+    pub fn new(
+        host: &Interpreter,
+        others: &[Interpreter],
+        limits: Limits,
+        clock: Arc<Clock>,
+    ) -> Result<Arc<Self>> {
+        let scratch = Scratch::new().map_err(cannot("make a folder in", &env::temp_dir()))?;
         let interpreters = std::iter::once(host).chain(others).cloned().collect();
-        Ok(Self { interpreters, limits, scratch, gates: Mutex::default() })
+        Ok(Arc::new(Self { interpreters, limits, clock, scratch, gates: Mutex::default() }))
     }
 
     pub fn host(&self) -> &Interpreter {
@@ -62,12 +68,13 @@ impl Workshop {
             folder: Some(folder.path().to_owned()),
             environment: environment(folder.path()),
             memory_bytes: Some(self.limits.memory_bytes),
+            interrupt: Some(self.clock.clone()),
         };
         Ok((Worker::new(self.host().clone(), options), folder))
     }
 
     /// Runs a script in a fresh interpreter, as a maintainer would.
-    pub fn run_script(&self, script: &str) -> Result<Finished> {
+    pub fn script_fails(&self, script: &str) -> Result<bool> {
         let folder = self.folder()?;
         let path = folder.path().join("repro.py");
         fs::write(&path, script).map_err(cannot("write", &path))?;
@@ -75,9 +82,16 @@ impl Workshop {
         command.arg(&path).current_dir(folder.path()).envs(environment(folder.path()));
         let limits = casesmith_process::Limits {
             memory_bytes: Some(self.limits.memory_bytes),
-            ..casesmith_process::Limits::time(START_TIME + self.limits.time)
+            ..casesmith_process::Limits::default()
         };
-        Ok(casesmith_process::run(&mut command, b"", &limits)?)
+        let mut session = Session::spawn(&mut command, &limits)?;
+        session.heed(self.clock.clone());
+        let deadline = Instant::now() + START_TIME + self.limits.time;
+        let end = session.finish(Some(deadline)).map_err(cannot("run", &path))?.end;
+        if self.clock.is_due() {
+            return Err(casesmith_interp::Error::Interrupted.into());
+        }
+        Ok(!end.is_success())
     }
 
     /// Whether an interpreter of an older `target` refuses a program. The host's `feature_version` is lax.
@@ -98,7 +112,8 @@ impl Workshop {
     }
 
     fn folder(&self) -> Result<TempDir> {
-        TempDir::with_prefix_in("w", &self.scratch).map_err(cannot("make a folder in", self.scratch.path()))
+        TempDir::with_prefix_in("w", self.scratch.path())
+            .map_err(cannot("make a folder in", self.scratch.path()))
     }
 }
 

@@ -52,9 +52,13 @@ fn no_tool_is_blamed_for_invalid_code() {
 
 #[test]
 fn what_a_tool_intends_is_no_finding() {
-    for (tool, program) in
-        [("parso", "from __future__ import barry_as_FLUFL"), ("pyupgrade", "{a for a in b}")]
-    {
+    for (tool, program) in [
+        ("parso", "from __future__ import barry_as_FLUFL"),
+        ("pyupgrade", "{a for a in b}"),
+        ("pyupgrade", "'' % (a,)"),
+        ("vulture", "#type:\n"),
+        ("vulture", "a = 1 #type: (\n"),
+    ] {
         assert_eq!(open(tool).unwrap().first_failure(program.as_bytes()).unwrap(), None);
     }
 }

@@ -5,7 +5,6 @@ mod generate;
 mod hunt;
 mod program_options;
 mod reduce;
-mod visible;
 
 use clap::Subcommand;
 

@@ -19,10 +19,12 @@ STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 def refusal_in(error: BaseException, tool: Tool) -> BaseException | None:
-    """The parser's complaint behind an exception. Some tools crash as they report one."""
     # Black raises its error for bad input when it cannot read its own output, too.
-    if str(error).upper().startswith("INTERNAL ERROR"):
-        return None
+    return None if str(error).upper().startswith("INTERNAL ERROR") else complaint_in(error, tool)
+
+
+def complaint_in(error: BaseException, tool: Tool) -> BaseException | None:
+    """The parser's complaint behind an exception. Some tools crash as they report one."""
     refusals: tuple[type[BaseException], ...] = (SyntaxError, tokenize.TokenError, *tool.refusals)
     return next((link for link in reversed(list(chain_of(error))) if isinstance(link, refusals)), None)
 

@@ -6,30 +6,35 @@ import ast
 import contextlib
 import errno
 import sys
-from typing import Any, Dict, Sequence
+from typing import Any, Dict, Sequence, Union
 
 from . import errors, shapes
 from .model import UNKNOWN, Bound, Case, Property, Setting, Symptom
 from .properties import CRASH, PROPERTIES, REFUSAL, can
 from .source import NOT_PYTHON, encoding_of
+from .watchdog import watchdog
 
 Failure = Dict[str, Any]  # As the Rust side reads it.
+Verdict = Union[str, Dict[str, Failure]]
 OUR_FAULTS = (errno.ENOSPC, errno.EDQUOT)
 # Given up when a tool has taken all the memory, so that there is some left to report it with.
 RESERVE = [bytes(32 << 20)]
+NAMES = [checked.name for checked in (CRASH, REFUSAL, *PROPERTIES)]
+OF_ONE_PASS = NAMES[: NAMES.index("stability")]
 
 
-def judge(setting: Setting, source: bytes, last: str | None = None) -> str | Failure:
-    """Returns "passed", "skipped", "invalid" or a failure. It stops after property `last`."""
+def admit(setting: Setting, source: bytes) -> Case | Verdict:
+    """A case for the tool, or else the verdict: "invalid", "skipped", or that the compiler failed."""
     try:
         tree = gate(source, setting.target)
     except Exception as error:
-        return {**failure(CRASH, errors.of_crash(error), Case(setting, source, None)), "in_compiler": True}
+        crash = failure(CRASH, errors.of_crash(error), Case(setting, source, None))
+        return {"failed": {**crash, "in_compiler": True}}
     if (tree is None) != (setting.kind == "invalid"):
         return "invalid"
     if not can(encoding_of, source) or is_unsupported(setting, source):
         return "skipped"
-    return first_failure(Case(setting, source, tree), last) or "passed"
+    return Case(setting, source, tree)
 
 
 def is_unsupported(setting: Setting, source: bytes) -> bool:
@@ -54,6 +59,7 @@ def gate(source: bytes, target: int) -> ast.AST | None:
 
 
 def first_failure(case: Case, last: str | None) -> Failure | None:
+    """It stops after the property `last`."""
     if case.setting.kind != "invalid":
         if found := failure_to_run(case):
             return found
@@ -80,7 +86,10 @@ def failure_to_run(case: Case) -> Failure | None:
             raise
         if refusal := errors.refusal_in(error, case.tool):
             return failure(REFUSAL, errors.of_refusal(refusal, error, case.source), case)
-        return failure(CRASH, errors.of_crash(error), case)
+        symptom = errors.of_crash(error)
+        # A tool that cannot read its own output fails in its parser, whatever the bug was.
+        is_exact = symptom.exact and not errors.complaint_in(error, case.tool)
+        return failure(CRASH, symptom._replace(exact=is_exact), case)
     return None
 
 
@@ -103,6 +112,7 @@ def failure_on_output(case: Case) -> Failure | None:
     """When a second pass goes wrong in a worse way, the first pass's output is the program to report."""
     if case.setting.run.results.get(case.output) == case.output:
         return None
+    watchdog().watch_second_pass(case.output)
     second = Case(case.setting, case.output, case.output_tree)
     found = failure_to_run(second) or first_failure(second, "lint")
     return found and {**found, "program": list(case.output)}
@@ -133,10 +143,10 @@ def printable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
-def run_ahead(setting: Setting, sources: Sequence[bytes]) -> None:
-    """Gets the results of a tool that is cheaper by the folder: both passes, if it edits."""
+def run_ahead(setting: Setting, sources: Sequence[bytes], last: str | None) -> None:
+    """Gets the results of a tool that is cheaper by the folder: both passes, if they will be compared."""
     run_in_batches(setting, list(dict.fromkeys(sources)))
-    if setting.tool.role in ("formatter", "fixer"):
+    if setting.tool.role in ("formatter", "fixer") and setting.kind != "invalid" and last not in OF_ONE_PASS:
         outputs = dict.fromkeys(setting.run.results.values())
         run_in_batches(setting, [output for output in outputs if output not in setting.run.results])
 
@@ -151,5 +161,9 @@ def run_in_batches(setting: Setting, sources: list[bytes]) -> None:
         half = len(sources) // 2
         run_in_batches(setting, sources[:half])
         run_in_batches(setting, sources[half:])
-    else:
-        setting.run.results.update(pair for pair in zip(sources, results) if pair[1] is not UNKNOWN)
+        return
+    for source, result in zip(sources, results):
+        if isinstance(result, Exception):
+            setting.run.errors[source] = result
+        elif result is not UNKNOWN:
+            setting.run.results[source] = result

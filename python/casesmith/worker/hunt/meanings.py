@@ -18,14 +18,16 @@ def formatted_meaning(source: bytes) -> ast.AST:
             node.targets = list(flattened(node.targets))
         elif isinstance(node, ast.JoinedStr):  # f"{a}" ""
             node.values = [part for part in node.values if getattr(part, "value", None) != ""]
-    for docstring in lone_strings(tree):
-        docstring.value = "\n".join(line.strip() for line in str(docstring.value).splitlines()).strip()
+        elif docstring := docstring_in(node):
+            docstring.value = "\n".join(line.strip() for line in str(docstring.value).splitlines()).strip()
     return tree
 
 
-def lone_strings(tree: ast.AST) -> list[ast.Constant]:
-    values = [node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)]
-    return [value for value in values if isinstance(value, ast.Constant) and isinstance(value.value, str)]
+def docstring_in(node: ast.AST) -> ast.Constant | None:
+    """Formatters treat any string that is a statement as one."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return node.value if isinstance(node.value.value, str) else None
+    return None
 
 
 def flattened(targets: list[ast.expr]) -> Iterator[ast.expr]:

@@ -57,7 +57,7 @@ class Tool:
     leaves: tuple[str, ...] = ()
     # (source, **options) -> its reading of the program and CPython's, as two lists of strings.
     readings: Callable[..., tuple[list[str], list[str]]] | None = None
-    # (sources, **options) -> what `run` would return for each, or UNKNOWN. None means "try fewer".
+    # (sources, **options) -> what `run` would return or raise for each, or UNKNOWN. None means "try fewer".
     run_batch: Callable[..., Sequence[Any] | None] | None = None
     # The tools that it calls. Their bugs are theirs.
     relies_on: tuple[str, ...] = ()
@@ -114,8 +114,6 @@ class Setting:
     readings: Bound | None
     # The formatter that runs after this one, when two are composed.
     then: Setting | None
-    # The commands of the interpreters that the user named, the host first.
-    interpreters: list[str]
 
 
 class Case:
@@ -148,13 +146,15 @@ class Case:
 def same_tree(one: Any, other: Any) -> bool:
     pairs = [(one, other)]
     for left, right in pairs:
-        if type(left) is not type(right) or (type(left) is list and len(left) != len(right)):
+        if type(left) is not type(right):
             return False
-        if type(left) is list:
-            pairs += zip(left, right)
-        elif isinstance(left, ast.AST):
+        if isinstance(left, ast.AST):
             for name in left._fields:
-                pairs.append((getattr(left, name, None), getattr(right, name, None)))
+                # Most fields hold None, an operator or a name, and then both trees have the one object.
+                if (mine := getattr(left, name, None)) is not (theirs := getattr(right, name, None)):
+                    pairs.append((mine, theirs))
+        elif type(left) is list and len(left) == len(right):
+            pairs += zip(left, right)
         elif left != right:
             return False
     return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 import tokenize
 from collections import Counter
@@ -71,6 +72,7 @@ def lost_comments(before: bytes, after: bytes) -> list[str]:
     return [comment for comment, times in Counter(comments_of(before)).items() if kept.count(comment) < times]
 
 
+@functools.lru_cache(maxsize=2)
 def comments_of(source: bytes) -> list[str]:
     comments = (token.string for token in tokens_of(source) if token.type == tokenize.COMMENT)
     return [text for text in (re.sub(r"[\s#]", "", comment) for comment in comments) if text]
@@ -80,7 +82,11 @@ def lint_of(source: bytes, ignored: list[str]) -> set[str]:
     import pyflakes.checker
 
     messages = pyflakes.checker.Checker(ast.parse(source)).messages
-    return {type(message).__name__ for message in messages} - set(ignored)
+    # A wrong format is the same mistake in whichever style a tool writes it.
+    kinds = (
+        re.sub("(Percent|StringDot)Format.*", "WrongFormat", type(message).__name__) for message in messages
+    )
+    return set(kinds) - set(ignored)
 
 
 def may_have_lost_a_comment(case: Case) -> bool:

@@ -80,7 +80,7 @@ def explain_internal_error(case: Case) -> Symptom:
 
 def explain_acceptance(case: Case) -> Symptom:
     error = grammar_error(case.source)
-    message = re.split(r"[.?;] | here| \(", str(getattr(error, "msg", error)))[0]
+    message = re.split(r"[.?;] | here| \(|(?<=\(unicode error\))", str(getattr(error, "msg", error)))[0]
     detail = f"CPython gives {type(error).__name__}: {error}"
     if message == "invalid syntax" and error is not None:
         return Symptom(errors.of_refusal(error, error, case.source).shape, detail)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import gc
 import json
-import os
 import platform
 import sys
 import time
 import traceback
 import warnings
+from collections import deque
 from functools import lru_cache
 from importlib import import_module
 from typing import Any, Dict, List, Tuple
 
 from .. import gate
 from . import branches, judge, standalone
-from .model import Bound, Options, Setting, Tool
+from .model import Bound, Case, Options, Setting, Tool
 from .properties import CRASH, PROPERTIES
-from .watchdog import NO_PROGRAM, Watchdog
+from .watchdog import NO_PROGRAM, watchdog
 
 Request = Dict[str, Any]
 Reply = Tuple[object, List[bytes]]
@@ -26,12 +27,8 @@ Reply = Tuple[object, List[bytes]]
 SPARE_FRAMES = 40
 TRIVIAL = b"value = 1\n"
 WARMING_SECONDS = 30
+OBJECTS_PER_COLLECTION = 50_000
 WARM: set[str] = set()
-
-
-@lru_cache(maxsize=None)
-def watchdog() -> Watchdog:
-    return Watchdog(os.getcwd())
 
 
 @lru_cache(maxsize=None)
@@ -54,16 +51,16 @@ def defaults_of(tool: Tool) -> Options:
     return {name: values[0] for name, values in tool.options.items()}
 
 
-def setting_of(spec: Request, setup: Request, interpreters: list[str]) -> Setting:
+def setting_of(spec: Request, setup: Request) -> Setting:
     tool, target = tool_of(spec), int(setup["target"].split(".")[1])
     options = {**defaults_of(tool), **setup["options"]}
     run = Bound(tool.run, options, target)
     readings = run if tool.readings is tool.run else tool.readings and Bound(tool.readings, options, target)
     then = None
     if setup.get("then"):
-        then = setting_of(setup["then"], {**setup, "options": {}, "then": None}, interpreters)
+        then = setting_of(setup["then"], {**setup, "options": {}, "then": None})
         options["then"] = setup["then"]["name"]
-    return Setting(tool, options, setup["kind"], target, run, readings, then, interpreters)
+    return Setting(tool, options, setup["kind"], target, run, readings, then)
 
 
 def start(request: Request, _: list[bytes]) -> Reply:
@@ -99,6 +96,8 @@ def start(request: Request, _: list[bytes]) -> Reply:
         "is_traceable": bool(tool.traced),
         "composes": tool.role in ("formatter", "fixer") and "composition" not in tool.waives,
     }
+    # Collecting after every 700 objects would walk each tree several times.
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     return {"ready": description}, []
 
 
@@ -114,16 +113,26 @@ def versions_of(tool: Tool) -> dict[str, str]:
 
 
 def check(request: Request, sources: list[bytes]) -> Reply:
-    setting = setting_of(request["spec"], request["setup"], request["interpreters"])
+    setting = setting_of(request["spec"], request["setup"])
     seconds, results = request["seconds"], []
     try:
         watchdog().allow_for_load()
         warm_up(setting, json.dumps(request["setup"]))
-        watchdog().watch(NO_PROGRAM, 2 * seconds)
-        judge.run_ahead(setting, sources)
+        admitted: deque[Case | judge.Verdict] = deque()
         for index, source in enumerate(sources):
             watchdog().watch(index, seconds)
-            results.append(check_one(request, setting, source))
+            admitted.append(judge.admit(setting, source))
+        watchdog().watch(NO_PROGRAM, 2 * seconds)
+        judge.run_ahead(
+            setting, [case.source for case in admitted if isinstance(case, Case)], request["last"]
+        )
+        for index in range(len(sources)):
+            case = admitted.popleft()  # Its trees are freed while they are still in the processor's cache.
+            if isinstance(case, Case):
+                watchdog().watch(index, seconds)
+                results.append(check_one(request, case))
+            else:
+                results.append({"verdict": case})
     except OSError as error:
         return {"fault": str(error)}, []
     finally:
@@ -139,25 +148,26 @@ def warm_up(setting: Setting, setup: str) -> None:
         judge.run_quietly(setting, TRIVIAL)
 
 
-def check_one(request: Request, setting: Setting, source: bytes) -> dict[str, Any]:
+def check_one(request: Request, case: Case) -> dict[str, Any]:
     result: dict[str, Any] = {}
     if request["traced"]:
-        with tracer(setting.tool.traced).tracing() as result["branches"]:
-            judge.run_quietly(setting, source)
+        with tracer(case.tool.traced).tracing() as result["branches"]:
+            judge.run_quietly(case.setting, case.source)
     try:
-        verdict = judge.judge(setting, source, request["last"])
+        failure = judge.first_failure(case, request["last"])
     except Exception as error:  # One program that we cannot judge must not end a long hunt.
         if getattr(error, "errno", None) in judge.OUR_FAULTS:
             raise
         place = traceback.extract_tb(error.__traceback__)[-1].name
         return {"verdict": {"unjudged": f"{error!a} in {place}"}}
-    result["verdict"] = verdict if isinstance(verdict, str) else {"failed": verdict}
-    if request["measure"] and verdict == "passed" and setting.kind != "invalid":
-        result["scores"] = gate.metrics(source, "exec", gate.compiled(source, "exec"))
+    result["verdict"] = {"failed": failure} if failure else "passed"
+    if request["measure"] and not failure and case.tree is not None:
+        result["scores"] = gate.metrics(case.source, "exec", gate.compiled(case.source, "exec"))
     return result
 
 
 def repro(request: Request, sources: list[bytes]) -> Reply:
-    setting = setting_of(request["spec"], request["setup"], request["interpreters"])
+    setting = setting_of(request["spec"], request["setup"])
     broken = next((known for known in PROPERTIES if known.name == request["property"]), CRASH)
-    return standalone.script(broken, setting, sources[0], request["title"], request["hang_seconds"]), []
+    limits = request["hang_seconds"], request["memory_bytes"]
+    return standalone.script(broken, setting, sources[0], request["title"], *limits), []

@@ -131,12 +131,19 @@ def of_readings(case: Case) -> Symptom:
     return Symptom(f"about {subject}", diff_of_lines(one, other, ("one reading", "the other")))
 
 
-# The strange things that most bugs of layout need. In a minimal case, one that is there is the cause.
-ODDITIES = [
+# The strange things that most bugs of layout need. In a minimal case, the first that is there is the cause.
+# Mistakes with these are made as the text is cut into lines, and then break any property.
+ODDITIES_OF_TEXT = [
+    (
+        "a character that only str.splitlines takes for a line end",
+        r"[\v\x1c-\x1e\x85\u2028\u2029]|#[^\n\r]*\f",
+    ),
     ("a lone carriage return", r"\r(?!\n)"),
-    ("a form feed", r"\f"),
+    ("a line of only a backslash", r"(?m)^\ufeff?[ \t\f]*\\\r?$"),
     ("a byte order mark", r"\A\ufeff"),
-    ("a line of only a backslash", r"(?m)^[ \t]*\\\r?$"),
+]
+ODDITIES = [
+    ("a form feed", r"\f"),
     ("a CRLF line end", r"\r\n"),
     ("a tab in the indentation", r"(?m)^ *\t"),
     ("a character beyond ASCII", r"[^\0-\x7f\ufeff]"),
@@ -146,10 +153,7 @@ ODDITIES = [
 def causes(source: bytes, family: str) -> list[str]:
     """The signatures that a failure of this family would get if this program were minimal."""
     text = readable(source)
-    found = [f"{family}: needs {name}" for name, pattern in ODDITIES if re.search(pattern, text)]
-    # Mistakes with these two are usually made as the file is read, and then break any property.
-    if is_not_utf8(source):
-        found.insert(0, "text: needs an encoding other than UTF-8")
-    if re.search(r"[\v\x1c-\x1e\x85\u2028\u2029]|#[^\n\r]*\f", text):
-        found.insert(0, "text: needs a character that only str.splitlines takes for a line end")
+    found = ["text: needs an encoding other than UTF-8"] if is_not_utf8(source) else []
+    for prefix, oddities in (("text", ODDITIES_OF_TEXT), (family, ODDITIES)):
+        found += [f"{prefix}: needs {name}" for name, pattern in oddities if re.search(pattern, text)]
     return found

@@ -19,6 +19,8 @@ def save(source: bytes) -> pathlib.Path:
 
 
 def encoding_of(source: bytes) -> str:
+    if b"coding" not in source and not source.startswith(b"\xef\xbb\xbf"):
+        return "utf-8"
     # Only the ASCII of the first two lines counts, and any of the three line ends will do.
     lines = (line if line.isascii() else without_accents(line) for line in source.splitlines(keepends=True))
     return tokenize.detect_encoding(lambda: next(lines, b""))[0]
@@ -34,8 +36,6 @@ def text_of(source: bytes) -> str:
 
 
 def is_not_utf8(source: bytes) -> bool:
-    if source.isascii() and b"coding" not in source:
-        return False
     return encoding_of(source) not in ("utf-8", "utf-8-sig") or without_accents(source) != source
 
 

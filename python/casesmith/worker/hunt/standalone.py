@@ -9,6 +9,7 @@ import ast
 import inspect
 import re
 import sys
+from functools import lru_cache
 from importlib.util import resolve_name
 from typing import Any, Iterator
 
@@ -17,7 +18,14 @@ from .model import Bound, Property, Setting
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def script(broken: Property, setting: Setting, source: bytes, title: str, hang_seconds: float | None) -> str:
+def script(
+    broken: Property,
+    setting: Setting,
+    source: bytes,
+    title: str,
+    hang_seconds: float | None,
+    memory_bytes: int | None,
+) -> str:
     cutter = Cutter()
     names = inspect.signature(broken.holds).parameters
     arguments = [cutter.expression(name, value) for name, value in zip(names, broken.arguments(setting))]
@@ -27,6 +35,12 @@ def script(broken: Property, setting: Setting, source: bytes, title: str, hang_s
     if hang_seconds is not None:
         cutter.imports.add("import faulthandler")
         ending.insert(0, f"faulthandler.dump_traceback_later({hang_seconds:g}, exit=True)")
+    if memory_bytes is not None:
+        cutter.imports.update(["import contextlib", "import resource"])
+        ending[:0] = [
+            "with contextlib.suppress(ValueError):  # The limit is lower already.",
+            f"    resource.setrlimit(resource.RLIMIT_DATA, ({memory_bytes >> 20} << 20,) * 2)",
+        ]
     # The title has a user's text in it, so it is kept to printable ASCII and off the two coding lines.
     heading = (
         "# This script exits with a non-zero status while the bug is there, and 0 once it is fixed.\n#\n"
@@ -68,14 +82,15 @@ class Cutter:
         if (module, name) in self.taken:
             return
         self.taken.add((module, name))
-        source = inspect.getsource(sys.modules[module])
-        for statement in ast.parse(source).body:
+        source, statements = parsed(module)
+        for statement in statements:
             if isinstance(statement, (ast.Import, ast.ImportFrom)):
                 self.take_import(module, name, statement)
             elif name in defined_by(statement):
                 text = without_annotations(source, statement)
+                local = set(local_to(statement))
                 for node in ast.walk(ast.parse(text)):
-                    if isinstance(node, ast.Name) and node.id not in local_to(statement):
+                    if isinstance(node, ast.Name) and node.id not in local:
                         self.take(module, node.id)
                 (self.functions if isinstance(statement, FUNCTIONS) else self.constants).append(text)
 
@@ -90,6 +105,12 @@ class Cutter:
                 self.take(resolve_name(relative, sys.modules[module].__package__), name)
             else:
                 self.imports.add(f"from {statement.module} import {name}")
+
+
+@lru_cache(maxsize=None)
+def parsed(module: str) -> tuple[str, list[ast.stmt]]:
+    source = inspect.getsource(sys.modules[module])
+    return source, ast.parse(source).body
 
 
 def defined_by(statement: ast.stmt) -> list[str]:

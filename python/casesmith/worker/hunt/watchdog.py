@@ -8,10 +8,13 @@ from __future__ import annotations
 import faulthandler
 import os
 import signal
+from functools import lru_cache
 
 # A tool that sleeps, or waits for a child, uses no CPU time of ours. A busy machine adds to this.
 CLOCK_FACTOR = 3
 NO_PROGRAM = -1
+# Read before a tool can change it.
+FOLDER = os.getcwd()
 
 
 class Watchdog:
@@ -19,18 +22,30 @@ class Watchdog:
         self.progress = os.open(os.path.join(folder, "progress"), os.O_WRONLY | os.O_CREAT)
         self.stack = os.open(os.path.join(folder, "stack"), os.O_WRONLY | os.O_CREAT)
         self.clock_factor: float = CLOCK_FACTOR
+        self.index, self.seconds = NO_PROGRAM, 0.0
         faulthandler.enable(self.stack, all_threads=False)
         for timer in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(timer, signal.SIG_DFL)
             faulthandler.register(timer, self.stack, all_threads=False, chain=True)
 
-    def watch(self, index: int, seconds: float) -> None:
-        os.pwrite(self.progress, b"%-12d" % index, 0)
+    def watch(self, index: int, seconds: float, output: bytes | None = None) -> None:
+        self.index, self.seconds = index, seconds
+        length = -1 if output is None else len(output)
+        os.pwrite(self.progress, b"%-12d%-12d%b" % (index, length, output or b""), 0)
         signal.setitimer(signal.ITIMER_PROF, seconds)
         signal.setitimer(signal.ITIMER_REAL, seconds * self.clock_factor)
+
+    def watch_second_pass(self, output: bytes) -> None:
+        """From now on, a death is the fault of the tool's own output."""
+        self.watch(self.index, self.seconds, output)
 
     def allow_for_load(self) -> None:
         self.clock_factor = CLOCK_FACTOR * max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
 
     def rest(self) -> None:
         self.watch(NO_PROGRAM, 0)
+
+
+@lru_cache(maxsize=None)
+def watchdog() -> Watchdog:
+    return Watchdog(FOLDER)

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::Job;
 use crate::options::Format;
-use crate::py::visible::visible;
 
 #[derive(Serialize)]
 struct Entry<'a> {
@@ -49,7 +48,7 @@ fn write_program(out: &mut Vec<u8>, job: &Job, index: u64, program: &Program) ->
         writeln!(out, "# ---- program {index} ----")?;
     }
     if job.to_terminal {
-        out.write_all(visible(program.text().as_bytes()).as_bytes())?;
+        out.write_all(casesmith_hunt::text::visible(program.text()).as_bytes())?;
     } else {
         out.write_all(program.bytes())?;
     }

@@ -7,6 +7,7 @@ mod summary;
 mod tool_options;
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -124,8 +125,11 @@ enum Technique {
 }
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
-    let settings = settings_of(arguments, host)?;
     let stop = stop_on_signals()?;
+    // While a corpus loads there is nothing to lose, so the first Ctrl-C counts as the second.
+    stop.store(true, Ordering::SeqCst);
+    let settings = settings_of(arguments, host)?;
+    stop.store(false, Ordering::SeqCst);
     let mut display = Display::start(&settings);
     let hunted = casesmith_hunt::hunt(&settings, &stop, &mut |event| display.show(event));
     display.finish();

@@ -21,7 +21,7 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
                 json!({
                     "name": tool.tool, "role": tool.role, "programs": tool.programs, "findings": tool.findings,
                     "waiting": tool.waiting, "unconfirmed": tool.unconfirmed, "inherited": tool.inherited,
-                    "crowded_out": tool.crowded_out, "unjudged": tool.unjudged,
+                    "crowded_out": tool.crowded_out, "unjudged": tool.unjudged, "skipped": tool.skipped,
                 })
             };
             let tools: Vec<Value> = hunted.tools.iter().map(tool_json).collect();
@@ -137,6 +137,10 @@ fn warn_of_leftovers(tools: &[Progress]) {
     ];
     for (count, why) in leftovers.into_iter().filter(|&(count, _)| count > 0) {
         let _ = writeln!(io::stderr(), "note: {} {why}", counted(count, "failure"));
+    }
+    for tool in tools.iter().filter(|tool| tool.programs == 0 && tool.skipped > 0) {
+        let why = "were all of the wrong kind for compile(), or outside what it claims to handle";
+        let _ = writeln!(io::stderr(), "note: {} was never run: the programs drawn {why}", tool.tool);
     }
 }
 

@@ -19,10 +19,6 @@ impl Destination {
         Ok(Self(fs::canonicalize(path).ok().filter(|real| real.is_file()).unwrap_or_else(|| path.to_owned())))
     }
 
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
     /// A pipe or a device can't be replaced, and so gets only the final text.
     fn is_stream(&self) -> bool {
         self.0.exists() && !self.0.is_file()
@@ -37,7 +33,9 @@ impl Destination {
         let written = if self.is_stream() {
             fs::write(&self.0, text)
         } else {
-            fs::write(&partial, text).and_then(|()| fs::rename(&partial, &self.0))
+            fs::write(&partial, text)
+                .and_then(|()| fs::rename(&partial, &self.0))
+                .inspect_err(|_| drop(fs::remove_file(&partial)))
         };
         written.with_context(|| format!("cannot write {}", self.0.display()))
     }

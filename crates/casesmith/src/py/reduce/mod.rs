@@ -3,24 +3,30 @@
 mod destination;
 mod test_command;
 
-use std::io::{self, IsTerminal, Write};
+use std::cell::OnceCell;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use casesmith_hunt::reduce::{Names, Reduced, Settings, reduce_in_parallel};
+use casesmith_hunt::text::visible;
 use casesmith_hunt::{Failure, ToolCheck};
 use casesmith_interp::Interpreter;
+use casesmith_process::Scratch;
 use clap::{ArgGroup, Args, ValueEnum};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
 use self::destination::Destination;
 use self::test_command::TestCommand;
-use super::visible::visible;
 use crate::Host;
 use crate::options::{Format, Jobs, parse_time, print_json};
 use crate::outcome::Outcome;
+use crate::signals::stop_on_signals;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,6 +34,8 @@ Examples:
   casesmith py reduce big.py --test 'mytool {} 2>&1 | grep -q KeyError' --out small.py
 
 FILE is never changed. The status is 2 if it is not interesting to begin with.";
+
+const LARGEST_FILE: u64 = 16 << 20;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("oracle").required(true))]
@@ -71,16 +79,12 @@ enum NameStyle {
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let file = &arguments.file;
-    let source = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let scratch = tempfile::Builder::new()
-        .prefix("casesmith-reduce-")
-        .tempdir()
-        .context("cannot make a scratch folder")?;
-    let kept = arguments.out.clone().unwrap_or_else(|| scratch.path().join("best.py"));
+    let source = read(file)?;
     let reduction = Reduction {
         arguments,
-        destination: Destination::new(&kept, file)?,
+        destination: arguments.out.as_ref().map(|out| Destination::new(out, file)).transpose()?,
         deadline: arguments.time.map(|time| Instant::now() + time),
+        stop: OnceCell::new(),
     };
     let (reduced, failure) = match (&arguments.tool, &arguments.test) {
         (Some(tool), _) => {
@@ -88,19 +92,39 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
             let (reduced, failure) = reduction.with_tool(tool, &python, &source)?;
             (reduced, Some(failure))
         }
-        (None, test) => {
-            (reduction.with_test(test.as_deref().unwrap_or_default(), &source, scratch.path())?, None)
-        }
+        (None, test) => (reduction.with_test(test.as_deref().unwrap_or_default(), &source)?, None),
     };
-    reduction.destination.save(&reduced.source)?;
+    if let Some(destination) = &reduction.destination {
+        destination.save(&reduced.source)?;
+    }
     report(arguments, &source, &reduced, failure.as_ref())?;
     Ok(Outcome::NothingFound)
 }
 
+fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut source = Vec::new();
+    let read = File::open(file).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut source));
+    let length = read.with_context(|| format!("cannot read {}", file.display()))?;
+    ensure!(
+        length as u64 <= LARGEST_FILE,
+        "{} is larger than {} MiB: cut it down first",
+        file.display(),
+        LARGEST_FILE >> 20
+    );
+    Ok(source)
+}
+
 struct Reduction<'a> {
     arguments: &'a Arguments,
-    destination: Destination,
+    destination: Option<Destination>,
     deadline: Option<Instant>,
+    stop: OnceCell<Arc<AtomicBool>>,
+}
+
+/// Why a search ends early.
+enum Halt {
+    Stopped,
+    Failed(anyhow::Error),
 }
 
 impl Reduction<'_> {
@@ -130,9 +154,16 @@ impl Reduction<'_> {
         Ok((reduced, failure.unwrap_or(first)))
     }
 
-    fn with_test(&self, command: &str, source: &[u8], scratch: &Path) -> anyhow::Result<Reduced> {
-        let test =
-            TestCommand::start(command, &self.arguments.file, source, scratch, self.arguments.timeout)?;
+    fn with_test(&self, command: &str, source: &[u8]) -> anyhow::Result<Reduced> {
+        let scratch = Scratch::new()
+            .with_context(|| format!("cannot make a folder in {}", std::env::temp_dir().display()))?;
+        let test = TestCommand::start(
+            command,
+            &self.arguments.file,
+            source,
+            scratch.path(),
+            self.arguments.timeout,
+        )?;
         let reduced = self.reduce(source, |candidate| test.is_interesting(candidate))?;
         if test.timeouts() > 0 {
             warn(&format!(
@@ -142,7 +173,7 @@ impl Reduction<'_> {
         }
         if reduced.source.is_empty() {
             warn("the test finds even an empty file interesting: does it read the file that it is given?")?;
-        } else if !test.is_interesting(&reduced.source)? {
+        } else if reduced.complete && !test.is_interesting(&reduced.source)? {
             warn("the result was interesting once, but not when tested again: the test is flaky")?;
         }
         Ok(reduced)
@@ -159,17 +190,35 @@ impl Reduction<'_> {
         };
         let progress = ProgressBar::new_spinner();
         progress.enable_steady_tick(Duration::from_millis(200));
-        let on_progress = |best: &[u8], tests: usize| {
-            let kept = self.destination.path().display();
-            progress.set_message(format!("{} bytes after {tests} tests, kept in {kept}", best.len()));
-            self.destination.save_progress(best)
+        // Before this there is nothing to lose, so Ctrl-C ends casesmith at once.
+        let stop = match self.stop.get() {
+            Some(stop) => stop,
+            None => stop_on_signals().map(|stop| self.stop.get_or_init(|| stop))?,
         };
-        on_progress(source, 0)?;
+        let test = |candidate: &[u8]| {
+            if stop.load(Ordering::Relaxed) {
+                Err(Halt::Stopped)
+            } else {
+                is_interesting(candidate).map_err(Halt::Failed)
+            }
+        };
+        let save = |best: &[u8]| self.destination.iter().try_for_each(|out| out.save_progress(best));
+        save(source)?;
+        let mut so_far = Reduced { source: source.to_vec(), tests: 0, complete: false };
+        let on_progress = |best: &[u8], tests: usize| {
+            progress
+                .set_message(format!("{} bytes after {tests} tests. Ctrl-C stops with these.", best.len()));
+            (so_far.source, so_far.tests) = (best.to_vec(), tests);
+            save(best).map_err(Halt::Failed)
+        };
         let settings = Settings { most_tests: None, deadline: self.deadline, names };
-        let reduced =
-            reduce_in_parallel(source, settings, self.arguments.jobs.count(), is_interesting, on_progress);
+        let reduced = reduce_in_parallel(source, settings, self.arguments.jobs.count(), test, on_progress);
         progress.finish_and_clear();
-        reduced
+        match reduced {
+            Ok(reduced) => Ok(reduced),
+            Err(Halt::Stopped) => Ok(so_far),
+            Err(Halt::Failed(error)) => Err(error),
+        }
     }
 }
 
@@ -201,7 +250,7 @@ fn describe(failure: &Failure) -> String {
     let Failure { tool, summary, signature, setup, .. } = failure;
     let options: Vec<String> =
         setup.options.iter().map(|(name, value)| format!(" with {name}={value}")).collect();
-    visible(format!("{tool}{} {summary} ({signature})", options.concat()).as_bytes())
+    visible(&format!("{tool}{} {summary} ({signature})", options.concat()))
 }
 
 fn report(
@@ -225,7 +274,7 @@ fn report(
     if let Some(failure) = failure {
         writeln!(io::stderr(), "{}", describe(failure))?;
     }
-    let cut = if reduced.complete { "" } else { ", until time ran out" };
+    let cut = if reduced.complete { "" } else { ", and stopped early" };
     let line = format!("{} bytes to {} in {} tests{cut}", original.len(), summary.bytes, summary.tests);
     let mut out = io::stdout();
     if let Some(file) = summary.file {
@@ -233,7 +282,7 @@ fn report(
     }
     writeln!(io::stderr(), "{line}")?;
     if out.is_terminal() {
-        return writeln!(out, "{}", visible(&reduced.source));
+        return writeln!(out, "{}", visible(&String::from_utf8_lossy(&reduced.source)));
     }
     out.write_all(&reduced.source)?;
     out.flush()

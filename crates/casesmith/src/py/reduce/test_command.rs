@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
+use casesmith_hunt::text::visible;
 use casesmith_process::{End, Finished, Limits};
 
 const PLACEHOLDER: &str = "{}";
@@ -34,7 +35,11 @@ impl TestCommand {
         ensure!(!command.trim().is_empty(), "--test is empty: give a command such as 'python check.py {{}}'");
         let name = file.file_name().unwrap_or("case.py".as_ref());
         let (command, file_name) = if command.contains(PLACEHOLDER) {
-            (command.to_owned(), plain_name(&name.to_string_lossy()).into())
+            // The path gets its own quotes if it needs any.
+            (
+                command.replace("'{}'", PLACEHOLDER).replace("\"{}\"", PLACEHOLDER),
+                plain_name(&name.to_string_lossy()).into(),
+            )
         } else {
             (with_absolute_program(command)?, name.to_owned())
         };
@@ -83,7 +88,9 @@ impl TestCommand {
         let output = format!("{}{}", String::from_utf8_lossy(&run.stdout), run.stderr);
         let said: Vec<&str> = output.lines().collect();
         lines.extend(
-            said[said.len().saturating_sub(MOST_LINES_SHOWN)..].iter().map(|line| format!("  | {line}")),
+            said[said.len().saturating_sub(MOST_LINES_SHOWN)..]
+                .iter()
+                .map(|line| format!("  | {}", visible(line))),
         );
         if !self.command.contains(PLACEHOLDER) {
             lines.push(

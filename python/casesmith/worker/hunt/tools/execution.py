@@ -20,4 +20,4 @@ def tool(one: list[str], other: list[str], newest: int) -> Tool:
         if trace_by(tuple(python), b"print(1)") != ["1"]:
             raise ValueError(f"{python[0]} cannot run `print(1)` in a child process")
     options: dict[str, list[Any]] = {"one": [one], "other": [other]}
-    return Tool("parser", leave_alone, options=options, newest=newest, cost=30, executes=True)
+    return Tool("parser", leave_alone, options=options, newest=newest, cost=5, executes=True)

@@ -7,7 +7,7 @@ import io
 
 import pyformat
 
-from ..meanings import formatted_meaning, lone_strings
+from ..meanings import docstring_in, formatted_meaning
 from ..model import Tool
 from ..source import save
 from .autopep8 import is_fixable
@@ -23,7 +23,7 @@ def run_pyformat(source: bytes) -> bytes:
 def meaning_without_docstrings(source: bytes) -> ast.AST:
     """docformatter rewraps them and adds full stops."""
     tree = formatted_meaning(source)
-    for docstring in lone_strings(tree):
+    for docstring in filter(None, map(docstring_in, ast.walk(tree))):
         docstring.value = ""
     return tree
 

@@ -34,7 +34,7 @@ TOOL = Tool(
     run_ruff_format,
     ("ruff",),
     options={"line_length": [88, 20, 1], "flags": FLAGS},
-    cost=0.8,
+    cost=0.4,
     unsupported=is_not_utf8,
     meaning=formatted_meaning,
     run_batch=run_batch,
