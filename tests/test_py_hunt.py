@@ -198,6 +198,13 @@ def test_a_tool_writes_only_in_a_scratch_folder(hunt, tmp_path):
     assert not list((tmp_path / "temporary files").iterdir())
 
 
+def test_a_diff_marks_only_what_cannot_be_seen():
+    from casesmith.worker.hunt.shapes import diff
+
+    lines = diff(b"'\\''\"\x0c \r\n\xe9\xe2\x80\xae", "é\n".encode()).splitlines()
+    assert lines[3:] == ["-'\\''\"␌·␍", "-\\xe9\\u202e  (no line end)", "+é"]
+
+
 def test_a_tools_message_stays_text(hunt, tmp_path):
     [finding] = hunt("faulty:crashes", *PLAIN, count=60).json["findings"]
     report = (tmp_path / finding["report"]).read_text()
@@ -226,6 +233,8 @@ def test_python_39_disagrees_with_its_old_parser(hunt, need, tmp_path):
     [
         (["blakc"], "did you mean `black`"),
         (["faulty:nothing"], "has no attribute 'nothing'"),
+        (["absent.py:run"], "there is no file absent.py"),
+        (["--cmd", "mv", "--role", "formatter"], "put {} where it takes a file"),
         (["absent:run"], "No module named 'absent'"),
         (["faulty:quiet", "--role", "formatter"], "must return the new program"),
         (["--cmd", "no-such-command {}"], "status 127"),

@@ -62,6 +62,22 @@ def test_a_second_run_goes_on_with_new_programs(hunt, tmp_path):
     assert len(one & other) < len(one) / 4
 
 
+def test_a_second_run_sets_aside_what_has_been_fixed(hunt, faulty, tmp_path):
+    lambda_bug, assert_bug = hunt().json["findings"]
+    faulty.write_text(f"{faulty.read_text()}\ncrashes_twice = crashes\n")
+    second = hunt()
+    assert [finding["file"] for finding in second.json["findings"]] == [lambda_bug["file"]]
+    assert f"no longer has `{assert_bug['signature']}`" in second.stderr
+    assert list(cases_in(tmp_path / "findings/.fixed").values()) == [b"assert a"]
+    faulty.write_text(f"{faulty.read_text()}\ncrashes_twice = echo\n")
+    assert hunt(status=0).json["findings"] == []
+
+
+def test_a_drawn_seed_is_printed(casesmith):
+    result = casesmith("py", "hunt", "faulty:echo", "--count", 1, "--format", "json")
+    assert f"--seed {result.json['seed']}" in result.stderr
+
+
 def test_a_killed_hunt_resumes_with_every_finding(hunt, running_hunt, tmp_path):
     running_hunt.kill()
     running_hunt.wait()

@@ -39,6 +39,7 @@ def test_a_tool_that_trips_on_buried_layout(reduce, tmp_path):
     assert "KeyError" in report["failure"]["signature"]
     assert "has no bug on it" in reduce(REAL_FILE, *tool, status=2).stderr
     assert "cannot check big.py" in reduce(b"(,\f", *tool, status=2).stderr
+    assert "neither UTF-8 nor" in reduce(b"a,\f#\x80", *tool, status=2).stderr
 
 
 def test_out_and_json_hold_bytes_that_are_not_utf8(reduce, tmp_path):

@@ -17,7 +17,9 @@ pub enum Error {
     NotInstalled { tool: String, python: PathBuf, reason: String },
     #[error("cannot use `{tool}`: {}", visible(reason))]
     Unusable { tool: String, reason: String },
-    #[error("the program does not compile in {0}, so no tool is bound to handle it")]
+    #[error(
+        "the program does not compile in {0}, or is neither UTF-8 nor in an encoding that it declares, so no tool is bound to handle it"
+    )]
     InvalidProgram(String),
     #[error("{0}")]
     WrongCall(String),

@@ -48,7 +48,7 @@ pub fn replay(
     Ok(by_place.into_values().collect())
 }
 
-fn status(tool: &Tool, finding: &Finding) -> Result<Status> {
+pub(crate) fn status(tool: &Tool, finding: &Finding) -> Result<Status> {
     // The same margin as in repro.py.
     let time = (finding.property == Failure::HANG).then(|| tool.workshop.limits.time / 2);
     match tool.check_one(&finding.setup, &finding.case, Ask { time, ..Ask::default() })? {

@@ -7,6 +7,8 @@ use crate::{Checked, Error, Gate, Metrics};
 
 /// With this many refusals in a row, the options cannot be met.
 const MOST_ATTEMPTS: u64 = 200;
+/// An interpreter that crashes on this many candidates, and answers for none, is broken.
+const MOST_CRASHES: u64 = 8;
 
 /// A program that has passed the gate, if there was one.
 #[derive(Clone, Debug)]
@@ -78,6 +80,9 @@ impl Producer<'_> {
                 batch.made = made.into_iter().flatten().collect();
                 batch.stray_crashes = self.gate.as_mut().map(Gate::take_stray_crashes).unwrap_or_default();
                 return Ok(batch);
+            }
+            if batch.candidates >= MOST_CRASHES && batch.crashes.len() as u64 == batch.candidates {
+                return Err(Error::NothingPasses { attempts: batch.candidates, last_verdict });
             }
         }
         Err(Error::NothingPasses { attempts: MOST_ATTEMPTS, last_verdict })

@@ -16,6 +16,7 @@ pub struct Group {
 
 impl Group {
     pub fn spawn(command: &mut Command, limits: &Limits) -> io::Result<Self> {
+        watchdog::be_ready()?;
         let group = Self { leader: command.process_group(0).spawn()?, end: None };
         watchdog::watch(group.leader.id())?;
         restrict(Pid::from_child(&group.leader), limits);

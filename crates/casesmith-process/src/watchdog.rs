@@ -28,6 +28,11 @@ for folder in $folders; do remove "$folder" || { command -p sleep 1; remove "$fo
 
 static WATCHDOG: Mutex<Option<Child>> = Mutex::new(None);
 
+/// Starting it takes long enough for a kill to come between a child's start and [`watch`].
+pub fn be_ready() -> io::Result<()> {
+    tell("\n")
+}
+
 pub fn watch(group: u32) -> io::Result<()> {
     tell(&format!("+ {group}\n"))
 }

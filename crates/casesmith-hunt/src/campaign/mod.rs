@@ -8,6 +8,7 @@ mod explore;
 mod minimise;
 mod oracle;
 mod planner;
+mod recheck;
 mod roster;
 mod rounds;
 mod steering;
@@ -125,6 +126,7 @@ pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMu
     let (called, clock) = (Instant::now(), Arc::new(Clock::new(settings.time, Arc::clone(stop))));
     let roster = roster::open(settings, &clock, on_event)?;
     let mut store = Store::open(&settings.out)?;
+    recheck::set_aside_fixed(&mut store, &roster, settings, &clock, on_event)?;
     clock.start(called.elapsed());
     let mut planner = planner::Planner::new(settings, &roster, &mut store, &clock);
     let ended = rounds::run(&mut planner, &roster, settings, &clock, on_event);

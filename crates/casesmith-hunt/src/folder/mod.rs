@@ -4,6 +4,7 @@
 //! hunt.json                     the format version, totals, and failures that wait to be reduced
 //! baseline.txt                  every signature, for --baseline
 //! TOOL/PROPERTY-HASH/           case.py, repro.py, report.md, finding.json
+//! .fixed/TOOL/PROPERTY-HASH/    findings that a later run saw fixed
 //! ```
 //!
 //! Files and findings appear and change by renaming, so a reader or a kill never sees half of one.
@@ -33,6 +34,7 @@ use crate::{Error, Result};
 /// The version of `hunt.json` and `finding.json`.
 pub const FORMAT: u32 = 1;
 const STATE_FILE: &str = "hunt.json";
+const FIXED: &str = ".fixed";
 const LARGEST_FILE: u64 = 256 << 20;
 
 /// All that a findings folder holds.

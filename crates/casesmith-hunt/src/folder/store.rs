@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::finding::{CASE, RECORD, REPORT, REPRO};
-use super::{Finding, Findings, STATE_FILE, State, atomic, baseline, report, versioned_json};
+use super::{FIXED, Finding, Findings, STATE_FILE, State, atomic, baseline, report, versioned_json};
 use crate::error::cannot;
 use crate::{Error, Result};
 
@@ -88,6 +88,28 @@ impl Store {
         self.unsaved.insert(place);
         self.index(place);
         Ok(())
+    }
+
+    /// Moves a finding to where no reader looks. The findings after it change their places.
+    pub fn set_aside(&mut self, place: usize) -> Result<Finding> {
+        self.save()?;
+        let mut finding = self.findings.remove(place);
+        self.index.clear();
+        (0..self.findings.len()).for_each(|place| self.index(place));
+        let first = finding.folder_in(&self.root.join(FIXED));
+        let mut aside = first.clone();
+        // A bug may come back and be fixed again, and the user may have kept notes on it.
+        for number in 2.. {
+            if !aside.exists() {
+                break;
+            }
+            aside = first.with_added_extension(number.to_string());
+        }
+        let moved = fs::create_dir_all(aside.parent().unwrap_or(&self.root))
+            .and_then(|()| fs::rename(&finding.folder, &aside));
+        moved.map_err(cannot("move", &finding.folder))?;
+        finding.folder = aside;
+        Ok(finding)
     }
 
     /// Brings the counts, the baseline and `hunt.json` up to date.

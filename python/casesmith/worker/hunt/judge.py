@@ -32,9 +32,12 @@ def admit(setting: Setting, source: bytes) -> Case | Verdict:
         return {"failed": {**crash, "in_compiler": True}}
     if (tree is None) != (setting.kind == "invalid"):
         return "invalid"
-    if not can(encoding_of, source) or is_unsupported(setting, source):
+    if not can(encoding_of, source):
         return "skipped"
-    return Case(setting, source, tree)
+    # compile() lets any bytes stand in a comment, but `python case.py` does not.
+    if tree is not None and not can(source.decode, encoding_of(source)):
+        return "invalid"
+    return "skipped" if is_unsupported(setting, source) else Case(setting, source, tree)
 
 
 def is_unsupported(setting: Setting, source: bytes) -> bool:

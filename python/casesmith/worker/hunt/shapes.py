@@ -13,6 +13,7 @@ from .model import Case, Symptom, same_tree
 from .source import compile_error, encoding_of, is_not_utf8
 
 MOST_DIFF_LINES = 80
+CONTROL_PICTURES = 0x2400
 BLANKS = " \t\f\r\n"
 LEXEMES = re.compile(
     r"""(?P<string>[A-Za-z]{0,2}['"])|(?P<number>\.?\d)|(?P<name>[^\W\d]\w*)|(?P<comment>\#)"""
@@ -30,9 +31,20 @@ def readable(source: bytes) -> str:
 
 
 def diff(before: bytes, after: bytes, labels: tuple[str, str] = ("input", "output")) -> str:
-    """Each line is a Python literal, because the difference is often invisible."""
-    old, new = ([repr(line)[1:] for line in source.splitlines(keepends=True)] for source in (before, after))
+    old, new = ([shown(line) for line in source.splitlines(keepends=True)] for source in (before, after))
     return diff_of_lines(old, new, labels)
+
+
+def shown(line: bytes) -> str:
+    """The line with a sign for all that cannot be seen, since that is often the difference."""
+    text = line.decode("utf-8", "backslashreplace")
+    text = re.sub(r" +(?=[\r\n]*\Z)", lambda blanks: "·" * len(blanks[0]), text)
+    text = text[:-1] if text.endswith("\n") else text if text.endswith("\r") else f"{text}  (no line end)"
+    return "".join(letter if letter.isprintable() else sign_for(letter) for letter in text)
+
+
+def sign_for(letter: str) -> str:
+    return chr(CONTROL_PICTURES + ord(letter)) if letter < " " else ascii(letter)[1:-1]
 
 
 def diff_of_lines(old: list[str], new: list[str], labels: tuple[str, str]) -> str:

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::ensure;
-use casesmith_hunt::{Baseline, Role, Settings, Shard, Strategy, ToolSpec};
+use casesmith_hunt::{Baseline, Event, Role, Settings, Shard, Strategy, ToolSpec};
 use casesmith_pygen::Kind;
 use clap::{Args, ValueEnum};
 
@@ -131,6 +131,9 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let settings = settings_of(arguments, host)?;
     stop.store(false, Ordering::SeqCst);
     let mut display = Display::start(&settings);
+    if arguments.seed.is_none() {
+        display.show(Event::Note(&format!("drew --seed {}", settings.seed)));
+    }
     let hunted = casesmith_hunt::hunt(&settings, &stop, &mut |event| display.show(event));
     display.finish();
     let hunted = hunted?;

@@ -119,7 +119,11 @@ fn write_total(
     let of_which = if known == 0 { String::new() } else { format!(", {known} of them in the baseline") };
     let (findings, path) =
         (counted(folder.findings.len() as u64, "finding"), visible(&path.to_string_lossy()));
-    writeln!(out, "Checked {}. {findings} in {path}{of_which}.", counted(programs, "program"))
+    writeln!(out, "Checked {}. {findings} in {path}{of_which}.", counted(programs, "program"))?;
+    if folder.findings.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "Its report.html shows them, and `casesmith py replay` says which are fixed.")
 }
 
 fn warn_of_leftovers(tools: &[Progress]) {

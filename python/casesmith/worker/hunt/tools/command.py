@@ -67,6 +67,8 @@ def tool(command: str, role: str | None, folder: str) -> Tool:
         raise ValueError(f"the shell could not start it (status {neat_status}).\n{errors}")
     if neat_status and role != "linter" and (role or errors):
         hint = "If that is normal for it, give --role linter."
+        if "{}" not in command:
+            hint = f"It got the program on standard input: put {{}} where it takes a file. {hint}"
         raise ValueError(f"it exits with status {neat_status} on {NEAT.decode()!r}. {hint}\n{errors}")
     status, printed, errors, file = call_command(SLOPPY, command)
     prints = b"value" in neat_printed and tree_or_none(neat_printed) is not None

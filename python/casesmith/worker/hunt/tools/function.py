@@ -32,6 +32,8 @@ def tool(path: str, role: str | None, folder: str) -> Tool:
     module, _, name = path.rpartition(":")
     if module.endswith(".py"):
         folder, file = os.path.split(os.path.join(folder, module))
+        if not os.path.isfile(os.path.join(folder, file)):
+            raise ValueError(f"there is no file {file} in {folder}")
         module = file[: -len(".py")]
     function = load_function(folder, module, name)
     neat = function(NEAT.decode())
