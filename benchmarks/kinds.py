@@ -5,7 +5,6 @@ Real interpreters judge the programs. Only those of the runnable kind are run, e
 
 import argparse
 import json
-import os
 import resource
 import shutil
 import subprocess
@@ -14,7 +13,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-COMMAND = os.environ.get("CASESMITH") or str(Path(sys.executable).with_name("casesmith"))
+from _generation import CASESMITH, children_cpu, verdict
+
 SUBSET = Path(__file__).parent.parent / "examples/subset.gram"
 
 # It runs in the target's interpreter, and compiles the programs of a folder without running them.
@@ -45,16 +45,11 @@ exec(code, {"__name__": "__main__"})
 """
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def generate(folder: Path, python: str, count: int, *options: object) -> dict[str, Any]:
     """Writes programs into `folder`, and returns the survey of them with the generator's own figures."""
     start = children_cpu()
     arguments = ["--python", python, "--count", count, "--seed", 1, "--jobs", 1, "--out", folder, *options]
-    report = subprocess.check_output([COMMAND, "py", "gen", "--format", "json", *map(str, arguments)])
+    report = subprocess.check_output([CASESMITH, "py", "gen", "--format", "json", *map(str, arguments)])
     figures = {"cpu": children_cpu() - start, "candidates": json.loads(report)["candidates"]}
     return {**figures, **json.loads(subprocess.check_output([python, "-c", SURVEY, folder]))}
 
@@ -74,45 +69,89 @@ def run(python: str, path: Path, hash_seed: int) -> tuple[bytes | None, float]:
     return None if done.returncode else done.stdout, children_cpu() - start
 
 
+def ask(python: str, expression: str) -> str:
+    return subprocess.check_output(
+        [python, "-c", f"import sys, sysconfig; print({expression})"], text=True
+    ).strip()
+
+
+def version(python: str) -> str:
+    return ask(python, "'%d.%d' % sys.version_info[:2]")
+
+
+def find(minor: int) -> str:
+    """An interpreter of this version, or else the running one. A pyenv shim may exist and not start."""
+    name = f"python3.{minor}"
+    for path in [shutil.which(name), *Path.home().glob(f".pyenv/versions/*/bin/{name}")]:
+        if path and subprocess.run([path, "-c", ""], capture_output=True).returncode == 0:
+            return str(path)
+    print(f"{name} is not installed, so {sys.executable} stands in for it")
+    return sys.executable
+
+
 def runnable(folder: Path, old: str, new: str, count: int) -> None:
     figures = generate(folder, old, count, "--kind", "runnable")
     runs = [(run(old, path, 1), run(new, path, 2)) for path in sorted(folder.glob("*.py"))]
     agreeing = sum(bool(one) and one == other for (one, _), (other, _) in runs)
-    print(f"runnable: {agreeing} of {count} exit 0 under 3 CPU s, 400 MB and an audit hook, and agree")
-    slowest = max(seconds for pair in runs for _, seconds in pair)
+    print(f"runnable, on {version(old)} and {version(new)} with different hash seeds:")
     print(
-        f"  on {old} and {new}; the slowest run took {slowest:.2f} CPU s; {figures['classes']} node classes"
+        f"  {agreeing} of {count} exit 0 under 3 CPU s, 400 MB and an audit hook, and print the same",
+        verdict(agreeing == count, "all"),
     )
-    version = subprocess.check_output(
-        [old, "-c", "import sys; print('%d.%d' % sys.version_info[:2])"], text=True
+    print(f"  the slowest run took {max(seconds for pair in runs for _, seconds in pair):.2f} CPU s")
+    print(f"  {figures['classes']} node classes", verdict(figures["classes"] >= 85, "85"))
+    mypy = [sys.executable, "-m", "mypy", "--config-file=", "--python-version", version(old), "."]
+    done = subprocess.run(mypy, cwd=folder, capture_output=True, text=True)
+    print("  mypy:", (done.stderr + done.stdout).splitlines()[-1], verdict(done.returncode == 0, "no error"))
+
+
+def invalid(folder: Path, python: str, count: int) -> None:
+    figures = generate(folder, python, count, "--kind", "invalid")
+    refused, messages = figures["refused"], figures["messages"]
+    print(f"invalid, for {version(python)}, in {figures['cpu']:.1f} CPU s:")
+    print(
+        f"  {refused} of {count} refused, from {figures['candidates']} candidates",
+        verdict(refused == count, "all"),
     )
-    mypy = [sys.executable, "-m", "mypy", "--config-file=", "--python-version", version.strip(), "."]
-    print("  mypy:", subprocess.run(mypy, cwd=folder, capture_output=True, text=True).stdout.splitlines()[-1])
+    print(f"  {messages} messages, without their numbers and quotations", verdict(messages >= 60, "60"))
+
+
+def grammar(folder: Path, python: str, count: int, path: str | None) -> None:
+    figures = generate(folder, python, count, "--grammar", path or SUBSET)
+    compiled, classes = count - figures["refused"], figures["classes"]
+    print(f"--grammar {path or SUBSET}, for {version(python)}, in {figures['cpu']:.1f} CPU s:")
+    print(
+        f"  {compiled} of {count} compile, from {figures['candidates']} candidates",
+        verdict(compiled == count, "all"),
+    )
+    goal = (
+        verdict(classes > 55, "over hypothesmith's 55") if path else "(a subset: give --grammar python.gram)"
+    )
+    print(f"  {classes} node classes", goal)
+
+
+def corpus(folder: Path, python: str, count: int) -> None:
+    library = ask(python, "sysconfig.get_path('stdlib')")
+    figures = generate(folder, python, count, "--corpus", library)
+    passed = count / figures["candidates"]
+    print(f"--corpus {library}, in {figures['cpu']:.1f} CPU s with the loading:")
+    print(f"  {count} of {figures['candidates']} candidates pass the gate", verdict(passed >= 0.5, "half"))
+    print(f"  {figures['classes']} node classes")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--old", default=shutil.which("python3.10") or sys.executable, metavar="EXE")
-    parser.add_argument("--new", default=shutil.which("python3.14") or sys.executable, metavar="EXE")
-    parser.add_argument("--python", default=shutil.which("python3.13") or sys.executable, metavar="EXE")
-    parser.add_argument("--grammar", default=SUBSET, help="such as Grammar/python.gram of --python's source")
+    parser.add_argument("--old", metavar="EXE", help="the target of runnable programs [default: python3.10]")
+    parser.add_argument("--new", metavar="EXE", help="what is to agree with it [default: python3.14]")
+    parser.add_argument("--python", metavar="EXE", help="the judge of the rest [default: python3.13]")
+    parser.add_argument("--grammar", metavar="FILE", help="Grammar/python.gram of --python's source")
     options = parser.parse_args()
+    python = options.python or find(13)
     with tempfile.TemporaryDirectory() as scratch:
-        runnable(Path(scratch, "runnable"), options.old, options.new, 500)
-        print(f"the rest is judged by {options.python}; CPU times include its checks")
-        figures = generate(Path(scratch, "invalid"), options.python, 2000, "--kind", "invalid")
-        print(
-            "invalid: {refused} of 2000 refused, from {candidates} candidates; {messages} different "
-            "messages, without their numbers and quotations; {cpu:.1f} CPU s".format(**figures)
-        )
-        where = [options.python, "-c", "import sysconfig; print(sysconfig.get_path('stdlib'))"]
-        library = subprocess.check_output(where, text=True).strip()
-        for flag, path in (("--grammar", options.grammar), ("--corpus", library)):
-            figures = generate(Path(scratch, flag[2:]), options.python, 1000, flag, path)
-            print(
-                f"{flag} {path}: {1000 - figures['refused']} of 1000 compile, from {figures['candidates']} "
-                f"candidates; {figures['classes']} node classes; {figures['cpu']:.1f} CPU s"
-            )
+        runnable(Path(scratch, "runnable"), options.old or find(10), options.new or find(14), 500)
+        invalid(Path(scratch, "invalid"), python, 2000)
+        grammar(Path(scratch, "grammar"), python, 1000, options.grammar)
+        corpus(Path(scratch, "corpus"), python, 1000)
 
 
 if __name__ == "__main__":

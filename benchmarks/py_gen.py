@@ -1,6 +1,6 @@
 """Measures `casesmith py gen`, and the peers that this interpreter can import.
 
-Usage: python benchmarks/py_gen.py [--count N]    (CASESMITH names the command, if it is not on PATH)
+Usage: python benchmarks/py_gen.py [--count N]    (CASESMITH names the command, if it is elsewhere)
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ import argparse
 import ast
 import importlib
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -20,11 +19,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-CASESMITH = os.environ.get("CASESMITH", "casesmith")
+from _generation import CASESMITH, children_cpu, verdict
+
 REPEATS = 3
+PEERS = {"pysource_codegen": "pysource-codegen", "hypothesmith": "hypothesmith"}
 
 
-@dataclass(order=True)
+@dataclass
 class Cost:
     cpu: float
     wall: float
@@ -32,11 +33,6 @@ class Cost:
 
 def command(*arguments: object) -> list[str]:
     return [CASESMITH, "py", "gen", "--python", sys.executable, "--seed", "1", *map(str, arguments)]
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def run(*arguments: object) -> Cost:
@@ -69,6 +65,10 @@ def programs(*arguments: object) -> list[bytes]:
         return [path.read_bytes() for path in sorted(Path(folder).glob("*.py"))]
 
 
+def printed(*arguments: object) -> bytes:
+    return subprocess.check_output(command(*arguments))
+
+
 def count_nodes(sources: Iterable[str | bytes]) -> int:
     return sum(1 for source in sources for _ in ast.walk(ast.parse(source)))
 
@@ -97,7 +97,7 @@ def strategy_rate(package: str) -> float:
     strategies = importlib.import_module(package)
     sources: list[str] = []
 
-    @settings(max_examples=200, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
     @given(strategies.from_grammar() | strategies.from_node())
     def collect(source: str) -> None:
         sources.append(source)
@@ -110,50 +110,68 @@ def report_rates(count: int) -> None:
     sources = programs("--count", count)
     nodes = count_nodes(sources)
     print(f"AST nodes per CPU second: {count} programs, {nodes} nodes, one job, best of {REPEATS}")
-    unchecked = nodes / best("--count", count, "--jobs", 1, "--no-verify").cpu
+    # More of them, so that starting the command counts for little.
+    many = ["--count", 5 * count, "--jobs", 1, "--no-verify"]
+    unchecked = count_nodes(programs(*many)) / best(*many).cpu
+    with tempfile.TemporaryDirectory() as folder:
+        to_files = nodes / run("--count", count, "--jobs", 1, "--no-verify", "--out", folder).cpu
     gated = nodes / best("--count", count, "--jobs", 1).cpu
     bare = nodes / min(cpu_of(lambda: compile_all(sources)) for _ in range(REPEATS))
-    print(f"  py gen --no-verify   {unchecked:12,.0f}")
-    print(f"  py gen               {gated:12,.0f}  {gated / bare:.0%} of bare compile()")
+    print(f"  py gen --no-verify   {unchecked:12,.0f}  {5 * count} programs, to {os.devnull}")
+    print(f"    with --out         {to_files:12,.0f}  once")
     print(f"  bare compile()       {bare:12,.0f}")
+    share = gated / bare
+    print(f"  py gen               {gated:12,.0f}  {share:.0%} of that {verdict(share >= 0.7, '70%')}")
+    report_others(unchecked)
+
+
+def report_others(unchecked: float) -> None:
     others: list[tuple[str, str, Callable[[], float]]] = [
-        ("casesmith", "200 examples of from_grammar() | from_node()", lambda: strategy_rate("casesmith")),
+        ("casesmith", "100 examples of from_grammar() | from_node()", lambda: strategy_rate("casesmith")),
         ("hypothesmith", "the same", lambda: strategy_rate("hypothesmith")),
         ("pysource_codegen", "20 programs of depth 4", pysource_codegen_rate),
     ]
     for package, method, measure in others:
         if find_spec(package) is None:
-            print(f"  {package:20} not installed")
+            advice = f"{sys.executable} -m pip install {PEERS.get(package, '.')}"
+            print(f"  {package:20} not measured. To get it: {advice}")
             continue
         rate = measure()
+        goal = verdict(unchecked / rate >= 2000, "2,000") if package == "pysource_codegen" else ""
         print(
-            f"  {package:20} {rate:12,.0f}  {method}, once; --no-verify is {unchecked / rate:,.0f} times it"
+            f"  {package:20} {rate:12,.0f}  {method}; --no-verify is {unchecked / rate:,.0f} times it {goal}"
         )
 
 
-def report_scaling(count: int) -> None:
+def report_jobs(count: int) -> None:
     print(f"Throughput of two jobs over one, by wall clock, best of {REPEATS}")
-    for name, flags in [("py gen", ["-n", count]), ("py gen --no-verify", ["-n", 5 * count, "--no-verify"])]:
-        print(f"  {name:20} {best(*flags, '--jobs', 1).wall / best(*flags, '--jobs', 2).wall:.2f}")
-    print("Growth, with --no-verify and one job")
-    for programs_made in (count, 10 * count):
-        flags = ["--count", programs_made, "--jobs", 1, "--no-verify"]
-        memory = f"{peak_megabytes(*flags):.1f} MB at the peak" if sys.platform == "linux" else ""
-        print(f"  {programs_made:7} programs      {run(*flags).cpu:6.2f} CPU seconds  {memory}")
-    for size in (1_000, 10_000, 100_000):
-        flags = ["--count", 1_000_000 // size, "--size", size, "--jobs", 1, "--no-verify"]
-        per_byte = best(*flags).cpu / sum(map(len, programs(*flags)))
-        print(f"  --size {size:<6}         {per_byte * 1e9:6.1f} ns a byte")
+    for name, flags in [("py gen", ["-n", count]), ("py gen --no-verify", ["-n", 15 * count, "--no-verify"])]:
+        gain = best(*flags, "--jobs", 1).wall / best(*flags, "--jobs", 2).wall
+        same = printed(*flags, "--jobs", 1) == printed(*flags, "--jobs", 2)
+        output = "the same output" if same else "OTHER OUTPUT"
+        print(f"  {name:20} {gain:.2f}, with {output} {verdict(gain >= 1.7 and same, '1.7')}")
+
+
+def report_growth(count: int) -> None:
+    print(f"Growth, with --no-verify and one job: CPU time for each byte of output, best of {REPEATS}")
+    counts = [["--count", programs_made] for programs_made in (2 * count, 20 * count)]
+    sizes = [["--size", size, "--count", 250 * count // size or 1] for size in (1_000, 10_000, 100_000)]
+    for arguments in counts + sizes:
+        flags = [*arguments, "--jobs", 1, "--no-verify"]
+        per_byte = best(*flags).cpu / len(printed(*flags))
+        memory = f"{peak_megabytes(*flags):5.1f} MB at the peak" if sys.platform == "linux" else ""
+        print(f"  {' '.join(map(str, arguments)):28} {per_byte * 1e9:6.1f} ns  {memory}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=10_000)
+    parser.add_argument("--count", type=int, default=4_000)
     count = parser.parse_args().count
     warnings.simplefilter("ignore")
     print(f"Python {sys.version.split()[0]}")
     report_rates(count)
-    report_scaling(count)
+    report_jobs(count)
+    report_growth(count)
 
 
 if __name__ == "__main__":

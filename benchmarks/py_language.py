@@ -1,6 +1,6 @@
 """Measures how valid and how varied the default programs of `casesmith py gen` are.
 
-Usage: python benchmarks/py_language.py [--count N]    (CASESMITH names the command, if it is not on PATH)
+Usage: python benchmarks/py_language.py [--count N]    (CASESMITH names the command, if it is elsewhere)
 """
 
 from __future__ import annotations
@@ -8,14 +8,15 @@ from __future__ import annotations
 import argparse
 import ast
 import json
-import os
 import statistics
 import subprocess
 import sys
+import time
 import warnings
+from importlib.util import find_spec
 from typing import Any
 
-CASESMITH = os.environ.get("CASESMITH", "casesmith")
+from _generation import CASESMITH
 
 
 def generate(count: int, *flags: str) -> Any:
@@ -56,6 +57,26 @@ def variety(count: int) -> None:
         print(f"  mean {metric.replace('_', ' ')}: {mean:.1f}")
 
 
+def strategies(seed: int) -> None:
+    import casesmith
+    import hypothesis
+
+    trees: list[tuple[type, ...]] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(max_examples=1000, database=None)
+    @hypothesis.given(casesmith.from_grammar() | casesmith.from_node())
+    def collect(source: str) -> None:
+        trees.append(tuple(map(type, ast.walk(ast.parse(source)))))
+
+    start = time.process_time()
+    collect()
+    print(f"In {len(trees):,} examples of from_grammar() | from_node(), under the default health checks:")
+    print(f"  AST classes: {len(set().union(*trees))}")
+    print(f"  distinct trees: {len(set(trees))}; mean nodes: {statistics.fmean(map(len, trees)):.0f}")
+    print(f"  CPU seconds: {time.process_time() - start:.0f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=20_000, help="for each version; variety takes half")
@@ -63,6 +84,10 @@ def main() -> None:
     warnings.simplefilter("ignore")
     validity(count)
     variety(max(count // 2, 1))
+    if find_spec("casesmith"):
+        strategies(seed=1)
+    else:
+        print(f"The strategies are not measured: install casesmith for {sys.executable}")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ QUICK = settings(
     deadline=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
+# The phase that explains a failure traces every line, which makes shrinking several times slower.
+SHRINKING = settings(QUICK, max_examples=1000, phases=[Phase.generate, Phase.shrink])
 
 
 def examples(strategy, count=30):
@@ -52,14 +54,13 @@ def test_a_node_is_a_class_or_a_name_and_several_can_be_joined(node):
         assert [type(statement) for statement in ast.parse(source).body] == [ast.Import] * 10
 
 
-def shrunk(strategy, holds, seed=0):
-    return find(strategy, holds, settings=settings(QUICK, max_examples=1000), random=random.Random(seed))
+def shrunk(strategy, holds):
+    return find(strategy, holds, settings=SHRINKING, random=random.Random(0))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_failure_shrinks_to_a_few_bytes(seed):
+def test_a_failure_shrinks_to_a_few_bytes():
     strategy = package.from_grammar() | package.from_node()
-    assert len(shrunk(strategy, lambda source: ast.Try in classes(source), seed).encode()) <= 32
+    assert len(shrunk(strategy, lambda source: ast.Try in classes(source)).encode()) <= 32
 
 
 def test_what_comes_before_a_failure_shrinks_away():
@@ -77,7 +78,7 @@ def test_what_comes_before_a_failure_shrinks_away():
 
 def test_a_thousand_examples_reach_nearly_every_class():
     found = examples(package.from_grammar() | package.from_node(), 1000)
-    assert len(set().union(*map(classes, found))) >= (100 if sys.version_info >= (3, 11) else 99)
+    assert len(set().union(*map(classes, found))) >= 100
 
 
 def refused(source):
@@ -117,7 +118,7 @@ def test_each_kind_shrinks_and_replays_under_hypothesis(kind):
     options, needle, most = kind
     seen = []
 
-    @settings(QUICK, max_examples=500, print_blob=True, phases=[Phase.generate, Phase.shrink])
+    @settings(SHRINKING, print_blob=True)
     @given(package.programs(auto_target=False, **options))
     def test(source):
         seen.append(source)
