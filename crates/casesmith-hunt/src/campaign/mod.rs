@@ -4,6 +4,7 @@
 //! one tool ([`explore`]) or the reduction of one failure ([`minimise`]).
 
 mod breeding;
+mod draw;
 mod explore;
 mod minimise;
 mod oracle;

@@ -4,29 +4,22 @@ use std::time::{Duration, Instant};
 
 use casesmith_choice::{Source, derive_seed};
 use casesmith_process::Interrupt;
-use casesmith_pygen::{FeatureSet, Kind, Options};
 
 use super::explore::Batch;
 use super::minimise::Reduction;
 use super::roster::Roster;
 use super::rounds::{Done, Task};
 use super::track::Track;
-use super::{Event, Progress, Settings};
+use super::{Event, Progress, Settings, draw};
+use crate::Result;
 use crate::clock::Clock;
 use crate::folder::Store;
-use crate::{Result, Setup};
 
-/// Small programs are cheap to check and to reduce, and seldom hold two bugs. A few are large all the same.
-const SIZES: [u32; 4] = [10, 20, 40, 100];
-const SIZE_WEIGHTS: [u32; 4] = [6, 8, 4, 1];
-/// A runnable program spends its first nodes on printing, and costs a process however small it is.
-const RUNNABLE_SCALE: u32 = 4;
 const USUAL_SIZE: f64 = 25.0;
 const BATCH_SECONDS: f64 = 0.25;
 const LARGEST_BATCH: usize = 800;
 const FIRST_BATCH: u64 = 8;
 const FIRST_BATCH_IN_BULK: u64 = 100;
-const COMPOSED: f64 = 0.05;
 /// How often each of two composed formatters runs on a program.
 const COMPOSED_RUNS: f64 = 2.0;
 const TRACING_COST: f64 = 5.0;
@@ -136,8 +129,8 @@ impl<'a> Planner<'a> {
         self.store.state.batches = number.wrapping_add(1);
         let seed = derive_seed(derive_seed(self.settings.seed, self.settings.shard.number.into()), number);
         let mut random = Source::random(derive_seed(seed, u64::MAX));
-        let setup = self.draw_setup(place, &mut random);
-        let options = self.draw_programs(place, &setup, &mut random);
+        let setup = draw::setup(&self.tracks[place], self.roster, self.settings, &mut random);
+        let options = draw::programs(&self.tracks[place], self.settings, &setup, &mut random);
         let fair_share = self.programs_left.div_ceil(self.tracks.len() as u64);
         let track = &mut self.tracks[place];
         let description = &track.tool.description;
@@ -172,45 +165,6 @@ impl<'a> Planner<'a> {
             traced,
             estimate,
         })))
-    }
-
-    fn draw_setup(&self, place: usize, random: &mut Source) -> Setup {
-        let (tool, programs) = (self.tracks[place].tool, &self.settings.programs);
-        let mut setup = Setup {
-            options: tool.draw_options(random),
-            ..tool.default_setup(programs.kind, programs.target)
-        };
-        let others =
-            self.roster.tools.iter().filter(|other| other.description.composes && other.spec != tool.spec);
-        let others: Vec<_> = others.collect();
-        // The first batches are composed more often, so that a short hunt tries it too.
-        let chance = COMPOSED.max(1.0 / f64::from(self.tracks[place].batches.saturating_add(2)));
-        if tool.description.composes && !others.is_empty() && random.flip(chance) {
-            let other = random.pick(&others);
-            // With different line lengths two formatters may fairly disagree, so both keep their defaults.
-            setup = Setup { then: Some(other.spec.clone()), ..other.default_setup(setup.kind, setup.target) };
-        }
-        setup
-    }
-
-    fn draw_programs(&self, place: usize, setup: &Setup, random: &mut Source) -> Options {
-        let mut options = Options { target: setup.target, ..self.settings.programs.clone() };
-        options.with = options.with & FeatureSet::available(options.target);
-        if options.validate().is_err() {
-            // The node that was asked for is newer than this tool.
-            (options.node, options.with) = (None, FeatureSet::EMPTY);
-        }
-        let scale = if options.kind == Kind::Runnable { RUNNABLE_SCALE } else { 1 };
-        options.size = options.size.or_else(|| Some(scale * SIZES[random.weighted(&SIZE_WEIGHTS)]));
-        if self.settings.strategy.steering {
-            let without = options.without | (self.tracks[place].steering.draw(random) - options.pinned());
-            let steered = Options { without, ..options.clone() };
-            options = if steered.validate().is_ok() { steered } else { options };
-        }
-        if !self.settings.strategy.swarm {
-            options.with = options.allowed();
-        }
-        options
     }
 
     pub fn take_in(&mut self, done: Done, time: Duration, on_event: &mut dyn FnMut(Event)) -> Result<()> {

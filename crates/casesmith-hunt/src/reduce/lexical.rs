@@ -127,7 +127,9 @@ pub(super) fn simplify_layout(text: &[u8]) -> Vec<Edit<'_>> {
     };
     let mut edits = vec![everywhere(b"\r\n", b"\n"), everywhere(b"\r", b"\n"), everywhere(b"\x0c", b"")];
     let indent_of = |line: Range<usize>| {
-        line.start..line.start + text[line].iter().take_while(|&&byte| is_blank(byte)).count()
+        let end = line.start + text[line.clone()].iter().take_while(|&&byte| is_blank(byte)).count();
+        // Python counts from the last form feed.
+        end - text[line.start..end].iter().rev().take_while(|&&byte| byte != b'\x0c').count()..end
     };
     let indents: Vec<Range<usize>> = lines(text).into_iter().map(indent_of).collect();
     let mut distinct: Vec<&[u8]> = indents.iter().map(|indent| &text[indent.clone()]).collect();

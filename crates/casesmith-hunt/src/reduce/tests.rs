@@ -64,6 +64,18 @@ fn buried_layout_survives_and_nothing_else_does() {
 }
 
 #[test]
+fn indents_that_must_match_narrow_together_across_a_form_feed() {
+    let mut gate = Gate::new(&Interpreter::open(casesmith_testkit::required("python3")).unwrap());
+    let result = reduced(b"if a:\n\x0c        b\n        c", LETTERS, |text| {
+        holds(text, "\n\x0c ")
+            && holds(text, "\n ")
+            && holds(text, " c")
+            && gate.judge(text, Start::File).unwrap() == Verdict::Accepted
+    });
+    assert!(result.source.len() <= "if a:\n\x0c b\n c".len(), "{:?}", String::from_utf8(result.source));
+}
+
+#[test]
 fn names_become_words_unless_the_bug_needs_them() {
     let (text, _) = unearth("", "", ".join(", Settings::default());
     let word = text.strip_suffix(".join()").unwrap();

@@ -3,11 +3,9 @@
 use std::path::Path;
 
 use casesmith_interp::Interpreter;
-use casesmith_pygen::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::execution::words_of;
 use crate::text::file_name;
 use crate::{Error, Result};
 
@@ -138,38 +136,6 @@ impl ToolSpec {
         let suffix = if BUILT_IN.contains(&name.as_str()) { "-command" } else { "" };
         let settings = json!({"command": command, "role": role, "folder": current_folder()?});
         Ok(Self { name: file_name(&name) + suffix, adapter: "command".into(), settings })
-    }
-
-    /// Each CPython against the next, and 3.9 against its old parser. Given only one, it looks for others.
-    pub fn interpreter_pairs(interpreters: &[Interpreter]) -> Vec<Self> {
-        let mut all: Vec<Interpreter> =
-            interpreters.iter().filter(|python| python.is_cpython()).cloned().collect();
-        if let [host] = interpreters {
-            let others = Version::all().filter(|&version| version != host.version);
-            all.extend(others.filter_map(|version| Interpreter::find(version).ok()));
-        }
-        all.sort_by_key(|python| python.version);
-        all.dedup_by_key(|python| python.version);
-        let with_old_parser = |python: &Interpreter| python.clone().with_flags(&["-X", "oldparser"]);
-        let neighbours = all.windows(2).map(|pair| {
-            // The change of parser has a pair of its own, and would otherwise be reported twice.
-            let newer =
-                if pair[1].version.minor() == 9 { with_old_parser(&pair[1]) } else { pair[1].clone() };
-            Self::pair(&pair[0], &newer, &newer.version.to_string(), pair[0].version)
-        });
-        let mut pairs: Vec<Self> = neighbours.collect();
-        if let Some(python) = all.iter().find(|python| python.version.minor() == 9) {
-            // The old parser never learned what 3.9 added by the way, such as parenthesised context managers.
-            pairs.push(Self::pair(python, &with_old_parser(python), "oldparser", Version::OLDEST));
-        }
-        pairs
-    }
-
-    fn pair(one: &Interpreter, other: &Interpreter, label: &str, newest: Version) -> Self {
-        let settings = json!({
-            "one": words_of(one), "other": words_of(other), "oldest": one.version.minor(), "newest": newest.minor(),
-        });
-        Self { name: format!("python{}-vs-{label}", one.version), adapter: "interpreters".into(), settings }
     }
 
     pub fn is_users(&self) -> bool {

@@ -3,8 +3,8 @@
 mod catalog;
 mod check;
 mod death;
-mod execution;
 mod failure;
+mod pairs;
 mod survey;
 mod tool;
 mod workshop;

@@ -1,0 +1,52 @@
+//! Draws what the programs of one batch share: the tool's options, and the generator's.
+
+use casesmith_choice::Source;
+use casesmith_pygen::{FeatureSet, Kind, Options};
+
+use super::Settings;
+use super::roster::Roster;
+use super::track::Track;
+use crate::Setup;
+
+/// Small programs are cheap to check and to reduce, and seldom hold two bugs. A few are large all the same.
+const SIZES: [u32; 4] = [10, 20, 40, 100];
+const SIZE_WEIGHTS: [u32; 4] = [6, 8, 4, 1];
+/// A runnable program spends its first nodes on printing, and costs a process however small it is.
+const RUNNABLE_SCALE: u32 = 4;
+const COMPOSED: f64 = 0.05;
+
+pub fn setup(track: &Track, roster: &Roster, settings: &Settings, random: &mut Source) -> Setup {
+    let (tool, programs) = (track.tool, &settings.programs);
+    let mut setup =
+        Setup { options: tool.draw_options(random), ..tool.default_setup(programs.kind, programs.target) };
+    let others = roster.tools.iter().filter(|other| other.description.composes && other.spec != tool.spec);
+    let others: Vec<_> = others.collect();
+    // The first batches are composed more often, so that a short hunt tries it too.
+    let chance = COMPOSED.max(1.0 / f64::from(track.batches.saturating_add(2)));
+    if tool.description.composes && !others.is_empty() && random.flip(chance) {
+        let other = random.pick(&others);
+        // With different line lengths two formatters may fairly disagree, so both keep their defaults.
+        setup = Setup { then: Some(other.spec.clone()), ..other.default_setup(setup.kind, setup.target) };
+    }
+    setup
+}
+
+pub fn programs(track: &Track, settings: &Settings, setup: &Setup, random: &mut Source) -> Options {
+    let mut options = Options { target: setup.target, ..settings.programs.clone() };
+    options.with = options.with & FeatureSet::available(options.target);
+    if options.validate().is_err() {
+        // The node that was asked for is newer than this tool.
+        (options.node, options.with) = (None, FeatureSet::EMPTY);
+    }
+    let scale = if options.kind == Kind::Runnable { RUNNABLE_SCALE } else { 1 };
+    options.size = options.size.or_else(|| Some(scale * SIZES[random.weighted(&SIZE_WEIGHTS)]));
+    if settings.strategy.steering {
+        let without = options.without | (track.steering.draw(random) - options.pinned());
+        let steered = Options { without, ..options.clone() };
+        options = if steered.validate().is_ok() { steered } else { options };
+    }
+    if !settings.strategy.swarm {
+        options.with = options.allowed();
+    }
+    options
+}
