@@ -19,7 +19,7 @@ pub struct Case {
     pub name: String,
     /// The arguments in parameter order, then a driver's symbolic objects. A pointer stands for its target.
     pub inputs: Vec<Named>,
-    /// Which of the inputs are globals. They follow the arguments.
+    /// Which of the inputs are globals or the contents of files. They follow the arguments.
     pub globals: std::ops::Range<usize>,
     /// What each stub and callback returned, in order of calls.
     pub stubs: Vec<Named>,

@@ -113,7 +113,7 @@ impl<'a> Scene<'a> {
     }
 
     /// What the set-up wrote into a `FILE` that a step opened, which is all that a reader wants to know of it.
-    fn text_of_stream(&self, step: usize) -> Option<InputId> {
+    pub fn text_of_stream(&self, step: usize) -> Option<InputId> {
         let mut set_up = self.plan.harness.steps.iter().take(self.test);
         set_up.find_map(|call| match (&call.callee, &call.arguments[..]) {
             (Callee::Library(name), [Input::Pointer { object, .. }, .., Input::Result(stream)])

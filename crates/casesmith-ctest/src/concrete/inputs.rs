@@ -130,7 +130,9 @@ impl<'s, 'a> Declarations<'s, 'a> {
                 self.on_heap(name, place, value, size)
             ),
             (Some(count), false) => {
-                match self.as_string(id).or_else(|| self.full_text(place).filter(|_| !self.is_exact)) {
+                // A long list of characters costs a reader more than one spare byte costs the sanitizers.
+                let may_end_in_nul = !self.is_exact || (count > 16 && !scene.is_out_of_bounds());
+                match self.as_string(id).or_else(|| self.full_text(place).filter(|_| may_end_in_nul)) {
                     Some(text) => format!("{} = {text};", scene.types.declare(ty, &format!("{name}[]"))),
                     None => format!(
                         "{} = {};",

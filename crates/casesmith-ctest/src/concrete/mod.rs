@@ -76,6 +76,7 @@ impl Scene<'_> {
             case.inputs
                 .extend(global(id, &path.before).map(|value| Named::new(&self.module[id].name, value)));
         }
+        case.inputs.extend(self.scratch_files());
         case.globals = arguments..case.inputs.len();
         match &path.end {
             End::Returned => {
@@ -164,6 +165,18 @@ impl Scene<'_> {
             units: self.units(),
             leaves_state: leaks || self.leaves_state(),
         };
+    }
+
+    /// The contents of the files that the set-up writes, for the call to open by name.
+    fn scratch_files(&self) -> impl Iterator<Item = Named> {
+        let steps = self.plan.harness.steps.iter().enumerate().take(self.test);
+        let opens =
+            steps.filter(|(_, step)| matches!(&step.callee, Callee::Library(name) if name == "fopen"));
+        opens.filter_map(|(step, _)| {
+            let text = self.text_of_stream(step)?;
+            let place = self.declared(&self.path.before, self.path.input(text))?;
+            Some(Named::new(&self.variable(text)?.name, self.value(place, &mut Shown::default())))
+        })
     }
 
     fn inputs_passed_to_stubs(&self) -> impl Iterator<Item = InputId> {

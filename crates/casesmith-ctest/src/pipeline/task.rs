@@ -115,6 +115,7 @@ impl<'a> Task<'a> {
         let choice = select::Options {
             may_lengthen: settings.args.is_none()
                 && settings.shapes.is_empty()
+                && settings.setup.0.is_empty()
                 && settings.string_size.is_none(),
             all_paths: options.all_paths,
             readable: options.readable,

@@ -24,6 +24,8 @@ use crate::literal;
 
 /// The instructions that the runs for one suite may take.
 const STEPS: u64 = 12_000_000;
+/// Each byte beyond this counts against a text.
+const COMFORTABLE_LENGTH: usize = 24;
 const EDITS_OF_A_TEST: usize = 100;
 
 pub fn of_suite(workshop: &Workshop, samples: Vec<Sample>) -> Vec<Sample> {
@@ -154,13 +156,21 @@ fn holes(text: &[u8]) -> impl Iterator<Item = usize> {
 
 /// How much a reader would stumble over the text.
 fn oddness(language: &Language, text: &[u8]) -> usize {
-    2 * parts(text).map(|part| oddness_of_part(language, &text[part])).sum::<usize>() + holes(text).count()
+    let of_parts: usize = parts(text).map(|part| oddness_of_part(language, &text[part])).sum();
+    2 * of_parts + holes(text).count() + text.len().saturating_sub(COMFORTABLE_LENGTH) / 4
 }
 
-/// One odd part is dropped or becomes a word, or a hole gets one. Strings may be tied, so at times all get the same edit.
+/// A long text loses a stretch, an odd part is dropped or becomes a word, or a hole gets one.
+/// Strings may be tied, so at times all get the same edit.
 fn edit<'a>(language: &Language, texts: &[Text<'a>], random: &mut Random) -> Option<Vec<Text<'a>>> {
     let chosen = random.random_range(0..texts.len());
     let text = &texts[chosen].bytes;
+    if text.len() > COMFORTABLE_LENGTH && random.random() {
+        let (one, other) = (parts(text).choose(random)?, parts(text).choose(random)?);
+        let mut edited = texts.to_vec();
+        edited[chosen].bytes.drain(one.start.min(other.start)..one.end.max(other.end));
+        return Some(edited);
+    }
     let odd = parts(text).filter(|part| oddness_of_part(language, &text[part.clone()]) > 0);
     let mut part = odd.chain(holes(text).map(|at| at..at)).choose(random)?;
     let new = match (text[part.clone()].first(), random.random_range(0..3)) {

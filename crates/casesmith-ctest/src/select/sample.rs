@@ -52,9 +52,9 @@ impl Workshop<'_> {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// So late that the inputs stay as the solver left them.
+    /// So late that the inputs stay as the solver left them. The few tests of a small suite never do.
     pub fn is_overdue(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline + GRACE)
+        self.options.all_paths && self.deadline.is_some_and(|deadline| Instant::now() >= deadline + GRACE)
     }
 
     pub fn scene<'s>(&'s self, sample: &'s Sample) -> Scene<'s> {

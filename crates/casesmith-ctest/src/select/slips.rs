@@ -72,6 +72,7 @@ pub fn strengthen(
     search.try_more(|search| variator.variations(&search.samples().collect::<Vec<_>>(), 400));
     search.try_more(|search| variator.variations(&search.samples().chain(&seeds).collect::<Vec<_>>(), 600));
     search.try_more(|search| variator.with_each_number(&search.samples().collect::<Vec<_>>(), 300));
+    search.try_more(|search| variator.with_each_character(&search.samples().collect::<Vec<_>>(), 600));
     search.try_more(|search| search.divergences(function, candidates, if has_floats { 0 } else { 32 }));
     search.try_more(|search| {
         search

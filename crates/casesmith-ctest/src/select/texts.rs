@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use casesmith_symex::term::{Model, Term, Var};
-use casesmith_symex::{Input, InputId};
+use casesmith_symex::{Input, InputId, InputObject};
 
 use super::sample::{Sample, Workshop};
 use crate::literal;
@@ -26,7 +26,7 @@ enum Room {
     Exact(usize),
     /// As many bytes as it has variables.
     Buffer,
-    /// It is a constant string with this object to itself, so more bytes do no harm.
+    /// It is a string with this object to itself, which can be made larger.
     Growing(InputId),
 }
 
@@ -38,17 +38,19 @@ impl<'a> Text<'a> {
             let (id, offset) = subject.home_of(*variables.first()?)?;
             let (planned, object) = (plan.object(id), &plan.harness.objects[id.0]);
             let size = object.size.eval(&sample.model) as usize;
-            let bytes: Vec<u8> =
-                variables.iter().take(size).map(|&variable| sample.model.value(variable) as u8).collect();
+            let tail: Vec<u8> = tail_of(object, variables.len()).filter(|_| offset == 0).unwrap_or_default();
+            let own = variables.iter().take(size).map(|&variable| sample.model.value(variable) as u8);
+            let bytes: Vec<u8> = own.chain(tail.iter().copied()).collect();
+            let is_string = planned.form == Form::Text && offset == 0 && size == bytes.len() + 1;
             let bytes = literal::without_trailing_nuls(&bytes).to_vec();
-            let types = &workshop.program.module().c_types;
-            let is_string = planned.form == Form::Text && offset == 0 && size == variables.len() + 1;
             let room = if object.size.as_const().is_none() || size <= variables.len() {
                 Room::Exact(bytes.len())
-            } else if is_string && workshop.options.may_lengthen && types.is_const(planned.element) {
+            } else if is_string && workshop.options.may_lengthen {
                 Room::Growing(id)
-            } else {
+            } else if tail.is_empty() {
                 Room::Buffer
+            } else {
+                return None;
             };
             let is_bytes = variables.iter().all(|variable| variable.width() == 8);
             (is_bytes && !bytes.is_empty()).then_some(Self { bytes, variables, room })
@@ -65,6 +67,17 @@ impl<'a> Text<'a> {
     }
 }
 
+/// The constant characters with which [`put_back`] has lengthened a string.
+fn tail_of(object: &InputObject, start: usize) -> Option<Vec<u8>> {
+    let byte = |(_, input): &(u64, Input)| match input {
+        Input::Scalar(term) if term.width() == 8 => term.as_const().map(|byte| byte as u8),
+        _ => None,
+    };
+    let tail: Option<Vec<u8>> =
+        object.contents.iter().filter(|(offset, _)| *offset >= start as u64).map(byte).collect();
+    Some(literal::without_trailing_nuls(&tail?).to_vec())
+}
+
 /// The sample's plan and model, with these texts for the ones that it had.
 pub fn put_back(sample: &Sample, texts: &[Text]) -> (Arc<Plan>, Model) {
     let (mut plan, mut model) = (Arc::clone(&sample.plan), sample.model.clone());
@@ -72,17 +85,19 @@ pub fn put_back(sample: &Sample, texts: &[Text]) -> (Arc<Plan>, Model) {
         for (index, &variable) in variables.iter().enumerate() {
             model.set(variable, bytes.get(index).copied().unwrap_or(0).into());
         }
-        if let (&Room::Growing(id), true) = (room, bytes.len() > variables.len()) {
+        let size = bytes.len().max(variables.len()) as u64 + 1;
+        if let Room::Growing(id) = *room
+            && (size > variables.len() as u64 + 1 || size != plan.object(id).count)
+        {
             // New variables would take the numbers of those that stubs' results have, so the rest is constant.
             let plan = Arc::make_mut(&mut plan);
             let (object, start) = (&mut plan.harness.objects[id.0], variables.len() as u64);
-            let rest = bytes[variables.len()..].iter().chain(&[0]);
+            let rest = bytes.iter().skip(variables.len()).chain(&[0]);
             object.contents.retain(|(offset, _)| *offset < start);
             object
                 .contents
                 .extend((start..).zip(rest.map(|&byte| Input::Scalar(Term::constant(8, byte.into())))));
-            object.size = Term::constant(64, bytes.len() as u128 + 1);
-            plan.objects[id.0].count = bytes.len() as u64 + 1;
+            (object.size, plan.objects[id.0].count) = (Term::constant(64, size.into()), size);
         }
     }
     (plan, model)

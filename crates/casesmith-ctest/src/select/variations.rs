@@ -1,5 +1,6 @@
 //! Inputs near those that the solver gave. They are guesses, and count only once a concrete run has passed.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 use super::boundaries::spread;
 use super::mutants;
 use super::sample::{Sample, Workshop};
+use super::texts::{self, Text};
 use crate::concrete::probe::variables_of;
 use crate::plan::{Form, Leaf, Plan};
 
@@ -86,6 +88,41 @@ impl<'a> Variator<'a> {
             self.workshop.guessed(&seed.plan, model, seed.path.steps)
         };
         chosen.into_par_iter().filter(|_| !self.workshop.is_late()).filter_map(edited).collect()
+    }
+
+    /// Each character that the code mentions, and its neighbours, at each place of a string. A parser takes only
+    /// near misses of a good input for good ones, so the seeds that get furthest come first.
+    pub fn with_each_character(&self, seeds: &[&Sample], count: usize) -> Vec<Sample> {
+        const LONGEST: usize = 16;
+        let near = self.characters.iter().flat_map(|&code| [code, code - 1, code.saturating_add(1)]);
+        let near: Vec<u8> = near.collect::<BTreeSet<u8>>().into_iter().collect();
+        let mut seeds = seeds.to_vec();
+        seeds.sort_by_cached_key(|seed| Reverse(seed.path.test_edges().len()));
+        let mut edits = Vec::new();
+        for seed in seeds {
+            let (texts, mut own) = (Text::all_of(self.workshop, seed), Vec::new());
+            for (index, text) in
+                texts.iter().enumerate().filter(|(_, text)| text.bytes.len() <= LONGEST).take(3)
+            {
+                for (at, replaced) in (0..=text.bytes.len()).flat_map(|at| [(at, 0), (at, 1)]) {
+                    own.extend(spread(&near, 24).filter_map(|&code| {
+                        let mut edited = texts.clone();
+                        let old = at..Some(at + replaced).filter(|&end| end <= text.bytes.len())?;
+                        edited[index].bytes.splice(old, [code]);
+                        edited[index].fits().then_some((seed, edited))
+                    }));
+                }
+            }
+            edits.extend(spread(&own, (count / 3).min(count - edits.len())).cloned());
+            if edits.len() == count {
+                break;
+            }
+        }
+        let edited = |(seed, texts): (&Sample, Vec<Text>)| {
+            let (plan, model) = texts::put_back(seed, &texts);
+            self.workshop.guessed(&plan, model, seed.path.steps)
+        };
+        edits.into_par_iter().filter(|_| !self.workshop.is_late()).filter_map(edited).collect()
     }
 
     /// Buffers with one element more than their length says, so that a read past the length changes the result.

@@ -27,6 +27,8 @@ struct Atom {
     left: String,
     /// The words for when it holds and when it does not, and the right operand.
     comparison: Option<([&'static str; 2], String)>,
+    /// The source has the constant first, as in `0 < count`.
+    is_mirrored: bool,
 }
 
 impl<'a> Describer<'a> {
@@ -68,15 +70,16 @@ impl<'a> Describer<'a> {
 
     /// Such as `count_is_just_below_limit`.
     pub fn boundary(&mut self, site: Site, side: Side) -> Option<String> {
-        let Atom { left, comparison: Some((_, right)) } = self.atom(self.instruction(site)?.location?)?
+        let Atom { left, comparison: Some((_, right)), is_mirrored } =
+            self.atom(self.instruction(site)?.location?)?
         else {
             return None;
         };
-        let relation = match side {
-            Side::Equal => "is",
-            Side::JustBelow => "is_just_below",
-            Side::JustAbove => "is_just_above",
-            Side::Unequal => "is_not",
+        let relation = match (side, is_mirrored) {
+            (Side::Equal, _) => "is",
+            (Side::JustBelow, false) | (Side::JustAbove, true) => "is_just_below",
+            (Side::JustAbove, false) | (Side::JustBelow, true) => "is_just_above",
+            (Side::Unequal, _) => "is_not",
         };
         Some(format!("{left}_{relation}_{right}"))
     }
@@ -125,7 +128,7 @@ impl<'a> Describer<'a> {
                 return self.condition(site, left, !holds);
             }
             Op::IntCompare { left, .. } | Op::FloatCompare { left, .. } => {
-                if let Some(Atom { left, comparison: Some((relations, right)) }) =
+                if let Some(Atom { left, comparison: Some((relations, right)), .. }) =
                     instruction.location.and_then(|place| self.atom(place))
                 {
                     return Some(format!("{left}_{}_{right}", relations[usize::from(!holds)]));
@@ -214,13 +217,28 @@ fn atom_at(line: &str, column: usize) -> Option<Atom> {
         (middle - reach(&mut all[..middle].iter().rev(), -1), middle + reach(&mut all[middle..].iter(), 1));
     let atom: Vec<&str> = all[start..end].iter().map(|token| token.1).collect();
     let operator = OPERATORS.iter().find(|operator| atom.get(middle - start) == Some(&operator.0));
-    let Some(&(_, relations)) = operator else {
+    let Some(&(operator, _)) = operator else {
         let is_plain = atom.iter().all(|token| OPERATORS.iter().all(|operator| operator.0 != *token));
-        return Some(Atom { left: words(&atom), comparison: None })
+        return Some(Atom { left: words(&atom), comparison: None, is_mirrored: false })
             .filter(|atom| is_plain && !atom.left.is_empty());
     };
-    let (left, right) = (words(&atom[..middle - start]), words(&atom[middle - start + 1..]));
-    (!left.is_empty() && !right.is_empty()).then_some(Atom { left, comparison: Some((relations, right)) })
+    let (left, right) = (&atom[..middle - start], &atom[middle - start + 1..]);
+    let is_literal =
+        |side: &[&str]| matches!(side, [token] if *token == "NULL" || !tokens::is_identifier(token));
+    let is_mirrored = is_literal(left) && !is_literal(right);
+    let (left, right, operator) = if is_mirrored {
+        let mirrored =
+            if operator.contains('<') { operator.replace('<', ">") } else { operator.replace('>', "<") };
+        (words(right), words(left), mirrored)
+    } else {
+        (words(left), words(right), operator.to_owned())
+    };
+    let &(_, relations) = OPERATORS.iter().find(|known| known.0 == operator)?;
+    (!left.is_empty() && !right.is_empty()).then_some(Atom {
+        left,
+        comparison: Some((relations, right)),
+        is_mirrored,
+    })
 }
 
 /// The gist of an expression: its names and numbers, without casts and computed subscripts.
@@ -232,6 +250,9 @@ fn words(expression: &[&str]) -> String {
         subscripts += i32::from(token == "[") - i32::from(token == "]");
         let next = expression.get(index + 1).copied().unwrap_or_default();
         let is_number = |token: &str| token.starts_with(|first: char| first.is_ascii_digit());
+        let ends_operand =
+            |token: &str| matches!(token, ")" | "]") || is_number(token) || tokens::is_identifier(token);
+        let is_binary = !parts.is_empty() && next != ")" && ends_operand(expression[index - 1]);
         match token {
             _ if subscripts == 1 && is_number(token) && expression[index - 1] == "[" && next == "]" => {
                 parts.push(token.to_owned());
@@ -241,14 +262,10 @@ fn words(expression: &[&str]) -> String {
             "=" => break,
             "-" => parts.push("minus".to_owned()),
             "+" => parts.push("plus".to_owned()),
+            "<<" | ">>" => parts.push("shifted_by".to_owned()),
             "%" => parts.push("mod".to_owned()),
-            "*" if index > 0
-                && !parts.is_empty()
-                && !matches!(expression[index - 1], "(" | ",")
-                && next != ")" =>
-            {
-                parts.push("times".to_owned());
-            }
+            "*" if is_binary => parts.push("times".to_owned()),
+            "&" if is_binary => parts.push("and".to_owned()),
             _ if token.starts_with('\'') => {
                 parts.push(character_name(token.trim_start_matches('\'').strip_suffix('\'').unwrap_or("'")));
             }
@@ -321,7 +338,7 @@ mod tests {
     use super::*;
 
     fn gist(line: &str, at: &str) -> Option<String> {
-        let Atom { left, comparison } = atom_at(line, line.find(at).unwrap())?;
+        let Atom { left, comparison, .. } = atom_at(line, line.find(at).unwrap())?;
         Some(comparison.map_or(left.clone(), |(relations, right)| format!("{left} {} {right}", relations[0])))
     }
 
@@ -333,6 +350,8 @@ mod tests {
         assert_eq!(gist(line, "!=").unwrap(), "text is_not semicolon");
         assert_eq!(gist("while ((c = *s++) == 'A')", "==").unwrap(), "c is capital_a");
         assert_eq!(gist("x = isDigit(*p) ? 1 : 0;", "isD").unwrap(), "is_digit_p");
+        assert_eq!(gist("if (0x80 != (0xc0 & *at))", "!=").unwrap(), "0xc0_and_at is_not 0x80");
+        assert_eq!(gist("if (0 < rows * *width)", "<").unwrap(), "rows_times_width is_above 0");
         assert_eq!(gist("while (a)", "while"), None);
     }
 }
