@@ -267,6 +267,7 @@ def test_cursors_and_ends_point_into_one_buffer(project):
             while (*at < end) if (*(*at)++ == 7) return 1;
             return 0;
         }
+        int page(unsigned char n, int *first, int *last) { *first = n; *last = n + 9; return n ? 1 : 0; }
         struct reader { const uint8_t *start, *cursor, *end; };
         int find(struct reader *r) {
             while (r->cursor < r->end) if (*r->cursor++ == 7) return r->cursor - r->start < 9;

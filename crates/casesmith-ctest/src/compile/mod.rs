@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use casesmith_llvm::Module;
-use casesmith_process::Limits;
+use casesmith_process::{Limits, Scratch};
 use rayon::prelude::*;
-use tempfile::TempDir;
 
 use crate::toolchain::Compiler;
 
@@ -87,13 +86,13 @@ pub enum Error {
 pub struct Build<'a> {
     compiler: &'a Compiler,
     sources: &'a [Source],
-    scratch: TempDir,
+    scratch: Scratch,
     texts: Vec<String>,
 }
 
 impl<'a> Build<'a> {
     pub fn new(compiler: &'a Compiler, sources: &'a [Source]) -> Result<Self, Error> {
-        let scratch = tempfile::Builder::new().prefix("casesmith-").tempdir()?;
+        let scratch = Scratch::new()?;
         fs::create_dir(scratch.path().join("klee"))?;
         for name in ["klee.h", "klee/klee.h"] {
             fs::write(scratch.path().join(name), include_str!("klee.h"))?;

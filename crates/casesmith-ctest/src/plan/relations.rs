@@ -70,6 +70,12 @@ impl Builder<'_> {
         )
     }
 
+    /// A parameter that is read or written where it points, as `*last = 9` does, is a value and no end.
+    fn is_end(&self, slot: &Slot) -> bool {
+        let fact = self.use_of(slot);
+        names::is_end(&slot.name) && !(slot.is_argument && (fact.read || fact.written) && fact.stride == 0)
+    }
+
     fn buffer(&self, slots: &[Slot], index: usize) -> Option<Buffer> {
         let slot = &slots[index];
         let fixed = |most| {
@@ -110,7 +116,7 @@ impl Builder<'_> {
         let is_named = self.find_length(slots, index, 0).is_some();
         // The code may read only through the pointer after it.
         let is_start = slots.get(index + 1).is_some_and(|next| {
-            let is_inside = names::is_end(&next.name) || !next.is_argument && names::is_cursor(&next.name);
+            let is_inside = self.is_end(next) || !next.is_argument && names::is_cursor(&next.name);
             is_inside
                 && !is_record
                 && self
@@ -239,7 +245,7 @@ impl Builder<'_> {
         for index in 1..slots.len() {
             let size = |ty| self.types.pointee(ty).map(|element| self.types.size_of(element));
             let (before, slot) = (&slots[index - 1], &slots[index]);
-            let is_end = names::is_end(&slot.name);
+            let is_end = self.is_end(slot);
             let is_cursor = !slot.is_argument && names::is_cursor(&slot.name);
             let Some(bytes) = size(slot.ty).filter(|_| slot.is_inferred() && (is_end || is_cursor)) else {
                 continue;

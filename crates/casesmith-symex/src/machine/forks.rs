@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::state::Side;
 use super::{Halt, Machine, Oracle, Step, Stop};
 use crate::solver::{Branch, Constraints, GaveUp, Other, Solver, Verdict};
-use crate::term::{Term, Var};
+use crate::term::{Term, Var, terms_made};
 use crate::{CutReason, End, ErrorKind, Fault};
 
 fn key(term: &Term) -> u64 {
@@ -75,9 +75,7 @@ impl Machine<'_> {
     ) -> Step<()> {
         let (holds, Some(mut failing)) = self.insist(condition)? else { return Ok(()) };
         let (fault, wishes) = fault(self);
-        if let Oracle::Solver(solver) = &mut self.oracle {
-            wishes.iter().any(|wish| solver.assume(&mut failing, wish).is_sat());
-        }
+        self.with_solver(|solver, _| wishes.iter().any(|wish| solver.assume(&mut failing, wish).is_sat()));
         if holds {
             self.finish(End::Error(Box::new(fault)), failing);
             return Ok(());
@@ -225,10 +223,15 @@ impl Machine<'_> {
         if !self.harvest.waiting.is_empty() || self.state.answers.len() > self.unused_answers.end {
             self.check_clock()?;
         }
-        match &mut self.oracle {
-            Oracle::Solver(solver) => Ok(question(solver, &mut self.state.constraints)),
-            Oracle::Model(_) => Err(self.unsupported("meets a variable that the harness does not list")),
-        }
+        self.with_solver(question)
+            .ok_or_else(|| self.unsupported("meets a variable that the harness does not list"))
+    }
+
+    fn with_solver<T>(&mut self, question: impl FnOnce(&mut Solver, &mut Constraints) -> T) -> Option<T> {
+        let (Oracle::Solver(solver), before) = (&mut self.oracle, terms_made()) else { return None };
+        let answer = question(solver, &mut self.state.constraints);
+        self.solver_terms += terms_made() - before;
+        Some(answer)
     }
 
     pub(super) fn check_clock(&self) -> Result<(), Stop> {

@@ -33,8 +33,11 @@ use state::{Task, World};
 use crate::code::Code;
 use crate::explore::Guide;
 use crate::solver::Solver;
-use crate::term::Model;
+use crate::term::{Model, terms_made};
 use crate::{Cut, EdgeId, End, Harness, ObjectId, Options, Path, Program, Role, Value};
+
+/// Making a term takes about as long as this many instructions.
+const STEPS_IN_A_TERM: u64 = 20;
 
 pub(crate) type Step<T> = Result<T, Stop>;
 pub(crate) type LibraryFunction = fn(&mut Machine<'_>, &[Value]) -> Step<Return>;
@@ -131,6 +134,8 @@ pub(crate) struct Machine<'a> {
     /// The library function that is running, and the number of its arguments.
     library_call: Option<(&'a str, usize)>,
     lookups: indexed::Lookups,
+    /// The terms that the solver made in this turn. They depend on its caches, so they are no part of the work.
+    solver_terms: u64,
 }
 
 impl<'a> Machine<'a> {
@@ -168,11 +173,13 @@ impl<'a> Machine<'a> {
             unused_answers: 0..state.answers.len(),
             library_call: None,
             lookups: indexed::Lookups::default(),
+            solver_terms: 0,
             state,
         };
-        let first_step = machine.state.steps;
+        let (first_step, first_term) = (machine.state.steps, terms_made());
         let Err(stop) = machine.go();
-        machine.harvest.work = machine.state.steps - first_step;
+        let terms = terms_made() - first_term - machine.solver_terms;
+        machine.harvest.work += machine.state.steps - first_step + STEPS_IN_A_TERM * terms;
         machine.halt(*stop.0)
     }
 

@@ -11,7 +11,7 @@ use super::independence::Problem;
 use super::order::Differences;
 use super::smt::Smt;
 use super::split::Splitter;
-use super::{GaveUp, SolverConfig, Statistics};
+use super::{GaveUp, SolverConfig, Statistics, work_of};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Answer {
@@ -35,8 +35,7 @@ const FLOAT_WORK: usize = 1_000_000;
 /// Steps of guessing once the SMT solver has given up.
 const LAST_WORK: usize = 2_000_000;
 
-/// What each condition of a problem adds to [`Statistics::work`], and what a query that times out adds.
-const TERM_WORK: u64 = 10;
+/// What a query that times out adds to [`Statistics::work`].
 const TIMEOUT_WORK: u64 = 100_000_000;
 
 /// How far down the chain a problem may go.
@@ -93,7 +92,7 @@ impl Chain {
         effort: Effort,
         statistics: &mut Statistics,
     ) -> Result<Answer, GaveUp> {
-        statistics.work += TERM_WORK * problem.terms.len() as u64;
+        statistics.work += problem.terms.iter().map(work_of).sum::<u64>();
         // This link is faster than hashing the problem.
         if let Some(answer) = self.differences.decide(problem) {
             statistics.by_differences += 1;

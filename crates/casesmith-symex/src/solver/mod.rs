@@ -178,6 +178,7 @@ impl Solver {
 
     /// Adds a condition that the model satisfies.
     fn follow(&mut self, constraints: &mut Constraints, condition: Term) {
+        self.statistics.work += work_of(&condition);
         let mut edit = Edit::new(constraints, &mut self.unary);
         edit.require(condition);
         let consistent = edit.finish().is_ok_and(|suspects| suspects.is_empty());
@@ -186,6 +187,7 @@ impl Solver {
 
     /// The constraints with a condition that their model violates, or the verdict that there are none.
     fn extend(&mut self, constraints: &Constraints, condition: &Term) -> Result<Constraints, Verdict> {
+        self.statistics.work += work_of(condition);
         // Most branches of string code are decided here, before anything is copied.
         let impossible = match condition.support() {
             Support::None => condition.as_bool() == Some(false),
@@ -237,6 +239,11 @@ impl Solver {
         }
         Ok(())
     }
+}
+
+/// What one pass over a condition adds to [`Statistics::work`]. A very large tree is mostly shared parts.
+fn work_of(condition: &Term) -> u64 {
+    10 + 4 * u64::from(condition.tree_size().min(4096))
 }
 
 fn commit(constraints: &mut Constraints, edited: Result<Constraints, Verdict>) -> Verdict {

@@ -26,7 +26,7 @@ pub(crate) use float::{FloatFormat, default_nan};
 pub use float::{float_from_f64, float_to_f64};
 pub use function::{Custom, Function};
 use node::Node;
-pub(crate) use node::{Fingerprint, Support};
+pub(crate) use node::{Fingerprint, Support, terms_made};
 pub(crate) use op::Op;
 pub use op::{BinOp, Cmp, FloatCmp, FloatOp, Rounding};
 pub(crate) use span::Span;

@@ -1,6 +1,6 @@
 //! Compound terms, and the table of each thread that shares equal ones.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -140,6 +140,12 @@ impl Table {
 
 thread_local! {
     static TABLE: RefCell<Table> = RefCell::new(Table { nodes: FxHashMap::default(), sweep_at: FIRST_SWEEP });
+    static MADE: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How many terms this thread has asked for, whether or not its table had them.
+pub(crate) fn terms_made() -> u64 {
+    MADE.get()
 }
 
 fn allocate(fingerprint: u128, op: Op, width: u32, span: Span, args: &[Term]) -> Arc<Node> {
@@ -170,6 +176,7 @@ pub(super) fn make(op: Op, width: u32, args: &[Term]) -> Term {
         let values = std::array::from_fn(|index| args.get(index).and_then(Term::as_const).unwrap_or(0));
         return Term::constant(width, eval::apply(&op, width, operand_width, values));
     }
+    MADE.set(MADE.get() + 1);
     let mut hash = Fingerprint::new();
     op.hash(&mut hash);
     hash.write_u128(width.into());

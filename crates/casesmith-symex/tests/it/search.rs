@@ -83,6 +83,19 @@ fn threads_change_neither_the_paths_nor_their_order_nor_their_inputs() {
 }
 
 #[test]
+fn work_is_the_same_on_any_threads_and_with_warm_caches() {
+    let solvers = support::solvers();
+    let work = |threads| {
+        let mut exploration = Exploration::new(&PROGRAM, sorting(5), Options::default()).unwrap();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| support::finish(&mut exploration, &solvers));
+        exploration.work()
+    };
+    let first = work(1);
+    assert!(first > 0 && [work(1), work(3)] == [first; 2]);
+}
+
+#[test]
 fn a_deadline_that_has_passed_slows_the_search_and_loses_nothing() {
     for harness in [sorting(4), support::harness(&PROGRAM, "copies")] {
         let (expected, _) = support::explore_with(&PROGRAM, harness.clone(), Options::default());
