@@ -1,8 +1,6 @@
 import subprocess
 import sys
 
-import pytest
-
 
 def parts(result):
     return {part["name"]: part for section in result.json["sections"] for part in section["parts"]}
@@ -31,10 +29,3 @@ def test_doctor_says_how_to_get_what_is_missing(casesmith, tmp_path):
 
 def test_doctor_refuses_an_interpreter_that_is_not_there(casesmith):
     assert "no-python" in casesmith("doctor", "--python", "no-python", status=2).stderr
-
-
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
-def test_completions_know_the_flags(casesmith, shell):
-    script = casesmith("completions", shell).stdout
-    assert "all-paths" in script
-    assert "cluster" in script

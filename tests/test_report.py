@@ -84,6 +84,9 @@ def test_the_c_page_shows_coverage_errors_and_reasons(c_folder, in_browser):
     assert "café </td>" in page.text
     assert "division-by-zero:" in page.text
     assert "Not covered (infeasible)" in page.text
+    assert "`" not in page.text
+    [suite] = c_folder.glob("test_*.c")
+    assert f"{suite.read_text().count('static void test_')} tests" in page.text
 
 
 def exported(casesmith, folder):

@@ -4,19 +4,13 @@
 //! under caps on memory and on the time of one case, and `CASESMITH_FUZZ_SEED` changes the cases.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Write;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
-use std::time::Duration;
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-const MOST_MEMORY: u64 = 1 << 30;
-const SLOWEST_CASE: Duration = Duration::from_secs(10);
+use crate::long_run::LongRun;
+
 const MOST_PARENTS: usize = 2000;
 const LONGEST_PARENT: usize = 1 << 17;
 const EXTREMES: &[&str] = &[
@@ -125,53 +119,4 @@ fn gist(message: &str) -> String {
 
 fn setting(name: &str) -> Option<u64> {
     Some(std::env::var(name).ok()?.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
-}
-
-/// The caps hold for the whole process, so a long run needs one to itself.
-struct LongRun {
-    end: Duration,
-    case_began: Duration,
-    slowest: Duration,
-    /// Holds the current input, which therefore outlasts an abort.
-    witness: (PathBuf, File),
-}
-
-impl LongRun {
-    fn start(seconds: u64) -> Self {
-        cap(Resource::Data, MOST_MEMORY);
-        let path = std::env::temp_dir().join(format!("casesmith-fuzz-{}", std::process::id()));
-        let _ = writeln!(std::io::stderr(), "\nif this fails, the input is in {}", path.display());
-        let (file, now) = (File::create(&path).expect("a file for the input"), cpu_time());
-        let end = now + Duration::from_secs(seconds);
-        Self { end, case_began: now, slowest: Duration::ZERO, witness: (path, file) }
-    }
-
-    fn has_time(&self) -> bool {
-        self.case_began < self.end
-    }
-
-    fn begin(&mut self, input: &[u8]) {
-        let now = cpu_time();
-        self.slowest = self.slowest.max(now.saturating_sub(self.case_began));
-        self.case_began = now;
-        // The kernel ends a case that hangs, with SIGXCPU.
-        cap(Resource::Cpu, (now + SLOWEST_CASE).as_secs());
-        let file = &self.witness.1;
-        file.write_all_at(input, 0).and_then(|()| file.set_len(input.len() as u64)).expect("a writable file");
-    }
-
-    fn finish(self, summary: &str) {
-        let _ = writeln!(std::io::stderr(), "{summary}; the slowest took {:.2?}", self.slowest);
-        std::fs::remove_file(self.witness.0).expect("the file is ours");
-    }
-}
-
-fn cap(resource: Resource, value: u64) {
-    setrlimit(resource, Rlimit { current: Some(value), ..getrlimit(resource) }).expect("a lower limit");
-}
-
-fn cpu_time() -> Duration {
-    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").expect("a long run needs Linux");
-    let nanoseconds = statistics.split(' ').next().and_then(|field| field.parse().ok());
-    Duration::from_nanos(nanoseconds.expect("the first field is the time on a CPU"))
 }

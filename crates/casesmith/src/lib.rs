@@ -15,6 +15,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::outcome::Outcome;
@@ -71,12 +72,24 @@ pub fn run(words: Vec<OsString>, host: Host) -> u8 {
             }
             None => dispatch(&matches, &host),
         }),
-        Err(usage) => outcome::status_of_usage(&usage),
+        Err(usage) => outcome::status_of_usage(&with_missing_half(usage, &words)),
     }
 }
 
 fn parser() -> clap::Command {
     cluster::add_flag(Arguments::command())
+}
+
+/// For `casesmith hunt`, suggests `py hunt`.
+fn with_missing_half(mut usage: clap::Error, words: &[OsString]) -> clap::Error {
+    let Some(word) = words.get(1).and_then(|word| word.to_str()) else { return usage };
+    let parser = parser();
+    let halves = parser.get_subcommands().filter(|half| half.find_subcommand(word).is_some());
+    let commands: Vec<_> = halves.map(|half| format!("{} {word}", half.get_name())).collect();
+    if usage.kind() == ErrorKind::InvalidSubcommand && !commands.is_empty() {
+        usage.insert(ContextKind::SuggestedSubcommand, ContextValue::Strings(commands));
+    }
+    usage
 }
 
 fn dispatch(matches: &ArgMatches, host: &Host) -> anyhow::Result<Outcome> {

@@ -34,7 +34,8 @@ impl Results for Report {
                 stubs => function.stubs,
                 cuts => Value::from_serialize(&function.cuts),
                 doubtful_errors => Value::from_serialize(&function.doubtful_errors),
-                test_count => function.tests.len(),
+                test_count => function.tests.iter().filter(|test| test.error.is_none()).count(),
+                unlisted => function.tests.len().saturating_sub(MOST_TESTS_SHOWN),
                 tests => tests.map(|test| context! { name => test.name, text => test.text, error => test.error }).collect::<Value>(),
             }
         });
