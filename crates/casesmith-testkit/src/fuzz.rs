@@ -88,7 +88,7 @@ impl Fuzzer<'_> {
             0..2 => Vec::new(),
             2 => vec![random.random()],
             3 => scrap.repeat(1 << random.random_range(1..14)),
-            4 => bytes[target.clone()].repeat(1 << random.random_range(1..9)),
+            4 if target.len() < 1000 => bytes[target.clone()].repeat(1 << random.random_range(1..9)),
             5..9 => EXTREMES[random.random_range(0..EXTREMES.len())].into(),
             9..14 => scrap.into(),
             _ => donor[stretch(donor, random)].into(),
