@@ -97,7 +97,8 @@ impl<'a> Variator<'a> {
         let near = self.characters.iter().flat_map(|&code| [code, code - 1, code.saturating_add(1)]);
         let near: Vec<u8> = near.collect::<BTreeSet<u8>>().into_iter().collect();
         let mut seeds = seeds.to_vec();
-        seeds.sort_by_cached_key(|seed| Reverse(seed.path.test_edges().len()));
+        seeds.sort_by_cached_key(|seed| Reverse((seed.path.test_edges().len(), seed.path.steps)));
+        seeds.dedup_by_key(|seed| seed.path.route);
         let mut edits = Vec::new();
         for seed in seeds {
             let (texts, mut own) = (Text::all_of(self.workshop, seed), Vec::new());
