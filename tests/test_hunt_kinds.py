@@ -56,7 +56,7 @@ FAULTY_PYTHON = """#!{python}
 import builtins, sys
 code = sys.argv.index("-c") + 1
 real = builtins.ascii
-builtins.ascii = lambda value: real(value).replace("True", "true").replace("None", "none")
+builtins.ascii = lambda value: real(value).upper() if isinstance(value, bytes) else real(value)
 source, sys.argv = sys.argv[code], ["-c", *sys.argv[code + 1 :]]
 exec(source, {{"__name__": "__main__"}})
 """
