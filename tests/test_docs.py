@@ -60,7 +60,7 @@ def home(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copy(tmp_path / "src/order.py", tmp_path / "big.py")
     with (tmp_path / "big.py").open("a") as big:
-        big.write(" \x0cg\n")  # Black refuses this.
+        big.write("pass\n \x0cg\n")  # Black refuses this, unless it follows a block.
     (tmp_path / "Grammar").mkdir()
     shutil.copy(ROOT / "examples/subset.gram", tmp_path / "Grammar/python.gram")
     (tmp_path / "python").symlink_to(sys.executable)
