@@ -55,7 +55,7 @@ impl Declaration {
         let sizes: Vec<_> = sizes.collect::<Option<_>>()?;
         // `s[static 1]` says only that it is not null.
         let is_telling =
-            |size: &Dimension| !matches!(*size, Dimension::Constant(size) if size < 2 || size > LONGEST);
+            |size: &Dimension| !matches!(*size, Dimension::Constant(size) if !(2..=LONGEST).contains(&size));
         let is_it = |&id: &FunctionId| module[id].name == self.function && module[id].unit == self.unit;
         is_telling(&sizes[0]).then_some(((module.function_ids().find(is_it)?, self.parameter), sizes))
     }

@@ -189,7 +189,7 @@ impl Analysis<'_> {
 
     fn note_indexing(&mut self) {
         for indexing::Indexing { base, scale, is_grid, parts, limits } in indexing::of(self.body) {
-            self.note(base, Use { scale, is_grid, ..Use::default() });
+            self.note(base, Use { is_grid, scale, ..Use::default() });
             let is_input = !self.origins(base).is_empty();
             // A local's own register stands for its address.
             for register in
