@@ -45,10 +45,27 @@ def wait_for(condition):
 def test_c_shards_on_a_cluster_give_the_suite_of_one_run(casesmith, cluster, tmp_path):
     source = "int up(int n) { return n > 4 ? 4 : n; }\nint low(int n) { return n < LOW ? LOW : n; }\n"
     (tmp_path / "two.c").write_text(source)
+    (tmp_path / "signal.py").write_text("raise SystemExit('this is not the standard module')")
     casesmith("c", "gen", "two.c", "--out", "alone", "--", "-DLOW=2")
     casesmith("c", "gen", "two.c", "--out", "spread", "--cluster", cluster.scheduler_address, "--", "-DLOW=2")
     assert (tmp_path / "spread/test_two.c").read_text() == (tmp_path / "alone/test_two.c").read_text()
     assert not list(tmp_path.glob("spread/.shards*"))
+
+
+def test_an_interrupted_run_leaves_the_suite_alone(casesmith_path, cluster, tmp_path):
+    endless = "int endless(unsigned n) { while (n != 1) n = n % 2 ? 3 * n + 1 : n / 2; return 1; }"
+    (tmp_path / "two.c").write_text(f"int quick(void) {{ return 1; }}\n{endless}\n")
+    command = [casesmith_path, "c", "gen", "two.c", "--out", "out", "--all-paths", "--time", "5m"]
+    command += ["--cluster", cluster.scheduler_address]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        assert any("is done" in line for line in run.stderr)
+        run.send_signal(signal.SIGINT)
+        assert "stopped before every shard was done" in run.stderr.read()
+    assert run.returncode == 2
+    assert list((tmp_path / "out").iterdir()) == []
+    # The abandoned shard would hold its worker for a minute.
+    with Client(cluster) as client:
+        client.restart()
 
 
 def test_a_wrong_call_on_a_worker_is_reported(casesmith, cluster):

@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+HUNT_SAMPLE = Path(__file__).parent.parent / "crates/casesmith-hunt/tests/format-1"
 HOSTILE = "</pre><script>document.title='broken'</script>]]> {0} [a](b) \x1b[2J"
 C_SOURCE = b"""/* caf\xe9 </td><script>document.title='broken'</script> */\r
 int share(int total, int parts) {\r
@@ -113,6 +115,25 @@ def test_a_c_error_is_reported_at_its_line(casesmith, c_folder):
     assert any(len(test) == 0 for test in junit.iter("testcase"))
     place = result["locations"][0]["physicalLocation"]
     assert place == {"artifactLocation": {"uri": "my%20caf%C3%A9.c"}, "region": {"startLine": 5}}
+
+
+def test_what_was_left_undone_is_skipped_and_not_passed(casesmith, tmp_path):
+    (tmp_path / "odd.c").write_text('int odd(void) { __asm__("cpuid"); return 1; }\n')
+    casesmith("c", "gen", "odd.c", "--out", "tests")
+    casesmith("report", "tests", "--junit", "c.xml")
+    assert "assembly" in ElementTree.parse(tmp_path / "c.xml").find(".//skipped").get("message")
+    casesmith("report", HUNT_SAMPLE, "--junit", "hunt.xml", status=1)
+    assert "wait" in ElementTree.parse(tmp_path / "hunt.xml").find(".//skipped").get("message")
+
+
+def test_a_closed_pipe_changes_neither_the_status_nor_the_files(casesmith_path, c_folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    for words in (["c", "gen", "my café.c"], ["report", "tests", "--junit", "a", "--sarif", "b"]):
+        done = subprocess.run([casesmith_path, *words], cwd=c_folder.parent, stdout=writer, stderr=writer)
+        assert done.returncode == 1
+    os.close(writer)
+    assert (c_folder.parent / "b").exists()
 
 
 def test_a_page_without_its_source_says_so(casesmith, c_folder):

@@ -22,6 +22,8 @@ REPORT_SECONDS = 2
 ORPHAN_SECONDS = 60
 # Runs a command until it ends or its input closes, so that it doesn't outlive a worker that is killed.
 TETHER = 'exec 3<&0; "$@" 3<&- & child=$!; (read -r _ <&3; kill $child) >/dev/null 2>&1 & wait $child'
+# With `-m casesmith`, a file in the user's folder could stand in for a module.
+LAUNCHER = "import sys; sys.path = [p for p in sys.path if p]; import casesmith.__main__ as c; exit(c.main())"
 
 
 def packed(folder: Path) -> bytes:
@@ -64,7 +66,7 @@ def run_shard(words: list[str], home: str, shard: str, queue_name: str) -> tuple
     from distributed import Queue
 
     installed = importlib.util.find_spec("casesmith") is not None
-    command = [sys.executable, "-m", "casesmith"] if installed else ["casesmith"]
+    command = [sys.executable, "-c", LAUNCHER] if installed else ["casesmith"]
     attempt, queue = f"{shard.split('/')[0]}-{uuid.uuid4().hex[:8]}", Queue(queue_name)
     with tempfile.TemporaryDirectory(prefix="casesmith-") as scratch, tempfile.TemporaryFile() as errors:
         out, end = Path(scratch, "out"), words.index("--") if "--" in words else len(words)

@@ -7,12 +7,13 @@ use std::process::Command;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use casesmith_process::{Fault, Limits, Session};
 use clap::{Arg, ArgMatches};
 
 use crate::Host;
 use crate::signals::stop_on_signals;
+use crate::streams;
 
 const CLIENT: &str = include_str!("../../../python/casesmith/_cluster.py");
 /// Flags that concern the whole run, and so go to the merge instead of the shards.
@@ -53,8 +54,10 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let out = self.value("out").context("--cluster needs --out, for the folders of the shards")?;
         // It lies in the user's folder, so that what has arrived outlasts a kill.
-        let arrivals = Path::new(&out).join(format!(".shards-{}", std::process::id()));
-        std::fs::create_dir_all(&arrivals).with_context(|| format!("cannot make {}", arrivals.display()))?;
+        let arrivals = std::fs::create_dir_all(&out)
+            .and_then(|()| tempfile::Builder::new().prefix(".shards-").tempdir_in(&out))
+            .with_context(|| format!("cannot write in {}", out.display()))?
+            .keep();
         let ended = self.run_shards(words, &arrivals, host);
         let folders = folders_in(&arrivals)?;
         // A hunt's findings count even when a shard fails. Half a suite doesn't.
@@ -84,7 +87,7 @@ impl<'a> Call<'a> {
         let mut words = without_flags(&words[1..], &["cluster", "baseline"]);
         if self.value("seed").is_none() {
             let seed = crate::options::draw_seed()?;
-            writeln!(io::stderr(), "seed {seed}")?;
+            writeln!(streams::stderr(), "seed {seed}")?;
             words.insert(2, format!("--seed={seed}").into());
         }
         let stop = stop_on_signals()?;
@@ -95,15 +98,16 @@ impl<'a> Call<'a> {
         let mut client = Session::spawn(&mut command, &Limits::default())?;
         while !stop.load(Ordering::Relaxed) {
             match client.read_line(Some(Instant::now() + Duration::from_millis(200))) {
-                Ok(news) => io::stderr().write_all(&news)?,
+                Ok(news) => streams::stderr().write_all(&news)?,
                 Err(Fault::Late) => {}
-                Err(Fault::Ended(end)) if end.is_success() => break,
+                Err(Fault::Ended(end)) if end.is_success() => return Ok(()),
                 Err(fault) => match client.stderr().rsplit_once("casesmith: ") {
                     Some((_, reason)) => bail!("{}", reason.trim_end()),
                     None => bail!("the Dask client {fault}\n{}", client.stderr().trim_end()),
                 },
             }
         }
+        ensure!(self.half == "py", "stopped before every shard was done, so the suite is as it was");
         Ok(())
     }
 }

@@ -10,6 +10,7 @@ mod outcome;
 #[cfg(feature = "py")]
 mod py;
 mod signals;
+mod streams;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -104,7 +105,7 @@ fn dispatch(matches: &ArgMatches, host: &Host) -> anyhow::Result<Outcome> {
             // Written straight to a closed pipe, the generator would panic.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut parser(), "casesmith", &mut script);
-            std::io::stdout().write_all(&script)?;
+            streams::stdout().write_all(&script)?;
             Ok(Outcome::NothingFound)
         }
     }

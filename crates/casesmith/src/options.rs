@@ -10,6 +10,8 @@ use rand::TryRngCore;
 use rand::rngs::OsRng;
 use serde::Serialize;
 
+use crate::streams;
+
 const MOST_JOBS: usize = 1024;
 const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
 
@@ -35,7 +37,7 @@ pub enum Format {
 
 /// Writes the result of `--format json` to standard output.
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let mut out = io::BufWriter::new(streams::stdout());
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
     out.flush()

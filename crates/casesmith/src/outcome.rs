@@ -40,7 +40,8 @@ pub fn status_of_usage(usage: &clap::Error) -> u8 {
     if usage.use_stderr() { WRONG_CALL } else { 0 }
 }
 
-/// A reader such as `head` has seen enough. Libraries wrap their own I/O errors, so a bare one is ours.
+/// A reader such as `head` has seen enough of `py gen`'s programs.
+/// Libraries wrap their own I/O errors, so a bare one is ours.
 fn is_closed_output(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

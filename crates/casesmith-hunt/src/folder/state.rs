@@ -25,7 +25,7 @@ impl State {
 
     /// How many signatures wait to be reduced, and may or may not be new bugs.
     pub fn waiting(&self) -> usize {
-        self.tools.values().map(|tool| tool.waiting.len()).sum()
+        self.tools.values().map(ToolState::waiting).sum()
     }
 }
 
@@ -40,6 +40,13 @@ pub struct ToolState {
     /// The features that set off its known bugs, each with the share of batches that leave it out.
     pub avoided: BTreeMap<Feature, f64>,
     pub(crate) waiting: Vec<Waiting>,
+}
+
+impl ToolState {
+    /// How many of its signatures wait to be reduced.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
 }
 
 /// The best program so far for a signature that has not been reduced.

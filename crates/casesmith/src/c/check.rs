@@ -1,7 +1,7 @@
 //! `casesmith c check`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use clap::Args;
 use crate::Host;
 use crate::options::{Format, Jobs, parse_time, print_json};
 use crate::outcome::Outcome;
+use crate::streams;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -56,12 +57,12 @@ pub fn run(arguments: Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.count()).build()?;
     let report = pool.install(|| check::check(&arguments.folder, &options))?;
     for note in &report.notes {
-        let _ = writeln!(io::stderr(), "warning: {}", visible(note));
+        let _ = writeln!(streams::stderr(), "warning: {}", visible(note));
     }
     match arguments.format {
         Format::Json => print_json(&report)?,
         Format::Text => {
-            lines(&report).iter().try_for_each(|line| writeln!(io::stdout(), "{}", visible(line)))?;
+            lines(&report).iter().try_for_each(|line| writeln!(streams::stdout(), "{}", visible(line)))?;
         }
     }
     Ok(if report.is_clean() { Outcome::NothingFound } else { Outcome::Found })

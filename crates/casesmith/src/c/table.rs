@@ -10,6 +10,7 @@ use casesmith_ctest::write::Written;
 
 use crate::options::{Format, print_json};
 use crate::outcome::Outcome;
+use crate::streams;
 
 /// Arguments longer than this don't push the other rows' arrows to the right.
 const WIDEST_ALIGNED: usize = 48;
@@ -19,7 +20,7 @@ const MOST_FRAMES: usize = 8;
 pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -> anyhow::Result<Outcome> {
     let report = &generated.report;
     for warning in generated.warnings.iter().chain(written.iter().flat_map(|written| &written.warnings)) {
-        let _ = writeln!(io::stderr(), "warning: {}", visible(warning));
+        let _ = writeln!(streams::stderr(), "warning: {}", visible(warning));
     }
     if format == Format::Json {
         print_json(report)?;
@@ -27,7 +28,7 @@ pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -
         let mut paragraphs: Vec<_> = report.functions.iter().map(function).collect();
         paragraphs.extend([errors(report), summary(report, written)]);
         paragraphs.retain(|paragraph| !paragraph.is_empty());
-        let mut out = io::BufWriter::new(io::stdout().lock());
+        let mut out = io::BufWriter::new(streams::stdout());
         paragraphs.join(&String::new()).iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
         out.flush()?;
     }

@@ -5,7 +5,7 @@ mod c;
 #[cfg(feature = "py")]
 mod py;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -14,6 +14,7 @@ use serde::Serialize;
 use crate::Host;
 use crate::options::{Format, print_json};
 use crate::outcome::Outcome;
+use crate::streams;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -62,7 +63,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         print_json(&serde_json::json!({"version": version, "sections": sections}))?;
         return Ok(Outcome::NothingFound);
     }
-    let mut out = io::stdout().lock();
+    let mut out = streams::stdout();
     writeln!(out, "casesmith {version}")?;
     for Section { title, parts } in sections {
         writeln!(out, "\n{title}")?;

@@ -56,17 +56,17 @@ impl Results for Report {
     }
 
     fn suites(&self) -> Vec<Suite> {
-        let explored = self.functions.iter().map(|function| Suite {
-            name: function.name.clone(),
-            checks: function.tests.iter().map(|test| check(function, test)).collect(),
+        let explored = self.functions.iter().map(|function| {
+            let tests = function.tests.iter().map(|test| check(function, test));
+            let cuts = function
+                .cuts
+                .iter()
+                .map(|cut| Check::skipped(&format!("cut short: {}", cut.reason), cut.detail.clone()));
+            Suite { name: function.name.clone(), checks: tests.chain(cuts).collect() }
         });
         let skipped = self.skipped.iter().map(|function| Suite {
             name: function.name.clone(),
-            checks: vec![Check {
-                name: function.name.clone(),
-                problem: None,
-                skipped: Some(function.reason.clone()),
-            }],
+            checks: vec![Check::skipped(&function.name, function.reason.clone())],
         });
         explored.chain(skipped).collect()
     }

@@ -38,6 +38,12 @@ pub struct Place {
     pub function: Option<String>,
 }
 
+impl Check {
+    pub fn skipped(name: &str, reason: String) -> Self {
+        Self { name: name.to_owned(), problem: None, skipped: Some(reason) }
+    }
+}
+
 impl Suite {
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.checks.iter().filter_map(|check| check.problem.as_ref())

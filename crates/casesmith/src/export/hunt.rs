@@ -40,6 +40,13 @@ impl Results for Findings {
         let suite = |name: &str| {
             let mut checks: Vec<_> =
                 self.findings.iter().filter(|finding| finding.tool == name).map(check).collect();
+            let state = self.state.tools.get(name);
+            let undone = match state.map_or((0, 0), |state| (state.programs, state.waiting())) {
+                (_, waiting @ 1..) => Some(format!("failures that wait to be reduced: {waiting}")),
+                (0, _) => Some("no program was checked".to_owned()),
+                _ => None,
+            };
+            checks.extend(undone.map(|reason| Check::skipped("unfinished", reason)));
             if checks.is_empty() {
                 checks.push(Check { name: "no findings".into(), ..Check::default() });
             }

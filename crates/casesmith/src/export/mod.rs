@@ -18,6 +18,7 @@ use clap::Args;
 
 use self::checks::Suite;
 use crate::outcome::Outcome;
+use crate::streams;
 
 const PAGE: &str = "report.html";
 
@@ -59,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     for (path, text) in forms {
         if let Some(path) = path {
             save(path, &text()?)?;
-            writeln!(std::io::stderr(), "wrote {}", path.display())?;
+            writeln!(streams::stderr(), "wrote {}", path.display())?;
         }
     }
     Ok(if suites.iter().any(|suite| suite.problems().next().is_some()) {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::options::{Format, print_json};
 use crate::outcome::Outcome;
+use crate::streams;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,7 +51,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     });
     match (arguments.nodes, arguments.format) {
         (true, Format::Json) => print_json(&serde_json::json!({ "nodes": nodes().collect::<Vec<_>>() }))?,
-        (true, Format::Text) => nodes().try_for_each(|node| writeln!(io::stdout(), "{node}"))?,
+        (true, Format::Text) => nodes().try_for_each(|node| writeln!(streams::stdout(), "{node}"))?,
         (false, Format::Json) => print_json(&serde_json::json!({ "features": rows.collect::<Vec<_>>() }))?,
         (false, Format::Text) => print_table(&rows.collect::<Vec<_>>())?,
     }
@@ -58,7 +59,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
 }
 
 fn print_table(rows: &[Row]) -> io::Result<()> {
-    let mut out = io::stdout().lock();
+    let mut out = streams::stdout();
     let width = rows.iter().map(|row| row.name.name().len()).max().unwrap_or(0);
     for group in rows.chunk_by(|left, right| left.group == right.group) {
         writeln!(out, "{}:", group[0].group.name())?;

@@ -1,11 +1,13 @@
 //! The flags that say what programs to write.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use casesmith_interp::{Interpreter, load_corpus, load_grammar};
 use casesmith_pygen::{Feature, Kind, Layout, Node, Options, Start, Version};
 use clap::Args;
+
+use crate::streams;
 
 #[derive(Args)]
 #[command(next_help_heading = "What to write")]
@@ -67,7 +69,7 @@ impl ProgramOptions {
         } else if let Some(path) = &self.corpus {
             let counts;
             (options.origin, counts) = load_corpus(path, jobs)?;
-            writeln!(io::stderr(), "corpus: {counts}")?;
+            writeln!(streams::stderr(), "corpus: {counts}")?;
         }
         options.validate()?;
         Ok(options)

@@ -24,6 +24,7 @@ use super::program_options::ProgramOptions;
 use crate::Host;
 use crate::options::{Format, Jobs, draw_seed, parse_time};
 use crate::outcome::Outcome;
+use crate::streams;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -95,7 +96,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         to_terminal: io::stdout().is_terminal(),
     };
     if arguments.seed.is_none() {
-        writeln!(io::stderr(), "seed {}", job.seed)?;
+        writeln!(streams::stderr(), "seed {}", job.seed)?;
     }
     let producer = |_| Producer { options: &options, gate: judge.as_ref().map(Gate::new), measure };
     let mut producers: Vec<Producer> = (0..arguments.jobs.count()).map(producer).collect();

@@ -13,6 +13,7 @@ use super::Job;
 use super::folder::Folder;
 use crate::options::Format;
 use crate::outcome::Outcome;
+use crate::streams;
 
 const CANNOT_PRINT: &str = "cannot write to standard output";
 
@@ -96,7 +97,8 @@ impl<'a> Report<'a> {
             (None, None) => "a batch of programs, though on none of them alone".to_owned(),
         };
         let description = &crash.description;
-        self.progress.suspend(|| writeln!(io::stderr(), "compile() crashed on {culprit}: {description}"))?;
+        self.progress
+            .suspend(|| writeln!(streams::stderr(), "compile() crashed on {culprit}: {description}"))?;
         self.crashes.push(crash);
         Ok(())
     }
@@ -117,7 +119,7 @@ impl<'a> Report<'a> {
         if let Some(stale) = self.job.folder.as_ref().map(|folder| folder.program(self.programs))
             && stale.exists()
         {
-            writeln!(io::stderr(), "warning: {} and on are left from an earlier run", stale.display())?;
+            writeln!(streams::stderr(), "warning: {} and on are left from an earlier run", stale.display())?;
         }
         Ok(if self.crashes.is_empty() { Outcome::NothingFound } else { Outcome::Found })
     }
@@ -128,7 +130,7 @@ impl<'a> Report<'a> {
             format!("mean: {instructions:.1} instructions, {nodes:.1} nodes, {types:.1} node types\n")
         });
         let means = means.unwrap_or_default();
-        let Some(Folder { path, .. }) = &self.job.folder else { return write!(io::stderr(), "{means}") };
+        let Some(Folder { path, .. }) = &self.job.folder else { return write!(streams::stderr(), "{means}") };
         let plural = if self.programs == 1 { "" } else { "s" };
         writeln!(
             self.out,

@@ -1,6 +1,6 @@
 //! `casesmith py replay`
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::bail;
@@ -14,6 +14,7 @@ use super::tool_options::ToolOptions;
 use crate::Host;
 use crate::options::{Format, Jobs, print_json};
 use crate::outcome::Outcome;
+use crate::streams;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +55,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
             )?;
         }
         Format::Text => {
-            let mut out = io::stdout().lock();
+            let mut out = streams::stdout();
             for (finding, status) in findings.iter().zip(&statuses) {
                 let case = case_on_one_line(finding);
                 let line = format!("{:9}  {} {}: {case}", name_of(status), finding.tool, finding.summary);

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::options::{Format, print_json};
 use crate::outcome::Outcome;
+use crate::streams;
 
 const MOST_SHOWN_BYTES: usize = 60;
 
@@ -31,7 +32,7 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
             )?;
         }
         Format::Text => {
-            let mut out = io::stdout().lock();
+            let mut out = streams::stdout();
             write_findings(&mut out, &hunted.folder, &settings.baseline)?;
             writeln!(out, "{}\n", table(&hunted.tools, false))?;
             write_total(&mut out, &hunted.folder, &settings.baseline, programs, &settings.out)?;
@@ -53,7 +54,7 @@ pub fn print_folder(
             print_json(&json!({"programs": programs, "findings": findings_json(folder, baseline)}))?;
         }
         Format::Text => {
-            let mut out = io::stdout().lock();
+            let mut out = streams::stdout();
             write_findings(&mut out, folder, baseline)?;
             write_total(&mut out, folder, baseline, programs, path)?;
         }
@@ -140,11 +141,11 @@ fn warn_of_leftovers(tools: &[Progress]) {
         (total(|tool| tool.crowded_out), "not kept, because too many others were waiting to be reduced"),
     ];
     for (count, why) in leftovers.into_iter().filter(|&(count, _)| count > 0) {
-        let _ = writeln!(io::stderr(), "note: {} {why}", counted(count, "failure"));
+        let _ = writeln!(streams::stderr(), "note: {} {why}", counted(count, "failure"));
     }
     for tool in tools.iter().filter(|tool| tool.programs == 0 && tool.skipped > 0) {
         let why = "were all of the wrong kind for compile(), or outside what it claims to handle";
-        let _ = writeln!(io::stderr(), "note: {} was never run: the programs drawn {why}", tool.tool);
+        let _ = writeln!(streams::stderr(), "note: {} was never run: the programs drawn {why}", tool.tool);
     }
 }
 

@@ -27,6 +27,7 @@ use crate::Host;
 use crate::options::{Format, Jobs, parse_time, print_json};
 use crate::outcome::Outcome;
 use crate::signals::stop_on_signals;
+use crate::streams;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -223,7 +224,7 @@ impl Reduction<'_> {
 }
 
 fn warn(message: &str) -> io::Result<()> {
-    writeln!(io::stderr(), "warning: {message}")
+    writeln!(streams::stderr(), "warning: {message}")
 }
 
 #[derive(Serialize)]
@@ -272,15 +273,15 @@ fn report(
         return print_json(&summary);
     }
     if let Some(failure) = failure {
-        writeln!(io::stderr(), "{}", describe(failure))?;
+        writeln!(streams::stderr(), "{}", describe(failure))?;
     }
     let cut = if reduced.complete { "" } else { ", and stopped early" };
     let line = format!("{} bytes to {} in {} tests{cut}", original.len(), summary.bytes, summary.tests);
-    let mut out = io::stdout();
+    let mut out = streams::stdout();
     if let Some(file) = summary.file {
         return writeln!(out, "wrote {file}: {line}");
     }
-    writeln!(io::stderr(), "{line}")?;
+    writeln!(streams::stderr(), "{line}")?;
     if out.is_terminal() {
         return writeln!(out, "{}", visible(&String::from_utf8_lossy(&reduced.source)));
     }
