@@ -282,7 +282,7 @@ fn report(
         return writeln!(out, "wrote {file}: {line}");
     }
     writeln!(streams::stderr(), "{line}")?;
-    if out.is_terminal() {
+    if io::stdout().is_terminal() {
         return writeln!(out, "{}", visible(&String::from_utf8_lossy(&reduced.source)));
     }
     out.write_all(&reduced.source)?;
