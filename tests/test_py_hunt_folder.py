@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -164,3 +165,40 @@ def test_replay_says_which_findings_are_fixed(casesmith, hunt, faulty):
 
 def test_replay_needs_a_findings_folder(casesmith):
     assert "not a findings folder" in casesmith("py", "replay", ".", status=2).stderr
+
+
+def test_sigterm_ends_a_hunt_in_good_order(running_hunt):
+    running_hunt.terminate()
+    assert len(json.loads(running_hunt.communicate()[0])["findings"]) == 2
+
+
+def test_quotes_that_a_command_needs_stay(casesmith):
+    command = f"""{sys.executable} -S -c "open('{{}}').close()" """
+    options = ["--role", "linter", "--seed", 1, "--count", 2, "--format", "json"]
+    assert casesmith("py", "hunt", "--cmd", command, *options, status=0).json["programs"] == 2
+
+
+def test_a_finding_that_depends_on_the_limits_is_not_set_aside(hunt, faulty, tmp_path):
+    hunt()
+    hang, memory = tmp_path.glob("findings/[!.]*/*/finding.json")
+    for path, change in [(hang, {"property": "hang"}), (memory, {"signature": "crash: MemoryError"})]:
+        path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    faulty.write_text(f"{faulty.read_text()}\ncrashes_twice = echo\n")
+    assert len(hunt(count=1).json["findings"]) == 2
+
+
+def test_a_waiting_failure_starts_no_tool_that_is_not_hunted(hunt, tmp_path):
+    hunt()
+    finding = json.loads(next(tmp_path.glob("findings/[!.]*/*/finding.json")).read_text())
+    settings = {"command": f"touch {tmp_path}/ran; cat", "role": "formatter", "folder": str(tmp_path)}
+    setup = finding["setup"] | {"then": {"name": "other", "adapter": "command", "settings": settings}}
+    failure = {name: finding[name] for name in ("tool", "property", "summary", "rank", "detail")}
+    failure |= {"setup": setup, "signature": "crash: other", "family": "crash", "exact": True, "causes": []}
+    waiting = [{"failure": failure, "program": "a", "count": 7}]
+    path = tmp_path / "findings/hunt.json"
+    state = json.loads(path.read_text())
+    state["tools"][finding["tool"]]["waiting"] = waiting
+    path.write_text(json.dumps(state))
+    hunt()
+    assert not (tmp_path / "ran").exists()
+    assert json.loads(path.read_text())["tools"][finding["tool"]]["waiting"] == waiting

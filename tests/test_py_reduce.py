@@ -154,3 +154,8 @@ def test_a_missing_file_is_named(casesmith):
     assert (
         "cannot read absent.py" in casesmith("py", "reduce", "absent.py", "--test", "true", status=2).stderr
     )
+
+
+def test_quotes_that_the_command_needs_stay(reduce):
+    test = f"""{sys.executable} -S -c "exit('@' not in open('{{}}').read())" """
+    assert reduce(b"a@b", "--test", test).stdout == "@"

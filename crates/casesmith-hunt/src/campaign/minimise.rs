@@ -105,6 +105,10 @@ impl Reduction {
     }
 
     fn unfinished(&self, oracle: &Oracle) -> Outcome {
+        // A hang shrinks under a short limit, so the smallest so far may be only slow.
+        if self.hit.failure.is_hang() {
+            return Outcome::Unfinished(Box::new(self.hit.clone()));
+        }
         let (program, failure) = (oracle.program.clone(), oracle.failure.clone());
         Outcome::Unfinished(Box::new(Hit { failure, program, origin: None, features: self.hit.features }))
     }

@@ -124,11 +124,12 @@ pub struct Hunted {
 /// Hunts until the time or the count is used up, or `stop` is set.
 pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMut(Event)) -> Result<Hunted> {
     check(settings)?;
-    let (called, clock) = (Instant::now(), Arc::new(Clock::new(settings.time, Arc::clone(stop))));
+    let (called, clock) =
+        (Instant::now(), Arc::new(Clock::new(settings.time, settings.limits.time, Arc::clone(stop))));
     let roster = roster::open(settings, &clock, on_event)?;
     let mut store = Store::open(&settings.out)?;
-    recheck::set_aside_fixed(&mut store, &roster, settings, &clock, on_event)?;
     clock.start(called.elapsed());
+    recheck::set_aside_fixed(&mut store, &roster, settings, &clock, on_event)?;
     let mut planner = planner::Planner::new(settings, &roster, &mut store, &clock);
     let ended = rounds::run(&mut planner, &roster, settings, &clock, on_event);
     // After a fault, what was found is still worth saving, but the fault is the news.

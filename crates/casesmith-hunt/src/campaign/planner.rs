@@ -51,7 +51,7 @@ impl<'a> Planner<'a> {
             |adapter: &str| roster.tools.iter().filter(|tool| tool.spec.adapter == adapter).count();
         let tracks = roster.tools.iter().map(|tool| {
             let share = if tool.spec.is_users() { 1.0 } else { 1.0 / siblings(&tool.spec.adapter) as f64 };
-            Track::resume(tool, share, settings.strategy, store)
+            Track::resume(tool, share, roster, settings, store)
         });
         let tracks = tracks.collect();
         let programs_left = settings.count.map_or(u64::MAX, |count| settings.shard.share_of(count));
@@ -214,7 +214,7 @@ impl<'a> Planner<'a> {
     fn compiler_track(&mut self) -> Result<usize> {
         let compiler = self.roster.compiler()?;
         Ok(self.tracks.iter().position(|track| track.name() == compiler.spec.name).unwrap_or_else(|| {
-            self.tracks.push(Track::resume(compiler, 0.0, self.settings.strategy, self.store));
+            self.tracks.push(Track::resume(compiler, 0.0, self.roster, self.settings, self.store));
             self.tracks.len() - 1
         }))
     }
@@ -239,6 +239,7 @@ impl<'a> Planner<'a> {
             let state = self.store.state.tools.entry(track.name().to_owned()).or_default();
             state.avoided.clone_from(&track.steering.avoided);
             state.waiting = track.triage.to_waiting();
+            state.waiting.extend_from_slice(&track.held_back);
         }
         let started = Instant::now();
         self.store.save()?;

@@ -8,8 +8,11 @@ use crate::clock::Clock;
 use crate::folder::Store;
 use crate::parallel::map_in_order;
 use crate::replay::status;
-use crate::tools::Tool;
-use crate::{Finding, Result, Status, ToolSpec};
+use crate::tools::{OUT_OF_MEMORY, Tool};
+use crate::{Failure, Finding, Result, Setup, Status};
+
+/// The rest of the time is for hunting.
+const SHARE_OF_THE_TIME: f64 = 0.5;
 
 pub fn set_aside_fixed(
     store: &mut Store,
@@ -18,12 +21,20 @@ pub fn set_aside_fixed(
     clock: &Clock,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
+    // `None` if there was no time to try it.
     let is_fixed = |finding: &Finding| {
-        let tool = tool_for(finding, roster, settings).filter(|_| !clock.is_over());
-        tool.is_some_and(|tool| matches!(status(tool, finding), Ok(Status::Fixed)))
+        let Some(tool) = tool_for(finding, roster, settings) else { return Some(false) };
+        let has_time = !clock.is_over() && !clock.is_past(SHARE_OF_THE_TIME);
+        has_time.then(|| matches!(status(tool, finding), Ok(Status::Fixed)))
     };
     let fixed = map_in_order(store.findings(), settings.jobs, is_fixed);
-    for place in (0..fixed.len()).rev().filter(|&place| fixed[place]) {
+    let untried = fixed.iter().filter(|fixed| fixed.is_none()).count();
+    if untried > 0 {
+        on_event(Event::Note(&format!(
+            "no time to try {untried} of the stored findings again: they are kept"
+        )));
+    }
+    for place in (0..fixed.len()).rev().filter(|&place| fixed[place] == Some(true)) {
         let Finding { tool, signature, folder, .. } = store.set_aside(place)?;
         on_event(Event::Note(&format!("{tool} no longer has `{signature}`: moved to {}", folder.display())));
         // Its feature is worth testing again. What other bugs need avoided is soon learned anew.
@@ -32,12 +43,22 @@ pub fn set_aside_fixed(
     Ok(())
 }
 
-/// Only what this hunt would run anyway may judge a finding: a folder must not start commands of its own.
 fn tool_for<'a>(finding: &Finding, roster: &'a Roster, settings: &Settings) -> Option<&'a Tool> {
-    let hunted = |spec: &ToolSpec| roster.tools.iter().find(|tool| tool.spec == *spec);
-    let setup = &finding.setup;
-    let is_comparable = setup.target <= settings.interpreters[0].version
+    let hunted = roster.tools.iter().find(|tool| tool.spec == finding.spec);
+    hunted.filter(|_| may_run(&finding.setup, roster, settings) && !depends_on_limits(finding))
+}
+
+/// Only what this hunt would run anyway may get a stored program: a folder must not start commands of its own.
+pub fn may_run(setup: &Setup, roster: &Roster, settings: &Settings) -> bool {
+    setup.target <= settings.interpreters[0].version
         && (setup.kind != Kind::Runnable || settings.programs.kind == Kind::Runnable)
-        && setup.then.as_ref().is_none_or(|then| hunted(then).is_some());
-    hunted(&finding.spec).filter(|_| is_comparable)
+        && setup.then.as_ref().is_none_or(|then| roster.tools.iter().any(|tool| tool.spec == *then))
+}
+
+/// Under larger limits than it was found with, such a finding would pass unfixed. Native code that is
+/// refused memory aborts.
+fn depends_on_limits(finding: &Finding) -> bool {
+    finding.property == Failure::HANG
+        || finding.signature.contains(OUT_OF_MEMORY)
+        || finding.detail.contains("memory allocation of")
 }

@@ -7,10 +7,12 @@ use casesmith_pygen::FeatureSet;
 use super::breeding::Breeder;
 use super::explore::{Explored, Hit};
 use super::minimise::{Case, Minimised, Outcome, Reduction};
+use super::recheck::may_run;
+use super::roster::Roster;
 use super::steering::Steering;
 use super::triage::Triage;
-use super::{Progress, Strategy};
-use crate::folder::Store;
+use super::{Progress, Settings};
+use crate::folder::{Store, Waiting};
 use crate::tools::Tool;
 use crate::{Baseline, Failure, Finding, Result};
 
@@ -39,12 +41,20 @@ pub struct Track<'a> {
     pub batches: u32,
     pub is_tracing: bool,
     pub triage: Triage,
+    /// Failures of earlier runs that this hunt may not run. They go back to the folder untouched.
+    pub held_back: Vec<Waiting>,
     pub steering: Steering,
     pub breeder: Breeder,
 }
 
 impl<'a> Track<'a> {
-    pub fn resume(tool: &'a Tool, share: f64, strategy: Strategy, store: &mut Store) -> Self {
+    pub fn resume(
+        tool: &'a Tool,
+        share: f64,
+        roster: &Roster,
+        settings: &Settings,
+        store: &mut Store,
+    ) -> Self {
         let state = store.state.tools.entry(tool.spec.name.clone()).or_default();
         state.versions.clone_from(&tool.description.versions);
         let progress = Progress {
@@ -60,10 +70,25 @@ impl<'a> Track<'a> {
             crowded_out: 0,
             unjudged: 0,
         };
-        let (triage, steering) =
-            (Triage::resume(state.waiting.clone()), Steering::resume(state.avoided.clone()));
-        let (spent, breeder) = (Spent::default(), Breeder::new(strategy));
-        Self { tool, share, progress, spent, batches: 0, is_tracing: false, triage, steering, breeder }
+        let (waiting, held_back): (Vec<_>, Vec<_>) = state
+            .waiting
+            .iter()
+            .cloned()
+            .partition(|waiting| may_run(&waiting.failure.setup, roster, settings));
+        let (triage, steering) = (Triage::resume(waiting), Steering::resume(state.avoided.clone()));
+        let (spent, breeder) = (Spent::default(), Breeder::new(settings.strategy));
+        Self {
+            tool,
+            share,
+            progress,
+            spent,
+            batches: 0,
+            is_tracing: false,
+            triage,
+            held_back,
+            steering,
+            breeder,
+        }
     }
 
     pub fn name(&self) -> &'a str {

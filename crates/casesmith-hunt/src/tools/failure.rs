@@ -102,7 +102,7 @@ impl Verdict {
     }
 }
 
-pub(super) const OUT_OF_MEMORY: &str = "MemoryError";
+pub(crate) const OUT_OF_MEMORY: &str = "MemoryError";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Checked {

@@ -11,6 +11,7 @@ mod workshop;
 
 pub use catalog::{Role, ToolSpec};
 pub use check::ToolCheck;
+pub(crate) use failure::OUT_OF_MEMORY;
 pub(crate) use failure::{Checked, Verdict, qualified};
 pub use failure::{Failure, Setup};
 pub use survey::survey;

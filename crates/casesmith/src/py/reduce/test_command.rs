@@ -35,11 +35,7 @@ impl TestCommand {
         ensure!(!command.trim().is_empty(), "--test is empty: give a command such as 'python check.py {{}}'");
         let name = file.file_name().unwrap_or("case.py".as_ref());
         let (command, file_name) = if command.contains(PLACEHOLDER) {
-            // The path gets its own quotes if it needs any.
-            (
-                command.replace("'{}'", PLACEHOLDER).replace("\"{}\"", PLACEHOLDER),
-                plain_name(&name.to_string_lossy()).into(),
-            )
+            (command.to_owned(), plain_name(&name.to_string_lossy()).into())
         } else {
             (with_absolute_program(command)?, name.to_owned())
         };
@@ -71,7 +67,7 @@ impl TestCommand {
         let path = folder.path().join(&self.file_name);
         std::fs::write(&path, candidate).with_context(|| format!("cannot write {}", path.display()))?;
         let mut shell = Command::new("/bin/sh");
-        shell.arg("-c").arg(self.command.replace(PLACEHOLDER, &shlex::try_quote(&path.to_string_lossy())?));
+        shell.arg("-c").arg(with_path(&self.command, &path.to_string_lossy())?);
         if !self.command.contains(PLACEHOLDER) {
             shell.current_dir(folder.path());
         }
@@ -99,6 +95,15 @@ impl TestCommand {
         }
         lines.join("\n")
     }
+}
+
+/// The user's quotes around `{}` stay, unless the path needs quotes of its own.
+fn with_path(command: &str, path: &str) -> anyhow::Result<String> {
+    let quoted = shlex::try_quote(path)?;
+    if quoted == path {
+        return Ok(command.replace(PLACEHOLDER, path));
+    }
+    Ok(command.replace("'{}'", PLACEHOLDER).replace("\"{}\"", PLACEHOLDER).replace(PLACEHOLDER, &quoted))
 }
 
 /// A name that needs no quoting, so that `{}` works inside the user's own quotes too.

@@ -20,7 +20,9 @@ CRASH_REPORT = r"Traceback \(most recent call last\)|panicked at|(?i:internal er
 def call_command(source: bytes, command: str) -> tuple[int, bytes, str, bytes]:
     """The status, the output, the errors and the file afterwards."""
     path = save(source)
-    line = re.sub(r"""(['"]?){}\1""", lambda _: shlex.quote(str(path)), command)
+    quoted = shlex.quote(str(path))
+    # The user's quotes around {} stay, unless the path needs quotes of its own.
+    line = re.sub("{}" if quoted == str(path) else r"""(['"]?){}\1""", lambda _: quoted, command)
     done = subprocess.run(line, shell=True, input=b"" if "{}" in command else source, capture_output=True)
     return done.returncode, done.stdout, done.stderr.decode(errors="replace"), path.read_bytes()
 
