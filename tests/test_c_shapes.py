@@ -293,6 +293,24 @@ def test_arrays_end_at_their_sentinels_and_enums_before_their_tallies(project):
         assert (results(function), function["doubtful_errors"]) == ({0, 1}, []), name
 
 
+def test_names_and_macros_that_mislead_give_no_false_error(project):
+    project.source(
+        """
+        struct entry { char *key_ptr, *value_ptr; };
+        int drop(struct entry *e) { free(e->key_ptr); free(e->value_ptr); return 1; }
+        #define N 8
+        int last(const int a[N]) { return a[7] > 0; }
+        #undef N
+        #define N 4
+        enum aggregate { AGG_SUM, AGG_MIN, AGG_MAX };
+        int rank(enum aggregate kind) { switch (kind) { case AGG_MAX: return 1; default: return 0; } }
+        """
+    )
+    assert results(project.functions("--all-paths", "-f", "rank")["rank"]) == {0, 1}
+    functions = project.functions()
+    assert (results(functions["drop"]), results(functions["last"])) == ({1}, {0, 1})
+
+
 def test_a_name_that_is_opened_is_that_of_a_scratch_file(project):
     project.source(
         """

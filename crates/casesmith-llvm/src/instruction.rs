@@ -202,8 +202,6 @@ pub struct Call {
     /// A direct call's callee is a [`crate::Constant::Address`].
     pub callee: Operand,
     pub arguments: Vec<Argument>,
-    /// For a variadic callee, how many of the arguments are declared.
-    pub fixed_arguments: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -211,16 +209,6 @@ pub struct Argument {
     pub operand: Operand,
     /// The callee gets its own copy of what the pointer points to, which has this type.
     pub by_value: Option<TypeId>,
-    pub extension: Extension,
-}
-
-/// How a narrow integer is widened when it is passed or returned.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Extension {
-    #[default]
-    None,
-    Sign,
-    Zero,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -12,8 +12,7 @@ mod types;
 pub use constant::{Constant, Operand, Value};
 pub use debug::{CType, CTypeId, CTypes, Encoding, Enumeration, Member, Qualifier, Record};
 pub use instruction::{
-    Argument, AtomicOp, BinaryOp, Call, CastOp, Extension, FloatPredicate, Instruction, IntPredicate, Op,
-    Terminator,
+    Argument, AtomicOp, BinaryOp, Call, CastOp, FloatPredicate, Instruction, IntPredicate, Op, Terminator,
 };
 pub use module::{
     Block, BlockId, Body, Definition, FileId, Function, FunctionId, Global, GlobalId, Location, Module,

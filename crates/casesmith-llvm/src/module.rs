@@ -3,7 +3,7 @@
 use std::ops::{Index, RangeInclusive};
 use std::path::PathBuf;
 
-use crate::{CTypeId, CTypes, Constant, Extension, Instruction, Op, Terminator, TypeId, Types, index_type};
+use crate::{CTypeId, CTypes, Constant, Instruction, Op, Terminator, TypeId, Types, index_type};
 
 index_type!(FunctionId);
 index_type!(GlobalId);
@@ -81,7 +81,6 @@ pub struct Function {
     /// Which of the IR texts defines it, or first declares it.
     pub unit: usize,
     pub returns: TypeId,
-    pub return_extension: Extension,
     /// After the ABI's lowering, so one C parameter may be none, one or two of these.
     pub parameters: Vec<Parameter>,
     pub variadic: bool,
@@ -116,7 +115,6 @@ pub struct Parameter {
     pub by_value: Option<TypeId>,
     /// `sret`: a pointer to room for the result, which has this type.
     pub struct_return: Option<TypeId>,
-    pub extension: Extension,
 }
 
 /// A function as C sees it.

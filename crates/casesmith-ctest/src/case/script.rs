@@ -26,7 +26,7 @@ pub struct Script {
 }
 
 impl Script {
-    /// The statement with which a test turns LeakSanitizer off.
+    /// The statement with which a test turns `LeakSanitizer` off.
     pub const IGNORE_LEAKS: &str =
         "ignores_leaks = 1; /* The call keeps or loses memory that the test can't free. */";
 

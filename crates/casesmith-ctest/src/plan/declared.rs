@@ -84,10 +84,24 @@ pub fn find(module: &Module, is_wanted: impl Fn(FileId) -> bool) -> Vec<Declarat
                 parameter,
                 dimensions,
             };
-            declarations.extend(dimensions(&header, name, &names).map(declaration));
+            let is_known = |sizes: &Vec<Result<_, String>>| {
+                sizes
+                    .iter()
+                    .filter_map(|size| size.as_ref().err())
+                    .all(|size| !is_undefined_in(&text[start..], size))
+            };
+            declarations.extend(dimensions(&header, name, &names).filter(is_known).map(declaration));
         }
     }
     declarations
+}
+
+/// A size is evaluated at the end of the file, where a macro that `rest` undefines has another value.
+fn is_undefined_in(rest: &str, size: &str) -> bool {
+    let directives = rest.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+    let mut macros =
+        directives.filter_map(|it| it.trim_start().strip_prefix("undef")?.split_whitespace().next());
+    macros.any(|name| tokens::split(size).any(|token| token == name))
 }
 
 /// `module` holds the declarations' probes, less any that did not compile.

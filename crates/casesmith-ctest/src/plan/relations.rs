@@ -76,6 +76,18 @@ impl Builder<'_> {
         names::is_end(&slot.name) && !(slot.is_argument && (fact.read || fact.written) && fact.stride == 0)
     }
 
+    /// A name such as `value_ptr` is weak evidence alone, so the struct must also say where the buffer ends.
+    fn is_cursor(&self, slots: &[Slot], index: usize) -> bool {
+        let slot = &slots[index];
+        let has_end = slots.iter().any(|other| names::is_end(&other.name) || names::is_length(&other.name));
+        let follows_its_like = index > 0 && names::is_cursor(&slots[index - 1].name);
+        !slot.is_argument
+            && names::is_cursor(&slot.name)
+            && has_end
+            && !follows_its_like
+            && !self.use_of(slot).freed
+    }
+
     fn buffer(&self, slots: &[Slot], index: usize) -> Option<Buffer> {
         let slot = &slots[index];
         let fixed = |most| {
@@ -116,7 +128,7 @@ impl Builder<'_> {
         let is_named = self.find_length(slots, index, 0).is_some();
         // The code may read only through the pointer after it.
         let is_start = slots.get(index + 1).is_some_and(|next| {
-            let is_inside = self.is_end(next) || !next.is_argument && names::is_cursor(&next.name);
+            let is_inside = self.is_end(next) || self.is_cursor(slots, index + 1);
             is_inside
                 && !is_record
                 && self
@@ -246,7 +258,7 @@ impl Builder<'_> {
             let size = |ty| self.types.pointee(ty).map(|element| self.types.size_of(element));
             let (before, slot) = (&slots[index - 1], &slots[index]);
             let is_end = self.is_end(slot);
-            let is_cursor = !slot.is_argument && names::is_cursor(&slot.name);
+            let is_cursor = self.is_cursor(slots, index);
             let Some(bytes) = size(slot.ty).filter(|_| slot.is_inferred() && (is_end || is_cursor)) else {
                 continue;
             };

@@ -1,7 +1,7 @@
 //! Builds integers, floats, booleans and enums.
 
 use casesmith_llvm::debug::{Encoding, Enumeration};
-use casesmith_llvm::{CType, CTypeId};
+use casesmith_llvm::{Body, CType, CTypeId, IntPredicate, Op, Terminator};
 use casesmith_symex::term::{Term, mask};
 
 use super::builder::{Builder, Slot, Tie};
@@ -97,6 +97,16 @@ impl Builder<'_> {
             .ok_or_else(|| self.misfit(slot, "; give `?` or a number"))
     }
 
+    /// Whether the function has a `case` or an `==` for the value, as it has for a real `AGGREGATE_MAX`.
+    fn singles_out(&self, value: u128) -> bool {
+        let body = self.planner.module[self.plan.function].body();
+        body.into_iter().flat_map(Body::instructions).any(|instruction| match &instruction.op {
+            Op::Terminator(Terminator::Switch { cases, .. }) => cases.iter().any(|case| case.0 == value),
+            Op::IntCompare { predicate: IntPredicate::Eq, right, .. } => right.integer() == Some(value),
+            _ => false,
+        })
+    }
+
     fn integer(&mut self, slot: &Slot, shape: &Shape, integer: Integer) -> Result<Term> {
         let enumerators =
             if let CType::Enum(ty) = self.types.bare(slot.ty) { &ty.enumerators[..] } else { &[] };
@@ -108,7 +118,10 @@ impl Builder<'_> {
             Shape::Any if !enumerators.is_empty() && !self.variant.is_by_hand() => {
                 let members = match enumerators {
                     [others @ .., (name, value)]
-                        if *value > 1 && *value == others.len() as i128 && names::is_tally(name) =>
+                        if *value > 1
+                            && *value == others.len() as i128
+                            && names::is_tally(name)
+                            && !self.singles_out(*value as u128) =>
                     {
                         others
                     }

@@ -89,13 +89,12 @@ impl<'a> Selector<'a> {
         if matches!(path.end, End::Cut(_)) {
             return;
         }
-        let candidate = Candidate::new(plan, path, self.offered);
-        self.offered += 1;
         if self.options.all_paths {
-            self.every_path.push(Arc::new(candidate));
+            self.every_path.push(Arc::new(Candidate::without_goals(plan, path, self.offered)));
         } else {
-            self.pool.offer(&self.program, candidate);
+            self.pool.offer(&self.program, Candidate::new(plan, path, self.offered));
         }
+        self.offered += 1;
     }
 
     /// It works on the current rayon pool. After the deadline it still keeps all coverage and every error, and
@@ -199,10 +198,11 @@ fn drop_unwritable(workshop: &Workshop, candidates: &mut Vec<Arc<Candidate>>) ->
 }
 
 fn changed_globals(context: &Context, candidates: &[Arc<Candidate>]) -> Vec<GlobalId> {
-    let mut globals = BTreeSet::new();
-    for path in candidates.iter().map(|candidate| &candidate.path) {
-        globals.extend(globals_among(&path.after, &path.after.changed_since(&path.before)));
-    }
+    let changed = |candidate: &Arc<Candidate>| {
+        let path = &candidate.path;
+        globals_among(&path.after, &path.after.changed_since(&path.before)).collect::<Vec<_>>()
+    };
+    let globals: BTreeSet<_> = candidates.par_iter().flat_map_iter(changed).collect();
     globals.into_iter().filter(|&id| context.can_name(id)).collect()
 }
 

@@ -23,8 +23,13 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(plan: &Arc<Plan>, path: Path, arrival: usize) -> Self {
+        Self { goals: goals::of_path(&path), ..Self::without_goals(plan, path, arrival) }
+    }
+
+    /// For a path that gets a test whatever it reaches.
+    pub fn without_goals(plan: &Arc<Plan>, path: Path, arrival: usize) -> Self {
         let cost = (plan.may_break_invariants, path.failed_allocation.is_some(), path.steps, arrival);
-        Self { plan: Arc::clone(plan), goals: goals::of_path(&path), path: Arc::new(path), cost }
+        Self { plan: Arc::clone(plan), goals: Vec::new(), path: Arc::new(path), cost }
     }
 
     pub fn passes(&self) -> bool {

@@ -49,7 +49,7 @@ pub struct Workshop<'a> {
 
 impl Workshop<'_> {
     pub fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.solvers.is_late(self.deadline)
     }
 
     /// So late that the inputs stay as the solver left them. The few tests of a small suite never do.

@@ -58,8 +58,7 @@ impl<'a> Reader<'a, '_> {
         let (parameters, variadic) = self.parameter_list(cursor)?;
         let attributes = trailer.attributes.and_then(|group| self.unit.outline.attributes.get(group));
         let function = &mut self.module.functions[id.index()];
-        (function.returns, function.return_extension, function.variadic) =
-            (result.ty, result.extension, variadic);
+        (function.returns, function.variadic) = (result.ty, variadic);
         function.parameters = parameters.iter().map(|(_, parameter)| *parameter).collect();
         function.no_return = attributes.is_some_and(|group| group.contains(" noreturn "));
         if item.linkage == Linkage::Declared {

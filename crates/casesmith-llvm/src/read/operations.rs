@@ -260,10 +260,8 @@ impl<'a> Reader<'a, '_> {
 
     fn call(&mut self, cursor: &mut Cursor<'a>, scope: &mut Scope<'a>) -> Result<Typed> {
         let ty = self.result_type(cursor)?.ty;
-        let mut fixed_arguments = None;
         if cursor.peek() == Token::Mark(b'(') {
-            let (fixed, variadic) = self.parameter_list(cursor)?;
-            fixed_arguments = variadic.then_some(fixed.len());
+            self.parameter_list(cursor)?;
         }
         if cursor.eat_word("asm") {
             cursor.skip_words(&["sideeffect", "alignstack", "inteldialect", "unwind"]);
@@ -275,7 +273,7 @@ impl<'a> Reader<'a, '_> {
             return Ok((ty, Op::InlineAssembly { template, arguments }));
         }
         let callee = self.value(cursor, scope, TypeId::POINTER)?;
-        Ok((ty, Op::Call(Call { callee, arguments: self.arguments(cursor, scope)?, fixed_arguments })))
+        Ok((ty, Op::Call(Call { callee, arguments: self.arguments(cursor, scope)? })))
     }
 
     fn arguments(&mut self, cursor: &mut Cursor<'a>, scope: &mut Scope<'a>) -> Result<Vec<Argument>> {
@@ -283,7 +281,7 @@ impl<'a> Reader<'a, '_> {
         cursor.list(b')', |cursor| {
             let parameter = self.parameter_type(cursor)?;
             let operand = self.value(cursor, scope, parameter.ty)?;
-            Ok(Argument { operand, by_value: parameter.by_value, extension: parameter.extension })
+            Ok(Argument { operand, by_value: parameter.by_value })
         })
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::unescape_name;
 use super::outline::{Item, Kind, Linkage, Outline};
-use crate::{Definition, Extension, Function, FunctionId, Global, GlobalId, Module, Symbol, TypeId};
+use crate::{Definition, Function, FunctionId, Global, GlobalId, Module, Symbol, TypeId};
 
 #[derive(Default)]
 pub struct Bindings<'a> {
@@ -57,7 +57,6 @@ fn declare(item: &Item, unit: usize, module: &mut Module) -> Symbol {
             is_static,
             unit,
             returns: TypeId::VOID,
-            return_extension: Extension::None,
             parameters: Vec::new(),
             variadic: false,
             no_return: false,

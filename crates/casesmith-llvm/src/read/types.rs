@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Token};
 use super::{Reader, Result};
-use crate::{Extension, FloatKind, Parameter, Type, TypeId};
+use crate::{FloatKind, Parameter, Type, TypeId};
 
 /// The words that start a constant, and so end a list of attributes.
 const CONSTANT_WORDS: [&str; 9] =
@@ -118,14 +118,12 @@ impl<'a> Reader<'a, '_> {
         ty: TypeId,
         ends: impl Fn(&str) -> bool,
     ) -> Result<Parameter> {
-        let mut parameter = Parameter { ty, by_value: None, struct_return: None, extension: Extension::None };
+        let mut parameter = Parameter { ty, by_value: None, struct_return: None };
         while let Token::Word(word) = cursor.peek()
             && !ends(word)
         {
             cursor.next();
             match word {
-                "signext" => parameter.extension = Extension::Sign,
-                "zeroext" => parameter.extension = Extension::Zero,
                 "byval" | "sret" => {
                     cursor.expect(b'(')?;
                     let slot =

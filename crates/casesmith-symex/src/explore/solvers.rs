@@ -26,7 +26,7 @@ impl Solvers {
     }
 
     /// Whether the deadline has passed, or the user has asked to stop.
-    pub(super) fn is_late(&self, deadline: Option<Instant>) -> bool {
+    pub fn is_late(&self, deadline: Option<Instant>) -> bool {
         self.config.is_late(deadline)
     }
 

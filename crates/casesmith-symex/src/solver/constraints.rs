@@ -54,11 +54,6 @@ impl Constraints {
         Model::from_values(values)
     }
 
-    /// Whether any constraint concerns the variable.
-    pub fn mentions(&self, var: Var) -> bool {
-        self.slot(var).is_some()
-    }
-
     /// The variables that some constraint concerns, in order of id.
     pub fn vars(&self) -> impl Iterator<Item = Var> + '_ {
         self.chunks.iter().flatten().flat_map(|chunk| chunk.iter().flatten()).map(|slot| slot.var)
