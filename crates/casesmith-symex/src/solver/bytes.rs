@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use super::chain::{Answer, Link};
 use super::domain::Domain;
 use super::independence::Problem;
-use super::order::literal;
 use crate::term::{Support, Tape, Term, Var};
 
 const FIRST_TRIES: u32 = 600;
@@ -105,7 +104,7 @@ impl BytePairs {
     }
 
     fn row(&mut self, condition: &Term, var: Var, value: u8) -> ByteSet {
-        let (condition, holds) = literal(condition);
+        let (condition, holds) = condition.literal();
         if self.rows.len() >= MOST_REMEMBERED {
             self.rows.clear();
         }

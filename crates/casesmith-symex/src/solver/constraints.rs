@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use casesmith_readable::ByteSet;
+
 use super::domain::Domain;
 use super::independence::{Group, GroupId, Groups};
 use super::specialise;
@@ -52,6 +54,14 @@ impl Constraints {
             values[var.id() as usize] = self.value(var);
         }
         Model::from_values(values)
+    }
+
+    /// At least the values that a variable of at most 8 bits can take.
+    pub fn byte_values(&self, var: Var) -> ByteSet {
+        match self.domain(var) {
+            Domain::Bytes(set) => set,
+            Domain::Ranges(_) => ByteSet::ALL,
+        }
     }
 
     /// The variables that some constraint concerns, in order of id.

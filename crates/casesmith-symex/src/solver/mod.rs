@@ -136,9 +136,7 @@ impl Solver {
             }
             Err(Verdict::Unknown(reason)) => Other::Unknown(reason),
             // Implied, but only with this on record can `a - b` be read as a difference.
-            Err(_)
-                if matches!(order::literal(condition).0.parts().0, Op::Overflows { op: BinOp::Sub, .. }) =>
-            {
+            Err(_) if matches!(condition.literal().0.parts().0, Op::Overflows { op: BinOp::Sub, .. }) => {
                 Other::Infeasible
             }
             Err(_) => return Branch { taken, other: Other::Infeasible },

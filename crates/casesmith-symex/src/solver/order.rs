@@ -69,17 +69,9 @@ impl Link for Differences {
         if problem.vars.iter().any(|var| var.width() > 64) {
             return None;
         }
-        let is_unsigned = |term: &Term| matches!(literal(term).0.parts().0, Op::Less { signed: false });
+        let is_unsigned = |term: &Term| matches!(term.literal().0.parts().0, Op::Less { signed: false });
         let signed = !problem.terms.iter().any(is_unsigned);
         self.attempt(problem, signed).or_else(|| self.attempt(problem, !signed))
-    }
-}
-
-/// A condition without its negation, and whether it must hold.
-pub(super) fn literal(term: &Term) -> (&Term, bool) {
-    match term.parts() {
-        (Op::Not, [inner]) => (inner, false),
-        _ => (term, true),
     }
 }
 
@@ -130,7 +122,7 @@ impl Differences {
     }
 
     fn translate(&mut self, problem: &Problem<'_>, term: &Term) -> Option<()> {
-        let (term, holds) = literal(term);
+        let (term, holds) = term.literal();
         let (op, [a, b]) = term.parts() else {
             return None;
         };
@@ -244,7 +236,7 @@ impl Differences {
                 let result = self.sum(x, if *op == BinOp::Sub { y.negated() } else { y })?;
                 // `a - b < 0`, on a path that has ruled out the overflow.
                 let rules_out_overflow = |known: &Term| {
-                    let (known, holds) = literal(known);
+                    let (known, holds) = known.literal();
                     !holds && known.parts() == (&Op::Overflows { op: *op, signed }, term.parts().1)
                 };
                 if problem.terms.iter().any(rules_out_overflow) {

@@ -1,21 +1,11 @@
 //! Hints for the search for readable inputs. None of them takes any solving.
 
-use casesmith_readable::{ByteSet, Order, Relation};
+use casesmith_readable::{Order, Relation};
 
 use super::Constraints;
-use super::domain::Domain;
-use super::order::literal;
 use crate::term::{Op, Support, Term, Var};
 
 impl Constraints {
-    /// At least the values that a variable of at most 8 bits can take.
-    pub fn byte_values(&self, var: Var) -> ByteSet {
-        match self.domain(var) {
-            Domain::Bytes(set) => set,
-            Domain::Ranges(_) => ByteSet::ALL,
-        }
-    }
-
     /// The comparisons between variables, by id, that the constraints state.
     ///
     /// Two that must have equal images, as in `tolower(a) == tolower(b)`, count as equal if they can be.
@@ -40,7 +30,7 @@ impl Constraints {
 }
 
 fn stated(term: &Term) -> Option<(Var, Order, Var)> {
-    let (term, holds) = literal(term);
+    let (term, holds) = term.literal();
     let (op, [a, b]) = term.parts() else {
         return None;
     };

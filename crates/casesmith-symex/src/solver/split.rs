@@ -9,7 +9,6 @@ use casesmith_readable::ByteSet;
 use super::chain::{Answer, Link};
 use super::domain::Domain;
 use super::independence::Problem;
-use super::order::literal;
 use super::specialise::{is_tabulated, step_span};
 use crate::term::{Op, Span, Support, Tape, sign_bit};
 
@@ -28,7 +27,7 @@ impl Link for Splitter {
         // The likeliest to fail come last: the newest, but not an inequality, and then whichever failed last.
         let mut roots = tape.roots().to_vec();
         roots.sort_by_key(
-            |&root| !matches!(literal(tape.steps()[root].term), (term, false) if *term.parts().0 == Op::Eq),
+            |&root| !matches!(tape.steps()[root].term.literal(), (term, false) if *term.parts().0 == Op::Eq),
         );
         // Each split: the variable, its domain before, and the half that is still to be tried.
         let mut splits: Vec<(usize, Domain, Option<Domain>)> = Vec::new();

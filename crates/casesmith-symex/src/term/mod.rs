@@ -178,6 +178,14 @@ impl Term {
         zeros.min(self.width())
     }
 
+    /// A condition without its negation, and whether it must hold.
+    pub(crate) fn literal(&self) -> (&Self, bool) {
+        match self.parts() {
+            (Op::Not, [inner]) => (inner, false),
+            _ => (self, true),
+        }
+    }
+
     /// The variables that the term mentions, in order of id.
     pub fn vars(&self) -> Vec<Var> {
         match self.support() {
