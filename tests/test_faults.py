@@ -87,7 +87,8 @@ def test_a_merge_into_a_busy_or_blocked_folder_is_refused(casesmith, merge, tmp_
 def test_no_child_outlives_a_kill(casesmith_path, tmp_path, words, variable):
     (tmp_path / "lib.c").write_text(SOURCE)
     stuck, alive = tmp_path / "stuck", tmp_path / "alive"
-    stuck.write_text(f"#!/bin/sh\nexec sleep 300 3>{alive}\n")
+    # casesmith needs a moment to tell its watchdog of a new child.
+    stuck.write_text(f"#!/bin/sh\nsleep 1; exec sleep 300 3>{alive}\n")
     stuck.chmod(0o755)
     os.mkfifo(alive)
     command, env = [casesmith_path, *words], {**os.environ, variable: str(stuck)}

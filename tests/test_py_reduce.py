@@ -157,5 +157,5 @@ def test_a_missing_file_is_named(casesmith):
 
 
 def test_quotes_that_the_command_needs_stay(reduce):
-    test = f"""{sys.executable} -S -c "exit('@' not in open('{{}}').read())" """
+    test = f"""{sys.executable} -S -c "raise SystemExit('@' not in open('{{}}').read())" """
     assert reduce(b"a@b", "--test", test).stdout == "@"

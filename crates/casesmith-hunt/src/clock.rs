@@ -7,15 +7,12 @@ use std::time::{Duration, Instant};
 use casesmith_process::Interrupt;
 
 /// Enough to confirm a new failure with its script. Whatever still runs after it is ended.
-const LEAST_GRACE: Duration = Duration::from_secs(5);
-/// What a script needs besides the half of the timeout for which it waits on a hang.
-const SCRIPT_START: Duration = Duration::from_secs(3);
+const GRACE: Duration = Duration::from_secs(5);
 
 /// The default never runs out.
 #[derive(Debug, Default)]
 pub struct Clock {
     time: Option<Duration>,
-    timeout: Duration,
     stop: Arc<AtomicBool>,
     started: OnceLock<Instant>,
     ended: OnceLock<Instant>,
@@ -24,8 +21,8 @@ pub struct Clock {
 
 impl Clock {
     /// Until it is started, only `stop` ends it.
-    pub fn new(time: Option<Duration>, timeout: Duration, stop: Arc<AtomicBool>) -> Self {
-        Self { time, timeout, stop, ..Self::default() }
+    pub fn new(time: Option<Duration>, stop: Arc<AtomicBool>) -> Self {
+        Self { time, stop, ..Self::default() }
     }
 
     /// The time that it took to get ready counts, but leaves a short hunt half of its own.
@@ -51,10 +48,6 @@ impl Clock {
         self.time_since_the_end().is_some()
     }
 
-    fn grace(&self) -> Duration {
-        LEAST_GRACE.max(self.timeout / 2 + SCRIPT_START)
-    }
-
     fn time_since_the_end(&self) -> Option<Duration> {
         if self.abandoned.load(Ordering::Relaxed) {
             return Some(Duration::MAX);
@@ -66,7 +59,7 @@ impl Clock {
 
 impl Interrupt for Clock {
     fn is_due(&self) -> bool {
-        self.time_since_the_end().is_some_and(|time| time >= self.grace())
+        self.time_since_the_end().is_some_and(|time| time >= GRACE)
     }
 }
 
@@ -75,16 +68,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_grace_is_enough_to_confirm_a_hang() {
-        let grace =
-            |timeout| Clock::new(None, Duration::from_secs(timeout), Arc::default()).grace().as_secs();
-        assert_eq!([3, 10, 60].map(grace), [5, 8, 33]);
-    }
-
-    #[test]
     fn getting_ready_counts_for_at_most_half_of_the_time() {
         for (seconds, is_past_a_third) in [(2, false), (50, true), (1000, true)] {
-            let clock = Clock::new(Some(Duration::from_mins(2)), Duration::ZERO, Arc::default());
+            let clock = Clock::new(Some(Duration::from_mins(2)), Arc::default());
             clock.start(Duration::from_secs(seconds));
             assert_eq!((clock.is_past(0.33), clock.is_over()), (is_past_a_third, false), "{seconds}");
         }

@@ -124,8 +124,7 @@ pub struct Hunted {
 /// Hunts until the time or the count is used up, or `stop` is set.
 pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMut(Event)) -> Result<Hunted> {
     check(settings)?;
-    let (called, clock) =
-        (Instant::now(), Arc::new(Clock::new(settings.time, settings.limits.time, Arc::clone(stop))));
+    let (called, clock) = (Instant::now(), Arc::new(Clock::new(settings.time, Arc::clone(stop))));
     let roster = roster::open(settings, &clock, on_event)?;
     let mut store = Store::open(&settings.out)?;
     clock.start(called.elapsed());
