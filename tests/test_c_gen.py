@@ -306,7 +306,9 @@ def interrupt(project, casesmith_path, variable):
     tool = script(project, "tool", "sleep 1; echo $$ > pid; mv pid started; exec sleep 600")
     command = [casesmith_path, "c", "gen", "lib.c", "--solver-time", "1h", "--format", "json"]
     environment, started = {**os.environ, variable: tool}, project.folder / "started"
-    with subprocess.Popen(command, cwd=project.folder, env=environment, stdout=subprocess.PIPE) as process:
+    # A test run in the background of a shell would hand on its own deafness to Ctrl-C.
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "env": environment}
+    with subprocess.Popen(command, cwd=project.folder, stdout=subprocess.PIPE, **listening) as process:
         while not started.exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
