@@ -1,4 +1,4 @@
-"""What the benchmarks of the Python generator share."""
+"""What the benchmarks of `py gen` and `c gen` share."""
 
 import os
 import resource

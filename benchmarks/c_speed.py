@@ -9,7 +9,6 @@ Each part prints its method. The string functions are Linux's, fetched as by pap
 import functools
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -18,6 +17,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from _generation import children_cpu
 from paper_table import ROOT, extract_functions
 
 SORTS = """
@@ -68,11 +68,6 @@ class Run(NamedTuple):
 def peak_megabytes(pid: int) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return max((int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")), default=0)
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 @functools.cache

@@ -36,6 +36,16 @@ static inline int *numbers(int count, int is_sorted)
     return items;
 }
 
+/* For a function that edits its text: the result, and every byte that the text had. */
+#define SEE_IN_PLACE(function, input) do { \
+    char *text = (input); \
+    size_t size = strlen(text) + 1; \
+    see(function(text)); \
+    for (size_t i = 0; i < size; i++) \
+        see(text[i]); \
+    free(text); \
+} while (0)
+
 static void exercise(void)
 {
 #if defined EXERCISE_lower_bound
@@ -58,12 +68,7 @@ static void exercise(void)
         see(ring.items[i]);
     see(ring.head), see(ring.used), see(ring.dropped);
 #elif defined EXERCISE_squeeze
-    char *text = text_of("   ab!\1\37", 8);
-    size_t size = strlen(text) + 1;
-    see(squeeze(text));
-    for (size_t i = 0; i < size; i++)
-        see(text[i]);
-    free(text);
+    SEE_IN_PLACE(squeeze, text_of("   ab!\1\37", 8));
 #elif defined EXERCISE_longest_run
     int count = pick(0, 8), *values = numbers(count, 0), start = -7;
     see(longest_run(values, count, &start));
@@ -153,12 +158,7 @@ static void exercise(void)
     see(result);
     free(values);
 #elif defined EXERCISE_title_case
-    char *text = text_of("azAZmM  --`{@[!,.\1\37", 6);
-    size_t size = strlen(text) + 1;
-    see(title_case(text));
-    for (size_t i = 0; i < size; i++)
-        see(text[i]);
-    free(text);
+    SEE_IN_PLACE(title_case, text_of("azAZmM  --`{@[!,.\1\37", 6));
 #elif defined EXERCISE_page_range
     int first = -7, last = -7;
     see(page_range(pick(-2, 30), pick(0, 3) ? pick(-1, 9) : pick(98, 102), pick(-2, 9), &first, &last));
