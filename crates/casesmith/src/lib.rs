@@ -21,6 +21,10 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::outcome::Outcome;
 
+/// One thread often frees what another made, and glibc's allocator then makes the two wait for each other.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   casesmith py hunt black --time 1m       find bugs in Black, and shrink each to a few bytes

@@ -37,7 +37,7 @@ pub enum Format {
 
 /// Writes the result of `--format json` to standard output.
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
-    let mut out = io::BufWriter::new(streams::stdout());
+    let mut out = io::BufWriter::with_capacity(256 << 10, streams::stdout());
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
     out.flush()

@@ -57,6 +57,10 @@ impl EdgeSet {
             .fold(false, |is_new, edge| !std::mem::replace(&mut self.0[edge.index()], true) | is_new)
     }
 
+    pub fn lacks_any(&self, mut edges: impl Iterator<Item = EdgeId>) -> bool {
+        edges.any(|edge| !self.contains(edge))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = EdgeId> {
         (0..).map(EdgeId).zip(&self.0).filter(|(_, is_in)| **is_in).map(|(edge, _)| edge)
     }
@@ -96,9 +100,9 @@ impl Attempt {
         !self.is_extra() || self.has_added
     }
 
-    pub fn spend(&mut self, paths: &[Path]) {
-        let of_paths: u64 = paths.iter().map(|path| EFFORT_OF_A_PATH + path.steps).sum();
-        self.effort += if paths.is_empty() { EFFORT_OF_AN_EMPTY_ROUND } else { of_paths };
+    pub fn spend<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) {
+        let of_paths = paths.map(|path| EFFORT_OF_A_PATH + path.steps).reduce(u64::saturating_add);
+        self.effort += of_paths.unwrap_or(EFFORT_OF_AN_EMPTY_ROUND);
     }
 
     pub fn note_find(&mut self) {

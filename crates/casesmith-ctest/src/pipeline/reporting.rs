@@ -54,6 +54,10 @@ pub fn function(
         .filter(|&&id| project.program.is_stub(id))
         .map(|&id| module[id].name.clone())
         .collect();
+    let (readability, tests) = rayon::join(
+        || language.score(cases.iter().flat_map(Case::strings)),
+        || cases.par_iter().map(|case| test(project, case)).collect::<Result<_, _>>(),
+    );
     Ok(FunctionReport {
         name: module[result.function].name.clone(),
         file,
@@ -61,13 +65,11 @@ pub fn function(
         complete: !findings.is_incomplete,
         paths: findings.paths,
         shapes: findings.shapes.clone(),
-        readability: language
-            .score(cases.iter().flat_map(Case::strings))
-            .map(|score| (score * 1e4).round() / 1e4),
+        readability: readability.map(|score| (score * 1e4).round() / 1e4),
         cuts: cuts.collect(),
         stubs: stubs.into_iter().collect(),
         doubtful_errors: doubtful_errors.collect(),
-        tests: cases.par_iter().map(|case| test(project, case)).collect::<Result<_, _>>()?,
+        tests: tests?,
     })
 }
 
@@ -76,11 +78,13 @@ fn test(project: &Project, case: &Case) -> serde_json::Result<TestReport> {
     struct Entry<'a> {
         #[serde(flatten)]
         case: &'a Case,
-        text: String,
+        text: &'a str,
     }
     let shortened = case.error.is_some().then(|| with_short_paths(project, case));
     let case = shortened.as_ref().unwrap_or(case);
-    serde_json::value::to_raw_value(&Entry { case, text: case.to_string() })?.try_into()
+    let text = case.to_string();
+    let json = serde_json::value::to_raw_value(&Entry { case, text: &text })?;
+    Ok(TestReport { name: case.name.clone(), text, error: case.error.clone(), json })
 }
 
 pub fn with_short_paths(project: &Project, case: &Case) -> Case {

@@ -11,7 +11,7 @@ use super::attempt::{Attempt, EdgeSet, Purpose};
 use super::targets::Targets;
 use super::{Options, Project, triage};
 use crate::plan::{self, Plan, Planner, Variant};
-use crate::select::{self, Selection, Selector};
+use crate::select::{self, Appraisal, Selection, Selector};
 use crate::settings::FunctionSettings;
 
 /// Where an error is, and of what kind.
@@ -59,6 +59,13 @@ pub struct Finished {
     pub reach: Vec<FunctionId>,
     /// The edges that paths took on their way to an error.
     pub before_errors: EdgeSet,
+}
+
+/// What can be said of a path while its round still runs.
+struct Study {
+    /// Whether it takes an edge that no path of an earlier round took to the same kind of end.
+    may_add_edges: bool,
+    appraisal: Option<Appraisal>,
 }
 
 pub struct Task<'a> {
@@ -260,11 +267,19 @@ impl<'a> Task<'a> {
         let start = Instant::now();
         let deadline = start.checked_add(self.time_left).map_or(deadline, |own| own.min(deadline));
         attempt.exploration.set_memory_budget(memory);
-        let paths = attempt.exploration.advance(self.context.solvers, Some(deadline));
-        attempt.spend(&paths);
-        let found = paths.iter().filter(|path| !path.is_repeat).count() as u64;
-        for path in paths {
-            self.take(&mut attempt, path);
+        let is_extra = attempt.is_extra();
+        let study = |path: &Path| {
+            let known = if matches!(path.end, End::Error(_)) { &self.before_errors } else { &self.taken };
+            Study {
+                may_add_edges: known.lacks_any(path.test_trace()),
+                appraisal: (!is_extra).then(|| self.selector.appraise(&attempt.plan, path)),
+            }
+        };
+        let paths = attempt.exploration.advance_and_study(self.context.solvers, Some(deadline), study);
+        attempt.spend(paths.iter().map(|(path, _)| path));
+        let found = paths.iter().filter(|(path, _)| !path.is_repeat).count() as u64;
+        for (path, study) in paths {
+            self.take(&mut attempt, path, study);
         }
         self.time_left = self.time_left.saturating_sub(start.elapsed());
 
@@ -284,23 +299,23 @@ impl<'a> Task<'a> {
         found
     }
 
-    fn take(&mut self, attempt: &mut Attempt, path: Path) {
+    fn take(&mut self, attempt: &mut Attempt, path: Path, Study { may_add_edges, appraisal }: Study) {
         let is_new = match &path.end {
             End::Cut(_) => return,
             End::Returned | End::Exited(_) if Some(path.step) < attempt.plan.harness.test_step() => return,
             End::Returned | End::Exited(_) => {
-                self.taken.add(path.test_trace()) && self.covered.add(path.test_trace())
+                may_add_edges && self.taken.add(path.test_trace()) && self.covered.add(path.test_trace())
             }
             End::Error(fault) => {
                 let site = (fault.location(), fault.kind);
-                if self.before_errors.add(path.test_trace()) {
+                if may_add_edges && self.before_errors.add(path.test_trace()) {
                     attempt.note_find();
                 }
                 if let Some((plan, earlier)) =
                     (attempt.purpose == Purpose::Confirm).then(|| self.held.remove(&site)).flatten()
                 {
                     self.errors.insert(site);
-                    return self.selector.offer(&plan, earlier);
+                    return self.selector.offer(&plan, earlier, None);
                 } else if let Some(doubt) = triage::doubt(&attempt.plan, &path, fault) {
                     self.findings.doubts.entry(site).or_insert(doubt);
                     return;
@@ -320,7 +335,7 @@ impl<'a> Task<'a> {
         // Forks inside the library are no paths to the user, but they may give other results.
         let is_wanted = !(path.is_repeat && self.context.options.all_paths);
         if is_new || is_wanted && !attempt.is_extra() {
-            self.selector.offer(&attempt.plan, path);
+            self.selector.offer(&attempt.plan, path, appraisal);
         }
     }
 
@@ -335,7 +350,7 @@ impl<'a> Task<'a> {
             self.waiting.push_back((generous, Purpose::Confirm));
         } else {
             self.errors.insert(site);
-            self.selector.offer(&attempt.plan, path);
+            self.selector.offer(&attempt.plan, path, None);
         }
     }
 

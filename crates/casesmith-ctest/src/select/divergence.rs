@@ -37,7 +37,7 @@ pub fn find(
         if let Some(path) = exploration.advance(workshop.solvers, workshop.deadline).into_iter().find(is_news)
         {
             let constraints = path.constraints.clone();
-            let model = workshop.readable(&Candidate::new(plan, path, 0), constraints).model;
+            let model = workshop.readable(&Candidate::new(plan, path, Vec::new(), 0), constraints).model;
             return workshop.guessed(plan, model, steps);
         }
     }

@@ -19,15 +19,16 @@ mod variations;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use casesmith_llvm::{FunctionId, GlobalId};
 use casesmith_symex::{EdgeId, End, Path, Program, Solvers};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use self::goals::Goal;
 use self::naming::Topic;
+pub use self::pool::Appraisal;
 use self::pool::{Candidate, Pool};
 use self::sample::{Sample, Workshop};
 use crate::case::Case;
@@ -36,6 +37,8 @@ use crate::plan::Plan;
 
 /// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
 const MOST_POLISHED_TESTS: usize = 500;
+/// The most tests that a thread takes at once.
+const LONGEST_SHARE: usize = 16;
 
 const LOSES_MEMORY: &str = "a call keeps or loses memory that its test can't free, so the test turns off \
     the leak check; --leaks reports what is lost as an error";
@@ -84,15 +87,25 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Does most of the work of [`Self::offer`], and can do so for many paths at once.
+    pub fn appraise(&self, plan: &Plan, path: &Path) -> Appraisal {
+        let is_whole = !matches!(path.end, End::Cut(_)) && Some(path.step) >= plan.harness.test_step();
+        if self.options.all_paths || !(is_whole || matches!(path.end, End::Error(_))) {
+            return Appraisal::default();
+        }
+        self.pool.appraise(&self.program, plan, path)
+    }
+
     /// It asks no solver, and keeps the path only while it may be wanted.
-    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path) {
+    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path, appraisal: Option<Appraisal>) {
         if matches!(path.end, End::Cut(_)) {
             return;
         }
         if self.options.all_paths {
-            self.every_path.push(Arc::new(Candidate::without_goals(plan, path, self.offered)));
+            self.every_path.push(Arc::new(Candidate::new(plan, path, Vec::new(), self.offered)));
         } else {
-            self.pool.offer(&self.program, Candidate::new(plan, path, self.offered));
+            let appraisal = appraisal.unwrap_or_else(|| self.appraise(plan, &path));
+            self.pool.offer(plan, path, appraisal, self.offered);
         }
         self.offered += 1;
     }
@@ -101,7 +114,7 @@ impl<'a> Selector<'a> {
     /// looks no further for boundaries and slips.
     pub fn finish(self, solvers: &Solvers, deadline: Option<Instant>) -> Selection {
         let Self { program, engine, options, pool, mut every_path, .. } = self;
-        every_path.sort_by_key(|candidate| (!candidate.passes(), candidate.cost));
+        every_path.par_sort_by_cached_key(|candidate| (!candidate.passes(), candidate.cost));
         let mut candidates = if options.all_paths { every_path } else { pool.into_candidates() };
         let Some(function) = candidates.first().map(|candidate| candidate.plan.function) else {
             return Selection::default();
@@ -116,50 +129,76 @@ impl<'a> Selector<'a> {
         };
         let mut notes = drop_unwritable(&workshop, &mut candidates);
         workshop.context.watched = changed_globals(&workshop.context, &candidates);
-        let mut samples = if options.all_paths {
-            let readable =
-                |candidate: &Arc<Candidate>| workshop.readable(candidate, candidate.path.constraints.clone());
-            candidates.par_iter().map(readable).collect()
-        } else {
-            suite::small(&workshop, function, &candidates)
-        };
-        drop(candidates);
-        if workshop.is_overdue() {
-            notes.push("time ran out while choosing tests, so some inputs are not readable".to_owned());
-        } else if workshop.is_late() && !options.all_paths {
-            notes.push("time ran out while choosing tests, so some boundaries may lack one".to_owned());
-        }
         let destructors = destructors::of_module(program.module());
-        let is_read_whole = samples.len() <= MOST_POLISHED_TESTS;
-        samples.par_iter_mut().for_each(|sample| {
+        let readable =
+            |candidate: Arc<Candidate>| workshop.readable(&candidate, candidate.path.constraints.clone());
+        let released = |mut sample: Sample| {
+            destructors::add(&workshop, &destructors, &mut sample);
+            sample
+        };
+        let (mut cases, topics, edges) = if options.all_paths && candidates.len() > MOST_POLISHED_TESTS {
+            let written = write(&workshop, candidates.into_par_iter().map(readable).map(released));
+            notes.extend(lateness(&workshop));
+            written
+        } else {
+            let mut samples = if options.all_paths {
+                candidates.into_par_iter().map(readable).collect()
+            } else {
+                suite::small(&workshop, function, &std::mem::take(&mut candidates))
+            };
+            notes.extend(lateness(&workshop));
+            let is_read_whole = samples.len() <= MOST_POLISHED_TESTS;
             if is_read_whole {
-                tidy::tidy(&workshop, sample);
+                samples.par_iter_mut().for_each(|sample| tidy::tidy(&workshop, sample));
             }
-            destructors::add(&workshop, &destructors, sample);
-        });
-        if is_read_whole {
-            emphasise_contrasts(&workshop, &mut samples);
-        }
-
-        let add_edges = |mut edges: FxHashSet<EdgeId>, sample: &Sample| {
-            edges.extend(sample.path.edges());
-            edges
+            let mut samples: Vec<_> = samples.into_par_iter().map(released).collect();
+            if is_read_whole {
+                emphasise_contrasts(&workshop, &mut samples);
+            }
+            write(&workshop, samples.into_par_iter())
         };
-        let edges = samples.par_iter().filter(|sample| sample.passes()).fold(FxHashSet::default, add_edges);
-        let edges: BTreeSet<EdgeId> = edges.flatten_iter().collect();
-        // Each path is freed as its case is made, so that the two are never all there at once.
-        let written = |sample: Sample| {
-            let case = workshop.scene(&sample).case(&sample.emphasis);
-            (case, Topic { goals: sample.goals, purpose: sample.purpose })
-        };
-        let (mut cases, topics): (Vec<Case>, Vec<Topic>) = samples.into_par_iter().map(written).unzip();
         naming::name_all(&program, function, &mut cases, &topics);
-        if cases.iter().any(|case| case.script.ignores_leaks()) {
+        if cases.par_iter().any(|case| case.script.ignores_leaks()) {
             notes.push(LOSES_MEMORY.to_owned());
         }
-        let goals = topics.into_iter().filter(|_| !options.all_paths).map(|topic| topic.goals).collect();
-        Selection { cases, edges: edges.into_iter().collect(), notes, function: Some(function), goals }
+        let goals = topics.into_par_iter().filter(|_| !options.all_paths).map(|topic| topic.goals).collect();
+        Selection { cases, edges, notes, function: Some(function), goals }
     }
+}
+
+fn lateness(workshop: &Workshop) -> Option<String> {
+    let loss = if workshop.is_overdue() {
+        "some inputs are not readable"
+    } else if workshop.is_late() && !workshop.options.all_paths {
+        "some boundaries may lack one"
+    } else {
+        return None;
+    };
+    Some(format!("time ran out while choosing tests, so {loss}"))
+}
+
+/// The cases, their topics, and the edges that the passing ones take.
+/// Each path is freed as its case is made, so that the two are never all there at once.
+fn write(
+    workshop: &Workshop,
+    samples: impl IndexedParallelIterator<Item = Sample>,
+) -> (Vec<Case>, Vec<Topic>, Vec<EdgeId>) {
+    let is_taken: Vec<_> = workshop.program.edges().iter().map(|_| AtomicBool::new(false)).collect();
+    let written = |sample: Sample| {
+        for edge in sample.passes().then(|| sample.path.trace()).into_iter().flatten() {
+            // A needless store would take the flag from the other cores' caches.
+            if !is_taken[edge.index()].load(Ordering::Relaxed) {
+                is_taken[edge.index()].store(true, Ordering::Relaxed);
+            }
+        }
+        let case = workshop.scene(&sample).case(&sample.emphasis);
+        (case, Topic { goals: sample.goals, purpose: sample.purpose })
+    };
+    // Long paths come last, and cost the most.
+    let (cases, topics) = samples.with_max_len(LONGEST_SHARE).map(written).unzip();
+    let edges =
+        (0..).map(EdgeId).zip(is_taken).filter_map(|(edge, is_taken)| is_taken.into_inner().then_some(edge));
+    (cases, topics, edges.collect())
 }
 
 /// Drops each test that is there only for a callee's code, if the tests of other functions cover the same.
@@ -185,12 +224,12 @@ pub fn drop_shared(program: &Program, selections: &mut [&mut Selection]) {
 
 fn drop_unwritable(workshop: &Workshop, candidates: &mut Vec<Arc<Candidate>>) -> Vec<String> {
     let module = workshop.program.module();
-    let mut names = BTreeSet::new();
-    candidates.retain(|candidate| {
-        let unknown = workshop.subject(&candidate.plan, &candidate.path).stub_without_type();
-        names.extend(unknown.map(|id| &module[id].name));
-        unknown.is_none()
-    });
+    let unknown =
+        |candidate: &Arc<Candidate>| workshop.subject(&candidate.plan, &candidate.path).stub_without_type();
+    let names: BTreeSet<_> = candidates.par_iter().filter_map(unknown).map(|id| &module[id].name).collect();
+    if !names.is_empty() {
+        candidates.retain(|candidate| unknown(candidate).is_none());
+    }
     names
         .into_iter()
         .map(|name| format!("the paths that call `{name}` have no test, because its C type is unknown"))

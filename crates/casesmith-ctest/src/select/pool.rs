@@ -17,19 +17,19 @@ pub struct Candidate {
     pub path: Arc<Path>,
     /// What it reaches for any of its inputs.
     pub goals: Vec<Goal>,
-    /// Lower is a plainer test. The last part is the order of arrival.
-    pub cost: (bool, bool, u64, usize),
+    pub cost: Cost,
+}
+
+/// Lower is a plainer test. The last part is the order of arrival.
+type Cost = (bool, bool, u64, usize);
+
+fn cost_of(plan: &Plan, path: &Path, arrival: usize) -> Cost {
+    (plan.may_break_invariants, path.failed_allocation.is_some(), path.steps, arrival)
 }
 
 impl Candidate {
-    pub fn new(plan: &Arc<Plan>, path: Path, arrival: usize) -> Self {
-        Self { goals: goals::of_path(&path), ..Self::without_goals(plan, path, arrival) }
-    }
-
-    /// For a path that gets a test whatever it reaches.
-    pub fn without_goals(plan: &Arc<Plan>, path: Path, arrival: usize) -> Self {
-        let cost = (plan.may_break_invariants, path.failed_allocation.is_some(), path.steps, arrival);
-        Self { plan: Arc::clone(plan), goals: Vec::new(), path: Arc::new(path), cost }
+    pub fn new(plan: &Arc<Plan>, path: Path, goals: Vec<Goal>, arrival: usize) -> Self {
+        Self { cost: cost_of(plan, &path, arrival), plan: Arc::clone(plan), goals, path: Arc::new(path) }
     }
 
     pub fn passes(&self) -> bool {
@@ -47,6 +47,14 @@ enum Feature {
     Pair(EdgeId, EdgeId),
 }
 
+/// What a pool needs to know of a path. It stays true, though it may claim too much, as the pool grows.
+#[derive(Default)]
+pub struct Appraisal {
+    goals: Vec<Goal>,
+    /// Those for which it is the cheapest path so far.
+    claims: Vec<Feature>,
+}
+
 #[derive(Default)]
 pub struct Pool {
     cheapest: FxHashMap<Feature, Arc<Candidate>>,
@@ -55,33 +63,43 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn offer(&mut self, program: &Program, candidate: Candidate) {
-        let candidate = Arc::new(candidate);
+    pub fn appraise(&self, program: &Program, plan: &Plan, path: &Path) -> Appraisal {
+        let (goals, cost, mut claims) = (goals::of_path(path), cost_of(plan, path, usize::MAX), Vec::new());
         let mut consider = |feature| {
+            claims.extend(self.cheapest.get(&feature).is_none_or(|best| cost < best.cost).then_some(feature));
+        };
+        goals.iter().for_each(|&goal| consider(Feature::Goal(goal)));
+        if !matches!(path.end, End::Error(_)) {
+            let kind = goals::kind(program, plan, path, &|term| path.constraints.eval(term));
+            consider(Feature::Goal(Goal::Result(kind)));
+            let mut decisions: Vec<EdgeId> = path
+                .test_trace()
+                .filter(|edge| program.edges()[edge.index()].is_decision)
+                .take(2000)
+                .collect();
+            decisions.windows(2).for_each(|pair| consider(Feature::Pair(pair[0], pair[1])));
+            decisions.sort_unstable();
+            for runs in decisions.chunk_by(PartialEq::eq).filter(|runs| runs.len() > 1) {
+                consider(Feature::Repeated(runs[0], runs.len() > 2));
+            }
+        }
+        Appraisal { goals, claims }
+    }
+
+    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path, appraisal: Appraisal, arrival: usize) {
+        let candidate = Arc::new(Candidate::new(plan, path, appraisal.goals, arrival));
+        for feature in appraisal.claims {
             let best = self.cheapest.entry(feature).or_insert_with(|| Arc::clone(&candidate));
             if candidate.cost < best.cost {
                 *best = Arc::clone(&candidate);
             }
-        };
-        candidate.goals.iter().for_each(|&goal| consider(Feature::Goal(goal)));
-        if !candidate.passes() {
-            return;
         }
-        let path = &candidate.path;
-        consider(Feature::Goal(Goal::Result(goals::kind(program, &candidate.plan, path, &|term| {
-            path.constraints.eval(term)
-        }))));
-        let mut decisions: Vec<EdgeId> =
-            path.test_trace().filter(|edge| program.edges()[edge.index()].is_decision).take(2000).collect();
-        decisions.windows(2).for_each(|pair| consider(Feature::Pair(pair[0], pair[1])));
-        decisions.sort_unstable();
-        for runs in decisions.chunk_by(PartialEq::eq).filter(|runs| runs.len() > 1) {
-            consider(Feature::Repeated(runs[0], runs.len() > 2));
-        }
-        let hash = (path.route ^ path.steps).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.spares.entry(hash).or_insert(candidate);
-        if self.spares.len() > SPARE_PATHS {
-            self.spares.pop_last();
+        if candidate.passes() {
+            let hash = (candidate.path.route ^ candidate.path.steps).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            self.spares.entry(hash).or_insert(candidate);
+            if self.spares.len() > SPARE_PATHS {
+                self.spares.pop_last();
+            }
         }
     }
 

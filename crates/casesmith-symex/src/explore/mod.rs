@@ -19,6 +19,7 @@ pub(crate) use guide::Guide;
 use queue::Queue;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use search::Waiting;
 pub use solvers::Solvers;
 pub use summary::Summary;
 use summary::{CutRecord, Explanations};
@@ -49,7 +50,8 @@ impl Exploration {
     pub fn new(program: &Program, harness: Harness, options: Options) -> Result<Self, HarnessError> {
         harness.check()?;
         let (guide, mut queue) = (Guide::new(program), Queue::new(options.seed));
-        queue.add(initial_state(Context { program, harness: &harness, options: &options }, None), &guide);
+        let start = initial_state(Context { program, harness: &harness, options: &options }, None);
+        queue.add(Waiting::new(start), &guide);
         Ok(Self {
             program: program.clone(),
             harness,
@@ -90,6 +92,17 @@ impl Exploration {
     ///
     /// At the deadline the round stops early, even within a query, and loses no path.
     pub fn advance(&mut self, solvers: &Solvers, deadline: Option<Instant>) -> Vec<Path> {
+        self.advance_and_study(solvers, deadline, |_| ()).into_iter().map(|(path, ())| path).collect()
+    }
+
+    /// Like [`Self::advance`], and the thread that finds a path also calls `study` on it, before it is known
+    /// whether the path is a repeat. What is left until after the round keeps the other threads waiting.
+    pub fn advance_and_study<T: Send>(
+        &mut self,
+        solvers: &Solvers,
+        deadline: Option<Instant>,
+        study: impl Fn(&Path) -> T + Sync,
+    ) -> Vec<(Path, T)> {
         if self.is_finished() {
             return Vec::new();
         }
@@ -99,13 +112,14 @@ impl Exploration {
         let (context, guide) = (self.context(), &self.guide);
         let turn = Turn { steps: STEPS_IN_A_TURN, forks: FORKS_IN_A_TURN, deadline };
         let run = |(index, state): (usize, Box<State>)| {
-            let harvest = if index > 0 && solvers.is_late(deadline) {
+            let mut harvest = if index > 0 && solvers.is_late(deadline) {
                 Harvest { waiting: vec![state], ..Harvest::default() }
             } else {
                 take_turn(context, solvers, guide, turn, state)
             };
-            let news: Vec<_> = harvest.paths.iter().map(|path| self.new_edges(path)).collect();
-            (harvest, news)
+            let news: Vec<_> = harvest.paths.iter().map(|path| (self.new_edges(path), study(path))).collect();
+            let waiting: Vec<_> = harvest.waiting.drain(..).map(Waiting::new).collect();
+            (harvest, news, waiting)
         };
         let harvests: Vec<_> = if rayon::current_num_threads() == 1 || states.len() == 1 {
             states.into_iter().enumerate().map(run).collect()
@@ -113,13 +127,13 @@ impl Exploration {
             states.into_par_iter().with_max_len(1).enumerate().map(run).collect()
         };
         let (mut paths, mut waiting) = (Vec::new(), Vec::new());
-        for (harvest, news) in harvests {
+        for (harvest, news, forks) in harvests {
             self.work += harvest.work;
             harvest.cuts.into_iter().for_each(|(cut, blocks)| self.record(cut, blocks));
-            paths.extend(
-                harvest.paths.into_iter().zip(news).filter_map(|(path, edges)| self.admit(path, &edges)),
-            );
-            waiting.extend(harvest.waiting);
+            let admit =
+                |(path, (edges, studied)): (_, (Vec<_>, _))| Some((self.admit(path, &edges)?, studied));
+            paths.extend(harvest.paths.into_iter().zip(news).filter_map(admit));
+            waiting.extend(forks);
         }
         for state in waiting {
             self.queue.add(state, &self.guide);

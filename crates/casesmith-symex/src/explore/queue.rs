@@ -1,7 +1,7 @@
 //! Shares the turns between the paths that are known to be feasible and those that wait for a slow proof.
 
 use super::Guide;
-use super::search::Search;
+use super::search::{Search, Waiting};
 use crate::machine::State;
 
 /// Early rounds are small, so that each choice knows what the earlier ones covered. Later ones are large, so that
@@ -40,12 +40,12 @@ impl Queue {
     }
 
     /// A path that holds an edge that no finished path has is grouped by that edge, so that it gets finished.
-    pub fn add(&mut self, state: Box<State>, guide: &Guide) {
-        if state.unproven.is_some() {
-            self.unproven.add(state.last_edge, state);
+    pub fn add(&mut self, path: Waiting, guide: &Guide) {
+        if path.is_unproven {
+            self.unproven.add(path.last_edge, path);
         } else {
-            let edge = state.novel_edge.filter(|&edge| guide.is_wanted(edge)).unwrap_or(state.last_edge);
-            self.feasible.add(edge, state);
+            let edge = path.novel_edge.filter(|&edge| guide.is_wanted(edge)).unwrap_or(path.last_edge);
+            self.feasible.add(edge, path);
         }
     }
 

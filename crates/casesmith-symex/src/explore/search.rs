@@ -17,9 +17,33 @@ use crate::machine::State;
 /// A group's turn goes to the shallowest of this many, as a random walk down the tree of forks would have it.
 const TOURNAMENT: usize = 3;
 
+/// A state, with a copy of all that the search asks of it. Threads wait while the search chooses, and a state
+/// is seldom in the processor's cache.
+pub(super) struct Waiting {
+    pub last_edge: EdgeId,
+    pub novel_edge: Option<EdgeId>,
+    pub is_unproven: bool,
+    depth: u32,
+    footprint: u64,
+    state: Box<State>,
+}
+
+impl Waiting {
+    pub fn new(state: Box<State>) -> Self {
+        Self {
+            last_edge: state.last_edge,
+            novel_edge: state.novel_edge,
+            is_unproven: state.unproven.is_some(),
+            depth: state.depth,
+            footprint: state.footprint(),
+            state,
+        }
+    }
+}
+
 pub(super) struct Search {
     /// No list is empty. Each state is paired with its order of arrival.
-    groups: BTreeMap<EdgeId, Vec<(u64, Box<State>)>>,
+    groups: BTreeMap<EdgeId, Vec<(u64, Waiting)>>,
     turns: BTreeMap<EdgeId, u32>,
     random: Xoshiro256PlusPlus,
     arrivals: u64,
@@ -42,14 +66,14 @@ impl Search {
     }
 
     pub fn states(&self) -> impl Iterator<Item = &State> {
-        self.groups.values().flatten().map(|(_, state)| &**state)
+        self.groups.values().flatten().map(|(_, path)| &*path.state)
     }
 
-    pub fn add(&mut self, edge: EdgeId, state: Box<State>) {
+    pub fn add(&mut self, edge: EdgeId, path: Waiting) {
         self.arrivals += 1;
         self.len += 1;
-        self.footprint += state.footprint();
-        self.groups.entry(edge).or_default().push((self.arrivals, state));
+        self.footprint += path.footprint;
+        self.groups.entry(edge).or_default().push((self.arrivals, path));
     }
 
     /// One path for each wanted edge that has had fewer than so many turns.
@@ -107,13 +131,13 @@ impl Search {
 
     fn remove(&mut self, edge: EdgeId, index: usize) -> Option<Box<State>> {
         let group = self.groups.get_mut(&edge)?;
-        let (_, state) = group.swap_remove(index);
+        let (_, path) = group.swap_remove(index);
         if group.is_empty() {
             self.groups.remove(&edge);
         }
         *self.turns.entry(edge).or_default() += 1;
         self.len -= 1;
-        self.footprint -= state.footprint();
-        Some(state)
+        self.footprint -= path.footprint;
+        Some(path.state)
     }
 }

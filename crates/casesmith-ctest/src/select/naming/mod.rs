@@ -4,10 +4,12 @@
 
 mod conditions;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use casesmith_llvm::FunctionId;
 use casesmith_symex::Program;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::conditions::{Describer, character_name};
 use super::goals::Goal;
@@ -25,23 +27,43 @@ pub struct Topic {
 
 pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], topics: &[Topic]) {
     let namer = Namer::new(program, function, cases, topics);
-    let wishes: Vec<Vec<String>> = (0..cases.len())
-        .into_par_iter()
-        .map(|index| namer.names(index, &cases[index], &topics[index]))
-        .collect();
-    // GoogleTest's names have no underscores and no case to tell them apart by.
-    let key = |name: &str| name.replace('_', "").to_ascii_lowercase();
-    let (mut taken, mut repeats) = (FxHashSet::default(), FxHashMap::<String, usize>::default());
-    for (case, wishes) in cases.iter_mut().zip(wishes) {
-        let best = wishes[0].clone();
+    let wishes_of = |(index, case): (usize, &Case)| {
+        let names = namer.names(index, case, &topics[index]);
+        names.into_iter().map(|name| (likeness(&name), name)).collect::<Vec<_>>()
+    };
+    let wishes: Vec<_> = cases.par_iter().enumerate().map(wishes_of).collect();
+    let mut taken = FxHashSet::with_capacity_and_hasher(cases.len(), FxBuildHasher);
+    let mut repeats = FxHashMap::<&str, usize>::default();
+    for (case, wishes) in cases.iter_mut().zip(&wishes) {
+        let best = &wishes[0].1;
         let numbered = std::iter::repeat_with(|| {
-            let count = repeats.entry(best.clone()).or_insert(1);
+            let count = repeats.entry(best).or_insert(1);
             *count += 1;
             format!("{best}_case_{count}")
         });
+        let wish = wishes.iter().find(|(likeness, _)| taken.insert(*likeness)).map(|(_, name)| name.clone());
         case.name =
-            wishes.into_iter().chain(numbered).find(|name| taken.insert(key(name))).unwrap_or_default();
+            wish.or_else(|| { numbered }.find(|name| taken.insert(likeness(name)))).unwrap_or_default();
     }
+    wishes.into_par_iter().for_each(drop);
+}
+
+/// The same for names that differ only in underscores and case, which GoogleTest's names do not keep.
+/// Should two other names share it, the second test merely gets its next wish.
+fn likeness(name: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(name.replace('_', "").to_ascii_lowercase().as_bytes());
+    hasher.finish()
+}
+
+/// How often each item occurs.
+fn tally<T: Eq + Hash + Send>(items: impl ParallelIterator<Item = T>) -> FxHashMap<T, usize> {
+    let add = |mut counts: FxHashMap<T, usize>, (item, count)| {
+        *counts.entry(item).or_default() += count;
+        counts
+    };
+    let parts = items.map(|item| (item, 1)).fold(FxHashMap::default, add);
+    parts.reduce(FxHashMap::default, |counts, more| more.into_iter().fold(counts, add))
 }
 
 /// What all the tests of a function show, against which one stands out.
@@ -69,15 +91,12 @@ impl<'a> Namer<'a> {
             text.filter(|text| text.len() <= LONGEST_PHRASE)
                 .map(|text| format!("when_{}", literal::identifier(&text)))
         };
-        let mut goals = FxHashMap::default();
-        for &goal in topics.iter().flat_map(|topic| &topic.goals) {
-            goals.entry(goal).or_insert_with(|| (0, describe(goal))).0 += 1;
-        }
+        let holders = tally(topics.par_iter().flat_map_iter(|topic| topic.goals.iter().copied()));
+        let goals = holders.into_iter().map(|(goal, count)| (goal, (count, describe(goal)))).collect();
         let outputs = outputs(cases);
         let traits: Vec<_> = cases.par_iter().map(|case| traits_of(case, &given(case, &outputs))).collect();
-        let mut trait_holders = FxHashMap::default();
-        traits.iter().flatten().for_each(|text| *trait_holders.entry(text.clone()).or_default() += 1);
-        let passing = cases.iter().filter(|case| case.error.is_none()).count();
+        let trait_holders = tally(traits.par_iter().flatten_iter().cloned());
+        let passing = cases.par_iter().filter(|case| case.error.is_none()).count();
         Self { program, function, passing, goals, outputs, traits, trait_holders }
     }
 
@@ -250,12 +269,15 @@ fn outputs(cases: &[Case]) -> FxHashSet<String> {
         Value::Text(bytes) => bytes.iter().all(|&byte| byte == 0 || byte == TEXT_FILLER),
         other => *other == Value::Null || matches!(other.as_integer(), Some(0 | FILLER)),
     };
-    let mut outputs: FxHashSet<&str> =
-        cases.iter().flat_map(|case| &case.changed).map(|change| change.name.as_str()).collect();
-    for input in cases.iter().flat_map(|case| &case.inputs).filter(|input| !is_blank(&input.value)) {
-        outputs.remove(input.name.as_str());
-    }
-    outputs.into_iter().map(str::to_owned).collect()
+    let changed =
+        tally(cases.par_iter().flat_map_iter(|case| &case.changed).map(|change| change.name.as_str()));
+    let has_content = |name: &str| {
+        cases
+            .par_iter()
+            .flat_map_iter(|case| &case.inputs)
+            .any(|input| input.name == name && !is_blank(&input.value))
+    };
+    changed.into_keys().filter(|name| !has_content(name)).map(str::to_owned).collect()
 }
 
 fn given<'a>(case: &'a Case, outputs: &FxHashSet<String>) -> Vec<&'a Named> {
