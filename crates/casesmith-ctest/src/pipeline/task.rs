@@ -136,7 +136,7 @@ impl<'a> Task<'a> {
             function,
             targets: Vec::new(),
             reach,
-            selector: Selector::new(program, &engine, choice),
+            selector: Selector::new(program, function, &engine, choice),
             engine,
             covered: EdgeSet::new(program),
             taken: EdgeSet::new(program),
@@ -267,15 +267,19 @@ impl<'a> Task<'a> {
         let start = Instant::now();
         let deadline = start.checked_add(self.time_left).map_or(deadline, |own| own.min(deadline));
         attempt.exploration.set_memory_budget(memory);
-        let is_extra = attempt.is_extra();
-        let study = |path: &Path| {
+        let (solvers, is_extra) = (self.context.solvers, attempt.is_extra());
+        let study = |selector: &Selector, path: &Path| {
             let known = if matches!(path.end, End::Error(_)) { &self.before_errors } else { &self.taken };
+            let is_likely_offer =
+                !(is_extra || matches!(path.end, End::Cut(_)) || ends_in_set_up(&attempt.plan, path));
             Study {
                 may_add_edges: known.lacks_any(path.test_trace()),
-                appraisal: (!is_extra).then(|| self.selector.appraise(&attempt.plan, path)),
+                appraisal: is_likely_offer.then(|| selector.appraise(&attempt.plan, path)),
             }
         };
-        let paths = attempt.exploration.advance_and_study(self.context.solvers, Some(deadline), study);
+        let paths = self.selector.beside(solvers, deadline, |selector| {
+            attempt.exploration.advance_and_study(solvers, Some(deadline), |path| study(selector, path))
+        });
         attempt.spend(paths.iter().map(|(path, _)| path));
         let found = paths.iter().filter(|(path, _)| !path.is_repeat).count() as u64;
         for (path, study) in paths {
@@ -302,7 +306,7 @@ impl<'a> Task<'a> {
     fn take(&mut self, attempt: &mut Attempt, path: Path, Study { may_add_edges, appraisal }: Study) {
         let is_new = match &path.end {
             End::Cut(_) => return,
-            End::Returned | End::Exited(_) if Some(path.step) < attempt.plan.harness.test_step() => return,
+            _ if ends_in_set_up(&attempt.plan, &path) => return,
             End::Returned | End::Exited(_) => {
                 may_add_edges && self.taken.add(path.test_trace()) && self.covered.add(path.test_trace())
             }
@@ -409,4 +413,9 @@ impl<'a> Task<'a> {
             before_errors: self.before_errors,
         }
     }
+}
+
+/// Whether the program ends in order before the call under test.
+fn ends_in_set_up(plan: &Plan, path: &Path) -> bool {
+    matches!(path.end, End::Returned | End::Exited(_)) && Some(path.step) < plan.harness.test_step()
 }

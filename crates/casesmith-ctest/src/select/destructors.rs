@@ -8,8 +8,10 @@ use casesmith_symex::{End, Input, Role};
 use super::sample::{Sample, Workshop};
 use crate::plan::{Plan, StepPlan};
 
-/// The functions that take one pointer and are named for releasing it, with that pointer's type.
-pub fn of_module(module: &Module) -> Vec<(FunctionId, CTypeId)> {
+/// A function that takes one pointer and is named for releasing it, with that pointer's type.
+pub type Destructor = (FunctionId, CTypeId);
+
+pub fn of_module(module: &Module) -> Vec<Destructor> {
     const VERBS: [&str; 8] = ["free", "delete", "destroy", "release", "dispose", "cleanup", "close", "unref"];
     let destructor = |id: FunctionId| {
         let source = module[id].source.as_ref().filter(|_| module[id].body().is_some())?;
@@ -23,7 +25,7 @@ pub fn of_module(module: &Module) -> Vec<(FunctionId, CTypeId)> {
 }
 
 /// Adds each call of a destructor that a concrete run shows to be safe and to free something.
-pub fn add(workshop: &Workshop, destructors: &[(FunctionId, CTypeId)], sample: &mut Sample) {
+pub fn add(workshop: &Workshop, destructors: &[Destructor], sample: &mut Sample) {
     let module = workshop.program.module();
     if !matches!(sample.path.end, End::Returned)
         || sample.plan.harness.steps.iter().any(|step| step.role == Role::TearDown)
@@ -37,7 +39,7 @@ pub fn add(workshop: &Workshop, destructors: &[(FunctionId, CTypeId)], sample: &
         let fitting = destructors
             .iter()
             .filter(|&&(id, taken)| left > 0 && is_visible(id) && is_same(&module.c_types, taken, ty));
-        let with_call = |&(id, taken): &(FunctionId, CTypeId)| {
+        let with_call = |&(id, taken): &Destructor| {
             let mut plan = Plan::clone(&sample.plan);
             plan.harness.add_step(Role::TearDown, id, vec![handle.clone()]);
             plan.steps.push(StepPlan {

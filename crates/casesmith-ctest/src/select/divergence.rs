@@ -2,7 +2,7 @@
 
 use casesmith_symex::{Exploration, Path, Program};
 
-use super::pool::Candidate;
+use super::pool::{Appraisal, Candidate};
 use super::sample::{Sample, Workshop};
 
 /// How many of the mutant's paths are followed within one path of the original.
@@ -36,8 +36,7 @@ pub fn find(
     while !exploration.is_finished() && !workshop.is_late() {
         if let Some(path) = exploration.advance(workshop.solvers, workshop.deadline).into_iter().find(is_news)
         {
-            let constraints = path.constraints.clone();
-            let model = workshop.readable(&Candidate::new(plan, path, Vec::new(), 0), constraints).model;
+            let model = workshop.readable_path(&Candidate::new(plan, path, Appraisal::default(), 0)).model;
             return workshop.guessed(plan, model, steps);
         }
     }

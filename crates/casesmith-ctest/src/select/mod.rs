@@ -5,6 +5,7 @@ mod cover;
 mod destructors;
 mod divergence;
 mod goals;
+mod long_suite;
 mod mutants;
 mod naming;
 mod pool;
@@ -16,10 +17,10 @@ mod texts;
 mod tidy;
 mod trial;
 mod variations;
+mod written;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use casesmith_llvm::{FunctionId, GlobalId};
@@ -27,18 +28,18 @@ use casesmith_symex::{EdgeId, End, Path, Program, Solvers};
 use rayon::prelude::*;
 
 use self::goals::Goal;
-use self::naming::Topic;
+use self::long_suite::LongSuite;
 pub use self::pool::Appraisal;
 use self::pool::{Candidate, Pool};
 use self::sample::{Sample, Workshop};
+use self::written::{Taken, write};
 use crate::case::Case;
-use crate::concrete::{Context, globals_among};
+use crate::concrete::Context;
+use crate::concrete::probe::Subject;
 use crate::plan::Plan;
 
 /// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
 const MOST_POLISHED_TESTS: usize = 500;
-/// The most tests that a thread takes at once.
-const LONGEST_SHARE: usize = 16;
 
 const LOSES_MEMORY: &str = "a call keeps or loses memory that its test can't free, so the test turns off \
     the leak check; --leaks reports what is lost as an error";
@@ -55,11 +56,18 @@ pub struct Options<'a> {
 
 /// Chooses the tests of one function.
 pub struct Selector<'a> {
-    program: Program,
+    program: &'a Program,
+    function: FunctionId,
     engine: casesmith_symex::Options,
     options: Options<'a>,
     pool: Pool,
-    every_path: Vec<Arc<Candidate>>,
+    /// With `all_paths`, those that have no test yet.
+    backlog: Vec<Arc<Candidate>>,
+    long_suite: Option<LongSuite>,
+    /// The globals that some path changes.
+    watched: BTreeSet<GlobalId>,
+    /// The undefined functions that no test can define.
+    untyped_stubs: BTreeSet<FunctionId>,
     offered: usize,
 }
 
@@ -76,24 +84,33 @@ pub struct Selection {
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(program: &Program, engine: &casesmith_symex::Options, options: Options<'a>) -> Self {
+    pub fn new(
+        program: &'a Program,
+        function: FunctionId,
+        engine: &casesmith_symex::Options,
+        options: Options<'a>,
+    ) -> Self {
         Self {
-            program: program.clone(),
+            program,
+            function,
             engine: engine.clone(),
             options,
             pool: Pool::default(),
-            every_path: Vec::new(),
+            backlog: Vec::new(),
+            long_suite: None,
+            watched: BTreeSet::new(),
+            untyped_stubs: BTreeSet::new(),
             offered: 0,
         }
     }
 
     /// Does most of the work of [`Self::offer`], and can do so for many paths at once.
     pub fn appraise(&self, plan: &Plan, path: &Path) -> Appraisal {
-        let is_whole = !matches!(path.end, End::Cut(_)) && Some(path.step) >= plan.harness.test_step();
-        if self.options.all_paths || !(is_whole || matches!(path.end, End::Error(_))) {
-            return Appraisal::default();
+        if self.options.all_paths {
+            Appraisal::without_goals(path)
+        } else {
+            self.pool.appraise(self.program, plan, path)
         }
-        self.pool.appraise(&self.program, plan, path)
     }
 
     /// It asks no solver, and keeps the path only while it may be wanted.
@@ -101,68 +118,126 @@ impl<'a> Selector<'a> {
         if matches!(path.end, End::Cut(_)) {
             return;
         }
+        let appraisal = appraisal.unwrap_or_else(|| self.appraise(plan, &path));
         if self.options.all_paths {
-            self.every_path.push(Arc::new(Candidate::new(plan, path, Vec::new(), self.offered)));
+            self.backlog.push(Arc::new(Candidate::new(plan, path, appraisal, self.offered)));
         } else {
-            let appraisal = appraisal.unwrap_or_else(|| self.appraise(plan, &path));
             self.pool.offer(plan, path, appraisal, self.offered);
         }
         self.offered += 1;
     }
 
+    /// Runs a round of the search. If every path gets a test and they are many, those of the paths so far are made
+    /// beside it.
+    pub fn beside<T: Send>(
+        &mut self,
+        solvers: &Solvers,
+        deadline: Instant,
+        search: impl FnOnce(&Self) -> T + Send,
+    ) -> T {
+        if !self.is_long() {
+            return search(self);
+        }
+        let backlog = std::mem::take(&mut self.backlog);
+        let backlog = self.admit(backlog);
+        let mut suite = self.long_suite.take().unwrap_or_else(|| LongSuite::new(self.program));
+        let (found, left) = rayon::join(
+            || search(self),
+            || suite.add_in_time(&self.workshop(solvers, Some(deadline)), backlog),
+        );
+        (self.backlog, self.long_suite) = (left, Some(suite));
+        found
+    }
+
     /// It works on the current rayon pool. After the deadline it still keeps all coverage and every error, and
     /// looks no further for boundaries and slips.
-    pub fn finish(self, solvers: &Solvers, deadline: Option<Instant>) -> Selection {
-        let Self { program, engine, options, pool, mut every_path, .. } = self;
-        every_path.par_sort_by_cached_key(|candidate| (!candidate.passes(), candidate.cost));
-        let mut candidates = if options.all_paths { every_path } else { pool.into_candidates() };
-        let Some(function) = candidates.first().map(|candidate| candidate.plan.function) else {
+    pub fn finish(mut self, solvers: &Solvers, deadline: Option<Instant>) -> Selection {
+        let Self { program, function, options, .. } = self;
+        if self.offered == 0 {
             return Selection::default();
+        }
+        let candidates = if options.all_paths {
+            self.backlog.sort_by_key(|candidate| candidate.rank());
+            std::mem::take(&mut self.backlog)
+        } else {
+            std::mem::take(&mut self.pool).into_candidates()
         };
-        let mut workshop = Workshop {
-            program: &program,
-            context: Context::new(program.module()),
-            engine: &engine,
-            options: &options,
-            solvers,
-            deadline,
+        let (candidates, long_suite) = (self.admit(candidates), self.long_suite.take());
+        let workshop = self.workshop(solvers, deadline);
+        let unwritable = |&id: &FunctionId| {
+            format!(
+                "the paths that call `{}` have no test, because its C type is unknown",
+                program.module()[id].name
+            )
         };
-        let mut notes = drop_unwritable(&workshop, &mut candidates);
-        workshop.context.watched = changed_globals(&workshop.context, &candidates);
-        let destructors = destructors::of_module(program.module());
-        let readable =
-            |candidate: Arc<Candidate>| workshop.readable(&candidate, candidate.path.constraints.clone());
-        let released = |mut sample: Sample| {
-            destructors::add(&workshop, &destructors, &mut sample);
-            sample
-        };
-        let (mut cases, topics, edges) = if options.all_paths && candidates.len() > MOST_POLISHED_TESTS {
-            let written = write(&workshop, candidates.into_par_iter().map(readable).map(released));
+        let mut notes: Vec<_> = self.untyped_stubs.iter().map(unwritable).collect();
+        let (mut cases, topics, taken) = if self.is_long() {
+            let written = long_suite.unwrap_or_else(|| LongSuite::new(program)).finish(&workshop, candidates);
             notes.extend(lateness(&workshop));
             written
         } else {
             let mut samples = if options.all_paths {
-                candidates.into_par_iter().map(readable).collect()
+                candidates.par_iter().map(|candidate| workshop.readable_path(candidate)).collect()
             } else {
-                suite::small(&workshop, function, &std::mem::take(&mut candidates))
+                suite::small(&workshop, function, &candidates)
             };
+            drop(candidates);
             notes.extend(lateness(&workshop));
-            let is_read_whole = samples.len() <= MOST_POLISHED_TESTS;
-            if is_read_whole {
-                samples.par_iter_mut().for_each(|sample| tidy::tidy(&workshop, sample));
-            }
-            let mut samples: Vec<_> = samples.into_par_iter().map(released).collect();
-            if is_read_whole {
-                emphasise_contrasts(&workshop, &mut samples);
-            }
-            write(&workshop, samples.into_par_iter())
+            polish(&workshop, &mut samples);
+            let taken = Taken::new(program);
+            let (cases, topics) =
+                samples.into_par_iter().map(|sample| write(&workshop, sample, &taken)).unzip();
+            (cases, topics, taken)
         };
-        naming::name_all(&program, function, &mut cases, &topics);
+        naming::name_all(program, function, &mut cases, &topics);
         if cases.par_iter().any(|case| case.script.ignores_leaks()) {
             notes.push(LOSES_MEMORY.to_owned());
         }
         let goals = topics.into_par_iter().filter(|_| !options.all_paths).map(|topic| topic.goals).collect();
-        Selection { cases, edges, notes, function: Some(function), goals }
+        Selection { cases, edges: taken.into_edges(), notes, function: Some(function), goals }
+    }
+
+    fn is_long(&self) -> bool {
+        self.options.all_paths && self.offered > MOST_POLISHED_TESTS
+    }
+
+    /// Leaves out the paths that can have no test, and notes the globals that the others change.
+    fn admit(&mut self, mut candidates: Vec<Arc<Candidate>>) -> Vec<Arc<Candidate>> {
+        let module = self.program.module();
+        candidates.retain(|candidate| {
+            let stub = Subject { module, plan: &candidate.plan, path: &candidate.path }.stub_without_type();
+            self.untyped_stubs.extend(stub);
+            stub.is_none()
+        });
+        self.watched.extend(candidates.iter().flat_map(|candidate| &candidate.changed_globals));
+        candidates
+    }
+
+    fn workshop<'w>(&'w self, solvers: &'w Solvers, deadline: Option<Instant>) -> Workshop<'w> {
+        let mut context = Context::new(self.program.module());
+        context.watched = self.watched.iter().copied().filter(|&id| context.can_name(id)).collect();
+        Workshop {
+            program: self.program,
+            context,
+            engine: &self.engine,
+            options: &self.options,
+            solvers,
+            deadline,
+        }
+    }
+}
+
+fn polish(workshop: &Workshop, samples: &mut [Sample]) {
+    let destructors = destructors::of_module(workshop.program.module());
+    let is_read_whole = samples.len() <= MOST_POLISHED_TESTS;
+    samples.par_iter_mut().for_each(|sample| {
+        if is_read_whole {
+            tidy::tidy(workshop, sample);
+        }
+        destructors::add(workshop, &destructors, sample);
+    });
+    if is_read_whole {
+        emphasise_contrasts(workshop, samples);
     }
 }
 
@@ -175,30 +250,6 @@ fn lateness(workshop: &Workshop) -> Option<String> {
         return None;
     };
     Some(format!("time ran out while choosing tests, so {loss}"))
-}
-
-/// The cases, their topics, and the edges that the passing ones take.
-/// Each path is freed as its case is made, so that the two are never all there at once.
-fn write(
-    workshop: &Workshop,
-    samples: impl IndexedParallelIterator<Item = Sample>,
-) -> (Vec<Case>, Vec<Topic>, Vec<EdgeId>) {
-    let is_taken: Vec<_> = workshop.program.edges().iter().map(|_| AtomicBool::new(false)).collect();
-    let written = |sample: Sample| {
-        for edge in sample.passes().then(|| sample.path.trace()).into_iter().flatten() {
-            // A needless store would take the flag from the other cores' caches.
-            if !is_taken[edge.index()].load(Ordering::Relaxed) {
-                is_taken[edge.index()].store(true, Ordering::Relaxed);
-            }
-        }
-        let case = workshop.scene(&sample).case(&sample.emphasis);
-        (case, Topic { goals: sample.goals, purpose: sample.purpose })
-    };
-    // Long paths come last, and cost the most.
-    let (cases, topics) = samples.with_max_len(LONGEST_SHARE).map(written).unzip();
-    let edges =
-        (0..).map(EdgeId).zip(is_taken).filter_map(|(edge, is_taken)| is_taken.into_inner().then_some(edge));
-    (cases, topics, edges.collect())
 }
 
 /// Drops each test that is there only for a callee's code, if the tests of other functions cover the same.
@@ -220,29 +271,6 @@ pub fn drop_shared(program: &Program, selections: &mut [&mut Selection]) {
         let all = std::mem::take(&mut selection.cases).into_iter().zip(std::mem::take(&mut selection.goals));
         (selection.cases, selection.goals) = all.filter(|_| stays.next().unwrap_or(true)).unzip();
     }
-}
-
-fn drop_unwritable(workshop: &Workshop, candidates: &mut Vec<Arc<Candidate>>) -> Vec<String> {
-    let module = workshop.program.module();
-    let unknown =
-        |candidate: &Arc<Candidate>| workshop.subject(&candidate.plan, &candidate.path).stub_without_type();
-    let names: BTreeSet<_> = candidates.par_iter().filter_map(unknown).map(|id| &module[id].name).collect();
-    if !names.is_empty() {
-        candidates.retain(|candidate| unknown(candidate).is_none());
-    }
-    names
-        .into_iter()
-        .map(|name| format!("the paths that call `{name}` have no test, because its C type is unknown"))
-        .collect()
-}
-
-fn changed_globals(context: &Context, candidates: &[Arc<Candidate>]) -> Vec<GlobalId> {
-    let changed = |candidate: &Arc<Candidate>| {
-        let path = &candidate.path;
-        globals_among(&path.after, &path.after.changed_since(&path.before)).collect::<Vec<_>>()
-    };
-    let globals: BTreeSet<_> = candidates.par_iter().flat_map_iter(changed).collect();
-    globals.into_iter().filter(|&id| context.can_name(id)).collect()
 }
 
 /// Where one test sees something change, another shows that its own call leaves it alone.

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use casesmith_llvm::GlobalId;
 use casesmith_symex::{EdgeId, End, Path, Program};
 use rustc_hash::FxHashMap;
 
 use super::goals::{self, Goal};
+use crate::concrete::globals_among;
 use crate::plan::Plan;
 
 /// Paths kept for no reason but variety.
@@ -17,19 +19,33 @@ pub struct Candidate {
     pub path: Arc<Path>,
     /// What it reaches for any of its inputs.
     pub goals: Vec<Goal>,
+    pub changed_globals: Vec<GlobalId>,
     pub cost: Cost,
 }
 
 /// Lower is a plainer test. The last part is the order of arrival.
 type Cost = (bool, bool, u64, usize);
+/// Its place in a suite that has every path: errors come last.
+pub type Rank = (bool, Cost);
 
 fn cost_of(plan: &Plan, path: &Path, arrival: usize) -> Cost {
     (plan.may_break_invariants, path.failed_allocation.is_some(), path.steps, arrival)
 }
 
 impl Candidate {
-    pub fn new(plan: &Arc<Plan>, path: Path, goals: Vec<Goal>, arrival: usize) -> Self {
-        Self { cost: cost_of(plan, &path, arrival), plan: Arc::clone(plan), goals, path: Arc::new(path) }
+    pub fn new(plan: &Arc<Plan>, path: Path, appraisal: Appraisal, arrival: usize) -> Self {
+        let Appraisal { goals, changed_globals, .. } = appraisal;
+        Self {
+            cost: cost_of(plan, &path, arrival),
+            plan: Arc::clone(plan),
+            goals,
+            changed_globals,
+            path: Arc::new(path),
+        }
+    }
+
+    pub fn rank(&self) -> Rank {
+        (!self.passes(), self.cost)
     }
 
     pub fn passes(&self) -> bool {
@@ -51,8 +67,17 @@ enum Feature {
 #[derive(Default)]
 pub struct Appraisal {
     goals: Vec<Goal>,
+    changed_globals: Vec<GlobalId>,
     /// Those for which it is the cheapest path so far.
     claims: Vec<Feature>,
+}
+
+impl Appraisal {
+    /// For a path that gets a test whatever it reaches.
+    pub(super) fn without_goals(path: &Path) -> Self {
+        let changed = path.after.changed_since(&path.before);
+        Self { changed_globals: globals_among(&path.after, &changed).collect(), ..Self::default() }
+    }
 }
 
 #[derive(Default)]
@@ -83,12 +108,13 @@ impl Pool {
                 consider(Feature::Repeated(runs[0], runs.len() > 2));
             }
         }
-        Appraisal { goals, claims }
+        Appraisal { goals, claims, ..Appraisal::without_goals(path) }
     }
 
-    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path, appraisal: Appraisal, arrival: usize) {
-        let candidate = Arc::new(Candidate::new(plan, path, appraisal.goals, arrival));
-        for feature in appraisal.claims {
+    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path, mut appraisal: Appraisal, arrival: usize) {
+        let claims = std::mem::take(&mut appraisal.claims);
+        let candidate = Arc::new(Candidate::new(plan, path, appraisal, arrival));
+        for feature in claims {
             let best = self.cheapest.entry(feature).or_insert_with(|| Arc::clone(&candidate));
             if candidate.cost < best.cost {
                 *best = Arc::clone(&candidate);

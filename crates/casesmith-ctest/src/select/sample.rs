@@ -86,6 +86,10 @@ impl Workshop<'_> {
         self.sample(&candidate.plan, Arc::clone(&candidate.path), model)
     }
 
+    pub fn readable_path(&self, candidate: &Candidate) -> Sample {
+        self.readable(candidate, candidate.path.constraints.clone())
+    }
+
     /// Readable inputs for whichever of the paths gives the most natural text. The first wins a tie.
     pub fn best_looking(&self, candidates: &[&Arc<Candidate>]) -> Option<Sample> {
         const MOST_TRIED: usize = 8;
@@ -94,7 +98,7 @@ impl Workshop<'_> {
         let is_worth_it =
             has_text && first.passes() && self.options.readable.level == Level::Words && !self.is_late();
         let tried = spread(candidates, if is_worth_it { MOST_TRIED } else { 1 });
-        let samples = tried.map(|candidate| self.readable(candidate, candidate.path.constraints.clone()));
+        let samples = tried.map(|candidate| self.readable_path(candidate));
         samples.min_by_key(|sample| Reverse(self.appeal(sample)))
     }
 

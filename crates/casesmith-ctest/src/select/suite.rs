@@ -48,7 +48,7 @@ pub fn small(workshop: &Workshop, function: FunctionId, candidates: &[Arc<Candid
             path.constraints.eval(term)
         }));
         if chances.goals().all(|goal| goal != kind) && reached.insert(kind) {
-            samples.push(workshop.readable(candidate, path.constraints.clone()));
+            samples.push(workshop.readable_path(candidate));
         }
     }
     let reached = goals_of(&samples);
