@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-CASESMITH = os.environ.get("CASESMITH") or str(Path(sys.executable).with_name("casesmith"))
+from _common import CASESMITH
+
 TICK = os.sysconf("SC_CLK_TCK")
 PAGE_MEGABYTES = os.sysconf("SC_PAGESIZE") / 1e6
 

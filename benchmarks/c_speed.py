@@ -8,7 +8,6 @@ Each part prints its method. The string functions are Linux's, fetched as by pap
 
 import functools
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -17,7 +16,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from _generation import children_cpu
+from _common import CASESMITH, children_cpu
+from _scaling import METHOD, second_job
 from paper_table import ROOT, extract_functions
 
 SORTS = """
@@ -60,7 +60,6 @@ class Run(NamedTuple):
     passing: int
     errors: int
     cpu: float
-    wall: float
     megabytes: float
     report: bytes
 
@@ -70,23 +69,27 @@ def peak_megabytes(pid: int) -> float:
     return max((int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")), default=0)
 
 
+def arguments(source: Path, name: str, shapes: str, *more: str) -> list[str]:
+    function = ["c", "gen", str(source), "--function", name, "--args", shapes]
+    return [*function, "--all-paths", "--time", "10m", "--format", "json", *more, "--", "-ffreestanding"]
+
+
 @functools.cache
-def generate(source: Path, name: str, shapes: str, jobs: int = 1) -> Run:
-    command = [os.environ.get("CASESMITH", "casesmith"), "c", "gen", str(source), "--function", name]
-    command += ["--args", shapes, "--all-paths", "--time", "10m", "--jobs", str(jobs), "--format", "json"]
-    cpu, start, megabytes = children_cpu(), time.monotonic(), 0.0
+def generate(source: Path, name: str, shapes: str) -> Run:
+    cpu, megabytes = children_cpu(), 0.0
     with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen([*command, "--", "-ffreestanding"], stdout=output)
+        process = subprocess.Popen(
+            [CASESMITH, *arguments(source, name, shapes, "--jobs", "1")], stdout=output
+        )
         while process.poll() is None:
             megabytes = max(megabytes, peak_megabytes(process.pid))
             time.sleep(0.005)
-        wall = time.monotonic() - start
         output.seek(0)
         report = output.read()
     if process.returncode not in (0, 1) or not (function := json.loads(report)["functions"][0])["complete"]:
         sys.exit(f"{name} {shapes} did not finish")
     errors = sum(test["error"] is not None for test in function["tests"])
-    return Run(len(function["tests"]) - errors, errors, children_cpu() - cpu, wall, megabytes, report)
+    return Run(len(function["tests"]) - errors, errors, children_cpu() - cpu, megabytes, report)
 
 
 def speed(source: Path) -> None:
@@ -126,15 +129,9 @@ def growth(source: Path) -> None:
 
 
 def jobs(source: Path) -> None:
-    print("Jobs: the wall time of the whole command, which needs two idle cores.")
+    print(METHOD)
     for name, _, shapes in PAIRS:
-        one, two = generate(source, name, shapes), generate(source, name, shapes, jobs=2)
-        same = "identical" if one.report == two.report else "DIFFERENT"
-        print(
-            f"{name} {shapes}: {one.wall:.2f} s with one job and {two.wall:.2f} s with two, "
-            f"{one.wall / two.wall:.2f} times the throughput, {same} output",
-            flush=True,
-        )
+        second_job(f"{name} {shapes}", *arguments(source, name, shapes), rounds=9)
 
 
 def main() -> None:

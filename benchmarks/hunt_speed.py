@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from _hunts import Hunt, hunt
+from _scaling import METHOD, second_job
 
 PARTS_OF_A_LONG_HUNT = 12
 
@@ -25,18 +26,17 @@ def ruff_rate(out: Path) -> None:
     )
 
 
-def share_and_scaling(out: Path) -> None:
-    one, two = (fresh_hunt(out, "black", "--jobs", jobs, "--count", 2500) for jobs in (1, 2))
-    share, speedup = (
-        one.most.own_seconds / one.most.all_seconds,
-        one.most.clock_seconds / two.most.clock_seconds,
-    )
-    print(
-        f"black, 2500 programs in {one.most.all_seconds:.1f} CPU s: casesmith's own process took {share:.1%}"
-    )
-    print(
-        f"black, two jobs against one: {speedup:.2f} times as fast; same output: {one.report == two.report}"
-    )
+def own_share(out: Path) -> None:
+    most = fresh_hunt(out, "black", "--jobs", 1, "--count", 2500).most
+    share = most.own_seconds / most.all_seconds
+    print(f"black, 2500 programs in {most.all_seconds:.1f} CPU s: casesmith's own process took {share:.1%}")
+
+
+def scaling() -> None:
+    print(METHOD)
+    for tool, count in [("black", 2500), ("ruff-format", 12000)]:
+        arguments = [tool, "--count", count, "--seed", 1, "--out", "findings", "--format", "json"]
+        second_job(f"{tool}, {count} programs", "py", "hunt", *arguments, rounds=3)
 
 
 def growth(out: Path) -> None:
@@ -71,8 +71,9 @@ def main() -> None:
         if options.long:
             long_hunt(options.out or out, options.long, options.jobs)
         else:
-            for measure in (ruff_rate, share_and_scaling, growth):
+            for measure in (ruff_rate, own_share, growth):
                 measure(out)
+            scaling()
 
 
 if __name__ == "__main__":

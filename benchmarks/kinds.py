@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from _generation import CASESMITH, children_cpu, verdict
+from _common import CASESMITH, children_cpu, verdict
 
 SUBSET = Path(__file__).parent.parent / "examples/subset.gram"
 

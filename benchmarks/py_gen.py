@@ -15,36 +15,29 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from _generation import CASESMITH, children_cpu, verdict
+from _common import CASESMITH, children_cpu, verdict
+from _scaling import METHOD, second_job
 
-REPEATS = 3
+REPEATS = 5
 PEERS = {"pysource_codegen": "pysource-codegen", "hypothesmith": "hypothesmith"}
-
-
-@dataclass
-class Cost:
-    cpu: float
-    wall: float
 
 
 def command(*arguments: object) -> list[str]:
     return [CASESMITH, "py", "gen", "--python", sys.executable, "--seed", "1", *map(str, arguments)]
 
 
-def run(*arguments: object) -> Cost:
-    """The command's cost, its interpreters' included."""
-    cpu, wall = children_cpu(), time.perf_counter()
+def run(*arguments: object) -> float:
+    """The command's CPU seconds, its interpreters' included."""
+    before = children_cpu()
     subprocess.run(command(*arguments), stdout=subprocess.DEVNULL, check=True)
-    return Cost(children_cpu() - cpu, time.perf_counter() - wall)
+    return children_cpu() - before
 
 
-def best(*arguments: object) -> Cost:
-    costs = [run(*arguments) for _ in range(REPEATS)]
-    return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs))
+def best(*arguments: object) -> float:
+    return min(run(*arguments) for _ in range(REPEATS))
 
 
 def peak_megabytes(*arguments: object) -> float:
@@ -112,11 +105,14 @@ def report_rates(count: int) -> None:
     print(f"AST nodes per CPU second: {count} programs, {nodes} nodes, one job, best of {REPEATS}")
     # More of them, so that starting the command counts for little.
     many = ["--count", 5 * count, "--jobs", 1, "--no-verify"]
-    unchecked = count_nodes(programs(*many)) / best(*many).cpu
+    unchecked = count_nodes(programs(*many)) / best(*many)
     with tempfile.TemporaryDirectory() as folder:
-        to_files = nodes / run("--count", count, "--jobs", 1, "--no-verify", "--out", folder).cpu
-    gated = nodes / best("--count", count, "--jobs", 1).cpu
-    bare = nodes / min(cpu_of(lambda: compile_all(sources)) for _ in range(REPEATS))
+        to_files = nodes / run("--count", count, "--jobs", 1, "--no-verify", "--out", folder)
+    # In turn, since the machine's speed drifts.
+    pairs = [
+        (run("--count", count, "--jobs", 1), cpu_of(lambda: compile_all(sources))) for _ in range(REPEATS)
+    ]
+    gated, bare = (nodes / min(seconds) for seconds in zip(*pairs, strict=True))
     print(f"  py gen --no-verify   {unchecked:12,.0f}  {5 * count} programs, to {os.devnull}")
     print(f"    with --out         {to_files:12,.0f}  once")
     print(f"  bare compile()       {bare:12,.0f}")
@@ -144,12 +140,12 @@ def report_others(unchecked: float) -> None:
 
 
 def report_jobs(count: int) -> None:
-    print(f"Throughput of two jobs over one, by wall clock, best of {REPEATS}")
-    for name, flags in [("py gen", ["-n", count]), ("py gen --no-verify", ["-n", 15 * count, "--no-verify"])]:
-        gain = best(*flags, "--jobs", 1).wall / best(*flags, "--jobs", 2).wall
-        same = printed(*flags, "--jobs", 1) == printed(*flags, "--jobs", 2)
-        output = "the same output" if same else "OTHER OUTPUT"
-        print(f"  {name:20} {gain:.2f}, with {output} {verdict(gain >= 1.7 and same, '1.7')}")
+    print(METHOD)
+    for name, flags in [
+        ("py gen", ["-n", 3 * count]),
+        ("py gen --no-verify", ["-n", 25 * count, "--no-verify"]),
+    ]:
+        second_job(name, *command(*flags)[1:], rounds=5)
 
 
 def report_growth(count: int) -> None:
@@ -158,7 +154,7 @@ def report_growth(count: int) -> None:
     sizes = [["--size", size, "--count", 250 * count // size or 1] for size in (1_000, 10_000, 100_000)]
     for arguments in counts + sizes:
         flags = [*arguments, "--jobs", 1, "--no-verify"]
-        per_byte = best(*flags).cpu / len(printed(*flags))
+        per_byte = best(*flags) / len(printed(*flags))
         memory = f"{peak_megabytes(*flags):5.1f} MB at the peak" if sys.platform == "linux" else ""
         print(f"  {' '.join(map(str, arguments)):28} {per_byte * 1e9:6.1f} ns  {memory}")
 

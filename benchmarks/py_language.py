@@ -16,7 +16,7 @@ import warnings
 from importlib.util import find_spec
 from typing import Any
 
-from _generation import CASESMITH
+from _common import CASESMITH
 
 
 def generate(count: int, *flags: str) -> Any:

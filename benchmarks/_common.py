@@ -1,4 +1,4 @@
-"""What the benchmarks of `py gen` and `c gen` share."""
+"""What the benchmarks share."""
 
 import os
 import resource
