@@ -98,8 +98,14 @@ impl Object {
 
     /// What 1 to 16 bytes hold for the inputs in `model`. The offset is not checked against the size.
     pub fn read(&self, offset: u64, bytes: u32, model: &Model) -> Datum {
-        let stored = self.get(offset, bytes);
-        let mut datum = Datum { bits: stored.term.eval(model), undefined: stored.undefined() };
+        let (mut datum, mut done) = (Datum { bits: 0, undefined: 0 }, 0);
+        // Piece by piece, since joining them first would make terms.
+        while done < bytes {
+            let piece = self.piece(offset + u64::from(done), bytes - done);
+            datum.bits |= piece.term.eval(model) << (8 * done);
+            datum.undefined |= piece.undefined() << (8 * done);
+            done += piece.width() / 8;
+        }
         for update in &self.updates {
             let (start, bits) = (update.offset.eval(model) as u64, update.value.eval(model));
             for index in 0..bytes {
