@@ -304,9 +304,12 @@ def test_names_and_macros_that_mislead_give_no_false_error(project):
         #define N 4
         enum aggregate { AGG_SUM, AGG_MIN, AGG_MAX };
         int rank(enum aggregate kind) { switch (kind) { case AGG_MAX: return 1; default: return 0; } }
+        enum access { READ, WRITE, NO_ACCESS };
+        int is_barred(enum access access) { if (access > WRITE) return 1; return 0; }
         """
     )
-    assert results(project.functions("--all-paths", "-f", "rank")["rank"]) == {0, 1}
+    for name, function in project.functions("--all-paths", "-f", "rank", "-f", "is_barred").items():
+        assert results(function) == {0, 1}, name
     functions = project.functions()
     assert (results(functions["drop"]), results(functions["last"])) == ({1}, {0, 1})
 

@@ -96,7 +96,7 @@ pub fn is_cursor(name: &str) -> bool {
 /// As the last enumerators `NUM_COLOURS`, `STATE_COUNT` and `NSTATES` do, it counts the others.
 pub fn is_tally(name: &str) -> bool {
     has_word(name, &["n", "num", "nr", "count", "cnt", "max", "total"])
-        || name.starts_with('N') && name.ends_with('S')
+        || name.starts_with('N') && name.ends_with('S') && !name.contains('_')
 }
 
 pub fn is_previous(name: &str) -> bool {
