@@ -3,6 +3,7 @@
 //! One thread plans tasks and takes in their results; the jobs do them. A task is a batch of programs for
 //! one tool ([`explore`]) or the reduction of one failure ([`minimise`]).
 
+mod backlog;
 mod breeding;
 mod draw;
 mod explore;

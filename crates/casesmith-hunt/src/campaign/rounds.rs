@@ -7,10 +7,10 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::backlog::{Backlog, Inlet};
 use super::explore::{Batch, Explored};
 use super::minimise::{Minimised, Reduction};
 use super::planner::Planner;
@@ -43,26 +43,25 @@ pub fn run(
     clock: &Clock,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
-    let (tasks, queue) = channel::<(usize, Task)>();
+    let backlog = Backlog::new();
     let (report, results) = channel::<Finished>();
-    let queue = Mutex::new(queue);
     thread::scope(|scope| {
+        let tasks = backlog.inlet();
         for _ in 0..settings.jobs {
-            let (queue, report) = (&queue, report.clone());
-            let job = move || work(queue, &report, roster, settings, clock);
+            let (backlog, report) = (&backlog, report.clone());
+            let job = move || work(backlog, &report, roster, settings, clock);
             let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job);
             started.map_err(|error| Error::Thread(error.to_string()))?;
         }
-        let ended = direct(planner, tasks, &results, settings, on_event);
+        let ended = direct(planner, &tasks, &results, settings, on_event);
         clock.abandon();
         ended
     })
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "dropping `tasks` is what ends the jobs")]
 fn direct(
     planner: &mut Planner,
-    tasks: Sender<(usize, Task)>,
+    tasks: &Inlet<Task>,
     results: &Receiver<Finished>,
     settings: &Settings,
     on_event: &mut dyn FnMut(Event),
@@ -77,7 +76,8 @@ fn direct(
         while handed_out - merged < window
             && let Some(task) = planner.next_task()
         {
-            tasks.send((handed_out, task)).map_err(|error| Error::Thread(error.to_string()))?;
+            let is_reduction = matches!(task, Task::Reduce(_));
+            tasks.add(handed_out, task, is_reduction);
             handed_out += 1;
         }
         if handed_out == merged {
@@ -102,14 +102,13 @@ fn direct(
 }
 
 fn work(
-    queue: &Mutex<Receiver<(usize, Task)>>,
+    backlog: &Backlog<Task>,
     report: &Sender<Finished>,
     roster: &Roster,
     settings: &Settings,
     clock: &Clock,
 ) {
-    loop {
-        let Ok((number, task)) = queue.lock().unwrap_or_else(PoisonError::into_inner).recv() else { return };
+    while let Some((number, task)) = backlog.take() {
         let started = Instant::now();
         let done = catch_unwind(AssertUnwindSafe(|| match task {
             Task::Explore(batch) => {
