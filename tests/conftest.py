@@ -71,6 +71,12 @@ def need(missing):
     return find
 
 
+@pytest.fixture(scope="session")
+def hunt_sample():
+    """A findings folder as format 1 stored it."""
+    return Path(__file__).parent.parent / "crates/casesmith-hunt/tests/format-1"
+
+
 @pytest.fixture
 def project(casesmith, tmp_path):
     return Project(casesmith, tmp_path)

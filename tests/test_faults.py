@@ -6,11 +6,9 @@ import resource
 import select
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-HUNT_SAMPLE = Path(__file__).parent.parent / "crates/casesmith-hunt/tests/format-1"
 SOURCE = "int up(int n) { return n > 4 ? 4 : n; }\n"
 
 
@@ -36,10 +34,10 @@ def test_settings_saved_on_windows_are_read(project):
 
 
 @pytest.fixture(params=["py", "c"])
-def merge(request, casesmith, tmp_path):
+def merge(request, casesmith, tmp_path, hunt_sample):
     """The words of a merge into `out`, which has been made once."""
     if request.param == "py":
-        shutil.copytree(HUNT_SAMPLE, tmp_path / "shard")
+        shutil.copytree(hunt_sample, tmp_path / "shard")
     else:
         (tmp_path / "lib.c").write_text(SOURCE)
         casesmith("c", "gen", "lib.c", "--shard", "1/1", "--out", "shard")

@@ -5,12 +5,10 @@ import os
 import subprocess
 import sys
 from html.parser import HTMLParser
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-HUNT_SAMPLE = Path(__file__).parent.parent / "crates/casesmith-hunt/tests/format-1"
 HOSTILE = "</pre><script>document.title='broken'</script>]]> {0} [a](b) \x1b[2J"
 C_SOURCE = b"""/* caf\xe9 </td><script>document.title='broken'</script> */\r
 int share(int total, int parts) {\r
@@ -117,12 +115,12 @@ def test_a_c_error_is_reported_at_its_line(casesmith, c_folder):
     assert place == {"artifactLocation": {"uri": "my%20caf%C3%A9.c"}, "region": {"startLine": 5}}
 
 
-def test_what_was_left_undone_is_skipped_and_not_passed(casesmith, tmp_path):
+def test_what_was_left_undone_is_skipped_and_not_passed(casesmith, tmp_path, hunt_sample):
     (tmp_path / "odd.c").write_text('int odd(void) { __asm__("cpuid"); return 1; }\n')
     casesmith("c", "gen", "odd.c", "--out", "tests")
     casesmith("report", "tests", "--junit", "c.xml")
     assert "assembly" in ElementTree.parse(tmp_path / "c.xml").find(".//skipped").get("message")
-    casesmith("report", HUNT_SAMPLE, "--junit", "hunt.xml", status=1)
+    casesmith("report", hunt_sample, "--junit", "hunt.xml", status=1)
     assert "wait" in ElementTree.parse(tmp_path / "hunt.xml").find(".//skipped").get("message")
 
 

@@ -57,7 +57,7 @@ pub fn run(arguments: Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.count()).build()?;
     let report = pool.install(|| check::check(&arguments.folder, &options))?;
     for note in &report.notes {
-        let _ = writeln!(streams::stderr(), "warning: {}", visible(note));
+        writeln!(streams::stderr(), "warning: {}", visible(note))?;
     }
     match arguments.format {
         Format::Json => print_json(&report)?,

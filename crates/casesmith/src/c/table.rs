@@ -20,7 +20,7 @@ const MOST_FRAMES: usize = 8;
 pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -> anyhow::Result<Outcome> {
     let report = &generated.report;
     for warning in generated.warnings.iter().chain(written.iter().flat_map(|written| &written.warnings)) {
-        let _ = writeln!(streams::stderr(), "warning: {}", visible(warning));
+        writeln!(streams::stderr(), "warning: {}", visible(warning))?;
     }
     if format == Format::Json {
         print_json(report)?;

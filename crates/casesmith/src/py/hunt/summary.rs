@@ -38,7 +38,7 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
             write_total(&mut out, &hunted.folder, &settings.baseline, programs, &settings.out)?;
         }
     }
-    warn_of_leftovers(&hunted.tools);
+    warn_of_leftovers(&hunted.tools)?;
     Ok(outcome(&hunted.folder, &settings.baseline))
 }
 
@@ -127,7 +127,7 @@ fn write_total(
     writeln!(out, "Its report.html shows them, and `casesmith py replay` says which are fixed.")
 }
 
-fn warn_of_leftovers(tools: &[Progress]) {
+fn warn_of_leftovers(tools: &[Progress]) -> io::Result<()> {
     let total = |count: fn(&Progress) -> u64| tools.iter().map(count).sum::<u64>();
     let leftovers = [
         (
@@ -141,12 +141,13 @@ fn warn_of_leftovers(tools: &[Progress]) {
         (total(|tool| tool.crowded_out), "not kept, because too many others were waiting to be reduced"),
     ];
     for (count, why) in leftovers.into_iter().filter(|&(count, _)| count > 0) {
-        let _ = writeln!(streams::stderr(), "note: {} {why}", counted(count, "failure"));
+        writeln!(streams::stderr(), "note: {} {why}", counted(count, "failure"))?;
     }
     for tool in tools.iter().filter(|tool| tool.programs == 0 && tool.skipped > 0) {
         let why = "were all of the wrong kind for compile(), or outside what it claims to handle";
-        let _ = writeln!(streams::stderr(), "note: {} was never run: the programs drawn {why}", tool.tool);
+        writeln!(streams::stderr(), "note: {} was never run: the programs drawn {why}", tool.tool)?;
     }
+    Ok(())
 }
 
 fn counted(count: u64, noun: &str) -> String {
