@@ -142,3 +142,34 @@ def test_hostile_names_stay_text(casesmith, tmp_path, scratch):
     assert "\x1b" not in result.stdout + result.stderr + repro.with_name("report.md").read_text()
     assert b"exit status 3" in subprocess.run([sys.executable, repro], cwd=folder, capture_output=True).stderr
     assert not list(Path(tmp_path).rglob("escaped"))
+
+
+def test_a_command_that_goes_missing_is_no_finding(casesmith, tmp_path):
+    tool = tmp_path / "tool.sh"
+    tool.write_text('#!/bin/sh\nif grep -q lambda "$1"; then rm "$0"; fi\n')
+    tool.chmod(0o755)
+    programs = ["--layout", "plain", "--node", "Lambda", "--count", 4, "--seed", 1, "--jobs", 1]
+    result = casesmith("py", "hunt", "--cmd", "./tool.sh {}", "--role", "linter", *programs, status=2)
+    assert "the shell could not start it" in result.stderr
+    assert not list(tmp_path.glob("findings/*/*/case.py"))
+
+
+@pytest.mark.parametrize(
+    ("waste", "is_replaced"),
+    [
+        ("kept.append(bytearray(b'x') * 400_000)", True),
+        ("gc.disable(); ring = [[] for _ in range(6000)]; ring.append(ring)", False),
+    ],
+    ids=["leak", "garbage"],
+)
+def test_a_tool_that_grows_with_each_program_never_runs_out_of_memory(
+    casesmith, tmp_path, waste, is_replaced
+):
+    starts = tmp_path / "starts"
+    (tmp_path / "grows.py").write_text(
+        f"import gc\nkept = []\nprint(file=open({str(starts)!r}, 'a'))\ndef check(text):\n    {waste}\n"
+    )
+    programs = ["--layout", "plain", "--size", 200, "--count", 1000, "--seed", 1, "--jobs", 1]
+    result = casesmith("py", "hunt", "grows.py:check", "--role", "linter", "--memory", 256, *programs)
+    assert "did not happen again" not in result.stderr
+    assert (len(starts.read_text()) > 1) == is_replaced

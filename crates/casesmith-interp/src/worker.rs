@@ -72,6 +72,11 @@ impl Worker {
         self.session.is_some()
     }
 
+    /// The interpreter's memory, while it runs and where that can be read.
+    pub fn resident_bytes(&self) -> Option<u64> {
+        self.session.as_ref()?.resident_bytes()
+    }
+
     /// Calls `function`, such as `gate.check`, which is `def check(argument, blobs) -> (value, blobs)`.
     ///
     /// `time` counts the worker's CPU time where that can be read, so a busy machine is not taken for a hang.

@@ -44,10 +44,19 @@ impl Group {
 
     pub fn cpu_time(&self) -> Option<Duration> {
         const TICK: Duration = Duration::from_millis(10);
-        let status = std::fs::read_to_string(format!("/proc/{}/stat", self.leader.id())).ok()?;
+        let status = self.read_proc("stat")?;
         // After the name: user and system time, and then both again for its finished children.
         let times = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(4);
         Some(TICK * times.map(|ticks| ticks.parse::<u32>().ok()).sum::<Option<u32>>()?)
+    }
+
+    pub fn resident_bytes(&self) -> Option<u64> {
+        let pages: u64 = self.read_proc("statm")?.split_whitespace().nth(1)?.parse().ok()?;
+        Some(pages * rustix::param::page_size() as u64)
+    }
+
+    fn read_proc(&self, file: &str) -> Option<String> {
+        std::fs::read_to_string(format!("/proc/{}/{file}", self.leader.id())).ok()
     }
 }
 

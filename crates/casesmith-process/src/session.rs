@@ -160,6 +160,11 @@ impl Session {
         self.group.cpu_time()
     }
 
+    /// The child's own memory, on Linux.
+    pub fn resident_bytes(&self) -> Option<u64> {
+        self.group.resident_bytes()
+    }
+
     pub fn id(&self) -> u32 {
         self.group.leader.id()
     }

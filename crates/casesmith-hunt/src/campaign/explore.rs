@@ -66,7 +66,13 @@ impl Batch {
     pub fn explore(&self, roster: &Roster, settings: &Settings, clock: &Clock) -> Result<Explored> {
         let tool = &roster.tools[self.tool];
         let time = self.tool_hangs.then(|| tool.short_limit());
-        let ask = Ask { traced: self.traced, measure: settings.strategy.targeting, time, last: None };
+        let ask = Ask {
+            traced: self.traced,
+            measure: settings.strategy.targeting,
+            time,
+            last: None,
+            is_repeatable: settings.count.is_some(),
+        };
         let mut explored = Explored::default();
         let mut seeds = (0..).map(|index| derive_seed(self.seed, index));
         for _ in 0..MOST_DRAWS {

@@ -49,7 +49,8 @@ macro_rules! modules {
 
 /// The Python side of the hunt, and then the adapters.
 pub(super) const MODULES: &[(&str, &str)] = modules!(
-    behaviour branches errors judge meanings model outline properties rejection runner service shapes source standalone watchdog;
+    behaviour branches errors garbage judge meanings model outline properties rejection runner service shapes
+    source standalone watchdog;
     ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst
     mccabe mypy parso pyflakes pyformat pylint pyupgrade ruff ruff_check ruff_fix ruff_format tokenize
     vulture yapf

@@ -17,11 +17,14 @@ use super::failure::{OUT_OF_MEMORY, Reply};
 use super::{Checked, Failure, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
+const TRIVIAL: &[u8] = b"value = 1\n";
 const START_TIME: Duration = Duration::from_secs(30);
 /// Milliseconds to start a native tool.
 const PROCESS_COST: f64 = 10.0;
 /// Tools leak, so a worker is replaced after about this many milliseconds of work.
 const WORKING_LIFE: f64 = 120_000.0;
+/// Or sooner, once it has grown by this much, or by a quarter of its limit.
+const MOST_GROWTH: u64 = 256 << 20;
 /// A slow tool is not a hung one, so a large program gets the time limit once more for each of these.
 const BYTES_PER_TIME_LIMIT: usize = 2000;
 const MOST_TIME_LIMITS: usize = 20;
@@ -67,6 +70,8 @@ pub(crate) struct Ask<'a> {
     pub time: Option<Duration>,
     pub traced: bool,
     pub measure: bool,
+    /// The hunt must give the same output again.
+    pub is_repeatable: bool,
 }
 
 struct Bench {
@@ -74,6 +79,13 @@ struct Bench {
     worker: Worker,
     folder: TempDir,
     worked: f64,
+    bytes_at_start: Option<u64>,
+}
+
+impl Bench {
+    fn growth(&self) -> Option<u64> {
+        self.worker.resident_bytes()?.checked_sub(self.bytes_at_start?)
+    }
 }
 
 pub(crate) struct Tool {
@@ -166,6 +178,15 @@ impl Tool {
         Ok(self.check(setup, &[program], ask)?.pop().map_or(Verdict::Skipped, |checked| checked.verdict))
     }
 
+    /// A tool that was removed or broken during the hunt fails on every program, and that is no bug of its own.
+    pub fn ensure_usable(&self) -> Result<()> {
+        let setup = self.default_setup(Kind::Valid, self.workshop.host().version);
+        if self.check_one(&setup, TRIVIAL, Ask::default())?.into_own_failure().is_some() {
+            start(&self.workshop, &self.spec, false)?;
+        }
+        Ok(())
+    }
+
     /// The text of `repro.py`.
     pub fn repro(&self, failure: &Failure, program: &[u8]) -> Result<String> {
         let mut request = self.request(&failure.setup);
@@ -178,7 +199,7 @@ impl Tool {
         request["memory_bytes"] = json!(is_greedy.then_some(self.workshop.limits.memory_bytes));
         let write_in = |mut bench: Bench| -> Result<String> {
             let (script, _) = bench.worker.call("hunt.service.repro", &request, &[program], START_TIME)?;
-            self.put_back(bench, false);
+            self.put_back(bench, Ask::default());
             Ok(script)
         };
         // The tool may have left a used worker in any state.
@@ -209,7 +230,7 @@ impl Tool {
                     replies.into_iter().map(|reply| reply.into_checked(&self.spec.name, setup)).collect();
                 // The tool may still hold the memory, and the next program would get the blame.
                 if !checked.iter().any(|checked| checked.verdict.ran_out_of_memory()) {
-                    self.put_back(bench, ask.traced);
+                    self.put_back(bench, ask);
                 }
                 return Ok(Ok(checked));
             }
@@ -254,9 +275,13 @@ impl Tool {
         idle.map_or_else(|| Ok(start(&self.workshop, &self.spec, traced)?.0), Ok)
     }
 
-    fn put_back(&self, bench: Bench, traced: bool) {
-        let mut pool = self.pool(traced);
-        if bench.worked < WORKING_LIFE && pool.len() < self.most_idle {
+    fn put_back(&self, bench: Bench, ask: Ask) {
+        // What a traced worker reports depends on its past, which a measurement would make differ between runs.
+        let may_be_measured = !(ask.traced && ask.is_repeatable);
+        let most_growth = MOST_GROWTH.min(self.workshop.limits.memory_bytes / 4);
+        let is_worn = bench.worked >= WORKING_LIFE || may_be_measured && bench.growth() > Some(most_growth);
+        let mut pool = self.pool(ask.traced);
+        if !is_worn && pool.len() < self.most_idle {
             pool.push(bench);
         }
     }
@@ -271,7 +296,9 @@ fn start(workshop: &Workshop, spec: &ToolSpec, traced: bool) -> Result<(Bench, D
     let mut attempt = || worker.call("hunt.service.start", &request, &[], START_TIME);
     // One death may be an accident, such as the system running out of memory.
     match attempt().or_else(|error| if matches!(error, Died { .. }) { attempt() } else { Err(error) }) {
-        Ok((Started::Ready(description), _)) => Ok((Bench { worker, folder, worked: 0.0 }, description)),
+        Ok((Started::Ready(description), _)) => {
+            Ok((Bench { bytes_at_start: worker.resident_bytes(), worker, folder, worked: 0.0 }, description))
+        }
         Ok((Started::Missing(reason), _)) => {
             Err(Error::NotInstalled { tool, python: workshop.host().path.clone(), reason })
         }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import platform
 import sys
@@ -16,6 +15,7 @@ from typing import Any, Dict, List, Tuple
 
 from .. import gate
 from . import branches, judge, standalone
+from .garbage import COLLECTOR
 from .model import Bound, Case, Options, Setting, Tool
 from .properties import CRASH, PROPERTIES
 from .watchdog import NO_PROGRAM, watchdog
@@ -27,7 +27,6 @@ Reply = Tuple[object, List[bytes]]
 SPARE_FRAMES = 40
 TRIVIAL = b"value = 1\n"
 WARMING_SECONDS = 30
-OBJECTS_PER_COLLECTION = 50_000
 WARM: set[str] = set()
 
 
@@ -96,8 +95,7 @@ def start(request: Request, _: list[bytes]) -> Reply:
         "is_traceable": bool(tool.traced),
         "composes": tool.role in ("formatter", "fixer") and "composition" not in tool.waives,
     }
-    # Collecting after every 700 objects would walk each tree several times.
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    COLLECTOR.start()
     return {"ready": description}, []
 
 
@@ -117,6 +115,7 @@ def check(request: Request, sources: list[bytes]) -> Reply:
     seconds, results = request["seconds"], []
     try:
         watchdog().allow_for_load()
+        COLLECTOR.collect_if_due()
         warm_up(setting, json.dumps(request["setup"]))
         admitted: deque[Case | judge.Verdict] = deque()
         for index, source in enumerate(sources):
