@@ -380,3 +380,25 @@ def test_the_time_budget_keeps_the_tests_found_so_far(project):
     spaces = project.functions("--args", "[64]", "--time", "2s")["spaces"]
     assert (spaces["complete"], spaces["cuts"][-1]["reason"]) == (False, "time")
     assert spaces["tests"]
+
+
+COUNTS_SPACES = """
+    int *total;
+    void start(void) { total = calloc(1, sizeof *total); }
+    void count(const char *s, int n) {
+        for (int i = 0; i < n; i++) if (s[i] == ' ') ++*total;
+        ++*total;
+    }
+"""
+
+
+def test_a_long_suite_is_whole_and_the_same_for_any_number_of_jobs(project):
+    project.source(COUNTS_SPACES)
+    project.write("casesmith.toml", '[functions.count]\nsetup = ["start()"]\n')
+    options = ["-f", "count", "--args", "[11],10", "--all-paths"]
+    report = project.report(*options, "-j1", "--out", "out")
+    assert report == project.report(*options, "-j3")
+    assert len({test["name"] for test in report["functions"][0]["tests"]}) == 1024
+    suite = (project.folder / "out/test_lib.c").read_text()
+    assert suite.count("(*total, ") == 1024
+    assert "ignores_leaks = 1" not in suite

@@ -75,11 +75,6 @@ impl Path {
         self.reach[input.0].into()
     }
 
-    /// Each edge that the path took, once, in order of id.
-    pub fn edges(&self) -> Vec<EdgeId> {
-        distinct(self.trace())
-    }
-
     /// Each edge that the call under test took, once, in order of id.
     pub fn test_edges(&self) -> Vec<EdgeId> {
         distinct(self.test_trace())

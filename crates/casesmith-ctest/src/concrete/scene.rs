@@ -184,10 +184,13 @@ impl<'a> Scene<'a> {
         globals
     }
 
-    /// The globals among the `changed` objects, and the watched ones.
+    /// The globals among the `changed` objects, those that the set-up changed, and the watched ones.
+    /// A global that stays as it is may lead to a block that does not.
     pub fn globals(&self, changed: &[ObjectId]) -> Vec<(GlobalId, &'a str)> {
-        let mut globals: Vec<GlobalId> =
-            super::globals_among(&self.path.after, changed).filter(|&id| self.context.can_name(id)).collect();
+        let changed = [changed, &self.path.before.changed_since(&self.path.initial)].concat();
+        let mut globals: Vec<GlobalId> = super::globals_among(&self.path.after, &changed)
+            .filter(|&id| self.context.can_name(id))
+            .collect();
         globals.extend(&self.context.watched);
         globals.sort_unstable();
         globals.dedup();

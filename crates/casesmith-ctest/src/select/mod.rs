@@ -118,6 +118,11 @@ impl<'a> Selector<'a> {
         if matches!(path.end, End::Cut(_)) {
             return;
         }
+        if let Some(stub) = (Subject { module: self.program.module(), plan, path: &path }).stub_without_type()
+        {
+            self.untyped_stubs.insert(stub);
+            return;
+        }
         let appraisal = appraisal.unwrap_or_else(|| self.appraise(plan, &path));
         if self.options.all_paths {
             self.backlog.push(Arc::new(Candidate::new(plan, path, appraisal, self.offered)));
@@ -139,7 +144,7 @@ impl<'a> Selector<'a> {
             return search(self);
         }
         let backlog = std::mem::take(&mut self.backlog);
-        let backlog = self.admit(backlog);
+        self.watch(&backlog);
         let mut suite = self.long_suite.take().unwrap_or_else(|| LongSuite::new(self.program));
         let (found, left) = rayon::join(
             || search(self),
@@ -153,8 +158,13 @@ impl<'a> Selector<'a> {
     /// looks no further for boundaries and slips.
     pub fn finish(mut self, solvers: &Solvers, deadline: Option<Instant>) -> Selection {
         let Self { program, function, options, .. } = self;
+        let unwritable = |&id: &FunctionId| {
+            let name = &program.module()[id].name;
+            format!("the paths that call `{name}` have no test, because its C type is unknown")
+        };
+        let mut notes: Vec<_> = self.untyped_stubs.iter().map(unwritable).collect();
         if self.offered == 0 {
-            return Selection::default();
+            return Selection { notes, ..Selection::default() };
         }
         let candidates = if options.all_paths {
             self.backlog.sort_by_key(|candidate| candidate.rank());
@@ -162,15 +172,9 @@ impl<'a> Selector<'a> {
         } else {
             std::mem::take(&mut self.pool).into_candidates()
         };
-        let (candidates, long_suite) = (self.admit(candidates), self.long_suite.take());
+        self.watch(&candidates);
+        let long_suite = self.long_suite.take();
         let workshop = self.workshop(solvers, deadline);
-        let unwritable = |&id: &FunctionId| {
-            format!(
-                "the paths that call `{}` have no test, because its C type is unknown",
-                program.module()[id].name
-            )
-        };
-        let mut notes: Vec<_> = self.untyped_stubs.iter().map(unwritable).collect();
         let (mut cases, topics, taken) = if self.is_long() {
             let written = long_suite.unwrap_or_else(|| LongSuite::new(program)).finish(&workshop, candidates);
             notes.extend(lateness(&workshop));
@@ -201,16 +205,8 @@ impl<'a> Selector<'a> {
         self.options.all_paths && self.offered > MOST_POLISHED_TESTS
     }
 
-    /// Leaves out the paths that can have no test, and notes the globals that the others change.
-    fn admit(&mut self, mut candidates: Vec<Arc<Candidate>>) -> Vec<Arc<Candidate>> {
-        let module = self.program.module();
-        candidates.retain(|candidate| {
-            let stub = Subject { module, plan: &candidate.plan, path: &candidate.path }.stub_without_type();
-            self.untyped_stubs.extend(stub);
-            stub.is_none()
-        });
+    fn watch(&mut self, candidates: &[Arc<Candidate>]) {
         self.watched.extend(candidates.iter().flat_map(|candidate| &candidate.changed_globals));
-        candidates
     }
 
     fn workshop<'w>(&'w self, solvers: &'w Solvers, deadline: Option<Instant>) -> Workshop<'w> {
