@@ -287,6 +287,8 @@ def test_arrays_end_at_their_sentinels_and_enums_before_their_tallies(project):
         int has_flag(char **words) { for (; *words; words++) if (**words == '-') return 1; return 0; }
         enum state { IDLE, BUSY, STATE_COUNT };
         int next(enum state state) { static const int table[STATE_COUNT] = {1, 0}; return table[state]; }
+        enum side { LEFT, RIGHT, NUMBER_OF_SIDES };
+        int other(enum side side) { static const int table[NUMBER_OF_SIDES] = {1, 0}; return table[side]; }
         """
     )
     for name, function in project.functions().items():
