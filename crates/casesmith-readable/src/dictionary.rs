@@ -20,6 +20,8 @@ pub struct Shelf {
     words: Vec<Box<[u8]>>,
     /// For each position and letter, a bit for each word that has that letter there.
     index: OnceLock<Vec<[Vec<u64>; 26]>>,
+    /// For each position and each earlier one, a bit for each word that has the same letter in both.
+    twins: OnceLock<Vec<Vec<Vec<u64>>>>,
 }
 
 /// Words that are about equally welcome, by length.
@@ -52,7 +54,7 @@ impl Shelf {
                 break;
             }
             match slot.twin {
-                Some(twin) => keep_twins(&mut fit, &self.index()[position], &self.index()[twin]),
+                Some(twin) => keep(&mut fit, &self.twins()[position][twin]),
                 None if slot.letters == ANY_LETTER => {}
                 None => keep_letters(&mut fit, &self.index()[position], slot.letters),
             }
@@ -81,12 +83,24 @@ impl Shelf {
             index
         })
     }
+
+    fn twins(&self) -> &[Vec<Vec<u64>>] {
+        self.twins.get_or_init(|| {
+            let index = self.index();
+            let with_earlier =
+                |(position, here)| index[..position].iter().map(|there| agreeing(here, there)).collect();
+            index.iter().enumerate().map(with_earlier).collect()
+        })
+    }
+}
+
+fn keep(fit: &mut [u64], words: &[u64]) {
+    fit.iter_mut().zip(words).for_each(|(fit, words)| *fit &= words);
 }
 
 fn keep_letters(fit: &mut [u64], words_by_letter: &[Vec<u64>; 26], mask: u32) {
     if mask.is_power_of_two() {
-        let words = &words_by_letter[mask.trailing_zeros() as usize];
-        return fit.iter_mut().zip(words).for_each(|(fit, words)| *fit &= words);
+        return keep(fit, &words_by_letter[mask.trailing_zeros() as usize]);
     }
     let mut barred = !mask & ANY_LETTER;
     while barred != 0 {
@@ -96,10 +110,11 @@ fn keep_letters(fit: &mut [u64], words_by_letter: &[Vec<u64>; 26], mask: u32) {
     }
 }
 
-fn keep_twins(fit: &mut [u64], here: &[Vec<u64>; 26], there: &[Vec<u64>; 26]) {
-    for (number, block) in fit.iter_mut().enumerate().filter(|(_, block)| **block != 0) {
-        *block &= here.iter().zip(there).fold(0, |same, (here, there)| same | here[number] & there[number]);
-    }
+fn agreeing(here: &[Vec<u64>; 26], there: &[Vec<u64>; 26]) -> Vec<u64> {
+    let block = |number: usize| {
+        here.iter().zip(there).fold(0, |same, (here, there)| same | here[number] & there[number])
+    };
+    (0..here[0].len()).map(block).collect()
 }
 
 fn nth_bit(blocks: &[u64], mut skip: u32) -> usize {
