@@ -282,3 +282,11 @@ def test_a_wrong_argument_says_what_to_do(call, error, advice):
 def test_the_command_and_plain_functions_do_not_import_hypothesis():
     code = "import casesmith, sys; casesmith.generate(0); sys.exit('hypothesis' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_it_leaves_room_under_a_limit_on_memory():
+    script = (
+        "import casesmith, resource; casesmith.features(); "
+        "resource.setrlimit(resource.RLIMIT_DATA, (512 << 20,) * 2); bytearray(100 << 20)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
