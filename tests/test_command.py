@@ -49,3 +49,11 @@ def test_a_closed_pipe_is_no_error(casesmith_path, command):
     done = subprocess.run([casesmith_path, *command.split()], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_message_that_cannot_be_written_does_not_cost_the_result(casesmith_path):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [casesmith_path, "py", "gen", "--format", "json"], stdout=subprocess.PIPE, stderr=full
+        )
+    assert (done.returncode, done.stdout[:1]) == (0, b"{")

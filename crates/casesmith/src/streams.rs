@@ -6,8 +6,22 @@ pub fn stdout() -> impl Write {
     UntilClosed(io::stdout().lock())
 }
 
+/// It never fails: there would be nowhere to say so, and a lost warning must not cost the result.
 pub fn stderr() -> impl Write {
-    UntilClosed(io::stderr())
+    BestEffort
+}
+
+struct BestEffort;
+
+impl Write for BestEffort {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let _ = io::stderr().write_all(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 struct UntilClosed<W>(W);
