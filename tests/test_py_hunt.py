@@ -276,3 +276,10 @@ def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
     findings = hunt("greedy.py:check", "--role", "linter", "--memory", 256, *tiny, count=2).json["findings"]
     assert {(tmp_path / finding["file"]).read_text()[:6] for finding in findings} == {"lambda"}
     assert [finding["signature"] for finding in findings] == ["crash: MemoryError"]
+
+
+def test_pypy_can_host_a_tool(hunt, need, tmp_path):
+    (tmp_path / "picky.py").write_text("def check(text):\n    assert 'lambda' not in text\n")
+    options = ["--role", "linter", "--python", need("pypy3"), "--node", "Lambda", *PLAIN]
+    (finding,) = hunt("picky.py:check", *options, count=4).json["findings"]
+    assert repro_status(tmp_path, finding) != 0

@@ -154,6 +154,20 @@ def test_a_command_that_goes_missing_is_no_finding(casesmith, tmp_path):
     assert not list(tmp_path.glob("findings/*/*/case.py"))
 
 
+def test_a_package_that_goes_missing_is_no_finding(casesmith, tmp_path):
+    (tmp_path / "gone").mkdir()
+    (tmp_path / "gone/__init__.py").write_text(
+        "import shutil\n"
+        "def check(text):\n"
+        "    if 'lambda' in text:\n"
+        "        shutil.rmtree(__path__[0], ignore_errors=True)\n"
+        "        import gone.lambdas\n"
+    )
+    programs = ["--layout", "plain", "--node", "Lambda", "--count", 4, "--seed", 1, "--jobs", 1]
+    assert "gone" in casesmith("py", "hunt", "gone:check", "--role", "linter", *programs, status=2).stderr
+    assert not list(tmp_path.glob("findings/*/*/case.py"))
+
+
 @pytest.mark.parametrize(
     ("waste", "is_replaced"),
     [

@@ -137,7 +137,9 @@ impl Reduction {
         };
         let mut repro = None;
         if self.known.get(&signature).is_none_or(|&size| program.len() <= size) {
-            tool.ensure_usable()?;
+            if failure.property == "crash" {
+                tool.ensure_usable()?;
+            }
             let script = tool.repro(&failure, &program)?;
             if !tool.workshop.script_fails(&script)? {
                 // A case that was cut short may be only slow, where the first program hangs.

@@ -17,7 +17,6 @@ use super::failure::{OUT_OF_MEMORY, Reply};
 use super::{Checked, Failure, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
-const TRIVIAL: &[u8] = b"value = 1\n";
 const START_TIME: Duration = Duration::from_secs(30);
 /// Milliseconds to start a native tool.
 const PROCESS_COST: f64 = 10.0;
@@ -178,13 +177,9 @@ impl Tool {
         Ok(self.check(setup, &[program], ask)?.pop().map_or(Verdict::Skipped, |checked| checked.verdict))
     }
 
-    /// A tool that was removed or broken during the hunt fails on every program, and that is no bug of its own.
+    /// Starts it afresh. One that was removed or broken during the hunt crashes through no bug of its own.
     pub fn ensure_usable(&self) -> Result<()> {
-        let setup = self.default_setup(Kind::Valid, self.workshop.host().version);
-        if self.check_one(&setup, TRIVIAL, Ask::default())?.into_own_failure().is_some() {
-            start(&self.workshop, &self.spec, false)?;
-        }
-        Ok(())
+        start(&self.workshop, &self.spec, false).map(drop)
     }
 
     /// The text of `repro.py`.

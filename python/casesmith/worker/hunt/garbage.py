@@ -9,11 +9,8 @@ import sys
 OBJECTS_PER_COLLECTION = 50_000
 # A full collection walks all that lives, so it waits until the heap is this many times as large.
 GROWTH = 3
-
-
-def blocks_in_use() -> int:
-    """PyPy does not count them, and its collector needs no help."""
-    return sys.getallocatedblocks() if hasattr(sys, "getallocatedblocks") else 0
+# Other interpreters have other collectors.
+IS_CPYTHON = sys.implementation.name == "cpython"
 
 
 class Collector:
@@ -21,13 +18,14 @@ class Collector:
         self.living = 0
 
     def start(self) -> None:
-        gc.set_threshold(OBJECTS_PER_COLLECTION)
-        self.living = blocks_in_use()
+        if IS_CPYTHON:
+            gc.set_threshold(OBJECTS_PER_COLLECTION)
+            self.living = sys.getallocatedblocks()
 
     def collect_if_due(self) -> None:
-        if blocks_in_use() > GROWTH * self.living:
+        if IS_CPYTHON and sys.getallocatedblocks() > GROWTH * self.living:
             gc.collect()
-            self.living = blocks_in_use()
+            self.living = sys.getallocatedblocks()
 
 
 COLLECTOR = Collector()
