@@ -2,10 +2,12 @@
 
 import os
 import resource
+import shutil
 import sys
 from pathlib import Path
 
-CASESMITH = os.environ.get("CASESMITH") or str(Path(sys.executable).with_name("casesmith"))
+NAMED = os.environ.get("CASESMITH") or str(Path(sys.executable).with_name("casesmith"))
+CASESMITH = os.path.abspath(shutil.which(NAMED) or NAMED)
 
 
 def children_cpu() -> float:

@@ -18,7 +18,7 @@ METHOD = (
 
 
 def timed(arguments: list[object], jobs: int, copies: int = 1) -> tuple[float, bytes]:
-    """The seconds until all copies have ended, and what one printed. Each runs in an empty folder."""
+    """The seconds until all copies have ended, and what one printed and wrote as Python files."""
     # Arguments after `--` belong to the compiler.
     command = [CASESMITH, *map(str, arguments[:2]), "--jobs", str(jobs), *map(str, arguments[2:])]
     with contextlib.ExitStack() as stack:
@@ -34,10 +34,11 @@ def timed(arguments: list[object], jobs: int, copies: int = 1) -> tuple[float, b
         ]
         statuses = [process.wait() for process in processes]
         seconds = time.monotonic() - started
-        for folder, status in zip(folders, statuses, strict=True):
-            if status not in (0, 1):
-                sys.exit(f"{' '.join(command)} ended with {status}: {Path(folder, 'err').read_text()}")
-        return seconds, Path(folders[0], "out").read_bytes().replace(folders[0].encode(), b"")
+        printed, said = (Path(folders[0], name).read_bytes() for name in ("out", "err"))
+        if not printed or not set(statuses) <= {0, 1}:
+            sys.exit(f"{' '.join(command)} ended with {statuses}: {said.decode()}")
+        cases = [path.read_bytes() for path in sorted(Path(folders[0]).rglob("*.py"))]
+        return seconds, b"".join([printed, said, *cases]).replace(folders[0].encode(), b"")
 
 
 def second_job(name: str, *arguments: object, rounds: int) -> None:

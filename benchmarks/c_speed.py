@@ -131,6 +131,7 @@ def growth(source: Path) -> None:
 def jobs(source: Path) -> None:
     print(METHOD)
     for name, _, shapes in PAIRS:
+        generate(source, name, shapes)  # It ends the benchmark if the paths are not all found in time.
         second_job(f"{name} {shapes}", *arguments(source, name, shapes), rounds=9)
 
 

@@ -14,7 +14,6 @@ inputs' runs of two letters or more, by the formula of the paper's tool and by t
 import io
 import itertools
 import json
-import os
 import re
 import statistics
 import subprocess
@@ -23,6 +22,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from _common import CASESMITH
 
 ROOT = Path(__file__).resolve().parent.parent
 LEVELS = ["none", "basic", "bigram", "words"]
@@ -87,7 +88,7 @@ def extract_functions(folder: Path) -> Path:
 
 def casesmith(*arguments: str | Path) -> Any:
     command = [
-        os.environ.get("CASESMITH", "casesmith"),
+        CASESMITH,
         "c",
         arguments[0],
         "--format",

@@ -23,6 +23,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from _common import CASESMITH
+
 FOLDER = Path(__file__).with_name("slips")
 TOKEN = re.compile(r"'(?:\\.|[^'])'|\w+|[<>=!+*-]=|&&|\|\||\+\+|--|->|\S")
 TYPE = r"\b(?:int|long|short|unsigned|char|size_t|bool|double|(?:struct|enum) \w+) \**"
@@ -97,7 +99,7 @@ def outcome(file: Path, flags: list[str]) -> tuple[int, bytes] | None:
 def measure(original: Path, scratch: Path) -> Counter[str]:
     name, source = original.stem, Path(shutil.copy(original, scratch))
     generate = [
-        os.environ.get("CASESMITH", "casesmith"),
+        CASESMITH,
         "c",
         "gen",
         str(source),
