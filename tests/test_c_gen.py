@@ -400,5 +400,17 @@ def test_a_long_suite_is_whole_and_the_same_for_any_number_of_jobs(project):
     assert report == project.report(*options, "-j3")
     assert len({test["name"] for test in report["functions"][0]["tests"]}) == 1024
     suite = (project.folder / "out/test_lib.c").read_text()
-    assert suite.count("(*total, ") == 1024
+    assert suite.count("RUN_ISOLATED(test_") == suite.count("(*total, ") == 1024
     assert "ignores_leaks = 1" not in suite
+
+
+def test_a_warning_that_one_of_very_many_tests_draws_is_still_turned_off(project):
+    project.source(
+        """
+        int spaces(const char *s) { int n = 0; for (int i = 0; i < 10; i++) if (s[i] == ' ') n++; return n; }
+        __attribute__((deprecated)) int old(const char *s) { return 1; }
+        int later(const char *s) { return spaces(s) + 1; }
+        """
+    )
+    project.report("--args", "[11]", "--all-paths", "--out", "out")
+    assert 'ignored "-Wdeprecated-declarations"' in (project.folder / "out/test_lib.c").read_text()

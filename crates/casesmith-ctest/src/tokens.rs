@@ -53,6 +53,13 @@ pub fn rename(text: &str, names: &BTreeMap<String, String>) -> String {
     split(text).map(|token| names.get(token).map_or(token, String::as_str)).collect()
 }
 
+/// The text without its numbers, minus signs, strings and characters.
+pub fn without_literals(text: &str) -> String {
+    split(text)
+        .filter(|token| !token.starts_with(|first: char| first.is_ascii_digit() || "\"'-".contains(first)))
+        .collect()
+}
+
 /// The name, or the first of `name_2`, `name_3` and so on that is free.
 pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut candidate = name.to_owned();

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::inclusion::Inclusion;
 use super::stubs::Stubs;
 use super::warnings::{self, Warnings};
@@ -19,6 +21,7 @@ pub struct TestFile<'a> {
     pub warnings: Warnings,
 }
 
+#[derive(Clone, Copy)]
 pub struct Test<'a> {
     pub function: &'a str,
     pub case: &'a Case,
@@ -47,7 +50,7 @@ impl Layout<'_> {
     }
 }
 
-impl TestFile<'_> {
+impl<'a> TestFile<'a> {
     /// The name of the C function that holds a test.
     pub fn c_name(&self, test: &Test) -> String {
         tokens::unused(&format!("test_{}", test.case.name), |name| self.inclusion.taken.contains(name))
@@ -94,6 +97,27 @@ impl TestFile<'_> {
             assert(check).into_iter().map(rename).collect()
         };
         tokens::rename(&body::test(test.case, &self.stubs, with_helpers), &self.inclusion.users_names)
+    }
+
+    /// Of very many tests, one of each form and a sample of the rest. Compiling them all to learn of warnings
+    /// would take several times as long as finding them did.
+    pub fn representatives(&self) -> Vec<Test<'a>> {
+        const MOST_TAKEN_WHOLE: usize = 1000;
+        const SAMPLE: usize = 200;
+        if self.tests.len() <= MOST_TAKEN_WHOLE {
+            return self.tests.clone();
+        }
+        let forms: Vec<String> = self
+            .tests
+            .par_iter()
+            .map(|test| tokens::without_literals(&self.body(test, assertions::none)))
+            .collect();
+        let (mut seen, step) = (BTreeSet::new(), self.tests.len() / SAMPLE);
+        let tests = self.tests.iter().zip(&forms).enumerate();
+        tests
+            .filter(|(index, (_, form))| seen.insert(*form) || index % step == 0)
+            .map(|(_, (test, _))| *test)
+            .collect()
     }
 
     fn c_tests(&self, assert: fn(&Check) -> Vec<String>) -> Vec<String> {

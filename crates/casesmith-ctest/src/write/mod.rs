@@ -145,10 +145,13 @@ impl<'a> Writer<'a> {
         let trial =
             Trial { clang: self.suite.clang, flags: &entry.flags, folder: self.folder, beside: files };
         let is_google_test = self.suite.framework == Framework::GoogleTest;
+        let representatives = file.representatives();
+        let all = std::mem::replace(&mut file.tests, representatives);
         let as_cpp =
             is_google_test.then(|| trial.as_cpp(&file.trial(true))).filter(|warnings| warnings.compiles);
         let is_cpp = as_cpp.is_some();
         file.warnings = as_cpp.unwrap_or_else(|| trial.as_c(&file.trial(false)));
+        file.tests = all;
         warnings.extend(
             file.warnings
                 .refusal
