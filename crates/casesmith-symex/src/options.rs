@@ -42,6 +42,8 @@ pub struct Budgets {
     pub call_depth: u32,
     /// Bytes for the paths that wait their turn. Near the limit the search turns depth first, which needs few.
     pub memory: u64,
+    /// Once they take this much, it turns depth first however far the limit is.
+    pub breadth: u64,
     /// The size in bytes of one heap block, and the bytes of ours that one path's objects and terms may take.
     pub allocation: u64,
     /// How many values of a symbolic length, offset or pointer are followed one by one.
@@ -56,6 +58,7 @@ impl Default for Budgets {
             steps: 20_000_000,
             call_depth: 2_000,
             memory: 200 << 20,
+            breadth: u64::MAX,
             allocation: 64 << 20,
             values: 256,
             paths: None,

@@ -14,6 +14,9 @@ use crate::plan::{self, Plan, Planner, Variant};
 use crate::select::{self, Appraisal, Selection, Selector};
 use crate::settings::FunctionSettings;
 
+/// If every path is wanted, their order matters little, and is not worth much memory.
+const BREADTH_FOR_ALL_PATHS: u64 = 8 << 20;
+
 /// Where an error is, and of what kind.
 pub type Site = (Option<Location>, ErrorKind);
 
@@ -107,6 +110,7 @@ impl<'a> Task<'a> {
             steps: settings.steps.map_or(options.budgets.steps, |steps| steps.0),
             call_depth: settings.call_depth.map_or(options.budgets.call_depth, |depth| depth.0 as u32),
             paths: settings.paths.map(|paths| paths.0).or(options.budgets.paths),
+            breadth: if options.all_paths { BREADTH_FOR_ALL_PATHS } else { options.budgets.breadth },
             ..options.budgets
         };
         let engine = casesmith_symex::Options {

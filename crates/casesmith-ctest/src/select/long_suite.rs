@@ -21,6 +21,7 @@ const LONGEST_SHARE: usize = 4;
 
 pub struct LongSuite {
     destructors: Vec<Destructor>,
+    #[expect(clippy::vec_box, reason = "tests are large, and the list grows and is sorted")]
     tests: Vec<Box<(Rank, Case, Topic)>>,
     taken: Taken,
 }
@@ -72,6 +73,7 @@ impl LongSuite {
     fn test(&self, workshop: &Workshop, rank: Rank, mut sample: Sample) -> Box<(Rank, Case, Topic)> {
         destructors::add(workshop, &self.destructors, &mut sample);
         let (case, topic) = write(workshop, sample, &self.taken);
-        Box::new((rank, case, topic))
+        // A copy has no spare room in its lists.
+        Box::new((rank, case.clone(), topic.clone()))
     }
 }

@@ -93,7 +93,7 @@ impl Pool {
         let mut consider = |feature| {
             claims.extend(self.cheapest.get(&feature).is_none_or(|best| cost < best.cost).then_some(feature));
         };
-        goals.iter().for_each(|&goal| consider(Feature::Goal(goal)));
+        goals.iter().copied().map(Feature::Goal).for_each(&mut consider);
         if !matches!(path.end, End::Error(_)) {
             let kind = goals::kind(program, plan, path, &|term| path.constraints.eval(term));
             consider(Feature::Goal(Goal::Result(kind)));

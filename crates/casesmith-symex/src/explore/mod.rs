@@ -108,7 +108,7 @@ impl Exploration {
         }
         self.explanations.take();
         self.guide.refresh(&self.program);
-        let states = self.queue.take_round(&self.guide, self.options.budgets.memory);
+        let states = self.queue.take_round(&self.guide, self.options.budgets);
         let (context, guide) = (self.context(), &self.guide);
         let turn = Turn { steps: STEPS_IN_A_TURN, forks: FORKS_IN_A_TURN, deadline };
         let run = |(index, state): (usize, Box<State>)| {

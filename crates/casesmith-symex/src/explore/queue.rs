@@ -2,6 +2,7 @@
 
 use super::Guide;
 use super::search::{Search, Waiting};
+use crate::Budgets;
 use crate::machine::State;
 
 /// Early rounds are small, so that each choice knows what the earlier ones covered. Later ones are large, so that
@@ -55,7 +56,7 @@ impl Queue {
 
     /// The paths of the next round. Past half of the memory budget, the search is mostly depth first.
     #[expect(clippy::vec_box, reason = "states are large, and move from list to list")]
-    pub fn take_round(&mut self, guide: &Guide, memory: u64) -> Vec<Box<State>> {
+    pub fn take_round(&mut self, guide: &Guide, Budgets { memory, breadth, .. }: Budgets) -> Vec<Box<State>> {
         let mut states = self.unproven.take_urgent(PROOFS_IN_A_ROUND, URGENT_PROOFS, guide);
         let proofs_are_due = self.credit >= TURNS_FOR_A_PROOF * PROOFS_IN_A_ROUND as i64;
         let proofs_crowd = self.unproven.footprint() > memory / 4;
@@ -67,7 +68,7 @@ impl Queue {
         let room = (memory.saturating_sub(self.footprint()) / BYTES_FROM_A_TURN) as usize;
         let count = (FIRST_ROUND + self.turns / 16).min(LARGEST_ROUND).min(room.max(1));
         let count = if proofs_crowd { count.min(PROOFS_IN_A_ROUND) } else { count };
-        let is_crowded = self.footprint() > memory / 2;
+        let is_crowded = self.footprint() > breadth.min(memory / 2);
         let feasible = self.feasible.take(count, if is_crowded { count / 16 } else { count }, guide);
         self.turns += feasible.len();
         self.credit += feasible.len() as i64;

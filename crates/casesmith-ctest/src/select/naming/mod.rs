@@ -20,6 +20,7 @@ use crate::literal;
 const LONGEST_PHRASE: usize = 48;
 
 /// What is known of a test beside its values.
+#[derive(Clone)]
 pub struct Topic {
     pub goals: Vec<Goal>,
     pub purpose: Option<Goal>,
