@@ -308,9 +308,12 @@ def test_names_and_macros_that_mislead_give_no_false_error(project):
         int rank(enum aggregate kind) { switch (kind) { case AGG_MAX: return 1; default: return 0; } }
         enum access { READ, WRITE, NO_ACCESS };
         int is_barred(enum access access) { if (access > WRITE) return 1; return 0; }
+        enum type { TYPE_NULL, TYPE_TEXT, TYPE_NUMBER };
+        int is_numeric(enum type type) { if (type > TYPE_TEXT) return 1; return 0; }
         """
     )
-    for name, function in project.functions("--all-paths", "-f", "rank", "-f", "is_barred").items():
+    chosen = ["-f", "rank", "-f", "is_barred", "-f", "is_numeric"]
+    for name, function in project.functions("--all-paths", *chosen).items():
         assert results(function) == {0, 1}, name
     functions = project.functions()
     assert (results(functions["drop"]), results(functions["last"])) == ({1}, {0, 1})

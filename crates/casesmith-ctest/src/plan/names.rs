@@ -95,8 +95,8 @@ pub fn is_cursor(name: &str) -> bool {
 
 /// As the last enumerators `NUM_COLOURS`, `STATE_COUNT` and `NSTATES` do, it counts the others.
 pub fn is_tally(name: &str) -> bool {
-    has_word(name, &["n", "nb", "num", "number", "nr", "count", "cnt", "max", "total"])
-        || name.starts_with("NO_OF_")
+    has_word(name, &["n", "nb", "num", "nr", "count", "cnt", "max", "total"])
+        || ["NO_OF_", "NUMBER_OF_"].iter().any(|start| name.starts_with(start))
         || name.starts_with('N') && name.ends_with('S') && !name.contains('_')
 }
 

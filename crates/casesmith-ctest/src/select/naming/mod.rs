@@ -37,14 +37,13 @@ pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], top
     let mut repeats = FxHashMap::<&str, usize>::default();
     for (case, wishes) in cases.iter_mut().zip(&wishes) {
         let best = &wishes[0].1;
-        let numbered = std::iter::repeat_with(|| {
+        let mut numbered = std::iter::repeat_with(|| {
             let count = repeats.entry(best).or_insert(1);
             *count += 1;
             format!("{best}_case_{count}")
         });
         let wish = wishes.iter().find(|(likeness, _)| taken.insert(*likeness)).map(|(_, name)| name.clone());
-        case.name =
-            wish.or_else(|| { numbered }.find(|name| taken.insert(likeness(name)))).unwrap_or_default();
+        case.name = wish.or_else(|| numbered.find(|name| taken.insert(likeness(name)))).unwrap_or_default();
     }
     wishes.into_par_iter().for_each(drop);
 }
