@@ -54,7 +54,7 @@ impl Queue {
         self.credit -= TURNS_FOR_A_FAILURE;
     }
 
-    /// The paths of the next round. Past half of the memory budget, the search is mostly depth first.
+    /// The paths of the next round. Past `breadth`, or half of `memory`, the search is mostly depth first.
     #[expect(clippy::vec_box, reason = "states are large, and move from list to list")]
     pub fn take_round(&mut self, guide: &Guide, Budgets { memory, breadth, .. }: Budgets) -> Vec<Box<State>> {
         let mut states = self.unproven.take_urgent(PROOFS_IN_A_ROUND, URGENT_PROOFS, guide);
