@@ -14,6 +14,8 @@ pub enum End {
     TimedOut,
     /// We ended it for writing more than its limit.
     TooMuchOutput,
+    /// We ended it for holding more memory than its limit.
+    TooMuchMemory,
 }
 
 const SIGNAL_NAMES: [(Signal, &str); 15] = [
@@ -61,6 +63,7 @@ impl fmt::Display for End {
             Self::Signalled(_) => write!(out, "was killed by {}", self.signal_name().unwrap_or_default()),
             Self::TimedOut => out.write_str("ran out of time"),
             Self::TooMuchOutput => out.write_str("wrote too much output"),
+            Self::TooMuchMemory => out.write_str("took too much memory"),
         }
     }
 }

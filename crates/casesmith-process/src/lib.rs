@@ -2,10 +2,12 @@
 //!
 //! [`run`] is for a program that does one job and exits, and [`Session`] for one that answers requests.
 //! Each child leads a process group of its own, so that whatever it starts ends with it. Ctrl-C therefore
-//! doesn't reach a child, and can't be mistaken for its crash.
+//! doesn't reach a child, and can't be mistaken for its crash. Users' C and generated Python run only
+//! in a [`Sandbox`].
 
 mod end;
 mod group;
+mod sandbox;
 mod scratch;
 mod session;
 mod watchdog;
@@ -15,6 +17,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use crate::end::End;
+pub use crate::sandbox::{NoSandbox, Sandbox};
 pub use crate::scratch::Scratch;
 pub use crate::session::{Fault, Interrupt, Session};
 
@@ -27,13 +30,16 @@ pub struct Limits {
     pub cpu_time: Option<Duration>,
     /// Bytes of writable memory. Enforced on Linux. A program built with a sanitizer can't start under it.
     pub memory_bytes: Option<u64>,
+    /// Bytes in memory, with those of its descendants, beyond which the child is ended. It is sampled while
+    /// we wait for the child, on Linux, and suits a program built with a sanitizer.
+    pub resident_bytes: Option<u64>,
     /// Unread bytes of standard output beyond which the child is ended.
     pub output_bytes: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: None, cpu_time: None, memory_bytes: None, output_bytes: 1 << 30 }
+        Self { time: None, cpu_time: None, memory_bytes: None, resident_bytes: None, output_bytes: 1 << 30 }
     }
 }
 
@@ -69,8 +75,17 @@ impl Error {
 
 /// Gives `input` to a program and collects its output until it exits or passes a limit.
 pub fn run(command: &mut Command, input: &[u8], limits: &Limits) -> Result<Finished, Error> {
+    run_in(None, command, input, limits)
+}
+
+fn run_in(
+    sandbox: Option<&Sandbox>,
+    command: &mut Command,
+    input: &[u8],
+    limits: &Limits,
+) -> Result<Finished, Error> {
     let deadline = limits.time.map(|time| Instant::now() + time);
-    let mut session = Session::spawn(command, limits)?;
+    let mut session = Session::spawn_in(sandbox, command, limits)?;
     session.send(input);
     session.finish(deadline).map_err(|cause| Error::new(command, cause))
 }

@@ -12,10 +12,11 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 
 use crate::group::Group;
-use crate::{End, Error, Finished, Limits};
+use crate::{End, Error, Finished, Limits, Sandbox};
 
 /// How often to look whether the child has exited and left a descendant holding its pipes.
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
+const TIME_BETWEEN_WEIGHINGS: Duration = Duration::from_millis(25);
 const STDERR_KEPT_AT_EACH_END: usize = 256 << 10;
 const MOST_READ_AT_ONCE: u64 = 1 << 20;
 
@@ -50,18 +51,28 @@ pub struct Session {
     errors: Vec<u8>,
     errors_left_out: usize,
     output_limit: usize,
+    resident_limit: Option<u64>,
+    last_weighed: Instant,
     interrupt: Option<Arc<dyn Interrupt>>,
 }
 
 impl Session {
     /// Starts `command` with all three standard streams piped.
     pub fn spawn(command: &mut Command, limits: &Limits) -> Result<Self, Error> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Self::start(command, limits).map_err(|cause| Error::new(command, cause))
+        Self::spawn_in(None, command, limits)
     }
 
-    fn start(command: &mut Command, limits: &Limits) -> io::Result<Self> {
-        let mut group = Group::spawn(command, limits)?;
+    pub(crate) fn spawn_in(
+        sandbox: Option<&Sandbox>,
+        command: &mut Command,
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Self::start(sandbox, command, limits).map_err(|cause| Error::new(command, cause))
+    }
+
+    fn start(sandbox: Option<&Sandbox>, command: &mut Command, limits: &Limits) -> io::Result<Self> {
+        let mut group = Group::spawn(sandbox, command, limits)?;
         let session = Self {
             stdin: group.leader.stdin.take(),
             stdout: group.leader.stdout.take(),
@@ -73,6 +84,8 @@ impl Session {
             errors: Vec::new(),
             errors_left_out: 0,
             output_limit: limits.output_bytes,
+            resident_limit: limits.resident_bytes,
+            last_weighed: Instant::now(),
             interrupt: None,
         };
         for pipe in session.pipes().into_iter().flatten() {
@@ -180,6 +193,7 @@ impl Session {
         // Pipes close a moment before the exit shows.
         let mut pause = Duration::from_micros(20);
         while !self.group.has_exited()? {
+            self.weigh()?;
             std::thread::sleep(pause.min(self.time_left(deadline)?));
             pause = (pause * 2).min(LONGEST_WAIT);
         }
@@ -199,11 +213,23 @@ impl Session {
             self.group.end()?;
             return Err(Fault::Ended(End::TooMuchOutput));
         }
+        self.weigh()?;
         if exited {
             (self.stdin, self.stdout, self.stderr) = (None, None, None);
             self.unsent.clear();
         }
         Ok(!exited)
+    }
+
+    fn weigh(&mut self) -> Result<(), Fault> {
+        let is_due = |_: &u64| self.last_weighed.elapsed() >= TIME_BETWEEN_WEIGHINGS;
+        let Some(limit) = self.resident_limit.filter(is_due) else { return Ok(()) };
+        self.last_weighed = Instant::now();
+        if self.group.resident_bytes_with_descendants() <= limit {
+            return Ok(());
+        }
+        self.group.end()?;
+        Err(Fault::Ended(End::TooMuchMemory))
     }
 
     fn time_left(&self, deadline: Option<Instant>) -> Result<Duration, Fault> {
