@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -81,7 +82,7 @@ def test_the_c_page_shows_coverage_errors_and_reasons(c_folder, in_browser):
     page = in_browser(c_folder)
     rows = {attributes.get("id"): attributes.get("class") for tag, attributes in page.tags if tag == "tr"}
     assert [rows[f"line-0-{line}"] for line in (1, 3, 4, 5)] == [None, "covered", "missed", "covered"]
-    assert "café </td>" in page.text
+    assert "caf\ufffd </td>" in page.text
     assert "division-by-zero:" in page.text
     assert "Not covered (infeasible)" in page.text
     assert "`" not in page.text
@@ -95,6 +96,9 @@ def exported(casesmith, folder):
     assert {result["ruleId"] for result in run["results"]} == {
         rule["id"] for rule in run["tool"]["driver"]["rules"]
     }
+    for rule in run["tool"]["driver"]["rules"]:
+        assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
+    assert all(result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"])
     return ElementTree.parse(folder.parent / "junit.xml"), run["results"]
 
 
@@ -115,8 +119,36 @@ def test_a_c_error_is_reported_at_its_line(casesmith, c_folder):
     assert place == {"artifactLocation": {"uri": "my%20caf%C3%A9.c"}, "region": {"startLine": 5}}
 
 
+def test_a_c_error_has_its_calls_and_keeps_its_fingerprint_when_it_moves(casesmith, tmp_path):
+    source = "static int part(unsigned n) { return 9 / n; }\nint whole(unsigned n) { return part(n); }\n"
+    hashes = set()
+    for above in ("", "/* A new line. */\n"):
+        (tmp_path / "deep.c").write_text(above + source)
+        casesmith("c", "gen", "deep.c", "--out", "tests", status=1)
+        _, [result] = exported(casesmith, tmp_path / "tests")
+        hashes.add(result["partialFingerprints"]["primaryLocationLineHash"])
+    steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
+    assert [step["location"]["message"]["text"] for step in steps] == ["whole", "part"]
+    assert len(hashes) == 1
+
+
+def test_a_folder_of_both_jobs_reports_both(casesmith, c_folder, hunt_sample):
+    shutil.copytree(hunt_sample, c_folder, dirs_exist_ok=True)
+    _, results = exported(casesmith, c_folder)
+    assert {result["ruleId"] for result in results} == {"division-by-zero", "libcst/round-trip"}
+    casesmith("report", c_folder, status=1)
+    assert [tag for tag, _ in Page((c_folder / "report.html").read_text()).tags].count("h1") == 2
+
+
+def test_a_page_of_the_users_own_is_not_replaced(casesmith, tmp_path, hunt_sample):
+    shutil.copytree(hunt_sample, tmp_path / "found")
+    (tmp_path / "found/report.html").write_text("mine")
+    assert "not a page that casesmith wrote" in casesmith("report", "found", status=2).stderr
+    assert (tmp_path / "found/report.html").read_text() == "mine"
+
+
 def test_what_was_left_undone_is_skipped_and_not_passed(casesmith, tmp_path, hunt_sample):
-    (tmp_path / "odd.c").write_text('int odd(void) { __asm__("cpuid"); return 1; }\n')
+    (tmp_path / "odd.c").write_text('int odd(int n) { if (n) __asm__("syscall"); return 1; }\n')
     casesmith("c", "gen", "odd.c", "--out", "tests")
     casesmith("report", "tests", "--junit", "c.xml")
     assert "assembly" in ElementTree.parse(tmp_path / "c.xml").find(".//skipped").get("message")

@@ -4,11 +4,11 @@
 mod c;
 mod cluster;
 mod doctor;
-mod export;
 mod options;
 mod outcome;
 #[cfg(feature = "py")]
 mod py;
+mod report;
 mod signals;
 mod streams;
 
@@ -60,7 +60,7 @@ enum Command {
     #[command(subcommand)]
     C(c::Command),
     /// Write the results of either job as a web page, JUnit XML or SARIF
-    Report(export::Arguments),
+    Report(report::Arguments),
     /// Show which interpreters, tools, compilers and solvers are found, and how to get the rest
     Doctor(doctor::Arguments),
     /// Print the script that completes casesmith's commands in a shell
@@ -103,7 +103,7 @@ fn dispatch(matches: &ArgMatches, host: &Host) -> anyhow::Result<Outcome> {
         Command::Py(command) => py::run(command, host),
         #[cfg(feature = "c")]
         Command::C(command) => c::run(command, host),
-        Command::Report(arguments) => export::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments, host),
         Command::Completions { shell } => {
             // Written straight to a closed pipe, the generator would panic.

@@ -42,6 +42,6 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let sources: Vec<_> = generated.report.sources.iter().map(|source| PathBuf::from(&source.file)).collect();
     let written =
         generated.write(&project, Folder::open(&arguments.out, &sources, arguments.force)?, framework)?;
-    crate::export::save_page(&generated.report, &arguments.out)?;
+    casesmith_report::save_page(&generated.report, &arguments.out)?;
     table::print(&generated, Some(&written), arguments.format)
 }

@@ -105,7 +105,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let outcome = table::print(&generated, written.as_ref().ok().and_then(Option::as_ref), arguments.format);
     written?;
     if let Some(out) = &arguments.out {
-        crate::export::save_page(&generated.report, out)?;
+        casesmith_report::save_page(&generated.report, out)?;
     }
     // The process ends here, and freeing thousands of tests one by one would only hold that up.
     std::mem::forget(generated);

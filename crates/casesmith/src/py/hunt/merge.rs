@@ -36,6 +36,6 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
     let merged = casesmith_hunt::merge(&arguments.folders, &arguments.out)?;
-    crate::export::save_page(&merged, &arguments.out)?;
+    casesmith_report::save_page(&merged, &arguments.out)?;
     summary::print_folder(&merged, &baseline, &arguments.out, arguments.format)
 }

@@ -137,7 +137,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let hunted = casesmith_hunt::hunt(&settings, &stop, &mut |event| display.show(event));
     display.finish();
     let hunted = hunted?;
-    let page = crate::export::save_page(&hunted.folder, &settings.out);
+    let page = casesmith_report::save_page(&hunted.folder, &settings.out);
     let outcome = summary::print_hunt(&hunted, &settings, arguments.format);
     page.and(outcome)
 }

@@ -7,17 +7,23 @@ use anyhow::Result;
 use casesmith_ctest::report::{Fault, FileCoverage, FunctionReport, Report, TestReport};
 use minijinja::{Value, context};
 
-use super::Results;
-use super::checks::{Check, Place, Problem, Suite};
-use super::template::render;
+use crate::checks::{Check, Place, Problem, Rule, Suite};
+use crate::template::render;
+use crate::{Results, Section};
 
 /// `--all-paths` can give more tests than a browser can lay out. The page says how many it leaves out.
 const MOST_TESTS_SHOWN: usize = 200;
+const MOST_SOURCES_NAMED: usize = 4;
+
+const DESCRIPTION: &str = "casesmith found a call of this C code that goes wrong at this line.";
+const HELP: &str = "The message shows the call. The folder `errors` beside the tests has a program that makes it, \
+    and the comment at its top says how to build it. If no caller may pass such input, say so with `requires` \
+    in `casesmith.toml`.";
 
 type Errors<'a> = [(&'a FunctionReport, &'a TestReport, &'a Fault)];
 
 impl Results for Report {
-    fn page(&self) -> Result<String> {
+    fn section(&self) -> Result<Section> {
         let errors = self.errors();
         let anchor = |file: &str, line: u32| {
             let number = self.coverage.iter().position(|coverage| coverage.file == file);
@@ -46,13 +52,15 @@ impl Results for Report {
         let values = context! {
             covered,
             lines,
-            sources => self.sources.iter().map(|source| source.file.as_str()).collect::<Value>(),
             functions => functions.collect::<Value>(),
             skipped => Value::from_serialize(&self.skipped),
             errors => listed_errors.collect::<Value>(),
             files => self.coverage.iter().map(|file| listing(file, &errors)).collect::<Value>(),
         };
-        render("c", values)
+        let named: Vec<_> =
+            self.sources.iter().take(MOST_SOURCES_NAMED).map(|source| source.file.as_str()).collect();
+        let others = if self.sources.len() > named.len() { " and others" } else { "" };
+        Ok(Section { title: format!("Tests for {}{others}", named.join(", ")), body: render("c", values)? })
     }
 
     fn suites(&self) -> Vec<Suite> {
@@ -76,10 +84,15 @@ fn error_values(function: &FunctionReport, test: &TestReport, error: &Fault) -> 
     context! { call => format!("{}{}", function.name, test.text), ..Value::from_serialize(error) }
 }
 
+/// A compiler ends a line at any of the three kinds of line end.
+fn read_source(file: &str) -> std::io::Result<String> {
+    Ok(String::from_utf8_lossy(&std::fs::read(file)?).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// A source file line by line. If it can't be read any more, only the lines that there is news of.
 fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
-    let source = std::fs::read(&file.file);
-    let text = source.as_deref().map(casesmith_text::decode).unwrap_or_default();
+    let source = read_source(&file.file);
+    let text = source.as_deref().unwrap_or_default();
     let uncovered: BTreeMap<_, _> = file.uncovered.iter().map(|line| (line.line, line)).collect();
     let mut lines: BTreeMap<u32, &str> = (1..).zip(text.split_terminator('\n')).collect();
     for &number in file.covered.iter().chain(uncovered.keys()) {
@@ -114,6 +127,24 @@ fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
     }
 }
 
+fn summary(kind: &str) -> String {
+    let summary = match kind {
+        "out-of-bounds" => "An access outside an object",
+        "null-dereference" => "An access through a null pointer",
+        "use-after-free" => "An access to memory whose life has ended",
+        "invalid-free" => "A block is freed twice, or was never allocated",
+        "division-by-zero" => "An integer is divided by zero",
+        "signed-overflow" => "A result does not fit its signed type",
+        "invalid-shift" => "A shift that C does not define",
+        "uninitialized-read" => "A value is used before it is set",
+        "assertion" => "An assertion fails",
+        "abort" => "The program aborts",
+        "leak" => "Allocated memory is lost",
+        other => other,
+    };
+    summary.to_owned()
+}
+
 fn check(function: &FunctionReport, test: &TestReport) -> Check {
     let problem = test.error.as_ref().map(|error| {
         let mut places: Vec<_> = (error.stack.iter())
@@ -131,7 +162,13 @@ fn check(function: &FunctionReport, test: &TestReport) -> Check {
             let _ = write!(detail, "\n  in {} at {}:{}", frame.function, frame.file, frame.line);
         }
         Problem {
-            rule: error.kind.clone(),
+            rule: Rule {
+                id: error.kind.clone(),
+                summary: summary(&error.kind),
+                description: DESCRIPTION,
+                help: HELP,
+            },
+            is_in_a_source: true,
             identity: format!("{} at {}:{}", error.kind, error.file, error.line),
             message: error.message.clone(),
             detail,

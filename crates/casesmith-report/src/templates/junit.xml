@@ -5,7 +5,7 @@
   {% for check in suite.checks %}
     {% if check.problem %}
     <testcase classname="{{ suite.name }}" name="{{ check.name }}" file="{{ check.problem.places[0].file }}" line="{{ check.problem.places[0].line }}">
-      <failure type="{{ check.problem.rule }}" message="{{ check.problem.message }}">{{ check.problem.detail }}</failure>
+      <failure type="{{ check.problem.rule.id }}" message="{{ check.problem.message }}">{{ check.problem.detail }}</failure>
     </testcase>
     {% elif check.skipped %}
     <testcase classname="{{ suite.name }}" name="{{ check.name }}"><skipped message="{{ check.skipped }}"/></testcase>

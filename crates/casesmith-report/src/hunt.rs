@@ -7,13 +7,17 @@ use casesmith_hunt::text::python_literal;
 use casesmith_hunt::{Finding, Findings};
 use minijinja::{Value, context};
 
-use super::Results;
-use super::checks::{Check, Place, Problem, Suite};
-use super::plot::{self, Plot};
-use super::template::render;
+use crate::checks::{Check, Place, Problem, Rule, Suite};
+use crate::plot::{self, Plot};
+use crate::template::render;
+use crate::{Results, Section};
+
+const DESCRIPTION: &str = "casesmith found a Python program on which the tool breaks one of its promises.";
+const HELP: &str = "The location is the reduced program. Beside it, `repro.py` fails for as long as the bug is \
+    there, and `report.md` is a bug report. `casesmith py replay` checks every finding of the folder again.";
 
 impl Results for Findings {
-    fn page(&self) -> Result<String> {
+    fn section(&self) -> Result<Section> {
         let tools = tool_names(self).map(|name| {
             let state = self.state.tools.get(name);
             let own = self.findings.iter().enumerate().filter(|(_, finding)| finding.tool == name);
@@ -33,7 +37,7 @@ impl Results for Findings {
             time => plot::duration(self.state.seconds),
             plot => Value::from_serialize(Plot::new(&times, self.state.seconds)),
         };
-        render("hunt", values)
+        Ok(Section { title: "Findings of a hunt".into(), body: render("hunt", values)? })
     }
 
     fn suites(&self) -> Vec<Suite> {
@@ -67,7 +71,13 @@ fn title(finding: &Finding) -> String {
 
 fn check(finding: &Finding) -> Check {
     let problem = Problem {
-        rule: format!("{}/{}", finding.tool, finding.property),
+        rule: Rule {
+            id: format!("{}/{}", finding.tool, finding.property),
+            summary: title(finding),
+            description: DESCRIPTION,
+            help: HELP,
+        },
+        is_in_a_source: false,
         identity: format!("{}: {}", finding.tool, finding.signature),
         message: format!("{}: {}", title(finding), python_literal(&finding.case)),
         detail: finding.detail.clone(),

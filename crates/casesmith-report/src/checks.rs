@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::template::render;
+use crate::template::render;
 
 #[derive(Serialize)]
 pub struct Suite {
@@ -21,14 +21,26 @@ pub struct Check {
 
 #[derive(Serialize)]
 pub struct Problem {
-    /// Its kind, such as `out-of-bounds` or `black/meaning`.
-    pub rule: String,
+    pub rule: Rule,
+    /// Whether its first place is a line of the user's code, and not a file of ours.
+    pub is_in_a_source: bool,
     /// The same for the same bug in a later run.
     pub identity: String,
     pub message: String,
     pub detail: String,
     /// Innermost first, and never empty.
     pub places: Vec<Place>,
+}
+
+/// A kind of problem.
+#[derive(Serialize)]
+pub struct Rule {
+    /// Such as `out-of-bounds` or `black/meaning`.
+    pub id: String,
+    pub summary: String,
+    pub description: &'static str,
+    /// What to do about it, in Markdown that also reads as plain text.
+    pub help: &'static str,
 }
 
 #[derive(Serialize)]
@@ -45,7 +57,15 @@ impl Check {
 }
 
 impl Suite {
-    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+    pub fn has_problems(&self) -> bool {
+        self.problems().next().is_some()
+    }
+
+    pub fn tested_something(&self) -> bool {
+        self.checks.iter().any(|check| check.skipped.is_none())
+    }
+
+    pub(crate) fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.checks.iter().filter_map(|check| check.problem.as_ref())
     }
 }
