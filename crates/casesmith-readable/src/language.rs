@@ -6,6 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use crate::ByteSet;
 use crate::bigrams::Bigrams;
 use crate::dictionary::{self, ANY_LETTER, LONGEST_WORD, Rank, Slot};
+use crate::spelling::Spelling;
 
 /// Derived from SCOWL by `scripts/derive_words.py`. Its notice is `data/SCOWL-NOTICE`.
 const ENGLISH: &str = include_str!("../data/english.txt");

@@ -4,6 +4,7 @@ use rand::seq::IteratorRandom;
 
 use crate::bigrams::letters_in;
 use crate::probe::{Text, probe_each, values_of};
+use crate::spelling::Spelling;
 use crate::{ByteSet, Cell, Constraint, Options, Probe, Random};
 
 /// Letters tried at a position before it is left to the solver.

@@ -4,22 +4,22 @@
 //! words to real ones. It sees a path through the [`Probe`] trait alone.
 
 mod bigrams;
-mod byte_set;
 mod dictionary;
 mod familiar;
 mod language;
 mod letters;
 mod numbers;
 mod probe;
+mod spelling;
 mod ties;
 mod words;
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-pub use crate::byte_set::ByteSet;
 pub use crate::language::{COMMONEST_WORDS, Language, NoWords, plain_words};
-pub use crate::probe::{Cell, Constraint, Input, Order, Probe, Relation, Variable};
+pub use crate::probe::{Cell, Constraint, Input, Probe, Variable};
+pub use casesmith_hints::{ByteSet, Order, Relation};
 
 /// How far to go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! What the optimiser sees of a path: its inputs, and a solver that holds its constraints.
 
-use crate::ByteSet;
+use crate::{ByteSet, Relation};
 
 /// A symbolic scalar, numbered as the [`Probe`] likes.
 pub type Variable = u32;
@@ -37,23 +37,6 @@ pub enum Constraint {
     ByteIn(Variable, ByteSet),
     /// `low <= variable <= high`. Both bounds fit the variable's type.
     Between { variable: Variable, signed: bool, low: i128, high: i128 },
-}
-
-/// A comparison of two variables that the path implies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Relation {
-    pub left: Variable,
-    pub order: Order,
-    pub right: Variable,
-}
-
-/// Bytes compare as ASCII does, where signed and unsigned agree. Integers compare as their type does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
 }
 
 /// The constraints of one path, which start and stay satisfiable.

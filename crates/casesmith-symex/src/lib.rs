@@ -1,4 +1,4 @@
-//! Symbolic execution of LLVM IR: terms, memory, the solver chain and a C library model.
+//! Symbolic execution of LLVM IR: memory, the executor and a C library model.
 //!
 //! Make a [`Program`] of a module and describe a call with a [`Harness`]. An [`Exploration`] then gives out each
 //! [`Path`] through it, and [`replay`] runs it on one set of inputs.
@@ -14,10 +14,9 @@ mod memory;
 mod options;
 mod path;
 mod program;
-pub mod solver;
-pub mod term;
 mod value;
 
+pub use casesmith_solver::{solver, term};
 pub use end::{Cut, CutReason, End, ErrorKind, Fault, Message, StackFrame};
 pub use explore::{Exploration, Solvers, Summary, replay};
 pub use harness::{

@@ -12,6 +12,7 @@ use self::board::{Board, Place};
 use self::pen::Pen;
 use self::search::{Gap, Search};
 use crate::probe::Text;
+use crate::spelling::Spelling;
 use crate::ties::Ties;
 use crate::{ByteSet, Language, Probe, Random, Relation, familiar};
 

@@ -8,6 +8,7 @@ use super::board::{Board, Place};
 use super::pen::Pen;
 use crate::bigrams::letters_in;
 use crate::dictionary::{LONGEST_WORD, Slot};
+use crate::spelling::Spelling;
 use crate::{ByteSet, Language, Probe, Random, familiar};
 
 /// A longer gap becomes a phrase.

@@ -1,6 +1,6 @@
 //! `sscanf` and `fscanf`.
 
-use casesmith_readable::ByteSet;
+use crate::solver::ByteSet;
 
 use super::ctype::is_space;
 use super::cursor::Cursor;

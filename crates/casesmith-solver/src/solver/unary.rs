@@ -1,6 +1,6 @@
 //! Turns a condition on one variable into the exact set of values at which it holds.
 
-use casesmith_readable::ByteSet;
+use casesmith_hints::ByteSet;
 use rustc_hash::FxHashMap;
 
 use super::Constraints;

@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use casesmith_readable::ByteSet;
+use casesmith_hints::ByteSet;
 
 use super::chain::{Answer, Link};
 use super::domain::Domain;

@@ -144,7 +144,7 @@ thread_local! {
 }
 
 /// How many terms this thread has asked for, whether or not its table had them.
-pub(crate) fn terms_made() -> u64 {
+pub fn terms_made() -> u64 {
     MADE.get()
 }
 

@@ -26,7 +26,7 @@ mod unary;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub use casesmith_readable::ByteSet;
+pub use casesmith_hints::ByteSet;
 use chain::{Answer, Chain, Effort};
 pub use config::{GaveUp, SolverConfig, Statistics};
 pub use constraints::Constraints;

@@ -1,6 +1,6 @@
 //! Simplifies terms with what the domains of their variables show.
 
-use casesmith_readable::ByteSet;
+use casesmith_hints::ByteSet;
 
 use super::Constraints;
 use super::domain::Domain;

@@ -86,7 +86,7 @@ pub enum Rounding {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Op {
+pub enum Op {
     Const,
     Var,
     Binary(BinOp),

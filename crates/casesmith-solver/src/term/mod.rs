@@ -22,12 +22,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use eval::{Assignment, Model};
-pub(crate) use float::{FloatFormat, default_nan};
+pub use float::{FloatFormat, default_nan};
 pub use float::{float_from_f64, float_to_f64};
 pub use function::{Custom, Function};
 use node::Node;
-pub(crate) use node::{Fingerprint, Support, terms_made};
-pub(crate) use op::Op;
+pub use node::terms_made;
+pub(crate) use node::{Fingerprint, Support};
+pub use op::Op;
 pub use op::{BinOp, Cmp, FloatCmp, FloatOp, Rounding};
 pub(crate) use span::Span;
 pub(crate) use tape::{Step, Tape};
@@ -45,7 +46,7 @@ pub const fn to_signed(bits: u128, width: u32) -> i128 {
     ((bits << (MAX_WIDTH - width)) as i128) >> (MAX_WIDTH - width)
 }
 
-pub(crate) const fn sign_bit(width: u32) -> u128 {
+pub const fn sign_bit(width: u32) -> u128 {
     1 << (width - 1)
 }
 
@@ -208,7 +209,7 @@ impl Term {
 
     /// The operator and its operands. Constants and variables have no operands.
     #[inline]
-    pub(crate) fn parts(&self) -> (&Op, &[Term]) {
+    pub fn parts(&self) -> (&Op, &[Term]) {
         match &self.0 {
             Repr::Const { .. } => (&Op::Const, &[]),
             Repr::Var(_) => (&Op::Var, &[]),
@@ -236,7 +237,7 @@ impl Term {
 
     /// The number of operators if nothing were shared, saturating. It bounds the cost of a recursive walk.
     #[inline]
-    pub(crate) fn tree_size(&self) -> u32 {
+    pub fn tree_size(&self) -> u32 {
         match &self.0 {
             Repr::Node(node) => node.tree_size,
             _ => 0,

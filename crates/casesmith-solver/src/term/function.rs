@@ -120,7 +120,7 @@ impl Term {
     }
 
     /// The bits of the float nearest to an unsigned decimal number, or a hexadecimal one with its exponent.
-    pub(crate) fn parse_float(width: u32, text: &str) -> Option<u128> {
+    pub fn parse_float(width: u32, text: &str) -> Option<u128> {
         use rustc_apfloat::ieee::{Double, Single};
         let hexadecimal = text.contains(['x', 'X']);
         match width {

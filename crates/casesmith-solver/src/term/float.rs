@@ -10,7 +10,7 @@ use super::{FloatCmp, FloatOp, Op, Rounding, Term, mask, sign_bit, to_signed};
 
 /// The layout of the float of some width.
 #[derive(Clone, Copy)]
-pub(crate) struct FloatFormat {
+pub struct FloatFormat {
     pub exponent_bits: u32,
     /// With the leading bit, which only the x87 stores.
     pub precision: u32,
@@ -30,7 +30,7 @@ impl FloatFormat {
 }
 
 /// The sign, the whole exponent and the quiet bit.
-pub(crate) fn default_nan(width: u32) -> u128 {
+pub fn default_nan(width: u32) -> u128 {
     mask(width) & !mask(FloatFormat::of(width).precision - 2)
 }
 
@@ -235,13 +235,13 @@ impl Term {
     }
 
     /// As `copysign`.
-    pub(crate) fn float_with_sign_of(&self, other: &Self) -> Self {
+    pub fn float_with_sign_of(&self, other: &Self) -> Self {
         let magnitude = self.float_abs();
         Self::ite(&other.extract(other.width() - 1, 1), &magnitude.float_neg(), &magnitude)
     }
 
     /// As `modf`: the fraction, and the whole part.
-    pub(crate) fn float_parts(&self) -> [Self; 2] {
+    pub fn float_parts(&self) -> [Self; 2] {
         let whole = self.float_round(Rounding::TowardZero);
         let is_whole = Self::float_compare(FloatCmp::Oeq, self, &whole);
         let fraction = Self::ite(&is_whole, &self.like(0), &Self::float_binary(FloatOp::Sub, self, &whole));

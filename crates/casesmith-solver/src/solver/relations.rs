@@ -1,6 +1,6 @@
 //! Hints for the search for readable inputs. None of them takes any solving.
 
-use casesmith_readable::{Order, Relation};
+use casesmith_hints::{Order, Relation};
 
 use super::Constraints;
 use crate::term::{Op, Support, Term, Var};

@@ -66,18 +66,6 @@ impl ByteSet {
     pub fn single(self) -> Option<u8> {
         self.first().filter(|&first| self == Self::only(first))
     }
-
-    /// One bit for each small letter of the set, `a` lowest. Capitals count only in a set that has none.
-    pub(crate) fn letters(self) -> u32 {
-        let [small, capitals] =
-            [b'a', b'A'].map(|first| (self.0[1] >> (first - 64)) as u32 & ((1 << 26) - 1));
-        if small == 0 { capitals } else { small }
-    }
-
-    /// A lower-case letter, or its capital if the set holds only that.
-    pub(crate) fn spell(self, letter: u8) -> Option<u8> {
-        [letter, letter.to_ascii_uppercase()].into_iter().find(|&byte| self.contains(byte))
-    }
 }
 
 impl BitAnd for ByteSet {
@@ -121,11 +109,5 @@ mod tests {
             assert_eq!(set, (first..=last).collect());
             assert_eq!(set.first().zip(set.last()), (first <= last).then_some((first, last)));
         }
-    }
-
-    #[test]
-    fn capitals_stand_in_only_for_want_of_small_letters() {
-        let letters = |bytes: &[u8]| bytes.iter().copied().collect::<ByteSet>().letters();
-        assert_eq!((letters(b"@A[`Z{"), letters(b"@Ab[`Z{z")), (1 | 1 << 25, 0b10 | 1 << 25));
     }
 }

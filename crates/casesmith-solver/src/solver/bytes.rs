@@ -1,6 +1,6 @@
 //! Any conditions between pairs of bytes, such as `tolower(a) == tolower(b)`, by backtracking over byte sets.
 
-use casesmith_readable::ByteSet;
+use casesmith_hints::ByteSet;
 use rustc_hash::FxHashMap;
 
 use super::chain::{Answer, Link};

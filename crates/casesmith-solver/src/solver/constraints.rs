@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use casesmith_readable::ByteSet;
+use casesmith_hints::ByteSet;
 
 use super::domain::Domain;
 use super::independence::{Group, GroupId, Groups};

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use casesmith_readable::ByteSet;
+use casesmith_hints::ByteSet;
 
 use crate::term::{Span, Term, Var, mask, sign_bit};
 

@@ -29,7 +29,7 @@ impl Default for SolverConfig {
 }
 
 impl SolverConfig {
-    pub(crate) fn is_late(&self, deadline: Option<Instant>) -> bool {
+    pub fn is_late(&self, deadline: Option<Instant>) -> bool {
         self.stop.load(Ordering::Relaxed) || deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
