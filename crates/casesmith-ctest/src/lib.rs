@@ -1,18 +1,8 @@
-//! Turns C source into unit tests, and checks them natively.
+//! The campaign that turns C source into unit tests: explores, selects, judges natively and keeps the folder.
 
-mod call_graph;
-pub mod case;
 pub mod check;
-pub mod compile;
 mod concrete;
-pub mod literal;
 pub mod pipeline;
-pub mod plan;
 pub mod report;
 pub mod select;
-pub mod settings;
-pub mod shape;
-pub mod text_file;
-mod tokens;
-pub mod toolchain;
 pub mod write;

@@ -4,13 +4,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use casesmith_cemit::paths::is_c;
+use casesmith_cemit::{Framework, paths};
 use casesmith_process::{End, Finished, Limits};
 use tempfile::TempDir;
 
 use super::{Error, Options, verdicts};
 use crate::write::manifest::{Entry, for_language};
-use crate::write::paths::is_c;
-use crate::write::{Framework, paths};
 
 pub const SANITIZERS: &str = "-fsanitize=address,undefined,float-cast-overflow";
 

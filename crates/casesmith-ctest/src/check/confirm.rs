@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use casesmith_cemit::paths;
+use casesmith_cmodel::toolchain::installed_clang;
 use casesmith_process::Finished;
 use serde::Serialize;
 
 use super::build::{Builder, SANITIZERS};
 use super::{Blame, Error, verdicts};
-use crate::toolchain::installed_clang;
 use crate::write::manifest::{Entry, Reproducer};
-use crate::write::paths;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ErrorCheck {

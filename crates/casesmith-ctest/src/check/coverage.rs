@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use casesmith_cemit::paths;
 use serde::Serialize;
 
 use super::build::{self, Builder, Program};
 use crate::write::manifest::Entry;
-use crate::write::paths;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct FileCoverage {

@@ -9,6 +9,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use casesmith_cemit::case::Script;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -17,7 +18,6 @@ pub use self::confirm::{Confirmation, ErrorCheck};
 use self::coverage::Counts;
 pub use self::coverage::{Count, FileCoverage, FunctionCoverage};
 pub use self::verdicts::{Blame, TestResult, Verdict};
-use crate::case::Script;
 use crate::write::manifest::{self, Entry, Manifest, fingerprint};
 
 pub struct Options {

@@ -1,9 +1,9 @@
 //! Reads from a test program's output which tests passed.
 
+use casesmith_cemit::Framework;
 use casesmith_process::Finished;
 use serde::Serialize;
 
-use crate::write::Framework;
 use crate::write::manifest::Entry;
 
 #[derive(Clone, Debug, Serialize)]

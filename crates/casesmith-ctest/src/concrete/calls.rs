@@ -1,5 +1,8 @@
 //! The calls of a test, and the clean-up after them.
 
+use casesmith_cemit::case::{Named, Value};
+use casesmith_cmodel::literal;
+use casesmith_cplan::Leaf;
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::{Callee, Input, InputId, ObjectId, ObjectKind, Role};
 
@@ -8,9 +11,6 @@ use super::inputs::Declarations;
 use super::place::{Place, Shape, Target};
 use super::values::Shown;
 use super::{Scene, syntax};
-use crate::case::{Named, Value};
-use crate::literal;
-use crate::plan::Leaf;
 
 impl<'a> Scene<'a> {
     pub fn call(&self, step: usize, declarations: &mut Declarations<'_, 'a>) -> String {

@@ -1,12 +1,12 @@
 //! Walks all that a test can see after the call, and says what each part must be.
 
+use casesmith_cemit::case::{Check, Expected, Value};
+use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId, Definition};
 use casesmith_symex::{InputId, Memory, ObjectId, ObjectKind};
 
 use super::place::{Place, Shape, Target};
 use super::{MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, Scene, syntax};
-use crate::case::{Check, Expected, Value};
-use crate::literal;
 
 /// An assertion that holds after the call.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,13 +1,13 @@
 //! The declarations that give a test its inputs.
 
+use casesmith_cemit::case::Value;
+use casesmith_cmodel::literal;
+use casesmith_cplan::Form;
 use casesmith_llvm::{CType, CTypeId, GlobalId};
 use casesmith_symex::{Input, InputId, Memory, ObjectId, ObjectKind};
 
 use super::place::{Place, Shape, Target};
 use super::{Scene, syntax};
-use crate::case::Value;
-use crate::literal;
-use crate::plan::Form;
 
 /// An input object that the test has.
 pub struct Variable {

@@ -12,6 +12,8 @@ mod stubs;
 mod syntax;
 mod values;
 
+use casesmith_cemit::case::{Case, Check, Expected, Fault, Frame, Named, Script, Value};
+use casesmith_cmodel::{literal, tokens};
 use casesmith_llvm::{CType, GlobalId, Location};
 use casesmith_symex::{Callee, End, ErrorKind, InputId, Memory, ObjectId, ObjectKind, Role};
 
@@ -20,8 +22,6 @@ use self::findings::Walk;
 use self::inputs::{Declarations, Variable};
 pub use self::scene::{Context, Scene};
 use self::values::Shown;
-use crate::case::{Case, Check, Expected, Fault, Frame, Named, Script, Value};
-use crate::{literal, tokens};
 
 /// How much of one buffer, one array and one chain of pointers a test asserts.
 const MOST_BYTES: u64 = 4096;

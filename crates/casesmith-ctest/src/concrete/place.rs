@@ -1,12 +1,12 @@
 //! A path's memory, read under a model and by C types.
 
+use casesmith_cemit::case::Value;
+use casesmith_cplan::Form;
 use casesmith_llvm::{CType, CTypeId, Encoding, Member, Record};
 use casesmith_symex::term::Term;
 use casesmith_symex::{Address, Memory, Object, ObjectId, ObjectKind};
 
 use super::Scene;
-use crate::case::Value;
-use crate::plan::Form;
 
 /// A typed part of an object.
 #[derive(Clone, Copy)]
@@ -246,7 +246,7 @@ impl<'a> Scene<'a> {
         let looks_so = || {
             let bytes: Vec<u8> =
                 self.bytes(first, count.min(super::MOST_BYTES)).map(Option::unwrap_or_default).collect();
-            let text = crate::literal::without_trailing_nuls(&bytes);
+            let text = casesmith_cmodel::literal::without_trailing_nuls(&bytes);
             !text.is_empty() && text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
         };
         self.is_plain_char(first.ty) || (self.types.is_character(first.ty) && (is_planned || looks_so()))

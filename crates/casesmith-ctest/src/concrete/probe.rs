@@ -1,13 +1,12 @@
 //! Shows a path to the readability optimiser, and takes a model from what it leaves.
 
+use casesmith_cplan::{Leaf, Plan};
 use casesmith_llvm::{CType, CTypeId, Encoding, FunctionId, Module};
 use casesmith_readable::{self as readable, ByteSet, Cell, Constraint, Level, Probe, Relation, Variable};
 use casesmith_symex::solver::{Constraints, Restriction, Solver};
 use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{Address, Input, InputId, Object, ObjectKind, Path, Stub};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::plan::{Leaf, Plan};
 
 /// Inputs for a path, under `constraints` that imply the path's own.
 pub fn readable_model(

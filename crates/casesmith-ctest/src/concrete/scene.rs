@@ -2,6 +2,8 @@
 
 use std::ffi::OsStr;
 
+use casesmith_cmodel::tokens;
+use casesmith_cplan::{Form, Plan};
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, GlobalId, Module};
 use casesmith_symex::term::Model;
 use casesmith_symex::{CallbackId, End, ErrorKind, Input, InputId, Memory, ObjectId, ObjectKind, Path, Role};
@@ -9,8 +11,6 @@ use rustc_hash::FxHashSet;
 
 use super::inputs::Variable;
 use super::place::Place;
-use crate::plan::{Form, Plan};
-use crate::tokens;
 
 /// What the tests of one function have in common.
 pub struct Context<'a> {

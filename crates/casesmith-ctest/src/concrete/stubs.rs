@@ -1,5 +1,7 @@
 //! What the stubs and callbacks of a test return and must be given, and the values of a KLEE driver.
 
+use casesmith_cemit::case::{Expected, Named, Reply, Stub, StubCall, Value};
+use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::term::{Term, Var};
 use casesmith_symex::{Behaviour, CallbackId, Object, ObjectId, ObjectKind, STUB_BLOCK_BYTES, Symbolic};
@@ -8,8 +10,6 @@ use super::Scene;
 use super::inputs::Declarations;
 use super::place::{Place, Shape, Target};
 use super::values::Shown;
-use crate::case::{Expected, Named, Reply, Stub, StubCall, Value};
-use crate::literal;
 
 type Called = casesmith_symex::Stub;
 

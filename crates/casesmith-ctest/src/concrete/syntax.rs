@@ -1,11 +1,11 @@
 //! C expressions for numbers and for the parts of a variable.
 
+use casesmith_cemit::case::{Expected, Value};
+use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId};
 
 use super::Scene;
 use super::place::{Place, Shape};
-use crate::case::{Expected, Value};
-use crate::literal;
 
 /// The expression, fit to take `[`, `.` or `->` after it.
 fn primary(expression: &str) -> String {

@@ -1,11 +1,11 @@
 //! The values that the report shows. A pointer stands for what it points to.
 
+use casesmith_cemit::case::{Named, Value};
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::{Memory, ObjectId, ObjectKind};
 
 use super::place::{Place, Shape, Target};
 use super::{MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, Scene};
-use crate::case::{Named, Value};
 
 /// The records that one value has shown so far, so that a cycle ends.
 #[derive(Default)]

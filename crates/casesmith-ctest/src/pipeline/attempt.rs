@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
+use casesmith_cplan::{Plan, Variant};
 use casesmith_symex::{EdgeId, Exploration, Path, Program};
-
-use crate::plan::{Plan, Variant};
 
 /// Effort is counted in instructions, so that the same run stops at the same place on any machine.
 const EFFORT_OF_A_PATH: u64 = 1_000;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use casesmith_cplan::settings::{self, Settings};
+use casesmith_cplan::type_names;
 use casesmith_llvm::FunctionId;
 
 use super::{Error, Options, Project};
-use crate::plan::type_names;
-use crate::settings::{self, Settings};
 
 /// The named functions, or else the public ones and the `static` ones that no other reaches.
 ///

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use casesmith_cemit::Framework;
+use casesmith_cemit::case::{Case, Stored};
+use casesmith_cmodel::compile::Source;
+use casesmith_cmodel::toolchain::Compiler;
+use casesmith_cplan::settings::Settings;
 use casesmith_llvm::FunctionId;
 use serde::{Deserialize, Serialize};
 
 use super::coverage::NOT_CALLED;
 use super::{Error, Generated, Project};
-use crate::case::{Case, Stored};
-use crate::compile::Source;
 use crate::report::{FileCoverage, Report};
-use crate::settings::Settings;
-use crate::toolchain::Compiler;
-use crate::write::Framework;
 use crate::write::manifest::fingerprint;
 
 pub const FILE_NAME: &str = "shard.json";

@@ -17,6 +17,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use casesmith_cemit::case::Case;
+use casesmith_cemit::{Framework, Suite};
+use casesmith_cmodel::compile;
+use casesmith_cplan as plan;
+use casesmith_cplan::Planner;
+use casesmith_cplan::settings::{FunctionSettings, Parsed, Settings};
+use casesmith_cplan::shape::Shapes;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::{Budgets, Solvers};
@@ -25,13 +32,9 @@ use rayon::prelude::*;
 pub use self::merge::{Merged, merge};
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
-use crate::case::Case;
-use crate::plan::Planner;
 use crate::report::{self, Report};
-use crate::settings::{FunctionSettings, Parsed, Settings};
-use crate::shape::Shapes;
-use crate::write::{self, Folder, Framework, Written};
-use crate::{compile, plan, select};
+use crate::select;
+use crate::write::{self, Folder, Written};
 
 /// Without `--time`, the search ends when it stops finding new code, and at the latest after this long.
 pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
@@ -214,7 +217,7 @@ impl Generated {
     /// Writes the tests, the reproducers and the report.
     pub fn write(&self, project: &Project, folder: Folder, framework: Framework) -> Result<Written, Error> {
         let functions: Vec<_> = self.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
-        let suite = write::Suite {
+        let suite = Suite {
             module: project.module(),
             sources: &project.sources,
             functions: &functions,

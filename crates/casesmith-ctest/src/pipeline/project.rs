@@ -5,15 +5,15 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use casesmith_cmodel::call_graph::CallGraph;
+use casesmith_cmodel::compile::{self, Build, Source};
+use casesmith_cmodel::toolchain::Compiler;
+use casesmith_cplan::declared::{self, Declaration, DeclaredSizes};
+use casesmith_cplan::settings::{self, Settings};
 use casesmith_llvm::{CType, Definition, FileId, FunctionId, Location, Module, SourceFunction, Variable};
 use casesmith_symex::Program;
 
 use super::Error;
-use crate::call_graph::CallGraph;
-use crate::compile::{self, Build, Source};
-use crate::plan::declared::{self, Declaration, DeclaredSizes};
-use crate::settings::{self, Settings};
-use crate::toolchain::Compiler;
 
 const TYPE_PREFIX: &str = "casesmith_type_of_";
 const PRECONDITION_PREFIX: &str = "casesmith_requires_";

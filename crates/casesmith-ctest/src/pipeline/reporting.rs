@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use casesmith_cemit::case::Case;
 use casesmith_llvm::{FunctionId, Location};
 use casesmith_readable::Language;
 use rayon::prelude::*;
@@ -10,7 +11,6 @@ use serde::Serialize;
 
 use super::Project;
 use super::task::Finished;
-use crate::case::Case;
 use crate::report::{CutReport, DoubtfulError, FunctionReport, Skipped, SourceReport, TestReport};
 
 pub fn sources(project: &Project) -> Vec<SourceReport> {

@@ -7,12 +7,12 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use casesmith_cplan::LEVELS;
 use rayon::prelude::*;
 
 use super::Progress;
 use super::attempt::EdgeSet;
 use super::task::Task;
-use crate::plan::LEVELS;
 
 /// Most attempts end within one turn, so few hold memory at once.
 const LONGEST_TURN: Duration = Duration::from_secs(3);

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use casesmith_cplan::settings::FunctionSettings;
+use casesmith_cplan::{self as plan, Plan, Planner, Variant};
 use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
 use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
 
 use super::attempt::{Attempt, EdgeSet, Purpose};
 use super::targets::Targets;
 use super::{Options, Project, triage};
-use crate::plan::{self, Plan, Planner, Variant};
 use crate::select::{self, Appraisal, Selection, Selector};
-use crate::settings::FunctionSettings;
 
 /// If every path is wanted, their order matters little, and is not worth much memory.
 const BREADTH_FOR_ALL_PATHS: u64 = 8 << 20;

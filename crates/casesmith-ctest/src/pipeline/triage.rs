@@ -1,8 +1,7 @@
 //! Tells an error in the user's code from one that our choice of inputs brought about.
 
+use casesmith_cplan::Plan;
 use casesmith_symex::{Address, ErrorKind, Fault, InputId, Path, Value};
-
-use crate::plan::Plan;
 
 pub const GUESSED: &str = "the size or the storage of an input was guessed";
 

@@ -5,10 +5,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use casesmith_cemit::case::Fault;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
-
-pub use crate::case::Fault;
 
 pub const FILE_NAME: &str = "report.json";
 

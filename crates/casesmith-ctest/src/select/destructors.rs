@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use casesmith_cplan::{Plan, StepPlan};
 use casesmith_llvm::{CTypeId, CTypes, FunctionId, Module};
 use casesmith_symex::{End, Input, Role};
 
 use super::sample::{Sample, Workshop};
-use crate::plan::{Plan, StepPlan};
 
 /// A function that takes one pointer and is named for releasing it, with that pointer's type.
 pub type Destructor = (FunctionId, CTypeId);

@@ -1,12 +1,11 @@
 //! The reasons for which a test earns its place in a suite.
 
+use casesmith_cplan::Plan;
 use casesmith_llvm::{CType, Encoding, FunctionId, IntPredicate, Location};
 use casesmith_symex::term::{FloatCmp, Model, Term};
 use casesmith_symex::{
     Address, Comparison, EdgeId, End, ErrorKind, ObjectKind, Path, Predicate, Program, Site,
 };
-
-use crate::plan::Plan;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Goal {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use casesmith_cemit::case::Case;
 use casesmith_symex::Program;
 use rayon::iter::Either;
 use rayon::prelude::*;
@@ -14,7 +15,6 @@ use super::naming::Topic;
 use super::pool::{Candidate, Rank};
 use super::sample::{Sample, Workshop};
 use super::written::{Taken, write};
-use crate::case::Case;
 
 /// The most tests that a thread takes at once.
 const LONGEST_SHARE: usize = 4;

@@ -23,6 +23,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
+use casesmith_cemit::case::Case;
+use casesmith_cplan::Plan;
 use casesmith_llvm::{FunctionId, GlobalId};
 use casesmith_symex::{EdgeId, End, Path, Program, Solvers};
 use rayon::prelude::*;
@@ -33,10 +35,8 @@ pub use self::pool::Appraisal;
 use self::pool::{Candidate, Pool};
 use self::sample::{Sample, Workshop};
 use self::written::{Taken, write};
-use crate::case::Case;
 use crate::concrete::Context;
 use crate::concrete::probe::Subject;
-use crate::plan::Plan;
 
 /// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
 const MOST_POLISHED_TESTS: usize = 500;

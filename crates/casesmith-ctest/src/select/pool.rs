@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use casesmith_cplan::Plan;
 use casesmith_llvm::GlobalId;
 use casesmith_symex::{EdgeId, End, Path, Program};
 use rustc_hash::FxHashMap;
 
 use super::goals::{self, Goal};
 use crate::concrete::globals_among;
-use crate::plan::Plan;
 
 /// Paths kept for no reason but variety.
 const SPARE_PATHS: usize = 200;

@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use casesmith_cmodel::literal;
 use casesmith_readable::{Language, Level};
 use casesmith_symex::Program;
 use rand::seq::IteratorRandom;
@@ -20,7 +21,6 @@ use super::mutants::{self, Mutant};
 use super::sample::{Sample, Workshop};
 use super::texts::{self, Text};
 use super::trial::{Trial, Verdict};
-use crate::literal;
 
 /// The instructions that the runs for one suite may take.
 const STEPS: u64 = 12_000_000;

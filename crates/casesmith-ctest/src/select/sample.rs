@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use casesmith_cmodel::literal;
+use casesmith_cplan::{Leaf, Plan};
 use casesmith_readable::Level;
 use casesmith_symex::solver::Constraints;
 use casesmith_symex::term::{Model, Term};
@@ -15,8 +17,6 @@ use super::goals::{self, Goal};
 use super::pool::Candidate;
 use crate::concrete::probe::{Subject, readable_model};
 use crate::concrete::{Context, Emphasis, Scene};
-use crate::literal;
-use crate::plan::{Leaf, Plan};
 
 /// How long after the deadline inputs are still made readable.
 const GRACE: Duration = Duration::from_secs(10);

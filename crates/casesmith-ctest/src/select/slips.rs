@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use casesmith_cplan::Leaf;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::ErrorKind;
 use rayon::prelude::*;
@@ -15,7 +16,6 @@ use super::sample::{Sample, Workshop};
 use super::trial::{Trial, Verdict};
 use super::variations::{self, Variator};
 use super::{cover, divergence};
-use crate::plan::Leaf;
 
 /// The limits count work and not time, so that a suite is the same on every machine.
 const MOST_OWN_MUTANTS: usize = 1200;

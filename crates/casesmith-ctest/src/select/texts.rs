@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use casesmith_cmodel::literal;
+use casesmith_cplan::{Form, Leaf, Plan};
 use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{Input, InputId, InputObject};
 
 use super::sample::{Sample, Workshop};
-use crate::literal;
-use crate::plan::{Form, Leaf, Plan};
 
 /// Beyond this, more words make a string no easier to read.
 const LONGEST_LENGTHENED: usize = 32;

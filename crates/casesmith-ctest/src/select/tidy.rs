@@ -3,11 +3,11 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use casesmith_cplan::Plan;
 use casesmith_symex::{End, Input, Path};
 
 use super::sample::{Sample, Workshop};
 use crate::concrete::Scene;
-use crate::plan::Plan;
 
 pub fn tidy(workshop: &Workshop, sample: &mut Sample) {
     // A symbolic path knows only which bytes it may touch, and a concrete one which it does.

@@ -1,12 +1,12 @@
 //! Runs one test against a mutant, in the executor.
 
+use casesmith_cemit::case::Expected;
 use casesmith_llvm::{BlockId, FunctionId};
 use casesmith_symex::{CutReason, End, ErrorKind, Program, Stub};
 use rustc_hash::FxHashSet;
 
 use super::mutants::Mutant;
 use super::sample::{Sample, Workshop};
-use crate::case::Expected;
 use crate::concrete::{Finding, Scene};
 
 /// The instructions that setting a run up counts as.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use casesmith_cplan::{Form, Leaf, Plan};
 use casesmith_llvm::{CType, Encoding, FunctionId};
 use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{Input, InputId};
@@ -17,7 +18,6 @@ use super::mutants;
 use super::sample::{Sample, Workshop};
 use super::texts::{self, Text};
 use crate::concrete::probe::variables_of;
-use crate::plan::{Form, Leaf, Plan};
 
 /// What an out-parameter holds before a call, where zeros would hide a slip.
 pub const FILLER: i128 = 99;
@@ -235,7 +235,7 @@ impl<'a> Variator<'a> {
 
     fn edit_text(&self, variables: &[Var], leaves: &[Leaf], model: &mut Model, random: &mut Random) {
         let all: Vec<u8> = variables.iter().map(|&variable| model.value(variable) as u8).collect();
-        let mut text = crate::literal::without_trailing_nuls(&all).to_vec();
+        let mut text = casesmith_cmodel::literal::without_trailing_nuls(&all).to_vec();
         let position = random.random_range(0..=text.len());
         match random.random_range(0..6) {
             5 => text.truncate(position / 2),

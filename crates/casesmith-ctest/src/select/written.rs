@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use casesmith_cemit::case::Case;
 use casesmith_symex::{EdgeId, Program};
 
 use super::naming::Topic;
 use super::sample::{Sample, Workshop};
-use crate::case::Case;
 
 /// The edges that the passing tests take. Many threads add to it at once.
 pub struct Taken(Vec<AtomicBool>);

@@ -5,8 +5,10 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use casesmith_cemit::{Suite, Writer, paths};
+
+use super::Error;
 use super::manifest::{self, Manifest, fingerprint};
-use super::{Error, Suite, Writer, paths};
 
 /// A folder that this run alone may write to, until the value is dropped.
 #[derive(Debug)]

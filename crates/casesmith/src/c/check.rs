@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use casesmith_cmodel::literal::visible;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_ctest::check::{self, Blame, Confirmation, Count, ErrorCheck, Report, SuiteCheck, Verdict};
-use casesmith_ctest::literal::visible;
-use casesmith_ctest::toolchain::Compiler;
 use clap::Args;
 
 use crate::Host;

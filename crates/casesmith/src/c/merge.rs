@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_ctest::pipeline::{self, Merged};
-use casesmith_ctest::toolchain::Compiler;
 use casesmith_ctest::write::Folder;
 use clap::Args;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use casesmith_ctest::literal::visible;
+use casesmith_cmodel::literal::visible;
 use casesmith_ctest::pipeline::Generated;
 use casesmith_ctest::report::{FileCoverage, FunctionReport, Report, TestReport};
 use casesmith_ctest::write::Written;

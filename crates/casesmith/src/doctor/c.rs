@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use casesmith_ctest::toolchain::{Compiler, SmtSolver};
+use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_process::Limits;
 
 use super::{Part, Section};

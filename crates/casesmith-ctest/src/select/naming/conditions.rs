@@ -1,11 +1,11 @@
 //! Puts a decision of the user's code into words, from the source text at its place.
 
+use casesmith_cmodel::tokens;
 use casesmith_llvm::{FileId, Instruction, IntPredicate, Location, Module, Op, Operand, Terminator, Value};
 use casesmith_symex::{Edge, Site};
 use rustc_hash::FxHashMap;
 
 use crate::select::goals::Side;
-use crate::tokens;
 
 const OPERATORS: [(&str, [&str; 2]); 6] = [
     ("==", ["is", "is_not"]),
@@ -270,7 +270,9 @@ fn words(expression: &[&str]) -> String {
                 parts.push(character_name(token.trim_start_matches('\'').strip_suffix('\'').unwrap_or("'")));
             }
             _ if token.starts_with('"') => {
-                parts.extend(Some(crate::literal::identifier(token)).filter(|text| !text.is_empty()));
+                parts.extend(
+                    Some(casesmith_cmodel::literal::identifier(token)).filter(|text| !text.is_empty()),
+                );
             }
             _ if is_number(token) => parts.push(token.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()),
             _ if tokens::is_identifier(token) && !matches!(next, "->" | ".") => {
@@ -328,8 +330,8 @@ pub fn character_name(text: &str) -> String {
         Some((_, name)) => (*name).to_owned(),
         None if text.starts_with(char::is_uppercase) => format!("capital_{}", text.to_lowercase()),
         None if text.starts_with(char::is_numeric) => format!("digit_{text}"),
-        None if text.starts_with('\\') => format!("escape_{}", crate::literal::identifier(text)),
-        None => crate::literal::identifier(text),
+        None if text.starts_with('\\') => format!("escape_{}", casesmith_cmodel::literal::identifier(text)),
+        None => casesmith_cmodel::literal::identifier(text),
     }
 }
 

@@ -6,6 +6,8 @@ mod conditions;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use casesmith_cemit::case::{Case, Expected, Named, Value};
+use casesmith_cmodel::literal;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::Program;
 use rayon::prelude::*;
@@ -14,8 +16,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use self::conditions::{Describer, character_name};
 use super::goals::Goal;
 use super::variations::{FILLER, TEXT_FILLER};
-use crate::case::{Case, Expected, Named, Value};
-use crate::literal;
 
 const LONGEST_PHRASE: usize = 48;
 

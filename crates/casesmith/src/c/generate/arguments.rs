@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use casesmith_ctest::shape::Shapes;
-use casesmith_ctest::write::Framework;
+use casesmith_cemit::Framework;
+use casesmith_cplan::shape::Shapes;
 use casesmith_readable::Level;
 use clap::{Args, ValueEnum, value_parser};
 

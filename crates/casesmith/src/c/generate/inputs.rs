@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use casesmith_ctest::compile::{Source, database};
-use casesmith_ctest::settings::{self, Settings};
+use casesmith_cmodel::compile::{Source, database};
+use casesmith_cplan::settings::{self, Settings};
 
 use super::Arguments;
 

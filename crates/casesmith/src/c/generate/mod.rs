@@ -6,10 +6,10 @@ mod inputs;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use casesmith_ctest::literal::visible;
+use casesmith_cmodel::literal::visible;
+use casesmith_cmodel::text_file;
+use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_ctest::pipeline::{self, Options, Progress, Project};
-use casesmith_ctest::text_file;
-use casesmith_ctest::toolchain::{Compiler, SmtSolver};
 use casesmith_ctest::write::Folder;
 use casesmith_readable::Language;
 use casesmith_symex::Budgets;

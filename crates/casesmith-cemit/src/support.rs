@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::tokens;
+use casesmith_cmodel::tokens;
 
 /// Each piece follows a line `//@ NAME`, where `NAME` is the identifier that calls for it.
 pub const COMMON: &str = include_str!("c/common.c");

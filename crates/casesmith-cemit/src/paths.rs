@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use casesmith_cmodel::tokens::unused;
+
 use super::Error;
-use crate::tokens::unused;
 
 /// Absolute and without links, as far as the file exists.
 pub fn resolved(path: &Path) -> PathBuf {

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use casesmith_cmodel::compile::Source;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_process::Limits;
 
 use super::paths;
-use crate::compile::Source;
-use crate::toolchain::Compiler;
 
 #[derive(Debug, Default)]
 pub struct Headers {

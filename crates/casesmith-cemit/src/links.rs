@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_llvm::{Definition, GlobalId, Module, Symbol};
-
-use crate::call_graph::CallGraph;
 
 /// The sources that link into a program with one of them, and what those refer to and don't define.
 pub struct Links {

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+use casesmith_cmodel::text_file;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use crate::shape::{self, Shape, Shapes, Statement};
-use crate::text_file;
 
 pub const FILE_NAME: &str = "casesmith.toml";
 const FORMAT_VERSION: u32 = 1;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use casesmith_cmodel::{literal, tokens};
 use rayon::prelude::*;
 
 use super::inclusion::Inclusion;
@@ -9,7 +10,6 @@ use super::stubs::Stubs;
 use super::warnings::{self, Warnings};
 use super::{assertions, body, libc, support};
 use crate::case::{Case, Check, Fault};
-use crate::{literal, tokens};
 
 /// One source's tests, with all that they need around them.
 pub struct TestFile<'a> {

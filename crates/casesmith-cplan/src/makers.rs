@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_llvm::debug::Record;
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, Module, SourceFunction};
 
 use super::usage::Usage;
 use super::{Making, names};
-use crate::call_graph::CallGraph;
 use crate::settings::Settings;
 use crate::shape::{Call, Shape, Statement};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::tokens;
+use casesmith_cmodel::tokens;
 
 #[derive(Debug, Default)]
 pub struct Outline {

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use casesmith_cmodel::call_graph::symbol_of;
 use casesmith_llvm::{
     BinaryOp, Body, CTypeId, Call, FunctionId, Instruction, Module, Op, Operand, Register, Symbol,
     Terminator, TypeId,
@@ -13,7 +14,6 @@ use rustc_hash::FxHashMap;
 
 use super::indexing;
 use super::library_use::library_use;
-use crate::call_graph::symbol_of;
 
 const LONGEST_ROUTE: usize = 4;
 const MOST_PLACES: usize = 24;

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
+use casesmith_cmodel::literal;
 use serde::{Serialize, Serializer};
-
-use crate::literal;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {

@@ -93,7 +93,7 @@ fn describe(mut command: Command, program: &Path) -> String {
 }
 
 /// `clang` if it is new enough, or else the newest `clang-N`.
-pub(crate) fn installed_clang() -> Option<PathBuf> {
+pub fn installed_clang() -> Option<PathBuf> {
     let plain = which::which("clang").ok().filter(|clang| clang_version(clang) >= Some(OLDEST_CLANG));
     plain.or_else(|| {
         (OLDEST_CLANG..=40).rev().find_map(|version| which::which(format!("clang-{version}")).ok())

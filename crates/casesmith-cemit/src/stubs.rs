@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use casesmith_cmodel::{literal, tokens};
+
 use super::libc;
 use crate::case::{Case, Check, Expected, Reply, Stub};
-use crate::{literal, tokens};
 
 /// The stubs of all the tests in a file.
 pub struct Stubs {

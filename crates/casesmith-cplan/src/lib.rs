@@ -14,12 +14,15 @@ mod pointers;
 mod records;
 mod relations;
 mod scalars;
+pub mod settings;
+pub mod shape;
 mod steps;
 mod typed;
 mod usage;
 
 use std::collections::BTreeMap;
 
+use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_llvm::{FunctionId, Module};
 
 use self::builder::Builder;
@@ -28,7 +31,6 @@ use self::makers::Catalogue;
 pub use self::makers::type_names;
 pub use self::typed::{Form, Leaf, ObjectPlan, Plan, StepPlan};
 use self::usage::Usage;
-use crate::call_graph::CallGraph;
 use crate::settings::{FunctionSettings, Settings};
 
 const STRING_SIZE: u64 = 6;

@@ -1,7 +1,8 @@
 //! One check as each framework spells it.
 
+use casesmith_cmodel::literal;
+
 use crate::case::{Check, Expected};
-use crate::literal;
 
 pub fn plain(Check { actual, expected }: &Check) -> Vec<String> {
     let check = |kind: &str, expected: &str| format!("CHECK_{kind}({actual}, {expected});");

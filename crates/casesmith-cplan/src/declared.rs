@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use casesmith_cmodel::{text_file, tokens};
 use casesmith_llvm::{Constant, FileId, FunctionId, Module};
 
 use crate::shape::LONGEST;
-use crate::{text_file, tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {

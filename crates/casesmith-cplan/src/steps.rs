@@ -1,5 +1,6 @@
 //! Builds the calls of a test: set-up, preconditions, the call itself, and tear-down.
 
+use casesmith_cmodel::compile;
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::{Callee, Input, Role, Step};
 
@@ -7,7 +8,6 @@ use super::builder::{Builder, Slot, Tie};
 use super::makers::SELF;
 use super::parameters::{slot, variadic_type};
 use super::{Error, Form, Plan, Result, StepPlan};
-use crate::compile;
 use crate::shape::{self, Call, Shape, Statement};
 
 /// Names the result of the call under test in a tear-down call.

@@ -1,8 +1,9 @@
 //! The statements of one test, given a framework's way to assert.
 
+use casesmith_cmodel::{literal, tokens};
+
 use super::stubs::Stubs;
 use crate::case::{Case, Check, Expected};
-use crate::{literal, tokens};
 
 /// The paragraphs of a test: inputs, call, assertions, clean-up.
 pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(&Check) -> Vec<String>) -> String {

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_process::Limits;
 use rayon::prelude::*;
 
-use super::manifest::for_language;
-use crate::toolchain::Compiler;
+use super::entry::for_language;
 
 #[derive(Clone, Debug, Default)]
 pub struct Warnings {

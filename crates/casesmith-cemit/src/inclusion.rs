@@ -6,6 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use casesmith_cmodel::call_graph::CallGraph;
+use casesmith_cmodel::literal;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_llvm::{Module, Symbol};
 use rayon::prelude::*;
 
@@ -14,9 +17,6 @@ use super::links::{self, Links};
 use super::outline::Outline;
 use super::stubs::Stubs;
 use super::{Error, Source, libc, paths, support};
-use crate::call_graph::CallGraph;
-use crate::literal;
-use crate::toolchain::Compiler;
 
 /// What is known of all the sources, whichever file includes them.
 pub struct Sources<'a> {

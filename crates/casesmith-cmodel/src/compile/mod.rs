@@ -13,6 +13,9 @@ use rayon::prelude::*;
 
 use crate::toolchain::Compiler;
 
+/// What drivers written for KLEE include.
+pub const KLEE_HEADER: &str = include_str!("klee.h");
+
 const LONGEST_COMPILE: Duration = Duration::from_mins(2);
 const COMPILER_BYTES: u64 = 4 << 30;
 const LARGEST_IR: u64 = 512 << 20;
@@ -95,7 +98,7 @@ impl<'a> Build<'a> {
         let scratch = Scratch::new()?;
         fs::create_dir(scratch.path().join("klee"))?;
         for name in ["klee.h", "klee/klee.h"] {
-            fs::write(scratch.path().join(name), include_str!("klee.h"))?;
+            fs::write(scratch.path().join(name), KLEE_HEADER)?;
         }
         let mut build = Self { compiler, sources, scratch, texts: Vec::new() };
         let texts: Vec<_> =

@@ -1,0 +1,8 @@
+//! Compiles C sources, and models what they define.
+
+pub mod call_graph;
+pub mod compile;
+pub mod literal;
+pub mod text_file;
+pub mod tokens;
+pub mod toolchain;
