@@ -103,6 +103,43 @@ def test_a_killed_worker_loses_no_finding(casesmith_path, cluster, tmp_path):
     assert "ValueError" in signatures
 
 
+@pytest.mark.parametrize("job", ["hunt", "c"])
+def test_a_worker_that_joins_late_gets_a_shard(casesmith_path, cluster, tmp_path, job):
+    endless = "(unsigned n) { while (n != 1) n = n % 2 ? 3 * n + 1 : n / 2; return 1; }\n"
+    (tmp_path / "three.c").write_text("".join(f"int {name}{endless}" for name in "abc"))
+    words = {"hunt": ["py", "hunt", "mccabe"], "c": ["c", "gen", "three.c", "--all-paths", "--out=out"]}[job]
+    command = [casesmith_path, *words, "--time=5m", "--cluster", cluster.scheduler_address]
+    with (
+        Client(cluster) as client,
+        subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run,
+    ):
+        try:
+            assert any("running 2 shards" in line for line in run.stderr)
+            cluster.scale(3)
+            assert any("running 3 shards" in line for line in run.stderr)
+            wait_for(lambda: sum(map(bool, client.processing().values())) == 3)
+        finally:
+            run.send_signal(signal.SIGINT)
+            run.wait()
+            cluster.scale(2)
+            wait_for(lambda: len(client.nthreads()) == 2)
+            client.restart()
+
+
+def test_the_client_may_have_another_python_than_the_cluster(casesmith, cluster, tmp_path, need):
+    other = need("python3.12" if sys.version_info[:2] != (3, 12) else "python3.13")
+    (tmp_path / "one.c").write_text("int up(int n) { return n > 4; }\nint low(int n) { return n < 4; }\n")
+    (tmp_path / "arrived").mkdir()
+    sources = Path(__file__).parent.parent / "python/casesmith"
+    client, shard = ((sources / name).read_text() for name in ("_cluster.py", "_cluster_shard.py"))
+    command = [other, "-c", client, shard, cluster.scheduler_address, "arrived", "0", "c", "gen", "one.c"]
+    # Dask and what it needs work without their compiled parts, so any Python can borrow our copy.
+    env = {"PYTHONPATH": str(Path(dask.__file__).parent.parent), "PYTHONDONTWRITEBYTECODE": "1"}
+    subprocess.run(command, cwd=tmp_path, env=env, check=True)
+    casesmith("c", "merge", *(tmp_path / "arrived").iterdir(), "--out", "out")
+    assert all(name in (tmp_path / "out/test_one.c").read_text() for name in ("test_up", "test_low"))
+
+
 def test_an_address_that_is_no_cluster_is_named(casesmith):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))

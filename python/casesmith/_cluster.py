@@ -1,15 +1,14 @@
-"""The Dask client behind `--cluster`. It is embedded in the command, and sends its own functions to workers.
+"""The Dask client behind `--cluster`. It is embedded in the command.
 
-Arguments: the scheduler's address, a folder for the shards' folders, and the command line without the flag.
+Arguments: the source of `_cluster_shard.py`, the scheduler's address, a folder for the shards' folders, the
+seconds of a hunt that only its time ends (else 0), and the command line without the flag.
 """
 
-import importlib.util
+import functools
 import io
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
 import uuid
 import zipfile
@@ -17,23 +16,15 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 FIRST_WORKER_SECONDS = 300
-REPORT_SECONDS = 2
-# A shard that nobody has listened to for this long stops.
-ORPHAN_SECONDS = 60
-# Runs a command until it ends or its input closes, so that it doesn't outlive a worker that is killed.
-TETHER = 'exec 3<&0; "$@" 3<&- & child=$!; (read -r _ <&3; kill $child) >/dev/null 2>&1 & wait $child'
-# With `-m casesmith`, a file in the user's folder could stand in for a module.
-LAUNCHER = "import sys; sys.path = [p for p in sys.path if p]; import casesmith.__main__ as c; exit(c.main())"
-
-
-def packed(folder: Path) -> bytes:
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packer:
-        for file in folder.rglob("*"):
-            name = file.relative_to(folder)
-            if file.is_file() and not any(part.startswith(".") for part in name.parts[:-1]):
-                packer.write(file, name)
-    return archive.getvalue()
+# Work of a fixed size is divided again if the cluster grows this much, this soon after the last division.
+GROWTH = 1.5
+GROWTH_SECONDS = 120
+# A worker that joins later than this before a hunt's end would spend its time on starting the tools.
+SHORTEST_HUNT_SECONDS = 10
+# In a hunt with no count, a shard's number only chooses its programs.
+ANY_NUMBER_OF_SHARDS = 1_000_000
+# A function would be pickled as bytecode, which only the client's version of Python can load.
+CALL_OF_SHARD = "exec(source, scope) or scope['run_shard'](*arguments)"
 
 
 def unpack(archive: bytes, folder: Path) -> None:
@@ -46,48 +37,6 @@ def unpack(archive: bytes, folder: Path) -> None:
     hidden.rename(folder)
     if old.exists():
         shutil.rmtree(old.rename(hidden))
-
-
-def news(folder: Path, sent: set[Path]) -> bytes | None:
-    """A running hunt's folder, if it has findings that were not sent."""
-    try:
-        findings = set(folder.glob("[!.]*/*/finding.json"))
-        if findings <= sent:
-            return None
-        archive = packed(folder)
-    except FileNotFoundError:
-        return None  # The hunt replaced a finding as we read it. The next report has it.
-    sent |= findings
-    return archive
-
-
-def run_shard(words: list[str], home: str, shard: str, queue_name: str) -> tuple[str, bytes | None, str]:
-    """On a worker. Gives the attempt's name, its folder unless it failed, and its standard error."""
-    from distributed import Queue
-
-    installed = importlib.util.find_spec("casesmith") is not None
-    command = [sys.executable, "-c", LAUNCHER] if installed else ["casesmith"]
-    attempt, queue = f"{shard.split('/')[0]}-{uuid.uuid4().hex[:8]}", Queue(queue_name)
-    with tempfile.TemporaryDirectory(prefix="casesmith-") as scratch, tempfile.TemporaryFile() as errors:
-        out, end = Path(scratch, "out"), words.index("--") if "--" in words else len(words)
-        # Of two equal flags the later counts, so the user's --jobs wins and their --out doesn't.
-        command += [*words[:2], "--jobs=1", *words[2:end], f"--shard={shard}", f"--out={out}", *words[end:]]
-        with subprocess.Popen(
-            ["sh", "-c", TETHER, "sh", *command],
-            cwd=home if os.path.isdir(home) else scratch,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-        ) as process:
-            sent: set[Path] = set()
-            while process.returncode is None:
-                try:
-                    process.wait(REPORT_SECONDS)
-                except subprocess.TimeoutExpired:
-                    queue.put((attempt, news(out, sent)), timeout=ORPHAN_SECONDS)
-        errors.seek(0)
-        said = errors.read().decode(errors="replace").strip()
-        return attempt, packed(out) if process.returncode in (0, 1) and out.is_dir() else None, said
 
 
 def fail(reason: str) -> NoReturn:
@@ -107,45 +56,107 @@ def connect(address: str) -> Any:
     return client
 
 
-def collect(queue: Any, running: dict[str, Any], arrivals: Path) -> list[str]:
-    """Stores folders as they come, until every shard has ended. Gives the failures."""
-    failures: list[str] = []
-    finished: set[str] = set()
-    while running:
-        # A get that waits and times out would fill the scheduler's log with tracebacks.
-        time.sleep(0.3)
-        for attempt, archive in queue.get(batch=True):
-            if archive and attempt not in finished:
-                unpack(archive, arrivals / attempt)
-        for shard in [shard for shard, future in running.items() if future.done()]:
-            try:
-                attempt, archive, said = running.pop(shard).result()
-            except Exception as error:  # Dask raises whatever ended the task, or its own errors.
-                attempt, archive, said = "", None, f"{type(error).__name__}: {error}"
-            finished.add(attempt)
-            if archive:
-                unpack(archive, arrivals / attempt)
-            else:
-                failures.append(f"shard {shard} failed: {said.rpartition('error: ')[2] or 'it was killed'}")
-            print(f"shard {shard} {'is done' if archive else 'failed'}")
-    return failures
+class Shards:
+    """One division of the work, and the folders that come back from it."""
 
-
-def main(address: str, arrivals: str, *words: str) -> None:
-    with connect(address) as client:
+    def __init__(self, client: Any, source: str, arrivals: Path) -> None:
         from distributed import Queue
 
-        count = sum(client.nthreads().values())
-        print(f"running {count} shard{'s' * (count != 1)} on {address}")
-        queue = Queue(f"casesmith-{uuid.uuid4().hex}", maxsize=4 * count)
-        shards = [f"{number}/{count}" for number in range(1, count + 1)]
-        running = {
-            shard: client.submit(run_shard, list(words), os.getcwd(), shard, queue.name, pure=False)
-            for shard in shards
-        }
-        failures = collect(queue, running, Path(arrivals))
-    if failures:
-        fail(failures[0])
+        self.client, self.source, self.arrivals = client, source, arrivals
+        self.queue = Queue(f"casesmith-{uuid.uuid4().hex}", maxsize=1000)
+        self.began = time.monotonic()
+        self.count = 0
+        self.running: dict[int, Any] = {}
+        self.finished: set[str] = set()
+        self.failures: list[str] = []
+
+    def start(self, count: int, total: int, words: list[str]) -> None:
+        """Starts shards until there are `count`."""
+        for number in range(self.count + 1, count + 1):
+            arguments = (words, os.getcwd(), f"{number}/{total}", self.queue.name)
+            call = functools.partial(
+                eval, CALL_OF_SHARD, {"source": self.source, "scope": {}, "arguments": arguments}
+            )
+            self.running[number] = self.client.submit(call, key=f"{self.queue.name}-{number}")
+        self.count = count
+        print(f"running {count} shard{'s' * (count != 1)} on {self.client.scheduler.address}")
+
+    def collect(self) -> None:
+        """Stores the folders that have come."""
+        for attempt, archive in self.queue.get(batch=True):
+            if archive and attempt not in self.finished:
+                unpack(archive, self.arrivals / attempt)
+        for number in [number for number, future in self.running.items() if future.done()]:
+            try:
+                attempt, archive, said = self.running.pop(number).result()
+            except Exception as error:  # Dask raises whatever ended the task, or its own errors.
+                attempt, archive, said = "", None, f"{type(error).__name__}: {error}"
+            self.finished.add(attempt)
+            if archive:
+                unpack(archive, self.arrivals / attempt)
+            else:
+                self.failures.append(
+                    f"shard {number} failed: {said.rpartition('error: ')[2] or 'it was killed'}"
+                )
+            print(f"shard {number} {'is done' if archive else 'failed'}")
+
+    def call_off(self) -> None:
+        """Ends the shards, and waits until their workers are free."""
+        from distributed import Event, wait
+
+        Event(self.queue.name).set()
+        wait(list(self.running.values()))
+
+
+def count_threads(client: Any) -> int:
+    return sum(client.nthreads().values())
+
+
+def pause() -> None:
+    # A get that waits and times out would fill the scheduler's log with tracebacks.
+    time.sleep(0.3)
+
+
+def hunt_for(seconds: float, shards: Shards, words: list[str]) -> Shards:
+    """Gives each thread a shard as it joins, for the time that is left."""
+    while shards.running or not shards.count:
+        left, threads = seconds - (time.monotonic() - shards.began), count_threads(shards.client)
+        if not shards.count:
+            shards.start(max(threads, 1), ANY_NUMBER_OF_SHARDS, words)
+        elif threads > shards.count and left >= SHORTEST_HUNT_SECONDS:
+            end = words.index("--") if "--" in words else len(words)
+            shards.start(threads, ANY_NUMBER_OF_SHARDS, [*words[:end], f"--time={left:.0f}s", *words[end:]])
+        pause()
+        shards.collect()
+    return shards
+
+
+def divide(shards: Shards, words: list[str]) -> Shards:
+    """Divides work of a fixed size among the threads, and again while the cluster is still filling."""
+    while shards.running or not shards.count:
+        threads = max(count_threads(shards.client), 1)
+        is_young = time.monotonic() - shards.began < GROWTH_SECONDS
+        if shards.count and threads >= GROWTH * shards.count and is_young and not shards.failures:
+            shards.call_off()
+            # A hunt's findings stay true, but C shards of different divisions don't merge.
+            for attempt in shards.finished if words[0] == "c" else ():
+                shutil.rmtree(shards.arrivals / attempt)
+            shards = Shards(shards.client, shards.source, shards.arrivals)
+        if not shards.count:
+            shards.start(threads, threads, words)
+        pause()
+        shards.collect()
+    return shards
+
+
+def main(source: str, address: str, arrivals: str, seconds: str, *words: str) -> None:
+    with connect(address) as client:
+        shards = Shards(client, source, Path(arrivals))
+        shards = (
+            hunt_for(float(seconds), shards, list(words)) if float(seconds) else divide(shards, list(words))
+        )
+    if shards.failures:
+        fail(shards.failures[0])
 
 
 if __name__ == "__main__":

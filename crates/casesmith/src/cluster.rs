@@ -12,10 +12,12 @@ use casesmith_process::{Fault, Limits, Session};
 use clap::{Arg, ArgMatches};
 
 use crate::Host;
+use crate::options::USUAL_HUNT_TIME;
 use crate::signals::stop_on_signals;
 use crate::streams;
 
 const CLIENT: &str = include_str!("../../../python/casesmith/_cluster.py");
+const SHARD: &str = include_str!("../../../python/casesmith/_cluster_shard.py");
 /// Flags that concern the whole run, and so go to the merge instead of the shards.
 const FOR_THE_MERGE: [&str; 3] = ["out", "format", "baseline"];
 
@@ -83,6 +85,12 @@ impl<'a> Call<'a> {
         self.flags.try_get_raw(name).ok()??.next_back().map(Into::into)
     }
 
+    /// How long a hunt lasts that no count ends.
+    fn time_of_open_hunt(&self) -> Option<Duration> {
+        let time = self.flags.try_get_one::<Duration>("time").ok().flatten().copied();
+        (self.half == "py" && self.value("count").is_none()).then(|| time.unwrap_or(USUAL_HUNT_TIME))
+    }
+
     fn run_shards(&self, words: &[OsString], arrivals: &Path, host: &Host) -> Result<()> {
         let mut words = without_flags(&words[1..], &["cluster", "baseline"]);
         if self.value("seed").is_none() {
@@ -94,7 +102,8 @@ impl<'a> Call<'a> {
         let mut command = Command::new(host.python.as_deref().unwrap_or(Path::new("python3")));
         // With -c alone, a file of the user's could stand in for a module.
         let program = format!("import sys; sys.path = [p for p in sys.path if p]\n{CLIENT}");
-        command.args(["-u", "-c", &program, self.address]).arg(arrivals).args(words);
+        command.args(["-u", "-c", &program, SHARD, self.address]).arg(arrivals);
+        command.arg(self.time_of_open_hunt().unwrap_or_default().as_secs_f64().to_string()).args(words);
         let mut client = Session::spawn(&mut command, &Limits::default())?;
         while !stop.load(Ordering::Relaxed) {
             match client.read_line(Some(Instant::now() + Duration::from_millis(200))) {

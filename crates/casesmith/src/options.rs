@@ -12,6 +12,9 @@ use serde::Serialize;
 
 use crate::streams;
 
+/// How long a hunt lasts with neither `--time` nor `--count`.
+pub const USUAL_HUNT_TIME: Duration = Duration::from_mins(10);
+
 const MOST_JOBS: usize = 1024;
 const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
 

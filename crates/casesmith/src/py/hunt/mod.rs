@@ -38,8 +38,6 @@ mccabe, vulture, pylint, mypy.
 A second run on the same folder goes on from the first.
 The status is 1 if the folder holds a finding that is not in the baseline.";
 
-const USUAL_TIME: Duration = Duration::from_mins(10);
-
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("start", |start| start.hide(true)))]
 pub struct Arguments {
@@ -173,7 +171,7 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         seed: arguments.seed.map_or_else(crate::options::draw_seed, Ok)?,
         shard: arguments.shard.map_or(Shard::WHOLE, |(number, of)| Shard { number, of }),
         jobs: arguments.jobs.count(),
-        time: arguments.time.or(arguments.count.is_none().then_some(USUAL_TIME)),
+        time: arguments.time.or(arguments.count.is_none().then_some(crate::options::USUAL_HUNT_TIME)),
         count: arguments.count,
         limits: arguments.hosting.limits(),
         strategy: Strategy {
