@@ -1,5 +1,6 @@
 """Fixtures for testing the installed command as a user runs it."""
 
+import functools
 import json
 import os
 import shutil
@@ -67,6 +68,21 @@ def need(missing):
         if not found:
             missing(f"`{name}` is not installed")
         return str(found[0])
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def need_compiler(need, missing, tmp_path_factory):
+    """Gives the path of a compiler that links with these flags. Their libraries are packaged apart from it."""
+
+    @functools.cache
+    def find(name, *flags):
+        folder = tmp_path_factory.mktemp("probe")
+        (folder / "empty.c").write_text("int main(void) { return 0; }\n")
+        if subprocess.run([need(name), "empty.c", *flags], cwd=folder, capture_output=True).returncode:
+            missing(f"`{name}` cannot link with {' '.join(flags)}")
+        return need(name)
 
     return find
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from c_project import errors, results
+from processes import is_running
 
 SAMPLES = Path(__file__).with_name("samples") / "c-v1"
 
@@ -313,9 +314,8 @@ def interrupt(project, casesmith_path, variable):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         output = process.communicate(timeout=100)[0]
-    state = ["ps", "-o", "stat=", "-p", started.read_text().strip()]
     for _ in range(1000):
-        if subprocess.run(state, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z"):
+        if not is_running(started.read_text()):
             return output
         time.sleep(0.05)
     pytest.fail("the tool outlived casesmith")

@@ -200,11 +200,12 @@ def test_unity(write_suite, casesmith, tmp_path, need, unity):
     assert "UNITY_DIR" in casesmith("c", "check", "out", "--unity", tmp_path, status=2).stderr
 
 
-def test_google_test(write_suite, casesmith, tmp_path, need):
+def test_google_test(write_suite, casesmith, tmp_path, need_compiler):
     libraries = ["-lgtest_main", "-lgtest", "-pthread"]
+    compiler = need_compiler("g++", *libraries)
     write_suite("valid_cpp.c", options=["--framework", "gtest", "--malloc-may-fail"])
     file = tmp_path / "out/test_valid_cpp.cc"
-    assert "[  PASSED  ]" in assert_passes(need("g++"), file, *libraries)
+    assert "[  PASSED  ]" in assert_passes(compiler, file, *libraries)
     assert "EXPECT_EQ(device.mode, OFF);" in file.read_text()
 
     # This source converts from `void *` without a cast, which C++ forbids.

@@ -11,8 +11,8 @@ fn shell(script: &str) -> Command {
 
 fn is_gone(process: &str) -> bool {
     // A killed orphan may stay a zombie where nothing reaps it.
-    let state = Command::new("ps").args(["-o", "stat=", "-p", process.trim()]).output().expect("ps runs");
-    state.stdout.trim_ascii().first().is_none_or(|&state| state == b'Z')
+    let state = std::fs::read_to_string(format!("/proc/{}/status", process.trim()));
+    state.ok().is_none_or(|state| state.contains("State:\tZ"))
 }
 
 fn assert_ends(process: &str) {
