@@ -74,7 +74,7 @@ def need(missing):
 
 @pytest.fixture(scope="session")
 def need_compiler(need, missing, tmp_path_factory):
-    """Gives the path of a compiler that links with these flags. Their libraries are packaged apart from it."""
+    """Gives the path of a compiler that links with these flags. Their libraries are packaged apart."""
 
     @functools.cache
     def find(name, *flags):
