@@ -251,7 +251,7 @@ fn a_batch_of_restrictions_is_added_whole_or_not_at_all() {
     let mut constraints =
         assuming(&mut solver, &[Term::var(a).equals(&b.into()), Term::var(b).ult(&c.into())]);
     let stated: Vec<_> = constraints.relations().iter().map(|relation| relation.order).collect();
-    assert_eq!(stated, [casesmith_hints::Order::Equal, casesmith_readable::Order::Less]);
+    assert_eq!(stated, [casesmith_hints::Order::Equal, casesmith_hints::Order::Less]);
     let letter = |var, letter: u8| Restriction::Bytes(var, ByteSet::only(letter));
     assert_eq!(solver.restrict(&mut constraints, [letter(a, b'z'), letter(c, b'e')]), Verdict::Unsat);
     assert_eq!(constraints.byte_values(a), ByteSet::ALL);
