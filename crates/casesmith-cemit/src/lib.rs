@@ -40,6 +40,16 @@ pub struct Suite<'a> {
     pub framework: Framework,
     /// The one that read the sources, to ask it for their headers and warnings.
     pub clang: &'a Compiler,
+    pub names: &'a Names,
+}
+
+/// What the folder already calls things, so that a file keeps its name and takes no other source's.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// By unit. A source without one goes by its file's.
+    pub stems: BTreeMap<usize, String>,
+    /// The paths of other sources' files.
+    pub taken: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +83,9 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(suite: &'a Suite<'a>, folder: &'a Path) -> Self {
-        Self { suite, sources: Sources::new(suite.module, suite.sources, suite.clang), folder }
+        let mut sources = Sources::new(suite.module, suite.sources, suite.clang);
+        suite.names.stems.iter().for_each(|(&unit, stem)| sources.stems[unit].clone_from(stem));
+        Self { suite, sources, folder }
     }
 
     pub fn outputs(&self) -> Result<Vec<Output>, Error> {
@@ -189,8 +201,11 @@ impl<'a> Writer<'a> {
             || self.suite.module.functions.iter().filter(|other| other.name == function).count() > 1;
         let source = if is_private { format!("{}_", self.sources.stems[unit]) } else { String::new() };
         let stem = format!("{source}{function}_{}_{}", fault.kind.replace('-', "_"), fault.line);
-        let name =
-            tokens::unused(&stem, |stem| output.files.contains_key(&format!("errors/{stem}.c"))) + ".c";
+        let is_anothers = |stem: &str| self.suite.names.taken.contains(&format!("errors/{stem}.c"));
+        let stem = if is_anothers(&stem) { format!("{}_{stem}", self.sources.stems[unit]) } else { stem };
+        let is_taken =
+            |stem: &str| is_anothers(stem) || output.files.contains_key(&format!("errors/{stem}.c"));
+        let name = tokens::unused(&stem, is_taken) + ".c";
         let suffix = Self::build_suffix(&file, &output.entry, "..");
         let how = match fault.kind.as_str() {
             "uninitialized-read" => format!("Run under Valgrind, after: cc -g {name}{suffix}"),

@@ -33,6 +33,8 @@ pub struct Case {
     pub exits: Option<i32>,
     pub error: Option<Fault>,
     pub script: Script,
+    /// The numbers of the program's edges that it takes, unless every path has a test. They are not stored.
+    pub edges: Vec<u32>,
 }
 
 /// The error that a case provokes.

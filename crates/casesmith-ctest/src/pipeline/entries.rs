@@ -59,8 +59,8 @@ pub fn choose(project: &Project, options: &Options) -> Result<Vec<FunctionId>, E
 
 /// The functions of the sources. If the sources only include headers, those of the headers.
 pub fn offered(project: &Project) -> Vec<FunctionId> {
-    let has_own = project.own.iter().any(|&id| project.is_in_source(id));
-    distinct(project, project.own.iter().copied().filter(|&id| !has_own || project.is_in_source(id)))
+    let has_own = project.testable().any(|id| project.is_in_source(id));
+    distinct(project, project.testable().filter(|&id| !has_own || project.is_in_source(id)))
 }
 
 /// Each source has its own copy of a header's `static` function, and one copy is enough.
@@ -71,7 +71,7 @@ fn distinct(project: &Project, functions: impl Iterator<Item = FunctionId>) -> V
 
 fn named(project: &Project, name: &str) -> Result<Vec<FunctionId>, Error> {
     let module = project.module();
-    let found: Vec<_> = project.own.iter().copied().filter(|&id| module[id].name == name).collect();
+    let found: Vec<_> = project.testable().filter(|&id| module[id].name == name).collect();
     if !found.is_empty() {
         return Ok(found);
     }

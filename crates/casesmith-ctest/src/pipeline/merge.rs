@@ -131,7 +131,11 @@ pub fn merge(first: &Path, others: &[PathBuf], compiler: Compiler) -> Result<Mer
         .iter()
         .map(|number| format!("shard {number}/{count} is missing, so its functions have no tests"))
         .collect();
-    Ok(Merged { project, generated: Generated { report, cases, warnings, shard: None }, framework })
+    Ok(Merged {
+        project,
+        generated: Generated { report, cases, edges: Vec::new(), warnings, shard: None },
+        framework,
+    })
 }
 
 fn join_coverage(files: &mut Vec<FileCoverage>, new: FileCoverage) {

@@ -26,7 +26,7 @@ use casesmith_cplan::settings::{FunctionSettings, Parsed, Settings};
 use casesmith_cplan::shape::Shapes;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::solver::SolverConfig;
-use casesmith_symex::{Budgets, Solvers};
+use casesmith_symex::{Budgets, EdgeId, Solvers};
 use rayon::prelude::*;
 
 pub use self::merge::{Merged, merge};
@@ -120,6 +120,8 @@ pub struct Generated {
     pub report: Report,
     /// In the order of the report's functions.
     pub cases: Vec<(FunctionId, Vec<Case>)>,
+    /// For each function, those that its passing tests take.
+    pub edges: Vec<Vec<EdgeId>>,
     pub warnings: Vec<String>,
     shard: Option<(usize, usize)>,
 }
@@ -198,8 +200,11 @@ pub fn generate(
         skipped,
         coverage: coverage::of(project, &chosen, options, &results),
     };
-    let cases = results.into_iter().map(|result| (result.function, result.selection.cases)).collect();
-    Ok(Generated { report, cases, warnings, shard: options.shard })
+    let (cases, edges) = results
+        .into_iter()
+        .map(|result| ((result.function, result.selection.cases), result.selection.edges))
+        .unzip();
+    Ok(Generated { report, cases, edges, warnings, shard: options.shard })
 }
 
 /// Each note once, with the functions that it is about.
@@ -223,6 +228,7 @@ impl Generated {
             functions: &functions,
             framework,
             clang: &project.compiler,
+            names: &casesmith_cemit::Names::default(),
         };
 
         let report = serde_json::to_string_pretty(&self.report)? + "\n";

@@ -29,12 +29,14 @@ const SYSTEM_FOLDERS: [&str; 8] = [
 ];
 
 pub struct Project {
-    pub(super) compiler: Compiler,
-    pub(super) sources: Vec<Source>,
-    pub(super) program: Program,
-    pub(super) graph: CallGraph,
+    pub(crate) compiler: Compiler,
+    pub(crate) sources: Vec<Source>,
+    /// How many of the sources, from the first, are under test. The others are only linked.
+    pub(crate) tested_units: usize,
+    pub(crate) program: Program,
+    pub(crate) graph: CallGraph,
     /// The functions that the sources and the user's own headers define, in order of place.
-    pub(super) own: Vec<FunctionId>,
+    pub(crate) own: Vec<FunctionId>,
     pub(super) preconditions: BTreeMap<FunctionId, FunctionId>,
     pub(super) declared_sizes: DeclaredSizes,
     /// For each file of the module, whether it is one of the sources.
@@ -94,6 +96,7 @@ impl Project {
             graph: CallGraph::of(module),
             declared_sizes: declared::resolve(module, &declarations),
             compiler,
+            tested_units: sources.len(),
             sources,
             own,
             preconditions,
@@ -107,8 +110,13 @@ impl Project {
         self.program.module()
     }
 
-    pub(super) fn place(&self, function: FunctionId) -> Option<Location> {
+    pub(crate) fn place(&self, function: FunctionId) -> Option<Location> {
         self.module()[function].source.as_ref().map(|source| source.location)
+    }
+
+    /// Those of the user's functions whose sources are under test.
+    pub(super) fn testable(&self) -> impl Iterator<Item = FunctionId> {
+        self.own.iter().copied().filter(|&id| self.module()[id].unit < self.tested_units)
     }
 
     /// Whether a source defines the function itself, rather than through a header.
@@ -121,7 +129,7 @@ impl Project {
         path.strip_prefix(&self.folder).unwrap_or(path).to_string_lossy().into_owned()
     }
 
-    pub(super) fn file_name(&self, file: FileId) -> String {
+    pub(crate) fn file_name(&self, file: FileId) -> String {
         self.shorten(&self.module().files[file.index()])
     }
 }

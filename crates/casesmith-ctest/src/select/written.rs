@@ -1,5 +1,6 @@
 //! The last step for every test: its sample becomes a case, and its path is freed.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use casesmith_cemit::case::Case;
@@ -35,6 +36,9 @@ pub fn write(workshop: &Workshop, sample: Sample, taken: &Taken) -> (Case, Topic
     if sample.passes() {
         sample.path.trace().for_each(|edge| taken.add(edge));
     }
-    let case = workshop.scene(&sample).case(&sample.emphasis);
+    let mut case = workshop.scene(&sample).case(&sample.emphasis);
+    if !workshop.options.all_paths {
+        case.edges = Vec::from_iter(sample.path.trace().map(|edge| edge.0).collect::<BTreeSet<_>>());
+    }
     (case, Topic { goals: sample.goals, purpose: sample.purpose })
 }
