@@ -6,11 +6,12 @@ use std::path::Path;
 
 const LARGEST: u64 = 256 << 20;
 
+/// UTF-8, unless a byte-order mark says otherwise. A stray byte becomes U+FFFD, and every line ends in `\n`.
 pub fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(LARGEST + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > LARGEST {
         return Err(io::Error::other(format!("it is larger than the limit of {} MB", LARGEST >> 20)));
     }
-    Ok(casesmith_text::decode(&bytes))
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -48,6 +48,11 @@ impl Compiler {
         command
     }
 
+    /// The program and its first arguments.
+    pub fn words(&self) -> Vec<OsString> {
+        [self.program.clone().into()].into_iter().chain(self.arguments.clone()).collect()
+    }
+
     /// Its version and its path. This runs it.
     pub fn describe(&self) -> String {
         describe(self.command(), &self.program)

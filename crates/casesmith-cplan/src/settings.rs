@@ -74,6 +74,10 @@ impl Settings {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let failure = |message| Error { path: path.to_owned(), message };
         let text = text_file::read(path).map_err(|cause| failure(cause.to_string()))?;
+        let is_garbled = |table: toml::Table| table.to_string().contains(char::REPLACEMENT_CHARACTER);
+        if text.parse().is_ok_and(is_garbled) {
+            return Err(failure("a setting holds bytes that are not UTF-8: save the file as UTF-8".into()));
+        }
         text.parse().map_err(failure)
     }
 

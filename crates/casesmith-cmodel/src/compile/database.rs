@@ -2,37 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use casesmith_files::resolved;
 use serde::Deserialize;
 
-use super::Source;
+use super::{Source, flags};
 use crate::text_file;
 
 pub const FILE_NAME: &str = "compile_commands.json";
 
-const PATH_FLAGS: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
-const MACRO_FLAGS: [&str; 2] = ["-D", "-U"];
-
-/// The other flags that change what C means. The rest may be another compiler's, and are dropped.
-const KEPT_PREFIXES: [&str; 18] = [
-    "-std=",
-    "-ansi",
-    "-nostdinc",
-    "-pthread",
-    "-ffreestanding",
-    "-fno-builtin",
-    "-fwrapv",
-    "-fno-strict-overflow",
-    "-fsigned-char",
-    "-funsigned-char",
-    "-fshort-enums",
-    "-fshort-wchar",
-    "-fpack-struct",
-    "-fgnu89-inline",
-    "-fcommon",
-    "-fms-extensions",
-    "-msse",
-    "-mavx",
-];
+/// Programs that are given the compiler's command, and run it.
+const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
+/// What CMake compiles to make a precompiled header.
+const CMAKE_HEADER_SOURCE: &str = "cmake_pch.h.c";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", .path.display())]
@@ -41,82 +22,89 @@ pub struct Error {
     cause: String,
 }
 
+/// The commands that compile a project's C files.
+pub struct Database {
+    pub path: PathBuf,
+    entries: Vec<Entry>,
+}
+
 #[derive(Deserialize)]
 struct Entry {
     directory: PathBuf,
     file: PathBuf,
     arguments: Option<Vec<String>>,
     command: Option<String>,
+    /// The file without any link.
+    #[serde(skip)]
+    real: PathBuf,
 }
 
-/// The C files of a database, each once, given the file or its folder.
-pub fn read(path: &Path) -> Result<Vec<Source>, Error> {
-    let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-    let failure = |cause: String| Error { path: path.clone(), cause };
-    let text = text_file::read(&path).map_err(|cause| failure(cause.to_string()))?;
-    let entries: Vec<Entry> = serde_json::from_str(&text)
-        .map_err(|cause| failure(format!("not a compilation database: {cause}")))?;
-    let mut sources: Vec<Source> = Vec::new();
-    for entry in
-        entries.into_iter().filter(|entry| entry.file.extension().is_some_and(|extension| extension == "c"))
-    {
-        let arguments = entry.arguments.or_else(|| shlex::split(entry.command.as_ref()?));
-        let arguments = arguments
-            .ok_or_else(|| failure(format!("{} has no command that can be read", entry.file.display())))?;
-        let directory = path.with_file_name("").join(entry.directory);
-        let file = directory.join(entry.file);
-        let file = file.canonicalize().unwrap_or(file);
-        if sources.iter().all(|source| source.path != file) {
-            sources.push(Source { path: file, flags: flags(&arguments, &directory) });
+/// How the project compiles one file.
+pub struct Listed {
+    pub source: Source,
+    /// As the first command names it.
+    pub compiler: String,
+    /// Flags that only the file's later commands have, as when it goes into two libraries.
+    pub other_flags: Vec<String>,
+}
+
+impl Database {
+    /// Takes the file or its folder.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        let failure = |cause: String| Error { path: path.clone(), cause };
+        let text = text_file::read(&path).map_err(|cause| failure(cause.to_string()))?;
+        let mut entries: Vec<Entry> = serde_json::from_str(&text)
+            .map_err(|cause| failure(format!("not a compilation database: {cause}")))?;
+        entries.retain(|Entry { file, .. }| {
+            file.extension().is_some_and(|extension| extension == "c") && !file.ends_with(CMAKE_HEADER_SOURCE)
+        });
+        for entry in &mut entries {
+            entry.directory = path.with_file_name("").join(&entry.directory);
+            entry.real = resolved(&entry.directory.join(&entry.file));
+            entry.file = flags::from_here(&entry.directory.join(&entry.file)).into();
         }
+        Ok(Self { path, entries })
     }
-    Ok(sources)
-}
 
-/// The flags that matter, with paths that hold from any folder.
-fn flags(arguments: &[String], directory: &Path) -> Vec<String> {
-    let mut kept = Vec::new();
-    let mut arguments = arguments.iter();
-    while let Some(argument) = arguments.next() {
-        let with_value = PATH_FLAGS
-            .iter()
-            .chain(&MACRO_FLAGS)
-            .find_map(|flag| Some((*flag, argument.strip_prefix(flag)?)));
-        if let Some((flag, attached)) = with_value {
-            let value =
-                if attached.is_empty() { arguments.next().map_or("", String::as_str) } else { attached };
-            let path = directory.join(value);
-            // `-include` also searches the include folders.
-            let is_path = PATH_FLAGS.contains(&flag) && path.exists();
-            kept.extend([
-                flag.to_owned(),
-                if is_path { path.to_string_lossy().into_owned() } else { value.to_owned() },
-            ]);
-        } else if KEPT_PREFIXES.iter().any(|prefix| argument.starts_with(prefix)) {
-            kept.push(argument.clone());
+    /// Its C files. A link keeps its own place, where the compiler looks for its headers.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.entries.iter().map(|entry| entry.file.as_path())
+    }
+
+    pub fn lists(&self, file: &Path) -> bool {
+        self.entries_of(file).next().is_some()
+    }
+
+    /// Only this file's commands are read, so a fault in another's doesn't matter.
+    pub fn find(&self, file: &Path) -> Result<Option<Listed>, Error> {
+        let mut entries = self.entries_of(file);
+        let Some(first) = entries.next() else { return Ok(None) };
+        let (compiler, flags) = self.command(first)?;
+        let mut other_flags = Vec::new();
+        for entry in entries {
+            other_flags.extend(self.command(entry)?.1.into_iter().filter(|flag| !flags.contains(flag)));
         }
+        Ok(Some(Listed { source: Source { path: first.file.clone(), flags }, compiler, other_flags }))
     }
-    kept
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    fn entries_of(&self, file: &Path) -> impl Iterator<Item = &Entry> {
+        let real = resolved(file);
+        self.entries.iter().filter(move |entry| entry.real == real)
+    }
 
-    #[test]
-    fn only_c_files_and_flags_that_change_meaning_are_kept() {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        std::fs::create_dir(root.join("my headers")).unwrap();
-        let entries = serde_json::json!([
-            {"directory": root, "file": "a.c", "command": "gcc -O2 -I'my headers' -D N=1 -fconserve-stack -std=c99 -c a.c -o a.o"},
-            {"directory": root, "file": "a.c", "arguments": ["gcc", "-DSECOND", "a.c"]},
-            {"directory": root, "file": "b.cpp", "arguments": ["g++", "b.cpp"]},
-        ]);
-        std::fs::write(root.join(FILE_NAME), format!("\u{feff}{entries}")).unwrap();
-        let flags = ["-I", root.join("my headers").to_str().unwrap(), "-D", "N=1", "-std=c99"]
-            .map(String::from)
-            .to_vec();
-        assert_eq!(read(&root).unwrap(), [Source { path: root.join("a.c"), flags }]);
+    fn command(&self, entry: &Entry) -> Result<(String, Vec<String>), Error> {
+        let failure = |cause: String| Error {
+            path: self.path.clone(),
+            cause: format!("the command for {}: {cause}", entry.file.display()),
+        };
+        let words =
+            entry.arguments.clone().or_else(|| shlex::split(entry.command.as_ref()?)).unwrap_or_default();
+        let launchers =
+            words.iter().take_while(|word| LAUNCHERS.iter().any(|name| Path::new(word).ends_with(name)));
+        let (compiler, words) =
+            words[launchers.count()..].split_first().ok_or_else(|| failure("it cannot be read".into()))?;
+        let flags = flags::of_build(words, &entry.directory).map_err(|cause| failure(cause.to_string()))?;
+        Ok((compiler.clone(), flags::of_cross_compiler(compiler).into_iter().chain(flags).collect()))
     }
 }

@@ -1,6 +1,7 @@
 //! Turns C files into one linked module.
 
 pub mod database;
+pub mod flags;
 
 use std::fs;
 use std::io;
@@ -73,6 +74,12 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{} is C++, and casesmith tests only C", .0.display())]
     NotC(PathBuf),
+    #[error(
+        "{} is built for another target, by `{flag}`. casesmith tests only builds for this machine, \
+         whose types may differ: give flags for that after `--`",
+        .path.display()
+    )]
+    OtherTarget { path: PathBuf, flag: String },
     #[error("{} does not compile; {hint}\n{diagnostics}", .path.display())]
     Refused { path: PathBuf, hint: String, diagnostics: String },
     #[error("the compiler {how} on {}", .path.display())]
@@ -122,7 +129,11 @@ impl<'a> Build<'a> {
     }
 
     fn compile(&self, unit: usize, appended: Option<&str>) -> Result<String, Error> {
-        check_is_c(&self.sources[unit].path)?;
+        let Source { path, flags } = &self.sources[unit];
+        check_is_c(path)?;
+        if let Some(flag) = flags::foreign_target(flags) {
+            return Err(Error::OtherTarget { path: path.clone(), flag: flag.to_owned() });
+        }
         // Unused `static` functions are wanted, but some headers hold ones that can't be compiled unused.
         match self.run(unit, appended, &["-femit-all-decls"]) {
             Err(Error::Refused { .. }) => self.run(unit, appended, &[]),
@@ -134,8 +145,9 @@ impl<'a> Build<'a> {
         let Source { path, flags } = &self.sources[unit];
         let ir = self.scratch.path().join(format!("{unit}.ll"));
         let mut command = self.compiler.command();
+        let known = flags::sort_for(&self.compiler.words(), flags).known;
         command.args(
-            flags.iter().filter(|flag| !DROPPED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix))),
+            known.iter().filter(|flag| !DROPPED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix))),
         );
         command
             .args(FLAGS)
@@ -152,7 +164,8 @@ impl<'a> Build<'a> {
         if let Some(code) = appended {
             let file = self.scratch.path().join(format!("{unit}.c"));
             fs::write(&file, code)?;
-            command.arg("-include").arg(operand).arg(file);
+            // In this form it follows the headers that the flags include.
+            command.args(["-Xpreprocessor", "-include", "-Xpreprocessor"]).arg(operand).arg(file);
         } else {
             command.arg(operand);
         }

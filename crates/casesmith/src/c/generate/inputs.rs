@@ -1,12 +1,18 @@
 //! Finds the settings, the sources and their flags.
 
+use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use casesmith_cmodel::compile::{Source, database};
+use casesmith_cmodel::compile::database::{self, Database};
+use casesmith_cmodel::compile::{Source, flags};
+use casesmith_cmodel::literal::visible;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cplan::settings::{self, Settings};
 
 use super::Arguments;
+use crate::streams;
 
 pub fn settings(arguments: &Arguments) -> anyhow::Result<Settings> {
     let beside_source = arguments.files.first().map(|file| file.with_file_name(settings::FILE_NAME));
@@ -15,36 +21,103 @@ pub fn settings(arguments: &Arguments) -> anyhow::Result<Settings> {
     Ok(path.map(|path| Settings::read(&path)).transpose()?.unwrap_or_default())
 }
 
-pub fn sources(arguments: &Arguments, settings: &Settings) -> anyhow::Result<Vec<Source>> {
-    let flags = [&settings.flags[..], &arguments.flags].concat();
-    let usual = || {
-        [".", "build"]
-            .iter()
-            .map(|folder| Path::new(folder).join(database::FILE_NAME))
-            .find(|path| path.is_file())
-    };
-    let known = arguments.compile_commands.clone().or_else(|| flags.is_empty().then(usual).flatten());
-    let known = known.map(|path| database::read(&path)).transpose()?.unwrap_or_default();
+/// The sources, each once, and how the project builds them.
+#[derive(Default)]
+pub struct Sources {
+    pub sources: Vec<Source>,
+    /// The first compiler that a compilation database names for one of them.
+    pub project_compiler: Option<String>,
+    seen: BTreeSet<PathBuf>,
+    unlisted: Vec<String>,
+    other_flags: BTreeSet<String>,
+}
 
-    let mut sources = Vec::new();
+pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> anyhow::Result<Sources> {
+    let own_flags = flags::of_user(&[&settings.flags[..], &arguments.flags].concat())?;
+    let (databases, files): (Vec<_>, Vec<_>) = arguments.files.iter().partition(|file| is_database(file));
+    let known = if files.is_empty() { None } else { database_for(&files, arguments, !own_flags.is_empty())? };
+
+    let mut found = Sources::default();
     for file in &arguments.files {
-        if file.extension().is_some_and(|extension| extension == "json") {
-            let listed = database::read(file)?;
-            ensure!(!listed.is_empty(), "{} lists no C file", file.display());
-            sources.extend(listed);
+        if databases.contains(&file) {
+            let database = Database::read(file)?;
+            ensure!(database.files().next().is_some(), "{} lists no C file", file.display());
+            database.files().try_for_each(|file| found.add(file, Some(&database)))?;
         } else {
-            let real = file.canonicalize().ok();
-            let entry = known.iter().find(|source| Some(&source.path) == real.as_ref());
-            sources.push(Source {
-                path: file.clone(),
-                flags: entry.map(|entry| entry.flags.clone()).unwrap_or_default(),
-            });
+            found.add(file, known.as_ref())?;
         }
     }
-    let mut seen = std::collections::BTreeSet::new();
-    sources.retain(|source| seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())));
-    for source in &mut sources {
-        source.flags.extend(flags.iter().cloned());
+    for source in &mut found.sources {
+        source.flags.extend(own_flags.iter().cloned());
     }
-    Ok(sources)
+    found.tell_what_is_left_out(clang)?;
+    Ok(found)
+}
+
+fn is_database(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "json")
+}
+
+/// The user's own flags take the place of a database that they didn't name.
+fn database_for(
+    files: &[&PathBuf],
+    arguments: &Arguments,
+    has_flags: bool,
+) -> anyhow::Result<Option<Database>> {
+    if let Some(path) = &arguments.compile_commands {
+        return Ok(Some(Database::read(path)?));
+    }
+    let usual = [".", "build"].map(|folder| Path::new(folder).join(database::FILE_NAME));
+    let Some(path) = usual.into_iter().find(|path| path.is_file()) else { return Ok(None) };
+    if !has_flags {
+        return Ok(Some(Database::read(&path)?));
+    }
+    if Database::read(&path).is_ok_and(|database| files.iter().any(|file| database.lists(file))) {
+        let path = path.display();
+        warn(&format!("your flags replace those in {path}; to add to them, give --compile-commands {path}"))?;
+    }
+    Ok(None)
+}
+
+impl Sources {
+    fn add(&mut self, file: &Path, database: Option<&Database>) -> anyhow::Result<()> {
+        if !self.seen.insert(casesmith_files::resolved(file)) {
+            return Ok(());
+        }
+        if let Some(listed) = database.map(|database| database.find(file)).transpose()?.flatten() {
+            self.project_compiler.get_or_insert(listed.compiler);
+            self.other_flags.extend(listed.other_flags);
+            self.sources.push(listed.source);
+        } else {
+            let is_missed = database.is_some() && file.is_file();
+            self.unlisted.extend(is_missed.then(|| file.display().to_string()));
+            self.sources.push(Source { path: file.to_owned(), flags: Vec::new() });
+        }
+        Ok(())
+    }
+
+    fn tell_what_is_left_out(&self, clang: &Compiler) -> anyhow::Result<()> {
+        // A build for another target is refused, which says more than its flags would.
+        let native = self.sources.iter().filter(|source| flags::foreign_target(&source.flags).is_none());
+        let unknown = native.flat_map(|source| flags::sort_for(&clang.words(), &source.flags).unknown);
+        let lists: [(&str, BTreeSet<String>); 3] = [
+            ("the compilation database has no flags for", self.unlisted.iter().cloned().collect()),
+            (
+                "a file that is built twice is tested as its first command builds it, without",
+                self.other_flags.clone(),
+            ),
+            (
+                "clang reads the code for the search, and doesn't know these, so only the native runs get",
+                unknown.collect(),
+            ),
+        ];
+        for (what, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
+            warn(&format!("{what}: {}", Vec::from_iter(items).join(" ")))?;
+        }
+        Ok(())
+    }
+}
+
+fn warn(text: &str) -> std::io::Result<()> {
+    writeln!(streams::stderr(), "warning: {}", visible(text))
 }

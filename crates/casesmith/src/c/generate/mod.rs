@@ -32,7 +32,6 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
 fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let started = Instant::now();
     let settings = inputs::settings(arguments)?;
-    let sources = inputs::sources(arguments, &settings)?;
     let own_words = arguments.words.as_ref().map(|path| {
         let language = text_file::read(path)
             .map_err(anyhow::Error::from)
@@ -41,6 +40,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     });
     let own_words = own_words.transpose()?;
     let compiler = Compiler::find(host.python.as_deref())?;
+    let sources = inputs::sources(arguments, &settings, &compiler)?.sources;
     let solver = SmtSolver::find(host.python.as_deref())?;
 
     let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
