@@ -71,4 +71,8 @@ def run_shard(words: list[str], home: str, shard: str, name: str) -> tuple[str, 
                         return attempt, None, "it was called off"
         errors.seek(0)
         said = errors.read().decode(errors="replace").strip()
-        return attempt, packed(out) if process.returncode in (0, 1) and out.is_dir() else None, said
+        # A C shard that could test nothing still has its reasons to give. The merge judges the whole.
+        has_result = process.returncode in (0, 1) or (
+            process.returncode == 2 and (out / "suite.json").exists()
+        )
+        return attempt, packed(out) if has_result and out.is_dir() else None, said
