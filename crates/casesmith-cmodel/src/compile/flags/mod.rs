@@ -71,6 +71,21 @@ pub fn of_build(words: &[String], directory: &Path) -> Result<Vec<String>, Error
     Ok(spell(spelling::read(words, directory)?.into_iter().filter(matters), directory))
 }
 
+/// The same flags, with `change` applied to each path in them that exists as seen from `directory`.
+pub fn map_paths(flags: &[String], directory: &Path, change: impl Fn(&Path) -> String) -> Vec<String> {
+    let changed =
+        |path: &str| Some(directory.join(path)).filter(|path| path.exists()).map(|path| change(&path));
+    let takes_path = |name: &str| FOLDER_FLAGS.contains(&name) || HEADER_FLAGS.contains(&name);
+    let word = |(index, word): (usize, &String)| match word.split_at_checked(2) {
+        _ if index > 0 && takes_path(&flags[index - 1]) => changed(word),
+        Some((name, path)) if takes_path(name) && !path.is_empty() => {
+            Some(format!("{name}{}", changed(path)?))
+        }
+        _ => None,
+    };
+    flags.iter().enumerate().map(|flag| word(flag).unwrap_or_else(|| flag.1.clone())).collect()
+}
+
 fn is_about_output(flag: &Flag) -> bool {
     let name = flag.value.as_deref().filter(|_| flag.name == "-Xclang").unwrap_or(&flag.name);
     OUTPUT_FLAGS.contains(&name)
