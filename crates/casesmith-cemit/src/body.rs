@@ -5,8 +5,8 @@ use casesmith_cmodel::{literal, tokens};
 use super::stubs::Stubs;
 use crate::case::{Case, Check, Expected};
 
-/// The paragraphs of a test: inputs, call, assertions, clean-up.
-pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(&Check) -> Vec<String>) -> String {
+/// The paragraphs of a test: inputs, call, assertions, clean-up. The checks of stubs follow the script's own.
+pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(usize, &Check) -> Vec<String>) -> String {
     let script = &case.script;
     let mut checks = script.checks.clone();
     let call = match (case.exits, &script.result) {
@@ -20,7 +20,8 @@ pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(&Check) -> Vec<String>) 
     if case.exits.is_none() {
         checks.extend(stubs.checks(case));
     }
-    let assertions: Vec<String> = checks.iter().flat_map(assert).collect();
+    let assertions: Vec<String> =
+        checks.iter().enumerate().flat_map(|(index, check)| assert(index, check)).collect();
     let mut paragraphs = vec![arrangement(case, stubs), vec![call], assertions, script.clean_up.clone()];
     if paragraphs.iter().all(|paragraph| paragraph.len() <= 1) {
         paragraphs = vec![paragraphs.concat()];
@@ -80,6 +81,7 @@ fn with_long_strings_broken(line: &str) -> String {
 pub fn needs_isolation(case: &Case) -> bool {
     let script = &case.script;
     script.leaves_state
+        || case.exits.is_some()
         || !script.replies.is_empty()
         || !script.symbolic.is_empty()
         || !case.failed_allocations.is_empty()

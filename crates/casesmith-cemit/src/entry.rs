@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::inclusion::Sources;
-use super::{Framework, paths};
+use crate::{FrameworkId, paths};
 
 /// The tests and reproducers of one source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub source: PathBuf,
-    pub framework: Framework,
-    /// Where the compiler must run, for the paths in `flags`.
+    pub framework: FrameworkId,
+    /// Where the compiler must run, for the paths in `flags`. Since format 2 it is the folder itself.
     pub directory: PathBuf,
     pub flags: Vec<String>,
-    /// The fingerprint of each included source and header when the tests were written.
+    #[serde(flatten)]
+    pub linkage: Linkage,
+    /// The fingerprint of each source and header of its programs when the tests were written.
     pub included: BTreeMap<PathBuf, String>,
     /// They make one program.
     pub test_files: Vec<String>,
@@ -38,44 +39,55 @@ pub struct Reproducer {
     pub kind: String,
     pub file: PathBuf,
     pub line: u32,
+    #[serde(flatten)]
+    pub linkage: Linkage,
+}
+
+/// What a program is made of, beside its own file, which includes the source under test.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Linkage {
+    /// Each is compiled apart.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub linked: Vec<LinkedSource>,
+    /// As flags for the linker, such as `-lm`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LinkedSource {
+    pub source: PathBuf,
+    /// Its own, and a `-D` for each function that the program replaces.
+    pub flags: Vec<String>,
+}
+
+impl Linkage {
+    /// Whether `cc` builds the program from its one file.
+    pub fn is_alone(&self) -> bool {
+        self.linked.is_empty()
+    }
+
+    /// The flags of the program's sources that concern the linker, and then its libraries.
+    pub fn link_flags(&self, own_flags: &[String]) -> Vec<String> {
+        const STARTS: [&str; 8] =
+            ["-l", "-L", "-Wl,", "-pthread", "-fsanitize", "-fopenmp", "-no-pie", "--sysroot"];
+        let mut flags: Vec<String> = Vec::new();
+        let given = own_flags.iter().chain(self.linked.iter().flat_map(|linked| &linked.flags));
+        for flag in
+            given.filter(|flag| STARTS.iter().any(|start| flag.starts_with(start))).chain(&self.libraries)
+        {
+            if !flags.contains(flag) {
+                flags.push(flag.clone());
+            }
+        }
+        flags
+    }
 }
 
 impl Entry {
-    /// For the tests of `unit`, which include the sources of the units in `included`.
-    pub(super) fn new(
-        folder: &Path,
-        sources: &Sources,
-        unit: usize,
-        included: &[usize],
-        framework: Framework,
-    ) -> Self {
-        let source = &sources.files[unit];
-        let mut entry = Self {
-            source: paths::relative(folder, &source.path),
-            framework,
-            directory: ".".into(),
-            flags: source.flags.clone(),
-            included: BTreeMap::new(),
-            test_files: Vec::new(),
-            tests: Vec::new(),
-            reproducers: Vec::new(),
-        };
-        let mut flag_lists = vec![&source.flags];
-        for (other, headers) in included.iter().map(|&unit| (&sources.files[unit], &sources.headers[unit])) {
-            for path in headers.found.iter().chain([&other.path]) {
-                let print = fingerprint(&std::fs::read(path).unwrap_or_default());
-                entry.included.insert(paths::relative(folder, path), print);
-            }
-            if !flag_lists.contains(&&other.flags) {
-                flag_lists.push(&other.flags);
-                // The last flag wins, and those of the source under test must.
-                entry.flags.splice(0..0, other.flags.iter().cloned());
-            }
-        }
-        if !entry.flags.is_empty() {
-            entry.directory = paths::relative(folder, Path::new("."));
-        }
-        entry
+    /// That of the test program, and that of each reproducer.
+    pub fn linkages(&self) -> impl Iterator<Item = &Linkage> {
+        [&self.linkage].into_iter().chain(self.reproducers.iter().map(|reproducer| &reproducer.linkage))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &String> {
@@ -94,6 +106,6 @@ pub fn for_language<'a>(flags: &'a [String], file: &Path) -> impl Iterator<Item 
 /// Tells an edited file from an untouched one: FNV-1a, which is the same in every release. It ignores carriage
 /// returns, which a checkout may add.
 pub fn fingerprint(bytes: &[u8]) -> String {
-    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", bytes.iter().filter(|&&byte| byte != b'\r').fold(0xcbf2_9ce4_8422_2325, step))
+    let bytes: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != b'\r').collect();
+    format!("{:016x}", casesmith_files::fnv(&bytes))
 }

@@ -1,24 +1,35 @@
-//! The text of a test file, for each framework, and of a reproducer.
+//! The text of a test file or a reproducer, as far as it is the same in every framework.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use casesmith_cmodel::{literal, tokens};
 use rayon::prelude::*;
 
-use super::inclusion::Inclusion;
-use super::stubs::Stubs;
-use super::warnings::{self, Warnings};
-use super::{assertions, body, libc, support};
 use crate::case::{Case, Check, Fault};
+use crate::entry::{Linkage, LinkedSource};
+use crate::inclusion::Inclusion;
+use crate::links::Links;
+use crate::renames::Renames;
+use crate::stand_ins::StandIns;
+use crate::stubs::Stubs;
+use crate::warnings::{self, Warnings};
+use crate::{Error, Sources, body, libc, paths, portable, support};
+
+/// How the name of a marked part of a file starts.
+pub const MARK: &str = "casesmith ";
 
 /// One source's tests, with all that they need around them.
 pub struct TestFile<'a> {
     /// The name of the source under test.
     pub source: String,
     pub tests: Vec<Test<'a>>,
-    pub stubs: Stubs,
+    pub links: Links,
     pub inclusion: Inclusion,
     pub warnings: Warnings,
+    stubs: Stubs,
+    stand_ins: StandIns,
+    renames: Renames,
 }
 
 #[derive(Clone, Copy)]
@@ -27,81 +38,100 @@ pub struct Test<'a> {
     pub case: &'a Case,
 }
 
-/// What follows the sources in a file.
-struct Layout<'a> {
-    comment: String,
-    before_sources: Vec<String>,
-    after_sources: Vec<String>,
-    libraries: &'a [&'a str],
-    code: Vec<String>,
-    is_cpp: bool,
+/// What surrounds the source in a file.
+#[derive(Default)]
+pub struct Layout<'a> {
+    pub comment: String,
+    pub before_sources: Vec<String>,
+    pub after_sources: Vec<String>,
+    /// Of helpers, as [`support::needed_by`] takes them.
+    pub libraries: &'a [&'a str],
+    pub code: Vec<String>,
+    pub is_cpp: bool,
+    /// A compiler's errors name the declaration or the stub that they are in.
+    pub is_marked: bool,
 }
 
-impl Layout<'_> {
-    fn c(comment: String, libraries: &'static [&'static str], code: Vec<String>) -> Self {
-        Self {
-            comment,
-            before_sources: Vec::new(),
-            after_sources: Vec::new(),
-            libraries,
-            code,
-            is_cpp: false,
-        }
+impl<'a> Layout<'a> {
+    pub fn c(comment: String, libraries: &'a [&'a str], code: Vec<String>) -> Self {
+        Self { comment, libraries, code, ..Self::default() }
     }
 }
 
+/// The line after which a compiler's messages give this label in place of the file's name.
+pub fn mark(label: &str) -> String {
+    format!("#line 1 \"{MARK}{label}\"")
+}
+
+/// Uses the value and asserts nothing: enough to learn what a compiler thinks of the rest of the file.
+fn no_assertion(check: &Check) -> Vec<String> {
+    vec![format!("(void)({});", check.actual)]
+}
+
 impl<'a> TestFile<'a> {
+    /// For a file in `folder` that tests the functions of `unit`.
+    pub fn new(sources: &Sources, unit: usize, tests: Vec<Test<'a>>, folder: &Path) -> Result<Self, Error> {
+        let scripts = || tests.iter().map(|test| &test.case.script);
+        let texts = scripts()
+            .flat_map(|script| script.statements().chain(script.checks.iter().flat_map(Check::expressions)));
+        let mentioned: BTreeSet<&str> =
+            texts.flat_map(tokens::split).filter(|token| tokens::is_identifier(token)).collect();
+        let stubs = Stubs::of(tests.iter().map(|test| test.case));
+        let links = Links::new(sources, unit, scripts().flat_map(|script| &script.units).copied());
+        let stand_ins = StandIns::new(sources, &links, &stubs, &mentioned);
+        let renames = Renames::new(sources, &links, &stubs, &stand_ins);
+        let mut inclusion = Inclusion::new(sources, &links, &renames, folder)?;
+        inclusion.declare_missing(sources, &stand_ins.missing_in_own);
+        inclusion.define_inline_functions(sources, &links);
+        inclusion.declare_linked(sources, &links, &mentioned);
+        let source = sources.files[unit].path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { source, tests, links, inclusion, warnings: Warnings::default(), stubs, stand_ins, renames })
+    }
+
+    /// What the file is linked with. The paths start from `folder`.
+    pub fn linkage(&self, sources: &Sources, folder: &Path) -> Linkage {
+        let linked = self.links.others().map(|unit| {
+            let source = &sources.files[unit];
+            let path = casesmith_files::relative(folder, &source.path);
+            // A compiler goes by the extension, and would take a header for one to precompile.
+            let language = (!paths::is_c(&path)).then(|| "-xc".to_owned());
+            let flags =
+                portable::flags(source, folder).into_iter().chain(self.renames.defines(sources, unit));
+            LinkedSource { source: path, flags: flags.chain(language).collect() }
+        });
+        let libraries: BTreeSet<&str> =
+            self.links.undefined.keys().filter_map(|name| libc::link_flag(name)).collect();
+        Linkage { linked: linked.collect(), libraries: libraries.into_iter().map(str::to_owned).collect() }
+    }
+
     /// The name of the C function that holds a test.
     pub fn c_name(&self, test: &Test) -> String {
         tokens::unused(&format!("test_{}", test.case.name), |name| self.inclusion.taken.contains(name))
     }
 
-    /// The suite and the name of a GoogleTest test.
-    pub fn google_name(test: &Test) -> (String, String) {
-        let camel = |text: &str| -> String {
-            let capital = |word: &str| word[..1].to_uppercase() + &word[1..];
-            let words: Vec<&str> =
-                text.split('_').filter(|word| !word.is_empty() && word.is_ascii()).collect();
-            // Two numbers in a row would run together.
-            let gap = |index: usize| {
-                index > 0 && [words[index - 1], words[index]].iter().all(|word| word.parse::<u64>().is_ok())
-            };
-            words
-                .iter()
-                .enumerate()
-                .map(|(index, word)| if gap(index) { format!("_{word}") } else { capital(word) })
-                .collect()
-        };
-        let rest = test.case.name.strip_prefix(test.function).unwrap_or(&test.case.name);
-        (format!("{}_test", test.function), camel(rest))
-    }
-
-    pub fn needs_math_library(&self) -> bool {
-        self.inclusion.undefined.iter().any(|name| libc::is_math(name))
-    }
-
-    fn is_isolated(&self) -> bool {
+    pub fn is_isolated(&self) -> bool {
         // A stray `exit(0)` must not end the whole run as if all were well.
-        self.inclusion.undefined.contains("exit")
-            || self.tests.iter().any(|test| body::needs_isolation(test.case))
+        let mut passing = self.tests.iter().map(|test| test.case).filter(|case| case.error.is_none());
+        self.links.lacks("exit") || passing.any(body::needs_isolation)
     }
 
-    fn body(&self, test: &Test, assert: fn(&Check) -> Vec<String>) -> String {
-        let with_helpers = |check: &Check| {
+    /// `assert` gets each check with its number.
+    pub fn body(&self, test: &Test, assert: impl Fn(usize, &Check) -> Vec<String>) -> String {
+        let with_helpers = |index, check: &Check| {
             let rename = |line: String| match line.split_once('(') {
                 Some((helper, rest)) => {
                     format!("{}({rest}", tokens::rename(helper, &self.inclusion.helper_names))
                 }
                 None => line,
             };
-            assert(check).into_iter().map(rename).collect()
+            assert(index, check).into_iter().map(rename).collect()
         };
         tokens::rename(&body::test(test.case, &self.stubs, with_helpers), &self.inclusion.users_names)
     }
 
     /// Of very many tests, one of each form and a sample of the rest. Compiling them all to learn of warnings
     /// would take several times as long as finding them did.
-    pub fn representatives(&self) -> Vec<Test<'a>> {
+    fn representatives(&self) -> Vec<Test<'a>> {
         const MOST_TAKEN_WHOLE: usize = 1000;
         const SAMPLE: usize = 200;
         if self.tests.len() <= MOST_TAKEN_WHOLE {
@@ -110,7 +140,7 @@ impl<'a> TestFile<'a> {
         let forms: Vec<String> = self
             .tests
             .par_iter()
-            .map(|test| tokens::without_literals(&self.body(test, assertions::none)))
+            .map(|test| tokens::without_literals(&self.body(test, |_, check| no_assertion(check))))
             .collect();
         let (mut seen, step) = (BTreeSet::new(), self.tests.len() / SAMPLE);
         let tests = self.tests.iter().zip(&forms).enumerate();
@@ -120,108 +150,52 @@ impl<'a> TestFile<'a> {
             .collect()
     }
 
-    fn c_tests(&self, assert: fn(&Check) -> Vec<String>) -> Vec<String> {
+    pub fn c_tests(&self, assert: fn(&Check) -> Vec<String>) -> Vec<String> {
+        self.c_functions(&self.tests, assert)
+    }
+
+    fn c_functions(&self, tests: &[Test], assert: fn(&Check) -> Vec<String>) -> Vec<String> {
         let function = |test: &Test| {
-            format!("static void {}(void)\n{{\n{}}}\n", self.c_name(test), self.body(test, assert))
+            format!(
+                "static void {}(void)\n{{\n{}}}\n",
+                self.c_name(test),
+                self.body(test, |_, check| assert(check))
+            )
         };
-        self.tests.iter().map(function).collect()
+        tests.iter().map(function).collect()
     }
 
     /// One line for each test, and a gap between two functions' tests.
-    fn runs(&self, run: &str) -> String {
+    pub fn runs(&self, run: &str) -> String {
         let run = tokens::rename(run, &self.inclusion.helper_names);
         let line = |test: &Test| format!("    {run}({});\n", self.c_name(test));
         let groups = self.tests.chunk_by(|left, right| left.function == right.function);
         groups.map(|group| group.iter().map(line).collect::<String>()).collect::<Vec<_>>().join("\n")
     }
 
-    fn heading(&self, how_to_build: &str) -> String {
+    pub fn heading(&self, how_to_build: &str) -> String {
         let (source, how_to_build) = (literal::comment(&self.source), literal::comment(how_to_build));
         format!(
             "/* Tests of {source}, written by casesmith. They record what the code does today.\n *\n * {how_to_build}\n */\n"
         )
     }
 
-    pub fn plain(&self, how_to_build: &str) -> String {
-        let runs = self.runs(if self.is_isolated() { "RUN_ISOLATED" } else { "RUN" });
-        let ending =
-            "    printf(\"%d passed, %d failed\\n\", passes, failures);\n    return failures != 0;\n";
-        let ending = tokens::rename(ending, &self.inclusion.helper_names);
-        let mut code = self.c_tests(assertions::plain);
-        code.push(format!("int main(void)\n{{\n{runs}\n{ending}}}\n"));
-        self.assemble(Layout::c(self.heading(how_to_build), &[support::PLAIN], code))
-    }
-
-    pub fn unity(&self, how_to_build: &str) -> String {
-        let runs = self.runs(if self.is_isolated() { "RUN_ISOLATED" } else { "RUN_TEST" });
-        let mut code = vec!["void setUp(void) {}\nvoid tearDown(void) {}\n".to_owned()];
-        code.extend(self.c_tests(assertions::unity));
-        code.push(format!("int main(void)\n{{\n    UNITY_BEGIN();\n\n{runs}\n    return UNITY_END();\n}}\n"));
-        let after_sources = vec!["#include \"unity.h\"".to_owned()];
-        self.assemble(Layout {
-            after_sources,
-            ..Layout::c(self.heading(how_to_build), &[support::UNITY], code)
-        })
-    }
-
-    /// For sources that are also valid C++.
-    pub fn google_test(&self, how_to_build: &str) -> String {
-        let isolated = tokens::rename("isolated", &self.inclusion.helper_names);
-        let test = |test: &Test| {
-            let (suite, name) = Self::google_name(test);
-            let mut statements = self.body(test, assertions::google_test);
-            if self.is_isolated() {
-                let lines = statements
-                    .lines()
-                    .map(|line| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") });
-                statements = format!("    {isolated}([] {{\n{}    }});\n", lines.collect::<String>());
-            }
-            format!("TEST({suite}, {name})\n{{\n{statements}}}\n")
-        };
-        let layout = Layout::c(
-            self.heading(how_to_build),
-            &[support::GOOGLE_TEST],
-            self.tests.iter().map(test).collect(),
-        );
-        self.assemble(Layout {
-            before_sources: vec!["#include <gtest/gtest.h>".to_owned()],
-            is_cpp: true,
-            ..layout
-        })
-    }
-
-    /// For sources that are not valid C++: the tests in C, and a C++ file that hands them to GoogleTest.
-    pub fn google_test_bridge(&self, how_to_build: &str, entry: &str) -> [String; 2] {
-        let run = if self.is_isolated() { "RUN_ISOLATED" } else { "RUN" };
-        let [run, failures] =
-            [run, "failures"].map(|name| tokens::rename(name, &self.inclusion.helper_names));
-        let public = |test: &String| test.trim_start_matches("static ").to_owned();
-        let mut code: Vec<String> = self.c_tests(assertions::plain).iter().map(public).collect();
-        code.push(format!("int {entry}(void (*body)(void))\n{{\n    {failures} = 0;\n    {run}(body);\n    return {failures} == 0;\n}}\n"));
-        let register = |test: &Test| {
-            let (suite, name) = Self::google_name(test);
-            format!("C_TEST({suite}, {name}, {})\n", self.c_name(test))
-        };
-        let registrations = format!(
-            "{}#include <gtest/gtest.h>\n\n// The source is not valid C++, so the tests' bodies are in the C file beside this one.\n\
-             extern \"C\" int {entry}(void (*body)());\n\
-             #define C_TEST(suite, name, body) \\\n    extern \"C\" void body(); \\\n    \
-             TEST(suite, name) {{ EXPECT_TRUE({entry}(body)); }}\n\n{}",
-            self.heading(how_to_build),
-            self.tests.iter().map(register).collect::<String>()
-        );
-        [registrations, self.assemble(Layout::c(self.heading(how_to_build), &[support::PLAIN], code))]
-    }
-
     /// The tests without a framework, for a compiler to judge.
     pub fn trial(&self, is_cpp: bool) -> String {
         const GOOGLE_TESTS_HEADERS: &str = "ctype errno float limits math pthread regex stdint stdio stdlib string \
             strings sys/stat sys/wait time unistd wchar";
-        let mut code = self.c_tests(assertions::none);
-        code.push(format!("int main(void)\n{{\n{}}}\n", self.runs("(void)")));
+        let tests = self.representatives();
+        let mut code = self.c_functions(&tests, no_assertion);
+        let uses: Vec<String> =
+            tests.iter().map(|test| format!("    (void){};\n", self.c_name(test))).collect();
+        code.push(format!("int main(void)\n{{\n{}}}\n", uses.concat()));
         let headers = GOOGLE_TESTS_HEADERS.split(' ').filter(|_| is_cpp);
         let before_sources = headers.map(|header| format!("#include <{header}.h>")).collect();
         self.assemble(Layout { before_sources, is_cpp, ..Layout::c(String::new(), &[], code) })
+    }
+
+    pub fn reproducer_body(&self, case: &Case) -> String {
+        tokens::rename(&body::reproducer(case, &self.stubs), &self.inclusion.users_names)
     }
 
     pub fn reproducer(&self, case: &Case, fault: &Fault, how_to_build: &str) -> String {
@@ -239,26 +213,34 @@ impl<'a> TestFile<'a> {
         lines.extend([String::new(), how_to_build.to_owned()]);
         let lines: Vec<String> =
             lines.iter().map(|line| format!(" {}", literal::comment(line)).trim_end().to_owned()).collect();
-        let statements = tokens::rename(&body::reproducer(case, &self.stubs), &self.inclusion.users_names);
+        let statements = self.reproducer_body(case);
         let code = vec![format!("int main(void)\n{{\n{statements}}}\n")];
         self.assemble(Layout::c(format!("/*{}\n */\n", lines.join("\n *")), &[], code))
     }
 
-    fn assemble(&self, layout: Layout) -> String {
-        let Layout { comment, before_sources, after_sources, libraries, code, is_cpp } = layout;
+    pub fn assemble(&self, layout: Layout) -> String {
+        let Layout { comment, before_sources, after_sources, libraries, code, is_cpp, is_marked } = layout;
         let inclusion = &self.inclusion;
         let rename = |text: &String| tokens::rename(text, &inclusion.helper_names);
-        let stubs: Vec<String> =
-            self.stubs.definitions(&|name| inclusion.undefined.contains(name)).iter().map(rename).collect();
-        let libraries = [&[support::COMMON, support::KLEE], libraries].concat();
+        let marked = |(name, text): &(String, String)| {
+            if is_marked { format!("{}\n{text}", mark(&format!("name {name}"))) } else { text.clone() }
+        };
+        let stubs = self.stubs.definitions(&|name| self.links.lacks(name));
+        let stubs = self.stand_ins.definitions().into_iter().chain(stubs.iter().map(marked));
+        let stubs: Vec<String> = stubs.map(|text| rename(&text)).collect();
+        let libraries = [&[support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();
         let used = [stubs.concat(), code.concat()].concat();
-        let klee = inclusion.undefined.iter().filter(|name| name.starts_with("klee_"));
+        let klee = self.links.undefined.keys().filter(|name| name.starts_with("klee_"));
         let wanted = klee.chain([&used]).map(String::as_str).collect::<Vec<_>>().join(" ");
         let helpers = support::needed_by(&wanted, &libraries, &inclusion.helper_names);
 
         // In C++ the headers come first, so no macro touches them.
-        let mut declarations =
-            [if is_cpp { &[][..] } else { &inclusion.prototypes }, &inclusion.declarations].concat();
+        let mut declarations = if is_cpp { Vec::new() } else { inclusion.prototypes.clone() };
+        let of_users = inclusion.declarations.iter().map(marked);
+        declarations.extend(
+            of_users.map(|text| if is_cpp { text.replace("extern ", "extern \"C\" ") } else { text }),
+        );
+        declarations.extend(is_marked.then(|| mark("helpers")));
         let ours = [declarations.concat(), helpers.concat(), used].concat();
         let undefs = self.macros_in_the_way(&ours, is_cpp || !after_sources.is_empty());
         let mut headers = support::headers(&ours);
@@ -295,7 +277,7 @@ impl<'a> TestFile<'a> {
     fn sources(&self, is_cpp: bool) -> Vec<String> {
         let mut lines = self.inclusion.includes.clone();
         if is_cpp {
-            let prototypes = self.stubs.prototypes(&|name| self.inclusion.undefined.contains(name));
+            let prototypes = self.stubs.prototypes(&|name| self.links.lacks(name));
             lines = [vec!["extern \"C\" {".to_owned()], prototypes, lines, vec!["}".to_owned()]].concat();
         }
         let own: &BTreeSet<String> = &self.warnings.in_sources;

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use casesmith_cmodel::compile::Source;
+use casesmith_cmodel::compile::{Source, flags};
 use casesmith_cmodel::toolchain::Compiler;
+use casesmith_files::resolved;
 use casesmith_process::Limits;
-
-use super::paths;
 
 #[derive(Debug, Default)]
 pub struct Headers {
@@ -20,14 +19,16 @@ impl Headers {
     /// None, if the compiler fails. It has just compiled the source, and the suite builds without the list.
     pub fn of(source: &Source, clang: &Compiler) -> Self {
         let mut command = clang.command();
-        command.args(&source.flags).args(["-w", "-MM", "-MG", "-MT", "rule", "-MF", "-", "-x", "c"]);
-        command.arg(paths::resolved(&source.path));
+        command
+            .args(flags::sort_for(&clang.words(), &source.flags).known)
+            .args(["-w", "-MM", "-MG", "-MT", "rule", "-MF", "-", "-x", "c"]);
+        command.arg(std::path::Path::new(".").join(&source.path));
         let run = casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2)));
         let rule = run.map(|run| String::from_utf8_lossy(&run.stdout).into_owned()).unwrap_or_default();
         let (found, missing): (Vec<_>, Vec<_>) =
             prerequisites(&rule).skip(1).partition(|name| std::path::Path::new(name).is_file());
         Self {
-            found: found.iter().map(|name| paths::resolved(name.as_ref())).collect(),
+            found: found.iter().map(|name| resolved(name.as_ref())).collect(),
             klee: missing.into_iter().find(|name| matches!(name.as_str(), "klee.h" | "klee/klee.h")),
         }
     }

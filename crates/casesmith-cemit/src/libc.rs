@@ -60,3 +60,11 @@ pub fn is_math(name: &str) -> bool {
     let name = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(name);
     STEMS.split(' ').any(|stem| matches!(name.strip_prefix(stem), Some("" | "f" | "l")))
 }
+
+pub fn link_flag(name: &str) -> Option<&'static str> {
+    if name.starts_with("__atomic_") { Some("-latomic") } else { is_math(name).then_some("-lm") }
+}
+
+pub fn harms(name: &str) -> bool {
+    ["fopen", "fopen64", "remove", "unlink", "system", "open"].contains(&name)
+}

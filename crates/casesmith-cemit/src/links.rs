@@ -1,32 +1,48 @@
-//! Which sources a test file must include, and which names they leave undefined.
+//! Which sources a test program is made of, and which names they leave undefined.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_llvm::{Definition, GlobalId, Module, Symbol};
 
-/// The sources that link into a program with one of them, and what those refer to and don't define.
+use crate::Sources;
+
 pub struct Links {
+    /// The unit that the test file includes.
+    pub own: usize,
+    /// That one, and those that are linked with it.
     pub units: BTreeSet<usize>,
-    pub undefined: BTreeSet<Symbol>,
+    /// What they refer to and don't define, by name.
+    pub undefined: BTreeMap<String, Symbol>,
 }
 
 impl Links {
-    pub fn from(module: &Module, graph: &CallGraph, roots: impl IntoIterator<Item = usize>) -> Self {
-        let mut links = Self { units: BTreeSet::new(), undefined: BTreeSet::new() };
-        let mut pending: Vec<usize> = roots.into_iter().collect();
+    /// `named` are the units whose functions and variables the tests name.
+    pub fn new(sources: &Sources, own: usize, named: impl Iterator<Item = usize>) -> Self {
+        let module = sources.module;
+        let mut links = Self { own, units: BTreeSet::new(), undefined: BTreeMap::new() };
+        let mut pending: Vec<usize> = named.chain([own]).collect();
         while let Some(unit) = pending.pop() {
             if !links.units.insert(unit) {
                 continue;
             }
-            for symbol in references(module, graph, unit) {
-                match defining_unit(module, symbol) {
+            for &symbol in &sources.referenced[unit] {
+                // The units after the sources hold the executor's own code, such as its C library.
+                match defining_unit(module, symbol).filter(|&other| other < sources.files.len()) {
                     Some(other) => pending.push(other),
-                    None => _ = links.undefined.insert(symbol),
+                    None => _ = links.undefined.insert(name(module, symbol).to_owned(), symbol),
                 }
             }
         }
         links
+    }
+
+    pub fn others(&self) -> impl Iterator<Item = usize> {
+        self.units.iter().copied().filter(|&unit| unit != self.own)
+    }
+
+    pub fn lacks(&self, name: &str) -> bool {
+        self.undefined.contains_key(name)
     }
 }
 
@@ -54,12 +70,33 @@ pub fn defining_unit(module: &Module, symbol: Symbol) -> Option<usize> {
     }
 }
 
-fn references(module: &Module, graph: &CallGraph, unit: usize) -> BTreeSet<Symbol> {
-    let own = || symbols(module).filter(|&symbol| defining_unit(module, symbol) == Some(unit));
-    let is_unreadable = |symbol| matches!(symbol, Symbol::Function(id) if matches!(module[id].definition, Definition::Unreadable(_)));
-    // Code that can't be read could refer to anything.
-    if own().any(is_unreadable) {
-        return symbols(module).collect();
+pub fn is_public(module: &Module, symbol: Symbol) -> bool {
+    match symbol {
+        Symbol::Function(id) => !module[id].is_static,
+        Symbol::Global(id) => !module[id].is_static,
     }
-    own().flat_map(|symbol| graph.named_by(symbol)).copied().collect()
+}
+
+pub fn is_weak(_module: &Module, _symbol: Symbol) -> bool {
+    false
+}
+
+pub fn references(sources: &Sources, graph: &CallGraph, unit: usize) -> BTreeSet<Symbol> {
+    let (module, own) = (sources.module, &sources.defined[unit]);
+    let mut found: BTreeSet<Symbol> =
+        own.iter().flat_map(|&symbol| graph.named_by(symbol)).copied().collect();
+    let is_unreadable = |symbol: &Symbol| match *symbol {
+        Symbol::Function(id) => matches!(module[id].definition, Definition::Unreadable(_)),
+        Symbol::Global(id) => module[id].unreadable.is_some(),
+    };
+    // Code that can't be read could refer to anything that its source names or was the first to declare.
+    if own.iter().any(is_unreadable) {
+        let first_unit = |symbol| match symbol {
+            Symbol::Function(id) => module[id].unit,
+            Symbol::Global(id) => module[id].unit,
+        };
+        let is_known = |symbol| first_unit(symbol) == unit || sources.mentions(unit, name(module, symbol));
+        found.extend(symbols(module).filter(|&symbol| is_public(module, symbol) && is_known(symbol)));
+    }
+    found
 }

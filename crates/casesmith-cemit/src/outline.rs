@@ -13,6 +13,8 @@ pub struct Outline {
     pub types: BTreeSet<String>,
     /// Functions declared `inline` and not `static`, for which C emits no code unless asked.
     pub inline_functions: BTreeSet<String>,
+    /// The functions that it declares without a body.
+    pub prototypes: BTreeSet<String>,
     /// Every identifier in the file.
     pub identifiers: BTreeSet<String>,
 }
@@ -76,6 +78,9 @@ impl Outline {
                 }
                 ";" if braces.is_empty() => {
                     self.read_typedef(before);
+                    let name =
+                        before.iter().position(|&token| token == "(").and_then(|open| before[..open].last());
+                    self.prototypes.extend(name.map(|&name| name.to_owned()));
                     start = index + 1;
                 }
                 _ if !in_function && braces.last() == Some(&true) && matches!(before, [.., "{" | ","]) => {
@@ -104,11 +109,6 @@ impl Outline {
         let function_pointer = tail.windows(3).find(|three| three[..2] == ["(", "*"]).map(|three| &three[2]);
         let plain = || tail.split(|token| matches!(*token, "[" | "(" | ",")).next()?.last();
         self.types.extend(function_pointer.or_else(plain).map(|&name| name.to_owned()));
-    }
-
-    /// Whether it chooses the C library's features, which works only before the first system header.
-    pub fn sets_features(&self) -> bool {
-        self.macros.keys().any(|name| name.starts_with('_') && name.ends_with("_SOURCE"))
     }
 }
 

@@ -3,29 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use casesmith_cmodel::tokens::unused;
+use casesmith_files::relative;
 
 use super::Error;
-
-/// Absolute and without links, as far as the file exists.
-pub fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
-}
-
-/// The way from a folder to a file.
-pub fn relative(folder: &Path, file: &Path) -> PathBuf {
-    let (folder, file) = (resolved(folder), resolved(file));
-    let shared =
-        folder.components().zip(file.components()).take_while(|(ours, theirs)| ours == theirs).count();
-    let ups = folder.components().skip(shared).map(|_| std::path::Component::ParentDir);
-    let path: PathBuf = ups.chain(file.components().skip(shared)).collect();
-    if path.as_os_str().is_empty() { ".".into() } else { path }
-}
-
-/// Relative to the current directory if it lies inside that, and otherwise absolute.
-pub fn shown(file: &Path) -> PathBuf {
-    let file = resolved(file);
-    file.strip_prefix(resolved(Path::new("."))).map_or(file.clone(), Path::to_owned)
-}
 
 pub fn is_c(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "c")

@@ -169,16 +169,17 @@ impl Stubs {
             .collect()
     }
 
-    /// The definitions. `declares` says whether the sources call a function that they don't define.
-    pub fn definitions(&self, declares: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let mut sections: Vec<String> = self.all.iter().map(Definition::text).collect();
+    /// The definitions, each with the name that it is about. `declares` says whether the sources call a function that they don't define.
+    pub fn definitions(&self, declares: &dyn Fn(&str) -> bool) -> Vec<(String, String)> {
+        let mut sections: Vec<_> =
+            self.all.iter().map(|known| (known.stub.name.clone(), known.text())).collect();
         if self.fails_allocations {
-            sections.push(FAILING_ALLOCATION.to_owned());
+            sections.push(("allocation_to_fail".to_owned(), FAILING_ALLOCATION.to_owned()));
             for (name, head, arguments) in libc::ALLOCATORS.iter().filter(|allocator| declares(allocator.0)) {
                 let head = head.replace('@', &format!("fallible_{name}"));
-                sections.push(format!(
-                    "{head}\n{{\n    return allocation_fails() ? NULL : {name}({arguments});\n}}\n"
-                ));
+                let text =
+                    format!("{head}\n{{\n    return allocation_fails() ? NULL : {name}({arguments});\n}}\n");
+                sections.push((format!("fallible_{name}"), text));
             }
         }
         sections

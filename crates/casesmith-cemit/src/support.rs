@@ -7,16 +7,14 @@ use casesmith_cmodel::tokens;
 /// Each piece follows a line `//@ NAME`, where `NAME` is the identifier that calls for it.
 pub const COMMON: &str = include_str!("c/common.c");
 pub const KLEE: &str = include_str!("c/klee.c");
-pub const PLAIN: &str = include_str!("c/plain.c");
-pub const UNITY: &str = include_str!("c/unity.c");
-pub const GOOGLE_TEST: &str = include_str!("c/gtest.cc");
+pub const STAND_INS: &str = include_str!("c/stand_ins.c");
 
 /// The file-scope names of the helpers, which give way to the user's.
 pub const NAMES: &str = "failed FAIL CHECK_INT check_int CHECK_UINT check_uint CHECK_BOOL check_bool CHECK_INTS \
     check_item CHECK_FLOAT CHECK_DOUBLE check_near CHECK_PTR check_ptr REQUIRE is_null CHECK_CHAR check_char \
     CHECK_STR CHECK_BYTES check_bytes RUN RUN_ISOLATED run passes failures PASSED copy_bytes copy_text on_heap \
     EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values \
-    ignores_leaks";
+    ignores_leaks keep_reachable REFUSE is_scratch_file real_fopen real_remove";
 
 /// The pieces of the libraries that the code needs, directly or through one another, in their own order.
 /// The helpers in `renamed` go by their new names, in the code and in the result.

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
+use casesmith_cmodel::compile::flags;
 use casesmith_cmodel::toolchain::Compiler;
-use casesmith_process::Limits;
+use casesmith_process::{Limits, Scratch};
 use rayon::prelude::*;
 
 use super::entry::for_language;
@@ -63,7 +64,7 @@ impl Trial<'_> {
 
     /// `None` if the compiler is not there. The suite is then as good, and only less quiet.
     fn diagnostics(&self, compiler: &Compiler, text: &str, name: &str) -> Option<(bool, String)> {
-        let scratch = tempfile::tempdir().ok()?;
+        let scratch = Scratch::new().ok()?;
         // Its `#include "../lib.c"` must find nothing from here.
         let (file, headers) = (scratch.path().join("deep/down").join(name), scratch.path().join("headers"));
         let beside = self.beside.iter().map(|(name, text)| (headers.join(name), text.as_str()));
@@ -71,7 +72,8 @@ impl Trial<'_> {
             std::fs::create_dir_all(path.parent()?).and_then(|()| std::fs::write(&path, text)).ok()?;
         }
         let mut command = compiler.command();
-        command.args(for_language(self.flags, &file)).env("LC_ALL", "C");
+        let known = flags::sort_for(&compiler.words(), self.flags).known;
+        command.args(for_language(&known, &file)).env("TMPDIR", scratch.path()).env("LC_ALL", "C");
         command.args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c"]);
         command.arg("-I").arg(headers).arg("-iquote").arg(self.folder);
         command.arg(&file).arg("-o").arg(scratch.path().join("trial.o"));

@@ -178,6 +178,7 @@ impl<'a> Builder<'a> {
                 self.scalar(slot).map(|(term, shape)| (Input::Scalar(term), shape))
             }
             _ => {
+                self.check_size(slot, slot.ty)?;
                 let object = self.object(slot, slot.ty, 1, Form::Single);
                 if !matches!(slot.tie, Tie::Blank) {
                     self.store(object, 0, &Slot { is_argument: false, ..slot.clone() })?;

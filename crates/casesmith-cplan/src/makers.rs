@@ -1,6 +1,6 @@
 //! Finds the library's own ways to make a value of one of its types.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_llvm::debug::Record;
@@ -83,10 +83,11 @@ impl Catalogue {
         usage: &Usage,
         settings: &Settings,
     ) -> Self {
+        let opaque = opaque_types(module);
         let mut found = BTreeMap::<String, Vec<_>>::new();
         for &id in candidates {
             let Some(source) = module[id].source.as_ref().filter(|_| !module[id].variadic) else { continue };
-            let Some((made, own_parameter)) = made_type(&module.c_types, source, |route| {
+            let Some((made, own_parameter)) = made_type(&module.c_types, source, &opaque, |route| {
                 usage.get(id, route).is_some_and(|fact| fact.written)
             }) else {
                 continue;
@@ -138,6 +139,19 @@ impl Catalogue {
     }
 }
 
+/// The types that some function takes without knowing their members, so that only a maker can give it one.
+fn opaque_types(module: &Module) -> BTreeSet<String> {
+    let types = &module.c_types;
+    let sources = module.functions.iter().filter_map(|function| function.source.as_ref());
+    let taken = sources.flat_map(|source| &source.parameters).map(|parameter| parameter.ty);
+    let is_opaque = |ty: &CTypeId| {
+        types
+            .pointee(*ty)
+            .is_some_and(|to| matches!(types.bare(to), CType::Record(record) if !record.is_complete))
+    };
+    taken.filter(is_opaque).filter_map(|ty| type_names(types, ty).pop()).collect()
+}
+
 /// Each function that by its name adds to its first parameter, with that parameter's type.
 fn adders(module: &Module, candidates: &[FunctionId]) -> Vec<(String, Call)> {
     let adder = |&id: &FunctionId| {
@@ -176,6 +190,7 @@ fn rank(mut calls: Vec<(Call, bool, usize)>) -> Makers {
 fn made_type(
     types: &CTypes,
     source: &SourceFunction,
+    opaque: &BTreeSet<String>,
     is_written: impl Fn(&[i64]) -> bool,
 ) -> Option<(String, Option<usize>)> {
     let key = |ty| type_names(types, ty).pop();
@@ -187,14 +202,15 @@ fn made_type(
     match (others.next(), others.next()) {
         (None, _) => {
             let is_plain = matches!(types.bare(types.pointee(source.returns)?), CType::Record(record) if is_plain(types, record));
-            Some((key(source.returns).filter(|_| !is_plain)?, None))
+            Some((key(source.returns).filter(|name| !is_plain || opaque.contains(name))?, None))
         }
         (Some((index, parameter)), None)
             if names::is_initialiser(&source.name) && is_written(&[index as i64, 0]) =>
         {
             let target = types.pointee(parameter.ty)?;
             let is_handle = types.pointee(target).is_some();
-            (is_handle || index == 0)
+            // Nothing can fill in a type whose size it doesn't know.
+            (is_handle || (index == 0 && types.size_of(target) > 0))
                 .then_some((key(if is_handle { target } else { parameter.ty })?, Some(index)))
         }
         _ => None,

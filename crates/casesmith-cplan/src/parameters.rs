@@ -89,10 +89,13 @@ impl<'a> Builder<'a> {
         let given =
             self.settings.globals.iter().map(|(name, shape)| Ok((self.global(name)?, shape.0.clone())));
         let mut globals: Vec<(GlobalId, Shape)> = given.collect::<Result<_>>()?;
+        // The test file includes only the function's own source.
+        let is_in_reach = |id: GlobalId| !module[id].is_static || module[id].unit == module[function].unit;
         if self.variant.is_by_hand() && globals.is_empty() {
             let is_state = |id: &GlobalId| {
                 !module[*id].is_constant
                     && !module[*id].is_local
+                    && is_in_reach(*id)
                     && module[*id].variable.as_ref().is_some_and(|variable| self.is_scalar(variable.ty))
             };
             globals.extend(
@@ -110,6 +113,7 @@ impl<'a> Builder<'a> {
             let Some(variable) = &module[id].variable else { continue };
             if module[id].is_constant
                 || module[id].is_local
+                || !is_in_reach(id)
                 || !(self.is_scalar(variable.ty) || self.types.pointee(variable.ty).is_some())
             {
                 return Err(Error::Misfit(format!(

@@ -19,6 +19,9 @@ const OPAQUE_BYTES: u64 = 64;
 const OUTPUT_BYTES: u64 = 64;
 /// Beyond this many, the elements of a parameter with a declared size are zero.
 const MOST_DECLARED_SYMBOLIC: u64 = 256;
+/// In bytes: the largest input that is inferred, and what a larger array is cut down to.
+const LARGEST_INFERRED: u64 = 1 << 20;
+const SHRUNK_BYTES: u64 = 64 << 10;
 const GENEROUS_FACTOR: u64 = 32;
 
 /// What to put in a new object.
@@ -57,6 +60,7 @@ impl Builder<'_> {
             Term::var(variable)
         });
         let layout = self.layout(slot, element, pointee)?;
+        let layout = if slot.is_inferred() { self.within_limit(slot, element, layout)? } else { layout };
         let object = self.object(slot, element, layout.count, layout.form);
         let address = Input::Pointer { object, offset: 0, null_if };
 
@@ -204,6 +208,26 @@ impl Builder<'_> {
             }
             Some(_) => Err(self.misfit(slot, "; give `[N]`, a list in braces, `?` or `null`")),
         }
+    }
+
+    /// C passes only a pointer to the first element, so of a huge array the first few can stand for all.
+    fn within_limit(&self, slot: &Slot, element: CTypeId, layout: Layout) -> Result<Layout> {
+        let size = self.types.size_of(element).max(1);
+        if size.saturating_mul(layout.count) <= LARGEST_INFERRED {
+            return Ok(layout);
+        }
+        self.check_size(slot, element)?;
+        let seen = self.use_of(slot).extent.div_ceil(size);
+        let count = (SHRUNK_BYTES / size).max(seen).max(2).min(LARGEST_INFERRED / size).min(layout.count);
+        Ok(Layout { count, filled: layout.filled.min(count), is_guessed: true, ..layout })
+    }
+
+    pub fn check_size(&self, slot: &Slot, ty: CTypeId) -> Result<()> {
+        if self.types.size_of(ty) <= LARGEST_INFERRED {
+            return Ok(());
+        }
+        let (name, megabytes) = (&slot.path, LARGEST_INFERRED >> 20);
+        Err(Error::Impossible(format!("`{name}` needs an input of more than the limit of {megabytes} MB")))
     }
 
     fn inferred_layout(&self, slot: &Slot, element: CTypeId, pointee: CTypeId, fact: Use) -> Layout {

@@ -1,7 +1,8 @@
 //@ copy_bytes
 static void copy_bytes(void *to, const void *from, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
+    size_t i;
+    for (i = 0; i < size; i++)
         ((char *)to)[i] = ((const char *)from)[i];
 }
 //@ on_heap
@@ -11,11 +12,23 @@ static void *on_heap(const void *contents, size_t size)
     copy_bytes(block, contents, size);
     return block;
 }
+//@ KEEP_REACHABLE
+/* For memory that a test has no way to release. The leak check stays on for all else. */
+#define KEEP_REACHABLE(variable) keep_reachable(&(variable), sizeof(variable))
+static void keep_reachable(const void *variable, size_t size)
+{
+    static void *volatile kept;
+    void **copy = (void **)malloc(sizeof *copy + size);
+    *copy = kept;
+    copy_bytes(copy + 1, variable, size);
+    kept = copy;
+}
 //@ copy_text
 static void copy_text(char *to, const void *from, size_t room)
 {
     const char *text = (const char *)from;
-    for (size_t i = 0; text && i + 1 < room && text[i]; i++)
+    size_t i;
+    for (i = 0; text && i + 1 < room && text[i]; i++)
         to[i] = text[i];
 }
 //@ EXIT_STATUS

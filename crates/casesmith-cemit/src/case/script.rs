@@ -27,11 +27,13 @@ pub struct Script {
 
 impl Script {
     /// The statement with which a test turns `LeakSanitizer` off.
-    pub const IGNORE_LEAKS: &str =
-        "ignores_leaks = 1; /* The call keeps or loses memory that the test can't free. */";
+    pub const LEAK_CHECK_OFF: &str = "ignores_leaks = 1;";
 
-    pub fn ignores_leaks(&self) -> bool {
-        self.clean_up.iter().any(|statement| statement == Self::IGNORE_LEAKS)
+    /// All its C but the checks.
+    pub fn statements(&self) -> impl Iterator<Item = &str> {
+        let results = self.replies.iter().flat_map(|reply| &reply.calls).flat_map(|call| &call.result);
+        let calls = self.set_up.iter().chain([&self.call]).chain(&self.result).chain(&self.clean_up);
+        self.inputs.iter().chain(results).chain(calls).map(String::as_str)
     }
 }
 
@@ -45,6 +47,12 @@ pub struct Check {
 impl Check {
     pub fn new(actual: impl Into<String>, expected: Expected) -> Self {
         Self { actual: actual.into(), expected }
+    }
+
+    /// Its C that can name a variable or a function.
+    pub fn expressions(&self) -> impl Iterator<Item = &str> {
+        let target = if let Expected::Pointer(target) = &self.expected { Some(target) } else { None };
+        [&self.actual].into_iter().chain(target).map(String::as_str)
     }
 }
 

@@ -18,6 +18,11 @@ pub enum Value {
     },
     Float(f32),
     Double(f64),
+    /// A `long double` that no `double` equals.
+    LongDouble {
+        nearest: f64,
+        digits: String,
+    },
     /// A buffer of characters. Its trailing NULs are not shown.
     Text(Vec<u8>),
     Array(Vec<Value>),
@@ -27,6 +32,8 @@ pub enum Value {
     Reference(String),
     /// Memory that holds no defined value.
     Undefined,
+    /// What native runs don't agree on, so that no test asserts it.
+    Unspecified,
 }
 
 /// A parameter, a field or a variable, with its value.
@@ -82,6 +89,7 @@ impl fmt::Display for Value {
             Self::Enum { name, .. } | Self::Reference(name) => out.write_str(name),
             Self::Float(value) => write!(out, "{value:?}"),
             Self::Double(value) => write!(out, "{value:?}"),
+            Self::LongDouble { digits, .. } => out.write_str(digits),
             Self::Text(bytes) => out.write_str(&literal::string(literal::without_trailing_nuls(bytes))),
             Self::Array(items) => {
                 // As in C, zeros at the end go without saying. A short list reads better whole.
@@ -95,7 +103,7 @@ impl fmt::Display for Value {
                 out.write_str(&list(fields.collect()))
             }
             Self::Null => out.write_str("NULL"),
-            Self::Undefined => out.write_str("?"),
+            Self::Undefined | Self::Unspecified => out.write_str("?"),
         }
     }
 }
@@ -109,6 +117,7 @@ impl Serialize for Value {
             Self::Char(value) => serializer.serialize_i16(*value),
             // Widened, so that a reader of doubles gets exactly this value.
             Self::Float(value) => Self::Double(f64::from(*value)).serialize(serializer),
+            Self::LongDouble { nearest, .. } => Self::Double(*nearest).serialize(serializer),
             Self::Double(value) if value.is_nan() => serializer.serialize_str("nan"),
             Self::Double(value) if value.is_infinite() => serializer.collect_str(value),
             Self::Double(value) => serializer.serialize_f64(*value),
@@ -122,6 +131,7 @@ impl Serialize for Value {
             Self::Null => serializer.serialize_none(),
             Self::Reference(expression) => serializer.serialize_str(expression),
             Self::Undefined => serializer.serialize_str("uninitialized"),
+            Self::Unspecified => serializer.serialize_str("unspecified"),
         }
     }
 }

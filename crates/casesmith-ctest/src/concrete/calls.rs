@@ -1,12 +1,11 @@
-//! The calls of a test, and the clean-up after them.
+//! The calls of a test.
 
 use casesmith_cemit::case::{Named, Value};
 use casesmith_cmodel::literal;
 use casesmith_cplan::Leaf;
 use casesmith_llvm::{CType, CTypeId};
-use casesmith_symex::{Callee, Input, InputId, ObjectId, ObjectKind, Role};
+use casesmith_symex::{Callee, Input, InputId, Role};
 
-use super::findings::Reached;
 use super::inputs::Declarations;
 use super::place::{Place, Shape, Target};
 use super::values::Shown;
@@ -156,54 +155,6 @@ impl<'a> Scene<'a> {
             }
         };
         steps.map(statement).collect()
-    }
-
-    /// A `free` for each block that is left at the end, and how many blocks the test can't reach.
-    pub fn frees(&self, reached: &[Reached], given: &[(ObjectId, String)]) -> (Vec<String>, usize) {
-        let mut live = self.path.last.live_heap();
-        let is_there = |id: &ObjectId| self.path.last.object(*id).is_some_and(|object| !object.freed);
-        let mut statements = Vec::new();
-        let mut free = |id: ObjectId, pointer: String| {
-            if let Some(position) = live.iter().position(|&block| block == id) {
-                live.remove(position);
-                statements.push(format!("free({pointer});"));
-            }
-        };
-        // A tear-down that leaves a block may still have changed the pointers that led to it.
-        let disturbed = self.path.last.changed_since(&self.path.after);
-        for block in reached
-            .iter()
-            .rev()
-            .filter(|block| block.through.iter().all(|id| is_there(id) && !disturbed.contains(id)))
-        {
-            let pointee = self.types.pointee(block.ty).unwrap_or(CTypeId::VOID);
-            let is_const = self.types.is_const(pointee);
-            let pointer = match block.offset {
-                0 if is_const => format!("(void *){}", block.pointer),
-                0 => block.pointer.clone(),
-                offset if self.types.is_character(pointee) && !is_const => {
-                    syntax::plus(&block.pointer, -offset)
-                }
-                offset => syntax::plus(&format!("(char *){}", block.pointer), -offset),
-            };
-            free(block.id, pointer);
-        }
-        for (id, name) in given {
-            free(*id, format!("(void *){name}"));
-        }
-        for input in self.inputs.iter().rev() {
-            free(self.path.input(input.id), input.name.clone());
-        }
-        // These are on the heap only because C can't declare them.
-        let own = self
-            .inputs
-            .iter()
-            .filter(|input| self.is_on_heap(input.id) && !self.plan.harness.objects[input.id.0].on_heap);
-        statements.extend(own.map(|input| format!("free({});", input.name)));
-        let is_lost = |id: &&ObjectId| {
-            self.path.last.object(**id).is_some_and(|object| object.kind == ObjectKind::Heap)
-        };
-        (statements, live.iter().filter(is_lost).count())
     }
 
     /// The result of the call under test, as the report shows it.

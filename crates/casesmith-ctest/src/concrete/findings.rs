@@ -79,7 +79,6 @@ impl<'s, 'a> Walk<'s, 'a> {
                 .into_iter()
                 .for_each(|place| walk.visit(name, place, false));
         }
-        walk.reach_untyped(after);
         walk
     }
 
@@ -128,7 +127,8 @@ impl<'s, 'a> Walk<'s, 'a> {
         let pointee = scene.types.pointee(pointer.ty).unwrap_or(CTypeId::VOID);
         let function = match object.kind {
             ObjectKind::Function(function)
-                if matches!(scene.module[function].definition, Definition::External) =>
+                if matches!(scene.module[function].definition, Definition::External)
+                    || !scene.context.can_call(function) =>
             {
                 return;
             }
@@ -317,40 +317,6 @@ impl<'s, 'a> Walk<'s, 'a> {
         let rest = (0..count.min(shown)).chain(changed.into_iter().filter(|&index| index >= shown));
         for index in rest.filter(|&index| index >= done) {
             self.visit(&syntax::index(name, index), element(index), is_result);
-        }
-    }
-
-    /// Finds the blocks behind a `void *`, which the test can't assert but must free.
-    fn reach_untyped(&mut self, memory: &'a Memory) {
-        let mut next = 0;
-        while let Some(block) = self.reached.get(next).filter(|_| next < MOST_ELEMENTS as usize) {
-            next += 1;
-            let Some(object) = memory.object(block.id).filter(|object| object.on_heap) else { continue };
-            let start = if block.offset == 0 {
-                block.pointer.clone()
-            } else {
-                syntax::plus(&format!("(char *){}", block.pointer), -block.offset)
-            };
-            let through = [&block.through[..], &[block.id]].concat();
-            for word in 0..self.scene.object_size(object).min(MOST_BYTES) / 8 {
-                let datum = object.read(word * 8, 8, self.scene.model);
-                let Target::In(id, offset) = self.scene.target(memory, datum.bits) else { continue };
-                let is_block = datum.undefined == 0
-                    && memory
-                        .object(id)
-                        .is_some_and(|object| object.kind == ObjectKind::Heap && !object.freed);
-                if is_block && self.reached.iter().all(|known| known.id != id) {
-                    let pointer = syntax::index(&format!("(void **){}", syntax::operand(&start)), word);
-                    self.reached.push(Reached {
-                        id,
-                        pointer,
-                        offset,
-                        ty: CTypeId::VOID,
-                        through: through.clone(),
-                        place: None,
-                    });
-                }
-            }
         }
     }
 }

@@ -9,6 +9,9 @@ use casesmith_symex::{Input, InputId, Memory, ObjectId, ObjectKind};
 use super::place::{Place, Shape, Target};
 use super::{Scene, syntax};
 
+/// A larger variable could overflow the stack.
+const MOST_STACK_BYTES: u64 = 256 << 10;
+
 /// An input object that the test has.
 pub struct Variable {
     pub id: InputId,
@@ -146,7 +149,8 @@ impl<'s, 'a> Declarations<'s, 'a> {
             }
             (None, false) => format!("{} = {};", scene.types.declare(ty, name), value.unwrap_or(zero)),
         };
-        self.statements.push(statement);
+        let is_static = size > MOST_STACK_BYTES && !scene.is_on_heap(id) && !scene.has_pointers(place.ty);
+        self.statements.push(if is_static { format!("static {statement}") } else { statement });
         self.declared.push(id);
     }
 

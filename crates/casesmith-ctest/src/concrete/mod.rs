@@ -7,10 +7,12 @@ mod findings;
 mod inputs;
 mod place;
 pub mod probe;
+mod release;
 mod scene;
 mod stubs;
-mod syntax;
+pub mod syntax;
 mod values;
+mod visible;
 
 use casesmith_cemit::case::{Case, Check, Expected, Fault, Frame, Named, Script, Value};
 use casesmith_cmodel::{literal, tokens};
@@ -125,10 +127,11 @@ impl Scene<'_> {
         let is_leak = matches!(&path.end, End::Error(fault) if fault.kind == ErrorKind::Leak);
         let mut leaks = false;
         if let Some(walk) = walk.as_ref().filter(|_| case.error.is_none() || is_leak) {
-            let (frees, lost) = self.frees(&walk.reached, &replies.blocks);
-            clean_up.extend(frees);
-            leaks = lost > 0 && !is_leak;
-            clean_up.extend(leaks.then(|| Script::IGNORE_LEAKS.to_owned()));
+            let release = self.release(&walk.reached, &replies.blocks);
+            clean_up.extend(release.statements);
+            leaks = release.loses_memory && !is_leak;
+            let comment = "/* The call loses memory, which the settings allow. */";
+            clean_up.extend(leaks.then(|| format!("{} {comment}", Script::LEAK_CHECK_OFF)));
         }
         let mut symbolic: Vec<String> = Vec::new();
         for object in &path.symbolics {

@@ -5,6 +5,8 @@ use casesmith_cplan::Form;
 use casesmith_llvm::{CType, CTypeId, Encoding, Member, Record};
 use casesmith_symex::term::Term;
 use casesmith_symex::{Address, Memory, Object, ObjectId, ObjectKind};
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 
 use super::Scene;
 
@@ -227,9 +229,7 @@ impl<'a> Scene<'a> {
                 Encoding::Signed | Encoding::SignedChar => Value::Signed(signed),
                 Encoding::Unsigned | Encoding::UnsignedChar => Value::Unsigned(bits),
                 Encoding::Float if width == 32 => Value::Float(f32::from_bits(bits as u32)),
-                Encoding::Float => Value::Double(f64::from_bits(
-                    Term::constant(width, bits).float_convert(64).as_const()? as u64,
-                )),
+                Encoding::Float => wide_float(width, bits)?,
                 Encoding::Complex | Encoding::Other => return None,
             },
             _ => return None,
@@ -289,7 +289,11 @@ impl<'a> Scene<'a> {
         }
         let size = self.types.size_of(pointee);
         let is_file = matches!(self.types.bare(pointee), CType::Record(record) if record.tag.as_deref().is_some_and(|tag| tag.contains("FILE")));
-        if is_untyped || is_file || (room < size && !self.types.is_character(pointee)) {
+        if is_untyped
+            || is_file
+            || !self.context.can_see_into(pointee)
+            || (room < size && !self.types.is_character(pointee))
+        {
             return None;
         }
         let is_among_its_kind =
@@ -325,4 +329,23 @@ impl<'a> Scene<'a> {
             (left, right) => left == right,
         }
     }
+}
+
+fn wide_float(width: u32, bits: u128) -> Option<Value> {
+    let narrowed = Term::constant(width, bits).float_convert(64);
+    let nearest = f64::from_bits(narrowed.as_const()? as u64);
+    let digits = match width {
+        _ if nearest.is_nan() || narrowed.float_convert(width).as_const() == Some(bits) => None,
+        80 => shortest_digits(X87DoubleExtended::from_bits(bits)),
+        128 => shortest_digits(Quad::from_bits(bits)),
+        _ => None,
+    };
+    Some(digits.map_or(Value::Double(nearest), |digits| Value::LongDouble { nearest, digits }))
+}
+
+/// The fewest that a compiler reads back as the same number.
+fn shortest_digits<Number: Float>(number: Number) -> Option<String> {
+    let mut texts = (1..=36).map(|precision| format!("{number:.precision$}"));
+    let digits = texts.find(|text| text.parse::<Number>().is_ok_and(|read| read.bitwise_eq(number)))?;
+    Some(if digits.contains(['.', 'E']) { digits } else { digits + ".0" })
 }

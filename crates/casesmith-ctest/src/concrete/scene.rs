@@ -17,11 +17,14 @@ pub struct Context<'a> {
     pub module: &'a Module,
     /// The globals that some path changes. A test can then show that its own call does not.
     pub watched: Vec<GlobalId>,
+    /// The one that the test file includes.
+    unit: usize,
     reserved: FxHashSet<&'a str>,
+    complete_tags: FxHashSet<&'a str>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(module: &'a Module) -> Self {
+    pub fn new(module: &'a Module, unit: usize) -> Self {
         const OURS: &str = "free calloc on_heap copy_bytes exit_status bool true false stdin stdout stderr errno \
             failed linux unix";
         let functions = module.functions.iter().map(|function| function.name.as_str());
@@ -29,6 +32,8 @@ impl<'a> Context<'a> {
         Self {
             module,
             watched: Vec::new(),
+            unit,
+            complete_tags: super::visible::complete_tags(module, unit),
             reserved: functions.chain(globals).chain(OURS.split(' ')).collect(),
         }
     }
@@ -45,8 +50,23 @@ impl<'a> Context<'a> {
     /// Whether a test can write the global's name and mean it.
     pub fn can_name(&self, id: GlobalId) -> bool {
         let global = &self.module[id];
-        let is_unique = || self.module.globals.iter().filter(|other| other.name == global.name).count() == 1;
-        global.variable.is_some() && !global.is_local && (!global.is_static || is_unique())
+        let is_own = global.unit == self.unit;
+        let is_hidden =
+            || self.module.globals.iter().any(|other| other.name == global.name && other.unit == self.unit);
+        let is_nameable = |ty| is_own || (!global.is_static && !is_hidden() && self.can_see_into(ty));
+        !global.is_local && global.variable.as_ref().is_some_and(|variable| is_nameable(variable.ty))
+    }
+
+    pub fn can_call(&self, id: FunctionId) -> bool {
+        !self.module[id].is_static || self.module[id].unit == self.unit
+    }
+
+    /// Whether the type is complete where the test stands, which it may not be if another source defines it.
+    pub fn can_see_into(&self, ty: CTypeId) -> bool {
+        match self.module.c_types.bare(ty) {
+            CType::Record(record) => record.tag.as_deref().is_none_or(|tag| self.complete_tags.contains(tag)),
+            _ => true,
+        }
     }
 }
 

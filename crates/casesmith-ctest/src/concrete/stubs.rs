@@ -248,7 +248,7 @@ impl<'a> Scene<'a> {
         (Value::Text(bytes.clone()), format!("char {name}[{}] = {text};", bytes.len() + 1))
     }
 
-    fn has_pointers(&self, ty: CTypeId) -> bool {
+    pub fn has_pointers(&self, ty: CTypeId) -> bool {
         match self.types.bare(ty) {
             CType::Pointer(_) => true,
             CType::Array { element, .. } => self.has_pointers(*element),

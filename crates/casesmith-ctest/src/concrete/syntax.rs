@@ -81,8 +81,9 @@ pub fn unsigned(value: u128) -> String {
     }
 }
 
-fn float(value: f64, digits: String) -> String {
-    match (value.is_nan(), value.is_infinite(), value < 0.0) {
+pub fn float(value: f64, digits: String) -> String {
+    match (value.is_nan(), value.is_infinite(), value.is_sign_negative()) {
+        (true, _, true) => "-NAN".to_owned(),
         (true, ..) => "NAN".to_owned(),
         (_, true, false) => "INFINITY".to_owned(),
         (_, true, true) => "-INFINITY".to_owned(),
@@ -102,6 +103,7 @@ impl<'a> Scene<'a> {
             Value::Unsigned(number) => unsigned(number),
             Value::Float(number) => float(number.into(), format!("{number:?}f")),
             Value::Double(number) => float(number, format!("{number:?}")),
+            Value::LongDouble { ref digits, .. } => format!("{digits}L"),
             ref other => other.to_string(),
         }
     }
@@ -110,8 +112,9 @@ impl<'a> Scene<'a> {
     pub fn expectation(&self, value: &Value, ty: CTypeId) -> Option<Expected> {
         let text = self.number(value, ty);
         Some(match *value {
-            Value::Float(_) => Expected::Float(text),
-            Value::Double(_) => Expected::Double(text),
+            // No framework tells one NaN from another.
+            Value::Float(_) => Expected::Float(text.replace("-NAN", "NAN")),
+            Value::Double(_) | Value::LongDouble { .. } => Expected::Double(text.replace("-NAN", "NAN")),
             _ if self.types.size_of(ty) > 8 => return None,
             Value::Bool(truth) => Expected::Bool(truth),
             Value::Char(code) => Expected::Char(code as u8),

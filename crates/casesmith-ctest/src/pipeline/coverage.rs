@@ -27,12 +27,16 @@ pub fn of(
         results.iter().flat_map(|result| &result.selection.edges).map(|&edge| entered(edge)).collect();
     let before_errors: BTreeSet<_> =
         results.iter().flat_map(|result| result.before_errors.iter()).map(entered).collect();
+    let lost = results.iter().flat_map(|result| &result.differences.lost_edges);
+    let lost: BTreeSet<_> = lost.map(|&edge| entered(edge)).collect();
     let called: BTreeSet<_> = results.iter().flat_map(|result| &result.reach).collect();
     let why = |places: &[Place]| {
         let obstacles = results
             .iter()
             .flat_map(|result| places.iter().filter_map(|place| result.findings.obstacles.get(place)));
-        if places.iter().any(|place| before_errors.contains(place)) {
+        if places.iter().any(|place| lost.contains(place)) {
+            ("unconfirmed", "only tests that no native run confirmed reach it".to_owned())
+        } else if places.iter().any(|place| before_errors.contains(place)) {
             ("error", "only paths that end in an error reach it".to_owned())
         } else if let Some(cut) = obstacles.min() {
             (cut.reason.name(), cut.detail.clone())

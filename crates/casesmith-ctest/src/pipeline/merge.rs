@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use casesmith_cemit::Framework;
+use casesmith_cemit::FrameworkId;
 use casesmith_cemit::case::{Case, Stored};
 use casesmith_cmodel::compile::Source;
 use casesmith_cmodel::toolchain::Compiler;
@@ -25,7 +25,7 @@ struct Shard {
     format_version: u32,
     number: usize,
     count: usize,
-    framework: Framework,
+    framework: FrameworkId,
     /// Of each source.
     fingerprints: Vec<String>,
     /// For each function of the report, its source's index and its cases.
@@ -35,7 +35,7 @@ struct Shard {
 pub struct Merged {
     pub project: Project,
     pub generated: Generated,
-    pub framework: Framework,
+    pub framework: FrameworkId,
 }
 
 fn fingerprints(project: &Project) -> Vec<String> {
@@ -50,7 +50,7 @@ pub fn store(
     project: &Project,
     generated: &Generated,
     (number, count): (usize, usize),
-    framework: Framework,
+    framework: FrameworkId,
 ) -> serde_json::Result<String> {
     let functions = generated.cases.iter().map(|(function, cases)| {
         // The merge may run in another checkout.

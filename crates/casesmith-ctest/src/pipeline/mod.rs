@@ -10,6 +10,7 @@ mod schedule;
 mod targets;
 mod task;
 mod triage;
+mod verdicts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,8 +19,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casesmith_cemit::case::Case;
-use casesmith_cemit::{Framework, Suite};
+use casesmith_cemit::{FrameworkId, Suite};
 use casesmith_cmodel::compile;
+use casesmith_cnative::Bench;
 use casesmith_cplan as plan;
 use casesmith_cplan::Planner;
 use casesmith_cplan::settings::{FunctionSettings, Parsed, Settings};
@@ -33,14 +35,21 @@ pub use self::merge::{Merged, merge};
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
 use crate::report::{self, Report};
-use crate::select;
 use crate::write::{self, Folder, Written};
+use crate::{judge, select};
 
 /// Without `--time`, the search ends when it stops finding new code, and at the latest after this long.
 pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
 
 /// About what it takes to choose the tests of one function.
 const SELECTION_TIME: Duration = Duration::from_millis(500);
+
+/// About what it takes to build and run them.
+const NATIVE_TIME: Duration = Duration::from_millis(60);
+/// The sources are built several times over, and some builds are slower than reading them was.
+const BUILDS_PER_READING: u32 = 6;
+/// How long after the time is up further thousands of tests are still built.
+const OVERTIME: Duration = Duration::from_secs(10);
 
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Options<'a> {
@@ -62,6 +71,8 @@ pub struct Options<'a> {
     pub malloc_may_fail: bool,
     pub null_pointers: bool,
     pub leaks: bool,
+    /// Where the cases are built and run.
+    pub bench: &'a Bench,
     /// Once it is set, the search ends as if its time were up.
     pub stop: &'a Arc<AtomicBool>,
 }
@@ -69,6 +80,13 @@ pub struct Options<'a> {
 impl Options<'_> {
     fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
+    }
+
+    fn gives_shapes(&self, function: &str) -> bool {
+        let own = self.settings_of(function);
+        let has_calls =
+            !(own.setup.0.is_empty() && own.teardown.0.is_empty() && self.settings.types.is_empty());
+        has_calls || own.args.is_some() || !own.shapes.is_empty() || !own.globals.is_empty()
     }
 
     /// The command line overrules the settings.
@@ -97,6 +115,8 @@ pub enum Error {
     NoFunctions,
     #[error("cannot call `{function}`: {cause}{hint}")]
     Plan { function: String, cause: plan::Error, hint: &'static str },
+    #[error(transparent)]
+    Judge(#[from] judge::Error),
     #[error(transparent)]
     Write(#[from] write::Error),
     #[error(transparent)]
@@ -133,6 +153,7 @@ pub fn generate(
     started: Instant,
     on_progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Generated, Error> {
+    let reading_time = started.elapsed();
     let module = project.module();
     let chosen = entries::choose(project, options)?;
     let planner = Planner::new(
@@ -156,6 +177,12 @@ pub fn generate(
             Err(plan::Error::Impossible(reason)) if options.functions.is_empty() => {
                 skipped.push(reporting::skipped(project, function, reason));
             }
+            // Nobody gave a shape, so the one that doesn't fit is ours.
+            Err(plan::Error::Misfit(reason))
+                if options.functions.is_empty() && !options.gives_shapes(name) =>
+            {
+                skipped.push(reporting::skipped(project, function, reason));
+            }
             Err(cause) => {
                 let is_for_all = options.args.is_some() && chosen.len() > 1;
                 let hint = if is_for_all {
@@ -168,8 +195,11 @@ pub fn generate(
         }
     }
 
-    let time = options.time.unwrap_or(DEFAULT_TIME);
-    // The end of the time is for choosing the tests and making them readable.
+    // The last of the time is for the native runs, and what comes before for choosing readable tests.
+    let whole_time = options.time.unwrap_or(DEFAULT_TIME);
+    let native_time = reading_time * BUILDS_PER_READING + NATIVE_TIME * tasks.len() as u32;
+    let time = whole_time
+        .saturating_sub(if options.all_paths { whole_time } else { native_time }.min(whole_time / 3));
     let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
     schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
     let soonest = Instant::now() + Duration::from_secs(1);
@@ -188,6 +218,12 @@ pub fn generate(
     }
 
     let mut warnings = entries::misspelt_settings(project, &options.settings);
+    let cutoff = if options.is_stopped() {
+        Instant::now()
+    } else {
+        (started + whole_time).max(Instant::now()) + OVERTIME
+    };
+    warnings.extend(run_natively(project, options.bench, &mut results, cutoff)?);
     warnings.extend(notes(project, &results));
     let report = Report {
         format_version: report::FORMAT_VERSION,
@@ -207,6 +243,26 @@ pub fn generate(
     Ok(Generated { report, cases, edges, warnings, shard: options.shard })
 }
 
+/// Leaves only what native runs confirm, and gives notes on what they could not check.
+fn run_natively(
+    project: &Project,
+    bench: &Bench,
+    results: &mut [Finished],
+    cutoff: Instant,
+) -> Result<Vec<String>, Error> {
+    let cases: Vec<_> = results.iter().map(|result| (result.function, &result.selection.cases[..])).collect();
+    let judgement = judge::replay(project, bench, &cases, Some(cutoff))?;
+    for (result, found) in results.iter_mut().zip(judgement.verdicts) {
+        verdicts::apply(project, result, found);
+        let not_run = result.differences.not_run.iter();
+        result
+            .selection
+            .notes
+            .extend(not_run.map(|group| format!("a test is left out unrun, since {}", group.reason)));
+    }
+    Ok(judgement.notes)
+}
+
 /// Each note once, with the functions that it is about.
 fn notes(project: &Project, results: &[Finished]) -> Vec<String> {
     let mut functions = BTreeMap::<_, Vec<_>>::new();
@@ -220,7 +276,7 @@ fn notes(project: &Project, results: &[Finished]) -> Vec<String> {
 
 impl Generated {
     /// Writes the tests, the reproducers and the report.
-    pub fn write(&self, project: &Project, folder: Folder, framework: Framework) -> Result<Written, Error> {
+    pub fn write(&self, project: &Project, folder: Folder, framework: FrameworkId) -> Result<Written, Error> {
         let functions: Vec<_> = self.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
         let suite = Suite {
             module: project.module(),

@@ -69,6 +69,9 @@ pub fn function(
         cuts: cuts.collect(),
         stubs: stubs.into_iter().collect(),
         doubtful_errors: doubtful_errors.collect(),
+        unconfirmed_errors: result.differences.unconfirmed_errors.clone(),
+        mispredictions: result.differences.mispredictions.clone(),
+        not_run: result.differences.not_run.clone(),
         tests: tests?,
     })
 }

@@ -11,6 +11,7 @@ use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Explorati
 
 use super::attempt::{Attempt, EdgeSet, Purpose};
 use super::targets::Targets;
+use super::verdicts::Differences;
 use super::{Options, Project, triage};
 use crate::select::{self, Appraisal, Selection, Selector};
 
@@ -62,6 +63,7 @@ pub struct Finished {
     pub reach: Vec<FunctionId>,
     /// The edges that paths took on their way to an error.
     pub before_errors: EdgeSet,
+    pub differences: Differences,
 }
 
 /// What can be said of a path while its round still runs.
@@ -118,7 +120,7 @@ impl<'a> Task<'a> {
             malloc_may_fail: settings.malloc_may_fail == Some(true),
             stubs_may_return_null: settings.null_pointers == Some(true),
             stubs_fill_outputs: true,
-            report_leaks: settings.leaks == Some(true),
+            report_leaks: settings.leaks != Some(false),
             record_comparisons: !options.all_paths,
             budgets,
         };
@@ -415,6 +417,7 @@ impl<'a> Task<'a> {
             findings: self.findings,
             reach: self.reach,
             before_errors: self.before_errors,
+            differences: Differences::default(),
         }
     }
 }

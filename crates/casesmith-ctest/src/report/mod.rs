@@ -50,7 +50,52 @@ pub struct FunctionReport {
     pub stubs: Vec<String>,
     /// Errors that only inputs of our own guessing provoke. They get no test and don't affect the exit status.
     pub doubtful_errors: Vec<DoubtfulError>,
+    /// Errors that the executor found and no native run showed. They too get no test and don't affect the status.
+    #[serde(default)]
+    pub unconfirmed_errors: Vec<UnconfirmedError>,
+    /// Where native runs contradicted the executor.
+    #[serde(default)]
+    pub mispredictions: Vec<Misprediction>,
+    /// The tests that are left out because they could not be run.
+    #[serde(default)]
+    pub not_run: Vec<NotRun>,
     pub tests: Vec<TestReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnconfirmedError {
+    pub kind: String,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    /// The arguments, in the paper's notation.
+    pub text: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Misprediction {
+    /// The test as it was predicted, in the paper's notation.
+    pub text: String,
+    pub action: Action,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// A check now expects what the native runs found.
+    Corrected,
+    /// A check is gone.
+    Unasserted,
+    /// The whole test is gone.
+    Dropped,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NotRun {
+    pub tests: usize,
+    pub reason: String,
 }
 
 /// It is written as the JSON that it was made from, which keeps 128-bit numbers whole.
@@ -133,7 +178,7 @@ pub struct FileCoverage {
 pub struct UncoveredLine {
     pub line: u32,
     pub function: String,
-    /// `infeasible`, `error`, `not-called`, or the reason of a cut.
+    /// `infeasible`, `error`, `not-called`, `unconfirmed`, or the reason of a cut.
     pub reason: String,
     pub detail: String,
 }

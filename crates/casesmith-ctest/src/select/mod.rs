@@ -31,6 +31,7 @@ use rayon::prelude::*;
 
 use self::goals::Goal;
 use self::long_suite::LongSuite;
+pub use self::naming::{make_names_distinct, restate_outcome};
 pub use self::pool::Appraisal;
 use self::pool::{Candidate, Pool};
 use self::sample::{Sample, Workshop};
@@ -40,9 +41,6 @@ use crate::concrete::probe::Subject;
 
 /// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
 const MOST_POLISHED_TESTS: usize = 500;
-
-const LOSES_MEMORY: &str = "a call keeps or loses memory that its test can't free, so the test turns off \
-    the leak check; --leaks reports what is lost as an error";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
@@ -194,9 +192,6 @@ impl<'a> Selector<'a> {
             (cases, topics, taken)
         };
         naming::name_all(program, function, &mut cases, &topics);
-        if cases.par_iter().any(|case| case.script.ignores_leaks()) {
-            notes.push(LOSES_MEMORY.to_owned());
-        }
         let goals = topics.into_par_iter().filter(|_| !options.all_paths).map(|topic| topic.goals).collect();
         Selection { cases, edges: taken.into_edges(), notes, function: Some(function), goals }
     }
@@ -210,7 +205,7 @@ impl<'a> Selector<'a> {
     }
 
     fn workshop<'w>(&'w self, solvers: &'w Solvers, deadline: Option<Instant>) -> Workshop<'w> {
-        let mut context = Context::new(self.program.module());
+        let mut context = Context::new(self.program.module(), self.program.module()[self.function].unit);
         context.watched = self.watched.iter().copied().filter(|&id| context.can_name(id)).collect();
         Workshop {
             program: self.program,

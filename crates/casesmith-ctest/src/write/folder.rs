@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use casesmith_cemit::{Suite, Writer, paths};
+use casesmith_cemit::{Suite, Writer};
 
 use super::Error;
 use super::manifest::{self, Manifest, fingerprint};
@@ -48,7 +48,7 @@ impl Folder {
             overwrites_edits,
             _lock: lock,
         };
-        let sources: Vec<_> = sources.iter().map(|source| paths::relative(path, source)).collect();
+        let sources: Vec<_> = sources.iter().map(|source| casesmith_files::relative(path, source)).collect();
         let earlier = folder.manifest.suites.iter().filter(|entry| sources.contains(&entry.source));
         earlier.flat_map(|entry| &entry.test_files).try_for_each(|name| folder.may_replace(name, None))?;
         Ok(folder)

@@ -269,7 +269,7 @@ impl Object {
     }
 
     /// The objects that it may point into.
-    pub(crate) fn targets(&self) -> Vec<ObjectId> {
+    pub fn targets(&self) -> Vec<ObjectId> {
         let rest = self.rest.entries().into_iter().flat_map(|(_, page)| page.targets());
         self.first.targets().chain(rest).filter(|&target| target != ObjectId::NONE).collect()
     }

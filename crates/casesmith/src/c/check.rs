@@ -1,13 +1,12 @@
 //! `casesmith c check`.
 
-use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
 use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::toolchain::Compiler;
+use casesmith_cnative::NativeCompiler;
 use casesmith_ctest::check::{self, Blame, Confirmation, Count, ErrorCheck, Report, SuiteCheck, Verdict};
 use clap::Args;
 
@@ -23,7 +22,8 @@ Examples:
   casesmith c check tests --cc clang -- -DNDEBUG
   casesmith c check tests --unity vendor/unity --format json
 
-The status is 0 if every test passes and no error is left to fix, 1 if not, and 2 if the call is wrong.")]
+The status is 0 if every test passes and no error is left to fix, 1 if not, and 2 if the call is wrong or
+no test ran.")]
 pub struct Arguments {
     /// The folder that `c gen --out` wrote
     #[arg(value_name = "DIR")]
@@ -48,8 +48,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, host: &Host) -> anyhow::Result<Outcome> {
+    let python = host.python.as_deref();
+    let compiler = NativeCompiler::find(arguments.cc.as_deref(), None, python)?;
     let options = check::Options {
-        compiler: compiler(arguments.cc, host)?,
+        counterpart: compiler.counterpart(Compiler::find(python).ok().as_ref()),
+        compiler,
         unity: arguments.unity.or_else(|| std::env::var_os("UNITY_DIR").map(PathBuf::from)),
         flags: arguments.flags,
         time: arguments.time,
@@ -68,23 +71,6 @@ pub fn run(arguments: Arguments, host: &Host) -> anyhow::Result<Outcome> {
     Ok(if report.is_clean() { Outcome::NothingFound } else { Outcome::Found })
 }
 
-fn compiler(named: Option<String>, host: &Host) -> anyhow::Result<Vec<OsString>> {
-    let named = named.or_else(|| std::env::var("CC").ok()).filter(|command| !command.trim().is_empty());
-    if let Some(command) = named {
-        return check::compiler_named(&command)
-            .with_context(|| format!("there is no C compiler `{command}`; name another with --cc"));
-    }
-    if let Some(native) = ["cc", "gcc", "clang"].into_iter().find_map(check::compiler_named) {
-        return Ok(native);
-    }
-    let found = Compiler::find(host.python.as_deref()).ok();
-    let Compiler { program, .. } =
-        found.context("found no C compiler; install gcc or clang, or name one with --cc")?;
-    // The bare clang inside zig needs the system's linker, which `zig cc` does not.
-    let arguments = if program.ends_with("zig") { &["cc", "-fno-sanitize=undefined"][..] } else { &[] };
-    Ok([program.into_os_string()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
-}
-
 fn lines(report: &Report) -> Vec<String> {
     let mut paragraphs: Vec<Vec<String>> = report.suites.iter().map(suite).collect();
     let share = |count: Count| match (count.covered * 1000).checked_div(count.total) {
@@ -97,9 +83,6 @@ fn lines(report: &Report) -> Vec<String> {
     paragraphs.push(coverage.collect());
     paragraphs.push(report.errors.iter().flat_map(error).collect());
     paragraphs.retain(|paragraph| !paragraph.is_empty());
-    if paragraphs.is_empty() {
-        return vec!["The suite has no tests.".to_owned()];
-    }
     paragraphs.join(&String::new())
 }
 

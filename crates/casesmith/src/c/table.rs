@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use casesmith_cmodel::literal::visible;
 use casesmith_ctest::pipeline::Generated;
-use casesmith_ctest::report::{FileCoverage, FunctionReport, Report, TestReport};
+use casesmith_ctest::report::{Action, FileCoverage, FunctionReport, Report, TestReport, UnconfirmedError};
 use casesmith_ctest::write::Written;
 
 use crate::options::{Format, print_json};
@@ -26,7 +26,7 @@ pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -
         print_json(report)?;
     } else {
         let mut paragraphs: Vec<_> = report.functions.iter().map(function).collect();
-        paragraphs.extend([errors(report), summary(report, written)]);
+        paragraphs.extend([unconfirmed_errors(report), errors(report), summary(report, written)]);
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         let mut out = io::BufWriter::new(streams::stdout());
         paragraphs.join(&String::new()).iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
@@ -84,11 +84,42 @@ fn function(function: &FunctionReport) -> Vec<String> {
             count(function.cuts.len() - MOST_CUTS, "more place")
         ));
     }
+    lines.extend(native_runs(function));
     if !function.stubs.is_empty() {
         lines.push(format!("  stubs stand in for {}", function.stubs.join(", ")));
     }
     if function.paths == 0 && function.complete {
         lines.push("  no input gets past the set-up calls and the preconditions".into());
+    }
+    lines
+}
+
+/// How the native runs differed from the executor.
+fn native_runs(function: &FunctionReport) -> Vec<String> {
+    let mispredicted = function.mispredictions.iter().take(MOST_CUTS).map(|wrong| {
+        let action = if wrong.action == Action::Dropped { "dropped" } else { "amended" };
+        format!("  {action} {}: {}", wrong.text, wrong.detail)
+    });
+    let more = function.mispredictions.len().checked_sub(MOST_CUTS).filter(|&more| more > 0);
+    let more = more.map(|more| format!("  and {}; the JSON lists them", count(more, "more misprediction")));
+    let not_run = function.not_run.iter();
+    let not_run =
+        not_run.map(|group| format!("  left out {} unrun: {}", count(group.tests, "test"), group.reason));
+    mispredicted.chain(more).chain(not_run).collect()
+}
+
+/// Those that no other function's test confirms, each once.
+fn unconfirmed_errors(report: &Report) -> Vec<String> {
+    let mut known: BTreeSet<_> =
+        report.errors().iter().map(|(.., error)| (&error.file, error.line, &error.kind)).collect();
+    let mut lines = Vec::new();
+    for function in &report.functions {
+        for UnconfirmedError { kind, file, line, message, text, reason } in &function.unconfirmed_errors {
+            if known.insert((file, *line, kind)) {
+                lines.push(format!("{file}:{line}: unconfirmed {kind}: {message}"));
+                lines.extend([format!("  from {}{text}", function.name), format!("  {reason}")]);
+            }
+        }
     }
     lines
 }
@@ -132,6 +163,11 @@ fn summary(report: &Report, written: Option<&Written>) -> Vec<String> {
         (count(report.functions.len(), "function"), count(report.errors().len(), "distinct error"));
     lines
         .push(format!("{} of {functions} ({complete} complete), and {errors}", count(tests.count(), "test")));
+
+    let wrong: usize = report.functions.iter().map(|function| function.mispredictions.len()).sum();
+    lines.extend(
+        (wrong > 0).then(|| format!("Native runs overruled {} of casesmith's", count(wrong, "prediction"))),
+    );
 
     let doubtful = report.functions.iter().flat_map(|function| &function.doubtful_errors);
     let mut doubtful: BTreeSet<_> = doubtful.map(|error| (&error.file, error.line, &error.kind)).collect();

@@ -48,6 +48,26 @@ pub fn name_all(program: &Program, function: FunctionId, cases: &mut [Case], top
     wishes.into_par_iter().for_each(drop);
 }
 
+/// Makes the name of a case that was `before` true of what it now expects.
+pub fn restate_outcome(before: &Case, case: &mut Case) {
+    let start = ["_returns_", "_sets_"].iter().filter_map(|verb| case.name.rfind(verb)).max();
+    let outcome = outcome_phrase(case, &[]);
+    let Some(start) = start.filter(|_| outcome != outcome_phrase(before, &[])) else { return };
+    let end =
+        ["_when_", "_for_", "_with_", "_case_"].iter().filter_map(|word| case.name[start..].find(word)).min();
+    let outcome = if outcome.is_empty() { "_runs".to_owned() } else { format!("_{outcome}") };
+    case.name.replace_range(start..end.map_or(case.name.len(), |end| start + end), &outcome);
+}
+
+pub fn make_names_distinct(cases: &mut [Case]) {
+    let mut taken = FxHashSet::default();
+    for case in cases {
+        let numbered = (2..=u32::MAX).map(|number| format!("{}_case_{number}", case.name));
+        let name = [case.name.clone()].into_iter().chain(numbered).find(|name| taken.insert(likeness(name)));
+        case.name = name.unwrap_or_default();
+    }
+}
+
 /// The same for names that differ only in underscores and case, which GoogleTest's names do not keep.
 /// Should two other names share it, the second test merely gets its next wish.
 fn likeness(name: &str) -> u64 {

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use casesmith_cemit::Framework;
+use casesmith_cemit::{FrameworkId, frameworks};
 use casesmith_cplan::shape::Shapes;
 use casesmith_readable::Level;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 
 use crate::options::{Format, Jobs, parse_shard, parse_time};
@@ -60,7 +61,7 @@ pub struct Arguments {
     /// Let pointer parameters, and the pointers that stubs return, be null
     #[arg(long, help_heading = INPUTS)]
     pub null_pointers: bool,
-    /// Report memory that a call allocates and loses
+    /// Report memory that a call loses, as by default, even where the settings say `leaks = false`
     #[arg(long, help_heading = INPUTS)]
     pub leaks: bool,
     /// Seeds the search and the choice of words
@@ -101,12 +102,15 @@ pub struct Arguments {
     #[command(flatten)]
     pub jobs: Jobs,
 
+    /// The compiler that builds the tests [default: $CC, else the compilation database's, else cc]
+    #[arg(long, value_name = "COMMAND", help_heading = OUTPUT)]
+    pub cc: Option<String>,
     /// Write the tests, a reproducer for each error, and report.json into this folder
     #[arg(long, short, value_name = "DIR", help_heading = OUTPUT)]
     pub out: Option<PathBuf>,
     /// The test framework to write for
-    #[arg(long, value_enum, default_value = "plain", requires = "out", help_heading = OUTPUT)]
-    pub framework: FrameworkName,
+    #[arg(long, value_parser = framework_parser(), default_value = "plain", requires = "out", help_heading = OUTPUT)]
+    pub framework: FrameworkId,
     /// Overwrite files in DIR that have been edited
     #[arg(long, requires = "out", help_heading = OUTPUT)]
     pub force: bool,
@@ -142,19 +146,7 @@ impl From<Readability> for Level {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum FrameworkName {
-    Plain,
-    Unity,
-    Gtest,
-}
-
-impl From<FrameworkName> for Framework {
-    fn from(name: FrameworkName) -> Self {
-        match name {
-            FrameworkName::Plain => Self::Plain,
-            FrameworkName::Unity => Self::Unity,
-            FrameworkName::Gtest => Self::GoogleTest,
-        }
-    }
+fn framework_parser() -> impl TypedValueParser<Value = FrameworkId> {
+    let names = frameworks::ALL.map(|framework| framework.name());
+    PossibleValuesParser::new(names).map(|name| FrameworkId::named(&name).unwrap_or_default())
 }

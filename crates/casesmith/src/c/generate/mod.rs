@@ -9,6 +9,7 @@ use anyhow::Context;
 use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::text_file;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
+use casesmith_cnative::{Bench, NativeCompiler};
 use casesmith_ctest::pipeline::{self, Options, Progress, Project};
 use casesmith_ctest::write::Folder;
 use casesmith_readable::Language;
@@ -20,6 +21,8 @@ pub use self::arguments::Arguments;
 use super::table;
 use crate::Host;
 use crate::outcome::{Outcome, STACK_BYTES};
+
+const LONGEST_BUILD: Duration = Duration::from_mins(10);
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let pool = rayon::ThreadPoolBuilder::new()
@@ -40,7 +43,11 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     });
     let own_words = own_words.transpose()?;
     let compiler = Compiler::find(host.python.as_deref())?;
-    let sources = inputs::sources(arguments, &settings, &compiler)?.sources;
+    let inputs::Sources { sources, project_compiler, .. } = inputs::sources(arguments, &settings, &compiler)?;
+    let native =
+        NativeCompiler::find(arguments.cc.as_deref(), project_compiler.as_deref(), host.python.as_deref())?;
+    let counterpart = native.counterpart(Some(&compiler));
+    let bench = Bench::new(native, counterpart, LONGEST_BUILD)?;
     let solver = SmtSolver::find(host.python.as_deref())?;
 
     let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
@@ -53,6 +60,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let stop = crate::signals::stop_on_signals()?;
     let options = Options {
         stop: &stop,
+        bench: &bench,
         functions: arguments.functions.clone(),
         with_statics: arguments.statics,
         args: arguments.args.clone(),
@@ -100,8 +108,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let generated = generated?;
 
     // A folder that can't be written must not cost the user the results.
-    let written =
-        folder.map(|folder| generated.write(&project, folder, arguments.framework.into())).transpose();
+    let written = folder.map(|folder| generated.write(&project, folder, arguments.framework)).transpose();
     let outcome = table::print(&generated, written.as_ref().ok().and_then(Option::as_ref), arguments.format);
     written?;
     if let Some(out) = &arguments.out {

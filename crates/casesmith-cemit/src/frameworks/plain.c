@@ -27,7 +27,8 @@ static void check_bool(int actual, int expected, const char *what, int line)
 #define CHECK_INTS(actual, ...) \
     do { \
         const long long expected_[] = {__VA_ARGS__}; \
-        for (size_t i_ = 0; i_ < sizeof expected_ / sizeof *expected_; i_++) \
+        size_t i_; \
+        for (i_ = 0; i_ < sizeof expected_ / sizeof *expected_; i_++) \
             check_item((actual)[i_], expected_[i_], i_, #actual, __LINE__); \
     } while (0)
 static void check_item(long long actual, long long expected, size_t index, const char *what, int line)
@@ -78,13 +79,13 @@ static void check_bytes(const void *actual, const char *expected, size_t size, c
                         const char *what, int line)
 {
     const unsigned char *bytes = actual;
-    size_t i = 0;
+    size_t i = 0, j;
     while (bytes && i < size && bytes[i] == (unsigned char)expected[i])
         i++;
     if (i == size)
         return;
     FAIL(bytes ? "\"" : "NULL");
-    for (size_t j = 0; bytes && j < size && (j < i || bytes[j]); j++)
+    for (j = 0; bytes && j < size && (j < i || bytes[j]); j++)
         printf(bytes[j] >= ' ' && bytes[j] <= '~' ? "%c" : "\\%o", bytes[j]);
     printf("%s, expected %s\n", bytes ? "\"" : "", literal);
 }

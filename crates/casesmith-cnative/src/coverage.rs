@@ -1,13 +1,14 @@
 //! Line and branch coverage, from the text that `gcov` and `llvm-cov gcov` both print.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use casesmith_cemit::paths;
+use casesmith_files::resolved;
 use serde::Serialize;
 
-use super::build::{self, Builder, Program};
-use crate::write::manifest::Entry;
+use crate::compiler::command;
+use crate::{Bench, Error, Instrument, Program, shown};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct FileCoverage {
@@ -56,21 +57,39 @@ struct Line {
     branches: Vec<bool>,
 }
 
-pub fn measure(builder: &Builder, entry: &Entry, program: &Program) -> Result<Counts, String> {
-    let gcov = builder.gcov.as_ref().ok_or_else(|| format!("found no gcov for {}", builder.name()))?;
-    let directory = builder.directory(entry);
-    let mut command = build::command(gcov);
-    command.args(["-b", "-c", "-t"]).args(&program.objects).current_dir(&directory);
-    let finished =
-        casesmith_process::run(&mut command, b"", &builder.limits()).map_err(|error| error.to_string())?;
-    if !finished.end.is_success() {
-        return Err(format!("gcov {}: {}", finished.end, finished.stderr.trim()));
+/// Reads the coverage data of one compiler.
+pub struct Gcov(Vec<OsString>);
+
+impl Gcov {
+    /// `None` if the project's compiler can't measure coverage here.
+    pub fn find(bench: &Bench) -> Result<Option<Self>, Error> {
+        let build = bench.own(Instrument::Coverage);
+        Ok(bench.offers(build)?.then(|| build.compiler.gcov().map(Self)).flatten())
     }
-    let mut counts = Counts::parse(&String::from_utf8_lossy(&finished.stdout), &directory);
-    let users: Vec<_> =
-        entry.included.keys().map(|file| paths::resolved(&builder.folder.join(file))).collect();
-    counts.0.retain(|file, lines| !lines.is_empty() && users.contains(file));
-    if counts.0.is_empty() { Err(format!("gcov gave none: {}", finished.stderr.trim())) } else { Ok(counts) }
+
+    /// What all runs so far have covered of the `files`, or why that is unknown. Programs share objects, and so counts.
+    pub fn measure<'a>(
+        &self,
+        bench: &Bench,
+        programs: impl Iterator<Item = &'a Program>,
+        files: &BTreeSet<PathBuf>,
+    ) -> Result<Counts, String> {
+        let objects: BTreeSet<_> = programs
+            .flat_map(|program| program.objects.iter().map(|object| (object, &program.directory)))
+            .collect();
+        let mut counts = Counts::default();
+        for (object, directory) in objects {
+            let mut command = command(&self.0);
+            command.args(["-b", "-c", "-t"]).arg(object).current_dir(directory);
+            let finished = bench.tool(&mut command).map_err(|error| error.to_string())?;
+            if !finished.end.is_success() {
+                return Err(format!("gcov {}: {}", finished.end, finished.stderr.trim()));
+            }
+            counts.add(Counts::parse(&String::from_utf8_lossy(&finished.stdout), directory));
+        }
+        counts.0.retain(|file, lines| !lines.is_empty() && files.contains(file));
+        if counts.0.is_empty() { Err("gcov gave none".to_owned()) } else { Ok(counts) }
+    }
 }
 
 impl Counts {
@@ -89,9 +108,8 @@ impl Counts {
             } else if let [count, number, text] = row.splitn(3, ':').collect::<Vec<_>>()[..] {
                 match (count.trim(), number.trim().parse::<u32>()) {
                     (_, Ok(0)) => {
-                        file = text
-                            .strip_prefix("Source:")
-                            .map_or(file, |name| paths::resolved(&directory.join(name)));
+                        file =
+                            text.strip_prefix("Source:").map_or(file, |name| resolved(&directory.join(name)));
                     }
                     ("-", _) | (_, Err(_)) => {}
                     (count, Ok(number)) => {
@@ -106,7 +124,7 @@ impl Counts {
         counts
     }
 
-    pub fn add(&mut self, other: Self) {
+    fn add(&mut self, other: Self) {
         for (file, lines) in other.0 {
             let ours = self.0.entry(file).or_default();
             for (number, line) in lines {
@@ -132,7 +150,7 @@ impl Counts {
             let all: Vec<_> = all.iter().collect();
             let (lines, branches) = totals(&all);
             FileCoverage {
-                file: paths::shown(path),
+                file: shown(path),
                 lines,
                 branches,
                 uncovered_lines: all

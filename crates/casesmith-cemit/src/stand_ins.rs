@@ -1,0 +1,102 @@
+//! Definitions for the functions that no test needs: those that could do harm, and those that nothing defines.
+//!
+//! Each has its symbol as an assembler name, so it needs none of the types in the function's own declaration.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use casesmith_llvm::{Symbol, Type};
+
+use crate::links::{self, Links};
+use crate::stubs::Stubs;
+use crate::{Sources, libc};
+
+/// The helpers of a test file call these, and alone they change nothing outside the program.
+const NEEDED_BY_HELPERS: [&str; 2] = ["fork", "wait"];
+
+/// Whether a call of the C library's function could change something outside the program.
+pub fn does_harm(name: &str) -> bool {
+    libc::harms(name) && !NEEDED_BY_HELPERS.contains(&name)
+}
+
+pub struct StandIns {
+    /// The functions that could change something outside the program, each with how it answers.
+    refused: BTreeMap<String, Refusal>,
+    /// What only linked sources refer to. For the included source, a weak declaration is enough.
+    missing_functions: Vec<String>,
+    /// Each with its size in bytes.
+    missing_variables: Vec<(String, u64)>,
+    /// What is left for the test file to declare.
+    pub missing_in_own: Vec<Symbol>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Refusal {
+    MinusOne,
+    Null,
+    /// The tests call it themselves, on their scratch files.
+    OpensScratchFiles,
+    RemovesScratchFiles,
+}
+
+impl StandIns {
+    /// `mentioned` are the identifiers in the tests.
+    pub fn new(sources: &Sources, links: &Links, stubs: &Stubs, mentioned: &BTreeSet<&str>) -> Self {
+        let module = sources.module;
+        let (refused, missing_functions, missing_variables, missing_in_own) = Default::default();
+        let mut this = Self { refused, missing_functions, missing_variables, missing_in_own };
+        for (name, &symbol) in &links.undefined {
+            let is_used_by = |unit: usize| sources.referenced[unit].contains(&symbol);
+            match symbol {
+                _ if stubs.replaced().any(|stub| stub.0 == name) => {}
+                Symbol::Function(id) if does_harm(name) => {
+                    let refusal = match name.trim_end_matches("64") {
+                        "fopen" if mentioned.contains("fopen") => Refusal::OpensScratchFiles,
+                        "remove" if mentioned.contains("remove") => Refusal::RemovesScratchFiles,
+                        _ if matches!(module.types[module[id].returns], Type::Pointer) => Refusal::Null,
+                        _ => Refusal::MinusOne,
+                    };
+                    this.refused.insert(name.clone(), refusal);
+                }
+                _ if is_provided(name) || links::is_weak(module, symbol) => {}
+                Symbol::Function(_) if links.others().any(is_used_by) => {
+                    this.missing_functions.push(name.clone())
+                }
+                Symbol::Global(id) if !is_used_by(links.own) => {
+                    this.missing_variables.push((name.clone(), module.types.size_of(module[id].ty)));
+                }
+                _ => this.missing_in_own.push(symbol),
+            }
+        }
+        this
+    }
+
+    pub fn renames(&self) -> BTreeMap<String, String> {
+        let renames = self.refused.keys().map(|name| (name.clone(), symbol(name)));
+        renames.filter(|(from, to)| from != to).collect()
+    }
+
+    pub fn definitions(&self) -> Vec<String> {
+        let refuse = |(name, refusal): (&String, &Refusal)| match refusal {
+            Refusal::MinusOne => format!("REFUSE({}, -1)\n", symbol(name)),
+            Refusal::Null => format!("REFUSE({}, 0)\n", symbol(name)),
+            Refusal::OpensScratchFiles => format!("OPEN_ONLY_SCRATCH_FILES({})\n", symbol(name)),
+            Refusal::RemovesScratchFiles => format!("REMOVE_ONLY_SCRATCH_FILES({})\n", symbol(name)),
+        };
+        let functions = self.missing_functions.iter().map(|name| format!("MISSING_FUNCTION({name})\n"));
+        let variables = self.missing_variables.iter();
+        let variables = variables.map(|(name, size)| format!("MISSING_VARIABLE({name}, {size})\n"));
+        vec![self.refused.iter().map(refuse).collect(), functions.chain(variables).collect()]
+    }
+}
+
+/// The headers give a function such as `open` the assembler name `open64`, which no macro can change.
+fn symbol(name: &str) -> String {
+    if name.ends_with("64") { name.to_owned() } else { format!("refused_{name}") }
+}
+
+/// By the system, the compiler, or the test file's own helpers.
+fn is_provided(name: &str) -> bool {
+    libc::has(name)
+        || ["__", "llvm.", "klee_"].iter().any(|start| name.starts_with(start))
+        || matches!(name, "stdin" | "stdout" | "stderr" | "environ")
+}
