@@ -2,14 +2,12 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use casesmith_symex::{LibcSpec, Reach};
+use rustc_hash::FxHashSet;
 
-/// For each name, whether a test file's own headers declare it.
-static NAMES: LazyLock<FxHashMap<&str, bool>> = LazyLock::new(|| {
-    let (_comment, names) = include_str!("libc_names.txt").split_once('\n').unwrap_or_default();
-    let (in_our_headers, others) = names.split_once("\n\n").unwrap_or_default();
-    let marked = |names: &'static str, mark| names.split_whitespace().map(move |name| (name, mark));
-    marked(in_our_headers, true).chain(marked(others, false)).collect()
+/// The names that a test file's own headers declare.
+static IN_TEST_HEADERS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+    include_str!("libc_names.txt").lines().skip(1).flat_map(str::split_whitespace).collect()
 });
 
 /// Types of POSIX whose names programs often use for their own.
@@ -37,11 +35,11 @@ const PROTOTYPES: [(&str, &str); 6] = [
 ];
 
 pub fn has(name: &str) -> bool {
-    NAMES.contains_key(name)
+    LibcSpec::of(name).is_some() || IN_TEST_HEADERS.contains(name)
 }
 
 pub fn is_in_test_headers(name: &str) -> bool {
-    NAMES.get(name) == Some(&true) || is_popular_type(name)
+    IN_TEST_HEADERS.contains(name) || is_popular_type(name)
 }
 
 pub fn is_popular_type(name: &str) -> bool {
@@ -53,18 +51,11 @@ pub fn prototype(name: &str) -> Option<String> {
     all.into_iter().find(|known| known.0 == name).map(|known| known.1.replace('@', name))
 }
 
-/// Whether linking a call of it may need `-lm`.
-pub fn is_math(name: &str) -> bool {
-    const STEMS: &str = "acos asin atan atan2 cbrt ceil cos cosh exp exp2 expm1 floor fmax fmin fmod hypot log \
-        log10 log1p log2 lrint lround nearbyint pow remainder rint round sin sinh sqrt tan tanh trunc";
-    let name = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(name);
-    STEMS.split(' ').any(|stem| matches!(name.strip_prefix(stem), Some("" | "f" | "l")))
-}
-
+/// What a program that calls it, or the intrinsic of this name, must be linked with.
 pub fn link_flag(name: &str) -> Option<&'static str> {
-    if name.starts_with("__atomic_") { Some("-latomic") } else { is_math(name).then_some("-lm") }
+    LibcSpec::of(name).or_else(|| LibcSpec::of_intrinsic(name))?.library.link_flag()
 }
 
 pub fn harms(name: &str) -> bool {
-    ["fopen", "fopen64", "remove", "unlink", "system", "open"].contains(&name)
+    LibcSpec::of(name).is_some_and(|spec| spec.reach == Reach::Harms)
 }

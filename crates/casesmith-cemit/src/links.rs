@@ -77,8 +77,11 @@ pub fn is_public(module: &Module, symbol: Symbol) -> bool {
     }
 }
 
-pub fn is_weak(_module: &Module, _symbol: Symbol) -> bool {
-    false
+pub fn is_weak(module: &Module, symbol: Symbol) -> bool {
+    match symbol {
+        Symbol::Function(id) => module[id].is_weak,
+        Symbol::Global(id) => module[id].is_weak,
+    }
 }
 
 pub fn references(sources: &Sources, graph: &CallGraph, unit: usize) -> BTreeSet<Symbol> {

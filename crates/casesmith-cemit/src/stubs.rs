@@ -20,6 +20,7 @@ struct Definition {
     most_calls: usize,
     arguments: Vec<Recording>,
     outputs: BTreeSet<usize>,
+    sets_errno: bool,
 }
 
 /// How a stub keeps an argument for the test to assert.
@@ -71,6 +72,7 @@ impl Stubs {
                 most_calls: 1,
                 arguments,
                 outputs: BTreeSet::new(),
+                sets_errno: false,
             });
             self.all.len() - 1
         });
@@ -80,6 +82,7 @@ impl Stubs {
             for (index, recording) in definition.arguments.iter_mut().enumerate() {
                 *recording = recording.with(call.arguments.get(index).and_then(Option::as_ref));
             }
+            definition.sets_errno |= call.errno.is_some();
             definition.outputs.extend(call.outputs.iter().map(|output| output.0));
         }
     }
@@ -120,6 +123,8 @@ impl Stubs {
                 statements.extend(
                     call.result.iter().map(|value| format!("{name}_stub.result[{index}] = {value};")),
                 );
+                statements
+                    .extend(call.errno.iter().map(|code| format!("{name}_stub.error[{index}] = {code};")));
                 for (argument, bytes) in &call.outputs {
                     let field = format!("{name}_stub.out{}", argument + 1);
                     statements.push(format!("{field}[{index}] = {};", literal::string(bytes)));
@@ -212,6 +217,10 @@ impl Definition {
                     "copy_bytes({argument}, {record}.{out}[call], {record}.{out}_size[call]);"
                 ));
             }
+        }
+        if self.sets_errno {
+            fields.push(format!("int error[{size}];"));
+            statements.push(format!("errno = {record}.error[call] ? {record}.error[call] : errno;"));
         }
         if let Some(declaration) = &self.stub.result {
             fields.push(declaration.replace('@', &format!("result[{size}]")) + ";");

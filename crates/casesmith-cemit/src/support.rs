@@ -55,7 +55,8 @@ pub fn is_systems_macro(name: &str) -> bool {
 
 /// The headers that the code needs, beside the framework's.
 pub fn headers(code: &str) -> Vec<&'static str> {
-    const HEADERS: [(&str, &[&str]); 8] = [
+    const HEADERS: [(&str, &[&str]); 9] = [
+        ("errno.h", &["errno"]),
         ("float.h", &["DBL_MAX", "FLT_MAX"]),
         ("limits.h", &["INT_MIN", "INT_MAX", "UINT_MAX", "LLONG_MIN", "LLONG_MAX", "ULLONG_MAX"]),
         ("math.h", &["INFINITY", "NAN"]),

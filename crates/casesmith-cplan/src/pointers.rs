@@ -359,7 +359,7 @@ impl Builder<'_> {
             Some(Shape::Name(name) | Shape::AddressOf(name)) => {
                 match self.planner.module.function_named(name) {
                     Some(id) => return Ok(Input::Function(id)),
-                    None if casesmith_symex::is_library_function(name) => Behaviour::Library(name.clone()),
+                    None if casesmith_symex::LibcSpec::is_callable(name) => Behaviour::Library(name.clone()),
                     None => return Err(self.unknown_function(name)),
                 }
             }

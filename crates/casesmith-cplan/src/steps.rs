@@ -133,7 +133,7 @@ impl Builder<'_> {
             Some(id) => {
                 (Callee::Function(id), self.slots(id, Some(&call.arguments))?, self.source(id)?.returns)
             }
-            None if casesmith_symex::is_library_function(&call.function) => {
+            None if casesmith_symex::LibcSpec::is_callable(&call.function) => {
                 let untyped = |(index, shape): (usize, &Shape)| {
                     let name = match (call.function.as_str(), index) {
                         ("fopen", 1) => "mode".into(),

@@ -336,8 +336,7 @@ impl Analysis<'_> {
             {
                 self.pass(operand, summary, parameter);
             } else if operand.ty == TypeId::POINTER {
-                let name = callee.map(|id| self.module[id].name.as_str());
-                self.note(operand, library_use(name, call, index));
+                self.note(operand, library_use(callee.map(|id| &self.module[id]), call, index));
             }
         }
     }

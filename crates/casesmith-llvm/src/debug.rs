@@ -116,7 +116,7 @@ impl Default for CTypes {
             basic("char", 1, Encoding::SignedChar),
             basic("unsigned char", 1, Encoding::UnsignedChar),
             basic("int", 4, Encoding::Signed),
-            basic("long", 8, Encoding::Signed),
+            basic("long", crate::POINTER_BYTES.into(), Encoding::Signed),
             basic("double", 8, Encoding::Float),
             CType::Pointer(CTypeId::CHAR),
         ];
@@ -183,7 +183,7 @@ impl CTypes {
             CType::Basic { size, .. }
             | CType::Record(Record { size, .. })
             | CType::Enum(Enumeration { size, .. }) => size,
-            CType::Pointer(_) => 8,
+            CType::Pointer(_) => crate::POINTER_BYTES.into(),
             CType::Array { element, length } => self.size_of(element).saturating_mul(length.unwrap_or(0)),
             _ => 0,
         }

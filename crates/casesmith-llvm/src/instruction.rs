@@ -107,10 +107,12 @@ pub enum Op {
         replacement: Operand,
     },
     Fence,
-    /// With an empty `template` and no result, it is only a compiler barrier.
+    /// An operand in memory has its type in [`Argument::by_value`]. The jump of an `asm goto` follows it.
     InlineAssembly {
         template: String,
-        arguments: Vec<Operand>,
+        /// As LLVM writes them, such as `=r,0,~{flags}`.
+        constraints: String,
+        arguments: Vec<Argument>,
     },
     /// The last instruction of each block, and only that one.
     Terminator(Terminator),
@@ -155,7 +157,9 @@ impl Op {
                 .into_iter()
                 .chain(call.arguments.iter().map(|argument| &argument.operand))
                 .collect(),
-            Self::InlineAssembly { arguments, .. } => arguments.iter().collect(),
+            Self::InlineAssembly { arguments, .. } => {
+                arguments.iter().map(|argument| &argument.operand).collect()
+            }
             Self::Fence | Self::Terminator(Terminator::Jump(_) | Terminator::Unreachable) => Vec::new(),
         }
     }

@@ -43,6 +43,8 @@ pub struct Module {
     pub files: Vec<PathBuf>,
     /// The functions marked `__attribute__((constructor))`, in the order in which they run.
     pub constructors: Vec<FunctionId>,
+    /// The other names that `__attribute__((alias))` gives functions.
+    pub aliases: Vec<(String, FunctionId)>,
 }
 
 impl Module {
@@ -50,6 +52,12 @@ impl Module {
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {
         let named = self.function_ids().filter(|&id| self[id].name == name);
         named.min_by_key(|&id| (matches!(self[id].definition, Definition::External), self[id].is_static))
+    }
+
+    /// The function that has this name or this alias.
+    pub fn function_called(&self, name: &str) -> Option<FunctionId> {
+        let aliased = || self.aliases.iter().find(|alias| alias.0 == name).map(|alias| alias.1);
+        self.function_named(name).or_else(aliased)
     }
 
     pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
@@ -74,10 +82,13 @@ impl Index<GlobalId> for Module {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "the attributes are independent")]
 pub struct Function {
     /// The linker's name. Two `static` functions of different files may share one.
     pub name: String,
     pub is_static: bool,
+    /// It is only declared, and weakly each time, so its address is null.
+    pub is_weak: bool,
     /// Which of the IR texts defines it, or first declares it.
     pub unit: usize,
     pub returns: TypeId,
@@ -166,10 +177,13 @@ impl Block {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "the attributes are independent")]
 pub struct Global {
     /// The linker's name, such as `count`, `next_id.last` for a `static` local, or `.str.3`.
     pub name: String,
     pub is_static: bool,
+    /// It is only declared, and weakly each time, so its address is null.
+    pub is_weak: bool,
     pub is_constant: bool,
     /// Which of the IR texts defines it, or first declares it.
     pub unit: usize,

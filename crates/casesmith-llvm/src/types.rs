@@ -1,8 +1,10 @@
-//! IR types and their layout on a little-endian target with 64-bit pointers.
+//! IR types and their layout on the target.
 
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
+
+use crate::{POINTER_BITS, POINTER_BYTES};
 
 crate::index_type! {
     /// An interned type: equal types have equal ids.
@@ -133,7 +135,7 @@ impl Types {
         match self[id] {
             Type::Int(bits) => Some(bits),
             Type::Float(kind) => Some(kind.bits()),
-            Type::Pointer => Some(64),
+            Type::Pointer => Some(POINTER_BITS),
             _ => None,
         }
     }
@@ -165,7 +167,7 @@ impl Types {
             Type::Void | Type::Opaque => Layout { align: 1, ..Layout::default() },
             Type::Int(bits) => scalar(bits.div_ceil(8).into(), self.wide_int_align),
             Type::Float(kind) => scalar((kind.bits() / 8).into(), 16),
-            Type::Pointer => scalar(8, 8),
+            Type::Pointer => scalar(POINTER_BYTES.into(), POINTER_BYTES.into()),
             Type::Vector { element, length } => scalar(self.vector_bytes(element, length), u64::MAX),
             Type::Array { element, length } => Layout {
                 size: self.size_of(element).saturating_mul(length),

@@ -1,8 +1,12 @@
 //! What to run: the input memory graph, the assumptions on it, and the calls that a test makes.
 
-use casesmith_llvm::{FunctionId, GlobalId};
+use casesmith_llvm::{FunctionId, GlobalId, POINTER_BITS};
 
 use crate::term::{Term, Var};
+use crate::value::MAX_OBJECT_BYTES;
+
+/// Each path's start and each test walk all the parts of the inputs, and no clock is read meanwhile.
+pub const MOST_PARTS: usize = 1 << 20;
 
 /// An index into [`Harness::objects`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +71,10 @@ pub enum HarnessError {
     UnknownInput,
     #[error("the input `{0}` holds a value that can only be an argument")]
     ArgumentInMemory(String),
+    #[error("its inputs have more than the limit of {MOST_PARTS} parts")]
+    TooManyParts,
+    #[error("the input `{0}` has more than the limit of {MAX_OBJECT_BYTES} bytes")]
+    TooLarge(String),
 }
 
 impl Harness {
@@ -75,7 +83,15 @@ impl Harness {
         if tests != 1 {
             return Err(HarnessError::TestSteps(tests));
         }
+        let parts =
+            self.objects.iter().map(|object| object.contents.len()).sum::<usize>() + self.globals.len();
+        if parts.max(self.variables.len()).max(self.objects.len()) > MOST_PARTS {
+            return Err(HarnessError::TooManyParts);
+        }
         for object in &self.objects {
+            if object.size.as_const().is_some_and(|size| size > MAX_OBJECT_BYTES.into()) {
+                return Err(HarnessError::TooLarge(object.name.clone()));
+            }
             for (_, input) in &object.contents {
                 if matches!(input, Input::ByValue(_) | Input::Result(_) | Input::Stored { .. }) {
                     return Err(HarnessError::ArgumentInMemory(object.name.clone()));
@@ -110,7 +126,7 @@ impl Harness {
 pub struct InputObject {
     /// What error messages call it, such as `dest` or `list->next`.
     pub name: String,
-    /// In bytes, and 64 bits wide. A symbolic size ties a buffer to its length: `contents` then describes the
+    /// In bytes, and as wide as a pointer. A symbolic size ties a buffer to its length: `contents` then describes the
     /// largest buffer, and whatever lies beyond the size is out of bounds.
     pub size: Term,
     /// Values at byte offsets. A scalar's width is rounded up to whole bytes.
@@ -124,7 +140,7 @@ pub struct InputObject {
 impl InputObject {
     /// An object that is not on the heap and holds zeros.
     pub fn new(name: impl Into<String>, size: u64) -> Self {
-        let size = Term::constant(64, size.into());
+        let size = Term::constant(POINTER_BITS, size.into());
         Self { name: name.into(), size, contents: Vec::new(), fill: Fill::Zero, on_heap: false }
     }
 }

@@ -20,10 +20,12 @@ pub use casesmith_solver::{solver, term};
 pub use end::{Cut, CutReason, End, ErrorKind, Fault, Message, StackFrame};
 pub use explore::{Exploration, Solvers, Summary, replay};
 pub use harness::{
-    Behaviour, Callback, CallbackId, Callee, Fill, Harness, HarnessError, Input, InputId, InputObject, Role,
-    Step,
+    Behaviour, Callback, CallbackId, Callee, Fill, Harness, HarnessError, Input, InputId, InputObject,
+    MOST_PARTS, Role, Step,
 };
-pub use libc::{MISSING_FILE, SCRATCH_PREFIX, is_library_function, portable_comparison};
+pub use libc::{
+    Libc, LibcSpec, Library, MISSING_FILE, Parameter, Reach, SCRATCH_PREFIX, portable_comparison,
+};
 pub use memory::{Datum, Memory, Object, ObjectKind};
 pub use options::{Budgets, Options};
 pub use path::{Comparison, Path, Predicate, STUB_BLOCK_BYTES, Stub, StubCall, Symbolic};

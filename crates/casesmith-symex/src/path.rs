@@ -139,13 +139,15 @@ pub struct StubCall {
     pub result: Option<Arc<Object>>,
     /// The index of each argument that the stub wrote through, with the variables that it stored end to end.
     pub outputs: Vec<(usize, Vec<Var>)>,
+    /// The name of what a faked call of the C library set `errno` to, if it failed.
+    pub errno: Option<&'static str>,
 }
 
 pub const STUB_BLOCK_BYTES: u64 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Stub {
-    /// A function that the sources declare and neither they nor the C library define.
+    /// A function that the sources declare and don't define: one of their own, or a faked one of the C library.
     Undefined(FunctionId),
     Callback(CallbackId),
 }

@@ -107,6 +107,9 @@ pub struct StubCall {
     pub arguments: Vec<Option<Expected>>,
     /// The bytes that it writes through the argument with each index.
     pub outputs: Vec<(usize, Vec<u8>)>,
+    /// The name of what it sets `errno` to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub errno: Option<String>,
     /// It comes after the assertions.
     pub in_tear_down: bool,
 }

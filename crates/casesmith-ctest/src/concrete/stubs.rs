@@ -178,6 +178,7 @@ impl<'a> Scene<'a> {
                         .iter()
                         .map(|(index, variables)| (*index, self.bytes_of(variables)))
                         .collect(),
+                    errno: call.errno.map(str::to_owned),
                     in_tear_down: call.step > self.test,
                 });
             }

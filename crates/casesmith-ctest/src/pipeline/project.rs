@@ -1,6 +1,6 @@
 //! The user's sources, compiled and ready to run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cplan::declared::{self, Declaration, DeclaredSizes};
 use casesmith_cplan::settings::{self, Settings};
 use casesmith_llvm::{CType, Definition, FileId, FunctionId, Location, Module, SourceFunction, Variable};
-use casesmith_symex::Program;
+use casesmith_symex::{Libc, Program};
 
 use super::Error;
 
@@ -47,21 +47,25 @@ pub struct Project {
 impl Project {
     pub fn compile(compiler: Compiler, sources: Vec<Source>, settings: &Settings) -> Result<Self, Error> {
         let mut build = Build::new(&compiler, &sources)?;
-        let mut program = Program::new(Arc::new(build.link()?));
+        let libc = Libc::new(&compiler.command());
+        let mut program = Program::new(Arc::new(build.link()?), &libc);
         let module = program.module();
         let declarations =
             declared::find(module, |file| !is_system_header(&module.files[file.index()], &compiler));
         if extend(&mut build, &program, settings, &declarations, sources.len())? {
             let mut module = build.link()?;
             describe_stubs(&mut module);
-            program = Program::new(Arc::new(module));
+            program = Program::new(Arc::new(module), &libc);
         }
         drop(build);
 
         let module = program.module();
         let real_paths: Vec<_> =
             sources.iter().filter_map(|source| source.path.canonicalize().ok()).collect();
-        let is_source: Vec<_> = module.files.iter().map(|file| real_paths.contains(file)).collect();
+        let origins: Vec<_> = real_paths.iter().flat_map(|source| generated_from(source)).collect();
+        let is_source =
+            |file: &PathBuf| real_paths.contains(file) || origins.iter().any(|name| file.ends_with(name));
+        let is_source: Vec<_> = module.files.iter().map(is_source).collect();
         let is_own = |file: FileId| {
             is_source[file.index()] || !is_system_header(&module.files[file.index()], &compiler)
         };
@@ -132,6 +136,16 @@ impl Project {
     pub(crate) fn file_name(&self, file: FileId) -> String {
         self.shorten(&self.module().files[file.index()])
     }
+}
+
+/// The names of the files to which a source's `#line` directives assign its code, as a parser generator's do.
+fn generated_from(source: &Path) -> BTreeSet<PathBuf> {
+    let text = casesmith_cmodel::text_file::read(source).unwrap_or_default();
+    let name = |line: &str| {
+        let directive = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("line")?;
+        Some(Path::new(directive.split('"').nth(1)?).file_name()?.into())
+    };
+    text.lines().filter_map(name).collect()
 }
 
 fn is_system_header(file: &Path, compiler: &Compiler) -> bool {

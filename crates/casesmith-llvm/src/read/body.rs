@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use super::cursor::{Cursor, Span, Token};
 use super::types::NamedParameter;
 use super::{Reader, Result};
-use crate::{Block, BlockId, Body, Instruction, Op, Register, Variable};
+use crate::{
+    Block, BlockId, Body, Constant, Instruction, Op, Operand, Register, Terminator, TypeId, Value, Variable,
+};
 
 /// The block that each label of a function names.
 #[derive(Default)]
@@ -121,10 +123,9 @@ impl<'a> Reader<'a, '_> {
                 cursor.next();
                 cursor.next();
             } else {
-                let (instruction, place) = self.instruction(cursor, &mut scope)?;
-                places.extend(place);
-                let ends_block = matches!(instruction.op, Op::Terminator(_));
-                block.instructions.push(instruction);
+                places.extend(self.instruction(cursor, &mut scope, &mut block)?);
+                let ends_block =
+                    block.instructions.last().is_some_and(|last| matches!(last.op, Op::Terminator(_)));
                 if ends_block {
                     body.blocks.push(std::mem::take(&mut block));
                 }
@@ -142,23 +143,58 @@ impl<'a> Reader<'a, '_> {
         Ok(body)
     }
 
-    /// Also gives the node of its place.
+    /// Adds an instruction to the block, and gives the node of its place. A call that jumps becomes two.
     fn instruction(
         &mut self,
         cursor: &mut Cursor<'a>,
         scope: &mut Scope<'a>,
-    ) -> Result<(Instruction, Option<u32>)> {
+        block: &mut Block,
+    ) -> Result<Option<u32>> {
         let mut result = None;
         if let Token::Local(name) = cursor.peek() {
             cursor.next();
             result = Some(scope.define(name, cursor)?);
             cursor.expect(b'=')?;
         }
-        let (ty, op) = self.operation(cursor, scope)?;
+        let jumps = matches!(cursor.peek(), Token::Word("callbr" | "invoke"));
+        let (ty, mut op) = self.operation(cursor, scope)?;
+        let jump = jumps.then(|| jump_after(&mut op, cursor, &scope.labels)).transpose()?;
         let trailer = trailer(cursor)?;
-        let location = trailer.debug.and_then(|node| self.location(node));
-        Ok((Instruction { result, ty, op, location, sanitizer: trailer.sanitizer }, trailer.debug))
+        let (location, sanitizer) = (trailer.debug.and_then(|node| self.location(node)), trailer.sanitizer);
+        block.instructions.push(Instruction { result, ty, op, location, sanitizer });
+        block.instructions.extend(jump.map(|jump| Instruction {
+            result: None,
+            ty: TypeId::VOID,
+            op: Op::Terminator(jump),
+            location,
+            sanitizer,
+        }));
+        Ok(trailer.debug)
     }
+}
+
+/// Reads where control goes after an `invoke` or an `asm goto`, from the next line.
+fn jump_after(call: &mut Op, cursor: &mut Cursor, labels: &Labels) -> Result<Terminator> {
+    trailer(cursor)?;
+    cursor.skip_newlines();
+    cursor.expect_word("to")?;
+    let next = labels.target(cursor)?;
+    let (Op::InlineAssembly { template, .. }, true) = (call, cursor.eat(b'[')) else {
+        return Ok(Terminator::Jump(next));
+    };
+    let mut targets = cursor.list(b']', |cursor| labels.target(cursor))?;
+    Ok(match (&template.split_whitespace().collect::<Vec<_>>()[..], &targets[..]) {
+        _ if !template.contains(":l}") => Terminator::Jump(next),
+        (["jmp" | "b", _], &[only]) => {
+            template.clear();
+            Terminator::Jump(only)
+        }
+        _ => {
+            targets.push(next);
+            let address = Operand { ty: TypeId::POINTER, value: Value::Constant(Constant::Undefined) };
+            Terminator::IndirectJump { address, targets }
+        }
+    })
 }
 
 /// Debug records were calls of intrinsics until LLVM 19.

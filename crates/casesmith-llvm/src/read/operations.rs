@@ -32,7 +32,7 @@ impl<'a> Reader<'a, '_> {
         }
         cursor.skip_words(&FLAGS);
         Ok(match opcode {
-            "call" => self.call(cursor, scope)?,
+            "call" | "callbr" | "invoke" => self.call(cursor, scope)?,
             "alloca" => (TypeId::POINTER, self.alloca(cursor, scope)?),
             "load" => {
                 let ty = self.ty(cursor)?;
@@ -62,6 +62,12 @@ impl<'a> Reader<'a, '_> {
                 let [pointer, expected, replacement] = self.operands(cursor, scope)?;
                 let pair = Type::Struct { fields: vec![expected.ty, TypeId::I1], packed: false };
                 (self.module.types.intern(pair), Op::CompareExchange { pointer, expected, replacement })
+            }
+            // C throws nothing, so no path comes here.
+            "landingpad" => {
+                let ty = self.ty(cursor)?;
+                cursor.skip_newlines();
+                (ty, Op::Freeze(Operand { ty, value: Value::Constant(Constant::Undefined) }))
             }
             "fence" => (TypeId::VOID, Op::Fence),
             "extractvalue" | "insertvalue" => self.aggregate_operation(opcode, cursor, scope)?,
@@ -267,10 +273,9 @@ impl<'a> Reader<'a, '_> {
             cursor.skip_words(&["sideeffect", "alignstack", "inteldialect", "unwind"]);
             let template = super::cursor::unescape_name(cursor.text()?);
             cursor.expect(b',')?;
-            cursor.text()?;
-            let arguments =
-                self.arguments(cursor, scope)?.into_iter().map(|argument| argument.operand).collect();
-            return Ok((ty, Op::InlineAssembly { template, arguments }));
+            let constraints = cursor.text()?.to_owned();
+            let arguments = self.arguments(cursor, scope)?;
+            return Ok((ty, Op::InlineAssembly { template, constraints, arguments }));
         }
         let callee = self.value(cursor, scope, TypeId::POINTER)?;
         Ok((ty, Op::Call(Call { callee, arguments: self.arguments(cursor, scope)? })))
@@ -292,7 +297,7 @@ impl<'a> Reader<'a, '_> {
         scope: &mut Scope<'a>,
     ) -> Result<Terminator> {
         Ok(match opcode {
-            "unreachable" => Terminator::Unreachable,
+            "unreachable" | "resume" => Terminator::Unreachable,
             "ret" if cursor.eat_word("void") => Terminator::Return(None),
             "ret" => Terminator::Return(Some(self.operand(cursor, scope)?)),
             "br" if cursor.peek() == Token::Word("label") => Terminator::Jump(scope.labels.target(cursor)?),

@@ -24,9 +24,17 @@ pub enum Linkage {
 #[derive(Clone, Copy, Debug)]
 pub struct Item<'a> {
     pub name: &'a str,
+    /// The name in the module. It differs for the default clone of a function.
+    pub module_name: &'a str,
     pub kind: Kind<'a>,
     pub linkage: Linkage,
     pub span: Span<'a>,
+}
+
+impl Item<'_> {
+    pub fn is_weak_declaration(&self) -> bool {
+        self.linkage == Linkage::Declared && self.span.text.contains(" extern_weak ")
+    }
 }
 
 #[derive(Default)]
@@ -62,7 +70,27 @@ impl<'a> Outline<'a> {
             rest = &rest[length..];
             line += lines;
         }
+        outline.keep_default_clones();
         Ok(outline)
+    }
+
+    /// `target_clones` compiles one function for several processors. The default clone stands for them all.
+    fn keep_default_clones(&mut self) {
+        let defaults = self.items.iter().filter(|item| item.kind == Kind::Function);
+        let defaults: Vec<_> =
+            defaults.filter_map(|item| Some((item.name.split_once(".default")?.0, item.name))).collect();
+        for (function, default) in defaults {
+            self.items.retain_mut(|item| {
+                let suffix = item.name.strip_prefix(function);
+                match (suffix, item.kind) {
+                    _ if item.name == default => item.module_name = function,
+                    (Some("" | ".ifunc"), _) => item.kind = Kind::AliasOf(default),
+                    (Some(suffix), Kind::Function) if suffix.starts_with('.') => return false,
+                    _ => {}
+                }
+                true
+            });
+        }
     }
 
     fn add(&mut self, span: Span<'a>) -> Result<()> {
@@ -100,7 +128,7 @@ impl<'a> Outline<'a> {
         for part in layout.split('-') {
             match part.split(':').collect::<Vec<_>>()[..] {
                 ["E"] => return Err(cursor.error("big-endian targets are not supported")),
-                ["p" | "p0", bits, ..] if bits != "64" => {
+                ["p" | "p0", bits, ..] if bits.parse() != Ok(crate::POINTER_BITS) => {
                     return Err(cursor.error(format!("targets with {bits}-bit pointers are not supported")));
                 }
                 ["i128", "128", ..] => self.wide_int_align = 16,
@@ -124,7 +152,8 @@ fn linkage(token: Token) -> Linkage {
 
 fn global<'a>(name: &'a str, span: Span<'a>, cursor: &mut Cursor<'a>) -> Item<'a> {
     cursor.eat(b'=');
-    let mut item = Item { name, kind: Kind::Global, linkage: linkage(cursor.peek()), span };
+    let mut item =
+        Item { name, module_name: name, kind: Kind::Global, linkage: linkage(cursor.peek()), span };
     let mut is_alias = false;
     loop {
         match cursor.next() {
@@ -141,5 +170,6 @@ fn function<'a>(keyword: &str, span: Span<'a>, cursor: &mut Cursor<'a>) -> Resul
     while !matches!(cursor.peek(), Token::Global(_)) && !cursor.at_line_end() {
         cursor.next();
     }
-    Ok(Item { name: cursor.global()?, kind: Kind::Function, linkage, span })
+    let name = cursor.global()?;
+    Ok(Item { name, module_name: name, kind: Kind::Function, linkage, span })
 }

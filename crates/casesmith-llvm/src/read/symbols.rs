@@ -40,6 +40,14 @@ pub fn bind<'a>(outlines: &'a [Outline<'a>], module: &mut Module) -> Vec<Binding
                 symbol
             }
         };
+        if let (Kind::AliasOf(_), Symbol::Function(function)) = (item.kind, symbol) {
+            module.aliases.push((unescape_name(item.name), function));
+        }
+        let is_weak = match symbol {
+            Symbol::Function(id) => &mut module.functions[id.index()].is_weak,
+            Symbol::Global(id) => &mut module.globals[id.index()].is_weak,
+        };
+        *is_weak &= item.is_weak_declaration();
         bound.names.insert(item.name, symbol);
         if item.linkage != Linkage::Internal {
             public.entry(item.name).or_insert(symbol);
@@ -50,11 +58,12 @@ pub fn bind<'a>(outlines: &'a [Outline<'a>], module: &mut Module) -> Vec<Binding
 
 /// Adds an entry that knows only its name. Reading the item fills in the rest.
 fn declare(item: &Item, unit: usize, module: &mut Module) -> Symbol {
-    let (name, is_static) = (unescape_name(item.name), item.linkage == Linkage::Internal);
+    let (name, is_static) = (unescape_name(item.module_name), item.linkage == Linkage::Internal);
     if item.kind == Kind::Function {
         module.functions.push(Function {
             name,
             is_static,
+            is_weak: item.is_weak_declaration(),
             unit,
             returns: TypeId::VOID,
             parameters: Vec::new(),
@@ -68,6 +77,7 @@ fn declare(item: &Item, unit: usize, module: &mut Module) -> Symbol {
     module.globals.push(Global {
         name,
         is_static,
+        is_weak: item.is_weak_declaration(),
         is_constant: false,
         unit,
         ty: TypeId::VOID,

@@ -12,6 +12,7 @@ fn simple_type(word: &str) -> Option<Type> {
     Some(match word {
         "void" => Type::Void,
         "ptr" => Type::Pointer,
+        "x86_mmx" => Type::Int(64),
         "half" => Type::Float(FloatKind::Half),
         "bfloat" => Type::Float(FloatKind::BFloat),
         "float" => Type::Float(FloatKind::Single),
@@ -124,10 +125,10 @@ impl<'a> Reader<'a, '_> {
         {
             cursor.next();
             match word {
-                "byval" | "sret" => {
+                "byval" | "elementtype" | "sret" => {
                     cursor.expect(b'(')?;
                     let slot =
-                        if word == "byval" { &mut parameter.by_value } else { &mut parameter.struct_return };
+                        if word == "sret" { &mut parameter.struct_return } else { &mut parameter.by_value };
                     *slot = Some(self.ty(cursor)?);
                     cursor.expect(b')')?;
                 }

@@ -200,7 +200,6 @@ fn inverse(function: Function, wanted: f64, second: f64) -> Option<f64> {
         Function::Log => wanted.exp(),
         Function::Log2 => wanted.exp2(),
         Function::Log10 => 10_f64.powf(wanted),
-        Function::Cbrt => wanted.powi(3),
         Function::Pow => wanted.powf(second.recip()),
         _ => return None,
     })

@@ -101,6 +101,11 @@ impl Solver {
         self.chain.smt.deadline = deadline;
     }
 
+    /// Whether a deadline has passed, or the user has asked to stop.
+    pub fn is_late(&self, deadline: Option<Instant>) -> bool {
+        self.chain.smt.config.is_late(deadline)
+    }
+
     pub fn statistics(&self) -> Statistics {
         self.statistics
     }

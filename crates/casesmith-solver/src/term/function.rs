@@ -55,7 +55,6 @@ pub enum Function {
     Log2,
     Log10,
     Log1p,
-    Cbrt,
     Pow,
     Hypot,
 }
@@ -81,7 +80,6 @@ macro_rules! compute {
             Function::Log2 => $a.log2(),
             Function::Log10 => $a.log10(),
             Function::Log1p => $a.ln_1p(),
-            Function::Cbrt => $a.cbrt(),
             Function::Pow => $a.powf($b),
             Function::Hypot => $a.hypot($b),
         }

@@ -1,11 +1,11 @@
 //! Lowers calls, branches and phis.
 
-use casesmith_llvm::{BlockId, Constant, Op, Operand, Symbol, Terminator, Value};
+use casesmith_llvm::{BlockId, Constant, FunctionId, Op, Operand, Symbol, Terminator, Value};
 
 use super::lower::{Lowered, Lowering};
 use super::{Argument, ArgumentLayout, Call, Instruction, Switch, Target};
 use crate::EdgeId;
-use crate::program::{function_object, outcomes};
+use crate::program::outcomes;
 
 type Source = casesmith_llvm::Instruction;
 
@@ -34,9 +34,38 @@ impl Lowering<'_> {
                     .push(Argument { slot, layout: ArgumentLayout { offset: leaf.offset, align, by_value } });
             }
         }
-        let results = self.results(instruction)?;
+        self.excuse_guarded_count(instruction, direct, &mut arguments);
+        let (results, direct) =
+            (self.results(instruction)?, direct.and_then(|function| self.unit.callee(function)));
         self.emit(Instruction::Call(Box::new(Call { callee, direct, arguments, results })));
         Ok(())
+    }
+
+    /// `__builtin_ffs` counts zeros in a way that is undefined for 0, adds 1, and selects another result for 0.
+    fn excuse_guarded_count(
+        &mut self,
+        count: &Source,
+        callee: Option<FunctionId>,
+        arguments: &mut [Argument],
+    ) {
+        if !callee.is_some_and(|function| self.module[function].name.starts_with("llvm.cttz.")) {
+            return;
+        }
+        let rest = &self.body.blocks[self.place.block.index()].instructions[self.place.index as usize + 1..];
+        if let ([sum, _, choice, ..], [_, zero_is_undefined]) = (rest, arguments)
+            && matches!(&sum.op, Op::Binary { left, .. } if left.register() == count.result)
+            && matches!(&choice.op, Op::Select { if_false, .. } if if_false.register() == sum.result)
+        {
+            zero_is_undefined.slot = self.constant(crate::Value::int(1, 0));
+        }
+    }
+
+    /// The target of the current instruction's edge with this index. The C library's own code decides nothing.
+    fn target(&self, pc: u32, index: u32, is_decision: bool) -> Target {
+        if self.unit.is_library {
+            return Target { pc, edge: EdgeId::IN_LIBRARY, is_decision: false };
+        }
+        Target { pc, edge: EdgeId(self.edge + index), is_decision }
     }
 
     /// A `?:` that clang made a `select` of is still a decision of the user's, so it forks.
@@ -49,9 +78,8 @@ impl Lowering<'_> {
         let (condition, arms) = (self.scalar(condition)?, [self.read(first)?, self.read(second)?]);
         let results = self.results(instruction)?;
         let (start, length) = (self.code.instructions.len() as u32 + 1, results.len() as u32 + 1);
-        let target =
-            |arm| Target { pc: start + arm * length, edge: EdgeId(self.edge + arm), is_decision: true };
-        self.emit(Instruction::Branch { condition, targets: [target(0), target(1)] });
+        let targets = [0, 1].map(|arm| self.target(start + arm * length, arm, true));
+        self.emit(Instruction::Branch { condition, targets });
         for arm in arms {
             for (&(to, _), from) in results.iter().zip(arm) {
                 self.emit(Instruction::Move { to, from });
@@ -67,12 +95,8 @@ impl Lowering<'_> {
             self.feed_phis(block)?;
         }
         let is_decision = blocks.len() > 1 && !instruction.sanitizer;
-        let target = |(edge, block): (u32, &BlockId)| Target {
-            pc: UNRESOLVED | block.0,
-            edge: EdgeId(edge),
-            is_decision,
-        };
-        let targets: Vec<_> = (self.edge..).zip(&blocks).map(target).collect();
+        let target = |(index, block): (u32, &BlockId)| self.target(UNRESOLVED | block.0, index, is_decision);
+        let targets: Vec<_> = (0..).zip(&blocks).map(target).collect();
         let lowered = match terminator {
             Terminator::Return(None) => Instruction::Return(Box::default()),
             Terminator::Return(Some(value)) => Instruction::Return(self.read(value)?.into()),
@@ -82,7 +106,7 @@ impl Lowering<'_> {
             }
             Terminator::Switch { value, cases, .. } => self.switch(value, cases.clone(), &blocks, targets)?,
             Terminator::IndirectJump { address, .. } if !blocks.is_empty() => {
-                let base = function_object(self.module, self.function).base();
+                let base = self.unit.object(Symbol::Function(self.function)).base();
                 let cases =
                     blocks.iter().map(|&block| (u128::from(base + u64::from(block.0)), block)).collect();
                 self.switch(address, cases, &blocks, targets)?

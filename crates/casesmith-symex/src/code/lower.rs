@@ -1,14 +1,15 @@
 //! Lowers a function's arithmetic and memory accesses, and gives each value its registers.
 
 use casesmith_llvm::{
-    AtomicOp, BlockId, Body, CastOp, FunctionId, IntPredicate, Module, Op, Operand, Register, TypeId,
+    AtomicOp, BlockId, Body, CastOp, FunctionId, IntPredicate, Module, Op, Operand, POINTER_BITS, Register,
+    TypeId,
 };
 use rustc_hash::FxHashMap;
 
 use super::registers::{Usage, usages};
 use super::scopes::{Crossing, crossings};
 use super::{Code, Instruction, Parameter, Place, Slot};
-use crate::program::{Leaf, constant_leaves, leaves, outcomes};
+use crate::program::{Leaf, Unit, constant_leaves, leaves, outcomes};
 use crate::term::BinOp;
 use crate::value::{Conversion, Origin, operator};
 use crate::{EdgeId, Value};
@@ -17,6 +18,7 @@ use crate::{EdgeId, Value};
 pub(super) type Lowered<T = ()> = Result<T, String>;
 
 pub(super) struct Lowering<'a> {
+    pub unit: &'a Unit,
     pub module: &'a Module,
     pub function: FunctionId,
     pub body: &'a Body,
@@ -33,15 +35,17 @@ pub(super) struct Lowering<'a> {
 }
 
 impl Code {
-    pub fn lower(module: &Module, function: FunctionId, body: &Body, entry: EdgeId) -> Self {
+    pub fn lower(unit: &Unit, function: FunctionId, body: &Body, entry: EdgeId) -> Self {
+        let module = &*unit.module;
         let variables = body.variables.iter().enumerate();
         let mut lowering = Lowering {
+            unit,
             module,
             function,
             body,
             code: Self { entry, ..Self::default() },
             place: Place { block: BlockId(0), index: 0, location: None },
-            edge: entry.0 + 1,
+            edge: entry.0.wrapping_add(1),
             incoming: FxHashMap::default(),
             usages: usages(&module.types, body),
             slots: vec![Vec::new(); body.register_count as usize],
@@ -162,7 +166,7 @@ impl Lowering<'_> {
         let slots: Vec<_> = match &operand.value {
             casesmith_llvm::Value::Register(register) => self.slots[register.index()].clone(),
             casesmith_llvm::Value::Constant(constant) => {
-                let values = constant_leaves(self.module, operand.ty, constant)?;
+                let values = constant_leaves(self.unit, operand.ty, constant)?;
                 values.into_iter().map(|value| self.constant(value)).collect()
             }
         };
@@ -308,12 +312,9 @@ impl Lowering<'_> {
                 self.compare_exchange(instruction, pointer, expected, replacement)
             }
             Op::Fence => Ok(()),
-            Op::InlineAssembly { template, .. }
-                if template.trim().is_empty() && instruction.ty == TypeId::VOID =>
-            {
-                Ok(())
+            Op::InlineAssembly { template, constraints, arguments } => {
+                self.assembly(instruction, template, constraints, arguments)
             }
-            Op::InlineAssembly { .. } => Err("uses inline assembly".into()),
             Op::Terminator(terminator) => self.terminator(instruction, terminator),
         }
     }
@@ -335,7 +336,7 @@ impl Lowering<'_> {
         }
         let count = match count {
             Some(count) => self.scalar(count)?,
-            None => self.constant(Value::int(64, 1)),
+            None => self.constant(Value::int(POINTER_BITS, 1)),
         };
         let (element_bytes, variable) =
             (self.module.types.size_of(element), self.variable(instruction.result));

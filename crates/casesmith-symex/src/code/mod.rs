@@ -3,6 +3,7 @@
 //! Structs and vectors are split into scalars, offsets are resolved, and a local variable whose address is
 //! never taken is a register.
 
+pub(crate) mod assembly;
 mod control;
 mod guards;
 mod lower;
@@ -176,6 +177,7 @@ pub(crate) enum Instruction {
         local: Slot,
         is_entry: bool,
     },
+    Assembly(Box<assembly::Statement>),
     Call(Box<Call>),
     Return(Box<[Slot]>),
     /// A jump within what was one instruction.

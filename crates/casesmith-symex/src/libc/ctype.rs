@@ -1,6 +1,9 @@
 //! `ctype.h`: the functions, and the tables that glibc's macros index. Also the "C" locale's conventions.
 
-use super::{LibraryFunction, int, returns, returns_pointer};
+use casesmith_llvm::POINTER_BYTES;
+
+use super::spec::{Row, modelled};
+use super::{int, returns, returns_pointer};
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 use crate::{ErrorKind, Value};
@@ -35,37 +38,36 @@ const CLASSES: [(u16, &[(u8, u8)]); 12] = [
     (ALNUM, &[(b'0', b'9'), (b'A', b'Z'), (b'a', b'z')]),
 ];
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "isupper" => classify::<UPPER>,
-        "islower" => classify::<LOWER>,
-        "isalpha" => classify::<ALPHA>,
-        "isdigit" => classify::<DIGIT>,
-        "isxdigit" => classify::<XDIGIT>,
-        "isspace" => classify::<SPACE>,
-        "isprint" => classify::<PRINT>,
-        "isgraph" => classify::<GRAPH>,
-        "isblank" => classify::<BLANK>,
-        "iscntrl" => classify::<CNTRL>,
-        "ispunct" => classify::<PUNCT>,
-        "isalnum" => classify::<ALNUM>,
-        "isascii" => |_, a| Ok(returns(a[0].term.within(0, 127).zext(32))),
-        "toascii" => |_, a| Ok(returns(a[0].term.zext(7).zext(32))),
-        "tolower" => |_, a| Ok(returns(lower(&as_tabled(&a[0].term.zext(32))))),
-        "toupper" => |_, a| Ok(returns(upper(&as_tabled(&a[0].term.zext(32))))),
-        "__ctype_b_loc" => |m, _| table(m, ["the table of character classes", "__ctype_b"], 2, class_bits),
-        "__ctype_tolower_loc" => {
-            |m, _| table(m, ["tolower's table", "__ctype_tolower"], 4, |c| lower(&as_tabled(c)))
-        }
-        "__ctype_toupper_loc" => {
-            |m, _| table(m, ["toupper's table", "__ctype_toupper"], 4, |c| upper(&as_tabled(c)))
-        }
-        "__ctype_get_mb_cur_max" => |_, _| Ok(returns(super::size(1))),
-        "setlocale" => setlocale,
-        "localeconv" => localeconv,
-        _ => return None,
-    })
-}
+pub(super) const ROWS: &[Row] = &[
+    modelled("isupper (number)", classify::<UPPER>),
+    modelled("islower (number)", classify::<LOWER>),
+    modelled("isalpha (number)", classify::<ALPHA>),
+    modelled("isdigit (number)", classify::<DIGIT>),
+    modelled("isxdigit (number)", classify::<XDIGIT>),
+    modelled("isspace (number)", classify::<SPACE>),
+    modelled("isprint (number)", classify::<PRINT>),
+    modelled("isgraph (number)", classify::<GRAPH>),
+    modelled("isblank (number)", classify::<BLANK>),
+    modelled("iscntrl (number)", classify::<CNTRL>),
+    modelled("ispunct (number)", classify::<PUNCT>),
+    modelled("isalnum (number)", classify::<ALNUM>),
+    modelled("isascii (number)", |_, a| Ok(returns(a[0].term.within(0, 127).zext(32)))),
+    modelled("toascii (number)", |_, a| Ok(returns(a[0].term.zext(7).zext(32)))),
+    modelled("tolower _tolower (number)", |_, a| Ok(returns(lower(&as_tabled(&a[0].term.zext(32)))))),
+    modelled("toupper _toupper (number)", |_, a| Ok(returns(upper(&as_tabled(&a[0].term.zext(32)))))),
+    modelled("__ctype_b_loc ()", |m, _| {
+        table(m, ["the table of character classes", "__ctype_b"], 2, class_bits)
+    }),
+    modelled("__ctype_tolower_loc ()", |m, _| {
+        table(m, ["tolower's table", "__ctype_tolower"], 4, |c| lower(&as_tabled(c)))
+    }),
+    modelled("__ctype_toupper_loc ()", |m, _| {
+        table(m, ["toupper's table", "__ctype_toupper"], 4, |c| upper(&as_tabled(c)))
+    }),
+    modelled("__ctype_get_mb_cur_max ()", |_, _| Ok(returns(super::size(1)))),
+    modelled("setlocale (number text)", setlocale),
+    modelled("localeconv ()", localeconv),
+];
 
 fn in_class(character: &Term, class: u16) -> Term {
     let ranges = CLASSES.iter().filter(|entry| entry.0 == class).flat_map(|entry| entry.1);
@@ -124,7 +126,7 @@ fn table(
         tables.push((name, contents.clone()));
         contents
     });
-    let pointer = m.library_object(pointer, true, || vec![0; 8]);
+    let pointer = m.library_object(pointer, true, || vec![0; POINTER_BYTES as usize]);
     m.store(&pointer, table.plus(128 * bytes as u64))?;
     Ok(Return::Value(pointer))
 }
@@ -144,7 +146,7 @@ fn localeconv(m: &mut Machine<'_>, _: &[Value]) -> Step<Return> {
     let point = m.library_object("the decimal point", false, || b".\0".to_vec());
     let conventions = m.library_object("the locale's conventions", true, || vec![127; 96]);
     for field in 0..10 {
-        m.store(&conventions.plus(8 * field), point.plus((field > 0).into()))?;
+        m.store(&conventions.plus(u64::from(POINTER_BYTES) * field), point.plus((field > 0).into()))?;
     }
     Ok(Return::Value(conventions))
 }

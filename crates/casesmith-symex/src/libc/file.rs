@@ -1,5 +1,7 @@
 //! An open file, whose contents live in memory.
 
+use casesmith_llvm::POINTER_BYTES;
+
 use super::{non_null, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Step};
@@ -36,7 +38,7 @@ impl<'a> File<'a> {
     /// `None` for `stdout` and `stderr`.
     pub fn of(m: &mut Machine<'_>, stream: &'a Value) -> Step<Option<Self>> {
         if non_null(m, stream)?.is_none() {
-            m.load(stream, 8)?;
+            m.load(stream, POINTER_BYTES)?;
         }
         match m.library_name(stream) {
             Some("stdout" | "stderr") => Ok(None),
@@ -75,7 +77,7 @@ impl<'a> File<'a> {
     }
 
     pub fn get(&self, m: &mut Machine<'_>, field: Field) -> Step<u64> {
-        let value = m.load(&self.0.plus(FIELDS + 8 * field as u64), 8)?;
+        let value = m.load(&self.0.plus(FIELDS + 8 * field as u64), POINTER_BYTES)?;
         Ok(m.concretize(&value)? as u64)
     }
 

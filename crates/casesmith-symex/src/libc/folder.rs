@@ -7,7 +7,8 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::file::{self, Field, File};
-use super::{LibraryFunction, int, returns, returns_pointer, set_errno_if, size};
+use super::spec::{Row, modelled};
+use super::{Reach, int, returns, returns_pointer, set_errno_if, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
@@ -20,18 +21,16 @@ pub const MISSING_FILE: &str = "casesmith-missing/file";
 const ENOENT: u128 = 2;
 const MOST_FILES: u64 = 16;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "fopen" | "fopen64" => open,
-        "remove" => |m, a| match entry(m, &a[0])? {
-            Some(entry) if !m.load_pointer(&entry)?.is_null() => {
-                m.store(&entry, Value::null()).map(|()| returns(int(0)))
-            }
-            _ => set_errno_if(m, &Term::bool(true), ENOENT).map(|()| returns(int(-1))),
-        },
-        _ => return None,
+pub(super) const ROWS: &[Row] = &[
+    modelled("fopen (path text)", open).reaching(Reach::Harms),
+    modelled("remove (text)", |m, a| match entry(m, &a[0])? {
+        Some(entry) if !m.load_pointer(&entry)?.is_null() => {
+            m.store(&entry, Value::null()).map(|()| returns(int(0)))
+        }
+        _ => set_errno_if(m, &Term::bool(true), ENOENT).map(|()| returns(int(-1))),
     })
-}
+    .reaching(Reach::Harms),
+];
 
 /// Where the folder keeps the stream last opened under a name, which is null if there is no such file.
 /// `None` for [`MISSING_FILE`].

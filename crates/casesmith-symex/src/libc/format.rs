@@ -1,5 +1,7 @@
 //! Reads the format strings of `printf` and `scanf`, and fetches the arguments that they name.
 
+use casesmith_llvm::POINTER_BITS;
+
 use crate::Value;
 use crate::machine::{Machine, Step};
 
@@ -88,7 +90,8 @@ impl Length {
             Self::Char => 8,
             Self::Short => 16,
             Self::Plain => 32,
-            Self::Long | Self::Longest => 64,
+            Self::Long => POINTER_BITS,
+            Self::Longest => 64,
         }
     }
 }

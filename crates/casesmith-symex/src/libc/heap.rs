@@ -1,39 +1,43 @@
 //! The `malloc` family.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::scan::characters;
-use super::{EINVAL, LibraryFunction, byte, int, returns, returns_pointer, set_errno_if, size, store_bytes};
+use super::spec::{Row, modelled};
+use super::{EINVAL, byte, int, returns, returns_pointer, set_errno_if, size, store_bytes};
 use crate::machine::{Machine, Return, Step};
 use crate::term::{BinOp, Term};
 use crate::{Fill, Value};
 
 const ENOMEM: u128 = 12;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "malloc" => |m, a| allocate(m, &a[0].term.zext(64), Fill::Uninitialized).map(Return::Value),
-        "calloc" => |m, a| {
-            product(m, &a[0], &a[1])?
-                .map(|bytes| allocate(m, &bytes, Fill::Zero))
-                .transpose()
-                .map(returns_pointer)
-        },
-        "realloc" => |m, a| m.reallocate(&a[0], &a[1].term.zext(64)).map(Return::Value),
-        "reallocarray" => |m, a| {
-            product(m, &a[1], &a[2])?
-                .map(|bytes| m.reallocate(&a[0], &bytes))
-                .transpose()
-                .map(returns_pointer)
-        },
-        "aligned_alloc" | "memalign" => {
-            |m, a| allocate(m, &a[1].term.zext(64), Fill::Uninitialized).map(Return::Value)
-        }
-        "posix_memalign" => posix_memalign,
-        "free" => |m, a| m.free(&a[0]).map(|()| Return::Void),
-        "strdup" => |m, a| duplicate(m, &a[0], None),
-        "strndup" => |m, a| duplicate(m, &a[0], Some(&a[1].term)),
-        _ => return None,
-    })
-}
+pub(super) const ROWS: &[Row] = &[
+    modelled("malloc (number)", |m, a| {
+        allocate(m, &a[0].term.zext(POINTER_BITS), Fill::Uninitialized).map(Return::Value)
+    }),
+    modelled("calloc (number number)", |m, a| {
+        product(m, &a[0], &a[1])?
+            .map(|bytes| allocate(m, &bytes, Fill::Zero))
+            .transpose()
+            .map(returns_pointer)
+    }),
+    modelled("realloc (moved number)", |m, a| {
+        m.reallocate(&a[0], &a[1].term.zext(POINTER_BITS)).map(Return::Value)
+    }),
+    modelled("reallocarray (moved number number)", |m, a| {
+        product(m, &a[1], &a[2])?.map(|bytes| m.reallocate(&a[0], &bytes)).transpose().map(returns_pointer)
+    }),
+    modelled("aligned_alloc memalign (number number)", |m, a| {
+        allocate(m, &a[1].term.zext(POINTER_BITS), Fill::Uninitialized).map(Return::Value)
+    }),
+    modelled("posix_memalign (out number number)", posix_memalign),
+    modelled("valloc (number)", |m, a| {
+        allocate(m, &a[0].term.zext(POINTER_BITS), Fill::Uninitialized).map(Return::Value)
+    }),
+    modelled("free (freed)", |m, a| m.free(&a[0]).map(|()| Return::Void)),
+    modelled("strdup __strdup (text)", |m, a| duplicate(m, &a[0], None)),
+    modelled("strndup (text number)", |m, a| duplicate(m, &a[0], Some(&a[1].term))).refusing_null(),
+];
 
 fn allocate(m: &mut Machine<'_>, bytes: &Term, fill: Fill) -> Step<Value> {
     let block = m.allocate(bytes, fill)?;
@@ -43,18 +47,18 @@ fn allocate(m: &mut Machine<'_>, bytes: &Term, fill: Fill) -> Step<Value> {
 
 /// `None` if it overflows.
 fn product(m: &mut Machine<'_>, count: &Value, each: &Value) -> Step<Option<Term>> {
-    let (count, each) = (count.term.zext(64), each.term.zext(64));
+    let (count, each) = (count.term.zext(POINTER_BITS), each.term.zext(POINTER_BITS));
     let overflows = m.decide(&Term::overflows(BinOp::Mul, false, &count, &each))?;
     set_errno_if(m, &Term::bool(overflows), ENOMEM)?;
     Ok((!overflows).then(|| count.mul(&each)))
 }
 
 fn posix_memalign(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let alignment = a[1].term.zext(64);
+    let alignment = a[1].term.zext(POINTER_BITS);
     if !m.decide(&alignment.and(&alignment.sub(&size(1))).is_zero().and(&size(8).ule(&alignment)))? {
         return Ok(returns(int(EINVAL as i32)));
     }
-    let block = m.allocate(&a[2].term.zext(64), Fill::Uninitialized)?;
+    let block = m.allocate(&a[2].term.zext(POINTER_BITS), Fill::Uninitialized)?;
     m.store(&a[0], block)?;
     Ok(returns(int(0)))
 }

@@ -1,9 +1,10 @@
 //! The functions of `stdio.h` that open, read, move in and close a [`File`].
 
+use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
+
 use super::file::{self, Field, File, UNKNOWN};
-use super::{
-    EINVAL, LibraryFunction, byte, int, is, returns, returns_pointer, set_errno_if, size, store_bytes,
-};
+use super::spec::{Row, modelled};
+use super::{EINVAL, byte, int, is, returns, returns_pointer, set_errno_if, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
@@ -11,33 +12,59 @@ use crate::term::Term;
 /// The size of the first buffer that glibc's `getline` makes.
 const FIRST_LINE_BYTES: u64 = 120;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "tmpfile" | "tmpfile64" => |m, _| Ok(Return::Value(file::create(m))),
-        "fclose" => |m, a| {
-            let file = File::of(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
-            file.set(m, Field::IsClosed, 1).map(|()| returns(int(0)))
-        },
-        "fgetc" | "getc" | "getc_unlocked" => {
-            |m, a| Ok(returns(File::to_read(m, &a[0])?.read(m)?.map_or(int(-1), |found| found.zext(32))))
-        }
-        "ungetc" => ungetc,
-        "fgets" => fgets,
-        "getline" => |m, a| getdelim(m, a, &byte(b'\n'), &a[2]),
-        "getdelim" => |m, a| getdelim(m, a, &a[2].term.zext(8), &a[3]),
-        "fread" => fread,
-        "feof" => |m, a| match File::to_read(m, &a[0])?.get(m, Field::HasEnded)? {
-            UNKNOWN => Err(m.unsupported("depends on how far `fscanf` looked ahead")),
-            has_ended => Ok(returns(size(has_ended))),
-        },
-        "ferror" => |m, a| File::of(m, &a[0]).map(|_| returns(int(0))),
-        "clearerr" => |m, a| File::to_read(m, &a[0])?.set(m, Field::HasEnded, 0).map(|()| Return::Void),
-        "ftell" | "ftello" => |m, a| Ok(returns(size(File::to_read(m, &a[0])?.get(m, Field::Position)?))),
-        "rewind" => |m, a| seek(m, &a[0], &size(0), &int(0)).map(|_| Return::Void),
-        "fseek" | "fseeko" => |m, a| seek(m, &a[0], &a[1].term.sext(64), &a[2].term.zext(32)),
-        _ => return None,
-    })
-}
+pub(super) const ROWS: &[Row] = &[
+    modelled("tmpfile ()", |m, _| Ok(Return::Value(file::create(m)))),
+    modelled("fclose (freed)", |m, a| {
+        let file = File::of(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
+        file.set(m, Field::IsClosed, 1).map(|()| returns(int(0)))
+    }),
+    modelled("fgetc getc (pointer)", |m, a| {
+        Ok(returns(File::to_read(m, &a[0])?.read(m)?.map_or(int(-1), |found| found.zext(32))))
+    }),
+    modelled("ungetc (number pointer)", ungetc),
+    modelled("fgets (buffer number pointer)", fgets),
+    modelled("getline (pointer pointer pointer)", |m, a| getdelim(m, a, &byte(b'\n'), &a[2])),
+    modelled("getdelim __getdelim (pointer pointer number pointer)", |m, a| {
+        getdelim(m, a, &a[2].term.zext(8), &a[3])
+    }),
+    modelled("fread (buffer number number pointer)", fread),
+    modelled("feof (pointer)", |m, a| match File::to_read(m, &a[0])?.get(m, Field::HasEnded)? {
+        UNKNOWN => Err(m.unsupported("depends on how far `fscanf` looked ahead")),
+        has_ended => Ok(returns(size(has_ended))),
+    }),
+    modelled("ferror (handle)", |m, a| File::of(m, &a[0]).map(|_| returns(int(0)))),
+    modelled("clearerr (pointer)", |m, a| {
+        File::to_read(m, &a[0])?.set(m, Field::HasEnded, 0).map(|()| Return::Void)
+    }),
+    modelled("ftell ftello (pointer)", |m, a| {
+        Ok(returns(size(File::to_read(m, &a[0])?.get(m, Field::Position)?)))
+    }),
+    modelled("fgetpos (pointer out)", |m, a| {
+        let position = File::to_read(m, &a[0])?.get(m, Field::Position)?;
+        m.store(&a[1], Value::new(size(position))).map(|()| returns(int(0)))
+    }),
+    modelled("fsetpos (pointer pointer)", |m, a| {
+        m.load(&a[1], POINTER_BYTES).and_then(|to| seek(m, &a[0], &to, &int(0)))
+    }),
+    modelled("fileno (handle)", |m, a| {
+        let descriptor =
+            ["stdin", "stdout", "stderr"].iter().position(|&name| m.library_name(&a[0]) == Some(name));
+        let Some(descriptor) = descriptor else {
+            File::of(m, &a[0])?;
+            return Err(m.unsupported("gives a descriptor, which only system calls can use"));
+        };
+        Ok(returns(int(descriptor as i32)))
+    }),
+    modelled("setvbuf (handle handle number number)", |_, a| {
+        Ok(returns(Term::ite(&a[2].term.within(0, 2), &int(0), &int(-1))))
+    }),
+    modelled("setbuf (handle handle)", |_, _| Ok(Return::Void)),
+    modelled("setlinebuf flockfile funlockfile ftrylockfile (handle)", |_, _| Ok(returns(int(0)))),
+    modelled("rewind (pointer)", |m, a| seek(m, &a[0], &size(0), &int(0)).map(|_| Return::Void)),
+    modelled("fseek fseeko (pointer number number)", |m, a| {
+        seek(m, &a[0], &a[1].term.sext(POINTER_BITS), &a[2].term.zext(32))
+    }),
+];
 
 fn ungetc(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let (file, character) = (File::to_read(m, &a[1])?, a[0].term.zext(8));
@@ -75,7 +102,7 @@ fn line(
 }
 
 fn fgets(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let (file, room) = (File::to_read(m, &a[2])?, a[1].term.zext(32).sext(64));
+    let (file, room) = (File::to_read(m, &a[2])?, a[1].term.zext(32).sext(POINTER_BITS));
     let mut line = line(m, &file, &byte(b'\n'), |used| size(used + 1).slt(&room))?;
     if line.is_empty() && !m.decide(&is(&room, 1))? {
         return Ok(returns_pointer(None));
@@ -88,7 +115,7 @@ fn getdelim(m: &mut Machine<'_>, a: &[Value], delimiter: &Term, stream: &Value) 
     let file = File::to_read(m, stream)?;
     let mut line = line(m, &file, delimiter, |_| Term::bool(true))?;
     let (mut buffer, length) = (m.load_pointer(&a[0])?, line.len() as u64);
-    let room = if m.decide(&buffer.term.is_zero())? { size(0) } else { m.load(&a[1], 8)? };
+    let room = if m.decide(&buffer.term.is_zero())? { size(0) } else { m.load(&a[1], POINTER_BYTES)? };
     let mut room = m.concretize(&room)? as u64;
     if room <= length {
         if room == 0 {
@@ -108,7 +135,7 @@ fn getdelim(m: &mut Machine<'_>, a: &[Value], delimiter: &Term, stream: &Value) 
 
 fn fread(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let (file, each) = (File::to_read(m, &a[3])?, m.concretize(&a[1].term)? as u64);
-    let (wanted, mut bytes) = (size(each).mul(&a[2].term.zext(64)), Vec::new());
+    let (wanted, mut bytes) = (size(each).mul(&a[2].term.zext(POINTER_BITS)), Vec::new());
     while m.decide(&size(bytes.len() as u64).ult(&wanted))?
         && let Some(next) = file.read(m)?
     {

@@ -1,146 +1,171 @@
-//! `math.h`, and the arithmetic of `stdlib.h` and `arpa/inet.h`. None of them sets `errno`.
+//! `math.h` and `complex.h`.
 
-use super::{LibraryFunction, int, returns};
+use super::spec::{Row, modelled, native};
+use super::{EDOM, ERANGE, int, returns, set_errno_if};
+use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::{
-    BinOp, Custom, FloatCmp, FloatFormat, FloatOp, Function, Rounding, Term, float_from_f64, float_to_f64,
-    sign_bit,
+    Custom, FloatCmp, FloatFormat, FloatOp, Function, Rounding, Term, float_from_f64, float_to_f64,
 };
-use crate::{ErrorKind, Value};
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    // `sinf` and `sinl` are `sin`: the argument has the width.
-    integer(name).or_else(|| float(name)).or_else(|| float(name.strip_suffix(['f', 'l'])?))
+macro_rules! exact {
+    ($($operand:ident),+ => $result:expr) => {
+        |m, a| floats(m, a).map(|[$($operand),+]| returns($result))
+    };
 }
 
-fn integer(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "abs" | "labs" | "llabs" | "imaxabs" => |m, a| {
-            let value = &a[0].term;
-            let has_opposite = value.equals(&value.like(sign_bit(value.width()))).not();
-            m.require(
-                &has_opposite,
-                ErrorKind::SignedOverflow,
-                "is given the least integer, whose opposite does not fit its type",
-            )?;
-            Ok(returns(Term::ite(&value.slt(&value.like(0)), &value.neg(), value)))
-        },
-        "div" | "ldiv" | "lldiv" | "imaxdiv" => divide,
-        "htons" | "ntohs" | "htonl" | "ntohl" => |_, a| {
-            let bytes: Vec<Term> =
-                (0..a[0].term.width().div_ceil(8)).rev().map(|index| a[0].term.byte(index)).collect();
-            Ok(returns(Term::from_le_bytes(&bytes)))
-        },
-        _ => return None,
-    })
+/// As `exact`, for a function that sets `errno`.
+macro_rules! checked {
+    ($($operand:ident),+ => $result:expr) => {
+        |m, a| floats(m, a).and_then(|[$($operand),+]| with_errno(m, &[$($operand.clone()),+], $result, false))
+    };
 }
 
-fn divide(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let dividend = a[0].term.sext(a[0].term.width().min(64));
-    let divisor = a[1].term.sext(dividend.width());
-    m.require(&divisor.is_zero().not(), ErrorKind::DivisionByZero, "divides by zero")?;
-    let fits = Term::overflows(BinOp::SDiv, true, &dividend, &divisor).not();
-    m.require(&fits, ErrorKind::SignedOverflow, "divides the least integer by -1")?;
-    Ok(returns(Term::binary(BinOp::SRem, &dividend, &divisor).concat(&Term::binary(
-        BinOp::SDiv,
-        &dividend,
-        &divisor,
-    ))))
+pub(super) const ROWS: &[Row] = &[
+    modelled("fabs (float)", exact!(x => x.float_abs())).in_each_width(),
+    modelled("floor (float)", exact!(x => x.float_round(Rounding::Down))).in_each_width(),
+    modelled("ceil (float)", exact!(x => x.float_round(Rounding::Up))).in_each_width(),
+    modelled("trunc (float)", exact!(x => x.float_round(Rounding::TowardZero))).in_each_width(),
+    modelled("round (float)", exact!(x => x.float_round(Rounding::NearestAway))).in_each_width(),
+    modelled("rint nearbyint roundeven (float)", exact!(x => x.float_round(Rounding::NearestEven)))
+        .in_each_width(),
+    modelled(
+        "lround llround (float)",
+        exact!(x => x.float_round(Rounding::NearestAway).float_to_int(true, 64)),
+    )
+    .in_each_width(),
+    modelled(
+        "lrint llrint (float)",
+        exact!(x => x.float_round(Rounding::NearestEven).float_to_int(true, 64)),
+    )
+    .in_each_width(),
+    modelled("copysign (float float)", exact!(x, y => x.float_with_sign_of(&y))).in_each_width(),
+    modelled("fmin (float float)", exact!(x, y => first_if(FloatCmp::Olt, &x, &y))).in_each_width(),
+    modelled("fmax (float float)", exact!(x, y => first_if(FloatCmp::Ogt, &x, &y))).in_each_width(),
+    modelled("isnan __isnan (float)", exact!(x => x.float_is_nan().zext(32))).in_each_width(),
+    modelled(
+        "isinf __isinf (float)",
+        exact!(x => Term::ite(&is_infinite(&x), &Term::ite(&sign(&x), &int(-1), &int(1)), &int(0))),
+    )
+    .in_each_width(),
+    modelled("finite __finite (float)", exact!(x => is_finite(&x).zext(32))).in_each_width(),
+    modelled("__signbit (float)", exact!(x => sign(&x).zext(32))).in_each_width(),
+    modelled("__fpclassify (float)", exact!(x => classify(&x))).in_each_width(),
+    modelled("sqrt (float)", checked!(x => x.float_sqrt())).in_each_width(),
+    modelled("fmod (float float)", checked!(x, y => Term::float_binary(FloatOp::Rem, &x, &y)))
+        .in_each_width(),
+    modelled("fdim (float float)", checked!(x, y => excess(&x, &y))).in_each_width(),
+    modelled("modf (float out)", modf).in_each_width(),
+    // The SMT solver sees these results as unknowns.
+    modelled("sin (float) -> float", |m, a| evaluate(m, a, 1, Function::Sin)).in_each_width(),
+    modelled("cos (float) -> float", |m, a| evaluate(m, a, 1, Function::Cos)).in_each_width(),
+    modelled("tan (float) -> float", |m, a| evaluate(m, a, 1, Function::Tan)).in_each_width(),
+    modelled("asin (float) -> float", |m, a| evaluate(m, a, 1, Function::Asin)).in_each_width(),
+    modelled("acos (float) -> float", |m, a| evaluate(m, a, 1, Function::Acos)).in_each_width(),
+    modelled("atan (float) -> float", |m, a| evaluate(m, a, 1, Function::Atan)).in_each_width(),
+    modelled("sinh (float) -> float", |m, a| evaluate(m, a, 1, Function::Sinh)).in_each_width(),
+    modelled("cosh (float) -> float", |m, a| evaluate(m, a, 1, Function::Cosh)).in_each_width(),
+    modelled("tanh (float) -> float", |m, a| evaluate(m, a, 1, Function::Tanh)).in_each_width(),
+    modelled("exp (float) -> float", |m, a| evaluate(m, a, 1, Function::Exp)).in_each_width(),
+    modelled("exp2 (float) -> float", |m, a| evaluate(m, a, 1, Function::Exp2)).in_each_width(),
+    modelled("expm1 (float) -> float", |m, a| evaluate(m, a, 1, Function::Expm1)).in_each_width(),
+    modelled("log (float) -> float", |m, a| evaluate(m, a, 1, Function::Log)).in_each_width(),
+    modelled("log2 (float) -> float", |m, a| evaluate(m, a, 1, Function::Log2)).in_each_width(),
+    modelled("log10 (float) -> float", |m, a| evaluate(m, a, 1, Function::Log10)).in_each_width(),
+    modelled("log1p (float) -> float", |m, a| evaluate(m, a, 1, Function::Log1p)).in_each_width(),
+    modelled("atan2 (float float) -> float", |m, a| evaluate(m, a, 2, Function::Atan2)).in_each_width(),
+    modelled("pow (float float) -> float", |m, a| evaluate(m, a, 2, Function::Pow)).in_each_width(),
+    modelled("hypot (float float) -> float", |m, a| evaluate(m, a, 2, Function::Hypot)).in_each_width(),
+    modelled("fma (float float float) -> float", |m, a| evaluate(m, a, 3, Function::Custom(&FUSED)))
+        .in_each_width(),
+    modelled("ldexp scalbn (float number) -> float", ldexp).in_each_width(),
+    modelled("frexp (float out) -> float", frexp).in_each_width(),
+    native("acosh asinh atanh cbrt erf erfc exp10 gamma lgamma tgamma j0 j1 y0 y1 (float) -> float")
+        .in_each_width(),
+    native("logb significand nextup nextdown (float) -> float").in_each_width(),
+    native("remainder drem nextafter nexttoward scalb fmaxmag fminmag (float float) -> float")
+        .in_each_width(),
+    native("fmaximum fminimum fmaximum_num fminimum_num (float float) -> float").in_each_width(),
+    native("ilogb llogb __issignaling (float)").in_each_width(),
+    native("scalbln (float number) -> float").in_each_width(),
+    native("jn yn (number float) -> float").in_each_width(),
+    native("remquo (float float out) -> float").in_each_width(),
+    native("sincos (float out out)").in_each_width(),
+    native("nan (text) -> float").in_each_width(),
+    native("lgamma_r lgammaf_r lgammal_r (float out) -> float"),
+    native("cabs carg creal cimag conj cproj csqrt cexp clog clog10 (complex) -> float").in_each_width(),
+    native("csin ccos ctan casin cacos catan csinh ccosh ctanh casinh cacosh catanh (complex) -> float")
+        .in_each_width(),
+    native("cpow (complex complex) -> float").in_each_width(),
+    // Nothing that is modelled changes the rounding.
+    modelled("fegetround ()", |_, _| Ok(returns(int(0)))),
+];
+
+fn check_floats(m: &Machine<'_>, a: &[Value]) -> Step<()> {
+    let width = a[0].width();
+    if !matches!(width, 32 | 64 | 80 | 128) || a.iter().any(|argument| argument.width() != width) {
+        return Err(m.unsupported("is declared with other parameters"));
+    }
+    Ok(())
 }
 
 /// The first arguments, as floats of one width.
-fn floats<const COUNT: usize>(m: &mut Machine<'_>, a: &[Value]) -> Step<[Term; COUNT]> {
-    let width = a[0].term.width();
-    if !matches!(width, 32 | 64 | 80 | 128)
-        || a[..COUNT].iter().any(|argument| argument.term.width() != width)
-    {
-        return Err(m.unsupported("is declared with other parameters"));
-    }
+fn floats<const COUNT: usize>(m: &Machine<'_>, a: &[Value]) -> Step<[Term; COUNT]> {
+    check_floats(m, &a[..COUNT])?;
     Ok(std::array::from_fn(|index| a[index].term.clone()))
 }
 
-fn float(name: &str) -> Option<LibraryFunction> {
-    macro_rules! exact {
-        ($($operand:ident),+ => $result:expr) => {
-            |m, a| floats(m, a).map(|[$($operand),+]| returns($result))
-        };
-    }
-    Some(match name {
-        "fabs" => exact!(x => x.float_abs()),
-        "sqrt" => exact!(x => x.float_sqrt()),
-        "floor" => exact!(x => x.float_round(Rounding::Down)),
-        "ceil" => exact!(x => x.float_round(Rounding::Up)),
-        "trunc" => exact!(x => x.float_round(Rounding::TowardZero)),
-        "round" => exact!(x => x.float_round(Rounding::NearestAway)),
-        "rint" | "nearbyint" | "roundeven" => exact!(x => x.float_round(Rounding::NearestEven)),
-        "lround" | "llround" => exact!(x => x.float_round(Rounding::NearestAway).float_to_int(true, 64)),
-        "lrint" | "llrint" => exact!(x => x.float_round(Rounding::NearestEven).float_to_int(true, 64)),
-        "copysign" => exact!(x, y => x.float_with_sign_of(&y)),
-        "fmod" => exact!(x, y => Term::float_binary(FloatOp::Rem, &x, &y)),
-        "fmin" | "minnum" => {
-            exact!(x, y => Term::ite(&Term::float_compare(FloatCmp::Olt, &x, &y).or(&y.float_is_nan()), &x, &y))
-        }
-        "fmax" | "maxnum" => {
-            exact!(x, y => Term::ite(&Term::float_compare(FloatCmp::Ogt, &x, &y).or(&y.float_is_nan()), &x, &y))
-        }
-        "fdim" => exact!(x, y => {
-            Term::ite(&Term::float_compare(FloatCmp::Ole, &x, &y), &x.like(0), &Term::float_binary(FloatOp::Sub, &x, &y))
-        }),
-        "isnan" | "__isnan" => exact!(x => x.float_is_nan().zext(32)),
-        "isinf" | "__isinf" => {
-            exact!(x => Term::ite(&is_infinite(&x), &Term::ite(&sign(&x), &int(-1), &int(1)), &int(0)))
-        }
-        "finite" | "__finite" => exact!(x => is_infinite(&x).or(&x.float_is_nan()).not().zext(32)),
-        "__signbit" => exact!(x => sign(&x).zext(32)),
-        "__fpclassify" => exact!(x => classify(&x)),
-        "modf" => modf,
-        _ => return evaluated(name),
-    })
+/// What `fmin` and `fmax` give.
+fn first_if(order: FloatCmp, x: &Term, y: &Term) -> Term {
+    Term::ite(&Term::float_compare(order, x, y).or(&y.float_is_nan()), x, y)
 }
 
-/// The functions that the SMT solver sees as unknowns.
-fn evaluated(name: &str) -> Option<LibraryFunction> {
-    macro_rules! applied {
-        ($count:literal, $function:expr) => {
-            |m, a| apply(floats::<$count>(m, a)?.as_slice(), $function, m).map(returns)
-        };
-    }
-    Some(match name {
-        "sin" => applied!(1, Function::Sin),
-        "cos" => applied!(1, Function::Cos),
-        "tan" => applied!(1, Function::Tan),
-        "asin" => applied!(1, Function::Asin),
-        "acos" => applied!(1, Function::Acos),
-        "atan" => applied!(1, Function::Atan),
-        "sinh" => applied!(1, Function::Sinh),
-        "cosh" => applied!(1, Function::Cosh),
-        "tanh" => applied!(1, Function::Tanh),
-        "exp" => applied!(1, Function::Exp),
-        "exp2" => applied!(1, Function::Exp2),
-        "expm1" => applied!(1, Function::Expm1),
-        "log" => applied!(1, Function::Log),
-        "log2" => applied!(1, Function::Log2),
-        "log10" => applied!(1, Function::Log10),
-        "log1p" => applied!(1, Function::Log1p),
-        "cbrt" => applied!(1, Function::Cbrt),
-        "atan2" => applied!(2, Function::Atan2),
-        "pow" => applied!(2, Function::Pow),
-        "hypot" => applied!(2, Function::Hypot),
-        "fma" => applied!(3, Function::Custom(&FUSED)),
-        "ldexp" | "scalbn" => |m, a| {
-            let [x] = floats(m, a)?;
-            apply(&[x, a[1].term.sext(32)], Function::Custom(&SCALED), m).map(returns)
-        },
-        "frexp" => frexp,
-        _ => return None,
-    })
+fn excess(x: &Term, y: &Term) -> Term {
+    Term::ite(&Term::float_compare(FloatCmp::Ole, x, y), &x.like(0), &Term::float_binary(FloatOp::Sub, x, y))
 }
 
-fn apply(operands: &[Term], function: Function, m: &mut Machine<'_>) -> Step<Term> {
-    match operands[0].width() {
-        width @ (32 | 64) => Ok(Term::apply(function, width, operands)),
-        _ => Err(m.unsupported("is not modelled for long double")),
+/// A NaN from numbers is a domain error. An infinity from finite numbers is a range error, and so is an underflow
+/// to zero.
+fn with_errno(m: &mut Machine<'_>, operands: &[Term], result: Term, can_underflow: bool) -> Step<Return> {
+    if m.running()?.sets_errno() && m.can_see_errno() {
+        let all =
+            |test: fn(&Term) -> Term| operands.iter().fold(Term::bool(true), |all, x| all.and(&test(x)));
+        let is_zero = |x: &Term| x.float_abs().is_zero();
+        let underflows = is_zero(&result).and(&is_zero(&operands[0]).not()).and(&Term::bool(can_underflow));
+        set_errno_if(m, &result.float_is_nan().and(&all(|x| x.float_is_nan().not())), EDOM)?;
+        set_errno_if(m, &is_infinite(&result).or(&underflows).and(&all(is_finite)), ERANGE)?;
     }
+    Ok(returns(result))
+}
+
+/// Terms evaluate these functions only up to `double`.
+fn is_long(a: &[Value]) -> bool {
+    a[0].width() > 64
+}
+
+fn evaluate(m: &mut Machine<'_>, a: &[Value], count: usize, function: Function) -> Step<Return> {
+    if is_long(a) {
+        return super::native::call(m, a);
+    }
+    check_floats(m, &a[..count])?;
+    let operands: Vec<_> = a[..count].iter().map(|operand| operand.term.clone()).collect();
+    let result = Term::apply(function, a[0].width(), &operands);
+    match function {
+        Function::Custom(_) => Ok(returns(result)),
+        Function::Exp | Function::Exp2 | Function::Pow | Function::Atan2 => {
+            with_errno(m, &operands, result, true)
+        }
+        _ => with_errno(m, &operands, result, false),
+    }
+}
+
+fn ldexp(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    if is_long(a) {
+        return super::native::call(m, a);
+    }
+    let [x] = floats(m, a)?;
+    let result = Term::apply(Function::Custom(&SCALED), x.width(), &[x.clone(), a[1].term.sext(32)]);
+    with_errno(m, &[x], result, true)
 }
 
 static FUSED: Custom = Custom {
@@ -176,10 +201,13 @@ fn scaled(width: u32, bits: u128, power: i32) -> f64 {
 }
 
 fn frexp(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    if is_long(a) {
+        return super::native::call(m, a);
+    }
     let [x] = floats(m, a)?;
-    let exponent = apply(std::slice::from_ref(&x), Function::Custom(&EXPONENT), m)?.trunc(32);
+    let exponent = Term::apply(Function::Custom(&EXPONENT), x.width(), std::slice::from_ref(&x)).trunc(32);
     m.store(&a[1], Value::new(exponent.clone()))?;
-    apply(&[x, exponent.neg()], Function::Custom(&SCALED), m).map(returns)
+    Ok(returns(Term::apply(Function::Custom(&SCALED), x.width(), &[x, exponent.neg()])))
 }
 
 fn modf(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
@@ -191,6 +219,10 @@ fn modf(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
 
 fn sign(x: &Term) -> Term {
     x.slt(&x.like(0))
+}
+
+fn is_finite(x: &Term) -> Term {
+    is_infinite(x).or(&x.float_is_nan()).not()
 }
 
 fn is_infinite(x: &Term) -> Term {

@@ -4,15 +4,19 @@
 //! to read or write next, such as that of `strchr`, forks, because concrete positions keep later conditions on
 //! single bytes.
 
+mod atomic;
 mod ctype;
 mod cursor;
+mod fake;
 mod file;
 mod float_text;
 mod folder;
 mod format;
 mod heap;
 mod input;
+mod integer;
 mod math;
+mod native;
 mod number;
 mod output;
 mod printf;
@@ -21,53 +25,52 @@ mod scan;
 mod scanf;
 mod search;
 mod sort;
+mod spec;
 mod string;
+mod system;
 #[cfg(test)]
 mod tests;
+mod written;
 
 pub use folder::{MISSING_FILE, SCRATCH_PREFIX};
 pub use scan::portable_comparison;
+pub(crate) use spec::Handling;
+pub use spec::{LibcSpec, Library, Parameter, Reach};
+pub use written::Libc;
+
+use casesmith_llvm::POINTER_BITS;
 
 use crate::Value;
-use crate::machine::{LibraryFunction, Machine, Return, Step};
+use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-/// Whether the model knows the function, so that a call of it gets no stub.
-pub fn is_library_function(name: &str) -> bool {
-    function(name).is_some()
-}
-
-/// The name in C. glibc's headers redirect some names to the variant of a standard.
-pub(crate) fn source_name(name: &str) -> &str {
-    name.strip_prefix("__isoc99_").or_else(|| name.strip_prefix("__isoc23_")).unwrap_or(name)
-}
-
-/// The model of the function with this linker name.
-pub(crate) fn function(name: &str) -> Option<LibraryFunction> {
-    let name = source_name(name);
-    let families = [
-        string::function,
-        search::function,
-        ctype::function,
-        heap::function,
-        number::function,
-        folder::function,
-        input::function,
-        output::function,
-        scanf::function,
-        sort::function,
-        math::function,
-        process::function,
-    ];
-    families.into_iter().find_map(|family| family(name))
-}
+const FAMILIES: [(&[spec::Row], Library); 17] = [
+    (atomic::ROWS, Library::Atomic),
+    (ctype::ROWS, Library::C),
+    (fake::ROWS, Library::C),
+    (folder::ROWS, Library::C),
+    (heap::ROWS, Library::C),
+    (input::ROWS, Library::C),
+    (integer::ROWS, Library::C),
+    (math::ROWS, Library::Math),
+    (native::ROWS, Library::C),
+    (number::ROWS, Library::C),
+    (output::ROWS, Library::C),
+    (process::ROWS, Library::C),
+    (scanf::ROWS, Library::C),
+    (search::ROWS, Library::C),
+    (sort::ROWS, Library::C),
+    (string::ROWS, Library::C),
+    (system::ROWS, Library::C),
+];
 
 const EINVAL: u128 = 22;
+const EDOM: u128 = 33;
 const ERANGE: u128 = 34;
 
 /// A `size_t`.
 fn size(count: u64) -> Term {
-    Term::constant(64, count.into())
+    Term::constant(POINTER_BITS, count.into())
 }
 
 fn int(value: i32) -> Term {
@@ -100,6 +103,7 @@ fn non_null<'a>(m: &mut Machine<'_>, pointer: &'a Value) -> Step<Option<&'a Valu
 }
 
 fn store_bytes(m: &mut Machine<'_>, target: &Value, bytes: &[Term]) -> Step<()> {
+    m.spend(bytes.len() as u64)?;
     m.check_room(target, &size(bytes.len() as u64))?;
     (0..).zip(bytes).try_for_each(|(index, byte)| m.store(&target.plus(index), Value::new(byte.clone())))
 }

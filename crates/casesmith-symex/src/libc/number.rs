@@ -1,24 +1,28 @@
 //! `strtol`, `strtod` and their kin. They fork on the shape of the number, and its digits stay symbolic.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::cursor::{Cursor, is_digit};
-use super::{EINVAL, ERANGE, LibraryFunction, int, is, non_null, returns, set_errno_if};
+use super::spec::{Row, modelled};
+use super::{EINVAL, ERANGE, int, is, non_null, returns, set_errno_if};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::{FloatCmp, FloatFormat, Function, Term, default_nan, mask};
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "strtol" | "strtoll" | "strtoimax" | "strtoq" => |m, a| to_integer(m, a, true),
-        "strtoul" | "strtoull" | "strtoumax" | "strtouq" => |m, a| to_integer(m, a, false),
-        "atoi" => |m, a| convert(m, &a[0], &Value::null(), 32, |text| integer(text, 10, true)),
-        "atol" | "atoll" => |m, a| convert(m, &a[0], &Value::null(), 64, |text| integer(text, 10, true)),
-        "strtof" => |m, a| convert(m, &a[0], &a[1], 32, |text| float(text, 32)),
-        "strtod" => |m, a| convert(m, &a[0], &a[1], 64, |text| float(text, 64)),
-        "strtold" => |m, a| convert(m, &a[0], &a[1], 80, |text| float(text, 80)),
-        "atof" => |m, a| convert(m, &a[0], &Value::null(), 64, |text| float(text, 64)),
-        _ => return None,
-    })
-}
+pub(super) const ROWS: &[Row] = &[
+    modelled("strtol strtoll strtoimax strtoq (text out number)", |m, a| to_integer(m, a, true)),
+    modelled("strtoul strtoull strtoumax strtouq (text out number)", |m, a| to_integer(m, a, false)),
+    modelled("atoi (text)", |m, a| convert(m, &a[0], &Value::null(), 32, |text| integer(text, 10, true))),
+    modelled("atol atoll (text)", |m, a| {
+        convert(m, &a[0], &Value::null(), POINTER_BITS, |text| integer(text, 10, true))
+    }),
+    modelled("strtof strtof32 (text out)", |m, a| convert(m, &a[0], &a[1], 32, |text| float(text, 32))),
+    modelled("strtod strtof64 strtof32x (text out)", |m, a| {
+        convert(m, &a[0], &a[1], 64, |text| float(text, 64))
+    }),
+    modelled("strtold strtof64x (text out)", |m, a| convert(m, &a[0], &a[1], 80, |text| float(text, 80))),
+    modelled("atof (text)", |m, a| convert(m, &a[0], &Value::null(), 64, |text| float(text, 64))),
+];
 
 fn to_integer(m: &mut Machine<'_>, a: &[Value], signed: bool) -> Step<Return> {
     let base = a[2].term.zext(32);
@@ -27,7 +31,7 @@ fn to_integer(m: &mut Machine<'_>, a: &[Value], signed: bool) -> Step<Return> {
         return Ok(returns(super::size(0)));
     }
     let base = m.concretize(&base)? as u32;
-    convert(m, &a[0], &a[1], 64, |text| integer(text, base, signed))
+    convert(m, &a[0], &a[1], POINTER_BITS, |text| integer(text, base, signed))
 }
 
 fn convert(
@@ -55,6 +59,14 @@ fn take_hex_prefix(text: &mut Cursor<'_, '_>, follows: fn(&mut Cursor<'_, '_>) -
     Ok(taken)
 }
 
+/// Takes C23's `0b`, if a digit follows.
+fn take_binary_prefix(text: &mut Cursor<'_, '_>) -> Step<bool> {
+    let start = text.position;
+    let taken = text.take_word(b"0b")? && text.sees(|character| is_digit(character, 2))?;
+    text.position = if taken { start + 2 } else { start };
+    Ok(taken)
+}
+
 fn sees_hex_digit(text: &mut Cursor<'_, '_>) -> Step<bool> {
     text.sees(|character| is_digit(character, 16))
 }
@@ -78,6 +90,7 @@ pub(super) fn integer(text: &mut Cursor<'_, '_>, base: u32, signed: bool) -> Ste
     let negative = text.take_sign()?;
     let base = match base {
         0 | 16 if take_hex_prefix(text, sees_hex_digit)? => 16,
+        0 | 2 if text.m.running()?.linker_name.starts_with("__isoc23_") && take_binary_prefix(text)? => 2,
         0 if text.sees(|character| is(character, b'0'))? => 8,
         0 => 10,
         _ => base,
@@ -86,9 +99,12 @@ pub(super) fn integer(text: &mut Cursor<'_, '_>, base: u32, signed: bool) -> Ste
     if digits.is_empty() {
         return Ok(None);
     }
-    let (magnitude, too_large) = accumulate(&digits, base, 64);
-    let extreme =
-        if signed { magnitude.like(mask(63)).add(&negative.zext(64)) } else { magnitude.like(mask(64)) };
+    let (magnitude, too_large) = accumulate(&digits, base, POINTER_BITS);
+    let extreme = if signed {
+        magnitude.like(mask(POINTER_BITS - 1)).add(&negative.zext(POINTER_BITS))
+    } else {
+        magnitude.like(mask(POINTER_BITS))
+    };
     let out_of_range = too_large.or(&extreme.ult(&magnitude));
     set_errno_if(text.m, &out_of_range, ERANGE)?;
     Ok(Some(Term::ite(&out_of_range, &extreme, &Term::ite(&negative, &magnitude.neg(), &magnitude))))
@@ -101,24 +117,31 @@ pub(super) fn float(text: &mut Cursor<'_, '_>, width: u32) -> Step<Option<Term>>
         text.take_word(b"inity")?;
         Some(Term::float(width, f64::INFINITY))
     } else if text.take_word(b"nan")? {
-        skip_payload(text)?;
-        Some(Term::constant(width, default_nan(width)).float_abs())
+        let payload = payload(text)? & mask(FloatFormat::of(width).precision - 2);
+        Some(Term::constant(width, default_nan(width) | payload).float_abs())
     } else {
         finite(text, width)?
     };
     Ok(magnitude.map(|magnitude| Term::ite(&negative, &magnitude.float_neg(), &magnitude)))
 }
 
-/// The brackets of `nan(abc)`.
-fn skip_payload(text: &mut Cursor<'_, '_>) -> Step<()> {
+/// The number in the brackets of `nan(0x12)`, or zero.
+fn payload(text: &mut Cursor<'_, '_>) -> Step<u128> {
     let start = text.position;
-    if text.take_word(b"(")? {
-        text.take_while(|character| is_digit(character, 36).or(&is(character, b'_')))?;
-        if !text.take_word(b")")? {
-            text.position = start;
-        }
+    if !text.take_word(b"(")? {
+        return Ok(0);
     }
-    Ok(())
+    let inside = text.take_while(|character| is_digit(character, 36).or(&is(character, b'_')))?;
+    let end = text.position;
+    if !text.take_word(b")")? {
+        text.position = start;
+        return Ok(0);
+    }
+    text.position = start + 1;
+    let number =
+        if inside.is_empty() { None } else { integer(text, 0, false)?.filter(|_| text.position == end) };
+    text.position = end + 1;
+    number.map_or(Ok(0), |number| text.m.concretize(&number))
 }
 
 fn finite(text: &mut Cursor<'_, '_>, width: u32) -> Step<Option<Term>> {
@@ -134,6 +157,7 @@ fn finite(text: &mut Cursor<'_, '_>, width: u32) -> Step<Option<Term>> {
         return Ok(None);
     }
     let exponent = exponent(text, marker)?.sub(&int(per_digit * (digits.len() - whole_digits) as i32));
+    let power = exponent.clone();
     let value = if digits.len() <= u128::MAX.ilog(base.into()) as usize {
         let bits = if digits.len() <= 15 { 64 } else { 128 };
         Term::apply(function, width, &[horner(&digits, base, bits), exponent])
@@ -149,7 +173,12 @@ fn finite(text: &mut Cursor<'_, '_>, width: u32) -> Step<Option<Term>> {
     let all_zero = digits.iter().fold(Term::bool(true), |all, digit| all.and(&digit.is_zero()));
     let least_normal =
         value.like(if width == 80 { 3 << 63 } else { 1 << (FloatFormat::of(width).precision - 1) });
-    let underflows = Term::float_compare(FloatCmp::Olt, &value, &least_normal).and(&all_zero.not());
+    let mut underflows = Term::float_compare(FloatCmp::Olt, &value, &least_normal).and(&all_zero.not());
+    // A subnormal result that is exact is no error, and only hexadecimal digits give one in few characters.
+    if hexadecimal && width <= 64 && digits.len() <= 28 {
+        let precise = Term::apply(function, 128, &[horner(&digits, base, 128), power]);
+        underflows = underflows.and(&value.float_convert(128).equals(&precise).not().or(&value.is_zero()));
+    }
     set_errno_if(text.m, &value.equals(&Term::float(width, f64::INFINITY)).or(&underflows), ERANGE)?;
     Ok(Some(value))
 }

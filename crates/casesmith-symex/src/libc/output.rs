@@ -1,65 +1,73 @@
 //! The `printf` family and the other functions that write. What goes to `stdout` or `stderr` is checked and dropped.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::file::{Field, File};
 use super::format::Arguments;
 use super::printf::{Printed, print};
 use super::scan::{characters, length, memory};
-use super::{LibraryFunction, byte, heap, int, non_null, returns, size, store_bytes};
+use super::spec::{Row, modelled};
+use super::{byte, heap, int, non_null, returns, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "printf" => printf::<false>,
-        "vprintf" => printf::<true>,
-        "fprintf" => fprintf::<false>,
-        "vfprintf" => fprintf::<true>,
-        "sprintf" => sprintf::<false>,
-        "vsprintf" => sprintf::<true>,
-        "snprintf" => snprintf::<false>,
-        "vsnprintf" => snprintf::<true>,
-        "asprintf" => asprintf::<false>,
-        "vasprintf" => asprintf::<true>,
-        "puts" => |m, a| Ok(returns(length(m, &a[0], None)?.trunc(32).add(&int(1)))),
-        "fputs" => |m, a| {
-            match File::to_write(m, &a[1])? {
-                Some(file) => characters(m, &a[0], None).and_then(|text| file.write(m, &text))?,
-                None => drop(length(m, &a[0], None)?),
-            }
-            Ok(returns(int(1)))
-        },
-        "putchar" => |_, a| Ok(returns(a[0].term.zext(8).zext(32))),
-        "fputc" | "putc" => |m, a| {
-            if let Some(file) = File::to_write(m, &a[1])? {
-                file.write(m, &[a[0].term.zext(8)])?;
-            }
-            Ok(returns(a[0].term.zext(8).zext(32)))
-        },
-        "fwrite" => |m, a| {
-            let (each, count) = (a[1].term.zext(64), a[2].term.zext(64));
-            let total = each.mul(&count);
-            m.check_range(&a[0], &total)?;
-            if let Some(file) = File::to_write(m, &a[3])? {
-                // Padding may be written uninitialized.
-                let is_plain = |m: &mut Machine<'_>, index| m.peek(&a[0], index).is_some();
-                if (0..m.concretize(&total)? as u64).all(|index| is_plain(m, index)) {
-                    memory(m, &a[0], &total).and_then(|bytes| file.write(m, &bytes))?;
-                } else {
-                    file.set(m, Field::IsLost, 1)?;
-                }
-            }
-            Ok(returns(Term::ite(&each.is_zero(), &each, &count)))
-        },
-        "fflush" => {
-            |m, a| non_null(m, &a[0])?.map(|stream| File::of(m, stream)).transpose().map(|_| returns(int(0)))
+pub(super) const ROWS: &[Row] = &[
+    modelled("printf (text text...)", printf::<false>),
+    modelled("vprintf (text pointer)", printf::<true>),
+    modelled("fprintf (sink text text...)", fprintf::<false>),
+    modelled("vfprintf (sink text pointer)", fprintf::<true>),
+    modelled("sprintf (buffer text text...)", sprintf::<false>),
+    modelled("vsprintf (buffer text pointer)", sprintf::<true>),
+    modelled("snprintf (buffer number text text...)", snprintf::<false>),
+    modelled("vsnprintf (buffer number text pointer)", snprintf::<true>),
+    modelled("asprintf (out text text...)", asprintf::<false>),
+    modelled("vasprintf (out text pointer)", asprintf::<true>),
+    // These do no harm with the descriptors that a process has unless a call that does harm opens one.
+    modelled("dprintf (number text text...)", dprintf::<false>),
+    modelled("vdprintf (number text pointer)", dprintf::<true>),
+    modelled("write (number bytes size)", |m, a| {
+        check_is_standard(m, &a[0])?;
+        m.check_range(&a[1], &a[2].term).map(|()| returns(a[2].term.clone()))
+    }),
+    modelled("puts (text)", |m, a| Ok(returns(length(m, &a[0], None)?.trunc(32).add(&int(1))))),
+    modelled("fputs (text sink)", |m, a| {
+        match File::to_write(m, &a[1])? {
+            Some(file) => characters(m, &a[0], None).and_then(|text| file.write(m, &text))?,
+            None => drop(length(m, &a[0], None)?),
         }
-        "perror" => {
-            |m, a| non_null(m, &a[0])?.map(|text| length(m, text, None)).transpose().map(|_| Return::Void)
+        Ok(returns(int(1)))
+    }),
+    modelled("putchar (number)", |_, a| Ok(returns(a[0].term.zext(8).zext(32)))),
+    modelled("fputc putc (number sink)", |m, a| {
+        if let Some(file) = File::to_write(m, &a[1])? {
+            file.write(m, &[a[0].term.zext(8)])?;
         }
-        _ => return None,
-    })
-}
+        Ok(returns(a[0].term.zext(8).zext(32)))
+    }),
+    modelled("fwrite (bytes number number sink)", |m, a| {
+        let (each, count) = (a[1].term.zext(POINTER_BITS), a[2].term.zext(POINTER_BITS));
+        let total = each.mul(&count);
+        m.check_range(&a[0], &total)?;
+        if let Some(file) = File::to_write(m, &a[3])? {
+            // Padding may be written uninitialized.
+            let length = m.concretize(&total)? as u64;
+            m.spend(length)?;
+            if (0..length).all(|index| m.peek(&a[0], index).is_some()) {
+                memory(m, &a[0], &total).and_then(|bytes| file.write(m, &bytes))?;
+            } else {
+                file.set(m, Field::IsLost, 1)?;
+            }
+        }
+        Ok(returns(Term::ite(&each.is_zero(), &each, &count)))
+    }),
+    modelled("fflush (handle)", |m, a| {
+        non_null(m, &a[0])?.map(|stream| File::of(m, stream)).transpose().map(|_| returns(int(0)))
+    }),
+    modelled("perror (text)", |m, a| {
+        non_null(m, &a[0])?.map(|text| length(m, text, None)).transpose().map(|_| Return::Void)
+    }),
+];
 
 /// Prints the format at index `format`.
 fn printed(
@@ -77,6 +85,20 @@ fn printf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     Ok(returns(printed(m, a, 0, LIST, false)?.count.trunc(32)))
 }
 
+/// Ends the path unless a descriptor is always that of `stdout` or `stderr`.
+fn check_is_standard(m: &mut Machine<'_>, descriptor: &Value) -> Step<()> {
+    if matches!(descriptor.term.as_const(), Some(1 | 2)) {
+        Ok(())
+    } else {
+        Err(m.unsupported("makes a system call"))
+    }
+}
+
+fn dprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    check_is_standard(m, &a[0])?;
+    Ok(returns(printed(m, a, 1, LIST, false)?.count.trunc(32)))
+}
+
 fn fprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     if let Some(file) = File::to_write(m, &a[0])? {
         file.set(m, Field::IsLost, 1)?;
@@ -92,7 +114,7 @@ fn sprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
 }
 
 fn snprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let room = a[1].term.zext(64);
+    let room = a[1].term.zext(POINTER_BITS);
     let writes = !m.decide(&room.is_zero())?;
     let Printed { mut text, count } = printed(m, a, 2, LIST, writes)?;
     if writes {

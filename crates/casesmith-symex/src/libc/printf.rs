@@ -3,6 +3,8 @@
 //! Output to a stream needs only the number, which is a term, so logging costs no fork. Output to a buffer forks
 //! on the length of each field.
 
+use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
+
 use super::float_text::float_text;
 use super::format::{Arguments, Format, Length, Spec};
 use super::{byte, non_null, scan, size};
@@ -114,10 +116,23 @@ impl Printer<'_, '_> {
             (b'c', Length::Plain) => {
                 self.argument(8).map(|character| self.write_field(spec, "", vec![character], false))
             }
-            (b's', Length::Plain) => self.string(spec, &precision.sext(64)),
+            (b's', Length::Plain) => self.string(spec, &precision.sext(POINTER_BITS)),
+            (b'm', _) => {
+                let errno = super::errno(self.m);
+                let code = self.m.load(&errno, 4)?;
+                let code = self.m.concretize(&code)? as i32;
+                let message = std::io::Error::from_raw_os_error(code).to_string();
+                self.write_field(
+                    spec,
+                    "",
+                    terms(message.split(" (os error").next().unwrap_or_default()),
+                    false,
+                );
+                Ok(())
+            }
             (b'p', _) => self.pointer(spec),
             (b'n', _) => {
-                let target = self.arguments.next(self.m, 8, true)?;
+                let target = self.arguments.next(self.m, POINTER_BYTES, true)?;
                 self.m.store(&target, Value::new(self.printed.count.trunc(length.integer_bits())))
             }
             _ => Err(self
@@ -128,7 +143,7 @@ impl Printer<'_, '_> {
 
     /// A negative precision is a limit that no string reaches.
     fn string(&mut self, spec: Spec, limit: &Term) -> Step<()> {
-        let text = self.arguments.next(self.m, 8, true)?;
+        let text = self.arguments.next(self.m, POINTER_BYTES, true)?;
         if non_null(self.m, &text)?.is_none() {
             // Undefined in C, but glibc does not crash.
             let shown = if self.m.decide(&limit.ult(&size(6)))? { "" } else { "(null)" };
@@ -144,7 +159,7 @@ impl Printer<'_, '_> {
     }
 
     fn pointer(&mut self, spec: Spec) -> Step<()> {
-        let pointer = self.arguments.next(self.m, 8, true)?;
+        let pointer = self.arguments.next(self.m, POINTER_BYTES, true)?;
         if non_null(self.m, &pointer)?.is_none() {
             self.write_field(spec, "", terms("(nil)"), false);
             return Ok(());
@@ -227,7 +242,10 @@ impl Printer<'_, '_> {
             let letters = Term::constant(16, u128::from(spec.flags) << 8 | u128::from(spec.conversion));
             let operands =
                 [value.float_convert(64), letters, super::int(spec.precision.map_or(-1, u32::cast_signed))];
-            self.count_field(spec, &Term::apply(Function::Custom(&PRINTED_LENGTH), 32, &operands).zext(64));
+            self.count_field(
+                spec,
+                &Term::apply(Function::Custom(&PRINTED_LENGTH), 32, &operands).zext(POINTER_BITS),
+            );
             return Ok(());
         }
         let bits = self.sample(&value)?;

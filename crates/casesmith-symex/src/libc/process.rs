@@ -1,32 +1,45 @@
-//! Ways to end the program, `errno`, and the calls that reach the operating system.
+//! Ways to end the program, `errno`, and what the functions in `c/` need of the executor.
 
-use super::{LibraryFunction, byte, errno, store_bytes};
+use std::sync::Arc;
+
+use casesmith_llvm::POINTER_BYTES;
+
+use super::spec::{Row, modelled};
+use super::{errno, int, returns, size};
 use crate::machine::{Machine, Return, Step};
+use crate::term::Term;
 use crate::{ErrorKind, Value};
 
-/// A stub could not stand for these, because they fill memory or change state that later calls see.
-const SYSTEM_CALLS: &str = "
-    fdopen freopen fmemopen open_memstream getchar scanf vscanf fgetpos fsetpos fileno setvbuf
-    open open64 openat creat close read write pread
-    pwrite lseek dprintf stat fstat lstat rename unlink mkdir rmdir opendir readdir closedir mmap
-    munmap ioctl fcntl pipe dup dup2 poll select socket connect bind listen accept send recv fork execv
-    execvp execve system popen pclose waitpid kill raise syscall pthread_create pthread_join gettimeofday
-    clock_gettime";
+/// As many as C promises.
+const MOST_HANDLERS: u64 = 32;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "abort" => |m, _| Err(m.fault(ErrorKind::Abort, "abort() is called")),
-        "__assert_fail" | "__assert" => |m, a| failed_assertion(m, &a[0]),
-        "__assert_rtn" => |m, a| failed_assertion(m, &a[3]),
-        "exit" | "_exit" | "_Exit" | "quick_exit" => |m, a| Err(m.exit(a[0].term.zext(32))),
-        "__errno_location" | "__error" => |m, _| Ok(Return::Value(errno(m))),
-        "strerror" => strerror,
-        _ if SYSTEM_CALLS.split_whitespace().any(|call| call == name) => {
-            |m, _| Err(m.unsupported("makes a system call"))
+pub(super) const ROWS: &[Row] = &[
+    modelled("abort ()", |m, _| Err(m.fault(ErrorKind::Abort, "abort() is called"))),
+    modelled("__assert_fail __assert", |m, a| failed_assertion(m, &a[0])),
+    modelled("__assert_rtn", |m, a| failed_assertion(m, &a[3])),
+    modelled("__assert_perror_fail", |m, _| Err(m.fault(ErrorKind::Assertion, "`assert_perror` fails"))),
+    modelled("exit (number)", |m, a| exit(m, a[0].term.zext(32))),
+    modelled("_exit _Exit quick_exit (number)", |m, a| Err(m.exit(a[0].term.zext(32)))),
+    modelled("atexit (callback)", |m, a| {
+        let (list, count) = handlers(m)?;
+        if count == MOST_HANDLERS {
+            return Err(m.unsupported(format!("is given more than {MOST_HANDLERS} functions")));
         }
-        _ => return None,
-    })
-}
+        m.store(&list, Value::new(size(count + 1)))?;
+        m.store(&list.plus((count + 1) * u64::from(POINTER_BYTES)), a[0].clone()).map(|()| returns(int(0)))
+    }),
+    modelled("__errno_location __error ()", |m, _| Ok(Return::Value(errno(m)))),
+    modelled("__cpu_indicator_init sched_yield thrd_yield tzset ()", |_, _| Ok(returns(int(0)))),
+    modelled("__casesmith_cut (text)", |m, a| {
+        let why = m.text(&a[0])?;
+        Err(m.unsupported(String::from_utf8_lossy(&why)))
+    }),
+    modelled("__casesmith_pin (number text)", |m, a| {
+        let why = m.text(&a[1])?;
+        Ok(returns(a[0].term.like(m.pin(&a[0].term, &String::from_utf8_lossy(&why))?)))
+    }),
+    modelled("__casesmith_forget (buffer size)", |m, a| m.forget(&a[0], &a[1].term).map(|()| Return::Void)),
+];
 
 fn failed_assertion(m: &mut Machine<'_>, expression: &Value) -> Step<Return> {
     let expression = m.text(expression)?;
@@ -36,13 +49,20 @@ fn failed_assertion(m: &mut Machine<'_>, expression: &Value) -> Step<Return> {
     ))
 }
 
-/// The text is this machine's.
-fn strerror(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    const ROOM: usize = 128;
-    let code = m.pin(&a[0].term.zext(32), "is given a symbolic error number")? as i32;
-    let message = std::io::Error::from_raw_os_error(code).to_string();
-    let message = message.split(" (os error").next().unwrap_or_default();
-    let buffer = m.library_object("strerror's message", true, || vec![0; ROOM]);
-    store_bytes(m, &buffer, &message.bytes().take(ROOM - 1).chain([0]).map(byte).collect::<Vec<_>>())?;
-    Ok(Return::Value(buffer))
+/// The object that holds their number and then the functions, and that number.
+fn handlers(m: &mut Machine<'_>) -> Step<(Value, u64)> {
+    let room = (MOST_HANDLERS as usize + 1) * POINTER_BYTES as usize;
+    let list = m.library_object("atexit's list", true, || vec![0; room]);
+    let count = m.load(&list, POINTER_BYTES)?;
+    Ok((list, m.concretize(&count)? as u64))
+}
+
+fn exit(m: &mut Machine<'_>, status: Term) -> Step<Return> {
+    let (list, count) = handlers(m)?;
+    if count == 0 {
+        return Err(m.exit(status));
+    }
+    m.store(&list, Value::new(size(count - 1)))?;
+    let callee = m.load_pointer(&list.plus(count * u64::from(POINTER_BYTES)))?;
+    Ok(Return::Call { callee, arguments: Vec::new(), then: Arc::new(move |m, _| exit(m, status.clone())) })
 }

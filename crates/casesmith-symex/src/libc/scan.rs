@@ -1,5 +1,7 @@
 //! Loops over strings that give a term instead of forking at each character.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::size;
 use crate::Value;
 use crate::machine::{Machine, Step};
@@ -23,6 +25,7 @@ impl Exits {
     ///
     /// Only a read that may fail forks, so that the error is reported for just the inputs that get that far.
     pub fn read(&mut self, m: &mut Machine<'_>, text: &Value, index: u64) -> Step<Option<Term>> {
+        m.spend(1)?;
         if let Some(character) = m.peek(text, index) {
             return Ok(Some(character));
         }
@@ -46,7 +49,7 @@ impl Exits {
 
 /// Whether a loop that is limited to `limit` rounds ends before round `index`.
 pub(super) fn at_limit(limit: Option<&Term>, index: u64) -> Term {
-    limit.map_or(Term::bool(false), |limit| limit.zext(64).equals(&size(index)))
+    limit.map_or(Term::bool(false), |limit| limit.zext(POINTER_BITS).equals(&size(index)))
 }
 
 /// `strlen` or `strnlen`, as a term.
@@ -77,7 +80,7 @@ pub(super) fn characters(m: &mut Machine<'_>, text: &Value, limit: Option<&Term>
 
 /// So many bytes. It forks on their number.
 pub(super) fn memory(m: &mut Machine<'_>, start: &Value, count: &Term) -> Step<Vec<Term>> {
-    m.check_range(start, &count.zext(64))?;
+    m.check_range(start, &count.zext(POINTER_BITS))?;
     (0..m.concretize(count)? as u64).map(|index| m.load(&start.plus(index), 1)).collect()
 }
 

@@ -1,25 +1,25 @@
 //! `sscanf` and `fscanf`.
 
+use casesmith_llvm::POINTER_BYTES;
+
 use crate::solver::ByteSet;
 
 use super::ctype::is_space;
 use super::cursor::Cursor;
 use super::file::{Field, File, UNKNOWN};
 use super::format::{Arguments, Format, Length};
-use super::{LibraryFunction, byte, int, is, is_any, number, returns, store_bytes};
+use super::spec::{Row, modelled};
+use super::{byte, int, is, is_any, number, returns, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "sscanf" => sscanf::<false>,
-        "vsscanf" => sscanf::<true>,
-        "fscanf" => fscanf::<false>,
-        "vfscanf" => fscanf::<true>,
-        _ => return None,
-    })
-}
+pub(super) const ROWS: &[Row] = &[
+    modelled("sscanf (text text out...)", sscanf::<false>),
+    modelled("vsscanf (text text pointer)", sscanf::<true>),
+    modelled("fscanf (pointer text out...)", fscanf::<false>),
+    modelled("vfscanf (pointer text pointer)", fscanf::<true>),
+];
 
 enum Outcome {
     Matched,
@@ -96,7 +96,7 @@ fn conversion(
         return Ok(Outcome::Mismatch);
     };
     if assigns {
-        let target = arguments.next(text.m, 8, true)?;
+        let target = arguments.next(text.m, POINTER_BYTES, true)?;
         store_bytes(text.m, &target, &bytes)?;
     }
     Ok(if assigns && conversion != b'n' { Outcome::Assigned } else { Outcome::Matched })
@@ -175,9 +175,23 @@ fn float(text: &mut Cursor<'_, '_>, length: Length) -> Step<Option<Term>> {
         Length::Longest => 80,
         _ => 32,
     };
+    let start = text.position;
     let value = number::float(text, width)?;
     if value.is_some() {
-        refuse_if_broken_off(text, |character| is_any(character, b"eEpPxXiI"))?;
+        refuse_if_broken_off(text, |character| is_any(character, b"eEpPxXiI("))?;
+    } else {
+        // glibc doesn't put back the character at which a word breaks off.
+        let end = std::mem::replace(&mut text.position, start);
+        text.take_sign()?;
+        let mut is_word = false;
+        for word in [b"na", b"in"] {
+            if !is_word && text.take_word(&word[..1])? {
+                text.take_word(&word[1..])?;
+                text.take(|character| character.is_zero().not())?;
+                is_word = true;
+            }
+        }
+        text.position = if is_word { text.position } else { end };
     }
     Ok(value)
 }

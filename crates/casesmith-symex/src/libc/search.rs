@@ -1,50 +1,52 @@
 //! The functions of `string.h` that search and split.
 
+use casesmith_llvm::POINTER_BYTES;
+
 use super::ctype::lower;
 use super::scan::{Exits, at_limit, characters, memory};
-use super::{LibraryFunction, byte, non_null, returns, returns_pointer, size};
+use super::spec::{Row, modelled};
+use super::{byte, non_null, returns, returns_pointer, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "strchr" | "index" => |m, a| find_character(m, a, None),
-        "memchr" => |m, a| find_character(m, a, Some(&a[2].term)),
-        "strchrnul" => |m, a| {
-            let wanted = a[1].term.zext(8);
-            Ok(Return::Value(a[0].plus(position(m, &a[0], |found| found.equals(&wanted))?)))
-        },
-        "strrchr" | "rindex" => |m, a| {
-            let mut text = characters(m, &a[0], None)?;
-            text.push(byte(0));
-            find_last(m, a, &text)
-        },
-        "memrchr" => |m, a| {
-            let bytes = memory(m, &a[0], &a[2].term)?;
-            find_last(m, a, &bytes)
-        },
-        "strspn" => |m, a| span(m, &a[0], &a[1], true).map(|count| returns(size(count))),
-        "strcspn" => |m, a| span(m, &a[0], &a[1], false).map(|count| returns(size(count))),
-        "strpbrk" => |m, a| {
-            let found = a[0].plus(span(m, &a[0], &a[1], false)?);
-            Ok(returns_pointer((!at_end(m, &found)?).then_some(found)))
-        },
-        "strstr" => |m, a| find_text(m, a, Term::clone),
-        "strcasestr" => |m, a| find_text(m, a, lower),
-        "memmem" => |m, a| {
-            let (haystack, needle) = (memory(m, &a[0], &a[1].term)?, memory(m, &a[2], &a[3].term)?);
-            find_bytes(m, &a[0], &haystack, &needle)
-        },
-        "strtok" => |m, a| {
-            let rest = m.library_object("strtok's position", true, || vec![0; 8]);
-            next_token(m, &a[0], &a[1], &rest)
-        },
-        "strtok_r" => |m, a| next_token(m, &a[0], &a[1], &a[2]),
-        "strsep" => strsep,
-        _ => return None,
+pub(super) const ROWS: &[Row] = &[
+    modelled("strchr index (text number)", |m, a| find_character(m, a, None)),
+    modelled("memchr (bytes number size)", |m, a| find_character(m, a, Some(&a[2].term))).refusing_null(),
+    modelled("strchrnul (text number)", |m, a| {
+        let wanted = a[1].term.zext(8);
+        Ok(Return::Value(a[0].plus(position(m, &a[0], |found| found.equals(&wanted))?)))
+    }),
+    modelled("strrchr rindex (text number)", |m, a| {
+        let mut text = characters(m, &a[0], None)?;
+        text.push(byte(0));
+        find_last(m, a, &text)
+    }),
+    modelled("memrchr (bytes number size)", |m, a| {
+        let bytes = memory(m, &a[0], &a[2].term)?;
+        find_last(m, a, &bytes)
     })
-}
+    .refusing_null(),
+    modelled("strspn (text text)", |m, a| span(m, &a[0], &a[1], true).map(|count| returns(size(count)))),
+    modelled("strcspn (text text)", |m, a| span(m, &a[0], &a[1], false).map(|count| returns(size(count)))),
+    modelled("strpbrk (text text)", |m, a| {
+        let found = a[0].plus(span(m, &a[0], &a[1], false)?);
+        Ok(returns_pointer((!at_end(m, &found)?).then_some(found)))
+    }),
+    modelled("strstr (text text)", |m, a| find_text(m, a, Term::clone)),
+    modelled("strcasestr (text text)", |m, a| find_text(m, a, lower)),
+    modelled("memmem (bytes number bytes number)", |m, a| {
+        let (haystack, needle) = (memory(m, &a[0], &a[1].term)?, memory(m, &a[2], &a[3].term)?);
+        find_bytes(m, &a[0], &haystack, &needle)
+    })
+    .refusing_null(),
+    modelled("strtok (edited text)", |m, a| {
+        let rest = m.library_object("strtok's position", true, || vec![0; POINTER_BYTES as usize]);
+        next_token(m, &a[0], &a[1], &rest)
+    }),
+    modelled("strtok_r (edited text pointer)", |m, a| next_token(m, &a[0], &a[1], &a[2])),
+    modelled("strsep (pointer text)", strsep),
+];
 
 fn at_end(m: &mut Machine<'_>, text: &Value) -> Step<bool> {
     let character = m.load(text, 1)?;

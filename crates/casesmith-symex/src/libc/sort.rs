@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{LibraryFunction, int, returns_pointer, size};
+use casesmith_llvm::POINTER_BITS;
+
+use super::spec::{Row, modelled};
+use super::{int, returns_pointer, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
@@ -10,17 +13,18 @@ use crate::term::Term;
 /// Elements move through a buffer of this size, piece by piece.
 const SCRATCH_BYTES: u64 = 64;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "qsort" => |m, a| Array::new(m, a, None)?.insert(m, 1, 0, 1),
-        "qsort_r" => |m, a| Array::new(m, a, Some(a[4].clone()))?.insert(m, 1, 0, 1),
-        "bsearch" => |m, a| {
-            let array = Array::new(m, &a[1..], None)?;
-            Ok(array.search(a[0].clone(), 0, array.count))
-        },
-        _ => return None,
+pub(super) const ROWS: &[Row] = &[
+    modelled("qsort (array number number callback)", |m, a| Array::new(m, a, None)?.insert(m, 1, 0, 1))
+        .refusing_null(),
+    modelled("qsort_r (array number number callback pointer)", |m, a| {
+        Array::new(m, a, Some(a[4].clone()))?.insert(m, 1, 0, 1)
     })
-}
+    .refusing_null(),
+    modelled("bsearch (pointer pointer number number callback)", |m, a| {
+        let array = Array::new(m, &a[1..], None)?;
+        Ok(array.search(a[0].clone(), 0, array.count))
+    }),
+];
 
 #[derive(Clone)]
 struct Array {
@@ -33,7 +37,7 @@ struct Array {
 
 impl Array {
     fn new(m: &mut Machine<'_>, a: &[Value], context: Option<Value>) -> Step<Self> {
-        m.check_range(&a[0], &a[1].term.zext(64).mul(&a[2].term.zext(64)))?;
+        m.check_range(&a[0], &a[1].term.zext(POINTER_BITS).mul(&a[2].term.zext(POINTER_BITS)))?;
         let (count, each) = (m.concretize(&a[1].term)? as u64, m.concretize(&a[2].term)? as u64);
         Ok(Self { base: a[0].clone(), count, each, comparison: a[3].clone(), context })
     }

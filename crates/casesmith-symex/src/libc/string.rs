@@ -1,52 +1,80 @@
 //! The functions of `string.h` that measure, compare and copy.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::scan::{Compared, characters, compare, length};
-use super::{LibraryFunction, byte, returns, size, store_bytes};
+use super::spec::{Row, modelled};
+use super::{byte, returns, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-pub(super) fn function(name: &str) -> Option<LibraryFunction> {
-    Some(match name {
-        "strlen" => |m, a| length(m, &a[0], None).map(returns),
-        "strnlen" => |m, a| length(m, &a[0], Some(&a[1].term)).map(returns),
-        "strcmp" | "strcoll" => |m, a| compare(m, &a[0], &a[1], None, Compared::Text).map(returns),
-        "strncmp" => |m, a| compare(m, &a[0], &a[1], Some(&a[2].term), Compared::Text).map(returns),
-        "strcasecmp" => |m, a| compare(m, &a[0], &a[1], None, Compared::TextInAnyCase).map(returns),
-        "strncasecmp" => {
-            |m, a| compare(m, &a[0], &a[1], Some(&a[2].term), Compared::TextInAnyCase).map(returns)
-        }
-        "memcmp" | "bcmp" => memcmp,
-        "memcpy" => {
-            |m, a| m.copy_apart(&a[0], &a[1], &a[2].term.zext(64)).map(|()| Return::Value(a[0].clone()))
-        }
-        "memmove" => |m, a| m.copy(&a[0], &a[1], &a[2].term.zext(64)).map(|()| Return::Value(a[0].clone())),
-        "mempcpy" => |m, a| {
-            let count = a[2].term.zext(64);
-            m.copy(&a[0], &a[1], &count).map(|()| Return::Value(a[0].offset_by(&count)))
-        },
-        "bcopy" => |m, a| m.copy(&a[1], &a[0], &a[2].term.zext(64)).map(|()| Return::Void),
-        "memset" => |m, a| {
-            m.fill(&a[0], &a[1].term.zext(8), &a[2].term.zext(64)).map(|()| Return::Value(a[0].clone()))
-        },
-        "bzero" | "explicit_bzero" => {
-            |m, a| m.fill(&a[0], &byte(0), &a[1].term.zext(64)).map(|()| Return::Void)
-        }
-        "strcpy" => |m, a| copy_text(m, &a[0], &a[1], None).map(|_| Return::Value(a[0].clone())),
-        "stpcpy" => |m, a| copy_text(m, &a[0], &a[1], None).map(|count| Return::Value(a[0].plus(count))),
-        "strncpy" => |m, a| copy_padded(m, a).map(|_| Return::Value(a[0].clone())),
-        "stpncpy" => |m, a| copy_padded(m, a).map(|count| Return::Value(a[0].plus(count))),
-        "strcat" => |m, a| append(m, a, None),
-        "strncat" => |m, a| append(m, a, Some(&a[2].term)),
-        "strlcpy" => |m, a| copy_within(m, &a[0], &a[1], &a[2].term.zext(64)).map(returns),
-        "strlcat" => strlcat,
-        _ => return None,
+pub(super) const ROWS: &[Row] = &[
+    modelled("strlen (text)", |m, a| length(m, &a[0], None).map(returns)),
+    modelled("strnlen (text number)", |m, a| length(m, &a[0], Some(&a[1].term)).map(returns)).refusing_null(),
+    modelled("strcmp strcoll (text text)", |m, a| {
+        compare(m, &a[0], &a[1], None, Compared::Text).map(returns)
+    }),
+    modelled("strncmp (text text number)", |m, a| {
+        compare(m, &a[0], &a[1], Some(&a[2].term), Compared::Text).map(returns)
     })
-}
+    .refusing_null(),
+    modelled("strcasecmp (text text)", |m, a| {
+        compare(m, &a[0], &a[1], None, Compared::TextInAnyCase).map(returns)
+    }),
+    modelled("strncasecmp (text text number)", |m, a| {
+        compare(m, &a[0], &a[1], Some(&a[2].term), Compared::TextInAnyCase).map(returns)
+    })
+    .refusing_null(),
+    modelled("memcmp bcmp __memcmpeq (bytes bytes size)", memcmp).refusing_null(),
+    modelled("memcpy (buffer bytes size)", |m, a| {
+        m.copy_apart(&a[0], &a[1], &a[2].term.zext(POINTER_BITS)).map(|()| Return::Value(a[0].clone()))
+    })
+    .refusing_null(),
+    modelled("memmove (buffer bytes size)", |m, a| {
+        m.copy(&a[0], &a[1], &a[2].term.zext(POINTER_BITS)).map(|()| Return::Value(a[0].clone()))
+    })
+    .refusing_null(),
+    modelled("mempcpy __mempcpy (buffer bytes size)", |m, a| {
+        let count = a[2].term.zext(POINTER_BITS);
+        m.copy(&a[0], &a[1], &count).map(|()| Return::Value(a[0].offset_by(&count)))
+    })
+    .refusing_null(),
+    modelled("bcopy (bytes buffer size)", |m, a| {
+        m.copy(&a[1], &a[0], &a[2].term.zext(POINTER_BITS)).map(|()| Return::Void)
+    })
+    .refusing_null(),
+    modelled("memset (buffer number size)", |m, a| {
+        m.fill(&a[0], &a[1].term.zext(8), &a[2].term.zext(POINTER_BITS)).map(|()| Return::Value(a[0].clone()))
+    })
+    .refusing_null(),
+    modelled("bzero explicit_bzero (buffer size)", |m, a| {
+        m.fill(&a[0], &byte(0), &a[1].term.zext(POINTER_BITS)).map(|()| Return::Void)
+    })
+    .refusing_null(),
+    modelled("strcpy (buffer text)", |m, a| {
+        copy_text(m, &a[0], &a[1], None).map(|_| Return::Value(a[0].clone()))
+    }),
+    modelled("stpcpy (buffer text)", |m, a| {
+        copy_text(m, &a[0], &a[1], None).map(|count| Return::Value(a[0].plus(count)))
+    }),
+    modelled("strncpy (buffer text number)", |m, a| copy_padded(m, a).map(|_| Return::Value(a[0].clone())))
+        .refusing_null(),
+    modelled("stpncpy (buffer text number)", |m, a| {
+        copy_padded(m, a).map(|count| Return::Value(a[0].plus(count)))
+    })
+    .refusing_null(),
+    modelled("strcat (edited text)", |m, a| append(m, a, None)),
+    modelled("strncat (edited text number)", |m, a| append(m, a, Some(&a[2].term))).refusing_null(),
+    modelled("strlcpy (buffer text number)", |m, a| {
+        copy_within(m, &a[0], &a[1], &a[2].term.zext(POINTER_BITS)).map(returns)
+    }),
+    modelled("strlcat (edited text number)", strlcat),
+];
 
 /// Both ranges must be whole, even past the first difference.
 fn memcmp(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let count = a[2].term.zext(64);
+    let count = a[2].term.zext(POINTER_BITS);
     m.check_range(&a[0], &count)?;
     m.check_range(&a[1], &count)?;
     compare(m, &a[0], &a[1], Some(&count), Compared::Memory).map(returns)
@@ -64,7 +92,7 @@ fn copy_text(m: &mut Machine<'_>, target: &Value, source: &Value, limit: Option<
 }
 
 fn copy_padded(m: &mut Machine<'_>, a: &[Value]) -> Step<u64> {
-    let limit = a[2].term.zext(64);
+    let limit = a[2].term.zext(POINTER_BITS);
     let text = characters(m, &a[1], Some(&limit))?;
     let count = text.len() as u64;
     m.check_apart(&a[0], &a[1], &size(count))?;
@@ -90,7 +118,7 @@ fn copy_within(m: &mut Machine<'_>, target: &Value, source: &Value, room: &Term)
 }
 
 fn strlcat(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    let room = a[2].term.zext(64);
+    let room = a[2].term.zext(POINTER_BITS);
     let used = characters(m, &a[0], Some(&room))?.len() as u64;
     let added = copy_within(m, &a[0].plus(used), &a[1], &room.sub(&size(used)))?;
     Ok(returns(added.add(&size(used))))

@@ -1,5 +1,7 @@
 //! Checked loads, stores and copies.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::{Machine, Step, Stop};
 use crate::code::BadIndex;
 use crate::term::{Op, Term};
@@ -28,12 +30,13 @@ pub(super) struct Place {
 }
 
 fn length(bytes: u32) -> Term {
-    Term::constant(64, bytes.into())
+    Term::constant(POINTER_BITS, bytes.into())
 }
 
 impl Machine<'_> {
     /// Reads 1 to 16 bytes, which must be initialized.
     pub fn load(&mut self, pointer: &Value, bytes: u32) -> Step<Term> {
+        self.spend(1)?;
         let value = self.load_value(pointer, 8 * bytes, false)?;
         self.check_initialized(&value, "reads")?;
         Ok(value.term)
@@ -41,7 +44,7 @@ impl Machine<'_> {
 
     /// Reads a pointer, which must be initialized.
     pub fn load_pointer(&mut self, pointer: &Value) -> Step<Value> {
-        let value = self.load_value(pointer, 64, true)?;
+        let value = self.load_value(pointer, POINTER_BITS, true)?;
         self.check_initialized(&value, "reads")?;
         Ok(value)
     }
@@ -79,7 +82,7 @@ impl Machine<'_> {
 
     fn check_access(&mut self, pointer: &Value, length: &Term, access: Access) -> Step<()> {
         if !self.decide(&length.is_zero())? {
-            self.locate(pointer, &length.zext(64), access)?;
+            self.locate(pointer, &length.zext(POINTER_BITS), access)?;
         }
         Ok(())
     }
@@ -101,7 +104,7 @@ impl Machine<'_> {
                 value = self.with_origin(value, place.object, &place.offset);
             }
         }
-        if value.object != ObjectId::NONE && width == 64 {
+        if value.object != ObjectId::NONE && width == POINTER_BITS {
             value = self.settle_null(value)?;
         }
         Ok(match (is_pointer, width % 8) {
@@ -141,7 +144,7 @@ impl Machine<'_> {
         if self.decide(&length.is_zero())? {
             return Ok(());
         }
-        let length = length.zext(64);
+        let length = length.zext(POINTER_BITS);
         let from = self.locate(source, &length, Access::Read)?;
         let to = self.locate(destination, &length, Access::Write)?;
         let count = self.bulk_length(&length)?;
@@ -187,11 +190,16 @@ impl Machine<'_> {
         self.fill_with(destination, &Value::new(byte.trunc(8)), length)
     }
 
+    /// Makes bytes uninitialized.
+    pub fn forget(&mut self, start: &Value, length: &Term) -> Step<()> {
+        self.fill_with(start, &Value::uninitialized(8, crate::value::Origin::default()), length)
+    }
+
     pub(super) fn fill_with(&mut self, destination: &Value, byte: &Value, length: &Term) -> Step<()> {
         if self.decide(&length.is_zero())? {
             return Ok(());
         }
-        let length = length.zext(64);
+        let length = length.zext(POINTER_BITS);
         let to = self.locate(destination, &length, Access::Write)?;
         let is_whole = self.state.world.memory.object(to.object).is_some_and(|object| object.size == length);
         if is_whole && *byte == Value::int(8, 0) {
@@ -204,12 +212,12 @@ impl Machine<'_> {
         self.check_footprint()
     }
 
-    fn bulk_length(&mut self, length: &Term) -> Step<u64> {
+    pub(super) fn bulk_length(&mut self, length: &Term) -> Step<u64> {
         let (count, most) = (self.concretize(length)? as u64, self.context.options.budgets.allocation);
         if count.saturating_mul(Object::COST_OF_A_BYTE) > most {
             return Err(self.cut(CutReason::Memory, format!("needs more than {most} bytes of memory")));
         }
-        self.state.steps += count / 8;
+        self.spend(1 + count / 8)?;
         Ok(count)
     }
 
@@ -275,6 +283,9 @@ impl Machine<'_> {
                 Some(id),
             ));
         }
+        if object.kind == crate::program::INHERITED {
+            return Err(self.unsupported("reads the environment, which differs from machine to machine"));
+        }
         if matches!(object.kind, ObjectKind::Global(_) | ObjectKind::Library(_))
             && object.size.as_const() == Some(0)
         {
@@ -311,7 +322,8 @@ impl Machine<'_> {
 
     /// Ends the path. An access that leaves the whole object is reported like any other.
     pub(super) fn bad_index(&mut self, bad: &BadIndex) -> Step<()> {
-        let operands = bad.index_and_length.map(|slots| slots.map(|slot| self.get(slot).term.sext(64)));
+        let operands =
+            bad.index_and_length.map(|slots| slots.map(|slot| self.get(slot).term.sext(POINTER_BITS)));
         let pointer = bad.base.map(|base| {
             let index = operands.as_ref().map_or(length(0), |[index, _]| index.clone());
             self.get(base).plus(bad.offset as u64).offset_by(&index.mul(&index.like(bad.stride as u128)))

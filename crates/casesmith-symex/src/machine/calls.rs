@@ -1,18 +1,15 @@
 //! Calls and returns, among the user's code, the library model and the stubs.
 
-use casesmith_llvm::{Definition, FunctionId};
+use casesmith_llvm::{Definition, FunctionId, POINTER_BITS};
 use smallvec::SmallVec;
 
 use super::state::{Frame, Task, Values, Waiter};
-use super::{Continuation, LibraryFunction, Machine, Return, Step};
+use super::{Continuation, Machine, Return, Step};
 use crate::code::{Argument, Call, Instruction};
 use crate::program::{Binding, Leaf};
 use crate::term::Term;
 use crate::value::Origin;
-use crate::{Behaviour, CallbackId, CutReason, ErrorKind, ObjectId, ObjectKind, Role, Stub, Value, libc};
-
-/// A model may index this many arguments without checking, even if a wrong declaration passes fewer.
-const PADDED_ARGUMENTS: usize = 8;
+use crate::{Behaviour, CallbackId, CutReason, ErrorKind, ObjectId, ObjectKind, Role, Stub, Value};
 
 /// What a caller passes and expects.
 #[derive(Clone, Copy)]
@@ -23,12 +20,7 @@ pub(super) struct Invocation<'b> {
     pub results: &'b [Leaf],
 }
 
-impl<'a> Machine<'a> {
-    /// How many arguments the library function was really given.
-    pub fn argument_count(&self) -> usize {
-        self.library_call.map_or(0, |call| call.1)
-    }
-
+impl Machine<'_> {
     pub(super) fn call(&mut self, call: &Call) -> Step<()> {
         let values: SmallVec<[Value; 6]> =
             call.arguments.iter().map(|argument| self.get(argument.slot).clone()).collect();
@@ -73,17 +65,31 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn invoke(&mut self, id: FunctionId, invocation: Invocation<'_>) -> Step<()> {
-        let function = &self.context.program.module()[id];
+        let function = self.context.program.function(id);
         let results = match self.context.program.binding(id) {
             Binding::Defined => return self.enter(id, invocation),
-            Binding::Library(model) => return self.call_library(&function.name, model, invocation.values),
-            Binding::Builtin(builtin) => self.call_builtin(builtin, function, invocation.values)?,
-            Binding::Stub if function.no_return => {
+            Binding::Library(spec) => return self.call_library(spec, &function.name, invocation),
+            Binding::InC(_, Some(definition)) => return self.enter(definition, invocation),
+            Binding::InC(..) => {
+                let cause =
+                    self.libc().written().as_ref().err().map_or("it has no definition", String::as_str);
+                return Err(self.unsupported(format!(
+                    "calls `{}`, whose model could not be built: {cause}",
+                    function.name
+                )));
+            }
+            Binding::Builtin(builtin) => self.call_builtin(builtin, invocation.values)?,
+            Binding::Vector => self.call_on_vectors(id, invocation)?,
+            Binding::Stub(Some((spec, fake))) => self.call_fake(id, spec, fake, invocation)?,
+            Binding::Stub(None) if function.no_return => {
                 return Err(
                     self.fault(ErrorKind::Abort, format!("calls `{}`, which does not return", function.name))
                 );
             }
-            Binding::Stub => self.call_stub(Stub::Undefined(id), None, invocation)?,
+            Binding::Stub(None) => self.call_stub(Stub::Undefined(id), None, invocation)?,
+            Binding::Absent => {
+                return Err(self.fault(ErrorKind::NullDereference, "calls a null function pointer"));
+            }
             Binding::Unsupported => {
                 return Err(self.unsupported(match &function.definition {
                     Definition::Unreadable(error) => {
@@ -108,26 +114,7 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    pub(super) fn call_library_named(&mut self, name: &'a str, values: &[Value]) -> Step<()> {
-        let model = libc::function(name).ok_or_else(|| self.unsupported(format!("calls `{name}`")))?;
-        self.call_library(name, model, values)
-    }
-
-    fn call_library(&mut self, name: &'a str, model: LibraryFunction, values: &[Value]) -> Step<()> {
-        self.library_call = Some((libc::source_name(name), values.len()));
-        for value in values {
-            self.check_initialized(value, "is passed")?;
-        }
-        let mut padded: SmallVec<[Value; PADDED_ARGUMENTS]> = values.into();
-        padded.resize(values.len().max(PADDED_ARGUMENTS), Value::null());
-        self.checkpoint();
-        let outcome = model(self, &padded)?;
-        self.library_call = None;
-        self.continue_after(outcome);
-        Ok(())
-    }
-
-    fn continue_after(&mut self, outcome: Return) {
+    pub(super) fn continue_after(&mut self, outcome: Return) {
         match outcome {
             Return::Void => self.deliver(Values::new()),
             Return::Value(value) => self.deliver(smallvec::smallvec![value]),
@@ -158,13 +145,13 @@ impl<'a> Machine<'a> {
             *register = fit(value, parameter.leaf);
             if let Some(size) = parameter.by_value {
                 self.checkpoint();
-                let size = Term::constant(64, size.into());
+                let size = Term::constant(POINTER_BITS, size.into());
                 *register = self.add_local(size.clone(), parameter.variable);
                 frame.locals.push(register.object);
                 self.copy(register, value, &size)?;
             }
         }
-        if self.context.program.module()[function].variadic {
+        if self.context.program.function(function).variadic {
             frame.variadic = self.pack_arguments(invocation, code.parameters.len())?;
             frame.locals.push(frame.variadic);
         }

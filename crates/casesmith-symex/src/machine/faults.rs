@@ -37,7 +37,12 @@ impl Context<'_> {
         let later = self
             .functions_from(next_step)
             .filter(|&function| self.program.module()[function].body().is_some());
-        state.frames().map(block).chain(later.map(|function| (function, BlockId(0)))).collect()
+        state
+            .frames()
+            .filter(|frame| !self.program.is_library(frame.function))
+            .map(block)
+            .chain(later.map(|function| (function, BlockId(0))))
+            .collect()
     }
 }
 
@@ -66,8 +71,8 @@ impl Machine<'_> {
         message: Message,
         object: Option<ObjectId>,
     ) -> Fault {
-        let message = match self.library_call {
-            Some((name, _)) if !matches!(kind, ErrorKind::Assertion | ErrorKind::Abort) => {
+        let message = match self.subject() {
+            Some(name) if !matches!(kind, ErrorKind::Assertion | ErrorKind::Abort) => {
                 message.with_subject(name)
             }
             _ => message,
@@ -85,8 +90,8 @@ impl Machine<'_> {
     }
 
     fn describe_cut(&self, reason: CutReason, detail: String) -> Cut {
-        let detail = match self.library_call {
-            Some((name, _)) => format!("calls `{name}`, which {detail}"),
+        let detail = match self.subject() {
+            Some(name) => format!("calls `{name}`, which {detail}"),
             None => detail,
         };
         Cut { reason, detail, location: self.location() }
@@ -94,7 +99,7 @@ impl Machine<'_> {
 
     pub(super) fn stack(&self) -> impl Iterator<Item = StackFrame> {
         let program = self.context.program;
-        self.state.frames().map(|frame| {
+        self.state.frames().filter(|frame| !program.is_library(frame.function)).map(|frame| {
             let declared = || program.module()[frame.function].source.as_ref().map(|source| source.location);
             let location = program.code(frame.function).places[frame.pc as usize].location.or_else(declared);
             StackFrame { function: frame.function, location }
@@ -147,7 +152,7 @@ impl Machine<'_> {
 
     pub(super) fn variable(&self, origin: Origin) -> Option<&casesmith_llvm::Variable> {
         let OriginKind::Variable(function, index) = origin.kind() else { return None };
-        Some(&self.context.program.module().functions[function].body()?.variables.get(index)?.1)
+        Some(&self.context.program.module().functions.get(function)?.body()?.variables.get(index)?.1)
     }
 
     pub(super) fn name(&self, name: impl Into<Name>) -> String {

@@ -1,7 +1,5 @@
 //! Every question about a symbolic condition, and the forks that come of it.
 
-use std::time::Instant;
-
 use super::state::Side;
 use super::{Halt, Machine, Oracle, Step, Stop};
 use crate::solver::{Branch, Constraints, GaveUp, Other, Solver, Verdict};
@@ -168,7 +166,7 @@ impl Machine<'_> {
         self.fresh_variable(width).1
     }
 
-    pub(super) fn fresh_variable(&mut self, width: u32) -> (Var, Term) {
+    pub fn fresh_variable(&mut self, width: u32) -> (Var, Term) {
         let variable = Var::new(self.state.world.next_variable, width);
         self.state.world.next_variable += 1;
         match self.oracle {
@@ -235,7 +233,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn check_clock(&self) -> Result<(), Stop> {
-        let is_late = self.turn.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let is_late = matches!(&self.oracle, Oracle::Solver(solver) if solver.is_late(self.turn.deadline));
         if is_late { Err(Halt::Paused.into()) } else { Ok(()) }
     }
 

@@ -1,5 +1,6 @@
 //! Makes and frees objects, and finds leaks.
 
+use casesmith_llvm::POINTER_BITS;
 use rustc_hash::FxHashSet;
 
 use super::{Machine, Step};
@@ -19,7 +20,7 @@ impl Machine<'_> {
         if self.allocation_fails()? {
             return Ok(Value::null());
         }
-        let size = self.limit_size(&size.zext(64), self.context.options.budgets.allocation)?;
+        let size = self.limit_size(&size.zext(POINTER_BITS), self.context.options.budgets.allocation)?;
         let mut object = Object::new(ObjectKind::Heap, size, fill);
         object.allocated_at = self.stack().next();
         Ok(self.add_object(object))
@@ -36,9 +37,9 @@ impl Machine<'_> {
         }
         let new = self.allocate(size, Fill::Uninitialized)?;
         let Some(old) = old.filter(|_| !new.is_null()) else { return Ok(new) };
-        let (object, size) = (self.object(old)?, size.zext(64));
+        let (object, size) = (self.object(old)?, size.zext(POINTER_BITS));
         // Beyond what was written, an uninitialized block has nothing to copy, whatever its size.
-        let written = Term::constant(64, object.extent().into());
+        let written = Term::constant(POINTER_BITS, object.extent().into());
         let is_blank_beyond = object.fill == Fill::Uninitialized
             && object.updates.is_empty()
             && object.kind == ObjectKind::Heap;
@@ -75,6 +76,24 @@ impl Machine<'_> {
         pointer
     }
 
+    /// A string that the library gives, such as a message. Equal strings are one object.
+    pub fn library_text(&mut self, text: &[u8]) -> Value {
+        if let Some((_, object)) = self.state.world.notes.library_texts.iter().find(|known| *known.0 == *text)
+        {
+            return Value::pointer(*object, 0);
+        }
+        let mut object = Object::holding(&[text, &[0]].concat());
+        object.kind = ObjectKind::Library("string");
+        let pointer = self.add_object(object);
+        self.state.notes().library_texts.push((text.into(), pointer.object));
+        pointer
+    }
+
+    /// Room that only the running call knows of.
+    pub fn temporary(&mut self, size: &Term, fill: Fill) -> Value {
+        self.add_object(Object::new(ObjectKind::Temporary, size.zext(POINTER_BITS), fill))
+    }
+
     /// A new object of the library's that holds zeros.
     pub fn new_library_object(&mut self, name: &'static str, size: u64) -> Value {
         self.add_object(Object::sized(ObjectKind::Library(name), size, Fill::Zero))
@@ -100,7 +119,7 @@ impl Machine<'_> {
 
     pub(super) fn alloca(&mut self, count: &Value, element_bytes: u64, variable: Origin) -> Step<Value> {
         self.check_initialized(count, "sizes an array by")?;
-        let count = count.term.zext(64);
+        let count = count.term.zext(POINTER_BITS);
         let most = count.like((MOST_STACK_BYTES / element_bytes.max(1)).into());
         self.limit(&count.ule(&most), CutReason::Memory, || {
             format!("puts more than {MOST_STACK_BYTES} bytes on the stack")
@@ -132,7 +151,7 @@ impl Machine<'_> {
     }
 
     fn allocation_fails(&mut self) -> Step<bool> {
-        let is_replaced = self.library_call.is_some_and(|(name, _)| REPLACED_ALLOCATORS.contains(&name));
+        let is_replaced = self.subject().is_some_and(|name| REPLACED_ALLOCATORS.contains(&name));
         if self.role != Role::Test || !is_replaced {
             return Ok(false);
         }

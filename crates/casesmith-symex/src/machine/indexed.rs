@@ -3,6 +3,7 @@
 //! A store is kept as an update over the object's pages, and a load chooses among the updates and the pages with
 //! a term. The path forks only where the choice is between pointers, or between initialized and uninitialized.
 
+use casesmith_llvm::POINTER_BITS;
 use rustc_hash::FxHashMap;
 
 use super::access::Place;
@@ -43,7 +44,7 @@ impl Machine<'_> {
             return self.read(place, bytes, is_pointer);
         }
         let Some(runs) = runs(self.object(place.object)?, grid, bytes, is_pointer) else {
-            let offset = Term::constant(64, self.concretize(&place.offset)?);
+            let offset = Term::constant(POINTER_BITS, self.concretize(&place.offset)?);
             return self.read(&Place { object: place.object, offset }, bytes, is_pointer);
         };
         let hits: Vec<_> = updates.iter().map(|update| place.offset.equals(&update.offset)).collect();
@@ -70,8 +71,11 @@ impl Machine<'_> {
         let bytes = value.width() / 8;
         let only = self.state.constraints.eval(&place.offset);
         let is_fixed = !is_plain(value) || self.must(&place.offset.equals(&place.offset.like(only)))?;
-        let offset =
-            if is_fixed { Term::constant(64, self.concretize(&place.offset)?) } else { place.offset.clone() };
+        let offset = if is_fixed {
+            Term::constant(POINTER_BITS, self.concretize(&place.offset)?)
+        } else {
+            place.offset.clone()
+        };
         let place = Place { object: place.object, offset };
         let grid = self.grid(&place, bytes)?;
         let is_over_updates = |object: &Object| object.is_updated(grid.first, bytes.into());

@@ -1,6 +1,6 @@
 //! Turns the harness's inputs into memory and arguments.
 
-use casesmith_llvm::Parameter;
+use casesmith_llvm::{POINTER_BITS, Parameter};
 
 use super::{Context, Machine, Oracle, State, Step};
 use crate::program::{Leaf, function_object, global_object, leaves};
@@ -73,7 +73,7 @@ impl Machine<'_> {
     pub(super) fn input_value(&mut self, input: &Input) -> Step<Value> {
         let Some(value) = self.context.fixed_input(input, self.model()) else {
             let (object, offset) = self.input_bytes(input)?;
-            return self.part(&object, offset, Leaf { offset: 0, width: 64, is_pointer: true });
+            return self.part(&object, offset, Leaf { offset: 0, width: POINTER_BITS, is_pointer: true });
         };
         if value.object == ObjectId::NONE { Ok(value) } else { self.settle_null(value) }
     }
@@ -107,6 +107,7 @@ impl Machine<'_> {
         {
             if parameter.by_value.is_some() || size > 16 && types.size_of(parameter.ty) == 8 {
                 let size = parameter.by_value.map_or(size, |ty| types.size_of(ty));
+                self.bulk_length(&Value::null().term.like(size.into()))?;
                 let mut copy = Object::sized(ObjectKind::Temporary, size, Fill::Uninitialized);
                 copy.copy_from(0, &object, start, size);
                 values.push(self.add_object(copy));

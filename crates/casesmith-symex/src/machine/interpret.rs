@@ -1,6 +1,6 @@
 //! The loop over instructions, and the branches of the user's code.
 
-use casesmith_llvm::IntPredicate;
+use casesmith_llvm::{IntPredicate, POINTER_BITS};
 
 use super::state::{Side, Task};
 use super::{Halt, Machine, State, Step};
@@ -8,7 +8,7 @@ use crate::code::{Instruction, Slot, Switch, Target};
 use crate::explore::Guide;
 use crate::term::Term;
 use crate::value::{Conversion, comparison_of};
-use crate::{Comparison, CutReason, EdgeId, ErrorKind, ObjectId, Predicate, Role, Site, Value};
+use crate::{Comparison, EdgeId, ErrorKind, ObjectId, Predicate, Role, Site, Value};
 
 /// A path that loops for long keeps only its first comparisons.
 const MOST_COMPARISONS: usize = 4096;
@@ -28,6 +28,9 @@ impl State {
 
     #[inline]
     pub(super) fn pass(&mut self, edge: EdgeId, role: Role, guide: &Guide) {
+        if edge == EdgeId::IN_LIBRARY {
+            return;
+        }
         self.last_edge = edge;
         if role != Role::Precondition {
             self.edges.push(edge);
@@ -142,6 +145,10 @@ impl Machine<'_> {
             Instruction::Branch { condition, targets } => self.branch(*condition, targets)?,
             Instruction::Switch(switch) => self.switch(switch)?,
             Instruction::Call(call) => self.call(call)?,
+            Instruction::Assembly(statement) => {
+                self.run_assembly(statement)?;
+                self.state.frame.pc += 1;
+            }
             Instruction::Return(slots) => {
                 self.leave(slots.iter().map(|&slot| self.get(slot).clone()).collect())?;
             }
@@ -165,11 +172,13 @@ impl Machine<'_> {
         let holds = if let Some(holds) = condition.term.as_bool() {
             holds
         } else {
-            let wanted = self.guide.prefers_first(
-                targets[0].edge,
-                targets[1].edge,
-                self.state.route ^ self.context.options.seed,
-            );
+            // A loop of the C library goes on, as its models do.
+            let wanted = targets[0].edge == EdgeId::IN_LIBRARY
+                || self.guide.prefers_first(
+                    targets[0].edge,
+                    targets[1].edge,
+                    self.state.route ^ self.context.options.seed,
+                );
             let (holds, other) = self.split(&condition.term.clone(), wanted)?;
             if let Some(side) = other {
                 self.spawn(side, targets[usize::from(holds)]);
@@ -243,6 +252,7 @@ impl Machine<'_> {
     fn record_comparison(&mut self, predicate: Predicate, slots: [Slot; 2], term: impl Fn(&Value) -> Term) {
         if self.context.options.record_comparisons
             && self.role == Role::Test
+            && self.code.entry != EdgeId::IN_LIBRARY
             && self.state.comparisons.len() < MOST_COMPARISONS
         {
             let place = self.code.places[self.state.frame.pc as usize];
@@ -255,11 +265,7 @@ impl Machine<'_> {
     /// May be called only between instructions.
     pub(super) fn check_budgets(&mut self) -> Step<()> {
         let budgets = &self.context.options.budgets;
-        if self.state.steps > budgets.steps {
-            return Err(
-                self.cut(CutReason::Steps, format!("runs for more than {} instructions", budgets.steps))
-            );
-        }
+        self.check_steps()?;
         self.check_footprint()?;
         if self.state.steps >= self.last_step || self.harvest.waiting.len() >= self.turn.forks {
             return Err(Halt::Paused.into());
@@ -274,7 +280,7 @@ impl Machine<'_> {
 
 #[inline]
 fn element(base: &Value, index: &Value, stride: i64) -> Value {
-    let wide = index.term.sext(64);
+    let wide = index.term.sext(POINTER_BITS);
     let pointer = base.offset_by(&wide.mul(&wide.like(stride as u128)));
     if index.is_initialized() { pointer } else { pointer.with_undefined(u128::MAX, index.origin) }
 }

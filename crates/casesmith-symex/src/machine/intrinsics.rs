@@ -1,12 +1,14 @@
 //! LLVM's intrinsics. Unlike library functions, they may be given uninitialized values.
 
-use casesmith_llvm::{Function, Type};
+use casesmith_llvm::POINTER_BITS;
 use smallvec::smallvec;
 
+use super::calls::Invocation;
 use super::state::Values;
-use super::{Machine, Step};
+use super::{Machine, Return, Step};
+use crate::program::Leaf;
 use crate::term::{BinOp, Cmp, FloatCmp, FloatOp, Term, mask};
-use crate::{CutReason, ErrorKind, Value};
+use crate::{CutReason, ErrorKind, Fill, LibcSpec, Value};
 
 pub(crate) type Builtin = fn(&mut Machine<'_>, &[Value]) -> Step<Values>;
 
@@ -29,12 +31,7 @@ fn derived(term: Term, operands: &[Value]) -> Step<Values> {
 /// What the executor itself does for a function of this name.
 pub(crate) fn builtin(name: &str) -> Option<Builtin> {
     let Some(intrinsic) = name.strip_prefix("llvm.") else {
-        return match name {
-            "__divsc3" | "__divdc3" | "__divxc3" | "__mulsc3" | "__muldc3" | "__mulxc3" => Some(|m, _| {
-                Err(m.unsupported("divides complex numbers, or multiplies ones that are not finite"))
-            }),
-            _ => super::klee::function(name).or_else(|| super::jumps::function(name)),
-        };
+        return super::klee::function(name).or_else(|| super::jumps::function(name));
     };
     let mut parts = intrinsic.split('.');
     let (stem, variant) = (parts.next()?, parts.next().unwrap_or_default());
@@ -47,19 +44,22 @@ fn program_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
     Some(match (stem, variant) {
         ("memcpy", _) => |m, a| {
             m.check_initialized(&a[2], "takes a length from")?;
-            m.copy_apart(&a[0], &a[1], &a[2].term.zext(64)).and(nothing())
+            m.copy_apart(&a[0], &a[1], &a[2].term.zext(POINTER_BITS))?;
+            m.refuse_null(&a[..2]).and(nothing())
         },
         ("memmove", _) => |m, a| {
             m.check_initialized(&a[2], "takes a length from")?;
-            m.copy(&a[0], &a[1], &a[2].term).and(nothing())
+            m.copy(&a[0], &a[1], &a[2].term)?;
+            m.refuse_null(&a[..2]).and(nothing())
         },
         ("memset", _) => |m, a| {
             m.check_initialized(&a[2], "takes a length from")?;
-            m.fill_with(&a[0], &a[1], &a[2].term).and(nothing())
+            m.fill_with(&a[0], &a[1], &a[2].term)?;
+            m.refuse_null(&a[..1]).and(nothing())
         },
         ("va_start", _) => |m, a| m.start_list(&a[0]).and(nothing()),
         ("va_copy", _) => |m, a| m.copy_list(&a[0], &a[1]).and(nothing()),
-        ("stacksave", _) => |m, _| one(Value::int(64, m.state.frame.locals.len() as u128)),
+        ("stacksave", _) => |m, _| one(Value::int(POINTER_BITS, m.state.frame.locals.len() as u128)),
         ("stackrestore", _) => |m, a| {
             let kept = (m.concretize(&a[0].term)? as usize).min(m.state.frame.locals.len());
             for local in m.state.frame.locals.drain(kept..).collect::<Vec<_>>() {
@@ -77,9 +77,11 @@ fn program_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
         ("expect" | "threadlocal" | "annotation" | "ptr" | "launder" | "strip" | "arithmetic", _) => {
             |_, a| one(a[0].clone())
         }
-        ("ptrmask", _) => |_, a| one(a[0].binary(BinOp::And, &a[1].resize(64))),
-        ("objectsize", _) => |_, a| one(Value::int(64, if a[1].is_null() { u128::MAX } else { 0 })),
-        ("is", "constant") | ("returnaddress" | "frameaddress", _) => |_, _| one(Value::null()),
+        ("ptrmask", _) => |_, a| one(a[0].binary(BinOp::And, &a[1].resize(POINTER_BITS))),
+        ("objectsize", _) => |_, a| one(Value::int(POINTER_BITS, if a[1].is_null() { u128::MAX } else { 0 })),
+        ("is", "constant") => |_, _| one(Value::null()),
+        ("returnaddress" | "frameaddress", _) => |m, _| one(m.library_object("stack", false, Vec::new)),
+        ("get", "rounding") | ("flt", "rounds") => |_, _| one(Value::int(32, 1)),
         _ => return None,
     })
 }
@@ -130,23 +132,51 @@ fn float_intrinsic(stem: &str, variant: &str) -> Option<Builtin> {
         }
         ("is", "fpclass") => |_, a| derived(is_in_classes(&a[0].term, a[1].term.as_const().unwrap_or(0)), a),
         ("modf", _) => |_, a| Ok(a[0].term.float_parts().map(|part| Value::derived(part, a)).into()),
-        // These return two values where the library's functions take a pointer.
-        ("frexp" | "sincos", _) => |m, _| Err(m.unsupported("uses `frexp` or `sincos` as a builtin")),
+        ("frexp", _) => |m, a| with_outputs(m, "frexp", a, &[32]),
+        ("sincos", _) => |m, a| with_outputs(m, "sincos", a, &[a[0].width(); 2]),
+        ("powi", _) => |m, a| integer_power(m, a),
         _ => return None,
     })
 }
 
-impl Machine<'_> {
-    pub(super) fn call_builtin(
-        &mut self,
-        builtin: Builtin,
-        function: &Function,
-        values: &[Value],
-    ) -> Step<Values> {
-        let types = &self.context.program.module().types;
-        if function.parameters.iter().any(|parameter| matches!(types[parameter.ty], Type::Vector { .. })) {
-            return Err(self.unsupported(format!("calls `{}` on vectors", function.name)));
+/// For an intrinsic that returns what the library's function writes through pointers, in these widths.
+fn with_outputs(machine: &mut Machine<'_>, stem: &str, operands: &[Value], widths: &[u32]) -> Step<Values> {
+    let width = operands[0].width();
+    let spec = LibcSpec::of_intrinsic(&format!("llvm.{stem}.f{width}"));
+    let spec =
+        spec.ok_or_else(|| machine.unsupported(format!("uses `{stem}` on a float of {width} bits")))?;
+    machine.checkpoint();
+    let room = machine.temporary(&Value::null().term.like(32), Fill::Zero);
+    let values = [operands[0].clone(), room.clone(), room.plus(16)];
+    let results = [Leaf { offset: 0, width, is_pointer: false }];
+    let results = &results[..2 - widths.len()];
+    let invocation = Invocation { values: &values, arguments: &[], results };
+    let mut parts = Values::new();
+    if let (Return::Value(value), [_]) = (machine.run_model(spec, "llvm.", invocation)?, results) {
+        parts.push(value.resize(width));
+    }
+    for (pointer, &width) in values[1..].iter().zip(widths) {
+        parts.push(machine.load_value(pointer, width, false)?);
+    }
+    Ok(parts)
+}
+
+/// By squaring, as the compiler's runtime does.
+fn integer_power(machine: &mut Machine<'_>, operands: &[Value]) -> Step<Values> {
+    let (power, unit) =
+        (machine.concretize(&operands[1].term)? as i32, Term::float(operands[0].width(), 1.0));
+    let (mut result, mut square) = (unit.clone(), operands[0].term.clone());
+    for bit in 0..32 - power.unsigned_abs().leading_zeros() {
+        if power.unsigned_abs() >> bit & 1 == 1 {
+            result = Term::float_binary(FloatOp::Mul, &result, &square);
         }
+        square = Term::float_binary(FloatOp::Mul, &square, &square);
+    }
+    derived(if power < 0 { Term::float_binary(FloatOp::Div, &unit, &result) } else { result }, operands)
+}
+
+impl Machine<'_> {
+    pub(super) fn call_builtin(&mut self, builtin: Builtin, values: &[Value]) -> Step<Values> {
         let mut padded: smallvec::SmallVec<[Value; PADDED_ARGUMENTS]> = values.into();
         padded.resize(values.len().max(PADDED_ARGUMENTS), Value::null());
         builtin(self, &padded)

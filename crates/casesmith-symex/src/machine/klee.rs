@@ -1,6 +1,6 @@
 //! The calls that drivers written for KLEE make.
 
-use casesmith_llvm::{CType, CTypeId, CTypes};
+use casesmith_llvm::{CType, CTypeId, CTypes, POINTER_BITS};
 
 use super::access::Access;
 use super::intrinsics::{Builtin, nothing, one};
@@ -29,7 +29,9 @@ pub(super) fn function(name: &str) -> Option<Builtin> {
             })
         },
         "int" => |m, a| m.symbolic_int(&a[0], 32, |_| Term::bool(true)),
-        "choose" => |m, a| m.symbolic_int(&Value::null(), 64, |value| value.ult(&a[0].term.zext(64))),
+        "choose" => |m, a| {
+            m.symbolic_int(&Value::null(), POINTER_BITS, |value| value.ult(&a[0].term.zext(POINTER_BITS)))
+        },
         "is_symbolic" => |_, a| one(Value::int(32, a[0].term.as_const().is_none().into())),
         "abort" => |m, _| Err(m.fault(ErrorKind::Abort, "aborts")),
         "silent_exit" => |_, _| Err(Halt::Excluded.into()),
@@ -75,7 +77,7 @@ impl Machine<'_> {
             return Err(self.unsupported(format!("makes more than {MOST_SYMBOLIC_BYTES} bytes symbolic")));
         }
         self.checkpoint();
-        let place = self.locate(pointer, &Term::constant(64, size.into()), Access::Write)?;
+        let place = self.locate(pointer, &Term::constant(POINTER_BITS, size.into()), Access::Write)?;
         let (object, module) = (self.object(place.object)?, self.context.program.module());
         let variable = match object.kind {
             ObjectKind::Global(global) => module[global].variable.as_ref(),

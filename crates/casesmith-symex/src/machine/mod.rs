@@ -5,6 +5,7 @@
 
 mod access;
 mod arithmetic;
+mod assembly;
 mod calls;
 mod faults;
 mod forks;
@@ -15,10 +16,13 @@ mod interpret;
 mod intrinsics;
 mod jumps;
 mod klee;
+mod library;
 mod state;
 mod steps;
 mod stubs;
 mod variadic;
+mod vectors;
+mod x86;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -29,6 +33,7 @@ pub(crate) use inputs::initial_state;
 pub(crate) use intrinsics::{Builtin, builtin};
 pub(crate) use state::State;
 use state::{Task, World};
+pub(crate) use stubs::{Fake, Faked};
 
 use crate::code::Code;
 use crate::explore::Guide;
@@ -131,8 +136,7 @@ pub(crate) struct Machine<'a> {
     checkpoint: Option<World>,
     /// The part of the state's answers that this run of the instruction has yet to use.
     unused_answers: std::ops::Range<usize>,
-    /// The library function that is running, and the number of its arguments.
-    library_call: Option<(&'a str, usize)>,
+    library_call: Option<library::LibraryCall<'a>>,
     lookups: indexed::Lookups,
     /// The terms that the solver made in this turn. They depend on its caches, so they are no part of the work.
     solver_terms: u64,

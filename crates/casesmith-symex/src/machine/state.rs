@@ -116,6 +116,7 @@ pub(crate) struct World {
 #[derive(Clone, Default)]
 pub(crate) struct Notes {
     pub library_objects: Vec<(&'static str, ObjectId)>,
+    pub library_texts: Vec<(std::sync::Arc<[u8]>, ObjectId)>,
     pub stub_calls: Log<StubCall>,
     pub symbolics: Vec<Symbolic>,
     pub failed_allocation: Option<usize>,

@@ -1,6 +1,6 @@
 //! Takes a path through the module's constructors and the harness's steps.
 
-use casesmith_llvm::{CType, FunctionId};
+use casesmith_llvm::{CType, Encoding, FloatKind, FunctionId, Type};
 use triomphe::Arc;
 
 use super::calls::Invocation;
@@ -8,6 +8,7 @@ use super::state::Task;
 use super::stubs::result_object;
 use super::{Context, Halt, Machine, Step};
 use crate::program::{Leaf, leaves};
+use crate::value::Conversion;
 use crate::{Callee, End, Fill, Input, Object, ObjectKind, Role, Value};
 
 impl<'a> Context<'a> {
@@ -77,8 +78,24 @@ impl Machine<'_> {
             Arc::make_mut(&mut self.state.progress).struct_result = Some(room.object);
             values.push(room);
         }
+        let mut declared = module[id].source.iter().flat_map(|source| &source.parameters);
         for input in inputs {
+            let is_double = parameters
+                .first()
+                .is_some_and(|next| module.types[next.ty] == Type::Float(FloatKind::Double));
+            let is_float = declared.next().is_some_and(|declared| {
+                matches!(
+                    module.c_types.bare(declared.ty),
+                    CType::Basic { size: 4, encoding: Encoding::Float, .. }
+                )
+            });
             self.pass(input, &mut parameters, &mut values)?;
+            // An old-style definition gets its `float` as a `double`.
+            if let Some(value) =
+                values.last_mut().filter(|value| is_double && is_float && value.width() == 32)
+            {
+                *value = value.convert(Conversion::FloatToFloat, 64);
+            }
         }
         let results = leaves(&module.types, module[id].returns).map_err(|detail| self.unsupported(detail))?;
         self.invoke(id, Invocation { values: &values, arguments: &[], results: &results })
@@ -87,7 +104,10 @@ impl Machine<'_> {
     /// A test compares the result, so a scalar one must be initialized. A struct's padding need not be.
     pub(super) fn check_result(&self, results: &[Value]) -> Step<()> {
         let module = self.context.program.module();
-        let returns = module[self.state.frame.function]
+        let returns = self
+            .context
+            .program
+            .function(self.state.frame.function)
             .source
             .as_ref()
             .map(|source| module.c_types.bare(source.returns));

@@ -1,5 +1,6 @@
 //! Calls of functions that only the emitted test will define.
 
+use casesmith_llvm::FunctionId;
 use triomphe::Arc;
 
 use super::calls::Invocation;
@@ -7,31 +8,25 @@ use super::state::Values;
 use super::{Machine, Step};
 use crate::program::{Leaf, leaves};
 use crate::term::{Term, Var};
-use crate::{Fill, Object, ObjectKind, STUB_BLOCK_BYTES, Stub, StubCall, Value};
+use crate::{Fill, LibcSpec, Object, ObjectKind, STUB_BLOCK_BYTES, Stub, StubCall, Value};
 
 /// A stub fills no larger output.
 const MOST_OUTPUT_BYTES: u64 = 64;
 
-/// What the C library says of the result of a function that is not modelled, because it differs from run to run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Promise {
-    /// From 0 to `INT_MAX`.
-    Natural,
-    /// From 0 up to, but not including, 1.
-    Fraction,
-    /// Null is an everyday result, and no failure.
-    MayBeNull,
+/// Makes up the outcome of a call that reaches outside the process.
+pub(crate) type Fake = fn(&mut Machine<'_>, &[Value]) -> Step<Faked>;
+
+/// What the test's own definition must do to give the same outcome.
+pub(crate) struct Faked {
+    pub result: Value,
+    pub outputs: Vec<(usize, Vec<Var>)>,
+    pub errno: Option<&'static str>,
 }
 
-fn promise(function: &str) -> Option<Promise> {
-    Some(match function {
-        "rand" | "rand_r" | "random" | "lrand48" | "nrand48" | "time" | "clock" | "getpid" | "getppid" => {
-            Promise::Natural
-        }
-        "drand48" | "erand48" => Promise::Fraction,
-        "getenv" | "secure_getenv" => Promise::MayBeNull,
-        _ => return None,
-    })
+impl Faked {
+    pub fn giving(result: Term) -> Self {
+        Self { result: Value::new(result), outputs: Vec::new(), errno: None }
+    }
 }
 
 /// The bytes of a result, laid out as in memory.
@@ -56,13 +51,9 @@ impl Machine<'_> {
         let memory = self.state.world.memory.clone();
         let struct_leaves = self.returned_struct(stub)?;
         let leaves = struct_leaves.as_deref().unwrap_or(invocation.results);
-        let promise = match stub {
-            Stub::Undefined(function) => promise(&self.context.program.module()[function].name),
-            Stub::Callback(_) => None,
-        };
         let mut values: Values = match fixed {
             Some(value) => leaves.iter().map(|leaf| value.resize(leaf.width)).collect(),
-            None => leaves.iter().map(|&leaf| self.stub_result(leaf, promise)).collect::<Step<_>>()?,
+            None => leaves.iter().map(|&leaf| self.stub_result(leaf)).collect::<Step<_>>()?,
         };
         let result = result_object(leaves, &values);
         if let (Some(leaves), Some(room)) = (&struct_leaves, invocation.values.first()) {
@@ -76,11 +67,39 @@ impl Machine<'_> {
                 outputs.extend(self.fill_output(pointer)?.map(|variables| (index, variables)));
             }
         }
+        let arguments = invocation.values.to_vec();
+        self.record(StubCall { stub, step: 0, arguments, memory, result, outputs, errno: None });
+        Ok(values)
+    }
+
+    pub(super) fn call_fake(
+        &mut self,
+        function: FunctionId,
+        spec: &'static LibcSpec,
+        fake: Fake,
+        invocation: Invocation<'_>,
+    ) -> Step<Values> {
+        let (memory, name) = (self.state.world.memory.clone(), &self.context.program.function(function).name);
+        let Faked { result, outputs, errno } = self.within_call(spec, name, invocation, fake)?;
+        let values: Values = invocation.results.iter().map(|leaf| result.resize(leaf.width)).collect();
+        let (arguments, result) = (invocation.values.to_vec(), result_object(invocation.results, &values));
+        self.record(StubCall {
+            stub: Stub::Undefined(function),
+            step: 0,
+            arguments,
+            memory,
+            result,
+            outputs,
+            errno,
+        });
+        Ok(values)
+    }
+
+    fn record(&mut self, call: StubCall) {
         let step = self.state.progress.step.saturating_sub(self.context.program.module().constructors.len());
         let calls = &mut self.state.notes().stub_calls;
-        calls.push(StubCall { stub, step, arguments: invocation.values.to_vec(), memory, result, outputs });
+        calls.push(StubCall { step, ..call });
         calls.share();
-        Ok(values)
     }
 
     /// The scalars of the struct that a stub returns through its first argument.
@@ -92,17 +111,17 @@ impl Machine<'_> {
         ty.map(|ty| leaves(&module.types, ty).map_err(|detail| self.unsupported(detail))).transpose()
     }
 
-    fn stub_result(&mut self, leaf: Leaf, promise: Option<Promise>) -> Step<Value> {
-        if !leaf.is_pointer {
-            let value = self.fresh(leaf.width);
-            match (promise, leaf.width) {
-                (Some(Promise::Natural), 32..) => self.assume(&value.within(0, i32::MAX as u128))?,
-                (Some(Promise::Fraction), 64) => self.assume(&value.ult(&Term::float(64, 1.0)))?,
-                _ => {}
-            }
-            return Ok(Value::new(value));
+    fn stub_result(&mut self, leaf: Leaf) -> Step<Value> {
+        if leaf.is_pointer {
+            self.stub_block(self.context.options.stubs_may_return_null)
+        } else {
+            Ok(Value::new(self.fresh(leaf.width)))
         }
-        if self.context.options.stubs_may_return_null || promise == Some(Promise::MayBeNull) {
+    }
+
+    /// What a stub returns for a pointer.
+    pub fn stub_block(&mut self, may_be_null: bool) -> Step<Value> {
+        if may_be_null {
             let is_null = self.fresh(1);
             if !self.decide(&is_null.not())? {
                 return Ok(Value::null());

@@ -3,6 +3,8 @@
 //! Clang expands `va_arg` in place, to code that takes an argument from a register or else from the stack. A
 //! `va_list` here says that the registers are used up, so every argument comes from one object.
 
+use casesmith_llvm::POINTER_BITS;
+
 use super::calls::Invocation;
 use super::{Machine, Step};
 use crate::code::ArgumentLayout;
@@ -47,7 +49,9 @@ impl Machine<'_> {
         let area = self.add_object(Object::sized(ObjectKind::Temporary, end, Fill::Uninitialized));
         for (offset, value, by_value) in places {
             match by_value {
-                Some(size) => self.copy(&area.plus(offset), value, &Term::constant(64, size.into()))?,
+                Some(size) => {
+                    self.copy(&area.plus(offset), value, &Term::constant(POINTER_BITS, size.into()))?
+                }
                 None => self.store(&area.plus(offset), value.clone())?,
             }
         }
@@ -57,7 +61,7 @@ impl Machine<'_> {
     pub(super) fn start_list(&mut self, list: &Value) -> Step<()> {
         let layout = self.list_layout();
         self.checkpoint();
-        self.fill(list, &Term::constant(8, 0), &Term::constant(64, layout.bytes.into()))?;
+        self.fill(list, &Term::constant(8, 0), &Term::constant(POINTER_BITS, layout.bytes.into()))?;
         for &(offset, value) in layout.used_up {
             self.store(&list.plus(offset), Value::int(32, value.into()))?;
         }
@@ -65,7 +69,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn copy_list(&mut self, to: &Value, from: &Value) -> Step<()> {
-        self.copy(to, from, &Term::constant(64, self.list_layout().bytes.into()))
+        self.copy(to, from, &Term::constant(POINTER_BITS, self.list_layout().bytes.into()))
     }
 
     fn list_layout(&self) -> ListLayout {

@@ -1,6 +1,6 @@
 //! One block of memory: a variable, a heap block or an input.
 
-use casesmith_llvm::{FunctionId, GlobalId, Location};
+use casesmith_llvm::{FunctionId, GlobalId, Location, POINTER_BITS};
 use triomphe::Arc;
 
 use super::page::{PAGE_BYTES, Page};
@@ -33,7 +33,7 @@ pub enum ObjectKind {
 #[derive(Clone, Debug)]
 pub struct Object {
     pub kind: ObjectKind,
-    /// In bytes, and 64 bits wide.
+    /// In bytes, and as wide as a pointer.
     pub size: Term,
     /// It was freed, or its block or its function has ended.
     pub freed: bool,
@@ -86,7 +86,7 @@ impl Object {
     }
 
     pub(crate) fn sized(kind: ObjectKind, size: u64, fill: Fill) -> Self {
-        Self::new(kind, Term::constant(64, size.into()), fill)
+        Self::new(kind, Term::constant(POINTER_BITS, size.into()), fill)
     }
 
     /// A temporary with these bytes.

@@ -1,5 +1,7 @@
 //! 64 bytes of an object. Constants are plain bytes, and a symbolic value is kept whole.
 
+use casesmith_llvm::POINTER_BYTES;
+
 use crate::term::Term;
 use crate::value::Origin;
 use crate::{Fill, ObjectId, Value};
@@ -92,8 +94,10 @@ impl Page {
             self.uncover(offset, length);
         }
         put_little_endian(&mut self.undefined[offset..offset + length], value.undefined());
-        let decodes =
-            |bits| length != 8 || [ObjectId::NONE, ObjectId::near(bits as u64)].contains(&value.object);
+        let decodes = |bits| {
+            length != POINTER_BYTES as usize
+                || [ObjectId::NONE, ObjectId::near(bits as u64)].contains(&value.object)
+        };
         match value.term.as_const() {
             Some(bits) if decodes(bits) => put_little_endian(&mut self.bytes[offset..offset + length], bits),
             _ => {

@@ -1,8 +1,8 @@
 //! Splits types into scalars, and evaluates constants.
 
-use casesmith_llvm::{Constant, FloatKind, Module, Op, Operand, Symbol, Type, TypeId, Types};
+use casesmith_llvm::{Constant, FloatKind, Op, Operand, POINTER_BITS, Symbol, Type, TypeId, Types};
 
-use super::{function_object, global_object};
+use super::Unit;
 use crate::Value;
 use crate::value::{Conversion, Origin, comparison_of, operator};
 
@@ -46,22 +46,18 @@ pub(crate) fn leaves(types: &Types, ty: TypeId) -> Result<Vec<Leaf>, String> {
 }
 
 /// One value for each of the type's [`leaves`].
-pub(crate) fn constant_leaves(
-    module: &Module,
-    ty: TypeId,
-    constant: &Constant,
-) -> Result<Vec<Value>, String> {
-    if let Some(width) = module.types.bits_of(ty) {
-        return Ok(vec![scalar(module, width, constant)?]);
+pub(crate) fn constant_leaves(unit: &Unit, ty: TypeId, constant: &Constant) -> Result<Vec<Value>, String> {
+    if let Some(width) = unit.module.types.bits_of(ty) {
+        return Ok(vec![scalar(unit, width, constant)?]);
     }
-    let each = leaves(&module.types, ty)?.into_iter();
+    let each = leaves(&unit.module.types, ty)?.into_iter();
     match constant {
         Constant::Aggregate(parts) => {
-            let parts = parts.iter().map(|part| constant_leaves(module, part.ty, constant_of(part)?));
+            let parts = parts.iter().map(|part| constant_leaves(unit, part.ty, constant_of(part)?));
             Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
         }
         Constant::Bytes(bytes) => Ok(bytes.iter().map(|&byte| Value::int(8, byte.into())).collect()),
-        _ => each.map(|leaf| scalar(module, leaf.width, constant)).collect(),
+        _ => each.map(|leaf| scalar(unit, leaf.width, constant)).collect(),
     }
 }
 
@@ -72,31 +68,26 @@ pub(super) fn constant_of(operand: &Operand) -> Result<&Constant, String> {
     }
 }
 
-pub(super) fn scalar(module: &Module, width: u32, constant: &Constant) -> Result<Value, String> {
+pub(super) fn scalar(unit: &Unit, width: u32, constant: &Constant) -> Result<Value, String> {
     Ok(match *constant {
         Constant::Int(bits) | Constant::Float(bits) => Value::int(width, bits),
         Constant::Zero => Value::int(width, 0),
         Constant::Undefined => Value::uninitialized(width, Origin::default()),
-        Constant::Address { symbol: Symbol::Global(global), offset } => {
-            Value::pointer(global_object(global), offset as u64)
-        }
-        Constant::Address { symbol: Symbol::Function(function), offset } => {
-            Value::pointer(function_object(module, function), offset as u64)
-        }
+        Constant::Address { symbol, offset } => unit.address(symbol, offset as u64),
         Constant::BlockAddress { function, block } => {
-            Value::pointer(function_object(module, function), block.0.into())
+            unit.address(Symbol::Function(function), block.0.into())
         }
-        Constant::Expression(ref op) => expression(module, width, op)?,
+        Constant::Expression(ref op) => expression(unit, width, op)?,
         Constant::Bytes(_) | Constant::Aggregate(_) => {
             return Err("has an aggregate constant for a scalar".into());
         }
     })
 }
 
-fn expression(module: &Module, width: u32, op: &Op) -> Result<Value, String> {
+fn expression(unit: &Unit, width: u32, op: &Op) -> Result<Value, String> {
     let unsupported = || "has a constant expression of an unknown kind".to_owned();
     let value = |operand: &Operand| {
-        scalar(module, module.types.bits_of(operand.ty).ok_or_else(unsupported)?, constant_of(operand)?)
+        scalar(unit, unit.module.types.bits_of(operand.ty).ok_or_else(unsupported)?, constant_of(operand)?)
     };
     Ok(match op {
         Op::Binary { op, left, right, .. } => match operator(*op) {
@@ -114,7 +105,7 @@ fn expression(module: &Module, width: u32, op: &Op) -> Result<Value, String> {
         Op::Offset { base, offset, scaled } => {
             let mut pointer = value(base)?.plus(*offset as u64);
             for (index, stride) in scaled {
-                let index = value(index)?.convert(Conversion::SignExtend, 64).term;
+                let index = value(index)?.convert(Conversion::SignExtend, POINTER_BITS).term;
                 pointer = pointer.offset_by(&index.mul(&index.like(*stride as u128)));
             }
             pointer

@@ -15,6 +15,9 @@ pub struct Site {
 pub struct EdgeId(pub u32);
 
 impl EdgeId {
+    /// Stands for every edge in the C library's own code.
+    pub(crate) const IN_LIBRARY: Self = Self(u32::MAX);
+
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -2,7 +2,7 @@
 
 use casesmith_llvm::{BlockId, Constant, FunctionId, Op, Symbol, Terminator, Value};
 
-use super::{Binding, Program};
+use super::Program;
 
 /// The nodes are the blocks of all functions, and one more that stands for any call through a pointer.
 pub(crate) struct Flow {
@@ -85,9 +85,7 @@ impl Flow {
                     self.returns_into[node as usize].push(exit);
                 }
             }
-        } else if matches!(program.binding(callee), Binding::Library(_))
-            && ["sort", "search"].iter().any(|part| function.name.contains(part))
-        {
+        } else if program.libc_spec(callee).is_some_and(crate::LibcSpec::calls_back) {
             self.link(node, self.any_pointer());
         }
     }

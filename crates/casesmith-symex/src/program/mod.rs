@@ -1,21 +1,25 @@
 //! A module made ready to run: its globals laid out, its calls bound, and its functions lowered on first use.
 
+mod binding;
 mod constants;
 mod edges;
 mod flow;
 mod globals;
+mod unit;
 
 use std::sync::{Arc, OnceLock};
 
-use casesmith_llvm::{Body, Definition, FunctionId, GlobalId, Module};
+pub(crate) use binding::{Binding, intrinsic};
+use casesmith_llvm::{Body, Function, FunctionId, GlobalId, Module};
 pub(crate) use constants::{Leaf, constant_leaves, leaves};
 pub(crate) use edges::outcomes;
 pub use edges::{Edge, EdgeId, Site};
 pub(crate) use flow::Flow;
+pub(crate) use globals::INHERITED;
+pub(crate) use unit::Unit;
 
 use crate::code::Code;
-use crate::machine::{Builtin, LibraryFunction, builtin};
-use crate::{Memory, ObjectId, libc};
+use crate::{Libc, LibcSpec, Memory, ObjectId};
 
 /// Cloning is cheap.
 #[derive(Clone)]
@@ -25,7 +29,12 @@ pub struct Program {
 }
 
 struct Shared {
-    module: Arc<Module>,
+    user: Unit,
+    /// It is there only if the user's code needs it. Its functions have no edges, and appear in no stack.
+    library: Option<Unit>,
+    libc: Arc<Libc>,
+    names_errno: bool,
+    /// These two are for the user's functions, and then the library's.
     bindings: Vec<Binding>,
     code: Vec<OnceLock<Code>>,
     edges: Vec<Edge>,
@@ -35,32 +44,37 @@ struct Shared {
     flow: OnceLock<Flow>,
 }
 
-/// What a call of a function runs.
-#[derive(Clone, Copy)]
-pub(crate) enum Binding {
-    Defined,
-    Builtin(Builtin),
-    Library(LibraryFunction),
-    Stub,
-    Unsupported,
-}
-
 impl Program {
-    pub fn new(module: Arc<Module>) -> Self {
-        let bindings = module.functions.iter().map(|function| match &function.definition {
-            Definition::Body(_) => Binding::Defined,
-            Definition::Unreadable(_) => Binding::Unsupported,
-            Definition::External => bind(&function.name),
-        });
+    pub fn new(module: Arc<Module>, libc: &Arc<Libc>) -> Self {
+        let mut bindings = binding::bind(&module);
+        let is_needed = bindings.iter().any(|binding| matches!(binding, Binding::InC(..)))
+            || globals::needs_library(&module);
+        let written = is_needed.then(|| libc.written().clone().ok()).flatten();
+        let library = written.map(|written| globals::library_unit(written, &module));
+        if let Some(library) = &library {
+            for binding in &mut bindings {
+                if let Binding::InC(spec, definition) = binding {
+                    *definition =
+                        library.module.function_called(&spec.name).and_then(|id| library.callee(id));
+                }
+            }
+        }
         let (edges, entries) = edges::number(&module);
+        let names_errno =
+            ["__errno_location", "__error"].iter().any(|name| module.function_named(name).is_some());
+        let user = globals::user_unit(module, &bindings);
+        bindings.extend(library.iter().flat_map(|library| binding::bind(&library.module)));
         let shared = Shared {
-            bindings: bindings.collect(),
-            code: module.functions.iter().map(|_| OnceLock::new()).collect(),
+            code: bindings.iter().map(|_| OnceLock::new()).collect(),
+            memory: globals::lay_out(&user, library.as_ref()),
+            libc: Arc::clone(libc),
+            flow: OnceLock::new(),
+            user,
+            library,
+            names_errno,
+            bindings,
             edges,
             entries,
-            memory: globals::lay_out(&module),
-            flow: OnceLock::new(),
-            module,
         };
         Self { shared: Arc::new(shared), replaced: None }
     }
@@ -68,12 +82,12 @@ impl Program {
     /// The program with one function's body replaced, for [`crate::replay`] of a mutant. All else is shared,
     /// the table of edges too, so that function's edges are meaningful only while its blocks stay as they were.
     pub fn with_body(&self, function: FunctionId, body: &Body) -> Self {
-        let code = Code::lower(self.module(), function, body, self.entry(function));
+        let code = Code::lower(&self.shared.user, function, body, self.entry(function));
         Self { shared: Arc::clone(&self.shared), replaced: Some((function, Arc::new(code))) }
     }
 
     pub fn module(&self) -> &Module {
-        &self.shared.module
+        &self.shared.user.module
     }
 
     /// Every edge of every defined function. An [`EdgeId`] is an index.
@@ -81,9 +95,48 @@ impl Program {
         &self.shared.edges
     }
 
-    /// Whether neither the sources nor the C library model define the function.
+    /// Whether a test must define the function: nothing else does, or it is a call of the C library that is faked.
     pub fn is_stub(&self, function: FunctionId) -> bool {
-        matches!(self.binding(function), Binding::Stub)
+        matches!(self.binding(function), Binding::Stub(_))
+    }
+
+    /// The C library's row for a function that no source defines, or for the intrinsic that stands for it.
+    pub fn libc_spec(&self, function: FunctionId) -> Option<&'static LibcSpec> {
+        match self.binding(function) {
+            Binding::Library(spec) | Binding::InC(spec, _) | Binding::Stub(Some((spec, _))) => Some(spec),
+            Binding::Builtin(_) | Binding::Vector => {
+                let name = &self.function(function).name;
+                LibcSpec::of(name).or_else(|| LibcSpec::of_intrinsic(name))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn libc(&self) -> &Libc {
+        &self.shared.libc
+    }
+
+    pub(crate) fn names_errno(&self) -> bool {
+        self.shared.names_errno
+    }
+
+    #[inline]
+    pub(crate) fn is_library(&self, function: FunctionId) -> bool {
+        function.index() >= self.shared.user.functions.len()
+    }
+
+    /// The unit of any of the program's functions, and its id there.
+    #[inline]
+    pub(crate) fn unit(&self, function: FunctionId) -> (&Unit, FunctionId) {
+        let library = self.shared.library.as_ref().filter(|_| self.is_library(function));
+        let unit = library.unwrap_or(&self.shared.user);
+        (unit, FunctionId(function.0 - unit.first_function))
+    }
+
+    #[inline]
+    pub(crate) fn function(&self, function: FunctionId) -> &Function {
+        let (unit, id) = self.unit(function);
+        &unit.module[id]
     }
 
     pub(crate) fn binding(&self, function: FunctionId) -> Binding {
@@ -91,16 +144,18 @@ impl Program {
     }
 
     pub(crate) fn entry(&self, function: FunctionId) -> EdgeId {
-        self.shared.entries[function.index()]
+        self.shared.entries.get(function.index()).copied().unwrap_or(EdgeId::IN_LIBRARY)
     }
 
     #[inline]
     pub(crate) fn code(&self, function: FunctionId) -> &Code {
         match &self.replaced {
             Some((replaced, code)) if *replaced == function => code,
-            _ => self.shared.code[function.index()].get_or_init(|| match self.module()[function].body() {
-                Some(body) => Code::lower(self.module(), function, body, self.entry(function)),
-                None => Code::default(),
+            _ => self.shared.code[function.index()].get_or_init(|| {
+                let (unit, id) = self.unit(function);
+                unit.module[id]
+                    .body()
+                    .map_or_else(Code::default, |body| Code::lower(unit, id, body, self.entry(function)))
             }),
         }
     }
@@ -113,24 +168,6 @@ impl Program {
     pub(crate) fn flow(&self) -> &Flow {
         self.shared.flow.get_or_init(|| Flow::new(self))
     }
-}
-
-fn bind(name: &str) -> Binding {
-    if let Some(builtin) = builtin(name) {
-        return Binding::Builtin(builtin);
-    }
-    let Some(intrinsic) = name.strip_prefix("llvm.") else {
-        return libc::function(name).map_or(Binding::Stub, Binding::Library);
-    };
-    // llvm.floor.f32 is floorf, and llvm.lround.i64.f64 is lround.
-    let stem = intrinsic.split('.').next().unwrap_or_default();
-    let suffix = match intrinsic.split('.').find(|part| ["f32", "f64", "f80", "f128"].contains(part)) {
-        Some("f32") => "f",
-        Some("f64") => "",
-        Some(_) => "l",
-        None => return Binding::Unsupported,
-    };
-    libc::function(&format!("{stem}{suffix}")).map_or(Binding::Unsupported, Binding::Library)
 }
 
 pub(crate) fn global_object(global: GlobalId) -> ObjectId {

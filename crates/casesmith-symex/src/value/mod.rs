@@ -2,6 +2,7 @@
 
 mod operations;
 
+use casesmith_llvm::POINTER_BITS;
 pub(crate) use operations::{Conversion, comparison_of, operator};
 
 use crate::term::{Term, mask};
@@ -22,7 +23,7 @@ impl ObjectId {
     pub(crate) const NONE: Self = Self(0);
     /// The provenance of a pointer computed from null.
     pub(crate) const NULL: Self = Self(u32::MAX);
-    pub(crate) const LIMIT: u32 = 1 << (62 - OFFSET_BITS);
+    pub(crate) const LIMIT: u32 = 1 << (POINTER_BITS - 2 - OFFSET_BITS);
 
     pub(crate) fn base(self) -> u64 {
         if self == Self::NULL { 0 } else { u64::from(self.0) << OFFSET_BITS }
@@ -35,7 +36,7 @@ impl ObjectId {
 
     /// [`Self::near`] of a symbolic address.
     pub(crate) fn near_term(address: &Term) -> Term {
-        address.add(&address.like(1 << (OFFSET_BITS - 1))).extract(OFFSET_BITS, 64 - OFFSET_BITS)
+        address.add(&address.like(1 << (OFFSET_BITS - 1))).extract(OFFSET_BITS, POINTER_BITS - OFFSET_BITS)
     }
 }
 
@@ -122,11 +123,11 @@ impl Value {
     }
 
     pub fn null() -> Self {
-        Self::int(64, 0)
+        Self::int(POINTER_BITS, 0)
     }
 
     pub(crate) fn pointer(object: ObjectId, offset: u64) -> Self {
-        Self::int(64, object.base().wrapping_add(offset).into()).pointing_into(object)
+        Self::int(POINTER_BITS, object.base().wrapping_add(offset).into()).pointing_into(object)
     }
 
     pub(crate) fn uninitialized(width: u32, origin: Origin) -> Self {
@@ -189,10 +190,10 @@ impl Value {
     /// The pointer moved by so many bytes.
     #[inline]
     pub fn plus(&self, bytes: u64) -> Self {
-        self.offset_by(&Term::constant(64, bytes.into()))
+        self.offset_by(&Term::constant(POINTER_BITS, bytes.into()))
     }
 
-    /// The pointer moved by a 64-bit number of bytes.
+    /// The pointer moved by a number of bytes that is as wide as it.
     #[inline]
     pub fn offset_by(&self, bytes: &Term) -> Self {
         let leaves_null = self.object == ObjectId::NONE && self.is_null() && bytes.as_const().is_none();
@@ -207,6 +208,6 @@ impl Value {
     /// The distance from the start of the object that it points into.
     #[inline]
     pub(crate) fn offset(&self) -> Term {
-        self.term.sub(&Term::constant(64, self.object.base().into()))
+        self.term.sub(&Term::constant(POINTER_BITS, self.object.base().into()))
     }
 }

@@ -640,3 +640,51 @@ int locals_of_inner_blocks(int x) {
     }
     return total;
 }
+
+/* ---- Extensions ---- */
+
+/* gives 1 */
+int assembly_that_falls_through(int x) { __asm__ goto("" :::: out); return 1; out: return 99; }
+
+#ifdef __x86_64__
+#define JUMP "jmp %l0"
+#define CLONED __attribute__((target_clones("avx2", "default")))
+#else
+#define JUMP "b %l0"
+#define CLONED
+#endif
+
+/* gives 1 */
+int assembly_that_jumps(int x) { __asm__ goto(JUMP :::: out); return 99; out: return 1; }
+
+CLONED int cloned(int x) { return x > 2; }
+
+/* gives 0 1 */
+int calls_a_clone(int x) { if (cloned(x)) return 1; return 0; }
+
+/* gives 0 4 9 */
+int first_set_bit(int x) { int bit = __builtin_ffs(x); if (bit == 0) return 0; if (bit == 4) return 4; return 9; }
+
+extern int absent_variable __attribute__((weak));
+extern int absent_function(void) __attribute__((weak));
+
+/* gives 0 null-dereference */
+int weak_symbols_are_null(int x) {
+    if (&absent_variable || absent_function) return 99;
+    return x ? absent_function() : 0;
+}
+
+struct triple { long a, b, c; };
+
+/* gives 0 1 */
+int large_atomics(long x) {
+    static _Atomic struct triple shared;
+    struct triple first = {1, 2, 3}, expected = {1, x, 3}, second = {4, 5, 6};
+    atomic_store(&shared, first);
+    if (!atomic_compare_exchange_strong(&shared, &expected, second)) return expected.b == 2 ? 0 : 99;
+    struct triple old = atomic_exchange(&shared, first), now = atomic_load(&shared);
+    return old.c == 6 && now.c == 3 ? 1 : 99;
+}
+
+/* gives 0 1 */
+int old_style_float(step, gain) char step; float gain; { if (gain > 2 && step == 'x') return 1; return 0; }

@@ -6,6 +6,8 @@ mod constructs;
 mod differential;
 mod errors;
 mod harnesses;
+mod library;
+mod processor;
 mod random_c;
 mod search;
 mod support;

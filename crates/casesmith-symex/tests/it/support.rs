@@ -1,13 +1,13 @@
 //! Compiles C for the executor and natively, and makes simple harnesses.
 
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::term::{Term, to_signed};
 use casesmith_symex::{
-    End, Exploration, Fault, Harness, Input, InputId, InputObject, Options, Path, Program, Role, Solvers,
-    Summary,
+    End, Exploration, Fault, Harness, Input, InputId, InputObject, Libc, Options, Path, Program, Role,
+    Solvers, Summary,
 };
 
 /// The symbolic characters of a string parameter.
@@ -24,6 +24,7 @@ pub fn compile(source: &str) -> Program {
 }
 
 pub fn compile_with(mut clang: Command, source: &str) -> Program {
+    static LIBC: LazyLock<Arc<Libc>> = LazyLock::new(|| Libc::new(&casesmith_testkit::zig_cc()));
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("sample.c"), source).unwrap();
     clang.args(["-w", "-S", "-emit-llvm", "-O0", "-g", "-ffp-contract=off", "-fno-stack-protector"]);
@@ -35,7 +36,7 @@ pub fn compile_with(mut clang: Command, source: &str) -> Program {
     ]);
     run(clang.args(["sample.c", "-o", "sample.ll"]).current_dir(&folder));
     let ir = std::fs::read_to_string(folder.path().join("sample.ll")).unwrap();
-    Program::new(Arc::new(casesmith_llvm::read(&ir).unwrap()))
+    Program::new(Arc::new(casesmith_llvm::read(&ir).unwrap()), &LIBC)
 }
 
 /// What a C program prints when the system's compiler builds it.
@@ -43,7 +44,9 @@ pub fn run_natively(source: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("main.c"), source).unwrap();
     let mut cc = Command::new(casesmith_testkit::required("cc"));
-    run(cc.args(["-w", "-O0", "-ffp-contract=off", "main.c", "-o", "main", "-lm"]).current_dir(&folder));
+    run(cc
+        .args(["-w", "-O0", "-ffp-contract=off", "main.c", "-o", "main", "-lm", "-latomic"])
+        .current_dir(&folder));
     run(&mut Command::new(folder.path().join("main")))
 }
 

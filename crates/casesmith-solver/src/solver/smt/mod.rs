@@ -24,7 +24,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(1);
 const PULSE: Duration = Duration::from_millis(50);
 
 pub(super) struct Smt {
-    config: Arc<SolverConfig>,
+    pub config: Arc<SolverConfig>,
     pub deadline: Option<Instant>,
     process: Option<Process>,
 }

@@ -10,7 +10,8 @@ use rand::{Rng, SeedableRng};
 use crate::solver::{ByteSet, Restriction, Solver, SolverConfig};
 use crate::term::{Model, Term, Var};
 use crate::{
-    Cut, End, Exploration, Harness, Input, InputId, InputObject, Options, Path, Program, Role, Solvers,
+    Cut, End, Exploration, Harness, Input, InputId, InputObject, LibcSpec, Options, Path, Program, Role,
+    Solvers,
 };
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/libc/tests/probes.c");
@@ -58,7 +59,10 @@ impl Bench {
             let compiled = casesmith_testkit::zig_cc().args(flags).arg(&ir).output().unwrap();
             assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
             let module = casesmith_llvm::read(&std::fs::read_to_string(ir).unwrap()).unwrap();
-            Self { program: Program::new(Arc::new(module)), solvers: Solvers::new(SolverConfig::default()) }
+            Self {
+                program: Program::new(Arc::new(module), &crate::Libc::new(&casesmith_testkit::zig_cc())),
+                solvers: Solvers::new(SolverConfig::default()),
+            }
         }))
     }
 
@@ -79,6 +83,17 @@ impl Bench {
                 at / 8
             );
         }
+    }
+
+    /// The rows of the functions and variables that the probes name.
+    pub fn probed(&self) -> Vec<&'static LibcSpec> {
+        let module = self.program.module();
+        let names = module
+            .functions
+            .iter()
+            .map(|function| &function.name)
+            .chain(module.globals.iter().map(|global| &global.name));
+        names.filter_map(|name| LibcSpec::of(name)).collect()
     }
 
     pub fn outcomes(&self, probe: &str, inputs: &Inputs) -> (Vec<Path>, Vec<Cut>) {
@@ -113,7 +128,9 @@ impl Bench {
         let (harness, texts, n) = self.call(name, inputs);
         let variables = harness.variables.clone();
         let (paths, cuts) = self.explore(harness);
-        assert!(cuts.iter().all(|cut| cut.detail.contains("C libraries differ")), "{name}: {cuts:?}");
+        let is_named =
+            |cut: &Cut| ["C libraries differ", "on a few values"].iter().any(|why| cut.detail.contains(why));
+        assert!(cuts.iter().all(is_named), "{name}: {cuts:?}");
         let mut runs = Vec::new();
         for path in paths {
             assert!(matches!(path.end, End::Returned), "{name}: {:?}", path.end);

@@ -4,6 +4,8 @@
 //! that short symbolic inputs can't reach.
 
 mod bench;
+mod posix;
+mod rows;
 
 use bench::{Bench, Inputs};
 use rand::{Rng, SeedableRng};
@@ -105,6 +107,8 @@ fn floats_are_read_alike() {
         "0x1.8p1",
         "0x.p1",
         "0x1p-1080",
+        "0x1p-1070",
+        "0x1.00001p-1070",
         "0X1.fffffffffffff8P0",
         "9007199254740993",
         "3.4028236e38",
@@ -150,11 +154,18 @@ fn printf_agrees() {
 fn arithmetic_agrees() {
     let Some(bench) = Bench::get() else { return };
     bench.check("integers", [Inputs::symbolic(0, 0, -70_000..=70_000)]);
-    bench.check("messages", [0, 2, 34, 9999].map(|code| Inputs::concrete("", code)));
-    bench.check(
-        "math",
-        floats().into_iter().flat_map(|x| ["3", "-0.75"].map(|y| Inputs::concrete(y, x.to_bits() as i64))),
-    );
+    let pairs = |step| {
+        let floats = floats().into_iter().step_by(step);
+        floats.flat_map(|x| ["3", "-0.75"].map(|y| Inputs::concrete(y, x.to_bits() as i64)))
+    };
+    for probe in ["math_float", "math_double"] {
+        bench.check(probe, pairs(1));
+    }
+    for probe in
+        ["math_long", "native_float", "native_double", "native_long", "complex_float", "complex_double"]
+    {
+        bench.check(probe, pairs(13));
+    }
 }
 
 #[test]

@@ -97,18 +97,6 @@ PROBE(print_floats) {
 static int by_high_bits(const void *x, const void *y) { return (*(const char *)x >> 4) - (*(const char *)y >> 4); }
 PROBE(sorting) { qsort(a, 4, 1, by_high_bits); SEE_BYTES(a, 4); SEE(bsearch(b, a, n & 3, 1, by_high_bits) != NULL); }
 PROBE(integers) { SEE(labs(n)); SEE(abs((int)n)); SEE(div(n, 3).rem); SEE(ldiv(n, -2).quot); SEE(ldiv(n, 4).rem); SEE((htonl)(n)); SEE((ntohs)(n)); }
-PROBE(math) {
-    double x = as_double(n), y = strtod(a, NULL), whole;
-    int power;
-    SEE_DOUBLE(sqrt(x)); SEE_DOUBLE(floor(x)); SEE_DOUBLE(ceil(x)); SEE_DOUBLE(round(x)); SEE_DOUBLE(trunc(x)); SEE_DOUBLE(rint(x));
-    SEE_DOUBLE(fmod(x, y)); SEE_DOUBLE(fmin(x, y)); SEE_DOUBLE(fmax(x, y)); SEE_DOUBLE(fdim(x, y)); SEE_DOUBLE(fma(x, y, y));
-    SEE_DOUBLE(sin(x)); SEE_DOUBLE(cos(x)); SEE_DOUBLE(tan(x)); SEE_DOUBLE(asin(x)); SEE_DOUBLE(acos(x)); SEE_DOUBLE(atan(x));
-    SEE_DOUBLE(sinh(x)); SEE_DOUBLE(cosh(x)); SEE_DOUBLE(tanh(x)); SEE_DOUBLE(exp(x)); SEE_DOUBLE(exp2(x)); SEE_DOUBLE(expm1(x));
-    SEE_DOUBLE(log(x)); SEE_DOUBLE(log2(x)); SEE_DOUBLE(log10(x)); SEE_DOUBLE(log1p(x)); SEE_FLOAT(float, cbrt(x));
-    SEE_DOUBLE(atan2(x, y)); SEE_DOUBLE(pow(x, y)); SEE_DOUBLE(hypot(x, y)); SEE_DOUBLE(ldexp(x, -1030)); SEE(lround(x)); SEE(lrint(x));
-    SEE_DOUBLE(modf(x, &whole)); SEE_DOUBLE(whole); SEE_DOUBLE(frexp(x, &power)); SEE(power); SEE(__fpclassify(x)); SEE(__isinf(x));
-    SEE_FLOAT(float, sinf(x)); SEE_FLOAT(float, sqrtf(x)); SEE_FLOAT(float, powf(x, y)); SEE_FLOAT(long double, sqrtl(x));
-}
 static FILE *file_of(const char *text) { FILE *file = tmpfile(); fputs(text, file); rewind(file); return file; }
 PROBE(file_lines) {
     FILE *file = file_of(a);
@@ -133,19 +121,32 @@ PROBE(file_fields) {
 }
 PROBE(overlap) { strcpy(a, a + n); }
 PROBE(order) { *(int *)out = strncmp(a, b, n); }
-PROBE(messages) { strcpy(out, strerror(n)); }
+
+#include "math.c"
+#include "posix.c"
 
 #ifdef NATIVE
 #include <dlfcn.h>
+#include <sys/wait.h>
 
 /* Each request is a probe's name and its three inputs, and each answer is its `out`. */
 int main(void) {
     struct { char name[32], a[TEXT_BYTES], b[TEXT_BYTES]; long n; } request;
+    int answers = dup(1);
+    dup2(2, 1);
+    setenv("TZ", "UTC0", 1);
     while (fread(&request, sizeof request, 1, stdin) == 1) {
         char out[OUT_BYTES] = {0};
         void (*probe)(char *, char *, long, char *) = dlsym(RTLD_DEFAULT, request.name);
+        int is_alone = strstr(request.name, "alone") != NULL;
+        if (is_alone && fork()) {
+            wait(NULL);
+            continue;
+        }
         probe(request.a, request.b, request.n, out);
-        fwrite(out, sizeof out, 1, stdout);
+        write(answers, out, sizeof out);
+        if (is_alone)
+            _exit(0);
     }
 }
 #endif
