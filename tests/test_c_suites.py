@@ -118,14 +118,12 @@ def test_all_kinds_of_data_are_set_up_asserted_and_freed(write_suite, tmp_path, 
 def test_clashing_names_a_main_and_static_state_do_no_harm(write_suite, tmp_path, need, clang):
     report = write_suite("clashes.c", "clashes_other.c")
     assert {"strlen", "abs", "run", "next_ticket"} <= {function["name"] for function in report["functions"]}
-    for compiler, file in [
-        (need("gcc"), "test_clashes.c"),
-        (clang, "test_clashes.c"),
-        (clang, "test_clashes_other.c"),
-    ]:
-        assert_passes(compiler, tmp_path / "out" / file, "-O2")
+    file, linked = tmp_path / "out/test_clashes.c", tmp_path / "clashes_other.c"
+    for compiler in (need("gcc"), clang):
+        assert_passes(compiler, file, linked, "-O2")
+    assert_passes(clang, tmp_path / "out/test_clashes_other.c", "-O2")
     edit(tmp_path / "clashes.c", "return length;", "return length + 1;")
-    assert "FAIL test_strlen" in build_and_run(need("gcc"), tmp_path / "out/test_clashes.c", "-O2").stdout
+    assert "FAIL test_strlen" in build_and_run(need("gcc"), file, linked, "-O2").stdout
 
 
 def test_stubs_callbacks_exits_and_failing_allocations_are_replayed(write_suite, tmp_path, need, clang):
@@ -156,7 +154,7 @@ def test_a_klee_driver_is_replayed(write_suite, casesmith):
 
 def test_every_kind_of_error_reproduces_and_a_fixed_one_is_gone(write_suite, casesmith, tmp_path, need):
     need("valgrind")
-    write_suite("errors.c", options=["--leaks"], status=1)
+    write_suite("errors.c", status=1)
     errors = casesmith("c", "check", "out", "--format", "json", status=1).json["errors"]
     for error in errors:
         assert error["function"].startswith(error["kind"].replace("-", "_"))
@@ -318,12 +316,6 @@ def test_strings_cut_from_a_block_of_the_calls_own_are_asserted_as_strings(proje
     text = (tmp_path / "out/test_lib.c").read_text()
     assert 'CHECK_STR(result.key, "key");\n    CHECK_STR(result.value, "value");' in text
     project.check()
-
-
-def test_a_leak_that_a_test_ignores_is_mentioned(casesmith, project):
-    project.source("int lose(void) { return malloc(8) != NULL; }")
-    assert "--leaks" in casesmith("c", "gen", "lib.c", "--out", "out").stderr
-    assert "leak check is off in 1 of" in casesmith("c", "check", "out").stderr
 
 
 def test_tidying_a_reproducer_keeps_its_error(project):

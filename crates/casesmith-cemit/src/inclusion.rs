@@ -37,8 +37,8 @@ impl Inclusion {
     pub fn new(sources: &Sources, links: &Links, renames: &Renames, folder: &Path) -> Result<Self, Error> {
         let unit = links.own;
         let mut this = Self {
-            macros: sources.outlines_of(unit).flat_map(|outline| outline.macros.clone()).collect(),
-            klee_header: links.units.iter().find_map(|&unit| sources.headers[unit].klee.clone()),
+            macros: sources.outline(unit).macros.clone(),
+            klee_header: links.units.iter().find_map(|&unit| sources.preprocessed[unit].klee.clone()),
             ..Self::default()
         };
         if !renames.namesakes.is_empty() {
@@ -97,9 +97,9 @@ impl Inclusion {
         let defined: BTreeSet<&str> = symbols.map(|&symbol| links::name(module, symbol)).collect();
         let lacks_code = |name: &&String| {
             defined.contains(name.as_str())
-                && links.others().all(|unit| !sources.outlines[unit].prototypes.contains(*name))
+                && links.others().all(|unit| !sources.outline(unit).external_functions.contains(*name))
         };
-        let inline = sources.outlines_of(links.own).flat_map(|outline| &outline.inline_functions);
+        let inline = sources.outline(links.own).inline_functions.iter();
         for name in inline.filter(lacks_code) {
             self.declare(
                 name,
@@ -142,9 +142,8 @@ impl Inclusion {
     }
 
     fn avoid_users_names(&mut self, sources: &Sources, unit: usize) {
-        let outlines = sources.outlines_of(unit);
-        self.taken =
-            outlines.flat_map(|outline| outline.macros.keys().chain(&outline.types)).cloned().collect();
+        let outline = sources.outline(unit);
+        self.taken = outline.macros.keys().chain(&outline.types).cloned().collect();
         self.taken.extend(
             links::symbols(sources.module).map(|symbol| links::name(sources.module, symbol).to_owned()),
         );

@@ -59,3 +59,7 @@ pub fn link_flag(name: &str) -> Option<&'static str> {
 pub fn harms(name: &str) -> bool {
     LibcSpec::of(name).is_some_and(|spec| spec.reach == Reach::Harms)
 }
+
+pub fn reads_time_zone(name: &str) -> bool {
+    LibcSpec::of(name).is_some_and(|spec| spec.reach == Reach::TimeZone)
+}

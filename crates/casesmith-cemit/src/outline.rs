@@ -1,115 +1,96 @@
-//! The names that a C file defines and that its IR no longer shows: macros, types and enumerators.
+//! The names that a source and its own headers define, and that its IR no longer shows.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use casesmith_cmodel::tokens;
+use tree_sitter::{Node, Parser};
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// Each with whether it takes arguments.
+    /// Those still defined at its end, each with whether it takes arguments.
     pub macros: BTreeMap<String, bool>,
     /// Typedef names, tags and enumerators at file scope.
     pub types: BTreeSet<String>,
-    /// Functions declared `inline` and not `static`, for which C emits no code unless asked.
+    /// The functions that are only ever declared `inline`, for which C emits no code.
     pub inline_functions: BTreeSet<String>,
-    /// The functions that it declares without a body.
-    pub prototypes: BTreeSet<String>,
-    /// Every identifier in the file.
+    /// The functions that it declares so that, if it has an `inline` definition of one, it emits the code.
+    pub external_functions: BTreeSet<String>,
+    /// The functions and variables that its code declares or uses.
     pub identifiers: BTreeSet<String>,
 }
 
 impl Outline {
-    /// A file that can't be read defines nothing: the compiler has the last word on it.
-    pub fn of_file(path: &Path) -> Self {
-        Self::of(&String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()))
-    }
-
-    fn of(text: &str) -> Self {
-        let mut outline = Self::default();
-        let is_blank = |token: &str| {
-            token != "\n"
-                && (token.trim().is_empty()
-                    || ["/*", "//", "\\"].iter().any(|start| token.starts_with(start)))
-        };
-        let all: Vec<&str> =
-            tokens::split(text.trim_start_matches('\u{feff}')).filter(|token| !is_blank(token)).collect();
-        outline.identifiers =
-            all.iter().filter(|token| tokens::is_identifier(token)).map(|&token| token.into()).collect();
-        let mut code = Vec::new();
-        for line in all.split(|&token| token == "\n") {
-            match line {
-                ["#", "define", name, rest @ ..] => {
-                    let is_adjacent = |next: &str| next.as_ptr() == name.as_bytes().as_ptr_range().end;
-                    outline
-                        .macros
-                        .insert((*name).into(), matches!(rest, [open @ "(", ..] if is_adjacent(open)));
-                }
-                ["#", ..] => {}
-                _ => code.extend(line),
+    /// From what `clang -E -dD` prints. What comes from the system's headers is left out.
+    pub fn of(preprocessed: &str) -> Self {
+        let (mut outline, mut code, mut is_users) = (Self::default(), String::new(), false);
+        for line in preprocessed.lines() {
+            if let Some((start, flags)) = line.strip_prefix("# ").and_then(|marker| marker.rsplit_once('"')) {
+                is_users = !flags.contains('3') && !start.contains(" \"<");
+            } else if let Some(name) = line.strip_prefix("#undef ") {
+                outline.macros.remove(name.trim());
+            } else if let Some(definition) = line.strip_prefix("#define ").filter(|_| is_users) {
+                let (name, rest) =
+                    definition.split_at(definition.find([' ', '(']).unwrap_or(definition.len()));
+                outline.macros.insert(name.to_owned(), rest.starts_with('('));
+            } else if is_users && !line.starts_with('#') {
+                code.extend([line, "\n"]);
             }
         }
-        outline.read_declarations(&code);
+        let mut parser = Parser::new();
+        if parser.set_language(&tree_sitter_c::LANGUAGE.into()).is_ok()
+            && let Some(tree) = parser.parse(&code, None)
+        {
+            let mut pending = vec![(tree.root_node(), false)];
+            while let Some((node, is_in_function)) = pending.pop() {
+                outline.note(node, is_in_function, &code);
+                let is_inside = is_in_function || node.kind() == "compound_statement";
+                pending.extend(node.named_children(&mut node.walk()).map(|child| (child, is_inside)));
+            }
+        }
+        outline.inline_functions.retain(|name| !outline.external_functions.contains(name));
         outline
     }
 
-    fn read_declarations(&mut self, code: &[&str]) {
-        // For each open brace, whether it starts an enum.
-        let mut braces = Vec::new();
-        let (mut start, mut in_function) = (0, false);
-        for (index, &token) in code.iter().enumerate() {
-            let before = &code[start..index];
-            match token {
-                "{" => {
-                    if braces.is_empty() && before.last() == Some(&")") {
-                        in_function = true;
-                        self.read_function(before);
-                    }
-                    if let ([.., "struct" | "union" | "enum", tag], false) = (before, in_function) {
-                        self.types.insert((*tag).into());
-                    }
-                    braces.push(matches!(before, [.., "enum"] | [.., "enum", _]));
-                }
-                "}" => {
-                    braces.pop();
-                    if braces.is_empty() && in_function {
-                        (start, in_function) = (index + 1, false);
-                    }
-                }
-                ";" if braces.is_empty() => {
-                    self.read_typedef(before);
-                    let name =
-                        before.iter().position(|&token| token == "(").and_then(|open| before[..open].last());
-                    self.prototypes.extend(name.map(|&name| name.to_owned()));
-                    start = index + 1;
-                }
-                _ if !in_function && braces.last() == Some(&true) && matches!(before, [.., "{" | ","]) => {
-                    self.types.insert(token.into());
-                }
-                _ => {}
+    fn note(&mut self, node: Node, is_in_function: bool, code: &str) {
+        let text = |node: Node| code[node.byte_range()].to_owned();
+        let declared = || {
+            node.children_by_field_name("declarator", &mut node.walk())
+                .map(name_in)
+                .map(text)
+                .collect::<Vec<_>>()
+        };
+        let has = |words: &[&str]| {
+            node.children(&mut node.walk()).any(|child| words.contains(&&code[child.byte_range()]))
+        };
+        match node.kind() {
+            "identifier" => _ = self.identifiers.insert(text(node)),
+            _ if is_in_function => {}
+            "type_definition" => self.types.extend(declared()),
+            "enumerator" => self.types.extend(node.child_by_field_name("name").map(text)),
+            "struct_specifier" | "union_specifier" | "enum_specifier"
+                if node.child_by_field_name("body").is_some() =>
+            {
+                self.types.extend(node.child_by_field_name("name").map(text));
             }
+            "function_definition" | "declaration" if !has(&["static"]) => {
+                let is_inline = has(&["inline", "__inline", "__inline__"]) && !has(&["extern"]);
+                if is_inline { &mut self.inline_functions } else { &mut self.external_functions }
+                    .extend(declared());
+            }
+            _ => {}
         }
     }
+}
 
-    fn read_function(&mut self, head: &[&str]) {
-        let before_parameters = head.split(|&token| token == "(").next().unwrap_or_default();
-        if let Some(name) = before_parameters.last()
-            && head.contains(&"inline")
-            && !head.iter().any(|token| matches!(*token, "static" | "extern"))
-        {
-            self.inline_functions.insert((*name).into());
-        }
+/// The name at the heart of a declarator.
+fn name_in(declarator: Node) -> Node {
+    let inner = |node: &Node<'_>| node.kind().ends_with("declarator");
+    let mut node = declarator;
+    while inner(&node)
+        && let Some(next) = node.child_by_field_name("declarator").or_else(|| node.named_child(0))
+    {
+        node = next;
     }
-
-    fn read_typedef(&mut self, declaration: &[&str]) {
-        if declaration.first() != Some(&"typedef") {
-            return;
-        }
-        let tail = declaration.rsplit(|&token| token == "}").next().unwrap_or_default();
-        let function_pointer = tail.windows(3).find(|three| three[..2] == ["(", "*"]).map(|three| &three[2]);
-        let plain = || tail.split(|token| matches!(*token, "[" | "(" | ",")).next()?.last();
-        self.types.extend(function_pointer.or_else(plain).map(|&name| name.to_owned()));
-    }
+    node
 }
 
 #[cfg(test)]
@@ -117,18 +98,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_finds_what_is_defined_at_file_scope() {
+    fn it_finds_what_the_user_defines_at_file_scope() {
         let outline = Outline::of(
-            "\u{feff}# define LIMIT \\\r\n 3 {\r\n/* #define NO */ typedef struct node { int x; } node_t;
-             enum { RED = 1, GREEN }; typedef int (*compare)(int a); typedef char line[8];
-             inline int twice(int n) { struct local { int y; }; return 2 * n; }
-             #define SUM(a, b) a + b
-             #define ONE (1)
+            "# 1 \"<built-in>\" 1\n#define linux 1\n# 1 \"/usr/include/a.h\" 1 3\ntypedef int theirs;\n# 2 \"a.c\" 2\n\
+             #define SUM(a,b) a + b\n#define ONE (1)\n#define GONE\n#undef GONE\n\
+             typedef struct node { int x; } node_t; enum { RED = 1, GREEN };
+             typedef int (*compare)(int a); typedef char line[8], bool;
+             inline int *twice(int n) { struct local { int y; }; return 0; }
+             inline int asked(void) { return 1; } extern int asked(void);
              static inline int thrice(int n) { return 3 * n; }",
         );
-        let macros = [("LIMIT", false), ("ONE", false), ("SUM", true)];
-        assert_eq!(outline.macros, macros.map(|(name, is_function)| (name.to_owned(), is_function)).into());
-        assert_eq!(Vec::from_iter(outline.types), ["GREEN", "RED", "compare", "line", "node", "node_t"]);
+        assert_eq!(outline.macros, [("ONE".to_owned(), false), ("SUM".to_owned(), true)].into());
+        assert_eq!(
+            Vec::from_iter(outline.types),
+            ["GREEN", "RED", "bool", "compare", "line", "node", "node_t"]
+        );
         assert_eq!(Vec::from_iter(outline.inline_functions), ["twice"]);
     }
 }

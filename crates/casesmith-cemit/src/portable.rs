@@ -13,7 +13,6 @@ const OTHER_OPTIONS: [&str; 3] = ["-D", "-U", "-l"];
 
 /// Each path in the checkout becomes relative to `folder`, and starts with a dot.
 pub fn flags(source: &Source, folder: &Path) -> Vec<String> {
-    let checkout = checkout(&source.path);
     let (mut words, mut flags) = (source.flags.iter(), Vec::new());
     while let Some(word) = words.next() {
         let word = &if word == "--sysroot" { format!("{word}=") } else { word.clone() };
@@ -25,7 +24,7 @@ pub fn flags(source: &Source, folder: &Path) -> Vec<String> {
             // The compiler also looks for such a file in the folders of headers.
             let is_searched = matches!(option, "-include" | "-imacros") && !path.exists();
             let is_no_path = path == "-" || path.as_os_str().as_encoded_bytes().starts_with(b"=");
-            let is_ours = path.is_relative() || checkout.iter().any(|root| resolved(path).starts_with(root));
+            let is_ours = is_in_checkout(path, source);
             let way = relative(folder, path);
             let start = if way.starts_with("..") || way.starts_with(".") { "" } else { "./" };
             (is_ours && !is_searched && !is_no_path).then(|| format!("{option}{start}{}", way.display()))
@@ -42,6 +41,10 @@ fn split(flag: &str) -> Option<(&str, &str)> {
 /// The option and the path of a flag whose path starts from the suite's folder.
 pub fn from_folder(flag: &str) -> Option<(&str, &str)> {
     split(flag).filter(|(_, path)| matches!(path.split('/').next(), Some("." | "..")))
+}
+
+pub fn is_in_checkout(path: &Path, source: &Source) -> bool {
+    path.is_relative() || checkout(&source.path).iter().any(|root| resolved(path).starts_with(root))
 }
 
 /// The folders that move with the source: the current one, and the source's repository. Outside a repository, all

@@ -40,7 +40,7 @@ impl Renames {
                 }
             }
         }
-        let types = sources.outlines[links.own].types.iter().filter(|name| libc::is_popular_type(name));
+        let types = sources.outline(links.own).types.iter().filter(|name| libc::is_popular_type(name));
         namesakes.extend(types.map(|name| (name.clone(), sources.prefixed(links.own, name))));
 
         let replaced = stubs.replaced().filter(|(from, to)| from != to);

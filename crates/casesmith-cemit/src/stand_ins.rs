@@ -1,4 +1,5 @@
-//! Definitions for the functions that no test needs: those that could do harm, and those that nothing defines.
+//! What keeps a program apart from its surroundings: definitions for the functions that could do harm and for those
+//! that nothing defines, and a fixed time zone.
 //!
 //! Each has its symbol as an assembler name, so it needs none of the types in the function's own declaration.
 
@@ -27,6 +28,7 @@ pub struct StandIns {
     missing_variables: Vec<(String, u64)>,
     /// What is left for the test file to declare.
     pub missing_in_own: Vec<Symbol>,
+    reads_time_zone: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +45,9 @@ impl StandIns {
     pub fn new(sources: &Sources, links: &Links, stubs: &Stubs, mentioned: &BTreeSet<&str>) -> Self {
         let module = sources.module;
         let (refused, missing_functions, missing_variables, missing_in_own) = Default::default();
-        let mut this = Self { refused, missing_functions, missing_variables, missing_in_own };
+        let reads_time_zone = links.undefined.keys().any(|name| libc::reads_time_zone(name));
+        let mut this =
+            Self { refused, missing_functions, missing_variables, missing_in_own, reads_time_zone };
         for (name, &symbol) in &links.undefined {
             let is_used_by = |unit: usize| sources.referenced[unit].contains(&symbol);
             match symbol {
@@ -52,6 +56,7 @@ impl StandIns {
                     let refusal = match name.trim_end_matches("64") {
                         "fopen" if mentioned.contains("fopen") => Refusal::OpensScratchFiles,
                         "remove" if mentioned.contains("remove") => Refusal::RemovesScratchFiles,
+                        "mmap" | "sbrk" | "shmat" => Refusal::MinusOne,
                         _ if matches!(module.types[module[id].returns], Type::Pointer) => Refusal::Null,
                         _ => Refusal::MinusOne,
                     };
@@ -85,7 +90,8 @@ impl StandIns {
         let functions = self.missing_functions.iter().map(|name| format!("MISSING_FUNCTION({name})\n"));
         let variables = self.missing_variables.iter();
         let variables = variables.map(|(name, size)| format!("MISSING_VARIABLE({name}, {size})\n"));
-        vec![self.refused.iter().map(refuse).collect(), functions.chain(variables).collect()]
+        let zone = if self.reads_time_zone { "SET_TIME_ZONE(\"UTC0\")\n" } else { "" };
+        vec![self.refused.iter().map(refuse).collect(), functions.chain(variables).collect(), zone.to_owned()]
     }
 }
 

@@ -125,9 +125,12 @@ impl<'a> Writer<'a> {
     /// Notes how the sources and headers of the file's program stand now.
     fn record_sources(&self, file: &TestFile, entry: &mut Entry) {
         for &unit in &file.links.units {
-            for path in self.sources.headers[unit].found.iter().chain([&self.sources.files[unit].path]) {
+            let source = &self.sources.files[unit];
+            for path in self.sources.preprocessed[unit].headers.iter().chain([&source.path]) {
+                let moves = *path == source.path || portable::is_in_checkout(path, source);
+                let stored = if moves { relative(self.folder, path) } else { path.clone() };
                 let print = || fingerprint(&std::fs::read(path).unwrap_or_default());
-                entry.included.entry(relative(self.folder, path)).or_insert_with(print);
+                entry.included.entry(stored).or_insert_with(print);
             }
         }
     }

@@ -3,6 +3,7 @@
 pub mod call_graph;
 pub mod compile;
 pub mod literal;
+pub mod target;
 pub mod text_file;
 pub mod tokens;
 pub mod toolchain;

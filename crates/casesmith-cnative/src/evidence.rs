@@ -122,7 +122,9 @@ pub fn look(
     let mut outcome = Outcome::Nothing;
     for watch in [Watch::FirstError, Watch::AllErrors] {
         let run = bench.run(program, arguments, watch, time)?;
-        let sightings = sightings(&run.stderr);
+        let mut sightings = sightings(&run.stderr);
+        // A program that is about another error frees nothing, since it expects to end there.
+        sightings.retain(|sighting| claim.kind == "leak" || !sighting.is_of("leak"));
         if let Some(found) = sightings.iter().find(|sighting| claim.is_shown_by(sighting, &program.directory))
         {
             return Ok(Outcome::Confirmed(found.message.clone()));
@@ -158,11 +160,15 @@ impl Claim<'_> {
             .iter()
             .position(|frame| self.kind != "leak" && is_users(frame, directory, self.program));
         let frames = &sighting.frames[..inner.map_or(sighting.frames.len(), |inner| inner + 1)];
-        signs(self.kind).iter().any(|sign| sighting.message.contains(sign)) && frames.iter().any(is_here)
+        sighting.is_of(self.kind) && frames.iter().any(is_here)
     }
 }
 
 impl Sighting {
+    fn is_of(&self, kind: &str) -> bool {
+        signs(kind).iter().any(|sign| self.message.contains(sign))
+    }
+
     fn describe(&self, directory: &Path, own_file: &Path) -> String {
         match self.frames.iter().find(|frame| is_users(frame, directory, own_file)) {
             Some((file, line)) => {

@@ -2,22 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use casesmith_cmodel::target::Target;
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId};
 use casesmith_symex::term::Term;
 use casesmith_symex::{Harness, Input, InputId, InputObject};
 
 use super::declared::Dimension;
 use super::usage::{Route, Use};
-use super::{Error, Form, ObjectPlan, Plan, Planner, Result, Variant};
+use super::{Error, Form, ObjectPlan, Planner, Result, Scenario, Variant};
 use crate::settings::FunctionSettings;
 use crate::shape::{Call, Shape};
 
 pub struct Builder<'a> {
     pub planner: &'a Planner<'a>,
     pub types: &'a CTypes,
+    pub target: Target,
     pub settings: &'a FunctionSettings,
     pub variant: Variant,
-    pub plan: Plan,
+    pub plan: Scenario,
     /// The values that set-up and tear-down calls can name.
     pub named: BTreeMap<String, Input>,
     /// The calls that release what makers made, each with its `self`.
@@ -107,7 +109,7 @@ impl<'a> Builder<'a> {
         settings: &'a FunctionSettings,
         variant: Variant,
     ) -> Self {
-        let plan = Plan {
+        let plan = Scenario {
             function,
             harness: Harness::default(),
             objects: Vec::new(),
@@ -116,11 +118,13 @@ impl<'a> Builder<'a> {
             leaves: Vec::new(),
             shapes: String::new(),
             may_break_invariants: false,
+            punned: Vec::new(),
         };
         let types = &planner.module.c_types;
         Self {
             planner,
             types,
+            target: Target::of(planner.module),
             settings,
             variant,
             plan,
@@ -138,6 +142,11 @@ impl<'a> Builder<'a> {
     pub fn misfit(&self, slot: &Slot, hint: &str) -> Error {
         let shape = slot.shape.as_ref().unwrap_or(&Shape::Any);
         Error::Misfit(format!("`{shape}` does not fit `{}`{hint}", self.types.declare(slot.ty, &slot.path)))
+    }
+
+    /// A count of bytes or elements, as wide as the target's `size_t`.
+    pub fn size(&self, count: u64) -> Term {
+        Term::constant(self.target.pointer_bits(), count.into())
     }
 
     /// Adds an object of zeros.
@@ -171,7 +180,8 @@ impl<'a> Builder<'a> {
         if let Some(made) = self.file_name(slot)?.map_or_else(|| self.made(slot), |name| Ok(Some(name)))? {
             return Ok(made);
         }
-        let is_wide = self.types.size_of(slot.ty) > 8 && self.integer_type(slot.ty).is_some();
+        let is_wide =
+            self.types.size_of(slot.ty) > self.target.pointer_bytes && self.integer_type(slot.ty).is_some();
         match self.types.bare(slot.ty) {
             CType::Pointer(pointee) => self.pointer(slot, *pointee),
             _ if self.is_scalar(slot.ty) && !(is_wide && slot.is_argument) => {

@@ -1,4 +1,4 @@
-//! Decides what to call a function with, from its types, its code and the settings.
+//! Plans the scenarios in which a function is called, from its types, its code and the settings.
 
 mod builder;
 pub mod declared;
@@ -14,10 +14,10 @@ mod pointers;
 mod records;
 mod relations;
 mod scalars;
+mod scenario;
 pub mod settings;
 pub mod shape;
 mod steps;
-mod typed;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -29,7 +29,7 @@ use self::builder::Builder;
 use self::declared::DeclaredSizes;
 use self::makers::Catalogue;
 pub use self::makers::type_names;
-pub use self::typed::{Form, Leaf, ObjectPlan, Plan, StepPlan};
+pub use self::scenario::{Form, Leaf, ObjectPlan, Scenario, StepPlan};
 use self::usage::Usage;
 use crate::settings::{FunctionSettings, Settings};
 
@@ -207,7 +207,12 @@ impl<'a> Planner<'a> {
         (0..most).map(|index| Variant::new(settings, 0, Making::Simple(index))).collect()
     }
 
-    pub fn plan(&self, function: FunctionId, settings: &FunctionSettings, variant: Variant) -> Result<Plan> {
+    pub fn plan(
+        &self,
+        function: FunctionId,
+        settings: &FunctionSettings,
+        variant: Variant,
+    ) -> Result<Scenario> {
         Builder::new(self, function, settings, variant).build()
     }
 }

@@ -80,11 +80,12 @@ impl Builder<'_> {
         self.ancestors.pop();
         filled?;
 
+        let stride = self.size(self.types.size_of(element));
         let input = &mut self.plan.harness.objects[object.0];
         input.on_heap =
             is_freed && !self.types.is_const(pointee) || self.variant.is_generous && slot.is_inferred();
         if let (Tie::Buffer { count: Some(count), .. }, true) = (&slot.tie, slot.is_inferred()) {
-            input.size = count.mul(&Term::constant(64, self.types.size_of(element).into()));
+            input.size = count.mul(&stride);
         }
         let planned = &mut self.plan.objects[object.0];
         (planned.is_output, planned.size_is_guessed) =
@@ -163,6 +164,7 @@ impl Builder<'_> {
         self.plan.may_break_invariants |= is_cut && !self.is_linked(element);
         let in_array = self.ancestors.last().is_some_and(|outer| matches!(outer.pointer, Input::Pointer { object, .. } if self.plan.object(object).form == Form::Array));
         let is_never_read = in_array
+            && !self.variant.is_by_hand()
             && self.call_depth == 0
             && self.settings.requires.0.is_empty()
             && self.planner.usage.get(slot.function, &slot.route).is_none();
@@ -314,7 +316,7 @@ impl Builder<'_> {
             return self.store_elements(object, 0, slot, element, layout.filled);
         }
         let size = self.types.size_of(element) + self.flexible_bytes(element);
-        self.plan.harness.objects[object.0].size = Term::constant(64, size.into());
+        self.plan.harness.objects[object.0].size = self.size(size);
         let is_record = matches!(self.types.bare(element), CType::Record(_));
         let mut target = slot.part(
             if is_record { format!("{}->", slot.path) } else { format!("*{}", slot.path) },

@@ -132,6 +132,13 @@ impl Builder<'_> {
             && self.plan.harness.objects[object.0].size.as_const() > Some(record.size.into())
             && self.plan.object(object).count == 1;
         let members = self.members_to_fill(record, items.map(Vec::len), has_room);
+        if record.is_union
+            && members.iter().all(|member| !self.holds_pointer(member.ty))
+            && self.holds_pointer(slot.ty)
+        {
+            let words = (offset..offset + record.size).step_by(self.target.pointer_bytes as usize);
+            self.plan.punned.extend(words.take(MOST_SYMBOLIC_ELEMENTS as usize).map(|at| (object, at)));
+        }
         let separator = if slot.path.ends_with("->") { "" } else { "." };
         let slots = members.iter().enumerate().map(|(index, member)| {
             let path = if member.name.is_empty() {

@@ -271,7 +271,7 @@ impl Builder<'_> {
                 // A cursor starts one element in, so that its distance from the start shows.
                 let elements = if is_end { buffer.most } else { buffer.most.min(1) };
                 slots[index].tie = Tie::EndOf(start, elements * bytes.max(1));
-                self.tie_buffer(slots, buffer, Term::constant(64, buffer.most.into()));
+                self.tie_buffer(slots, buffer, self.size(buffer.most));
             } else {
                 continue;
             }

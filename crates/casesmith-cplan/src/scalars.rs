@@ -42,13 +42,8 @@ impl Builder<'_> {
 
     fn float_width(&self, ty: CTypeId) -> Option<u32> {
         match self.types.bare(ty) {
-            CType::Basic { name, encoding: Encoding::Float, .. }
-                if name == "long double" && self.planner.module.triple.starts_with("x86") =>
-            {
-                Some(80)
-            }
-            CType::Basic { size: size @ (2 | 4 | 8 | 16), encoding: Encoding::Float, .. } => {
-                Some(*size as u32 * 8)
+            CType::Basic { size: 2 | 4 | 8 | 16, encoding: Encoding::Float, .. } => {
+                Some(self.target.value_bits(self.types, ty))
             }
             _ => None,
         }
@@ -81,11 +76,12 @@ impl Builder<'_> {
     fn float(&mut self, slot: &Slot, shape: &Shape, width: u32) -> Result<Term> {
         let value = match shape {
             Shape::Any => {
-                // Not every pattern of 80 bits is a number, and a test could not spell the extra precision.
-                let variable = self.plan.harness.variable(width.min(64));
+                // Most wider patterns read badly, so they are tried only where no `double` gets through.
+                let bits = if self.variant.is_by_hand() { width } else { width.min(64) };
+                let variable = self.plan.harness.variable(bits);
                 self.plan.leaves.push(Leaf::Float(variable));
                 let term = Term::var(variable);
-                return Ok(if width > 64 { term.float_convert(width) } else { term });
+                return Ok(if width > bits { term.float_convert(width) } else { term });
             }
             Shape::Integer(value) => Some(*value as f64),
             Shape::Float(value) => Some(*value),

@@ -7,14 +7,14 @@ use casesmith_symex::{Callee, Input, Role, Step};
 use super::builder::{Builder, Slot, Tie};
 use super::makers::SELF;
 use super::parameters::{slot, variadic_type};
-use super::{Error, Form, Plan, Result, StepPlan};
+use super::{Error, Form, Result, Scenario, StepPlan};
 use crate::shape::{self, Call, Shape, Statement};
 
 /// Names the result of the call under test in a tear-down call.
 const RESULT: &str = "result";
 
 impl Builder<'_> {
-    pub fn build(mut self) -> Result<Plan> {
+    pub fn build(mut self) -> Result<Scenario> {
         let (function, settings) = (self.plan.function, self.settings);
         let mut slots = self.parameter_slots()?;
         self.set_globals()?;

@@ -109,7 +109,8 @@ fn restrict(child: Pid, limits: &Limits, largest_file: Option<u64>) {
     let set = |resource, soft: u64, hard: u64| {
         let _ = prlimit(Some(child), resource, Rlimit { current: Some(soft), maximum: Some(hard) });
     };
-    set(Resource::Core, 0, 0);
+    // The hard limit stays: a sanitizer reads it as it starts, sets it again, and dies if it has sunk in between.
+    set(Resource::Core, 0, rustix::process::getrlimit(Resource::Core).maximum.unwrap_or(u64::MAX));
     if let Some(bytes) = limits.memory_bytes {
         set(Resource::Data, bytes, bytes);
     }

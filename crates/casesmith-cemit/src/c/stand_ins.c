@@ -29,3 +29,8 @@ int real_remove(const char *name) __asm__("remove");
 /* The sources only declare these. */
 #define MISSING_VARIABLE(symbol, size) \
     __attribute__((weak)) long double missing_##symbol[size / sizeof(long double) + 1] __asm__(#symbol);
+//@ SET_TIME_ZONE
+/* The expected results are those of this time zone. */
+int real_setenv(const char *name, const char *value, int overwrites) __asm__("setenv");
+#define SET_TIME_ZONE(zone) \
+    __attribute__((constructor)) static void set_time_zone(void) { real_setenv("TZ", zone, 1); }

@@ -32,6 +32,8 @@ pub struct Case {
     /// The status, if the call ends the program with `exit`.
     pub exits: Option<i32>,
     pub error: Option<Fault>,
+    /// The calls of its scenario in order, as C, with the one under test among them.
+    pub steps: Vec<String>,
     pub script: Script,
     /// The numbers of the program's edges that it takes, unless every path has a test. They are not stored.
     pub edges: Vec<u32>,
@@ -142,6 +144,9 @@ impl Serialize for Case {
         } else if self.error.is_none() {
             map.serialize_entry("returns", &self.returns)?;
             map.serialize_entry("changed", &value::Object(&self.changed))?;
+        }
+        if !self.steps.is_empty() {
+            map.serialize_entry("steps", &self.steps)?;
         }
         map.serialize_entry("error", &self.error)?;
         map.end()

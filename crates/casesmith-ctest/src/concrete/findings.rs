@@ -94,7 +94,8 @@ impl<'s, 'a> Walk<'s, 'a> {
         let scene = self.scene;
         let is_new = || is_result || scene.has_changed(place);
         match scene.shape(place) {
-            Shape::Scalar(_) if scene.size(place) == 8 && scene.holds_address(place) => {}
+            Shape::Scalar(_)
+                if scene.size(place) == scene.machine.pointer_bytes && scene.holds_address(place) => {}
             Shape::Scalar(value) => match scene.expectation(&value, place.ty) {
                 Some(expected) => self.note(name, expected, is_new()),
                 None => self.note(
@@ -268,7 +269,8 @@ impl<'s, 'a> Walk<'s, 'a> {
         let scene = self.scene;
         let count = count.min(MOST_BYTES);
         let is_address = |index: &u64| scene.holds_address(scene.element(first, *index));
-        let count = (0..count).step_by(8).find(is_address).unwrap_or(count);
+        let count =
+            (0..count).step_by(scene.machine.pointer_bytes as usize).find(is_address).unwrap_or(count);
         let bytes: Vec<u8> = scene.bytes(first, count).map_while(|byte| byte).collect();
         let earlier = first.in_memory(&scene.path.before).filter(|_| !is_result);
         let old: Vec<_> = earlier

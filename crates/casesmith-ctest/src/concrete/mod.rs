@@ -122,6 +122,8 @@ impl Scene<'_> {
         let call =
             if path.step >= self.test { self.call(self.test, &mut declarations) } else { String::new() };
         let mut clean_up = self.steps(Role::TearDown, &mut declarations);
+        let calls = set_up.iter().chain([&call]).chain(&clean_up).filter(|call| !call.is_empty());
+        case.steps = calls.map(|call| call.trim_end_matches(';').to_owned()).collect();
         let replies = self.replies(&mut declarations);
         let mut inputs = [declarations.statements(), replies.statements].concat();
         let is_leak = matches!(&path.end, End::Error(fault) if fault.kind == ErrorKind::Leak);

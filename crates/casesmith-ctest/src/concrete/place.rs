@@ -87,15 +87,9 @@ impl<'a> Scene<'a> {
         (datum.undefined >> skipped & mask == 0).then_some(datum.bits >> skipped & mask)
     }
 
+    /// More than 128 for anything larger than a scalar.
     pub fn width(&self, ty: CTypeId) -> u32 {
-        match self.types.bare(ty) {
-            CType::Basic { name, size: 16, .. }
-                if name == "long double" && self.module.triple.starts_with("x86") =>
-            {
-                80
-            }
-            _ => (self.types.size_of(ty).min(17) * 8) as u32,
-        }
+        self.machine.value_bits(self.types, ty).min(129)
     }
 
     /// The bytes from a place on, with `None` for each uninitialized one.
@@ -179,7 +173,10 @@ impl<'a> Scene<'a> {
         match self.shape(place) {
             Shape::Pointer(Target::Null) => false,
             Shape::Pointer(_) => !self.holds_address(place),
-            Shape::Scalar(_) => self.holds_address(Place { offset: place.offset / 8 * 8, ..place }),
+            Shape::Scalar(_) => self.holds_address(Place {
+                offset: place.offset - place.offset % self.machine.pointer_bytes,
+                ..place
+            }),
             Shape::Array { first, count } => {
                 (0..count.min(64)).any(|index| self.misfits(self.element(first, index)))
             }
@@ -188,10 +185,11 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Whether the eight bytes here are an address of the executor's, which means nothing natively.
+    /// Whether the bytes here are an address of the executor's, which means nothing natively.
     pub fn holds_address(&self, place: Place) -> bool {
-        let fits = place.offset + 8 <= self.object_size(place.object);
-        fits && self.is_address(place.memory, place.object.read(place.offset, 8, self.model).bits)
+        let size = self.machine.pointer_bytes;
+        let fits = place.offset + size <= self.object_size(place.object);
+        fits && self.is_address(place.memory, place.object.read(place.offset, size as u32, self.model).bits)
     }
 
     pub fn is_address(&self, memory: &Memory, bits: u128) -> bool {
@@ -332,6 +330,9 @@ impl<'a> Scene<'a> {
 }
 
 fn wide_float(width: u32, bits: u128) -> Option<Value> {
+    // x87's format stores the bit before the point, which the solver takes as given.
+    let leading = u128::from(width == 80 && bits >> 64 & 0x7fff != 0) << 63;
+    let bits = if width == 80 { bits & !(1 << 63) | leading } else { bits };
     let narrowed = Term::constant(width, bits).float_convert(64);
     let nearest = f64::from_bits(narrowed.as_const()? as u64);
     let digits = match width {

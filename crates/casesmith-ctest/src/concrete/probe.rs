@@ -1,6 +1,7 @@
 //! Shows a path to the readability optimiser, and takes a model from what it leaves.
 
-use casesmith_cplan::{Leaf, Plan};
+use casesmith_cmodel::target::Target;
+use casesmith_cplan::{Leaf, Scenario};
 use casesmith_llvm::{CType, CTypeId, Encoding, FunctionId, Module};
 use casesmith_readable::{self as readable, ByteSet, Cell, Constraint, Level, Probe, Relation, Variable};
 use casesmith_symex::solver::{Constraints, Restriction, Solver};
@@ -58,7 +59,7 @@ pub fn variables_of(leaf: &Leaf) -> &[Var] {
 
 pub struct Subject<'a> {
     pub module: &'a Module,
-    pub plan: &'a Plan,
+    pub plan: &'a Scenario,
     pub path: &'a Path,
 }
 
@@ -194,7 +195,9 @@ impl Subject<'_> {
             .c_types
             .pointee(self.plan.steps[step].returns)
             .filter(|&pointee| self.module.c_types.is_character(pointee))?;
-        let address = constraints.eval(&self.path.results.get(step)?.as_ref()?.term(0, 8));
+        let address = constraints.eval(
+            &self.path.results.get(step)?.as_ref()?.term(0, Target::of(self.module).pointer_bytes as u32),
+        );
         let Address::In { object, offset: offset @ 1.. } = Address::decode(address as u64) else {
             return None;
         };

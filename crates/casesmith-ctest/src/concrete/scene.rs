@@ -2,8 +2,9 @@
 
 use std::ffi::OsStr;
 
+use casesmith_cmodel::target::Target;
 use casesmith_cmodel::tokens;
-use casesmith_cplan::{Form, Plan};
+use casesmith_cplan::{Form, Scenario};
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, GlobalId, Module};
 use casesmith_symex::term::Model;
 use casesmith_symex::{CallbackId, End, ErrorKind, Input, InputId, Memory, ObjectId, ObjectKind, Path, Role};
@@ -74,7 +75,8 @@ pub struct Scene<'a> {
     pub context: &'a Context<'a>,
     pub module: &'a Module,
     pub types: &'a CTypes,
-    pub plan: &'a Plan,
+    pub machine: Target,
+    pub plan: &'a Scenario,
     pub path: &'a Path,
     pub model: &'a Model,
     /// The index of the call under test.
@@ -89,12 +91,13 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(context: &'a Context<'a>, plan: &'a Plan, path: &'a Path, model: &'a Model) -> Self {
+    pub fn new(context: &'a Context<'a>, plan: &'a Scenario, path: &'a Path, model: &'a Model) -> Self {
         let harness = &plan.harness;
         let mut scene = Self {
             context,
             module: context.module,
             types: &context.module.c_types,
+            machine: Target::of(context.module),
             plan,
             path,
             model,
@@ -161,12 +164,15 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// The code may free it, or C has no way to declare it.
+    /// The code may free it, C has no way to declare it, or the error is an access outside it. On the stack, one far
+    /// outside would land in other memory, where no sanitizer objects.
     pub fn is_on_heap(&self, id: InputId) -> bool {
         let element = self.plan.object(id).element;
-        self.plan.harness.objects[id.0].on_heap
-            || self.is_flexible(element)
-            || self.types.size_of(element) == 0
+        let object = &self.plan.harness.objects[id.0];
+        let is_overrun = self.is_out_of_bounds()
+            && matches!(&self.path.end, End::Error(fault) if fault.object == Some(self.path.input(id)))
+            && object.size.eval(self.model) > 0;
+        object.on_heap || is_overrun || self.is_flexible(element) || self.types.size_of(element) == 0
     }
 
     pub fn variable(&self, id: InputId) -> Option<&Variable> {

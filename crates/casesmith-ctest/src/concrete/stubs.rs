@@ -95,11 +95,16 @@ impl<'a> Scene<'a> {
     pub fn stub_arguments(&self, call: &casesmith_symex::StubCall) -> Vec<Option<Expected>> {
         let Some(((_, parameters), _)) = self.signature(call.stub) else { return Vec::new() };
         // The ABI splits and merges structs, after which the positions no longer match.
-        let is_simple =
-            |ty: &CTypeId| !matches!(self.types.bare(*ty), CType::Record(_)) && self.types.size_of(*ty) <= 8;
+        let is_simple = |ty: &CTypeId| {
+            !matches!(self.types.bare(*ty), CType::Record(_))
+                && self.types.size_of(*ty) <= self.machine.pointer_bytes
+        };
         if !parameters.iter().all(is_simple)
             || call.arguments.len() < parameters.len()
-            || call.result.as_ref().is_some_and(|result| self.object_size(result) > 16)
+            || call
+                .result
+                .as_ref()
+                .is_some_and(|result| self.object_size(result) > 2 * self.machine.pointer_bytes)
         {
             return Vec::new();
         }

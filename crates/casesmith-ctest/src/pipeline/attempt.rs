@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use casesmith_cplan::{Plan, Variant};
+use casesmith_cplan::{Scenario, Variant};
 use casesmith_symex::{EdgeId, Exploration, Path, Program};
 
 /// Effort is counted in instructions, so that the same run stops at the same place on any machine.
@@ -66,7 +66,7 @@ impl EdgeSet {
 }
 
 pub struct Attempt {
-    pub plan: Arc<Plan>,
+    pub plan: Arc<Scenario>,
     pub variant: Variant,
     pub exploration: Exploration,
     pub purpose: Purpose,
@@ -77,7 +77,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(plan: Plan, variant: Variant, exploration: Exploration, purpose: Purpose) -> Self {
+    pub fn new(plan: Scenario, variant: Variant, exploration: Exploration, purpose: Purpose) -> Self {
         Self {
             plan: Arc::new(plan),
             variant,

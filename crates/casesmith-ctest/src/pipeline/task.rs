@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use casesmith_cmodel::target::Target;
 use casesmith_cplan::settings::FunctionSettings;
-use casesmith_cplan::{self as plan, Plan, Planner, Variant};
+use casesmith_cplan::{self as plan, Planner, Scenario, Variant};
 use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
 use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
 
@@ -88,7 +89,7 @@ pub struct Task<'a> {
     before_errors: EdgeSet,
     errors: BTreeSet<Site>,
     /// Errors that a guess of ours may have caused, until a generous attempt meets them too.
-    held: BTreeMap<Site, (Arc<Plan>, Path)>,
+    held: BTreeMap<Site, (Arc<Scenario>, Path)>,
     tried: BTreeMap<String, Purpose>,
     waiting: VecDeque<(Variant, Purpose)>,
     /// The first is being explored. Others are there only once those set aside have been taken up again.
@@ -313,6 +314,14 @@ impl<'a> Task<'a> {
         let is_new = match &path.end {
             End::Cut(_) => return,
             _ if ends_in_set_up(&attempt.plan, &path) => return,
+            _ if triage::forges_a_pointer(
+                &attempt.plan,
+                &path,
+                Target::of(self.context.project.module()),
+            ) =>
+            {
+                return;
+            }
             End::Returned | End::Exited(_) => {
                 may_add_edges && self.taken.add(path.test_trace()) && self.covered.add(path.test_trace())
             }
@@ -423,6 +432,6 @@ impl<'a> Task<'a> {
 }
 
 /// Whether the program ends in order before the call under test.
-fn ends_in_set_up(plan: &Plan, path: &Path) -> bool {
+fn ends_in_set_up(plan: &Scenario, path: &Path) -> bool {
     matches!(path.end, End::Returned | End::Exited(_)) && Some(path.step) < plan.harness.test_step()
 }

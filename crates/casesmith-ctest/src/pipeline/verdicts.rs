@@ -26,7 +26,7 @@ pub fn apply(project: &Project, result: &mut Finished, verdicts: Vec<Verdict>) {
     let (selection, differences) = (&mut result.selection, &mut result.differences);
     let mut not_run = BTreeMap::<String, usize>::new();
     let all = std::mem::take(&mut selection.cases);
-    let (count, mut is_renamed) = (all.len(), false);
+    let (count, mut is_renamed, mut on_other_paths) = (all.len(), false, Vec::new());
     for (case, verdict) in all.into_iter().zip(verdicts) {
         let mispredicted = |action, detail| Misprediction { text: case.to_string(), action, detail };
         let reason = match verdict {
@@ -35,6 +35,9 @@ pub fn apply(project: &Project, result: &mut Finished, verdicts: Vec<Verdict>) {
                 continue;
             }
             Verdict::Amended(amended, amendments) => {
+                // A run with another result may have taken another path.
+                let is_corrected = amendments.iter().any(|amendment| amendment.is_correction);
+                on_other_paths.extend(is_corrected.then_some(selection.cases.len()));
                 differences.mispredictions.extend(amendments.into_iter().rev().map(|amendment| {
                     let action = if amendment.is_correction { Action::Corrected } else { Action::Unasserted };
                     mispredicted(action, amendment.detail)
@@ -70,9 +73,14 @@ pub fn apply(project: &Project, result: &mut Finished, verdicts: Vec<Verdict>) {
         select::make_names_distinct(&mut selection.cases);
     }
     // With a test for every path, the cases don't hold their edges, and few edges hang on one test.
-    let passing = || selection.cases.iter().filter(|case| case.error.is_none());
-    if selection.cases.len() < count && passing().all(|case| !case.edges.is_empty()) {
-        let kept: BTreeSet<EdgeId> = passing().flat_map(edges_of).collect();
+    let passing = || selection.cases.iter().enumerate().filter(|(_, case)| case.error.is_none());
+    if (selection.cases.len() < count || !on_other_paths.is_empty())
+        && passing().all(|(_, case)| !case.edges.is_empty())
+    {
+        let kept: BTreeSet<EdgeId> = passing()
+            .filter(|(index, _)| !on_other_paths.contains(index))
+            .flat_map(|(_, case)| edges_of(case))
+            .collect();
         differences.lost_edges.extend(selection.edges.iter().filter(|edge| !kept.contains(edge)));
         selection.edges = kept.into_iter().collect();
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use casesmith_cplan::{Plan, StepPlan};
+use casesmith_cplan::{Scenario, StepPlan};
 use casesmith_llvm::{CTypeId, CTypes, FunctionId, Module};
 use casesmith_symex::{End, Input, Role};
 
@@ -40,7 +40,7 @@ pub fn add(workshop: &Workshop, destructors: &[Destructor], sample: &mut Sample)
             .iter()
             .filter(|&&(id, taken)| left > 0 && is_visible(id) && is_same(&module.c_types, taken, ty));
         let with_call = |&(id, taken): &Destructor| {
-            let mut plan = Plan::clone(&sample.plan);
+            let mut plan = Scenario::clone(&sample.plan);
             plan.harness.add_step(Role::TearDown, id, vec![handle.clone()]);
             plan.steps.push(StepPlan {
                 parameters: vec![(String::new(), taken)],
@@ -57,7 +57,7 @@ pub fn add(workshop: &Workshop, destructors: &[Destructor], sample: &mut Sample)
 }
 
 /// The pointers that a test holds, earliest first: results, arguments, and what out-parameters receive.
-fn handles(types: &CTypes, plan: &Plan) -> Vec<(Input, CTypeId)> {
+fn handles(types: &CTypes, plan: &Scenario) -> Vec<(Input, CTypeId)> {
     let mut handles = Vec::new();
     for (index, (step, typed)) in plan
         .harness

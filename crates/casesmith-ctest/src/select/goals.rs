@@ -1,6 +1,6 @@
 //! The reasons for which a test earns its place in a suite.
 
-use casesmith_cplan::Plan;
+use casesmith_cplan::Scenario;
 use casesmith_llvm::{CType, Encoding, FunctionId, IntPredicate, Location};
 use casesmith_symex::term::{FloatCmp, Model, Term};
 use casesmith_symex::{
@@ -102,7 +102,7 @@ pub fn of_path(path: &Path) -> Vec<Goal> {
 }
 
 /// What it reaches for these inputs.
-pub fn of_inputs(program: &Program, plan: &Plan, path: &Path, model: &Model) -> Vec<Goal> {
+pub fn of_inputs(program: &Program, plan: &Scenario, path: &Path, model: &Model) -> Vec<Goal> {
     let mut goals = of_path(path);
     if !matches!(path.end, End::Error(_)) {
         goals.push(Goal::Result(kind(program, plan, path, &|term| term.eval(model))));
@@ -117,7 +117,7 @@ pub fn of_inputs(program: &Program, plan: &Plan, path: &Path, model: &Model) -> 
 }
 
 /// The result of the call under test, if it is an integer or a pointer.
-fn result<'a>(program: &'a Program, plan: &Plan, path: &Path) -> Option<(Term, &'a CType)> {
+fn result<'a>(program: &'a Program, plan: &Scenario, path: &Path) -> Option<(Term, &'a CType)> {
     let (step, types) = (plan.harness.test_step()?, &program.module().c_types);
     let ty = plan.steps[step].returns;
     let is_scalar = match types.bare(ty) {
@@ -139,7 +139,7 @@ fn is_signed(ty: &CType) -> bool {
         || matches!(ty, CType::Enum(enumeration) if enumeration.signed)
 }
 
-pub fn kind(program: &Program, plan: &Plan, path: &Path, value_of: &dyn Fn(&Term) -> u128) -> Kind {
+pub fn kind(program: &Program, plan: &Scenario, path: &Path, value_of: &dyn Fn(&Term) -> u128) -> Kind {
     if let End::Exited(status) = &path.end {
         return Kind::Exit(value_of(status) as u8);
     }
@@ -168,7 +168,7 @@ pub fn kind(program: &Program, plan: &Plan, path: &Path, value_of: &dyn Fn(&Term
 }
 
 /// The kinds that a symbolic result might be of, each with its condition.
-pub fn possible_kinds(program: &Program, plan: &Plan, path: &Path) -> Vec<(Kind, Term)> {
+pub fn possible_kinds(program: &Program, plan: &Scenario, path: &Path) -> Vec<(Kind, Term)> {
     // Beyond this it is most likely a hash, whose zero is hard to find and means nothing.
     const MOST_VARIABLES: usize = 4;
     let symbolic =

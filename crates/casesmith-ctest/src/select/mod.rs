@@ -24,7 +24,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use casesmith_cemit::case::Case;
-use casesmith_cplan::Plan;
+use casesmith_cplan::Scenario;
 use casesmith_llvm::{FunctionId, GlobalId};
 use casesmith_symex::{EdgeId, End, Path, Program, Solvers};
 use rayon::prelude::*;
@@ -103,7 +103,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Does most of the work of [`Self::offer`], and can do so for many paths at once.
-    pub fn appraise(&self, plan: &Plan, path: &Path) -> Appraisal {
+    pub fn appraise(&self, plan: &Scenario, path: &Path) -> Appraisal {
         if self.options.all_paths {
             Appraisal::without_goals(path)
         } else {
@@ -112,7 +112,7 @@ impl<'a> Selector<'a> {
     }
 
     /// It asks no solver, and keeps the path only while it may be wanted.
-    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path, appraisal: Option<Appraisal>) {
+    pub fn offer(&mut self, plan: &Arc<Scenario>, path: Path, appraisal: Option<Appraisal>) {
         if matches!(path.end, End::Cut(_)) {
             return;
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use casesmith_cplan::Plan;
+use casesmith_cplan::Scenario;
 use casesmith_llvm::GlobalId;
 use casesmith_symex::{EdgeId, End, Path, Program};
 use rustc_hash::FxHashMap;
@@ -15,7 +15,7 @@ use crate::concrete::globals_among;
 const SPARE_PATHS: usize = 200;
 
 pub struct Candidate {
-    pub plan: Arc<Plan>,
+    pub plan: Arc<Scenario>,
     pub path: Arc<Path>,
     /// What it reaches for any of its inputs.
     pub goals: Vec<Goal>,
@@ -28,12 +28,12 @@ type Cost = (bool, bool, u64, usize);
 /// Its place in a suite that has every path: errors come last.
 pub type Rank = (bool, Cost);
 
-fn cost_of(plan: &Plan, path: &Path, arrival: usize) -> Cost {
+fn cost_of(plan: &Scenario, path: &Path, arrival: usize) -> Cost {
     (plan.may_break_invariants, path.failed_allocation.is_some(), path.steps, arrival)
 }
 
 impl Candidate {
-    pub fn new(plan: &Arc<Plan>, path: Path, appraisal: Appraisal, arrival: usize) -> Self {
+    pub fn new(plan: &Arc<Scenario>, path: Path, appraisal: Appraisal, arrival: usize) -> Self {
         let Appraisal { goals, changed_globals, .. } = appraisal;
         Self {
             cost: cost_of(plan, &path, arrival),
@@ -88,7 +88,7 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn appraise(&self, program: &Program, plan: &Plan, path: &Path) -> Appraisal {
+    pub fn appraise(&self, program: &Program, plan: &Scenario, path: &Path) -> Appraisal {
         let (goals, cost, mut claims) = (goals::of_path(path), cost_of(plan, path, usize::MAX), Vec::new());
         let mut consider = |feature| {
             claims.extend(self.cheapest.get(&feature).is_none_or(|best| cost < best.cost).then_some(feature));
@@ -111,7 +111,7 @@ impl Pool {
         Appraisal { goals, claims, ..Appraisal::without_goals(path) }
     }
 
-    pub fn offer(&mut self, plan: &Arc<Plan>, path: Path, mut appraisal: Appraisal, arrival: usize) {
+    pub fn offer(&mut self, plan: &Arc<Scenario>, path: Path, mut appraisal: Appraisal, arrival: usize) {
         let claims = std::mem::take(&mut appraisal.claims);
         let candidate = Arc::new(Candidate::new(plan, path, appraisal, arrival));
         for feature in claims {

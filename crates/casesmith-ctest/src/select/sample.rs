@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use casesmith_cmodel::literal;
-use casesmith_cplan::{Leaf, Plan};
+use casesmith_cplan::{Leaf, Scenario};
 use casesmith_readable::Level;
 use casesmith_symex::solver::Constraints;
 use casesmith_symex::term::{Model, Term};
@@ -22,7 +22,7 @@ use crate::concrete::{Context, Emphasis, Scene};
 const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Sample {
-    pub plan: Arc<Plan>,
+    pub plan: Arc<Scenario>,
     pub path: Arc<Path>,
     pub model: Model,
     pub goals: Vec<Goal>,
@@ -61,11 +61,11 @@ impl Workshop<'_> {
         Scene::new(&self.context, &sample.plan, &sample.path, &sample.model)
     }
 
-    pub fn subject<'s>(&'s self, plan: &'s Plan, path: &'s Path) -> Subject<'s> {
+    pub fn subject<'s>(&'s self, plan: &'s Scenario, path: &'s Path) -> Subject<'s> {
         Subject { module: self.program.module(), plan, path }
     }
 
-    pub fn sample(&self, plan: &Arc<Plan>, path: Arc<Path>, model: Model) -> Sample {
+    pub fn sample(&self, plan: &Arc<Scenario>, path: Arc<Path>, model: Model) -> Sample {
         let goals = if self.options.all_paths {
             goals::of_path(&path)
         } else {
@@ -148,12 +148,12 @@ impl Workshop<'_> {
     }
 
     /// A concrete run of the program or of a mutant.
-    pub fn replay(&self, program: &Program, plan: &Plan, model: &Model, steps: u64) -> Option<Path> {
+    pub fn replay(&self, program: &Program, plan: &Scenario, model: &Model, steps: u64) -> Option<Path> {
         casesmith_symex::replay(program, &plan.harness, &self.options_for(steps), model)
     }
 
     /// A sample of guessed inputs, if they make a passing test.
-    pub fn guessed(&self, plan: &Arc<Plan>, model: Model, steps: u64) -> Option<Sample> {
+    pub fn guessed(&self, plan: &Arc<Scenario>, model: Model, steps: u64) -> Option<Sample> {
         let options = casesmith_symex::Options { record_comparisons: true, ..self.options_for(steps) };
         let path = casesmith_symex::replay(self.program, &plan.harness, &options, &model)
             .filter(|path| matches!(path.end, End::Returned))?;

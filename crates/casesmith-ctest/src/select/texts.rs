@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use casesmith_cmodel::literal;
-use casesmith_cplan::{Form, Leaf, Plan};
+use casesmith_cplan::{Form, Leaf, Scenario};
 use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{Input, InputId, InputObject};
 
@@ -79,7 +79,7 @@ fn tail_of(object: &InputObject, start: usize) -> Option<Vec<u8>> {
 }
 
 /// The sample's plan and model, with these texts for the ones that it had.
-pub fn put_back(sample: &Sample, texts: &[Text]) -> (Arc<Plan>, Model) {
+pub fn put_back(sample: &Sample, texts: &[Text]) -> (Arc<Scenario>, Model) {
     let (mut plan, mut model) = (Arc::clone(&sample.plan), sample.model.clone());
     for Text { bytes, variables, room } in texts {
         for (index, &variable) in variables.iter().enumerate() {
@@ -97,7 +97,7 @@ pub fn put_back(sample: &Sample, texts: &[Text]) -> (Arc<Plan>, Model) {
             object
                 .contents
                 .extend((start..).zip(rest.map(|&byte| Input::Scalar(Term::constant(8, byte.into())))));
-            (object.size, plan.objects[id.0].count) = (Term::constant(64, size.into()), size);
+            (object.size, plan.objects[id.0].count) = (object.size.like(size.into()), size);
         }
     }
     (plan, model)

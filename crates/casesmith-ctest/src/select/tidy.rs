@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use casesmith_cplan::Plan;
+use casesmith_cplan::Scenario;
 use casesmith_symex::{End, Input, Path};
 
 use super::sample::{Sample, Workshop};
@@ -28,7 +28,7 @@ pub fn tidy(workshop: &Workshop, sample: &mut Sample) {
     }
 }
 
-fn same_run(workshop: &Workshop, sample: &Sample, plan: &Plan) -> Option<Path> {
+fn same_run(workshop: &Workshop, sample: &Sample, plan: &Scenario) -> Option<Path> {
     let path = workshop.replay(workshop.program, plan, &sample.model, sample.path.steps)?;
     let is_same_end = match (&path.end, &sample.path.end) {
         (End::Error(now), End::Error(then)) => (now.kind, now.location()) == (then.kind, then.location()),
@@ -38,7 +38,7 @@ fn same_run(workshop: &Workshop, sample: &Sample, plan: &Plan) -> Option<Path> {
 }
 
 /// The plan with null in each field whose target nothing touches.
-fn without_idle_pointers(sample: &Sample) -> Option<Plan> {
+fn without_idle_pointers(sample: &Sample) -> Option<Scenario> {
     let is_idle = |input: &Input| matches!(input, Input::Pointer { object, null_if: None, .. } if sample.path.reach(*object) == 0);
     sample
         .plan
@@ -47,7 +47,7 @@ fn without_idle_pointers(sample: &Sample) -> Option<Plan> {
         .iter()
         .flat_map(|object| &object.contents)
         .find(|(_, input)| is_idle(input))?;
-    let mut plan = Plan::clone(&sample.plan);
+    let mut plan = Scenario::clone(&sample.plan);
     for (_, input) in plan.harness.objects.iter_mut().flat_map(|object| &mut object.contents) {
         if is_idle(input) {
             *input = Input::Null;

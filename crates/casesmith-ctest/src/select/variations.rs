@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use casesmith_cplan::{Form, Leaf, Plan};
+use casesmith_cplan::{Form, Leaf, Scenario};
 use casesmith_llvm::{CType, Encoding, FunctionId};
 use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{Input, InputId};
@@ -131,7 +131,8 @@ impl<'a> Variator<'a> {
         let variation = |index: usize| {
             let seed = seeds[index % seeds.len()];
             let random = &mut Random::seed_from_u64(self.workshop.options.seed ^ index as u64);
-            let (mut plan, mut model, mut sizes) = (Plan::clone(&seed.plan), seed.model.clone(), Vec::new());
+            let (mut plan, mut model, mut sizes) =
+                (Scenario::clone(&seed.plan), seed.model.clone(), Vec::new());
             let objects = plan.harness.objects.iter_mut().zip(&plan.objects).enumerate();
             for (id, (object, planned)) in objects.filter(|(_, (object, _))| object.size.as_const().is_none())
             {
@@ -155,7 +156,7 @@ impl<'a> Variator<'a> {
                     model.set(variable, value as u128);
                 }
                 if !spare.is_empty() {
-                    object.size = Term::constant(64, (size + stride).into());
+                    object.size = object.size.like((size + stride).into());
                     sizes.push((InputId(id), size));
                 }
             }
@@ -257,7 +258,7 @@ fn value_of(model: &Model, variable: Var, signed: bool) -> i128 {
 pub fn with_dirty_outputs(workshop: &Workshop, sample: &Sample) -> Option<Sample> {
     let types = &workshop.program.module().c_types;
     sample.plan.objects.iter().find(|planned| planned.is_output)?;
-    let mut plan = Plan::clone(&sample.plan);
+    let mut plan = Scenario::clone(&sample.plan);
     for (object, planned) in plan
         .harness
         .objects

@@ -4,9 +4,10 @@ use casesmith_llvm::{CTypeId, FunctionId};
 use casesmith_symex::term::{Term, Var};
 use casesmith_symex::{Harness, InputId};
 
-/// One way to call a function. A function may have several, and its suite draws on all of them.
+/// A sequence of calls around the one under test, whose results can feed later ones, with the inputs of all of them.
+/// One call is the shortest. A function may have several scenarios, and its suite draws on all of them.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct Scenario {
     /// It has a [`casesmith_llvm::Function::source`], as has every function that a set-up or tear-down calls.
     pub function: FunctionId,
     pub harness: Harness,
@@ -22,6 +23,8 @@ pub struct Plan {
     pub shapes: String,
     /// The inputs may break rules that the library's own functions keep, so an error on them proves nothing.
     pub may_break_invariants: bool,
+    /// Where a union holds a number, and its bytes could also be read as a pointer: the object and the offset.
+    pub punned: Vec<(InputId, u64)>,
 }
 
 /// An input object is an array, perhaps of one element.
@@ -79,7 +82,7 @@ pub enum Leaf {
     IsNull(Var),
 }
 
-impl Plan {
+impl Scenario {
     /// Equal for two plans of one function that have the same inputs.
     pub fn identity(&self) -> String {
         let objects: Vec<_> = self
