@@ -94,7 +94,9 @@ fn read_source(file: &str) -> std::io::Result<String> {
 
 /// A source file line by line. If it can't be read any more, only the lines that there is news of.
 fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
-    let source = read_source(&file.file);
+    let source = read_source(&file.file).map_err(|cause| cause.to_string()).and_then(|text| {
+        if file.is_outdated() { Err("it has changed since its tests were written".into()) } else { Ok(text) }
+    });
     let text = source.as_deref().unwrap_or_default();
     let uncovered: BTreeMap<_, _> = file.uncovered.iter().map(|line| (line.line, line)).collect();
     let mut lines: BTreeMap<u32, &str> = (1..).zip(text.split_terminator('\n')).collect();
@@ -123,7 +125,7 @@ fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
     });
     context! {
         name => file.file,
-        fault => source.as_ref().err().map(ToString::to_string),
+        fault => source.as_ref().err(),
         covered => file.covered.len(),
         total => file.covered.len() + file.uncovered.len(),
         lines => lines.collect::<Value>(),

@@ -72,7 +72,10 @@ impl<'a> Call<'a> {
         for (name, value) in FOR_THE_MERGE.into_iter().filter_map(|name| Some((name, self.value(name)?))) {
             merge.push([OsString::from(format!("--{name}=")), value].into_iter().collect());
         }
-        merge.extend(matches!(self.flags.try_get_one("force"), Ok(Some(true))).then(|| "--force".into()));
+        let is_given = |switch: &&str| matches!(self.flags.try_get_one(switch), Ok(Some(true)));
+        merge.extend(
+            ["force", "fresh"].into_iter().filter(is_given).map(|switch| format!("--{switch}").into()),
+        );
         merge.push("--".into());
         merge.extend(folders.into_iter().map(PathBuf::into_os_string));
         let merged =

@@ -51,9 +51,7 @@ pub fn of(
     let mut names = BTreeMap::new();
     for ((file, line), places) in lines(project, chosen, options) {
         let name: &String = names.entry(file).or_insert_with(|| project.file_name(file));
-        let file = files
-            .entry(name.clone())
-            .or_insert_with(|| FileCoverage { file: name.clone(), ..FileCoverage::default() });
+        let file = files.entry(name.clone()).or_insert_with(|| FileCoverage::new(name.clone()));
         if places.iter().any(|place| covered.contains(place)) {
             file.covered.push(line);
         } else {
@@ -85,8 +83,16 @@ fn lines(project: &Project, chosen: &[FunctionId], options: &Options) -> BTreeMa
     if options.functions.is_empty() {
         scope.extend(entries::offered(project));
     }
+    lines_of(project, |function| scope.contains(&function))
+}
+
+/// The same for those of the user's functions that are wanted.
+pub fn lines_of(
+    project: &Project,
+    is_wanted: impl Fn(FunctionId) -> bool,
+) -> BTreeMap<(FileId, u32), Vec<Place>> {
     let mut lines = BTreeMap::<_, Vec<Place>>::new();
-    for &function in project.own.iter().filter(|function| scope.contains(function)) {
+    for &function in project.own.iter().filter(|&&function| is_wanted(function)) {
         let blocks = project.module()[function]
             .body()
             .into_iter()

@@ -1,9 +1,8 @@
 //! From C files to cases and a report: compile, plan, explore and select.
 
 mod attempt;
-mod coverage;
+pub(crate) mod coverage;
 mod entries;
-mod merge;
 mod project;
 mod reporting;
 mod schedule;
@@ -12,14 +11,12 @@ mod task;
 mod triage;
 mod verdicts;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casesmith_cemit::case::Case;
-use casesmith_cemit::{FrameworkId, Suite};
 use casesmith_cmodel::compile;
 use casesmith_cnative::Bench;
 use casesmith_cplan as plan;
@@ -28,14 +25,12 @@ use casesmith_cplan::settings::{FunctionSettings, Parsed, Settings};
 use casesmith_cplan::shape::Shapes;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::solver::SolverConfig;
-use casesmith_symex::{Budgets, EdgeId, Solvers};
+use casesmith_symex::{Budgets, CutReason, EdgeId, Solvers};
 use rayon::prelude::*;
 
-pub use self::merge::{Merged, merge};
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
 use crate::report::{self, Report};
-use crate::write::{self, Folder, Written};
 use crate::{judge, select};
 
 /// Without `--time`, the search ends when it stops finding new code, and at the latest after this long.
@@ -117,12 +112,6 @@ pub enum Error {
     Plan { function: String, cause: plan::Error, hint: &'static str },
     #[error(transparent)]
     Judge(#[from] judge::Error),
-    #[error(transparent)]
-    Write(#[from] write::Error),
-    #[error(transparent)]
-    Report(#[from] report::LoadError),
-    #[error("cannot merge {}: {cause}", .folder.display())]
-    Merge { folder: PathBuf, cause: String },
     #[error("cannot encode the report: {0}")]
     Encode(#[from] serde_json::Error),
 }
@@ -142,8 +131,10 @@ pub struct Generated {
     pub cases: Vec<(FunctionId, Vec<Case>)>,
     /// For each function, those that its passing tests take.
     pub edges: Vec<Vec<EdgeId>>,
+    /// The functions whose tests had to be chosen in a hurry.
+    pub hurried: BTreeSet<FunctionId>,
+    pub is_interrupted: bool,
     pub warnings: Vec<String>,
-    shard: Option<(usize, usize)>,
 }
 
 /// Explores the project's functions on the current rayon pool. The budget of time runs from `started`.
@@ -236,11 +227,21 @@ pub fn generate(
         skipped,
         coverage: coverage::of(project, &chosen, options, &results),
     };
+    let is_interrupted = options.is_stopped();
+    let is_hurried = |result: &&Finished| {
+        result.selection.notes.iter().any(|note| note.starts_with(select::TIME_RAN_OUT))
+            || is_interrupted && result.findings.is_incomplete
+    };
+    let hurried = results.iter().filter(is_hurried).map(|result| result.function).collect();
     let (cases, edges) = results
         .into_iter()
         .map(|result| ((result.function, result.selection.cases), result.selection.edges))
         .unzip();
-    Ok(Generated { report, cases, edges, warnings, shard: options.shard })
+    let mut generated = Generated { report, cases, edges, hurried, is_interrupted, warnings };
+    if is_interrupted {
+        generated.blame_the_interruption();
+    }
+    Ok(generated)
 }
 
 /// Leaves only what native runs confirm, and gives notes on what they could not check.
@@ -274,23 +275,24 @@ fn notes(project: &Project, results: &[Finished]) -> Vec<String> {
     functions.into_iter().map(|(note, names)| format!("{note} (in {})", names.join(", "))).collect()
 }
 
-impl Generated {
-    /// Writes the tests, the reproducers and the report.
-    pub fn write(&self, project: &Project, folder: Folder, framework: FrameworkId) -> Result<Written, Error> {
-        let functions: Vec<_> = self.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
-        let suite = Suite {
-            module: project.module(),
-            sources: &project.sources,
-            functions: &functions,
-            framework,
-            clang: &project.compiler,
-            names: &casesmith_cemit::Names::default(),
-        };
+/// The sources that have a function to test.
+pub fn units_under_test(project: &Project, options: &Options) -> Result<BTreeSet<usize>, Error> {
+    Ok(entries::choose(project, options)?.into_iter().map(|id| project.module()[id].unit).collect())
+}
 
-        let report = serde_json::to_string_pretty(&self.report)? + "\n";
-        let shard = self.shard.map(|shard| merge::store(project, self, shard, framework)).transpose()?;
-        let mut extra = vec![(report::FILE_NAME, report.as_str())];
-        extra.extend(shard.as_deref().map(|text| (merge::FILE_NAME, text)));
-        Ok(folder.write(&suite, &extra)?)
+impl Generated {
+    /// Ctrl-C acts as if the time were up, which is not what to tell the user.
+    fn blame_the_interruption(&mut self) {
+        let cuts = self.report.functions.iter_mut().flat_map(|function| &mut function.cuts);
+        let lines = self.report.coverage.iter_mut().flat_map(|file| &mut file.uncovered);
+        let all = cuts
+            .map(|cut| (&cut.reason, &mut cut.detail))
+            .chain(lines.map(|line| (&line.reason, &mut line.detail)));
+        for (_, detail) in all.filter(|(reason, _)| *reason == CutReason::Time.name()) {
+            *detail = "the run was interrupted".into();
+        }
+        self.warnings.retain(|warning| !warning.starts_with(select::TIME_RAN_OUT));
+        self.warnings
+            .push("the run was interrupted, so it has only the tests that were found by then".into());
     }
 }

@@ -110,6 +110,36 @@ impl Project {
         })
     }
 
+    /// With more sources, which are linked and not tested. One that defines a function of `sources` again is left
+    /// out, since the user has put another in its place.
+    pub fn compile_with(
+        compiler: Compiler,
+        sources: Vec<Source>,
+        mut linked: Vec<Source>,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let tested_units = sources.len();
+        let project = Self::compile(compiler.clone(), [&sources[..], &linked].concat(), settings)?;
+        let public = || {
+            project
+                .own
+                .iter()
+                .map(|&id| &project.module()[id])
+                .filter(|function| !function.is_static && function.name != "main")
+        };
+        let given: BTreeSet<_> =
+            public().filter(|function| function.unit < tested_units).map(|function| &function.name).collect();
+        let replaced =
+            public().filter(|function| function.unit >= tested_units && given.contains(&function.name));
+        match replaced.map(|function| function.unit - tested_units).next() {
+            Some(index) => {
+                linked.remove(index);
+                Self::compile_with(compiler, sources, linked, settings)
+            }
+            None => Ok(Self { tested_units, ..project }),
+        }
+    }
+
     pub fn module(&self) -> &Module {
         self.program.module()
     }

@@ -90,7 +90,7 @@ fn test(project: &Project, case: &Case) -> serde_json::Result<TestReport> {
     Ok(TestReport { name: case.name.clone(), text, error: case.error.clone(), json })
 }
 
-pub fn with_short_paths(project: &Project, case: &Case) -> Case {
+fn with_short_paths(project: &Project, case: &Case) -> Case {
     let mut case = case.clone();
     if let Some(error) = &mut case.error {
         for file in error.stack.iter_mut().map(|frame| &mut frame.file).chain([&mut error.file]) {

@@ -2,7 +2,7 @@
 //!
 //! It holds no times, so a run that no time limit cut short gives the same report again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use casesmith_cemit::case::Fault;
@@ -169,9 +169,25 @@ pub struct Skipped {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileCoverage {
     pub file: String,
+    /// Of the text that the numbers of the lines refer to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
     /// The lines that a passing test runs.
     pub covered: Vec<u32>,
     pub uncovered: Vec<UncoveredLine>,
+}
+
+impl FileCoverage {
+    /// With no lines yet, for the file as it is now.
+    pub fn new(file: String) -> Self {
+        let fingerprint = std::fs::read(&file).ok().map(|bytes| casesmith_cemit::entry::fingerprint(&bytes));
+        Self { file, fingerprint, ..Self::default() }
+    }
+
+    /// Whether the file is known to have changed since.
+    pub fn is_outdated(&self) -> bool {
+        self.fingerprint.is_some() && self.fingerprint != Self::new(self.file.clone()).fingerprint
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -219,6 +235,23 @@ impl Report {
             }
         }
         first.into_values().collect()
+    }
+
+    /// What it says of the functions and the files that `other` is about.
+    pub fn part_like(&self, other: &Self) -> Self {
+        let names: BTreeSet<_> =
+            other.functions.iter().map(|function| (&function.file, &function.name)).collect();
+        let functions =
+            self.functions.iter().filter(|function| names.contains(&(&function.file, &function.name)));
+        let coverage =
+            self.coverage.iter().filter(|own| other.coverage.iter().any(|file| file.file == own.file));
+        Self {
+            functions: functions.cloned().collect(),
+            coverage: coverage.cloned().collect(),
+            sources: other.sources.clone(),
+            skipped: other.skipped.clone(),
+            ..*self
+        }
     }
 
     /// How many lines are covered, and how many hold code.

@@ -42,6 +42,9 @@ use crate::concrete::probe::Subject;
 /// Nobody reads a longer suite, so it goes without the last touches, which cost a concrete run for each test.
 const MOST_POLISHED_TESTS: usize = 500;
 
+/// How the note starts that says so.
+pub const TIME_RAN_OUT: &str = "time ran out while choosing tests";
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
     /// One test for each path that is offered.
@@ -240,7 +243,7 @@ fn lateness(workshop: &Workshop) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("time ran out while choosing tests, so {loss}"))
+    Some(format!("{TIME_RAN_OUT}, so {loss}"))
 }
 
 /// Drops each test that is there only for a callee's code, if the tests of other functions cover the same.

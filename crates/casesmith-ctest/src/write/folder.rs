@@ -1,146 +1,243 @@
-//! The output folder. It changes only what differs, and nothing that the user has edited.
+//! A folder from its opening to the moment when its files change.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use casesmith_cemit::{Suite, Writer};
+use casesmith_cemit::entry::{Entry, fingerprint};
+use casesmith_cemit::{FrameworkId, build_files};
+use casesmith_cmodel::compile::Source;
+use casesmith_files::Lock;
 
-use super::Error;
-use super::manifest::{self, Manifest, fingerprint};
+use super::disk::{self, Found};
+use super::manifest::{self, Manifest};
+use super::record::{Record, SourceRecord};
+use super::renew::News;
+use super::{Error, places, released, render};
+use crate::pipeline::Project;
+use crate::report::{self, Report, SourceReport};
 
-/// A folder that this run alone may write to, until the value is dropped.
-#[derive(Debug)]
-pub struct Folder {
-    path: PathBuf,
-    manifest: Manifest,
-    overwrites_edits: bool,
-    _lock: File,
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Policy {
+    pub overwrites_edits: bool,
+    /// The tests on offer replace those that their functions have.
+    pub starts_afresh: bool,
 }
 
-/// What is in the folder now. The paths start as the folder's does.
-#[derive(Clone, Debug, Default)]
+/// A folder that this run alone may write to, until the value is dropped.
+pub struct Folder {
+    pub(super) path: PathBuf,
+    pub(super) policy: Policy,
+    /// As it is on the disk, but for its record.
+    stored: Manifest,
+    pub(super) record: Record,
+    /// As they are to be.
+    pub(super) entries: Vec<Entry>,
+    /// The files that this run has made, by their paths in the folder.
+    pub(super) texts: BTreeMap<String, String>,
+    /// The sources as the user has spelt them.
+    pub(super) given: Vec<SourceReport>,
+    pub(super) news: News,
+    _lock: Lock,
+}
+
+/// What is in the folder now.
 pub struct Written {
+    pub report: Report,
+    /// Those of this run's sources. The paths start as the folder's does.
     pub test_files: Vec<PathBuf>,
     pub reproducers: Vec<PathBuf>,
+    /// How many of the report's tests, with those that provoke errors, are new.
+    pub added: usize,
+    pub removed: usize,
     pub warnings: Vec<String>,
 }
 
 impl Folder {
-    /// Call it before exploring, so that a refusal costs the user no time.
-    pub fn open(path: &Path, sources: &[PathBuf], overwrites_edits: bool) -> Result<Self, Error> {
-        let failed = |cause| Error::Write { path: path.to_owned(), cause };
-        fs::create_dir_all(path).map_err(failed)?;
-        let lock = File::open(path).map_err(failed)?;
-        // Some file systems have no locks, which is no reason to refuse.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::Busy(path.to_owned()));
+    pub fn open(path: &Path, policy: Policy) -> Result<Self, Error> {
+        let lock = Lock::folder(path)?;
+        disk::finish(path)?;
+        if disk::look(path, manifest::FILE_NAME)? == Found::Link && !policy.overwrites_edits {
+            return Err(Error::Edited(path.join(manifest::FILE_NAME)));
         }
-        tempfile::tempfile_in(path).map_err(failed)?;
-        let manifest = match Manifest::read(path) {
-            Err(manifest::Error::Damaged { .. }) if overwrites_edits => None,
+        let mut stored = match Manifest::read(path) {
+            Err(manifest::Error::Damaged { .. }) if policy.overwrites_edits => None,
             other => other?,
-        };
-        let folder = Self {
-            path: path.to_owned(),
-            manifest: manifest.unwrap_or_default(),
-            overwrites_edits,
-            _lock: lock,
-        };
-        let sources: Vec<_> = sources.iter().map(|source| casesmith_files::relative(path, source)).collect();
-        let earlier = folder.manifest.suites.iter().filter(|entry| sources.contains(&entry.source));
-        earlier.flat_map(|entry| &entry.test_files).try_for_each(|name| folder.may_replace(name, None))?;
-        Ok(folder)
-    }
-
-    /// Writes the suite and the `extra` files, such as the report. The tests of other sources stay.
-    pub fn write(self, suite: &Suite, extra: &[(&str, &str)]) -> Result<Written, Error> {
-        let outputs = Writer::new(suite, &self.path).outputs()?;
-        let mut files: BTreeMap<&str, &str> = extra.iter().copied().collect();
-        files.extend(
-            outputs
-                .iter()
-                .flat_map(|output| &output.files)
-                .map(|(name, text)| (name.as_str(), text.as_str())),
-        );
-        files.iter().try_for_each(|(name, text)| self.may_replace(name, Some(text)))?;
-
-        let mut manifest = self.manifest.clone();
-        let is_replaced = |entry: &mut manifest::Entry| {
-            outputs.iter().any(|output| output.entry.source == entry.source)
-                || entry.files().any(|name| files.contains_key(name.as_str()))
-        };
-        let replaced: Vec<_> = manifest.suites.extract_if(.., is_replaced).collect();
-        let stale: Vec<_> = replaced
-            .iter()
-            .flat_map(manifest::Entry::files)
-            .filter(|name| !files.contains_key(name.as_str()))
-            .collect();
-        manifest.files.retain(|name, _| !stale.contains(&name));
-        manifest
-            .files
-            .extend(files.iter().map(|(name, text)| ((*name).to_owned(), fingerprint(text.as_bytes()))));
-        manifest.suites.extend(outputs.iter().map(|output| output.entry.clone()));
-        manifest.suites.sort_by(|left, right| left.source.cmp(&right.source));
-        let json = manifest
-            .to_json()
-            .map_err(|cause| Error::Write { path: self.path.join(manifest::FILE_NAME), cause })?;
-        self.replace_all(files.into_iter().chain([(manifest::FILE_NAME, json.as_str())]))?;
-
-        let warnings = outputs.iter().flat_map(|output| output.warnings.clone()).collect();
-        let mut written = Written { warnings, ..Written::default() };
-        for name in stale {
-            let path = self.path.join(name);
-            let why = match self.may_replace(name, None).map(|()| fs::remove_file(&path)) {
-                Err(Error::Edited(_)) => "it has been edited".to_owned(),
-                Err(error) => error.to_string(),
-                Ok(Err(cause)) if cause.kind() != io::ErrorKind::NotFound => cause.to_string(),
-                Ok(_) => continue,
-            };
-            written.warnings.push(format!("{} no longer applies, but stays: {why}", path.display()));
         }
-        // It goes only if it is empty.
-        let _ = fs::remove_dir(self.path.join("errors"));
-        for entry in outputs.iter().map(|output| &output.entry) {
-            written.test_files.extend(entry.test_files.iter().map(|name| self.path.join(name)));
-            written
-                .reproducers
-                .extend(entry.reproducers.iter().map(|reproducer| self.path.join(&reproducer.path)));
-        }
-        Ok(written)
-    }
-
-    fn may_replace(&self, name: &str, new: Option<&str>) -> Result<(), Error> {
-        let path = self.path.join(name);
-        let present = match fs::read(&path) {
-            Ok(bytes) => fingerprint(&bytes),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
-            Err(cause) => return Err(Error::Write { path, cause }),
-        };
-        let is_ours = self.manifest.files.get(name) == Some(&present)
-            || new.is_some_and(|text| fingerprint(text.as_bytes()) == present);
-        if is_ours || self.overwrites_edits { Ok(()) } else { Err(Error::Edited(path)) }
-    }
-
-    /// All the new texts reach the disk before any file is replaced, so a full disk leaves the old suite whole.
-    fn replace_all<'a>(&self, files: impl Iterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
-        let staging = tempfile::Builder::new().prefix(".casesmith").tempdir_in(&self.path);
-        let staging = staging.map_err(|cause| Error::Write { path: self.path.clone(), cause })?;
-        let mut moves = Vec::new();
-        for (name, text) in files {
-            let path = self.path.join(name);
-            if fs::read(&path).is_ok_and(|old| fingerprint(&old) == fingerprint(text.as_bytes())) {
-                continue;
+        .unwrap_or_default();
+        let record = match stored.record.take() {
+            Some(mut record) => {
+                // The second is for a folder that has been moved.
+                record.make_absolute(&record.base_among([path.join(&record.directory), ".".into()]));
+                record
             }
-            let staged = staging.path().join(moves.len().to_string());
-            let made = fs::write(&staged, text)
-                .and_then(|()| fs::create_dir_all(path.parent().unwrap_or(&self.path)));
-            made.map_err(|cause| Error::Write { path: path.clone(), cause })?;
-            moves.push((staged, path));
+            None if stored.suites.is_empty() => Record::default(),
+            None => released::suite(path, &stored),
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            policy,
+            entries: stored.suites.clone(),
+            stored,
+            record,
+            texts: BTreeMap::new(),
+            given: Vec::new(),
+            news: News::default(),
+            _lock: lock,
+        })
+    }
+
+    /// The other sources that the stored tests of these are linked with.
+    pub fn linked_with(&self, sources: &[Source]) -> Vec<Source> {
+        let record = &self.record;
+        let given: BTreeSet<_> = sources.iter().filter_map(|source| record.position(&source.path)).collect();
+        let tested =
+            given.iter().map(|&index| &record.sources[index]).filter(|source| !source.functions.is_empty());
+        let linked: BTreeSet<_> =
+            tested.flat_map(|source| &source.linked).filter_map(|file| record.position(file)).collect();
+        let others = linked.difference(&given).map(|&index| record.sources[index].to_source());
+        others.filter(|source| source.path.is_file()).collect()
+    }
+
+    /// The record's name for each of the project's sources.
+    pub(super) fn files_of(&self, project: &Project) -> Vec<String> {
+        let file = |source: &Source| {
+            let absolute = places::absolute(Path::new("."), &source.path);
+            self.record.source(&absolute).map_or(absolute, |known| known.file.clone())
+        };
+        project.sources.iter().map(file).collect()
+    }
+
+    /// Refuses what it can foresee, if the `units` get tests. Call it before exploring, so that a refusal costs
+    /// the user no time.
+    pub fn check(
+        &self,
+        project: &Project,
+        units: &BTreeSet<usize>,
+        framework: Option<FrameworkId>,
+    ) -> Result<(), Error> {
+        let files = &self.files_of(project)[..project.tested_units];
+        let mut new_files = vec![report::FILE_NAME.to_owned()];
+        for (unit, (file, stem)) in files.iter().zip(render::stems(&self.record, files)).enumerate() {
+            match self.record.source(file).and_then(|source| Some((source, self.entry_of(source)?))) {
+                Some((source, entry)) => self.check_stored(source, entry)?,
+                None if units.contains(&unit) => {
+                    let extension =
+                        if framework.is_some_and(|own| own.name() == "gtest") { "cc" } else { "c" };
+                    new_files.push(format!("test_{stem}.{extension}"));
+                }
+                None => {}
+            }
         }
-        moves.into_iter().try_for_each(|(staged, path)| {
-            fs::rename(staged, &path).map_err(|cause| Error::Write { path, cause })
+        if units.len() > 1 {
+            new_files
+                .extend(build_files(&[Entry::default(), Entry::default()]).into_iter().map(|(name, _)| name));
+        }
+        for name in new_files {
+            // Where only `suite.json` was lost, the same text may come again.
+            let looks_ours = |text: Vec<u8>| {
+                ["/* Tests of ", "{\n  \"format_version\""]
+                    .iter()
+                    .any(|start| text.starts_with(start.as_bytes()))
+            };
+            let found = disk::look(&self.path, &name)?;
+            if self.stored.files.contains_key(&name)
+                || !std::fs::read(self.path.join(&name)).is_ok_and(looks_ours)
+            {
+                self.may_replace(&name, &found)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_stored(&self, source: &SourceRecord, entry: &Entry) -> Result<(), Error> {
+        for name in &entry.test_files {
+            self.may_replace(name, &disk::look(&self.path, name)?)?;
+        }
+        let mut tests = source.functions.iter().flat_map(|function| &function.tests);
+        let unread = tests.find(|test| test.case.is_none() && test.error().is_none());
+        match (unread, entry.test_files.last().map(|name| self.path.join(name))) {
+            (Some(test), Some(file)) if file.exists() && !self.policy.overwrites_edits => {
+                Err(Error::NotCarriedOver { test: test.report.name.clone(), file })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn entry_of(&self, source: &SourceRecord) -> Option<&Entry> {
+        self.entries.iter().find(|entry| Some(&entry.source) == source.entry.as_ref())
+    }
+
+    fn may_replace(&self, name: &str, found: &Found) -> Result<(), Error> {
+        let is_ours = match found {
+            Found::Nothing => true,
+            Found::File(text) => self.stored.files.get(name) == Some(text),
+            Found::Link => false,
+        };
+        if is_ours || self.policy.overwrites_edits {
+            Ok(())
+        } else {
+            Err(Error::Edited(self.path.join(name)))
+        }
+    }
+
+    /// Puts what has been added on the disk, once. Only the files that differ change.
+    pub fn commit(&mut self) -> Result<Written, Error> {
+        let mut record = std::mem::take(&mut self.record);
+        let mut entries = std::mem::take(&mut self.entries);
+        let mut texts = std::mem::take(&mut self.texts);
+        entries.sort_by(|left, right| left.source.cmp(&right.source));
+        let report = record.report(&self.given);
+        let made = |name: &&String| texts.contains_key(*name);
+        let test_files = entries.iter().flat_map(|entry| &entry.test_files);
+        let reproducers =
+            entries.iter().flat_map(|entry| &entry.reproducers).map(|reproducer| &reproducer.path);
+        let test_files = test_files.filter(made).map(|name| self.path.join(name)).collect();
+        let reproducers = reproducers.filter(made).map(|name| self.path.join(name)).collect();
+        texts.extend(build_files(&entries));
+        texts.insert(report::FILE_NAME.into(), serde_json::to_string_pretty(&report)? + "\n");
+
+        let mut changes = BTreeMap::new();
+        let mut files = self.stored.files.clone();
+        for (name, text) in &texts {
+            let (found, new) = (disk::look(&self.path, name)?, fingerprint(text.as_bytes()));
+            if !matches!(&found, Found::File(old) if *old == new) {
+                self.may_replace(name, &found)?;
+                changes.insert(name.as_str(), (found, Some(text.as_str())));
+            }
+            files.insert(name.clone(), new);
+        }
+        let listed: BTreeSet<_> = entries.iter().flat_map(Entry::files).chain(texts.keys()).collect();
+        let mut before: Vec<_> = self.stored.suites.iter().flat_map(Entry::files).cloned().collect();
+        before.extend(build_files(&self.stored.suites).into_iter().map(|(name, _)| name));
+        before.push(released::SHARD_FILE.into());
+        let mut warnings = std::mem::take(&mut self.news.warnings);
+        for name in before.iter().filter(|name| !listed.contains(name)) {
+            let Some(written) = files.remove(name) else { continue };
+            match disk::look(&self.path, name) {
+                Ok(Found::Nothing) => {}
+                Ok(found) if found == Found::File(written) => _ = changes.insert(name, (found, None)),
+                _ => warnings.push(format!(
+                    "{} no longer applies, but stays: it has been edited",
+                    self.path.join(name).display()
+                )),
+            }
+        }
+
+        record.make_portable(&self.path);
+        let json =
+            Manifest { suites: entries, files, record: Some(record), ..Manifest::default() }.to_json()?;
+        let found = disk::look(&self.path, manifest::FILE_NAME)?;
+        if found != Found::File(fingerprint(json.as_bytes())) {
+            changes.insert(manifest::FILE_NAME, (found, Some(&json)));
+        }
+        disk::change(&self.path, &changes)?;
+        Ok(Written {
+            report,
+            test_files,
+            reproducers,
+            added: self.news.added,
+            removed: self.news.removed,
+            warnings,
         })
     }
 }

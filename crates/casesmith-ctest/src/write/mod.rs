@@ -1,27 +1,63 @@
 //! The output folder: what is stored in it, and what may be replaced.
+//!
+//! `suite.json` holds every test as data. A run makes an [`Offer`] of what it found, the folder takes from that
+//! what it lacks, and the files of the run's sources are written again from the sum.
 
+mod add;
+mod code;
+mod coverage;
+mod disk;
 mod folder;
+mod held;
 pub mod manifest;
+mod merge;
+mod offer;
+mod places;
+mod record;
+mod released;
+mod render;
+mod renew;
+mod replay;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use self::folder::{Folder, Written};
+pub use self::folder::{Folder, Policy, Written};
+pub use self::merge::Parts;
+pub use self::offer::Offer;
+use crate::{judge, pipeline, report};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
-    #[error("another casesmith is writing to {}; wait for it, or choose another --out", .0.display())]
-    Busy(PathBuf),
     #[error(
         "{} has changes that casesmith did not make, so nothing was written; \
          move it, choose another --out, or pass --force to overwrite it",
         .0.display()
     )]
     Edited(PathBuf),
+    #[error("{} is in the way, so nothing was written; move it, or choose another --out", .0.display())]
+    InTheWay(PathBuf),
+    #[error(
+        "cannot read {test} back from {}, which an earlier casesmith wrote; pass --force to do without it",
+        file.display()
+    )]
+    NotCarriedOver { test: String, file: PathBuf },
+    #[error("cannot merge {}: {cause}", .folder.display())]
+    Merge { folder: PathBuf, cause: String },
+    #[error("cannot encode the suite: {0}")]
+    Encode(#[from] serde_json::Error),
+    #[error(transparent)]
+    Files(#[from] casesmith_files::Error),
     #[error(transparent)]
     Emit(#[from] casesmith_cemit::Error),
     #[error(transparent)]
     Manifest(#[from] manifest::Error),
+    #[error(transparent)]
+    Report(#[from] report::LoadError),
+    #[error(transparent)]
+    Judge(#[from] judge::Error),
+    #[error(transparent)]
+    Pipeline(#[from] pipeline::Error),
 }

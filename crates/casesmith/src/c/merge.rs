@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use casesmith_cmodel::toolchain::Compiler;
-use casesmith_ctest::pipeline::{self, Merged};
-use casesmith_ctest::write::Folder;
+use casesmith_cnative::{Bench, NativeCompiler};
+use casesmith_ctest::write::{Parts, Policy};
 use clap::Args;
 
-use super::table;
+use super::generate::LONGEST_BUILD;
+use super::{folder, status};
 use crate::Host;
 use crate::options::Format;
 use crate::outcome::Outcome;
@@ -21,12 +22,15 @@ Example:
 
 Run it from the folder that the shards ran in, or a copy of it: it reads the sources again.")]
 pub struct Arguments {
-    /// The folders that `c gen --shard` wrote
+    /// The folders that `c gen --out` wrote, such as shards
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// Write the joined suite into this folder
+    /// Add their tests to this folder, which may be one of them
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
+    /// Replace the tests that --out has of their functions, instead of adding to them
+    #[arg(long)]
+    fresh: bool,
     /// Overwrite files in DIR that have been edited
     #[arg(long)]
     force: bool,
@@ -37,11 +41,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let compiler = Compiler::find(host.python.as_deref())?;
-    let Merged { project, generated, framework } =
-        pipeline::merge(&arguments.folders[0], &arguments.folders[1..], compiler)?;
-    let sources: Vec<_> = generated.report.sources.iter().map(|source| PathBuf::from(&source.file)).collect();
-    let written =
-        generated.write(&project, Folder::open(&arguments.out, &sources, arguments.force)?, framework)?;
-    casesmith_report::save_page(&generated.report, &arguments.out)?;
-    table::print(&generated, Some(&written), arguments.format)
+    let parts = Parts::read(&arguments.folders, &arguments.out)?;
+    let policy = Policy { overwrites_edits: arguments.force, starts_afresh: arguments.fresh };
+    let mut folder = folder::open(&arguments.out, policy)?;
+    let native = NativeCompiler::find(None, None, host.python.as_deref())?;
+    let counterpart = native.counterpart(Some(&compiler));
+    folder.merge(parts, &compiler, &Bench::new(native, counterpart, LONGEST_BUILD)?)?;
+    let written = folder.commit()?;
+    let outcome = folder::show(&written, &written.report, &arguments.out, arguments.format)?;
+    status::ensure_tested(&written.report)?;
+    Ok(outcome)
 }

@@ -1,8 +1,10 @@
 //! The `casesmith c` commands.
 
 mod check;
+mod folder;
 mod generate;
 mod merge;
+mod status;
 mod table;
 
 use clap::Subcommand;

@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use casesmith_cmodel::literal::visible;
-use casesmith_ctest::pipeline::Generated;
 use casesmith_ctest::report::{Action, FileCoverage, FunctionReport, Report, TestReport, UnconfirmedError};
 use casesmith_ctest::write::Written;
 
 use crate::options::{Format, print_json};
-use crate::outcome::Outcome;
 use crate::streams;
 
 /// Arguments longer than this don't push the other rows' arrows to the right.
@@ -17,13 +15,14 @@ const WIDEST_ALIGNED: usize = 48;
 const MOST_CUTS: usize = 4;
 const MOST_FRAMES: usize = 8;
 
-pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -> anyhow::Result<Outcome> {
-    let report = &generated.report;
-    for warning in generated.warnings.iter().chain(written.iter().flat_map(|written| &written.warnings)) {
-        writeln!(streams::stderr(), "warning: {}", visible(warning))?;
-    }
+pub fn warn(warnings: &[String]) -> io::Result<()> {
+    warnings.iter().try_for_each(|warning| writeln!(streams::stderr(), "warning: {}", visible(warning)))
+}
+
+/// `report` is the part of the folder's that the run was about. The JSON is the whole, as `report.json` has it.
+pub fn print(report: &Report, written: Option<&Written>, format: Format) -> anyhow::Result<()> {
     if format == Format::Json {
-        print_json(report)?;
+        print_json(written.map_or(report, |written| &written.report))?;
     } else {
         let mut paragraphs: Vec<_> = report.functions.iter().map(function).collect();
         paragraphs.extend([unconfirmed_errors(report), errors(report), summary(report, written)]);
@@ -32,7 +31,7 @@ pub fn print(generated: &Generated, written: Option<&Written>, format: Format) -
         paragraphs.join(&String::new()).iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
         out.flush()?;
     }
-    Ok(if report.errors().is_empty() { Outcome::NothingFound } else { Outcome::Found })
+    Ok(())
 }
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -181,6 +180,17 @@ fn summary(report: &Report, written: Option<&Written>) -> Vec<String> {
         ));
     }
     if let Some(written) = written {
+        let all = written.report.functions.iter().flat_map(|function| &function.tests);
+        let passing = all.clone().filter(|test| test.error.is_none()).count();
+        if written.added < all.count() || written.removed > 0 {
+            lines.push(format!(
+                "The folder has {} and {} in all; this run added {} and removed {}",
+                count(passing, "test"),
+                count(written.report.errors().len(), "distinct error"),
+                written.added,
+                written.removed
+            ));
+        }
         let files = written.test_files.iter().map(|path| path.display().to_string());
         let errors = written.reproducers.first().and_then(|first| first.parent());
         let errors = errors.map(|folder| {

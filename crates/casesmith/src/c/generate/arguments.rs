@@ -31,7 +31,7 @@ Shapes, one for each parameter:
   0..9       a number in this range         {1, ?}     elements, or a struct's members
   null       a null pointer                 make([6])  what that call returns
 
-The status is 0 if no error was found, 1 if one was, and 2 if the call is wrong.")]
+The status is 0 if no error was found, 1 if one was, and 2 if the call is wrong or nothing was tested.")]
 pub struct Arguments {
     /// C sources, headers that hold code, or a compilation database
     #[arg(value_name = "FILE", required = true)]
@@ -108,9 +108,12 @@ pub struct Arguments {
     /// Write the tests, a reproducer for each error, and report.json into this folder
     #[arg(long, short, value_name = "DIR", help_heading = OUTPUT)]
     pub out: Option<PathBuf>,
-    /// The test framework to write for
-    #[arg(long, value_parser = framework_parser(), default_value = "plain", requires = "out", help_heading = OUTPUT)]
-    pub framework: FrameworkId,
+    /// The test framework to write for [default: that of the source's tests in DIR, or else plain]
+    #[arg(long, value_parser = framework_parser(), requires = "out", help_heading = OUTPUT)]
+    pub framework: Option<FrameworkId>,
+    /// Replace the tests that DIR has of these functions, instead of adding to them
+    #[arg(long, requires = "out", help_heading = OUTPUT)]
+    pub fresh: bool,
     /// Overwrite files in DIR that have been edited
     #[arg(long, requires = "out", help_heading = OUTPUT)]
     pub force: bool,

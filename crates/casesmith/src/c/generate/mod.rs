@@ -3,6 +3,7 @@
 mod arguments;
 mod inputs;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -10,19 +11,19 @@ use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::text_file;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, NativeCompiler};
-use casesmith_ctest::pipeline::{self, Options, Progress, Project};
-use casesmith_ctest::write::Folder;
+use casesmith_ctest::pipeline::{self, Generated, Options, Progress, Project};
+use casesmith_ctest::write::{Folder, Offer, Policy};
 use casesmith_readable::Language;
 use casesmith_symex::Budgets;
 use casesmith_symex::solver::SolverConfig;
 use indicatif::ProgressBar;
 
 pub use self::arguments::Arguments;
-use super::table;
+use super::{folder, status, table};
 use crate::Host;
 use crate::outcome::{Outcome, STACK_BYTES};
 
-const LONGEST_BUILD: Duration = Duration::from_mins(10);
+pub const LONGEST_BUILD: Duration = Duration::from_mins(10);
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let pool = rayon::ThreadPoolBuilder::new()
@@ -50,11 +51,18 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let bench = Bench::new(native, counterpart, LONGEST_BUILD)?;
     let solver = SmtSolver::find(host.python.as_deref())?;
 
-    let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
-    let (project, english) =
-        rayon::join(|| Project::compile(compiler, sources, &settings), Language::english);
+    let policy = Policy { overwrites_edits: arguments.force, starts_afresh: arguments.fresh };
+    let open = |out: &PathBuf| folder::open(out, policy);
+    // A source that doesn't compile leaves no new folder behind.
+    let mut folder = arguments.out.as_ref().filter(|out| out.exists()).map(open).transpose()?;
+    let replaces_all = arguments.fresh && arguments.functions.is_empty() && arguments.shard.is_none();
+    let linked = folder.as_ref().filter(|_| !replaces_all).map(|folder| folder.linked_with(&sources));
+    let compile = || Project::compile_with(compiler, sources, linked.unwrap_or_default(), &settings);
+    let (project, english) = rayon::join(compile, Language::english);
     let project = project?;
-    let folder = arguments.out.as_ref().map(|out| Folder::open(out, &paths, arguments.force)).transpose()?;
+    if folder.is_none() {
+        folder = arguments.out.as_ref().map(open).transpose()?;
+    }
 
     let (budgets, config) = (Budgets::default(), SolverConfig::default());
     let stop = crate::signals::stop_on_signals()?;
@@ -91,6 +99,15 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         leaks: arguments.leaks,
     };
 
+    if let Some(folder) = &folder {
+        folder.check(&project, &pipeline::units_under_test(&project, &options)?, arguments.framework)?;
+    }
+
+    let generated = search(&project, &options, started)?;
+    finish(arguments, &project, &options, generated, folder)
+}
+
+fn search(project: &Project, options: &Options, started: Instant) -> anyhow::Result<Generated> {
     let spinner = ProgressBar::new_spinner();
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(200));
@@ -103,18 +120,41 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
             visible(function)
         ));
     };
-    let generated = pipeline::generate(&project, &options, started, &on_progress);
+    let generated = pipeline::generate(project, options, started, &on_progress);
     spinner.finish_and_clear();
-    let generated = generated?;
+    Ok(generated?)
+}
 
-    // A folder that can't be written must not cost the user the results.
-    let written = folder.map(|folder| generated.write(&project, folder, arguments.framework)).transpose();
-    let outcome = table::print(&generated, written.as_ref().ok().and_then(Option::as_ref), arguments.format);
-    written?;
-    if let Some(out) = &arguments.out {
-        casesmith_report::save_page(&generated.report, out)?;
+fn finish(
+    arguments: &Arguments,
+    project: &Project,
+    options: &Options,
+    mut generated: Generated,
+    mut folder: Option<Folder>,
+) -> anyhow::Result<Outcome> {
+    table::warn(&generated.warnings)?;
+    let write = |folder: &mut Folder| {
+        folder.add(
+            project,
+            options.bench,
+            Offer::of_run(project, &mut generated, options, arguments.framework),
+        )?;
+        folder.commit()
+    };
+    let written = folder.as_mut().map(write).transpose();
+    let own = &generated.report;
+    let outcome = if let (Ok(Some(written)), Some(out)) = (&written, &arguments.out) {
+        folder::show(written, &written.report.part_like(own), out, arguments.format)
+    } else {
+        // A folder that can't be written must not cost the user the results.
+        table::print(own, None, arguments.format).map(|()| status::of(own))
+    };
+    let (written, outcome) = (written?, outcome?);
+    // More shards than functions leave some with nothing to do, which is no fault of theirs.
+    if !(arguments.shard.is_some() && own.functions.is_empty() && own.skipped.is_empty()) {
+        status::ensure_tested(own)?;
     }
     // The process ends here, and freeing thousands of tests one by one would only hold that up.
-    std::mem::forget(generated);
-    outcome
+    std::mem::forget((generated, written));
+    Ok(outcome)
 }

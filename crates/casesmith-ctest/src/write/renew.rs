@@ -1,0 +1,305 @@
+//! Decides which stored tests stay, and which of those on offer join them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use casesmith_cemit::case::Stub;
+use casesmith_cnative::Bench;
+use casesmith_llvm::FunctionId;
+use casesmith_symex::EdgeId;
+
+use super::code::Code;
+use super::coverage::Lines;
+use super::held::{Held, linked_units};
+use super::record::{FunctionRecord, Record, Test};
+use super::replay::Replay;
+use super::{Error, Offer, Policy, places};
+use crate::judge::Verdict;
+
+const MOST_NAMES_SHOWN: usize = 12;
+
+/// What became of the folder's tests.
+#[derive(Default)]
+pub struct News {
+    pub added: usize,
+    pub removed: usize,
+    pub warnings: Vec<String>,
+}
+
+impl News {
+    fn remove(&mut self, tests: &[Test], why: &str) {
+        if !tests.is_empty() {
+            self.removed += tests.len();
+            self.warnings.push(format!("removed, since {why}: {}", names(tests.iter())));
+        }
+    }
+}
+
+fn names<'a>(tests: impl ExactSizeIterator<Item = &'a Test>) -> String {
+    let more = tests.len().saturating_sub(MOST_NAMES_SHOWN);
+    let shown: Vec<_> = tests.take(MOST_NAMES_SHOWN).map(|test| test.report.name.as_str()).collect();
+    if more > 0 { format!("{} and {more} more", shown.join(", ")) } else { shown.join(", ") }
+}
+
+/// A function's stored tests, and what has happened to its code since.
+struct Old {
+    held: Held,
+    is_same_code: bool,
+    /// A source or a header differs, if only by a name, so that a test may no longer build.
+    is_touched: bool,
+    /// It was another source's, and may only be a namesake.
+    has_moved: bool,
+}
+
+pub struct Renewal<'a> {
+    pub code: &'a Code<'a>,
+    pub lines: &'a Lines<'a>,
+    /// The record's name for each unit.
+    pub files: &'a [String],
+    pub policy: Policy,
+    pub bench: &'a Bench,
+    pub news: &'a mut News,
+}
+
+impl Renewal<'_> {
+    /// Takes the tested sources' functions out of `record`, and those of sources that are gone. Gives all that the
+    /// tested sources are to have.
+    pub fn run(
+        &mut self,
+        record: &mut Record,
+        offer: &mut Offer,
+    ) -> Result<BTreeMap<FunctionId, Held>, Error> {
+        let mut stored = self.take_stored(record);
+        stored.retain(|id, old| {
+            let why = self.why_void(*id, &old.held.record, offer);
+            why.inspect(|why| self.news.remove(&old.held.record.tests, why));
+            why.is_none()
+        });
+        use_present_stubs(&mut stored, offer);
+        let mut verdicts = self.verdicts(&mut stored, offer)?;
+        let mut covered = self.covered_by_others(record);
+        for (&id, old) in &mut stored {
+            let found_some = offer.functions.get(&id).is_some_and(|new| !new.record.tests.is_empty());
+            self.review(old, verdicts.remove(&id).unwrap_or_default(), found_some && !offer.is_interrupted);
+            covered.extend(old.held.edges.iter().filter(|_| old.is_same_code));
+        }
+
+        let mut all = BTreeMap::new();
+        for (id, new) in std::mem::take(&mut offer.functions) {
+            let held = match stored.remove(&id) {
+                Some(old) if !old.held.record.tests.is_empty() => {
+                    self.join(id, old, new, &covered, offer.is_wanted_whole)
+                }
+                _ => {
+                    self.news.added += new.record.tests.len();
+                    new
+                }
+            };
+            all.insert(id, held);
+        }
+        let others =
+            stored.into_iter().filter(|(_, old)| old.is_same_code || !old.held.record.tests.is_empty());
+        all.extend(others.map(|(id, old)| (id, old.held)));
+        for (&id, held) in &mut all {
+            held.record.code = Some(held.fingerprint(self.code, id));
+        }
+        Ok(all)
+    }
+
+    fn take_stored(&mut self, record: &mut Record) -> BTreeMap<FunctionId, Old> {
+        let (project, mut stored, mut strays) = (self.code.project, BTreeMap::new(), Vec::new());
+        let tested = &self.files[..project.tested_units];
+        for source in &mut record.sources {
+            let unit = tested.iter().position(|file| *file == source.file);
+            if unit.is_none() && Path::new(&source.file).exists() {
+                continue;
+            }
+            let (is_touched, linked) = (!source.is_untouched(), linked_units(source, self.files));
+            for function in std::mem::take(&mut source.functions) {
+                let id = self
+                    .code
+                    .named(&function.report.name)
+                    .find(|&id| Some(project.module()[id].unit) == unit);
+                let Some(id) = id else {
+                    strays.push((function, linked.clone(), source.file.clone()));
+                    continue;
+                };
+                let mut old = self.old(id, function, &linked, is_touched);
+                if old.held.record.code.is_none() && !is_touched {
+                    old.held.edges = self.lines.edges_behind(id, &record.coverage);
+                }
+                stored.insert(id, old);
+            }
+        }
+        for (function, linked, file) in strays {
+            let is_free =
+                |id: &FunctionId| project.module()[*id].unit < tested.len() && !stored.contains_key(id);
+            let home = self.code.named(&function.report.name).find(is_free);
+            if let Some(id) = home {
+                stored.insert(id, Old { has_moved: true, ..self.old(id, function, &linked, true) });
+            } else {
+                let why = format!("`{}` is gone from {}", function.report.name, places::short(file.as_ref()));
+                self.news.remove(&function.tests, &why);
+            }
+        }
+        stored
+    }
+
+    fn old(
+        &self,
+        id: FunctionId,
+        function: FunctionRecord,
+        linked: &[Option<usize>],
+        is_touched: bool,
+    ) -> Old {
+        let held = Held::load(self.code, id, function, linked);
+        let is_same =
+            held.record.code.as_ref().map_or(!is_touched, |then| *then == held.fingerprint(self.code, id));
+        Old { is_same_code: is_same && !held.record.is_outdated, held, is_touched, has_moved: false }
+    }
+
+    /// Why the user no longer wants any of a function's stored tests.
+    fn why_void(&self, id: FunctionId, stored: &FunctionRecord, offer: &Offer) -> Option<&'static str> {
+        if offer.excluded.contains(&id) {
+            return Some("the settings skip their function");
+        }
+        let new =
+            offer.functions.get(&id).filter(|new| !offer.is_interrupted && !new.record.tests.is_empty())?;
+        let contract = &new.record.contract;
+        if self.policy.starts_afresh {
+            Some("--fresh replaces them")
+        } else if contract.is_some() && *contract != stored.contract && stored.code.is_some() {
+            Some("the settings of their function have changed")
+        } else {
+            None
+        }
+    }
+
+    /// For the stored tests that there is any doubt about.
+    fn verdicts(
+        &self,
+        stored: &mut BTreeMap<FunctionId, Old>,
+        offer: &Offer,
+    ) -> Result<BTreeMap<FunctionId, Vec<Verdict>>, Error> {
+        let is_doubtful = |old: &Old| old.is_touched || !old.is_same_code || old.held.record.code.is_none();
+        let doubtful = stored.iter_mut().filter(|(_, old)| is_doubtful(old));
+        let mut tests: Vec<_> = doubtful.map(|(&id, old)| (id, &mut old.held.record.tests)).collect();
+        let verdicts = Replay { code: self.code, bench: self.bench, offer }.verdicts(&mut tests)?;
+        Ok(tests.iter().map(|(id, _)| *id).zip(verdicts).collect())
+    }
+
+    /// Removes the tests that no longer hold, if the function has new ones. If not, a failing test is news for the
+    /// user, and only one that would keep the others from building goes.
+    fn review(&mut self, old: &mut Old, verdicts: Vec<Verdict>, is_renewed: bool) {
+        let record = &mut old.held.record;
+        let (mut removed, mut failing) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        let name = &record.report.name;
+        record.is_outdated = false;
+        let verdicts = verdicts.into_iter().chain(std::iter::repeat(Verdict::Holds));
+        for (mut test, verdict) in std::mem::take(&mut record.tests).into_iter().zip(verdicts) {
+            let is_error = test.error().is_some();
+            let is_wrong = match &verdict {
+                Verdict::Holds => false,
+                Verdict::Amended(alone, amendments) if amendments.is_empty() => {
+                    test.case
+                        .iter_mut()
+                        .for_each(|case| case.script.leaves_state = alone.script.leaves_state);
+                    false
+                }
+                Verdict::NotRun(_) => !old.is_same_code,
+                // The tool that showed an error may be missing here.
+                _ => !(old.is_same_code && is_error),
+            };
+            let why = match &verdict {
+                _ if test.case.is_none() && !is_error => {
+                    Some("they cannot be read back from their file".into())
+                }
+                Verdict::DoesNotBuild(error) => Some(format!("they no longer build ({error})")),
+                _ if !(is_wrong && (is_renewed || old.has_moved)) => None,
+                _ if old.is_same_code => Some("they don't pass".into()),
+                _ if is_error => Some(format!("`{name}` no longer has the error")),
+                _ => Some(format!("`{name}` now does otherwise")),
+            };
+            if let Some(why) = why {
+                removed.entry(why).or_default().push(test);
+                continue;
+            }
+            record.is_outdated |= is_wrong;
+            failing
+                .extend((is_wrong && !matches!(verdict, Verdict::NotRun(_))).then_some(record.tests.len()));
+            record.tests.push(test);
+        }
+        removed.iter().for_each(|(why, tests)| self.news.remove(tests, why));
+        if !failing.is_empty() {
+            let names = names(failing.iter().map(|&index| &record.tests[index]));
+            self.news
+                .warnings
+                .push(format!("kept until `{name}` is tested again, though they no longer hold: {names}"));
+        }
+    }
+
+    fn join(
+        &mut self,
+        id: FunctionId,
+        old: Old,
+        new: Held,
+        covered: &BTreeSet<EdgeId>,
+        is_wanted: bool,
+    ) -> Held {
+        let Old { mut held, is_same_code, .. } = old;
+        let is_outdated = held.record.is_outdated;
+        if !is_same_code && !is_outdated && !new.record.tests.is_empty() {
+            // What was known of the search is about other code.
+            held.record.report = new.record.report.clone();
+            held.record.is_hurried = new.record.is_hurried;
+            held.edges.clear();
+        }
+        let is_better = held.record.is_hurried && !new.record.is_hurried;
+        let takes_all = is_wanted || !is_same_code || is_better || new.record.is_requested;
+        // A function's tests should cover its own body, whatever those of its callers do.
+        let is_new = |edge: EdgeId| {
+            let known = if self.code.function_of(edge) == id { &held.edges } else { covered };
+            self.code.is_users(edge) && !known.contains(&edge)
+        };
+        let gains: BTreeSet<_> = new.edges.iter().copied().filter(|&edge| is_new(edge)).collect();
+        let adds_something = |test: &Test| match test.case.as_ref().map(|case| &case.edges[..]) {
+            Some([]) | None => !gains.is_empty(),
+            Some(edges) => edges.iter().any(|&edge| gains.contains(&EdgeId(edge))),
+        };
+        if held.record.code.is_none() {
+            held.record.contract.clone_from(&new.record.contract);
+        }
+        self.news.added += held.add(new, |test| !is_outdated && (takes_all || adds_something(test)));
+        held
+    }
+
+    /// By the tests of the sources that this run doesn't test.
+    pub fn covered_by_others(&self, record: &Record) -> BTreeSet<EdgeId> {
+        let mut covered = BTreeSet::new();
+        for source in &record.sources {
+            let own = self.files.iter().position(|file| *file == source.file);
+            let units: BTreeSet<_> =
+                linked_units(source, self.files).into_iter().chain([own]).flatten().collect();
+            for function in source.functions.iter().filter(|_| !units.is_empty()) {
+                covered.extend(self.code.edges(&function.covers, &units));
+            }
+        }
+        covered
+    }
+}
+
+/// A file defines a stub once, so the stored tests must spell it as the new ones do.
+fn use_present_stubs(stored: &mut BTreeMap<FunctionId, Old>, offer: &Offer) {
+    let cases =
+        offer.functions.values().flat_map(|new| &new.record.tests).filter_map(|test| test.case.as_ref());
+    let stubs = cases.flat_map(|case| &case.script.replies).map(|reply| &reply.stub);
+    let present: HashMap<_, &Stub> =
+        stubs.map(|stub| ((&stub.name, stub.is_callback.then_some(&stub.head)), stub)).collect();
+    let cases = stored.values_mut().flat_map(|old| old.held.record.cases());
+    for stub in cases.flat_map(|case| &mut case.script.replies).map(|reply| &mut reply.stub) {
+        let key = (&stub.name, stub.is_callback.then_some(&stub.head));
+        if let Some(same) = present.get(&key).map(|&same| same.clone()) {
+            *stub = same;
+        }
+    }
+}

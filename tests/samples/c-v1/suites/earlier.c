@@ -1,0 +1,4 @@
+int rest(int total, unsigned char people)
+{
+    return total % people;
+}

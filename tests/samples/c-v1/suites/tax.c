@@ -1,0 +1,1 @@
+int tax_rate(void) { return 2; }
