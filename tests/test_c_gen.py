@@ -217,7 +217,9 @@ def test_shards_merge_into_one_suite(project, casesmith):
 def test_the_files_of_format_version_1_are_still_read(project, casesmith):
     shutil.copytree(SAMPLES, project.folder, dirs_exist_ok=True)
     stored = json.loads((SAMPLES / "shard" / "report.json").read_text())
-    assert casesmith("c", "merge", "shard", "--out", "out", "--format", "json", status=1).json == stored
+    merged = casesmith("c", "merge", "shard", "--out", "out", "--format", "json", status=1).json
+    for part in ("functions", "coverage", "sources"):
+        assert all(old.items() <= new.items() for old, new in zip(stored[part], merged[part], strict=True))
     assert project.functions(status=1)["share"]["shapes"] == stored["functions"][0]["shapes"]
 
 

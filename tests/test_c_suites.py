@@ -163,9 +163,9 @@ def test_every_kind_of_error_reproduces_and_a_fixed_one_is_gone(write_suite, cas
     assert len({error["kind"] for error in errors}) == 11
 
     write_suite("errors.c", options=["--function", "division_by_zero_here"], status=1)
-    assert len(list((tmp_path / "out/errors").iterdir())) == 1
+    assert len(list((tmp_path / "out/errors").iterdir())) == 12
     edit(tmp_path / "errors.c", "return 100 / count;", "return count ? 100 / count : 0;")
-    assert "gone" in casesmith("c", "check", "out").stdout
+    assert casesmith("c", "check", "out", status=1).stdout.count(": gone") == 1
 
 
 def test_a_wrong_prediction_is_shown_as_casesmiths_fault(write_suite, casesmith, tmp_path):
@@ -358,18 +358,20 @@ def test_check_names_the_test_that_crashes(casesmith, project, tmp_path):
 def test_a_full_disk_leaves_the_old_suite_and_prints_the_results(casesmith_path, project, tmp_path):
     def fill_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 24, 1 << 24))
 
     def contents():
         return {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
 
     project.write("lib.c", "int length(const char *s) { int n = 0; while (s[n]) n++; return n; }")
     project.report("--out", "out")
+    # The limit must let the test programs be built, so suite.json is made to outgrow it.
+    edit(tmp_path / "out/suite.json", '"files": {', f'"files": {{"ballast": "{"0" * (1 << 24)}",')
     before = contents()
-    command = [casesmith_path, "c", "gen", "lib.c", "--args", "[120]", "--all-paths", "--out", "out"]
+    command = [casesmith_path, "c", "gen", "lib.c", "--args", '"one more"', "--out", "out"]
     done = subprocess.run(command, cwd=tmp_path, preexec_fn=fill_disk, capture_output=True, text=True)
     assert (done.returncode, "cannot write out/" in done.stderr) == (2, True), done.stderr
-    assert "120 tests" in done.stdout
+    assert '("one more") => 8' in done.stdout
     assert contents() == before
 
 
@@ -380,6 +382,6 @@ def test_a_folder_that_is_busy_or_unwritable_is_refused_before_any_work(project,
     (tmp_path / "out").mkdir()
     lock = os.open(tmp_path / "out", os.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
-    assert "another casesmith is writing to out" in project.refusal("lib.c", "--out", "out")
+    assert "another run is writing to out" in project.refusal("lib.c", "--out", "out")
     os.close(lock)
     project.report("--out", "out")
