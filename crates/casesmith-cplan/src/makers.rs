@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_llvm::debug::Record;
-use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, Module, SourceFunction};
+use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, Module, SourceFunction, Symbol};
+use casesmith_symex::LibcSpec;
 
 use super::usage::Usage;
 use super::{Making, names};
@@ -75,6 +76,11 @@ pub fn type_names(types: &CTypes, ty: CTypeId) -> Vec<String> {
     named.map(|layer| types.spell(layer)).collect()
 }
 
+fn ends_paths(module: &Module, callee: Symbol) -> bool {
+    matches!(callee, Symbol::Function(id) if module[id].body().is_none()
+        && LibcSpec::of_declaration(&module[id]).is_some_and(LibcSpec::ends_paths))
+}
+
 impl Catalogue {
     pub fn new(
         module: &Module,
@@ -84,7 +90,7 @@ impl Catalogue {
         settings: &Settings,
     ) -> Self {
         let opaque = opaque_types(module);
-        let mut found = BTreeMap::<String, Vec<_>>::new();
+        let (mut found, mut last_resorts) = (BTreeMap::<String, Vec<_>>::new(), BTreeMap::new());
         for &id in candidates {
             let Some(source) = module[id].source.as_ref().filter(|_| !module[id].variadic) else { continue };
             let Some((made, own_parameter)) = made_type(&module.c_types, source, &opaque, |route| {
@@ -104,7 +110,17 @@ impl Catalogue {
                 .map(|body| body.blocks.len())
                 .sum();
             let takes_one_string = matches!(&source.parameters[..], [only] if module.c_types.pointee(only.ty).is_some_and(|to| module.c_types.is_character(to)));
-            found.entry(made).or_default().push((call, takes_one_string, size));
+            // A maker such as `open_by_descriptor` ends the paths that start with it.
+            let is_cut =
+                graph.named_by(Symbol::Function(id)).iter().any(|&callee| ends_paths(module, callee));
+            if is_cut { &mut last_resorts } else { &mut found }.entry(made).or_default().push((
+                call,
+                takes_one_string,
+                size,
+            ));
+        }
+        for (made, calls) in last_resorts {
+            found.entry(made).or_insert(calls);
         }
         let mut by_name: BTreeMap<_, _> =
             found.into_iter().map(|(name, calls)| (name, rank(calls))).collect();

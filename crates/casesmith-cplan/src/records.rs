@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use casesmith_llvm::debug::{Encoding, Member, Record};
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::term::Term;
-use casesmith_symex::{Input, InputId};
+use casesmith_symex::{Input, InputId, LibcSpec};
 
 use super::builder::{Builder, Slot, Tie};
 use super::{Leaf, Result};
@@ -18,6 +18,7 @@ impl Builder<'_> {
     /// Gives a value to the slot that lies at `offset` in `object`.
     pub fn store(&mut self, object: InputId, offset: u64, slot: &Slot) -> Result<()> {
         match self.types.bare(slot.ty) {
+            _ if slot.is_inferred() && LibcSpec::is_opaque(self.types, slot.ty) => Ok(()),
             CType::Record(record) => self.store_record(object, offset, slot, record),
             &CType::Array { element, length } => self.store_array(object, offset, slot, element, length),
             &CType::Basic { size: size @ (8 | 16), encoding: Encoding::Complex, .. }

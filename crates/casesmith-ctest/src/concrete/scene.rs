@@ -7,7 +7,9 @@ use casesmith_cmodel::tokens;
 use casesmith_cplan::{Form, Scenario};
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, GlobalId, Module};
 use casesmith_symex::term::Model;
-use casesmith_symex::{CallbackId, End, ErrorKind, Input, InputId, Memory, ObjectId, ObjectKind, Path, Role};
+use casesmith_symex::{
+    CallbackId, End, ErrorKind, Input, InputId, LibcSpec, Memory, ObjectId, ObjectKind, Path, Role,
+};
 use rustc_hash::FxHashSet;
 
 use super::inputs::Variable;
@@ -216,6 +218,9 @@ impl<'a> Scene<'a> {
         let changed = [changed, &self.path.before.changed_since(&self.path.initial)].concat();
         let mut globals: Vec<GlobalId> = super::globals_among(&self.path.after, &changed)
             .filter(|&id| self.context.can_name(id))
+            .filter(|&id| {
+                self.module[id].variable.as_ref().is_none_or(|own| !LibcSpec::is_opaque(self.types, own.ty))
+            })
             .collect();
         globals.extend(&self.context.watched);
         globals.sort_unstable();

@@ -31,7 +31,7 @@ pub(super) const UNKNOWN: u64 = 2;
 pub(super) struct File<'a>(pub &'a Value);
 
 pub(super) fn create(m: &mut Machine<'_>) -> Value {
-    m.new_library_object(NAME, CONTENTS + LONGEST + 1)
+    m.new_library_object(NAME, size(CONTENTS + LONGEST + 1))
 }
 
 impl<'a> File<'a> {

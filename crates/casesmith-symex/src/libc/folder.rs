@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::file::{self, Field, File};
 use super::spec::{Row, modelled};
-use super::{Reach, int, returns, returns_pointer, set_errno_if, size};
+use super::{Reach, int, returns, returns_pointer, set_errno_if, size, system};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
@@ -58,6 +58,10 @@ fn entry(m: &mut Machine<'_>, name: &Value) -> Step<Option<Value>> {
 }
 
 fn open(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    if system::names_the_machine(m, &a[0]) {
+        system::note_refusal(m);
+        return Ok(returns_pointer(None));
+    }
     let (entry, mode) = (entry(m, &a[0])?, m.text(&a[1])?);
     let ([first @ (b'r' | b'w'), options @ ..], false) = (&mode[..], mode.contains(&b'x')) else {
         return Err(m.unsupported("makes a system call"));

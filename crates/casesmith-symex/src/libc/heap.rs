@@ -10,6 +10,8 @@ use crate::term::{BinOp, Term};
 use crate::{Fill, Value};
 
 const ENOMEM: u128 = 12;
+const PAGE_BYTES: u64 = 4096;
+const MAPPING: &str = "mapping";
 
 pub(super) const ROWS: &[Row] = &[
     modelled("malloc (number)", |m, a| {
@@ -34,6 +36,10 @@ pub(super) const ROWS: &[Row] = &[
     modelled("valloc (number)", |m, a| {
         allocate(m, &a[0].term.zext(POINTER_BITS), Fill::Uninitialized).map(Return::Value)
     }),
+    // A mapping of a file needs a descriptor, which only a call that does harm can give.
+    modelled("mmap (handle number number number number number)", map),
+    modelled("munmap (handle number)", |m, a| check_is_mapped(m, &a[0])),
+    modelled("mprotect (handle number number)", |m, a| check_is_mapped(m, &a[0])),
     modelled("free (freed)", |m, a| m.free(&a[0]).map(|()| Return::Void)),
     modelled("strdup __strdup (text)", |m, a| duplicate(m, &a[0], None)),
     modelled("strndup (text number)", |m, a| duplicate(m, &a[0], Some(&a[1].term))).refusing_null(),
@@ -51,6 +57,32 @@ fn product(m: &mut Machine<'_>, count: &Value, each: &Value) -> Step<Option<Term
     let overflows = m.decide(&Term::overflows(BinOp::Mul, false, &count, &each))?;
     set_errno_if(m, &Term::bool(overflows), ENOMEM)?;
     Ok((!overflows).then(|| count.mul(&each)))
+}
+
+/// Only anonymous memory, at an address of the system's choice.
+fn map(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+    const FIXED: u128 = 0x10;
+    const ANONYMOUS: u128 = 0x20;
+    if m.concretize(&a[3].term.and(&a[3].term.like(FIXED | ANONYMOUS)))? != ANONYMOUS {
+        return Err(m.unsupported("makes a system call"));
+    }
+    let length = m.limit_size(&a[1].term.zext(POINTER_BITS))?;
+    if !m.decide(&length.is_zero().not())? {
+        return set_errno_if(m, &Term::bool(true), EINVAL).map(|()| returns(size(u64::MAX)));
+    }
+    Ok(Return::Value(
+        m.new_library_object(MAPPING, length.add(&size(PAGE_BYTES - 1)).and(&size(!(PAGE_BYTES - 1)))),
+    ))
+}
+
+/// The pages stay as they are.
+fn check_is_mapped(m: &mut Machine<'_>, start: &Value) -> Step<Return> {
+    if m.library_name(start) != Some(MAPPING)
+        || !m.decide(&start.term.and(&size(PAGE_BYTES - 1)).is_zero())?
+    {
+        return Err(m.unsupported("is given an address that is no page from `mmap`"));
+    }
+    Ok(returns(int(0)))
 }
 
 fn posix_memalign(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {

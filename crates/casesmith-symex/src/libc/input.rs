@@ -14,6 +14,15 @@ const FIRST_LINE_BYTES: u64 = 120;
 
 pub(super) const ROWS: &[Row] = &[
     modelled("tmpfile ()", |m, _| Ok(Return::Value(file::create(m)))),
+    modelled("fmemopen (bytes size text)", |m, a| {
+        if !matches!(&m.text(&a[2])?[..], b"r" | b"rb") || m.decide(&a[0].term.is_zero())? {
+            return Err(m.unsupported("opens memory for writing, which the model lacks"));
+        }
+        let (contents, stream) = (super::scan::memory(m, &a[0], &a[1].term)?, file::create(m));
+        File(&stream).write(m, &contents)?;
+        File(&stream).move_to(m, 0)?;
+        File(&stream).set(m, Field::IsReadOnly, 1).map(|()| Return::Value(stream))
+    }),
     modelled("fclose (freed)", |m, a| {
         let file = File::of(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
         file.set(m, Field::IsClosed, 1).map(|()| returns(int(0)))

@@ -17,7 +17,11 @@ macro_rules! exact {
 /// As `exact`, for a function that sets `errno`.
 macro_rules! checked {
     ($($operand:ident),+ => $result:expr) => {
-        |m, a| floats(m, a).and_then(|[$($operand),+]| with_errno(m, &[$($operand.clone()),+], $result, false))
+        |m, a| {
+            let operands = floats(m, a)?;
+            let [$($operand),+] = operands.clone();
+            with_errno(m, &operands, $result, false)
+        }
     };
 }
 

@@ -36,6 +36,7 @@ pub use folder::{MISSING_FILE, SCRATCH_PREFIX};
 pub use scan::portable_comparison;
 pub(crate) use spec::Handling;
 pub use spec::{LibcSpec, Library, Parameter, Reach};
+pub(crate) use system::call as system_call;
 pub use written::Libc;
 
 use casesmith_llvm::POINTER_BITS;

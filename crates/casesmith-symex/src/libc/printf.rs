@@ -8,9 +8,9 @@ use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
 use super::float_text::float_text;
 use super::format::{Arguments, Format, Length, Spec};
 use super::{byte, non_null, scan, size};
-use crate::Value;
 use crate::machine::{Machine, Step};
 use crate::term::{BinOp, Custom, Function, Op, Term, float_from_f64, float_to_f64, mask};
+use crate::{Address, Value};
 
 /// A wider field is refused, because each character is a term.
 const WIDEST_FIELD: u32 = 60_000;
@@ -117,6 +117,12 @@ impl Printer<'_, '_> {
                 self.argument(8).map(|character| self.write_field(spec, "", vec![character], false))
             }
             (b's', Length::Plain) => self.string(spec, &precision.sext(POINTER_BITS)),
+            (b'c', Length::Long) => {
+                let character = self.argument(32).and_then(|wide| self.narrowed(&wide))?;
+                self.write_field(spec, "", vec![character], false);
+                Ok(())
+            }
+            (b's', Length::Long) => self.wide_string(spec, &precision.sext(POINTER_BITS)),
             (b'm', _) => {
                 let errno = super::errno(self.m);
                 let code = self.m.load(&errno, 4)?;
@@ -158,17 +164,44 @@ impl Printer<'_, '_> {
         Ok(())
     }
 
+    fn narrowed(&mut self, wide: &Term) -> Step<Term> {
+        if self.m.decide(&wide.within(0, 127))? {
+            return Ok(wide.trunc(8));
+        }
+        Err(self.m.unsupported("prints a wide character that is not ASCII, where C libraries differ"))
+    }
+
+    fn wide_string(&mut self, spec: Spec, limit: &Term) -> Step<()> {
+        let (text, mut characters) = (self.arguments.next(self.m, POINTER_BYTES, true)?, Vec::new());
+        while !self.m.decide(&scan::at_limit(Some(limit), characters.len() as u64))? {
+            let wide = self.m.load(&text.plus(4 * characters.len() as u64), 4)?;
+            if !self.m.decide(&wide.is_zero().not())? {
+                break;
+            }
+            characters.push(self.narrowed(&wide)?);
+        }
+        self.write_field(spec, "", characters, false);
+        Ok(())
+    }
+
     fn pointer(&mut self, spec: Spec) -> Step<()> {
         let pointer = self.arguments.next(self.m, POINTER_BYTES, true)?;
         if non_null(self.m, &pointer)?.is_none() {
             self.write_field(spec, "", terms("(nil)"), false);
             return Ok(());
         }
-        if self.keeps_text {
-            return Err(self.m.unsupported("prints an address into a string, which differs from run to run"));
+        if !self.keeps_text {
+            self.count_field(spec, &size(14));
+            return Ok(());
         }
-        // "0x" and the twelve digits of a usual address.
-        self.count_field(spec, &size(14));
+        // Twelve digits, as a usual address has, that differ wherever the pointers do.
+        let address = match Address::decode(self.m.concretize(&pointer.term)? as u64) {
+            Address::In { object, offset } => {
+                (0x5500 << 32) + (u64::from(object.0) << 26).wrapping_add_signed(offset)
+            }
+            _ => self.m.concretize(&pointer.term)? as u64,
+        };
+        self.write_field(spec, "0x", terms(&format!("{address:x}")), false);
         Ok(())
     }
 

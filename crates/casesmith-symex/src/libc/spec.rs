@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use casesmith_llvm::{Function, TypeId};
+use casesmith_llvm::{CType, CTypeId, CTypes, Function, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::{FAMILIES, written};
@@ -60,6 +60,9 @@ impl Library {
     }
 }
 
+/// A test of the names that the sources declare.
+type Condition = fn(&dyn Fn(&str) -> bool) -> bool;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Handling {
     Modelled(LibraryFunction),
@@ -68,7 +71,7 @@ pub(crate) enum Handling {
     /// The test defines it too. If `is_real` holds for what the sources declare, it is [`Self::InC`] instead.
     Faked {
         fake: Fake,
-        is_real: fn(&dyn Fn(&str) -> bool) -> bool,
+        is_real: Condition,
     },
     /// A call ends its path.
     Cut,
@@ -226,7 +229,7 @@ impl Row {
         Self { examples, ..self }
     }
 
-    pub const fn real_if(mut self, condition: fn(&dyn Fn(&str) -> bool) -> bool) -> Self {
+    pub const fn real_if(mut self, condition: Condition) -> Self {
         if let Handling::Faked { is_real, .. } = &mut self.handling {
             *is_real = condition;
         }
@@ -362,9 +365,21 @@ impl LibcSpec {
         self.parameters.as_ref()?.get(index).copied().or(self.rest)
     }
 
+    /// Whether only the library may look into a value of this type. Zeros are then its one value that can be made up.
+    pub fn is_opaque(types: &CTypes, ty: CTypeId) -> bool {
+        const NAMES: &str = "pthread_mutex_t pthread_cond_t pthread_rwlock_t pthread_once_t pthread_attr_t sem_t mtx_t \
+            cnd_t once_flag jmp_buf sigjmp_buf mbstate_t regex_t";
+        types.layers(ty).any(|layer| matches!(&types[layer], CType::Typedef { name, .. } if NAMES.split(' ').any(|known| known == name)))
+    }
+
     /// Whether a test can call a function, or pass it as a callback, though the sources don't declare it.
     pub fn is_callable(name: &str) -> bool {
         Self::of(name).is_some_and(Self::is_modelled)
+    }
+
+    /// Whether the executor can't follow a call of it to its success.
+    pub fn ends_paths(&self) -> bool {
+        matches!(self.handling, Handling::Cut)
     }
 
     pub(crate) fn is_modelled(&self) -> bool {

@@ -14,9 +14,10 @@ use casesmith_process::{Limits, Scratch};
 use super::Reach;
 use super::native::Helper;
 
-const SOURCES: [&str; 11] = [
+const SOURCES: [&str; 12] = [
     include_str!("c/prelude.c"),
     include_str!("c/text.c"),
+    include_str!("c/tables.c"),
     include_str!("c/wide.c"),
     include_str!("c/multibyte.c"),
     include_str!("c/errors.c"),

@@ -9,7 +9,7 @@ use crate::{CutReason, Value};
 /// Carry, zero, sign and overflow.
 type Flags = [Value; 4];
 
-/// "GenuineIntel", in the order of the registers.
+/// `GenuineIntel`, in the order of the registers.
 const VENDOR: [u128; 3] = [0x756e_6547, 0x6c65_746e, 0x4965_6e69];
 /// The FPU, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
 const BASELINE: u128 = 1 | 1 << 8 | 1 << 15 | 0xf << 23;

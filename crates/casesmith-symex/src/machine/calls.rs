@@ -3,6 +3,7 @@
 use casesmith_llvm::{Definition, FunctionId, POINTER_BITS};
 use smallvec::SmallVec;
 
+use super::library::without;
 use super::state::{Frame, Task, Values, Waiter};
 use super::{Continuation, Machine, Return, Step};
 use crate::code::{Argument, Call, Instruction};
@@ -69,7 +70,13 @@ impl Machine<'_> {
         let results = match self.context.program.binding(id) {
             Binding::Defined => return self.enter(id, invocation),
             Binding::Library(spec) => return self.call_library(spec, &function.name, invocation),
-            Binding::InC(_, Some(definition)) => return self.enter(definition, invocation),
+            Binding::InC(spec, Some(definition)) => {
+                let added = spec.added_arguments(&function.name);
+                let (values, arguments) =
+                    (without(invocation.values, &added), without(invocation.arguments, &added));
+                return self
+                    .enter(definition, Invocation { values: &values, arguments: &arguments, ..invocation });
+            }
             Binding::InC(..) => {
                 let cause =
                     self.libc().written().as_ref().err().map_or("it has no definition", String::as_str);

@@ -84,7 +84,7 @@ impl Machine<'_> {
         Halt::End(End::Cut(self.describe_cut(reason, detail))).into()
     }
 
-    pub(super) fn note(&mut self, reason: CutReason, detail: String) {
+    pub fn note(&mut self, reason: CutReason, detail: String) {
         let cut = self.describe_cut(reason, detail);
         self.harvest.cuts.push((cut, self.context.future(&self.state)));
     }

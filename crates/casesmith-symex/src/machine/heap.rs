@@ -20,7 +20,7 @@ impl Machine<'_> {
         if self.allocation_fails()? {
             return Ok(Value::null());
         }
-        let size = self.limit_size(&size.zext(POINTER_BITS), self.context.options.budgets.allocation)?;
+        let size = self.limit_size(&size.zext(POINTER_BITS))?;
         let mut object = Object::new(ObjectKind::Heap, size, fill);
         object.allocated_at = self.stack().next();
         Ok(self.add_object(object))
@@ -95,8 +95,8 @@ impl Machine<'_> {
     }
 
     /// A new object of the library's that holds zeros.
-    pub fn new_library_object(&mut self, name: &'static str, size: u64) -> Value {
-        self.add_object(Object::sized(ObjectKind::Library(name), size, Fill::Zero))
+    pub fn new_library_object(&mut self, name: &'static str, size: Term) -> Value {
+        self.add_object(Object::new(ObjectKind::Library(name), size, Fill::Zero))
     }
 
     /// The name of the library's object that a pointer points into, such as `stderr`.
@@ -142,8 +142,9 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn limit_size(&mut self, size: &Term, most: u64) -> Step<Term> {
-        let most = most.min(MAX_OBJECT_BYTES);
+    /// Goes on with the sizes that one block may have.
+    pub fn limit_size(&mut self, size: &Term) -> Step<Term> {
+        let most = self.context.options.budgets.allocation.min(MAX_OBJECT_BYTES);
         self.limit(&size.ule(&size.like(most.into())), CutReason::Memory, || {
             format!("allocates more than {most} bytes")
         })?;

@@ -1,11 +1,13 @@
 //! Calls into the C library model.
 
+use std::ops::Range;
+
 use casesmith_llvm::POINTER_BITS;
 use smallvec::SmallVec;
 
 use super::calls::Invocation;
 use super::{Machine, Return, Step};
-use crate::libc::{Handling, Libc, LibcSpec, Parameter, Reach};
+use crate::libc::{Handling, Libc, LibcSpec, Parameter, system_call};
 use crate::program::Leaf;
 use crate::{CutReason, ErrorKind, Value};
 
@@ -32,14 +34,9 @@ impl LibraryCall<'_> {
 }
 
 /// The arguments without those that a `_chk` variant adds.
-fn plain_arguments(spec: &LibcSpec, name: &str, values: &[Value]) -> SmallVec<[Value; PADDED_ARGUMENTS]> {
-    let added = spec.added_arguments(name);
-    values
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !added.contains(index))
-        .map(|(_, value)| value.clone())
-        .collect()
+pub(super) fn without<T: Clone>(arguments: &[T], added: &Range<usize>) -> SmallVec<[T; PADDED_ARGUMENTS]> {
+    let kept = arguments.iter().enumerate().filter(|(index, _)| !added.contains(index));
+    kept.map(|(_, argument)| argument.clone()).collect()
 }
 
 impl<'a> Machine<'a> {
@@ -105,14 +102,7 @@ impl<'a> Machine<'a> {
         invocation: Invocation<'_>,
     ) -> Step<Return> {
         self.within_call(spec, name, invocation, |machine, values| {
-            let Handling::Modelled(model) = spec.handling else {
-                let is_lacking = spec.reach <= Reach::TimeZone;
-                return Err(machine.unsupported(if is_lacking {
-                    "the model lacks"
-                } else {
-                    "makes a system call"
-                }));
-            };
+            let model = if let Handling::Modelled(model) = spec.handling { model } else { system_call };
             let outcome = model(machine, values)?;
             if spec.refuses_null {
                 let parameters = spec.parameters.iter().flatten().zip(values);
@@ -132,7 +122,7 @@ impl<'a> Machine<'a> {
         invocation: Invocation<'_>,
         work: impl FnOnce(&mut Self, &[Value]) -> Step<T>,
     ) -> Step<T> {
-        let mut values = plain_arguments(spec, linker_name, invocation.values);
+        let mut values = without(invocation.values, &spec.added_arguments(linker_name));
         let result_bits = [0, 1].map(|index| invocation.results.get(index).map_or(0, |leaf| leaf.width));
         self.library_call =
             Some(LibraryCall { spec, linker_name, argument_count: values.len(), result_bits });

@@ -50,7 +50,7 @@ impl Machine<'_> {
         for (offset, value, by_value) in places {
             match by_value {
                 Some(size) => {
-                    self.copy(&area.plus(offset), value, &Term::constant(POINTER_BITS, size.into()))?
+                    self.copy(&area.plus(offset), value, &Term::constant(POINTER_BITS, size.into()))?;
                 }
                 None => self.store(&area.plus(offset), value.clone())?,
             }

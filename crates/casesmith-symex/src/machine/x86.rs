@@ -89,6 +89,7 @@ impl Call<'_> {
     }
 
     /// Each half of the result from the lanes of that half of the first operand, and then of the second.
+    #[expect(clippy::unnecessary_wraps, reason = "it ends an arm that may also find nothing")]
     fn across(&self, lane: impl Fn(&[Value]) -> Term) -> Option<Vec<Value>> {
         let half = (HALF_BITS / self.a[0].width()) as usize;
         let lanes: Vec<_> =
@@ -285,11 +286,11 @@ impl Call<'_> {
         Some(vec![result(match stem {
             "crc32" => {
                 const CASTAGNOLI: u128 = 0x82f6_3b78;
-                let step = |crc: Term, bit| {
+                let divide = |crc: Term, bit| {
                     let odd = crc.extract(0, 1).xor(&b.extract(bit, 1));
                     crc.extract(1, 31).zext(32).xor(&odd.sext(32).and(&crc.like(CASTAGNOLI)))
                 };
-                (0..b.width()).fold(a.trunc(32), step).zext(self.width)
+                (0..b.width()).fold(a.trunc(32), divide).zext(self.width)
             }
             "bzhi" => low_bits(a, &b.byte(0)),
             "bextr" => {

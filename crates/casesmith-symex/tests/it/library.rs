@@ -37,6 +37,9 @@ int hands_over(void) { atexit(leave); exit(1); }
 int goes_back(void) { time_t first, second = time(&first); return time(0) < first || first != second ? 1 : 0; }
 int has_bad_fraction(void) { struct timeval t; gettimeofday(&t, 0); return t.tv_usec < 0 || t.tv_usec > 999999 ? 1 : 0; }
 int is_missing(void) { errno = 0; return access("x", R_OK) ? errno : 0; }
+int open(const char *, int, ...), snprintf(char *, size_t, const char *, ...);
+int seeds(void) { return open("/dev/urandom", 0) < 0 ? 7 : 0; }
+int keys(void) { char a[20], b[20]; snprintf(a, 20, "%p", a); return snprintf(b, 20, "%p", b) + !strcmp(a, b); }
 void send(char byte);
 int shares_a_name(void) { send('a'); return 1; }
 "#,
@@ -121,4 +124,18 @@ fn a_function_of_another_type_is_not_the_librarys() {
     let send = PROGRAM.module().function_named("send").unwrap();
     assert!(PROGRAM.is_stub(send) && PROGRAM.libc_spec(send).is_none());
     assert_eq!(gives("shares_a_name"), [1]);
+}
+
+#[test]
+fn a_probe_of_the_machine_fails_and_the_code_goes_on_to_its_fallback() {
+    assert_eq!(gives("seeds"), [7]);
+    assert_eq!(
+        cuts("seeds"),
+        ["calls `open`, which makes a system call, and is followed only where that fails"]
+    );
+}
+
+#[test]
+fn printed_addresses_differ_as_the_pointers_do() {
+    assert_eq!((gives("keys"), cuts("keys").len()), (vec![14], 0));
 }

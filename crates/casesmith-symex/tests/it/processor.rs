@@ -98,6 +98,7 @@ fn cases() -> Vec<(String, u32)> {
 }
 
 fn check(clang: Command) {
+    static NATIVE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
     if !(is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2")) {
         return casesmith_testkit::skip("the intrinsics are compared with a processor that has AVX2");
     }
@@ -110,7 +111,6 @@ fn check(clang: Command) {
         )
         .unwrap();
     }
-    static NATIVE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
     let native =
         NATIVE.get_or_init(|| support::run_natively(&format!("{source}int main(void) {{\n{main}}}\n")));
     let (program, mut expected, mut wrong) =

@@ -61,7 +61,9 @@ pub(super) fn statements(template: &str, is_x86: bool) -> Lowered<Vec<Written>> 
         let is_fence = ["add", "or"].iter().any(|op| name.starts_with(op))
             && operands.trim().starts_with("$$0,")
             && operands.ends_with("sp)");
-        if name.is_empty() || is_label || is_hint || is_fence || name.starts_with("prefetch") {
+        // These guard code for an operand that is not in some register, and here none is unless it asks to be.
+        let is_guard = matches!(name, ".ifnc" | ".endif");
+        if name.is_empty() || is_guard || is_label || is_hint || is_fence || name.starts_with("prefetch") {
             continue;
         }
         let statement = is_x86.then(|| statement(name, operands)).flatten();

@@ -1,5 +1,7 @@
 /* err.h and error.h. What they print is checked and dropped. */
 
+// libc: program_invocation_name program_invocation_short_name __progname
+char *program_invocation_name = "test", *program_invocation_short_name = "test", *__progname = "test";
 // libc: error_message_count
 unsigned error_message_count;
 

@@ -6,9 +6,33 @@ int isprint(int), ispunct(int), isspace(int), isupper(int), isxdigit(int);
 #define WIDE_CLASS(name) int isw##name(wint_t c) { return is##name(c & 127) & -(c < 128); }
 
 // libc: iswalnum iswalpha iswblank iswcntrl iswdigit iswgraph (number)
-WIDE_CLASS(alnum) WIDE_CLASS(alpha) WIDE_CLASS(blank) WIDE_CLASS(cntrl) WIDE_CLASS(digit) WIDE_CLASS(graph)
+WIDE_CLASS(alnum) WIDE_CLASS(alpha) WIDE_CLASS(blank) WIDE_CLASS(cntrl) WIDE_CLASS(graph)
+int iswdigit(wint_t c) { return c - '0' < 10; }
 // libc: iswlower iswprint iswpunct iswspace iswupper iswxdigit (number)
 WIDE_CLASS(lower) WIDE_CLASS(print) WIDE_CLASS(punct) WIDE_CLASS(space) WIDE_CLASS(upper) WIDE_CLASS(xdigit)
+
+#define CLASSES(each) each(alnum) each(alpha) each(blank) each(cntrl) each(digit) each(graph) each(lower) \
+    each(print) each(punct) each(space) each(upper) each(xdigit)
+#define CLASS_NAME(name) #name,
+#define CLASS_TEST(name) if (class == ++number) return isw##name(c) != 0;
+
+// libc: wctype (text)
+unsigned long wctype(const char *name)
+{
+    static const char *const names[] = {CLASSES(CLASS_NAME)};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!strcmp(name, names[i]))
+            return i + 1;
+    return 0;
+}
+
+// libc: iswctype (number number)
+int iswctype(wint_t c, unsigned long class)
+{
+    unsigned long number = 0;
+    CLASSES(CLASS_TEST)
+    return 0;
+}
 
 // libc: towlower towupper wcwidth btowc wctob (number)
 wint_t towlower(wint_t c) { return c + 32 * (c - 'A' < 26); }
@@ -120,3 +144,32 @@ size_t wcsrtombs(char *to, const wchar_t **from, size_t room, void *state) { ret
 size_t mbstowcs(wchar_t *to, const char *from, size_t room) { return mbsrtowcs(to, &from, room, NULL); }
 // libc: wcstombs (buffer wide number)
 size_t wcstombs(char *to, const wchar_t *from, size_t room) { return wcsrtombs(to, &from, room, NULL); }
+
+int vasprintf(char **, const char *, va_list);
+
+// libc: vswprintf (buffer number wide pointer)
+int vswprintf(wchar_t *to, size_t room, const wchar_t *format, va_list list)
+{
+    size_t size = wcslen(format) + 1;
+    char *narrow = malloc(size), *text;
+    if (wcstombs(narrow, format, size) == -1)
+        __casesmith_cut("has a format that is not ASCII");
+    size_t length = vasprintf(&text, narrow, list);
+    if (length >= room && room > 0)
+        __casesmith_forget(to, room * sizeof *to);
+    for (size_t i = 0; i <= length && i + (length >= room) < room; i++)
+        to[i] = ascii(text[i]);
+    free(narrow);
+    free(text);
+    return length < room ? length : -1;
+}
+
+// libc: swprintf (buffer number wide pointer...)
+int swprintf(wchar_t *to, size_t room, const wchar_t *format, ...)
+{
+    va_list list;
+    __builtin_va_start(list, format);
+    int length = vswprintf(to, room, format, list);
+    __builtin_va_end(list);
+    return length;
+}

@@ -1,4 +1,4 @@
-/* The rest of string.h, libgen.h, libintl.h and search.h. */
+/* The rest of string.h, libgen.h, libintl.h and locale.h, and the lists of search.h. */
 
 // libc: memccpy (buffer bytes number number)
 void *memccpy(void *to, const void *from, int stop, size_t size)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 enum { SLOTS = 6, SLOT_BYTES = 1024 };
 enum result { INTEGER, NARROW_FLOATS, WIDE_FLOAT };
@@ -51,6 +52,7 @@ int main(void)
 {
     dlopen("libm.so.6", RTLD_NOW | RTLD_GLOBAL);
     dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_GLOBAL);
+    tzset();
     uint64_t memory = (uintptr_t)call.memory;
     fwrite(&memory, sizeof memory, 1, stdout);
     while (fflush(stdout) == 0 && fread(&call, sizeof call, 1, stdin) == 1) {

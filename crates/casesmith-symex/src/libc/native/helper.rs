@@ -96,7 +96,7 @@ impl Process {
     pub fn call(&mut self, request: &Request<'_>) -> Result<Reply, String> {
         let mut message = Vec::new();
         let mut field = |bytes: Vec<u8>, room: usize| {
-            message.extend(bytes.into_iter().chain(std::iter::repeat(0)).take(room))
+            message.extend(bytes.into_iter().chain(std::iter::repeat(0)).take(room));
         };
         let words = |words: &[u64]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
         field(request.name.into(), NAME_BYTES);

@@ -166,10 +166,10 @@ fn marshal<'a>(
         let Some(value) = values.split_off_first() else { break };
         match parameter {
             Parameter::Float if value.width() == LONG_DOUBLE_BITS => {
-                request.wide.push(float(m, &value.term)?)
+                request.wide.push(float(m, &value.term)?);
             }
             Parameter::Float if matches!(value.width(), 32 | 64) => {
-                request.floats.push(float(m, &value.term)? as u64)
+                request.floats.push(float(m, &value.term)? as u64);
             }
             // A `long double _Complex` is passed in memory.
             Parameter::Complex if value.width() > 64 || value.object != crate::ObjectId::NONE => {

@@ -14,6 +14,7 @@
 #include <search.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 #include <threads.h>
 #include <time.h>
@@ -62,6 +63,26 @@ PROBE(searches) {
     qsort_r(a, 3, 1, by_byte_times, &(int){-1}); SEE_BYTES(a, 8);
     insque(links, NULL); insque(links + 2, links); insque(links + 1, links); remque(links + (n & 1));
     for (int i = 0; i < 3; i++) { SEE_WIDE(links[i].next, links); SEE_WIDE(links[i].previous, links); }
+}
+static char *walked;
+static void visit(const void *node, VISIT when, int depth) { if (when == postorder || when == leaf) *walked++ = **(char **)node; }
+static void forget(void *key) { *walked++ = 'x'; }
+PROBE(tables_alone) {
+    void *root = NULL;
+    for (int i = 0; i < 3; i++) SEE_POINTER(*(char **)tsearch(a + i, &root, by_byte), a);
+    SEE(tfind(b, &root, by_byte) != NULL); SEE(tdelete(b, &root, by_byte) != NULL);
+    walked = out + 200; twalk(root, visit); tdestroy(root, forget);
+    SEE(hcreate(4)); SEE(hcreate(4)); SEE_POINTER(hsearch((ENTRY){"k", a}, ENTER)->data, a); SEE_POINTER(hsearch((ENTRY){"k", b}, ENTER)->data, a);
+    SEE_ERROR(hsearch((ENTRY){b}, FIND) != NULL); hdestroy();
+}
+PROBE(mappings) {
+    errno = 0;
+    char *pages = mmap(NULL, n, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    SEE(pages == MAP_FAILED); SEE(errno);
+    if (pages != MAP_FAILED) { SEE(pages[4095]); SEE(mprotect(pages, n, PROT_READ)); SEE(munmap(pages, n)); }
+    FILE *file = fmemopen(a, 3, "r");
+    SEE(fread(out + 100, 1, n & 7, file)); SEE(feof(file)); SEE(getc(file)); fclose(file);
+    SEE(program_invocation_name && program_invocation_short_name);
 }
 static int through_list(int which, char *text, FILE *file, const char *format, ...) {
     va_list list;
@@ -129,8 +150,22 @@ PROBE(wide_copies) {
     wchar_t *copy = wcsdup(x);
     wcscpy(to + 56, copy); free(copy); SEE_BYTES(to, sizeof to);
 }
+static int print_wide(wchar_t *to, size_t room, const wchar_t *format, ...) {
+    va_list list;
+    va_start(list, format);
+    int length = vswprintf(to, room, format, list);
+    va_end(list);
+    return length;
+}
+int __swprintf_chk(wchar_t *, size_t, int, size_t, const wchar_t *, ...);
+PROBE(wide_output) {
+    wchar_t x[8], to[16] = {0};
+    SEE_PRINTED("%3ls|%.*ls|%lc", widened(x, a), (int)n, x, L'y'); SEE(swprintf(to, 16, L"%ls%s%d", x, "b", 7)); SEE_BYTES(to, sizeof to);
+    SEE(print_wide(to, n, L"%ls", x)); SEE(__swprintf_chk(to, 16, 1, 16, L"%ld", n)); SEE(to[0]);
+}
 PROBE(wide_classes) {
     char byte = 0;
+    SEE(iswctype(n, wctype("alnum")) != 0); SEE(iswctype(n, wctype("xdigit")) != 0); SEE(wctype("other"));
     SEE(iswalnum(n)); SEE(iswalpha(n)); SEE(iswblank(n)); SEE(iswcntrl(n)); SEE(iswdigit(n)); SEE(iswgraph(n));
     SEE(iswlower(n)); SEE(iswprint(n)); SEE(iswpunct(n)); SEE(iswspace(n)); SEE(iswupper(n)); SEE(iswxdigit(n));
     SEE(towlower(n)); SEE(towupper(n)); SEE(wcwidth(n)); SEE(wctob(n)); SEE(btowc(n & 127)); SEE(wcswidth((wchar_t[]){n, 'a'}, 2));

@@ -22,6 +22,7 @@ fn the_rest_of_the_strings_agree() {
     bench.check("other_strings", [Inputs::symbolic(3, 1, 0..=4)]);
     bench.check("paths", [Inputs::symbolic(5, 0, 0..=0)]);
     bench.check("searches", [Inputs::symbolic(3, 1, 0..=1)]);
+    bench.check("tables_alone", [Inputs::symbolic(3, 1, 0..=0)]);
     bench.check("suboptions", [Inputs::symbolic(4, 0, 0..=0)]);
     let patterns = ["a(b+)(x)?", "[", "A", "^b", "a{2", "."];
     bench.check("patterns", patterns.iter().flat_map(|pattern| numbers(pattern, [0, 2, 8])));
@@ -40,6 +41,7 @@ fn the_rest_of_the_numbers_agree() {
         "payloads",
         ["nan(0x12)", "-nan(7)", "nan(1x)", "nan()"].map(|text| Inputs::concrete(text, 0)),
     );
+    bench.check("mappings", numbers("abcd", [0, 1, 3, 4, 5000]));
     bench.check("blocks", numbers("", [0, 4, 8, 24, 64]));
 }
 
@@ -55,7 +57,7 @@ fn the_rest_of_stdio_agrees() {
 #[test]
 fn wide_characters_agree() {
     let Some(bench) = Bench::get() else { return };
-    for probe in ["wide_searches", "wide_copies", "multibyte"] {
+    for probe in ["wide_searches", "wide_copies", "wide_output", "multibyte"] {
         bench.check(probe, [Inputs::symbolic(2, 2, 0..=3)]);
     }
     bench.check("wide_classes", numbers("", (-1..=130).chain([0xe9, 0x4e00])));
