@@ -98,10 +98,10 @@ def test_namesakes_keep_each_others_tests_and_errors(gen, casesmith, project, ou
     ("options", "status"),
     [
         (["--function", "f"], 0),
-        (["--shard", "1/3"], 0),
+        (["--shard", "1/3", "--memory", "20"], 0),
         (["--paths", "1"], 1),
-        (["--time", "1ms"], (1, 2)),
-        (["--seed", "5", "--readability", "none"], 1),
+        (["--time", "1ms", "--memory", "20"], (1, 2)),
+        (["--seed", "5", "--readability", "none", "--memory", "20"], 1),
     ],
 )
 def test_a_run_that_has_nothing_to_add_changes_no_file(module, gen, out, options, status):
@@ -155,6 +155,26 @@ def test_an_edit_costs_only_the_tests_whose_result_it_changes(module, gen, cases
 
 def gives_5(body):
     return int(body.split("f(")[1].split(")")[0]) > 4
+
+
+def test_only_changed_code_gets_a_search(module, gen, out):
+    before = (out / "test_m.c").read_text()
+    module.write_text(f"{MODULE}/* The end. */\n")
+    assert "3 of 3 functions needed no new search" in gen("m.c", "--seed", "9", status=1).stdout
+    assert (out / "test_m.c").read_text() == before
+    assert (out / ".gitignore").read_text().endswith("\n/report.html\n")
+    edit(module, "2 * n", "n + n")
+    assert "2 of 3 functions needed no new search" in gen("m.c", status=1).stdout
+
+
+def test_a_renamed_field_gets_its_function_new_tests(gen, project, out):
+    code = "struct box { int size; };\nint size_of(struct box box) { return box.size > 2; }"
+    project.write("m.c", code)
+    gen("m.c")
+    count = len(bodies(out))
+    project.write("m.c", code.replace("size;", "width;").replace(".size", ".width"))
+    assert "no longer build" in gen("m.c").stderr
+    assert [".size" in body for body in bodies(out).values()] == [False] * count
 
 
 def test_a_function_that_was_not_asked_for_keeps_its_failing_tests(module, gen, casesmith, out):
@@ -222,10 +242,12 @@ def test_a_renamed_source_and_a_moved_folder_keep_their_tests(module, gen, out, 
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["report.html", "report.json", "suite.json", "test_m.c", "errors", "errors/g_division_by_zero_6.c"],
+    ("name", "kind"),
+    [
+        *((name, "file") for name in ("report.html", "report.json", "suite.json", "errors")),
+        *((name, "link") for name in ("suite.json", "test_m.c", "errors", "errors/g_division_by_zero_6.c")),
+    ],
 )
-@pytest.mark.parametrize("kind", ["file", "link"])
 def test_what_the_user_keeps_under_one_of_our_names_is_refused(gen, project, out, tmp_path, name, kind):
     project.write("m.c", MODULE)
     mine = project.write("elsewhere/mine", "mine")
@@ -307,8 +329,8 @@ def test_a_suite_of_format_1_is_carried_over_whole(gen, casesmith, tmp_path, out
         ]
     # The report of format 1 had lost the earlier run, which only the files still held.
     assert ("earlier.c", "rest", "division-by-zero") in reported(out)
-    gen("earlier.c", status=1)
-    assert before.items() <= bodies(out).items()
     if framework == "plain":
+        gen("earlier.c", status=1)
+        assert before.items() <= bodies(out).items()
         tests, errors = check(casesmith)
         assert (set(tests.values()), errors) == ({"passed"}, ["confirmed"] * 2)

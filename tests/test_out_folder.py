@@ -139,9 +139,7 @@ class World:
 
     def c_gen(self):
         files = self.random.choice([[file] for file in SOURCES] + [["a/util.c", "m.c"]])
-        options = self.random.choice(
-            [[], [], ["--shard", "1/2"], ["--paths", "1"], ["--time", "1ms"]]
-        )
+        options = self.random.choice([[], [], ["--shard", "1/2"], ["--paths", "1"], ["--time", "1ms"]])
         if self.random.random() < 0.3:
             options = ["--function", self.random.choice(self.present(files[0]))]
         seed = str(self.random.randrange(3))
@@ -235,12 +233,13 @@ class World:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CASESMITH_SEQUENCES", "1"))))
-@pytest.mark.parametrize("halves", ["c", "py", "c+py"])
-def test_nothing_is_lost(casesmith_path, tmp_path, halves, seed):
-    world = World(casesmith_path, tmp_path, f"{halves} {seed}", halves.split("+"))
+def test_nothing_is_lost(casesmith, casesmith_path, tmp_path, seed):
+    # A contributor's build may have only one half.
+    halves = [half for half in ("c", "py") if casesmith(half, "--help", status=None).status == 0]
+    world = World(casesmith_path, tmp_path, seed, halves)
     try:
         for _ in range(20):
             world.step()
     finally:
         print("\n".join(world.log))
-    assert world.held or seed > 0
+    assert world.held

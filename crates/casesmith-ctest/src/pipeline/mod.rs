@@ -23,7 +23,7 @@ use casesmith_cplan as plan;
 use casesmith_cplan::Planner;
 use casesmith_cplan::settings::{FunctionSettings, Parsed, Settings};
 use casesmith_cplan::shape::Shapes;
-use casesmith_llvm::FunctionId;
+pub use casesmith_llvm::FunctionId;
 use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::{Budgets, CutReason, EdgeId, Solvers};
 use rayon::prelude::*;
@@ -85,7 +85,7 @@ impl Options<'_> {
     }
 
     /// The command line overrules the settings.
-    fn settings_of(&self, function: &str) -> FunctionSettings {
+    pub(crate) fn settings_of(&self, function: &str) -> FunctionSettings {
         let mut settings = self.settings.of(function);
         if let Some(args) = &self.args {
             settings.args = Some(Parsed(args.clone()));
@@ -133,14 +133,19 @@ pub struct Generated {
     pub edges: Vec<Vec<EdgeId>>,
     /// The functions whose tests had to be chosen in a hurry.
     pub hurried: BTreeSet<FunctionId>,
+    pub searched: Vec<FunctionId>,
+    /// The functions under test that needed no search, and so are not in the report.
+    pub settled: Vec<FunctionId>,
     pub is_interrupted: bool,
     pub warnings: Vec<String>,
 }
 
 /// Explores the project's functions on the current rayon pool. The budget of time runs from `started`.
+/// The `settled` ones need no search.
 pub fn generate(
     project: &Project,
     options: &Options,
+    settled: &BTreeSet<FunctionId>,
     started: Instant,
     on_progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Generated, Error> {
@@ -161,7 +166,9 @@ pub fn generate(
 
     let (mut tasks, mut skipped) = (Vec::new(), Vec::new());
     let (number, count) = options.shard.unwrap_or((1, 1));
-    for &function in chosen.iter().skip(number - 1).step_by(count) {
+    let own_share = chosen.iter().copied().skip(number - 1).step_by(count);
+    let (settled, searched): (Vec<_>, Vec<_>) = own_share.partition(|function| settled.contains(function));
+    for &function in &searched {
         let name = &module[function].name;
         match Task::new(&context, function) {
             Ok(task) => tasks.push(task),
@@ -237,7 +244,8 @@ pub fn generate(
         .into_iter()
         .map(|result| ((result.function, result.selection.cases), result.selection.edges))
         .unzip();
-    let mut generated = Generated { report, cases, edges, hurried, is_interrupted, warnings };
+    let mut generated =
+        Generated { report, cases, edges, hurried, searched, settled, is_interrupted, warnings };
     if is_interrupted {
         generated.blame_the_interruption();
     }
@@ -281,6 +289,32 @@ pub fn units_under_test(project: &Project, options: &Options) -> Result<BTreeSet
 }
 
 impl Generated {
+    /// What a folder's report says of the functions under test, and of their files.
+    pub fn part_of(&self, project: &Project, whole: &Report) -> Report {
+        let name = |id: &FunctionId| {
+            (
+                project.place(*id).map(|head| project.file_name(head.file)).unwrap_or_default(),
+                project.module()[*id].name.clone(),
+            )
+        };
+        let searched =
+            self.report.functions.iter().map(|function| (function.file.clone(), function.name.clone()));
+        let names: BTreeSet<_> = self.settled.iter().map(name).chain(searched).collect();
+        let functions = whole
+            .functions
+            .iter()
+            .filter(|function| names.contains(&(function.file.clone(), function.name.clone())));
+        let coverage =
+            whole.coverage.iter().filter(|file| self.report.coverage.iter().any(|own| own.file == file.file));
+        Report {
+            functions: functions.cloned().collect(),
+            coverage: coverage.cloned().collect(),
+            sources: self.report.sources.clone(),
+            skipped: self.report.skipped.clone(),
+            ..*whole
+        }
+    }
+
     /// Ctrl-C acts as if the time were up, which is not what to tell the user.
     fn blame_the_interruption(&mut self) {
         let cuts = self.report.functions.iter_mut().flat_map(|function| &mut function.cuts);

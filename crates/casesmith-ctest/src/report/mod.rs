@@ -2,7 +2,7 @@
 //!
 //! It holds no times, so a run that no time limit cut short gives the same report again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use casesmith_cemit::case::Fault;
@@ -235,23 +235,6 @@ impl Report {
             }
         }
         first.into_values().collect()
-    }
-
-    /// What it says of the functions and the files that `other` is about.
-    pub fn part_like(&self, other: &Self) -> Self {
-        let names: BTreeSet<_> =
-            other.functions.iter().map(|function| (&function.file, &function.name)).collect();
-        let functions =
-            self.functions.iter().filter(|function| names.contains(&(&function.file, &function.name)));
-        let coverage =
-            self.coverage.iter().filter(|own| other.coverage.iter().any(|file| file.file == own.file));
-        Self {
-            functions: functions.cloned().collect(),
-            coverage: coverage.cloned().collect(),
-            sources: other.sources.clone(),
-            skipped: other.skipped.clone(),
-            ..*self
-        }
     }
 
     /// How many lines are covered, and how many hold code.

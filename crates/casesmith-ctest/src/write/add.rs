@@ -84,7 +84,9 @@ impl Folder {
         for source in &mut self.record.sources {
             if is_gone(source) || tested.contains(&source.file) {
                 let entry = source.entry.take();
-                self.entries.retain(|known| Some(&known.source) != entry.as_ref());
+                for entry in self.entries.extract_if(.., |known| Some(&known.source) == entry.as_ref()) {
+                    entry.files().for_each(|name| _ = self.texts.remove(name));
+                }
             }
         }
         self.record.sources.retain(|source| !is_gone(source));

@@ -8,7 +8,7 @@ use casesmith_cemit::case::Case;
 use casesmith_cemit::entry::fingerprint;
 use casesmith_cmodel::call_graph::symbol_of;
 use casesmith_cmodel::tokens;
-use casesmith_llvm::{Definition, FunctionId, GlobalId, Module, Op, Symbol, TypeId};
+use casesmith_llvm::{Body, Definition, FunctionId, GlobalId, Module, Op, Symbol, TypeId};
 use casesmith_symex::EdgeId;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -207,7 +207,7 @@ fn body_of(module: &Module, id: FunctionId) -> String {
     if let (Definition::Unreadable(_), Some(source)) = (&function.definition, &function.source) {
         text.extend(text_of(&module.files[source.location.file.index()]));
     }
-    for instruction in function.body().into_iter().flat_map(|body| body.instructions()) {
+    for instruction in function.body().into_iter().flat_map(Body::instructions) {
         match &instruction.op {
             // Its arguments are the file and the line.
             Op::Call(call) if matches!(symbol_of(&call.callee), Some(Symbol::Function(id)) if module[id].name.starts_with("__assert")) =>

@@ -40,7 +40,9 @@ impl<'a> Lines<'a> {
                 coverage.iter().find(|known| known.file == *file).map_or(&[][..], |known| &known.covered);
             for (line, blocks) in lines {
                 let is_covered = covered.binary_search(line).is_ok();
-                blocks.iter().for_each(|&block| *has_run.entry(block).or_insert(true) &= is_covered);
+                for &block in blocks {
+                    *has_run.entry(block).or_insert(true) &= is_covered;
+                }
             }
         }
         let reach = self.code.project.graph.reach([function]).functions;

@@ -61,7 +61,7 @@ pub fn change(folder: &Path, changes: &BTreeMap<&str, (Found, Option<&str>)>) ->
                         casesmith_files::Error::Write { cause, .. } => {
                             Error::Write { path: folder.join(name), cause }
                         }
-                        other => other.into(),
+                        busy @ casesmith_files::Error::Busy(_) => busy.into(),
                     },
                 )?;
             }

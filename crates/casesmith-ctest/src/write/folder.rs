@@ -16,6 +16,9 @@ use super::{Error, places, released, render};
 use crate::pipeline::Project;
 use crate::report::{self, Report, SourceReport};
 
+const IGNORE_FILE: &str = ".gitignore";
+const IGNORED: &str = "# `casesmith report` writes the page again.\n/report.html\n";
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Policy {
     pub overwrites_edits: bool,
@@ -205,6 +208,13 @@ impl Folder {
                 changes.insert(name.as_str(), (found, Some(text.as_str())));
             }
             files.insert(name.clone(), new);
+        }
+        // From then on it is the user's, to edit or to delete.
+        if !files.contains_key(IGNORE_FILE)
+            && matches!(disk::look(&self.path, IGNORE_FILE), Ok(Found::Nothing))
+        {
+            files.insert(IGNORE_FILE.into(), fingerprint(IGNORED.as_bytes()));
+            changes.insert(IGNORE_FILE, (Found::Nothing, Some(IGNORED)));
         }
         let listed: BTreeSet<_> = entries.iter().flat_map(Entry::files).chain(texts.keys()).collect();
         let mut before: Vec<_> = self.stored.suites.iter().flat_map(Entry::files).cloned().collect();

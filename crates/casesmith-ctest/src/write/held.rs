@@ -35,7 +35,7 @@ impl Held {
                 let (own, shift) =
                     (record.report.file.clone(), head.line.wrapping_sub(record.report.line) as i32);
                 record.visit_places(&mut |file, line| {
-                    *line = line.saturating_add_signed(if *file == own { shift } else { 0 })
+                    *line = line.saturating_add_signed(if *file == own { shift } else { 0 });
                 });
             }
             record.report.file = project.module().files[head.file.index()].to_string_lossy().into_owned();
@@ -105,6 +105,16 @@ impl Held {
         let added = record.tests.len() - before;
         if added > 0 {
             record.tests.sort_by_key(|test| test.error().is_some());
+        }
+        for search in std::mem::take(&mut new_record.searches) {
+            // One with other options that added nothing is not worth a changed file.
+            let is_news = added > 0
+                || record.searches.is_empty()
+                || record.searches.iter().any(|old| search.answers(old));
+            if is_news && !record.searches.iter().any(|old| old.answers(&search)) {
+                record.searches.retain(|old| !search.answers(old));
+                record.searches.push(search);
+            }
         }
         if has_all {
             self.edges.extend(new.edges);

@@ -18,6 +18,7 @@ mod released;
 mod render;
 mod renew;
 mod replay;
+mod search;
 
 use std::io;
 use std::path::PathBuf;

@@ -13,6 +13,7 @@ use casesmith_symex::EdgeId;
 use super::held::Held;
 use super::places;
 use super::record::FunctionRecord;
+use super::search::Search;
 use crate::pipeline::{Generated, Options, Project};
 use crate::report::Report;
 
@@ -60,6 +61,10 @@ impl Offer {
             let mut record = FunctionRecord {
                 contract: contract(module, id, &options.settings),
                 is_hurried: generated.hurried.contains(&id),
+                searches: Search::done(&facts, options)
+                    .filter(|_| !generated.is_interrupted)
+                    .into_iter()
+                    .collect(),
                 is_requested: options.all_paths || options.args.is_some(),
                 ..FunctionRecord::new(facts, cases.into_iter().map(Some))
             };

@@ -14,6 +14,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::code::{Anchor, Covers};
 use super::places;
+use super::search::Search;
 use crate::report::{self, FileCoverage, FunctionReport, Report, Skipped, SourceReport, TestReport};
 
 /// In memory its paths are absolute, and those in flags hold from the current folder.
@@ -60,10 +61,12 @@ pub struct FunctionRecord {
     pub is_outdated: bool,
     /// The fingerprint of the settings that say which calls are valid, if there are any.
     pub contract: Option<String>,
-    /// The time ran out before the tests were properly chosen.
+    /// The tests were not properly chosen for this code: the time ran out, or they are older than it.
     pub is_hurried: bool,
     /// The user gave the shapes, or asked for every path.
     pub is_requested: bool,
+    #[serde(default, serialize_with = "on_one_line")]
+    pub searches: Vec<Search>,
     #[serde(serialize_with = "on_one_line")]
     pub covers: Covers,
     #[serde(serialize_with = "on_one_line")]

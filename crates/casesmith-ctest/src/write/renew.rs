@@ -217,6 +217,7 @@ impl Renewal<'_> {
                 Verdict::DoesNotBuild(error) => Some(format!("they no longer build ({error})")),
                 _ if !(is_wrong && (is_renewed || old.has_moved)) => None,
                 _ if old.is_same_code => Some("they don't pass".into()),
+                Verdict::NotRun(why) => Some(format!("`{name}` has changed, and they were not run ({why})")),
                 _ if is_error => Some(format!("`{name}` no longer has the error")),
                 _ => Some(format!("`{name}` now does otherwise")),
             };
@@ -229,7 +230,18 @@ impl Renewal<'_> {
                 .extend((is_wrong && !matches!(verdict, Verdict::NotRun(_))).then_some(record.tests.len()));
             record.tests.push(test);
         }
-        removed.iter().for_each(|(why, tests)| self.news.remove(tests, why));
+        for (why, tests) in &removed {
+            self.news.remove(tests, why);
+        }
+        if !removed.is_empty() {
+            // Which edges the other tests take is not known.
+            old.held.edges.clear();
+            old.is_same_code = false;
+        }
+        if !old.is_same_code {
+            record.searches.clear();
+            record.is_hurried = true;
+        }
         if !failing.is_empty() {
             let names = names(failing.iter().map(|&index| &record.tests[index]));
             self.news
@@ -242,7 +254,7 @@ impl Renewal<'_> {
         &mut self,
         id: FunctionId,
         old: Old,
-        new: Held,
+        mut new: Held,
         covered: &BTreeSet<EdgeId>,
         is_wanted: bool,
     ) -> Held {
@@ -268,6 +280,9 @@ impl Renewal<'_> {
         };
         if held.record.code.is_none() {
             held.record.contract.clone_from(&new.record.contract);
+        }
+        if is_outdated {
+            new.record.searches.clear();
         }
         self.news.added += held.add(new, |test| !is_outdated && (takes_all || adds_something(test)));
         held

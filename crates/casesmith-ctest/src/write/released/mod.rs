@@ -96,6 +96,9 @@ pub fn suite(folder: &Path, manifest: &Manifest) -> Record {
     sources.push(SourceRecord { functions: functions.collect(), ..SourceRecord::default() });
     let mut record = with_rest_of(report, sources);
     record.make_absolute(&base);
+    let shard =
+        std::fs::read(folder.join(SHARD_FILE)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    record.shards.extend(shard.map(|Shard { number, count, .. }| (number, count)));
     let mut reported = record.sources.pop().unwrap_or_default().functions;
 
     for entry in &manifest.suites {

@@ -3,16 +3,21 @@
 mod arguments;
 mod inputs;
 
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use casesmith_cemit::FrameworkId;
 use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::text_file;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, NativeCompiler};
-use casesmith_ctest::pipeline::{self, Generated, Options, Progress, Project};
-use casesmith_ctest::write::{Folder, Offer, Policy};
+use casesmith_ctest::pipeline::{self, FunctionId, Generated, Options, Progress, Project};
+use casesmith_ctest::report::Report;
+use casesmith_ctest::write::{Folder, Offer, Policy, Written};
 use casesmith_readable::Language;
 use casesmith_symex::Budgets;
 use casesmith_symex::solver::SolverConfig;
@@ -20,8 +25,9 @@ use indicatif::ProgressBar;
 
 pub use self::arguments::Arguments;
 use super::{folder, status, table};
-use crate::Host;
+use crate::options::Format;
 use crate::outcome::{Outcome, STACK_BYTES};
+use crate::{Host, streams};
 
 pub const LONGEST_BUILD: Duration = Duration::from_mins(10);
 
@@ -103,11 +109,36 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         folder.check(&project, &pipeline::units_under_test(&project, &options)?, arguments.framework)?;
     }
 
-    let generated = search(&project, &options, started)?;
-    finish(arguments, &project, &options, generated, folder)
+    // The process ends with this, and freeing thousands of tests one by one would only hold that up.
+    let Some((mut folder, out)) = folder.zip(arguments.out.as_ref()) else {
+        let generated = ManuallyDrop::new(search(&project, &options, &BTreeSet::new(), started)?);
+        table::print(&generated.report, None, arguments.format)?;
+        ensure_tested(&generated, &generated.report, &options)?;
+        return Ok(status::of(&generated.report));
+    };
+    let settled = folder.settled(&project, &options);
+    let mut generated = ManuallyDrop::new(search(&project, &options, &settled, started)?);
+    let written = match store(&mut folder, &project, &options, &mut generated, arguments.framework) {
+        Ok(written) => ManuallyDrop::new(written),
+        // A folder that can't be written must not cost the user the results.
+        Err(error) => return table::print(&generated.report, None, arguments.format).and(Err(error)),
+    };
+    let part = ManuallyDrop::new(generated.part_of(&project, &written.report));
+    let outcome = folder::show(&written, &part, out, arguments.format)?;
+    if !generated.settled.is_empty() && arguments.format == Format::Text {
+        let (some, all) = (generated.settled.len(), table::count(part.functions.len(), "function"));
+        writeln!(streams::stdout(), "{some} of {all} needed no new search; --fresh would make one")?;
+    }
+    ensure_tested(&generated, &part, &options)?;
+    Ok(outcome)
 }
 
-fn search(project: &Project, options: &Options, started: Instant) -> anyhow::Result<Generated> {
+fn search(
+    project: &Project,
+    options: &Options,
+    settled: &BTreeSet<FunctionId>,
+    started: Instant,
+) -> anyhow::Result<Generated> {
     let spinner = ProgressBar::new_spinner();
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(200));
@@ -120,41 +151,42 @@ fn search(project: &Project, options: &Options, started: Instant) -> anyhow::Res
             visible(function)
         ));
     };
-    let generated = pipeline::generate(project, options, started, &on_progress);
+    let generated = pipeline::generate(project, options, settled, started, &on_progress);
     spinner.finish_and_clear();
-    Ok(generated?)
+    let generated = generated?;
+    table::warn(&generated.warnings)?;
+    Ok(generated)
 }
 
-fn finish(
-    arguments: &Arguments,
+fn store(
+    folder: &mut Folder,
     project: &Project,
     options: &Options,
-    mut generated: Generated,
-    mut folder: Option<Folder>,
-) -> anyhow::Result<Outcome> {
-    table::warn(&generated.warnings)?;
-    let write = |folder: &mut Folder| {
-        folder.add(
-            project,
-            options.bench,
-            Offer::of_run(project, &mut generated, options, arguments.framework),
-        )?;
-        folder.commit()
-    };
-    let written = folder.as_mut().map(write).transpose();
-    let own = &generated.report;
-    let outcome = if let (Ok(Some(written)), Some(out)) = (&written, &arguments.out) {
-        folder::show(written, &written.report.part_like(own), out, arguments.format)
-    } else {
-        // A folder that can't be written must not cost the user the results.
-        table::print(own, None, arguments.format).map(|()| status::of(own))
-    };
-    let (written, outcome) = (written?, outcome?);
-    // More shards than functions leave some with nothing to do, which is no fault of theirs.
-    if !(arguments.shard.is_some() && own.functions.is_empty() && own.skipped.is_empty()) {
-        status::ensure_tested(own)?;
+    generated: &mut Generated,
+    framework: Option<FrameworkId>,
+) -> anyhow::Result<Written> {
+    folder.add(project, options.bench, Offer::of_run(project, generated, options, framework))?;
+    if !generated.settled.is_empty() && !generated.is_interrupted {
+        // A renamed field leaves the code as it was, and yet costs a function its tests.
+        let mut done = folder.settled(project, options);
+        if generated.settled.iter().any(|function| !done.contains(function)) {
+            done.extend(generated.searched.iter().copied());
+            let mut more = search(project, options, &done, Instant::now())?;
+            folder.add(project, options.bench, Offer::of_run(project, &mut more, options, framework))?;
+            generated.settled.retain(|function| done.contains(function));
+            generated.report.functions.append(&mut more.report.functions);
+        }
     }
-    // The process ends here, and freeing thousands of tests one by one would only hold that up.
-    std::mem::forget((generated, written));
-    Ok(outcome)
+    Ok(folder.commit()?)
+}
+
+/// `part` is what is now known of the functions under test. The stored tests of one that was searched again
+/// are no proof that this run tested anything.
+fn ensure_tested(generated: &Generated, part: &Report, options: &Options) -> anyhow::Result<()> {
+    let own = &generated.report;
+    // More shards than functions leave some with nothing to do, which is no fault of theirs.
+    if options.shard.is_some() && part.functions.is_empty() && part.skipped.is_empty() {
+        return Ok(());
+    }
+    status::ensure_tested(if generated.settled.is_empty() { own } else { part })
 }

@@ -1,0 +1,81 @@
+//! What has been asked of a function before, so that only new or changed code gets a search.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use casesmith_cemit::entry::fingerprint;
+use casesmith_llvm::FunctionId;
+use casesmith_symex::CutReason;
+use serde::{Deserialize, Serialize};
+
+use super::Folder;
+use super::code::Code;
+use super::record::FunctionRecord;
+use crate::pipeline::{Options, Project};
+use crate::report::FunctionReport;
+
+/// One that ran to its end, on the code that the function has now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Search {
+    /// The fingerprint of the release, and of the options and settings that bear on what is found.
+    request: String,
+    /// `None` once it has followed every path, so that no other seed would find more.
+    seed: Option<u64>,
+    time: Option<Duration>,
+}
+
+impl Search {
+    fn asked(function: &str, options: &Options) -> Self {
+        let settings = options.settings_of(function);
+        let limits = (&options.budgets, options.solver.query_time);
+        let request =
+            (env!("CARGO_PKG_VERSION"), settings, &options.settings.types, options.all_paths, limits);
+        Self {
+            request: fingerprint(format!("{request:?}").as_bytes()),
+            seed: Some(options.seed),
+            time: options.time,
+        }
+    }
+
+    /// `None` if the same search could do better on another day, or with tools that were missing.
+    pub fn done(found: &FunctionReport, options: &Options) -> Option<Self> {
+        let had_trouble = !found.not_run.is_empty()
+            || !found.unconfirmed_errors.is_empty()
+            || found.cuts.iter().any(|cut| cut.reason == CutReason::Solver.name());
+        let asked = Self::asked(&found.name, options);
+        (!had_trouble).then(|| Self { seed: asked.seed.filter(|_| !found.complete), ..asked })
+    }
+
+    pub fn answers(&self, other: &Self) -> bool {
+        let had_the_time = match (self.time, other.time) {
+            (Some(had), Some(has)) => had >= has,
+            (None, Some(_)) => self.seed.is_none(),
+            (had, None) => had.is_none(),
+        };
+        self.request == other.request && had_the_time && self.seed.is_none_or(|seed| Some(seed) == other.seed)
+    }
+}
+
+impl Folder {
+    /// The functions for which a search with these options would only repeat one that was made.
+    pub fn settled(&self, project: &Project, options: &Options) -> BTreeSet<FunctionId> {
+        if self.policy.starts_afresh || self.record.sources.is_empty() {
+            return BTreeSet::new();
+        }
+        let (code, module) = (Code::new(project), project.module());
+        let settled = |unit: usize, function: &FunctionRecord| {
+            let id = code.named(&function.report.name).find(|&id| module[id].unit == unit)?;
+            let asked = Search::asked(&module[id].name, options);
+            let cases = function.tests.iter().filter_map(|test| test.case.as_ref());
+            let is_answered = function.searches.iter().any(|search| search.answers(&asked));
+            (is_answered && !function.is_outdated && function.code == Some(code.reached_by(id, cases)))
+                .then_some(id)
+        };
+        let files = self.files_of(project);
+        let sources =
+            files.iter().enumerate().filter_map(|(unit, file)| Some((unit, self.record.source(file)?)));
+        let functions =
+            sources.flat_map(|(unit, source)| source.functions.iter().map(move |function| (unit, function)));
+        functions.filter_map(|(unit, function)| settled(unit, function)).collect()
+    }
+}
