@@ -80,7 +80,8 @@ def test_a_line_that_only_cut_paths_run_is_blamed_on_the_cut(project):
         }
         """
     )
-    assert {line["reason"] for line in project.report()["coverage"][0]["uncovered"]} == {"unsupported"}
+    uncovered = project.report(status=2)["coverage"][0]["uncovered"]
+    assert {line["reason"] for line in uncovered} == {"unsupported"}
 
 
 def test_an_endless_function_keeps_its_tests_and_leaves_time_to_the_others(project):
