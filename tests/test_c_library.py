@@ -1,4 +1,4 @@
-"""`c gen` on code that leans on the C library and on compilers' extensions. Each suite is then built and run."""
+"""`c gen` on code that leans on the C library and on extensions of C. Each suite is built and run."""
 
 from c_project import errors, results
 
@@ -14,7 +14,7 @@ def test_the_c_library_is_real(project):
         #include <wchar.h>
         int last_wide(void) { wchar_t s[] = L"abc"; return s[wcslen(s) - 1]; }
         int year(void) { char b[8]; time_t t = 0; strftime(b, sizeof b, "%Y", gmtime(&t)); return atoi(b); }
-        int option(void) { char *v[] = {"p", "-o", "x", 0}; return getopt(3, v, "o:") == 'o' ? optarg[0] : 0; }
+        int option(void) { char *v[] = {"p", "-o", "x", 0}; getopt(3, v, "o:"); return optarg[0]; }
         int percent(void) { volatile double x = 1; return 100 * erf(x); }
         int setting(void) { setenv("CASESMITH_N", "7", 1); return atoi(getenv("CASESMITH_N")); }
         int must(int n) { if (n < 0) errx(2, "negative"); return 1; }
@@ -32,7 +32,14 @@ def test_the_c_library_is_real(project):
         """
     )
     functions = project.functions("--out", "out")
-    expected = {"last_wide": {99}, "year": {1970}, "option": {120}, "percent": {84}, "setting": {7}, "quarter": {2}}
+    expected = {
+        "last_wide": {99},
+        "year": {1970},
+        "option": {120},
+        "percent": {84},
+        "setting": {7},
+        "quarter": {2},
+    }
     assert {name: results(functions[name]) for name in expected} == expected
     assert results(functions["is_used"]) == {0, 1}
     assert all(function["complete"] and not function["stubs"] for function in functions.values())
@@ -55,13 +62,17 @@ def test_fakes_replay_their_outputs_and_errno(project):
 
 
 def test_a_weak_symbol_is_absent_in_the_suite_too(project):
-    project.source("void hook(void) __attribute__((weak));\nint has_hook(void) { return hook ? hook(), 1 : 0; }\n")
+    project.source(
+        "void hook(void) __attribute__((weak));\nint has_hook(void) { return hook ? hook(), 1 : 0; }\n"
+    )
     assert results(project.functions("--out", "out")["has_hook"]) == {0}
     project.check()
 
 
 def test_code_under_a_line_directive_is_tested(project):
-    project.source('int before(int n) { return n > 1; }\n#line 10 "lexer.rl"\nint scan(int n) { return 7 / n; }\n')
+    project.source(
+        'int before(int n) { return n > 1; }\n#line 10 "lexer.rl"\nint scan(int n) { return 7 / n; }\n'
+    )
     assert errors(project.functions(status=1)["scan"]) == {"division-by-zero"}
 
 

@@ -1,7 +1,7 @@
 //! What compilers call for an atomic object that no instruction can handle. There is one thread.
 
+use super::row::{Row, modelled};
 use super::scan::{Compared, compare};
-use super::spec::{Row, modelled};
 use super::{int, returns};
 use crate::machine::{Machine, Return, Step};
 use crate::term::{BinOp, Term};

@@ -2,7 +2,7 @@
 
 use casesmith_llvm::POINTER_BYTES;
 
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{int, returns, returns_pointer};
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;

@@ -2,7 +2,7 @@
 
 use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
 
-use super::spec::{Row, faked};
+use super::row::{Row, faked};
 use super::{Reach, int, non_null, set_errno_if, size};
 use crate::Value;
 use crate::machine::{Faked, Machine, Step};

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::file::{self, Field, File};
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{Reach, int, returns, returns_pointer, set_errno_if, size, system};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

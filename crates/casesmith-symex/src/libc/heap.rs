@@ -2,8 +2,8 @@
 
 use casesmith_llvm::POINTER_BITS;
 
+use super::row::{Row, modelled};
 use super::scan::characters;
-use super::spec::{Row, modelled};
 use super::{EINVAL, byte, int, returns, returns_pointer, set_errno_if, size, store_bytes};
 use crate::machine::{Machine, Return, Step};
 use crate::term::{BinOp, Term};

@@ -3,7 +3,7 @@
 use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
 
 use super::file::{self, Field, File, UNKNOWN};
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{EINVAL, byte, int, is, returns, returns_pointer, set_errno_if, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

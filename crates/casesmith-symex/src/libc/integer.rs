@@ -2,7 +2,7 @@
 
 use casesmith_llvm::POINTER_BITS;
 
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{int, returns};
 use crate::machine::{Machine, Return, Step};
 use crate::term::{BinOp, Term, sign_bit};

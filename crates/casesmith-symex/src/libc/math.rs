@@ -1,6 +1,6 @@
 //! `math.h` and `complex.h`.
 
-use super::spec::{Row, modelled, native};
+use super::row::{Row, modelled, native};
 use super::{EDOM, ERANGE, int, returns, set_errno_if};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

@@ -21,6 +21,7 @@ mod number;
 mod output;
 mod printf;
 mod process;
+mod row;
 mod scan;
 mod scanf;
 mod search;
@@ -45,7 +46,7 @@ use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-const FAMILIES: [(&[spec::Row], Library); 17] = [
+const FAMILIES: [(&[row::Row], Library); 17] = [
     (atomic::ROWS, Library::Atomic),
     (ctype::ROWS, Library::C),
     (fake::ROWS, Library::C),

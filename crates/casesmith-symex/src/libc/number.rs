@@ -3,7 +3,7 @@
 use casesmith_llvm::POINTER_BITS;
 
 use super::cursor::{Cursor, is_digit};
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{EINVAL, ERANGE, int, is, non_null, returns, set_errno_if};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use casesmith_llvm::POINTER_BYTES;
 
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{errno, int, returns, size};
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;

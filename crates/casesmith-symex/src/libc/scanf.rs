@@ -8,7 +8,7 @@ use super::ctype::is_space;
 use super::cursor::Cursor;
 use super::file::{Field, File, UNKNOWN};
 use super::format::{Arguments, Format, Length};
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{byte, int, is, is_any, number, returns, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

@@ -3,8 +3,8 @@
 use casesmith_llvm::POINTER_BYTES;
 
 use super::ctype::lower;
+use super::row::{Row, modelled};
 use super::scan::{Exits, at_limit, characters, memory};
-use super::spec::{Row, modelled};
 use super::{byte, non_null, returns, returns_pointer, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use casesmith_llvm::POINTER_BITS;
 
-use super::spec::{Row, modelled};
+use super::row::{Row, modelled};
 use super::{int, returns_pointer, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

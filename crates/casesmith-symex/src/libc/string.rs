@@ -2,8 +2,8 @@
 
 use casesmith_llvm::POINTER_BITS;
 
+use super::row::{Row, modelled};
 use super::scan::{Compared, characters, compare, length};
-use super::spec::{Row, modelled};
 use super::{byte, returns, size, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};

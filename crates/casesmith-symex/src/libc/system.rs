@@ -4,7 +4,7 @@
 //! apart. The rest are in `names.txt`.
 
 use super::Reach::{Harms, Observes, Process};
-use super::spec::{Row, cut};
+use super::row::{Row, cut};
 use super::{Reach, returns, size};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
@@ -35,6 +35,13 @@ pub(super) const ROWS: &[Row] = &[
     cut("splice (number pointer number pointer number number)", Harms),
     cut("tee (number number number number)", Harms),
     cut("glob (text number callback out)", Observes),
+    cut("ioctl (number number pointer...)", Harms),
+    cut("timer_create (number pointer out)", Observes),
+    cut("timer_settime (handle number pointer out)", Observes),
+    cut("timer_gettime (handle out)", Observes),
+    cut("timer_delete (handle)", Observes),
+    cut("mq_send (number bytes size number)", Harms),
+    cut("mq_receive (number buffer size out)", Harms),
     cut("backtrace (buffer number)", Process),
 ];
 

@@ -11,6 +11,9 @@ use crate::program::{Leaf, leaves};
 use crate::value::Conversion;
 use crate::{Callee, End, Fill, Input, Object, ObjectKind, Role, Value};
 
+/// A large input can have an assumption for each element.
+const ASSUMPTIONS_BETWEEN_CHECKS: u64 = 256;
+
 impl<'a> Context<'a> {
     /// `None` for a constructor, and after the last step.
     fn step(&self, index: usize) -> Option<&'a crate::Step> {
@@ -33,7 +36,10 @@ impl<'a> Context<'a> {
 
 impl Machine<'_> {
     pub(super) fn start(&mut self) -> Step<()> {
-        for assumption in &self.context.harness.assumptions {
+        for (count, assumption) in (1_u64..).zip(&self.context.harness.assumptions) {
+            if count % ASSUMPTIONS_BETWEEN_CHECKS == 0 {
+                self.check_clock()?;
+            }
             self.assume(&self.input_term(assumption))?;
         }
         self.state.task = Task::Step;

@@ -1,16 +1,17 @@
 //! Runs this machine's own function on concrete arguments.
 //!
-//! A symbolic argument takes a few telling values and then one more, and the rest are reported as a cut. Bytes that
-//! the function must not read hold a filler. It runs again with another filler, which shows both what it wrote and
-//! whether it read them after all.
+//! Bytes that the function must not read hold a filler. It runs again with another filler, which shows both what it
+//! wrote and whether it read them after all.
 
+mod arguments;
 mod helper;
 
-use casesmith_llvm::POINTER_BYTES;
+use arguments::{LONG_DOUBLE_BITS, PACKS_FLOATS, Slot, ZONE, ZONE_TEXT, marshal};
 pub(super) use helper::Helper;
 use helper::{Process, Register, Request, SLOT_BYTES, SLOTS, little_endian};
 
-use super::spec::{Outcome, Parameter, Row, native};
+use super::row::{Row, native};
+use super::spec::{Outcome, Parameter};
 use super::{Reach, byte, returns, set_errno_if, store_bytes};
 use crate::Value;
 use crate::machine::{Machine, Return, Step};
@@ -57,41 +58,7 @@ pub(super) const ROWS: &[Row] = &[
     native("__divsc3 __divdc3 __mulsc3 __muldc3 (float float float float) -> float"),
 ];
 
-const FLOATS: [f64; 5] = [0.5, 2.0, -1.5, 0.0, 100.0];
-/// The last is a time in a leap day.
-const NUMBERS: [u128; 4] = [0, 1, 10, 951_827_696];
-/// An argument that is computed takes only one value, since each other would be a question for the solver.
-const MOST_NODES_OF_AN_INPUT: u32 = 4;
 const FILLERS: [u8; 2] = [0x55, 0xaa];
-const WHY: &str = "is run natively, on a few values of its arguments";
-
-/// Where `struct tm` has its last field, `tm_zone`, and where a slot has that name's text.
-const ZONE: usize = 48;
-const ZONE_TEXT: usize = 64;
-const CALENDAR_BYTES: u64 = ZONE as u64 + POINTER_BYTES as u64;
-
-/// An argument that points somewhere.
-struct Slot<'a> {
-    index: usize,
-    pointer: &'a Value,
-    /// `None` for a byte that the function must not read.
-    bytes: Vec<Option<u8>>,
-    parameter: Parameter,
-    has_zone: bool,
-}
-
-impl Slot<'_> {
-    fn start(&self) -> usize {
-        self.index * SLOT_BYTES
-    }
-
-    fn is_written(&self) -> bool {
-        matches!(
-            self.parameter,
-            Parameter::Out | Parameter::Buffer | Parameter::Calendar | Parameter::NewCalendar
-        )
-    }
-}
 
 /// What a pointer from the function means, whatever addresses its process has.
 #[derive(Clone, PartialEq)]
@@ -149,145 +116,6 @@ pub(super) fn call(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
         }
         (None, _) => returns(Term::constant(128, first.value)),
     })
-}
-
-const LONG_DOUBLE_BITS: u32 = if cfg!(target_arch = "x86_64") { 80 } else { 128 };
-/// Whether the two parts of a `float _Complex` share a register.
-const PACKS_FLOATS: bool = cfg!(target_arch = "x86_64");
-
-fn marshal<'a>(
-    m: &mut Machine<'_>,
-    parameters: &[Parameter],
-    mut values: &'a [Value],
-    request: &mut Request<'_>,
-) -> Step<Vec<Slot<'a>>> {
-    let mut slots = Vec::new();
-    for &parameter in parameters {
-        let Some(value) = values.split_off_first() else { break };
-        match parameter {
-            Parameter::Float if value.width() == LONG_DOUBLE_BITS => {
-                request.wide.push(float(m, &value.term)?);
-            }
-            Parameter::Float if matches!(value.width(), 32 | 64) => {
-                request.floats.push(float(m, &value.term)? as u64);
-            }
-            // A `long double _Complex` is passed in memory.
-            Parameter::Complex if value.width() > 64 || value.object != crate::ObjectId::NONE => {
-                return Err(m.unsupported("has a type that can't be run natively"));
-            }
-            Parameter::Complex => {
-                let other = values.split_off_first().unwrap_or(value);
-                let parts = [float(m, &value.term)? as u64, float(m, &other.term)? as u64];
-                if value.width() == 32 && PACKS_FLOATS {
-                    request.floats.push(parts[1] << 32 | parts[0]);
-                } else {
-                    request.floats.extend(parts);
-                }
-            }
-            Parameter::Float => return Err(m.unsupported("has a type that can't be run natively")),
-            Parameter::Number | Parameter::Size => request.numbers.push(number(m, &value.term)? as u64),
-            _ => {
-                let index = request.numbers.len();
-                request.numbers.push(0);
-                slots.extend(slot(m, parameter, index, value)?);
-            }
-        }
-    }
-    Ok(slots)
-}
-
-/// `None` for a null pointer that the function allows.
-fn slot<'a>(
-    m: &mut Machine<'_>,
-    parameter: Parameter,
-    index: usize,
-    pointer: &'a Value,
-) -> Step<Option<Slot<'a>>> {
-    let may_be_null =
-        matches!(parameter, Parameter::Out | Parameter::Buffer) || index > 1 && parameter == Parameter::Text;
-    if parameter == Parameter::Handle || may_be_null && m.decide(&pointer.term.is_zero())? {
-        return Ok(None);
-    }
-    let mut slot = Slot { index, pointer, bytes: Vec::new(), parameter, has_zone: false };
-    match parameter {
-        Parameter::Text => slot.bytes = text(m, pointer, 1)?,
-        Parameter::Wide => slot.bytes = text(m, pointer, 4)?,
-        Parameter::In(8) => {
-            let time = m.load(pointer, 8)?;
-            slot.bytes = number(m, &time)?.to_le_bytes()[..8].iter().copied().map(Some).collect();
-        }
-        Parameter::In(most) => {
-            m.check_range(pointer, &super::size(1))?;
-            slot.bytes = known_bytes(m, pointer, most as usize)?;
-        }
-        Parameter::NewCalendar => m.check_room(pointer, &super::size(CALENDAR_BYTES))?,
-        Parameter::Calendar => {
-            m.check_range(pointer, &super::size(CALENDAR_BYTES))?;
-            slot.bytes = known_bytes(m, pointer, ZONE)?;
-            slot.bytes.resize(ZONE_TEXT, Some(0));
-            let field = pointer.plus(ZONE as u64);
-            // The library follows the name only for `%Z`, so it may be anything in a struct made by hand.
-            if m.peek(&field, 0).is_some()
-                && let zone = m.load_pointer(&field)?
-                && m.library_name(&zone).is_some()
-            {
-                slot.bytes.extend(text(m, &zone, 1)?);
-                slot.has_zone = true;
-            }
-        }
-        _ => {}
-    }
-    if slot.bytes.len() > SLOT_BYTES {
-        return Err(m.unsupported(format!("is run natively only on strings of up to {SLOT_BYTES} bytes")));
-    }
-    Ok(Some(slot))
-}
-
-fn known_bytes(m: &mut Machine<'_>, pointer: &Value, count: usize) -> Step<Vec<Option<u8>>> {
-    let byte = |index| m.peek(pointer, index).map(|byte| Ok(m.pin(&byte, WHY)? as u8)).transpose();
-    (0..count as u64).map(byte).collect()
-}
-
-/// A string with its terminator, whose characters have so many bytes each.
-fn text(m: &mut Machine<'_>, pointer: &Value, each: u32) -> Step<Vec<Option<u8>>> {
-    for example in m.running()?.spec.examples {
-        let bytes =
-            example.bytes().chain([0]).flat_map(|first| [first, 0, 0, 0].into_iter().take(each as usize));
-        let equal =
-            (0..).zip(bytes).map(|(index, wanted)| Some(m.peek(pointer, index)?.equals(&byte(wanted))));
-        let equal = equal.fold(Term::bool(true), |all, one| all.and(&one.unwrap_or(Term::bool(false))));
-        if m.decide(&equal)? {
-            break;
-        }
-    }
-    let mut bytes = Vec::new();
-    loop {
-        let character = m.load(&pointer.plus(bytes.len() as u64), each)?;
-        let character = m.pin(&character, WHY)?;
-        bytes.extend(character.to_le_bytes().into_iter().take(each as usize).map(Some));
-        if character == 0 {
-            return Ok(bytes);
-        }
-    }
-}
-
-fn float(m: &mut Machine<'_>, term: &Term) -> Step<u128> {
-    sample(m, term, FLOATS.map(|sample| Term::float(term.width(), sample)))
-}
-
-/// Sign-extended, which no callee minds.
-fn number(m: &mut Machine<'_>, term: &Term) -> Step<u128> {
-    let bits = sample(m, term, NUMBERS.map(|sample| term.like(sample)))?;
-    Ok(crate::term::to_signed(bits, term.width()) as u128)
-}
-
-fn sample(m: &mut Machine<'_>, term: &Term, samples: impl IntoIterator<Item = Term>) -> Step<u128> {
-    for sample in samples.into_iter().filter(|_| term.tree_size() <= MOST_NODES_OF_AN_INPUT) {
-        if m.decide(&term.equals(&sample))? {
-            break;
-        }
-    }
-    m.pin(term, WHY)
 }
 
 fn run(

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::bench::Bench;
-use crate::libc::spec::rows;
+use crate::libc::row::rows;
 use crate::libc::{Handling, LibcSpec, Library, Parameter, Reach};
 
 fn specs() -> Vec<LibcSpec> {
