@@ -23,6 +23,7 @@ mod options;
 mod origin;
 mod precedence;
 mod program;
+pub mod project;
 mod runnable;
 mod text;
 pub mod valid;
