@@ -1,5 +1,7 @@
 //! The pairs of interpreters that are compared: on their trees, or on what runnable programs print.
 
+use std::time::Duration;
+
 use casesmith_interp::Interpreter;
 use casesmith_pygen::Version;
 use serde_json::json;
@@ -38,8 +40,8 @@ impl ToolSpec {
         Self { name: format!("python{}-vs-{label}", one.version), adapter: "interpreters".into(), settings }
     }
 
-    /// The first interpreter against each of the others, and against itself under `-O`. Given only one, it
-    /// looks for the other versions of CPython and for PyPy.
+    /// The first interpreter against each of the others, and against itself under `-O`; and each JIT
+    /// against its absence. Given only one, it looks for the other versions of CPython and for PyPy.
     pub fn execution_pairs(interpreters: &[Interpreter]) -> Vec<Self> {
         let Some((host, named)) = interpreters.split_first() else { return Vec::new() };
         let mut others = named.to_vec();
@@ -60,8 +62,32 @@ impl ToolSpec {
                 settings: json!({"one": words_of(host), "other": words_of(other), "newest": newest}),
             }
         };
-        others.iter().map(pair).collect()
+        let with_a_jit = std::iter::once(host).chain(&others).filter(|python| has_jit(python));
+        others.iter().map(pair).chain(with_a_jit.map(Self::jit_pair)).collect()
     }
+
+    /// One interpreter with its JIT off, against itself with it on.
+    fn jit_pair(python: &Interpreter) -> Self {
+        let with = |setting: &str| [vec!["env".to_owned(), setting.to_owned()], words_of(python)].concat();
+        Self {
+            name: format!("run-python{}-vs-jit", python.version),
+            adapter: "execution".into(),
+            settings: json!({
+                "one": with("PYTHON_JIT=0"), "other": with("PYTHON_JIT=1"), "newest": python.version.minor(),
+            }),
+        }
+    }
+}
+
+/// CPython 3.13 tells of its JIT only in its build flags.
+fn has_jit(python: &Interpreter) -> bool {
+    const ASK: &str = "import sys, sysconfig; jit = getattr(sys, '_jit', None); \
+        flags = sysconfig.get_config_var('PY_CORE_CFLAGS') or ''; \
+        sys.exit(not (jit.is_available() if jit else '_Py_TIER2' in flags))";
+    let limits = casesmith_process::Limits::time(Duration::from_secs(30));
+    let ask = || casesmith_process::run(python.command().args(["-I", "-c", ASK]), b"", &limits);
+    let may_have = python.is_cpython() && python.version.minor() >= 13 && python.flags.is_empty();
+    may_have && ask().is_ok_and(|run| run.end.is_success())
 }
 
 fn other_cpythons(host: &Interpreter) -> impl Iterator<Item = Interpreter> {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from collections import Counter
 
@@ -22,7 +23,16 @@ def behaves_the_same(run: Run, source: bytes) -> bool:
 
 
 def print_the_same(one: list[str], other: list[str], source: bytes) -> bool:
-    return trace_by(tuple(one), source) == trace_by(tuple(other), source)
+    trace = trace_by(tuple(one), source)
+    return trace == trace_by(tuple(other), source) and not is_a_crash(trace)
+
+
+def is_a_crash(trace: list[str]) -> bool:
+    """Two interpreters that both crash do not agree. The signals of our own limits are no crashes."""
+    return any(
+        re.fullmatch("dies of SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP)|raises SystemError", line)
+        for line in trace[-1:]
+    )
 
 
 def shape_of(*traces: list[str]) -> str:
@@ -59,6 +69,11 @@ def explain_disagreement(case: Case) -> Symptom:
     one, other = (trace_by(tuple(command), case.source) for command in commands)
     shape = shape_of(one, other)
     detail = shapes.diff_of_lines(one, other, (" ".join(commands[0]), " ".join(commands[1])))
+    if one == other:
+        shape, detail = (
+            f"each {shape}",
+            f"Each of {' '.join(commands[0])} and {' '.join(commands[1])} {shape}.",
+        )
     called = dict.fromkeys(callees(ast.parse(case.source)))
     return Symptom(shape, detail, causes=[f"execution: {shape} around {name}()" for name in called])
 

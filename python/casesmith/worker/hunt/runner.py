@@ -62,8 +62,7 @@ def runner(python: tuple[str, ...]) -> subprocess.Popen[str]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        # A CPython that was built with its JIT may still have it off by default.
-        env={**environment, "PYTHON_JIT": "1"},
+        env=environment,
         text=True,
     )
 
