@@ -97,9 +97,7 @@ def check_found(findings, name, folder, most_bytes):
 
 def test_a_rewrite_that_subtly_changes_behaviour_is_caught(hunt, tmp_path):
     findings = hunt("runnable", 20, "tools.py:drops_the_sign", "--role", "fixer", "--size", 400)
-    for finding in check_found(findings, "behaviour", tmp_path, 200):
-        # Only the choices were shrunk, so it is still a whole runnable program.
-        assert "end" in Path(tmp_path, finding["file"]).read_text()
+    assert len(check_found(findings, "behaviour", tmp_path, 40)) == 1
 
 
 def test_a_rewrite_that_keeps_behaviour_is_not(hunt):
@@ -110,7 +108,9 @@ def test_a_rewrite_that_keeps_behaviour_is_not(hunt):
 @pytest.mark.parametrize(("kind", "is_run"), [("runnable", True), ("valid", False)])
 def test_only_runnable_programs_are_run_and_they_cannot_write(hunt, tmp_path, kind, is_run):
     findings = hunt(kind, 3, "tools.py:adds_a_side_effect", "--role", "fixer", "--size", 20)
-    assert any("raises PermissionError" in finding["signature"] for finding in findings) == is_run
+    assert (
+        any("raises PermissionError" in (tmp_path / one["report"]).read_text() for one in findings) == is_run
+    )
     assert not (tmp_path / "escaped").exists()
 
 

@@ -69,6 +69,7 @@ impl Batch {
         let ask = Ask {
             traced: self.traced,
             measure: settings.strategy.targeting,
+            diagnose: true,
             time,
             last: None,
             is_repeatable: settings.count.is_some(),

@@ -97,7 +97,7 @@ impl Reduction {
         // In bulk, the text of a short program falls in fewer runs of the tool than its choices do.
         let is_quick = oracle.batch_size() > 1 && oracle.program.len() <= reduce::SHORT_TEXT;
         let origin = self.hit.origin.as_ref();
-        if let Some(origin) = origin.filter(|origin| !is_quick || origin.options.kind == Kind::Runnable) {
+        if let Some(origin) = origin.filter(|_| !is_quick || !may_edit(&oracle.failure)) {
             *features = shrink_choices(origin, oracle, clock)?;
         }
         let signatures = reduce_text(oracle, clock)?;
@@ -141,7 +141,7 @@ impl Reduction {
                 tool.ensure_usable()?;
             }
             let script = tool.repro(&failure, &program)?;
-            if !tool.workshop.script_fails(&script)? {
+            if !tool.workshop.script_fails(&script, failure.setup.runs())? {
                 // A case that was cut short may be only slow, where the first program hangs.
                 let has_fallback = !is_minimal && program != self.hit.program;
                 return Ok(if has_fallback {
@@ -175,7 +175,7 @@ fn is_inherited(tool: &Tool, roster: &Roster, oracle: &Oracle) -> Result<bool> {
 
 /// Returns the features of the smallest program.
 fn shrink_choices(origin: &Origin, oracle: &mut Oracle, clock: &Clock) -> Result<FeatureSet> {
-    let is_all_there_is = origin.options.kind == Kind::Runnable;
+    let is_all_there_is = !may_edit(&oracle.failure);
     let tests_left =
         if is_all_there_is { MOST_SHRINKS_WITHOUT_TEXT } else { MOST_SHRINKS * oracle.batch_size().min(4) };
     let builds_left = tests_left * BUILDS_PER_TEST;
@@ -236,8 +236,7 @@ impl Subject for Choices<'_, '_> {
 fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     let mut signatures = vec![oracle.failure.signature.clone()];
     oracle.drop_needless_options(clock)?;
-    // An edit of the text could make a program that is not safe to run.
-    if oracle.failure.setup.kind != Kind::Runnable {
+    if may_edit(&oracle.failure) {
         edit(oracle, clock)?;
         oracle.is_lenient = !oracle.failure.exact && !clock.is_over();
         edit(oracle, clock)?;
@@ -248,6 +247,11 @@ fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     }
     signatures.push(oracle.failure.signature.clone());
     Ok(signatures)
+}
+
+/// An edit of the text could make a program on which two interpreters may fairly differ.
+fn may_edit(failure: &Failure) -> bool {
+    failure.property != "execution"
 }
 
 fn edit(oracle: &mut Oracle, clock: &Clock) -> Result<()> {

@@ -23,10 +23,11 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use casesmith_interp::Interpreter;
-use casesmith_pygen::{Options, Start};
+use casesmith_pygen::{Kind, Options, Start};
 
 use crate::clock::Clock;
 use crate::folder::Store;
+use crate::tools::ensure_sandbox;
 use crate::{Baseline, Error, Finding, Findings, Limits, Result, Role, ToolSpec};
 
 /// What to hunt in, and for how long.
@@ -148,6 +149,9 @@ fn check(settings: &Settings) -> Result<()> {
     }
     if settings.programs.start != Start::File {
         return Err(Error::WrongCall("tools read whole files, so a hunt takes no --start".into()));
+    }
+    if settings.programs.kind == Kind::Runnable {
+        ensure_sandbox()?;
     }
     Ok(settings.programs.validate()?)
 }

@@ -83,7 +83,13 @@ impl<'a> Oracle<'a> {
 
     /// Goes back to the tool's default for each option that the bug does not need.
     pub fn drop_needless_options(&mut self, clock: &Clock) -> Result<()> {
-        let names: Vec<Option<String>> = self.failure.setup.options.keys().cloned().map(Some).collect();
+        let drawn = self
+            .failure
+            .setup
+            .options
+            .keys()
+            .filter(|&name| self.tool.description.options.contains_key(name));
+        let names: Vec<Option<String>> = drawn.cloned().map(Some).collect();
         for name in self.failure.setup.then.iter().map(|_| None).chain(names).collect::<Vec<_>>() {
             if clock.is_over() {
                 break;

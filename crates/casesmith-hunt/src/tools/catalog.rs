@@ -49,6 +49,7 @@ macro_rules! modules {
 
 /// The Python side of the hunt, and then the adapters.
 pub(super) const MODULES: &[(&str, &str)] = modules!(
+    blame diagnostics feedback rewrites
     behaviour branches errors garbage judge meanings model outline properties rejection runner service shapes
     source standalone watchdog;
     ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst

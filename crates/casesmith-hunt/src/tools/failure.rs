@@ -4,7 +4,7 @@ use casesmith_pygen::{Kind, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ToolSpec;
+use super::{Answer, ToolSpec};
 
 /// How a tool is run on a program.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,13 @@ pub struct Setup {
     /// The formatter that runs after this one, when two are composed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub then: Option<ToolSpec>,
+}
+
+impl Setup {
+    /// Whether the program is run.
+    pub fn runs(&self) -> bool {
+        self.kind == Kind::Runnable
+    }
 }
 
 /// One property that one tool broke on one program.
@@ -111,11 +118,13 @@ pub(crate) struct Checked {
     pub branches: Vec<u32>,
     /// The three metrics of targeting, if asked for.
     pub scores: Option<[u64; 3]>,
+    /// Empty unless it was asked for.
+    pub answer: Answer,
 }
 
 impl From<Verdict> for Checked {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, branches: Vec::new(), scores: None }
+        Self { verdict, branches: Vec::new(), scores: None, answer: Answer::default() }
     }
 }
 
@@ -126,6 +135,8 @@ pub(super) struct Reply {
     #[serde(default)]
     branches: Vec<u32>,
     scores: Option<[u64; 3]>,
+    #[serde(default)]
+    answer: Answer,
 }
 
 #[derive(Deserialize)]
@@ -151,6 +162,9 @@ struct ReplyFailure {
     program: Option<Vec<u8>>,
     #[serde(default)]
     in_compiler: bool,
+    /// Those under which it is to be tried again, beside the batch's.
+    #[serde(default)]
+    options: Map<String, Value>,
 }
 
 impl Reply {
@@ -172,8 +186,10 @@ impl Reply {
                     causes,
                     program,
                     in_compiler,
+                    options,
                 } = *reply;
-                let (tool, setup) = (tool.to_owned(), setup.clone());
+                let (tool, mut setup) = (tool.to_owned(), setup.clone());
+                setup.options.extend(options);
                 let failure = Box::new(Failure {
                     tool,
                     setup,
@@ -193,6 +209,6 @@ impl Reply {
                 }
             }
         };
-        Checked { verdict, branches: self.branches, scores: self.scores }
+        Checked { verdict, branches: self.branches, scores: self.scores, answer: self.answer }
     }
 }

@@ -1,7 +1,9 @@
 //! The tools under test, each in workers of its own.
 
+mod answer;
 mod catalog;
 mod check;
+mod confinement;
 mod death;
 mod failure;
 mod pairs;
@@ -9,8 +11,10 @@ mod survey;
 mod tool;
 mod workshop;
 
+pub(crate) use answer::{Answer, Diagnostic, Material};
 pub use catalog::{Role, ToolSpec};
 pub use check::ToolCheck;
+pub(crate) use confinement::ensure_sandbox;
 pub(crate) use failure::OUT_OF_MEMORY;
 pub(crate) use failure::{Checked, Verdict, qualified};
 pub use failure::{Failure, Setup};

@@ -12,9 +12,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
+use super::confinement::Confinement;
 use super::death::Death;
 use super::failure::{OUT_OF_MEMORY, Reply};
-use super::{Checked, Failure, Role, Setup, ToolSpec, Verdict, Workshop};
+use super::{Checked, Failure, Material, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
 const START_TIME: Duration = Duration::from_secs(30);
@@ -62,6 +63,7 @@ enum Answer {
 
 /// The details of one check.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent switches")]
 pub(crate) struct Ask<'a> {
     /// Skip the properties after this one.
     pub last: Option<&'a str>,
@@ -69,6 +71,8 @@ pub(crate) struct Ask<'a> {
     pub time: Option<Duration>,
     pub traced: bool,
     pub measure: bool,
+    /// Tell what the tool said of each program.
+    pub diagnose: bool,
     /// The hunt must give the same output again.
     pub is_repeatable: bool,
 }
@@ -76,6 +80,7 @@ pub(crate) struct Ask<'a> {
 struct Bench {
     // Declared first, so that it is dead before its folder is removed.
     worker: Worker,
+    confinement: Option<Confinement>,
     folder: TempDir,
     worked: f64,
     bytes_at_start: Option<u64>,
@@ -182,6 +187,15 @@ impl Tool {
         start(&self.workshop, &self.spec, false).map(drop)
     }
 
+    /// Its rules, and code that sets it off.
+    pub fn material(&self) -> Result<Material> {
+        let mut bench = self.take(false)?;
+        let (material, _) =
+            bench.worker.call("hunt.service.material", &json!({"spec": self.spec}), &[], START_TIME)?;
+        self.put_back(bench, Ask::default());
+        Ok(material)
+    }
+
     /// The text of `repro.py`.
     pub fn repro(&self, failure: &Failure, program: &[u8]) -> Result<String> {
         let mut request = self.request(&failure.setup);
@@ -212,10 +226,14 @@ impl Tool {
         request["last"] = json!(ask.last);
         request["traced"] = json!(ask.traced);
         request["measure"] = json!(ask.measure);
+        request["diagnose"] = json!(ask.diagnose);
         // Tracing slows a tool down.
         let time = if ask.traced { time * 10 } else { time };
         request["seconds"] = json!(time.as_secs_f64());
         let mut bench = self.take(ask.traced)?;
+        if setup.runs() && bench.confinement.is_none() {
+            bench.confinement = Some(Confinement::start(bench.folder.path())?);
+        }
         // The worker times each program itself. This limit is for a tool that has switched its timers off.
         let patience = START_TIME + time.saturating_mul(programs.len() as u32 + 3);
         let (end, stderr) = match bench.worker.call("hunt.service.check", &request, programs, patience) {
@@ -291,9 +309,10 @@ fn start(workshop: &Workshop, spec: &ToolSpec, traced: bool) -> Result<(Bench, D
     let mut attempt = || worker.call("hunt.service.start", &request, &[], START_TIME);
     // One death may be an accident, such as the system running out of memory.
     match attempt().or_else(|error| if matches!(error, Died { .. }) { attempt() } else { Err(error) }) {
-        Ok((Started::Ready(description), _)) => {
-            Ok((Bench { bytes_at_start: worker.resident_bytes(), worker, folder, worked: 0.0 }, description))
-        }
+        Ok((Started::Ready(description), _)) => Ok((
+            Bench { bytes_at_start: worker.resident_bytes(), worker, confinement: None, folder, worked: 0.0 },
+            description,
+        )),
         Ok((Started::Missing(reason), _)) => {
             Err(Error::NotInstalled { tool, python: workshop.host().path.clone(), reason })
         }

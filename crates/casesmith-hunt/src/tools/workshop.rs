@@ -13,6 +13,7 @@ use casesmith_pygen::{Start, Verdict, Version};
 use tempfile::TempDir;
 
 use super::catalog::MODULES;
+use super::confinement::Confinement;
 use crate::Result;
 use crate::clock::Clock;
 use crate::error::cannot;
@@ -74,8 +75,9 @@ impl Workshop {
     }
 
     /// Runs a script in a fresh interpreter, as a maintainer would.
-    pub fn script_fails(&self, script: &str) -> Result<bool> {
+    pub fn script_fails(&self, script: &str, runs_a_program: bool) -> Result<bool> {
         let folder = self.folder()?;
+        let _confinement = runs_a_program.then(|| Confinement::start(folder.path())).transpose()?;
         let path = folder.path().join("repro.py");
         fs::write(&path, script).map_err(cannot("write", &path))?;
         let mut command = self.host().command();
@@ -129,6 +131,7 @@ fn environment(folder: &Path) -> Vec<(OsString, OsString)> {
         ("NO_COLOR", "1"),
     ];
     variables.extend(fixed.map(|(name, value)| (name.into(), value.into())));
+    variables.push(Confinement::variable(folder));
     // What is installed under the real home must still be found.
     let installed = [("PYTHONUSERBASE", ".local"), ("PYENV_ROOT", ".pyenv"), ("RUSTUP_HOME", ".rustup")];
     for (name, below) in installed.into_iter().filter(|(name, _)| env::var_os(name).is_none()) {

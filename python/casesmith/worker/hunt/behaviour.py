@@ -3,19 +3,34 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 import sys
-from collections import Counter
+import warnings
 
 from . import shapes
 from .model import Case, Property, Run, Symptom
+from .rewrites import rewrites_of
 from .runner import trace_by
+from .source import compile_error
+from .watchdog import watchdog
 
-# These come and go with every rewrite, or stand in every trace, so they explain nothing.
-INCIDENTAL = {
-    *("Import", "ImportFrom", "alias", "Load", "Store", "Name", "Expr"),
-    *("print", "ascii", "mix", "crc32", "encode"),
-}
+# These stand in every trace, so they explain nothing.
+INCIDENTAL = {"print", "ascii", "mix", "crc32", "encode"}
+# No fixer is bound to keep these, and it may well mend them.
+MISTAKES = (
+    NameError,
+    TypeError,
+    AttributeError,
+    ImportError,
+    SyntaxError,
+    OSError,
+    RecursionError,
+    MemoryError,
+)
+# CPU seconds for a program before the tool. Its output gets twelve times as much.
+QUICK = 0.25
+LONGEST_WAIT = 60
 
 
 def behaves_the_same(run: Run, source: bytes) -> bool:
@@ -47,21 +62,46 @@ def callees(tree: ast.AST) -> list[str]:
     return [name for name in names if name and name not in INCIDENTAL and not name[-1].isdigit()]
 
 
-def parts(tree: ast.AST | None) -> Counter[str]:
-    if tree is None:
-        return Counter()
-    classes = (type(node).__name__ for node in ast.walk(tree))
-    return Counter([*callees(tree), *(name for name in classes if name not in INCIDENTAL)])
+def runs_differently(case: Case) -> bool:
+    """Whether a program that makes sense, and always does the same, does something else after the tool."""
+    if not case.tree_changed or tests_the_identity_of_a_literal(case.source):
+        return False
+    python, dog = (sys.executable,), watchdog()
+    index, seconds = dog.index, dog.seconds
+    dog.watch(index, LONGEST_WAIT)  # The program's time is not the tool's.
+    try:
+        before = trace_by(python, case.source, QUICK)
+        case.was_compared = makes_sense(before)
+        if not case.was_compared or trace_by(python, case.output) == before:
+            return False
+        return trace_by(python, case.source) == before == trace_by.__wrapped__(python, case.source)
+    finally:
+        dog.watch(index, seconds)
+
+
+def makes_sense(trace: list[str]) -> bool:
+    """It may end with an error that callers catch, but not with one that says that it is wrong."""
+    ending = shape_of(trace)
+    kind = getattr(builtins, ending[len("raises ") :], None) if ending.startswith("raises ") else None
+    return not ending.startswith("dies of ") and not (isinstance(kind, type) and issubclass(kind, MISTAKES))
+
+
+def tests_the_identity_of_a_literal(source: bytes) -> bool:
+    """The language leaves the answer open."""
+    if b"is" not in source:
+        return False
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", message='"is')
+        return compile_error(source) is not None
 
 
 def explain_rewrite(case: Case) -> Symptom:
     before, after = (trace_by((sys.executable,), source) for source in (case.source, case.output))
-    old, new = parts(case.tree), parts(case.output_tree)
-    shape = shape_of(after)
-    changes = [*(f"without {part}" for part in old - new), *(f"with {part}" for part in new - old)]
     traces = shapes.diff_of_lines(before, after, ("the input prints", "the output prints"))
     detail = f"{traces}\n{shapes.diff(case.source, case.output)}"
-    return Symptom(shape, detail, causes=[f"behaviour: {shape} {change}" for change in changes])
+    # How a slip shows depends on the values, so the rewrite names it.
+    causes = [f"behaviour: by the rewrite of {kind}" for kind, _ in rewrites_of(case)]
+    return Symptom("differs", detail, causes=causes)
 
 
 def explain_disagreement(case: Case) -> Symptom:
@@ -82,8 +122,7 @@ BEHAVIOUR = Property(
     "behaviour",
     "changes what the program does",
     0,
-    # The same tree is the same program.
-    applies=lambda case: case.tree_changed,
+    applies=runs_differently,
     holds=behaves_the_same,
     explain=explain_rewrite,
     kinds=("runnable",),

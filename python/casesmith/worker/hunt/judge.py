@@ -68,8 +68,9 @@ def first_failure(case: Case, last: str | None) -> Failure | None:
             return found
         if case.source not in case.setting.run.results or last in (CRASH.name, REFUSAL.name):
             return None
+    waived = case.tool.waives + case.tool.waives_under(case.setting.options)
     for checked in PROPERTIES:
-        is_promised = case.setting.kind in checked.kinds and checked.name not in case.tool.waives
+        is_promised = case.setting.kind in checked.kinds and checked.name not in waived
         if is_promised and (found := failure_of(checked, case)):
             return found
         if checked.name == last:
@@ -166,7 +167,5 @@ def run_in_batches(setting: Setting, sources: list[bytes]) -> None:
         run_in_batches(setting, sources[half:])
         return
     for source, result in zip(sources, results):
-        if isinstance(result, Exception):
-            setting.run.errors[source] = result
-        elif result is not UNKNOWN:
-            setting.run.results[source] = result
+        if result is not UNKNOWN:
+            setting.run.remember(source, result)

@@ -6,7 +6,8 @@ import ast
 import inspect
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Callable, Dict, NamedTuple, Sequence
+from pathlib import Path
+from typing import Any, Callable, Dict, Iterable, NamedTuple, Sequence
 
 from .source import tree_or_none
 
@@ -23,6 +24,19 @@ def always(*_: object) -> bool:
     return True
 
 
+class Diagnostic(NamedTuple):
+    rule: str
+    message: str = ""
+    # From 1, or 0 if the tool does not say.
+    line: int = 0
+    fixable: bool = False
+
+
+class Outcome(NamedTuple):
+    output: Any = None
+    diagnostics: Sequence[Diagnostic] = ()
+
+
 @dataclass(frozen=True)
 class Tool:
     """One tool, and what it promises."""
@@ -31,7 +45,8 @@ class Tool:
     role: str
     # (source, **options) -> the new source, the source printed back by a parser, or None. It reports a
     # refusal as SyntaxError, and a crash that the tool caught or had in another process as RuntimeError.
-    # A parameter `target` gets the minor version of the program's Python.
+    # A parameter `target` gets the minor version of the program's Python. To tell which rules fired, it is
+    # annotated to return an Outcome. A parameter `only` gets the rules to apply, when one is to be blamed.
     run: Callable[..., Any]
     # Whose versions go in a report. None means that the tool comes with the interpreter.
     distributions: tuple[str, ...] = ()
@@ -67,6 +82,14 @@ class Tool:
     is_strict: bool = False
     # Whether its options `one` and `other` are two interpreters that run programs.
     executes: bool = False
+    # (options) -> the properties that it does not promise with these options.
+    waives_under: Callable[[Options], tuple[str, ...]] = lambda _: ()
+    # (sources, **options) -> the diagnostics of each, for a tool that needs a run of its own to tell them.
+    diagnose: Callable[..., Sequence[Sequence[Diagnostic]]] | None = None
+    # () -> the names of all its rules.
+    rules: Callable[[], Iterable[str]] = tuple
+    # () -> code that sets it off: Markdown with fenced snippets, and the paths of Python files.
+    examples: Callable[[], Iterable[str | Path]] = tuple
 
 
 UNKNOWN: Any = object()
@@ -83,15 +106,26 @@ class Bound:
         }
         self.results: dict[bytes, Any] = {}
         self.errors: dict[bytes, Exception] = {}
+        self.diagnostics: dict[bytes, Sequence[Diagnostic]] = {}
+
+    def remember(self, source: bytes, result: Any) -> None:
+        """`result` is what the function returned or raised. An exception may have `diagnostics` too."""
+        if isinstance(result, Exception):
+            self.errors[source] = result
+            self.diagnostics[source] = getattr(result, "diagnostics", ())
+        elif isinstance(result, Outcome):
+            self.results[source], self.diagnostics[source] = result
+        else:
+            self.results[source] = result
 
     def __call__(self, source: bytes) -> Any:
         if source in self.errors:
             raise self.errors[source]
         if source not in self.results:
             try:
-                self.results[source] = self.function(source, **self.options)
+                self.remember(source, self.function(source, **self.options))
             except Exception as error:
-                self.errors[source] = error
+                self.remember(source, error)
                 raise
         return self.results[source]
 
@@ -121,6 +155,8 @@ class Case:
 
     def __init__(self, setting: Setting, source: bytes, tree: ast.AST | None) -> None:
         self.setting, self.tool, self.source, self.tree = setting, setting.tool, source, tree
+        # Whether it was run, before and after the tool changed it.
+        self.was_compared = False
 
     @property
     def output(self) -> Any:

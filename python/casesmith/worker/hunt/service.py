@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any, Dict, List, Tuple
 
 from .. import gate
-from . import branches, judge, standalone
+from . import blame, branches, feedback, judge, standalone
 from .garbage import COLLECTOR
 from .model import Bound, Case, Options, Setting, Tool
 from .properties import CRASH, PROPERTIES
@@ -125,6 +125,8 @@ def check(request: Request, sources: list[bytes]) -> Reply:
         judge.run_ahead(
             setting, [case.source for case in admitted if isinstance(case, Case)], request["last"]
         )
+        if request["diagnose"]:
+            feedback.diagnose(setting, [case.source for case in admitted if isinstance(case, Case)])
         for index in range(len(sources)):
             case = admitted.popleft()  # Its trees are freed while they are still in the processor's cache.
             if isinstance(case, Case):
@@ -154,6 +156,9 @@ def check_one(request: Request, case: Case) -> dict[str, Any]:
             judge.run_quietly(case.setting, case.source)
     try:
         failure = judge.first_failure(case, request["last"])
+        failure = failure and blame.narrowed(case, failure)
+        if request["diagnose"]:
+            result["answer"] = feedback.answer_to(case)
     except Exception as error:  # One program that we cannot judge must not end a long hunt.
         if getattr(error, "errno", None) in judge.OUR_FAULTS:
             raise
@@ -163,6 +168,10 @@ def check_one(request: Request, case: Case) -> dict[str, Any]:
     if request["measure"] and not failure and case.tree is not None:
         result["scores"] = gate.metrics(case.source, "exec", gate.compiled(case.source, "exec"))
     return result
+
+
+def material(request: Request, _: list[bytes]) -> Reply:
+    return feedback.material_of(tool_of(request["spec"])), []
 
 
 def repro(request: Request, sources: list[bytes]) -> Reply:

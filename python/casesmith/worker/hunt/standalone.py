@@ -15,7 +15,7 @@ from typing import Any, Iterator
 
 from .model import Bound, Property, Setting
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def script(
@@ -64,10 +64,11 @@ class Cutter:
         """Source for an argument of a property."""
         if isinstance(value, Bound):
             function = self.expression(name, value.function)
-            if not value.options:
+            output = ".output" if inspect.signature(value.function).return_annotation == "Outcome" else ""
+            if not value.options and not output:
                 return function
             options = "".join(f", {option}={chosen!a}" for option, chosen in value.options.items())
-            self.functions.append(f"def {name}(source):\n    return {function}(source{options})")
+            self.functions.append(f"def {name}(source):\n    return {function}(source{options}){output}")
             return name
         if not callable(value):
             return ascii(value)
@@ -134,6 +135,8 @@ def without_annotations(source: str, statement: ast.stmt) -> str:
     marked = [
         getattr(node, field, None) for node in ast.walk(statement) for field in ("annotation", "returns")
     ]
+    if isinstance(statement, ast.ClassDef):  # Its annotations are its fields.
+        marked = []
     for note in sorted(filter(None, marked), key=lambda note: (note.lineno, note.col_offset), reverse=True):
         before = re.sub(rb"(: | -> )$", b"", lines[note.lineno - 1][: note.col_offset])
         after = lines[note.end_lineno - 1][note.end_col_offset :]

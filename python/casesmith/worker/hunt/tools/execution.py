@@ -5,10 +5,12 @@ The property `execution` runs it. A tool is handed programs of every kind, so th
 
 from __future__ import annotations
 
+import subprocess
 from typing import Any
 
 from ..model import Tool
-from ..runner import trace_by
+
+CAN_FORK = "import os, resource\nos.wait() if os.fork() else print(1)"
 
 
 def leave_alone(source: bytes) -> None:
@@ -17,7 +19,7 @@ def leave_alone(source: bytes) -> None:
 
 def tool(one: list[str], other: list[str], newest: int) -> Tool:
     for python in (one, other):
-        if trace_by(tuple(python), b"print(1)") != ["1"]:
+        if subprocess.run([*python, "-BSs", "-c", CAN_FORK], capture_output=True).stdout != b"1\n":
             raise ValueError(f"{python[0]} cannot run `print(1)` in a child process")
     options: dict[str, list[Any]] = {"one": [one], "other": [other]}
     return Tool("parser", leave_alone, options=options, newest=newest, cost=5, executes=True)

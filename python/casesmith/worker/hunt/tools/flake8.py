@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+import re
+from typing import Any, Iterator
 
+import pycodestyle
 from flake8.checker import FileChecker
 from flake8.exceptions import PluginExecutionFailed
 from flake8.options.parse_args import parse_args
 
-from ..model import Tool
+from ..model import Diagnostic, Outcome, Tool
 from ..source import save
 
 
@@ -18,7 +20,7 @@ def flake8_settings(flags: str) -> Any:
     return parse_args(["--isolated", *flags.split()])
 
 
-def run_flake8(source: bytes, flags: str) -> None:
+def run_flake8(source: bytes, flags: str) -> Outcome:
     plugins, options = flake8_settings(flags)
     try:
         _, results, _ = FileChecker(
@@ -29,6 +31,15 @@ def run_flake8(source: bytes, flags: str) -> None:
     for code, line, column, text, _ in results:
         if code in ("E902", "E999"):
             raise SyntaxError(text, ("case.py", line, column, None))
+    return Outcome(None, [Diagnostic(code, text, line) for code, line, _, text, _ in results])
+
+
+def documented_examples() -> Iterator[str]:
+    """pycodestyle's docstrings have lines such as `E201: spam( ham[1])`, with escapes for blanks."""
+    for check in vars(pycodestyle).values():
+        for line in re.findall(r"(?m)^ *[EW]\d{3}: (.*)", getattr(check, "__doc__", None) or ""):
+            code = line.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\s", " ")
+            yield f"```python\n{code}\n```"
 
 
 PLUGINS = {plugin.plugin.package for plugin in flake8_settings("")[0].all_plugins()} - {"flake8"}
@@ -42,4 +53,5 @@ TOOL = Tool(
     cost=6,
     relies_on=("pyflakes", "mccabe", "tokenize"),
     traced=("flake8", "pycodestyle", "bugbear"),
+    examples=documented_examples,
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..model import Tool
 from ..source import is_not_utf8
-from .ruff import ruff_file, ruff_folder
+from .ruff import AS_A_STUB, ruff_file, ruff_folder, rule_codes, rule_pages
 
 
 def check_arguments(flags: list[str], target: int) -> list[str]:
@@ -14,7 +14,7 @@ def check_arguments(flags: list[str], target: int) -> list[str]:
 
 
 def run_ruff_check(source: bytes, flags: list[str], target: int) -> bytes:
-    return ruff_file(source, check_arguments(flags, target))
+    return ruff_file(source, check_arguments(flags, target))[0]
 
 
 def run_batch(sources: list[bytes], flags: list[str], target: int) -> list[Any] | None:
@@ -25,10 +25,12 @@ TOOL = Tool(
     "linter",
     run_ruff_check,
     ("ruff",),
-    options={"flags": [[], ["--preview"]]},
+    options={"flags": [[], ["--preview"], ["--preview", AS_A_STUB]]},
     cost=1,
     unsupported=is_not_utf8,
     run_batch=run_batch,
     is_strict=True,
     relies_on=("ruff-format",),
+    rules=rule_codes,
+    examples=rule_pages,
 )

@@ -1,32 +1,59 @@
-"""The fixes that Ruff calls safe, which promise to keep the program's behaviour and its comments."""
+"""Ruff's fixes. The safe ones promise to keep the program's behaviour, and all promise valid code."""
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ..meanings import formatted_meaning
-from ..model import Tool
+from ..model import Diagnostic, Options, Outcome, Tool
 from ..source import is_not_utf8
-from .ruff import ruff_file, ruff_folder
+from .ruff import (
+    AS_A_STUB,
+    batch_of,
+    broken_fix,
+    call_ruff,
+    diagnostics_in,
+    fixes_in,
+    ruff_file,
+    ruff_folder,
+    rule_codes,
+    rule_pages,
+)
+
+FIX = ["check", "--fix-only", "--show-fixes"]
 
 
-def fix_arguments(rules: str, flags: list[str], target: int) -> list[str]:
-    return ["check", "--fix-only", f"--target-version=py3{target}", f"--select={rules}", *flags]
+def selection(rules: str, flags: list[str], unsafe: bool, target: int) -> list[str]:
+    return [f"--target-version=py3{target}", f"--select={rules}", *flags, *["--unsafe-fixes"] * unsafe]
 
 
-def run_ruff_fix(source: bytes, rules: str, flags: list[str], target: int) -> bytes:
+def run_ruff_fix(
+    source: bytes, rules: str, flags: list[str], unsafe: bool, target: int, only: str = ""
+) -> Outcome:
     try:
-        return ruff_file(source, fix_arguments(rules, flags, target))
+        output, printed = ruff_file(source, [*FIX, *selection(only or rules, flags, unsafe, target)])
     except RuntimeError as error:
-        # Which fixes went wrong tells one bug from another.
-        if failed := re.search(r"(?s)error: ([^.\n]*).*rule codes ([\w, ]*\w), along", str(error)):
-            raise RuntimeError(f"{failed[1]} by {failed[2]}\n{error}") from None
-        raise
+        raise broken_fix(str(error)) or error from None
+    return Outcome(output, fixes_in(printed))
 
 
-def run_batch(sources: list[bytes], rules: str, flags: list[str], target: int) -> list[Any] | None:
-    return ruff_folder(sources, fix_arguments(rules, flags, target))
+def run_batch(
+    sources: list[bytes], rules: str, flags: list[str], unsafe: bool, target: int, only: str = ""
+) -> list[Any] | None:
+    return ruff_folder(sources, [*FIX, *selection(only or rules, flags, unsafe, target)])
+
+
+def diagnose(
+    sources: list[bytes], rules: str, flags: list[str], unsafe: bool, target: int
+) -> list[list[Diagnostic]]:
+    arguments = ["check", "--output-format=concise", *selection(rules, flags, unsafe, target)]
+    return diagnostics_in(call_ruff(arguments, batch_of(sources)).stdout, len(sources))
+
+
+def not_promised(options: Options) -> tuple[str, ...]:
+    """An unsafe fix may change what the code does, and a stub is never run."""
+    is_free = options["unsafe"] or AS_A_STUB in options["flags"]
+    return ("behaviour", "meaning", "comments", "lint") if is_free else ()
 
 
 LAYOUT_RULES = "E1,E2,E3,E5,W2,W3,W6,Q,COM819"
@@ -43,12 +70,20 @@ TOOL = Tool(
     "fixer",
     run_ruff_fix,
     ("ruff",),
-    options={"rules": ["ALL", "E,F", LAYOUT_RULES], "flags": [[], ["--preview"]]},
-    cost=3,
+    options={
+        "rules": ["ALL", "E,F", LAYOUT_RULES],
+        "flags": [[], ["--preview"], ["--preview"], ["--preview", AS_A_STUB]],
+        "unsafe": [False, True],
+    },
+    cost=2,
     unsupported=is_not_utf8,
     meaning=formatted_meaning,
     rewrites=lambda _, options: bool(options["rules"] != LAYOUT_RULES),
     leaves=LEFT,
     run_batch=run_batch,
     relies_on=("ruff-check",),
+    waives_under=not_promised,
+    diagnose=diagnose,
+    rules=rule_codes,
+    examples=rule_pages,
 )

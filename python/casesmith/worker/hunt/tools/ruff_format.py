@@ -15,7 +15,7 @@ def format_arguments(line_length: int, flags: list[str], target: int) -> list[st
 
 
 def run_ruff_format(source: bytes, line_length: int, flags: list[str], target: int) -> bytes:
-    return ruff_file(source, format_arguments(line_length, flags, target))
+    return ruff_file(source, format_arguments(line_length, flags, target))[0]
 
 
 def run_batch(sources: list[bytes], line_length: int, flags: list[str], target: int) -> list[Any] | None:

@@ -1,0 +1,26 @@
+"""Reads diagnostics from what a tool prints or returns, in the forms that most linters share."""
+
+from __future__ import annotations
+
+import re
+
+from .model import Diagnostic
+
+
+def in_text(printed: str) -> list[Diagnostic]:
+    """From lines such as `a.py:3:1: E501 too long` and `a.py:3: error: too long  [length]`."""
+    found = re.findall(r"(?m)^[^:\n]*:(\d+)(?::\d+)*:? +(.+)", printed)
+    return [Diagnostic(rule_in(message), message, int(line)) for line, message in found]
+
+
+def in_result(result: object) -> list[Diagnostic]:
+    """From what a user's function returned: text, or a list of messages."""
+    messages = result.splitlines() if isinstance(result, str) else result if isinstance(result, list) else []
+    texts = (message for message in messages if isinstance(message, str) and message.strip())
+    return [one for text in texts for one in in_text(text) or [Diagnostic(rule_in(text), text)]]
+
+
+def rule_in(message: str) -> str:
+    """Empty if the message names none."""
+    named = re.search(r"^([A-Z]+\d+)\b|^\w+\[([\w-]+)\]| [\[(]([A-Za-z][\w-]+)[\])]$", message)
+    return "".join(named.groups("")) if named else ""

@@ -1,0 +1,77 @@
+"""What a hunt learns from: a tool's answer to each program, and the code that is known to set tools off."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import re
+import sys
+import sysconfig
+import typing
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from .model import Bound, Case, Diagnostic, Setting, Tool
+from .rewrites import rewrites_of
+
+PARTICULARS = re.compile(r"""`.*`|(?<!\w)'.*'|".*"|\d+""")
+LONGEST_MESSAGE = 80
+# Copies of other projects, tables of data, and code that is wrong on purpose.
+NOT_EXAMPLES = re.compile(
+    r"(^|/)(site-packages|dist-packages|encodings|\w*data|config-[^/]*|bad\w*\.py)(/|$)"
+)
+
+
+def diagnose(setting: Setting, sources: list[bytes]) -> None:
+    if setting.tool.diagnose and sources:
+        bound = Bound(setting.tool.diagnose, setting.options, setting.target)
+        for source, said in zip(sources, bound.function(sources, **bound.options)):
+            setting.run.diagnostics[source] = [*said, *setting.run.diagnostics.get(source, ())]
+
+
+def answer_to(case: Case) -> dict[str, Any]:
+    """One diagnostic for each kind of message. A fixer that tells of none has the kinds of its rewrites."""
+    said = case.setting.run.diagnostics.get(case.source, ())
+    changed = case.source in case.setting.run.results and case.edited
+    if not said and changed and case.tool.role == "fixer" and not case.tool.diagnose:
+        said = [Diagnostic(kind, "", line, True) for kind, line in rewrites_of(case)]
+    kinds: dict[tuple[str, str], Diagnostic] = {}
+    for rule, message, line, fixable in said:
+        shape = PARTICULARS.sub("_", message)[:LONGEST_MESSAGE].encode("ascii", "replace").decode()
+        kinds.setdefault((rule, shape), Diagnostic(rule or shape, shape, max(line or 0, 0), fixable))
+    return {"diagnostics": list(kinds.values()), "changed": changed, "compared": case.was_compared}
+
+
+def material_of(tool: Tool) -> dict[str, Any]:
+    own = list(tool.examples())
+    pages = [page for page in own if isinstance(page, str)]
+    library = Path(sysconfig.get_path("stdlib"))
+    return {
+        "rules": sorted(set(tool.rules())),
+        "pages": pages,
+        "files": sorted(str(path) for path in own if isinstance(path, Path)),
+        "borrowed_pages": [page for page in pages_of_ruff() if page not in pages],
+        "library": sorted(str(path) for path in library_files(library, library)),
+        "builtins": dir(builtins),
+        "modules": sorted(getattr(sys, "stdlib_module_names", (path.stem for path in library.iterdir()))),
+        "typing": typing.__all__,
+    }
+
+
+def pages_of_ruff() -> list[str]:
+    """Ruff documents an idiom for most rules of most linters, so they suit every tool."""
+    with contextlib.suppress(ImportError, OSError, ValueError):
+        return list(import_module(f"{__package__}.tools.ruff").rule_pages())
+    return []
+
+
+def library_files(folder: Path, library: Path) -> list[Path]:
+    paths = (path for path in folder.glob("*") if not NOT_EXAMPLES.search(str(path.relative_to(library))))
+    found = []
+    for path in paths:
+        if path.suffix == ".py" and str(path).isprintable():
+            found.append(path)
+        elif path.name.isidentifier() and path.name != "__pycache__" and not path.is_symlink():
+            found += library_files(path, library)
+    return found
