@@ -158,7 +158,6 @@ def test_a_grammar_gives_the_same_programs_whatever_the_jobs(generate):
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "latin-1": lambda text: text.encode("latin-1"),
     "no final newline": lambda text: text.rstrip().encode(),
 }
 MATERIAL = {
@@ -206,6 +205,25 @@ def test_a_grammar_past_a_limit_is_refused(casesmith, tmp_path, text, cause):
     assert cause in casesmith("py", "gen", "--grammar", "odd.lark", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("shift_jis", "表示"), ("koi8-r", "слово"), ("cp1252", "€uro"), ("latin-1", "thé")]
+)
+def test_a_corpus_file_is_decoded_by_its_coding_line(generate, tmp_path, encoding, word):
+    (tmp_path / "own.py").write_bytes(f"# coding: {encoding}\nprint('{word}')\n".encode(encoding))
+    programs = generate(20, "--corpus", tmp_path / "own.py", "--layout", "plain")
+    assert any(f"'{word}'" in path.read_text(encoding="utf-8") for path in programs)
+
+
+def test_a_corpus_file_that_python_cannot_decode_is_named_with_the_cause(casesmith, tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/good.py").write_text("a = 1\n")
+    (tmp_path / "code/undeclared.py").write_bytes(b"a = 'caf\xe9'\n")
+    (tmp_path / "code/unknown.py").write_bytes(b"# coding: klingon\n")
+    stderr = casesmith("py", "gen", "--corpus", "code").stderr
+    assert "undeclared.py: invalid or missing encoding declaration" in stderr
+    assert "unknown.py: unknown encoding: klingon" in stderr
+
+
 def test_a_corpus_takes_deep_nesting_and_counts_a_huge_file_as_skipped(casesmith, tmp_path):
     (tmp_path / "code").mkdir()
     (tmp_path / "code/deep.py").write_text("b = 1\na = " + "[" * 5000 + "]" * 5000 + "\n")
@@ -226,7 +244,7 @@ def test_a_bad_grammar_is_named_with_its_line(casesmith, tmp_path):
 def test_a_corpus_is_recombined_and_what_does_not_parse_is_counted(casesmith, tmp_path):
     (tmp_path / "code/sub").mkdir(parents=True)
     (tmp_path / "code/one.py").write_text("def first(a):\n    return alpha(a)\n")
-    (tmp_path / "code/sub/two.py").write_bytes(b"# caf\xe9\r\nfor b in beta:\r\n\tgamma(b)")
+    (tmp_path / "code/sub/two.py").write_bytes(b"# coding: latin-1\r\n# caf\xe9\r\nfor b in beta:\r\n\tgamma(b)")
     (tmp_path / "code/broken.py").write_text("def delta(:\n")
     result = casesmith("py", "gen", "--corpus", "code", "--seed", 1, "--count", 200, "--out", "out")
     assert "2 of 3 files parsed, 1 skipped" in result.stderr

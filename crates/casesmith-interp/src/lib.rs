@@ -1,5 +1,6 @@
 //! Finds Python interpreters, runs workers in them, and gates programs through the compiler.
 
+mod decoder;
 mod error;
 mod find;
 mod frame;
@@ -9,6 +10,7 @@ mod material;
 mod produce;
 mod worker;
 
+pub use decoder::Decoder;
 pub use error::Error;
 pub use gate::{Checked, Gate, Metrics};
 pub use interpreter::Interpreter;

@@ -8,10 +8,12 @@ use std::{fmt, fs, thread};
 
 use casesmith_pygen::{Corpus, CorpusFile, Grammar, GrammarError, GrammarFormat, Judge, Origin};
 
-use crate::{Gate, Interpreter};
+use crate::{Decoder, Gate, Interpreter};
 
 /// The most source that a corpus may hold. CPython's `Lib`, with its tests, has about 35 MB.
 const MAX_CORPUS_BYTES: u64 = 512 << 20;
+/// How many files go to the interpreter in one call.
+const BATCH: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum MaterialError {
@@ -23,18 +25,29 @@ pub enum MaterialError {
     EmptyCorpus { path: PathBuf, counts: CorpusCounts },
     #[error("the corpus `{}` holds over {} MiB of Python: give a part of it", .0.display(), MAX_CORPUS_BYTES >> 20)]
     HugeCorpus(PathBuf),
+    #[error("a corpus is decoded by a Python interpreter: {0}")]
+    Decoder(#[from] crate::Error),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CorpusCounts {
     pub parsed: usize,
-    /// Files that do not parse, cannot be read, or exceed [`CorpusFile::MAX_BYTES`].
-    pub skipped: usize,
+    /// The files that are left out, each with the reason.
+    pub skipped: Vec<(PathBuf, String)>,
 }
 
 impl fmt::Display for CorpusCounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} files parsed, {} skipped", self.parsed, self.parsed + self.skipped, self.skipped)
+        const NAMED: usize = 10;
+        let skipped = self.skipped.len();
+        write!(f, "{} of {} files parsed, {skipped} skipped", self.parsed, self.parsed + skipped)?;
+        for (path, reason) in self.skipped.iter().take(NAMED) {
+            write!(f, "\n  {}: {reason}", path.display())?;
+        }
+        if skipped > NAMED {
+            write!(f, "\n  and {} more", skipped - NAMED)?;
+        }
+        Ok(())
     }
 }
 
@@ -72,26 +85,63 @@ pub fn load_grammar(path: &Path, judge: Option<&Interpreter>) -> Result<Origin, 
 }
 
 /// Reads the `.py` and `.pyi` files below `path`, or the one file that it names, on up to `jobs` threads.
-pub fn load_corpus(path: &Path, jobs: usize) -> Result<(Origin, CorpusCounts), MaterialError> {
+/// `python` decodes them, or else `python3`.
+pub fn load_corpus(
+    path: &Path,
+    python: Option<&Interpreter>,
+    jobs: usize,
+) -> Result<(Origin, CorpusCounts), MaterialError> {
     let paths = if path.metadata().map_err(unreadable(path))?.is_dir() {
         python_files(path)?
     } else {
         vec![path.to_owned()]
     };
-    let parse = |path: &PathBuf| CorpusFile::parse(&read(path, CorpusFile::MAX_BYTES).ok()?);
-    let files: Vec<CorpusFile> = thread::scope(|scope| {
-        let shares = paths.chunks(paths.len().div_ceil(jobs.max(1)).max(1));
-        let threads: Vec<_> =
-            shares.map(|share| scope.spawn(|| share.iter().filter_map(parse).collect::<Vec<_>>())).collect();
+    let python = python.cloned().map_or_else(|| Interpreter::chosen(None, None), Ok)?;
+    let shares: Vec<_> = thread::scope(|scope| {
+        let shares = paths.chunks(paths.len().div_ceil(jobs.max(1)).max(BATCH));
+        let threads: Vec<_> = shares.map(|share| scope.spawn(|| parse_files(share, &python))).collect();
         threads
             .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    let counts = CorpusCounts { parsed: files.len(), skipped: paths.len() - files.len() };
-    let corpus =
-        Corpus::new(files).ok_or_else(|| MaterialError::EmptyCorpus { path: path.to_owned(), counts })?;
-    Ok((Origin::Corpus(Arc::new(corpus)), counts))
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect::<Result<_, _>>()
+    })?;
+    let (mut files, mut skipped) = (Vec::new(), Vec::new());
+    for (path, file) in paths.into_iter().zip(shares.into_iter().flatten()) {
+        match file {
+            Ok(file) => files.push(file),
+            Err(reason) => skipped.push((path, reason)),
+        }
+    }
+    let counts = CorpusCounts { parsed: files.len(), skipped };
+    match Corpus::new(files) {
+        Some(corpus) => Ok((Origin::Corpus(Arc::new(corpus)), counts)),
+        None => Err(MaterialError::EmptyCorpus { path: path.to_owned(), counts }),
+    }
+}
+
+/// Each file, or why it is of no use.
+fn parse_files(
+    paths: &[PathBuf],
+    python: &Interpreter,
+) -> Result<Vec<Result<CorpusFile, String>>, crate::Error> {
+    let (mut decoder, mut files) = (Decoder::new(python), Vec::new());
+    for batch in paths.chunks(BATCH) {
+        let contents: Vec<_> = batch.iter().map(|path| read_source(path)).collect();
+        let blobs: Vec<&[u8]> = contents.iter().map(|bytes| bytes.as_deref().unwrap_or_default()).collect();
+        let texts = decoder.decode(&blobs)?;
+        files.extend(contents.into_iter().zip(texts).map(|(bytes, text)| {
+            CorpusFile::parse(&bytes.and(text)?).ok_or_else(|| "it does not parse as Python 3".to_owned())
+        }));
+    }
+    Ok(files)
+}
+
+fn read_source(path: &Path) -> Result<Vec<u8>, String> {
+    let bytes = read(path, CorpusFile::MAX_BYTES).map_err(|error| error.to_string())?;
+    if bytes.len() > CorpusFile::MAX_BYTES {
+        return Err(format!("it is over {} MiB", CorpusFile::MAX_BYTES >> 20));
+    }
+    Ok(bytes)
 }
 
 /// In sorted order. Hidden folders, installed packages and links to folders are not the user's own code.

@@ -1,7 +1,7 @@
 //! A checked set of options, and the programs that it gives.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use casesmith_choice::{Source, derive_seed};
@@ -27,7 +27,7 @@ struct Request {
 }
 
 impl Request {
-    fn generator(&self) -> Result<Generator, Box<dyn Error + Send + Sync>> {
+    fn generator(&self, python: &Path) -> Result<Generator, Box<dyn Error + Send + Sync>> {
         let features = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_, _>>();
         let mut options = Options::new(self.target.parse()?);
         options.kind = self.kind.parse()?;
@@ -43,9 +43,12 @@ impl Request {
             options.origin = load_grammar(path, judge.as_ref())?;
         } else if let Some(path) = &self.corpus {
             let counts;
-            (options.origin, counts) =
-                load_corpus(path, std::thread::available_parallelism().map_or(1, usize::from))?;
-            skipped = (counts.skipped > 0).then(|| counts.to_string());
+            (options.origin, counts) = load_corpus(
+                path,
+                Some(&Interpreter::open(python)?),
+                std::thread::available_parallelism().map_or(1, usize::from),
+            )?;
+            skipped = (!counts.skipped.is_empty()).then(|| counts.to_string());
         }
         options.validate()?;
         Ok(Generator { options, skipped })
@@ -64,7 +67,11 @@ pub struct Generator {
 impl Generator {
     #[new]
     fn new(request: &Bound<'_, PyAny>) -> PyResult<Self> {
-        request.extract::<Request>()?.generator().map_err(|error| PyValueError::new_err(error.to_string()))
+        let python: Option<PathBuf> = request.py().import("sys")?.getattr("executable")?.extract()?;
+        request
+            .extract::<Request>()?
+            .generator(&python.unwrap_or_default())
+            .map_err(|error| PyValueError::new_err(error.to_string()))
     }
 
     /// The `mode` argument of `compile()`.

@@ -39,7 +39,7 @@ pub use judge::{Judge, JudgeError, Verdict};
 pub use node::{Library, Node, Shape};
 pub use options::{Kind, Layout, Options, Start};
 pub use origin::Origin;
-pub use program::Program;
+pub use program::{Companion, Program};
 pub use version::Version;
 
 /// The program that `source` decides. `options` must have passed [`Options::validate`].

@@ -111,6 +111,9 @@ pub struct Options {
     /// Features that never appear.
     #[serde(default)]
     pub without: FeatureSet,
+    /// Whether the caller can take a program that has a path of its own, and companions.
+    #[serde(default)]
+    pub packages: bool,
     /// It is read from files, and so is not stored.
     #[serde(skip)]
     pub origin: Origin,
@@ -130,6 +133,7 @@ impl Options {
             layout: Layout::default(),
             with: FeatureSet::EMPTY,
             without: FeatureSet::EMPTY,
+            packages: false,
             origin: Origin::BuiltIn,
         }
     }

@@ -63,12 +63,9 @@ impl CorpusFile {
     /// CPython's largest module has under 1 MB.
     pub const MAX_BYTES: usize = 4 << 20;
 
-    /// `None` if it does not parse as Python, or is too large.
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
-        if bytes.len() > Self::MAX_BYTES {
-            return None;
-        }
-        let mut text = without_coding_line(&crate::text::decode(bytes));
+    /// `None` if it does not parse as Python. Its lines must end in `\n`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut text = without_coding_line(text);
         if !text.ends_with('\n') {
             text.push('\n');
         }
@@ -272,7 +269,7 @@ mod tests {
 
     #[test]
     fn a_fragment_needs_what_it_does_not_bring_itself() {
-        let file = CorpusFile::parse(b"async def a():\n  for b in c:\n    if await d: break\n    return e\n")
+        let file = CorpusFile::parse("async def a():\n  for b in c:\n    if await d: break\n    return e\n")
             .unwrap();
         let needs = |start: &str| {
             let found = file
@@ -289,22 +286,20 @@ mod tests {
 
     #[test]
     fn targets_are_not_places_for_values() {
-        let file = CorpusFile::parse(b"a[b] = c\ndel (d, e)\n").unwrap();
+        let file = CorpusFile::parse("a[b] = c\ndel (d, e)\n").unwrap();
         let texts: Vec<_> = file.fragments.iter().map(|fragment| &file.text[fragment.range()]).collect();
         assert_eq!(texts, ["a[b] = c", "c", "del (d, e)"]);
     }
 
     #[test]
-    fn ordinary_encodings_read_alike() {
-        let text = |bytes: &[u8]| CorpusFile::parse(bytes).unwrap().text;
-        assert_eq!(text(b"# coding: latin-1\r\na = '\xe9'\r\n"), "#\na = '\u{e9}'\n");
-        assert_eq!(text(b"\xef\xbb\xbfa = '\xc3\xa9'"), "a = '\u{e9}'\n");
+    fn the_coding_line_goes() {
+        assert_eq!(CorpusFile::parse("# coding: latin-1\na = '\u{e9}'").unwrap().text, "#\na = '\u{e9}'\n");
     }
 
     #[test]
     fn what_is_not_python_3_does_not_parse() {
-        for bytes in [&b"def a(:\n"[..], b"print 'a'\n", b"a\0"] {
-            assert!(CorpusFile::parse(bytes).is_none(), "{bytes:?}");
+        for text in ["def a(:\n", "print 'a'\n", "a\0"] {
+            assert!(CorpusFile::parse(text).is_none(), "{text:?}");
         }
     }
 }

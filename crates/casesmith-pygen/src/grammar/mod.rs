@@ -66,7 +66,11 @@ impl Grammar {
                 format!("a grammar may have at most {} MiB", Self::MAX_BYTES >> 20),
             ));
         }
-        let text = crate::text::decode(bytes);
+        let text = str::from_utf8(bytes).map_err(|error| {
+            let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+            GrammarError::at(line, "this is not UTF-8: save the grammar in UTF-8")
+        })?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let definitions = match format {
             Some(GrammarFormat::Lark) => lark::read(&text),
             Some(GrammarFormat::Peg) => peg::read(&text),

@@ -8,8 +8,6 @@ pub(crate) use tokens::{Token, TokenKind, is_keyword, tokenize};
 
 use std::ops::Range;
 
-pub(crate) use casesmith_text::decode;
-
 /// `text` with some ranges replaced. An edit that overlaps an earlier one is left out.
 pub(crate) fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     edits.sort_by_key(|(range, _)| (range.start, range.end));

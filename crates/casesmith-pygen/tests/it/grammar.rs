@@ -139,13 +139,15 @@ fn a_fault_is_reported_with_its_line() {
 fn a_file_reads_alike_however_it_was_saved() {
     for text in [PEG, LARK] {
         let expected = programs(Grammar::parse(text.as_bytes(), None).unwrap(), 5);
-        let latin_1 = [b"# caf\xe9\n", text.as_bytes()].concat();
-        let utf_16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let windows = format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")).into_bytes();
-        for bytes in [latin_1, utf_16, windows] {
-            assert_eq!(programs(Grammar::parse(&bytes, None).unwrap(), 5), expected);
-        }
+        let windows = format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
+        assert_eq!(programs(Grammar::parse(windows.as_bytes(), None).unwrap(), 5), expected);
     }
+}
+
+#[test]
+fn a_file_that_is_not_utf_8_is_refused_at_its_line() {
+    let error = Grammar::parse(b"start: word\nword: \"caf\xe9\"\n", None).unwrap_err();
+    assert_eq!((error.line, error.message.contains("not UTF-8")), (2, true));
 }
 
 #[test]

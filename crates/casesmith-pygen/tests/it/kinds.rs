@@ -31,8 +31,7 @@ fn from_grammar() -> Options {
 }
 
 fn from_corpus() -> Options {
-    let corpus = Corpus::new(vec![CorpusFile::parse(MODULE.as_bytes()).expect("it parses")])
-        .expect("it has statements");
+    let corpus = Corpus::new(vec![CorpusFile::parse(MODULE).expect("it parses")]).expect("it has statements");
     Options { origin: Origin::Corpus(Arc::new(corpus)), ..of_kind(Kind::Valid) }
 }
 

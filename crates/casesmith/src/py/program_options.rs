@@ -49,7 +49,7 @@ fn parse_size(text: &str) -> Result<u32, String> {
 }
 
 impl ProgramOptions {
-    /// `judge` is the interpreter of the target that checks a grammar's productions.
+    /// `judge` is the interpreter of the target that checks a grammar's productions, or decodes a corpus.
     pub fn for_target(
         &self,
         target: Version,
@@ -68,7 +68,7 @@ impl ProgramOptions {
             options.origin = load_grammar(path, judge)?;
         } else if let Some(path) = &self.corpus {
             let counts;
-            (options.origin, counts) = load_corpus(path, jobs)?;
+            (options.origin, counts) = load_corpus(path, judge, jobs)?;
             writeln!(streams::stderr(), "corpus: {counts}")?;
         }
         options.validate()?;
