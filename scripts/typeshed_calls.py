@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Derive the calls that runnable programs may make from the typeshed stubs inside mypy.
 
-Usage: python3 scripts/typeshed_calls.py > crates/casesmith-pygen/src/runnable/calls.tsv
+Usage: python3 scripts/typeshed_calls.py > crates/casesmith-pygen/src/typed/runnable/calls.tsv
 
 Typeshed supplies the signatures. ALLOWED supplies what no stub says: that a function is pure, gives the same
 result on every interpreter, and which arguments keep it quick and free of errors.
@@ -20,7 +20,7 @@ from pathlib import Path
 
 OLDEST, NEWEST = 8, 15
 
-# The types of crates/casesmith-pygen/src/runnable/types.rs that a call can take or return.
+# The types of crates/casesmith-pygen/src/typed/runnable/types.rs that a call can take or return.
 SCALARS = ("int", "str", "float", "bytes", "bool")
 TYPES = {
     *SCALARS,

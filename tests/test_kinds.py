@@ -124,7 +124,7 @@ def test_the_table_of_calls_follows_from_typeshed():
     script = subprocess.run(
         [sys.executable, ROOT / "scripts/typeshed_calls.py"], capture_output=True, check=True
     )
-    stored = (ROOT / "crates/casesmith-pygen/src/runnable/calls.tsv").read_bytes()
+    stored = (ROOT / "crates/casesmith-pygen/src/typed/runnable/calls.tsv").read_bytes()
     assert script.stdout.splitlines()[1:] == stored.splitlines()[1:], "run the script again"
 
 

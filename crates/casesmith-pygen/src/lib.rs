@@ -24,8 +24,8 @@ mod origin;
 mod precedence;
 mod program;
 pub mod project;
-mod runnable;
 mod text;
+mod typed;
 pub mod valid;
 mod version;
 
@@ -39,14 +39,14 @@ pub use judge::{Judge, JudgeError, Verdict};
 pub use node::{Library, Node, Shape};
 pub use options::{Kind, Layout, Options, Start};
 pub use origin::Origin;
-pub use program::{Companion, Program};
+pub use program::Program;
 pub use version::Version;
 
 /// The program that `source` decides. `options` must have passed [`Options::validate`].
 pub fn generate(source: &mut Source, options: &Options) -> Program {
     match options.kind {
         Kind::Valid => options.origin.valid_program(source, options),
-        Kind::Runnable => runnable::generate(source, options),
+        Kind::Runnable | Kind::Realistic => typed::runnable::generate(source, options),
         Kind::Invalid => invalid::generate(source, options),
     }
 }

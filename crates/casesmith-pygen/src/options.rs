@@ -51,6 +51,8 @@ named_choice! {
         Runnable "runnable",
         /// It is a valid program with one slip.
         Invalid "invalid",
+        /// It compiles, its names resolve, and its types mostly fit. It must never be run.
+        Realistic "realistic",
     }
 }
 
@@ -111,7 +113,7 @@ pub struct Options {
     /// Features that never appear.
     #[serde(default)]
     pub without: FeatureSet,
-    /// Whether the caller can take a program that has a path of its own, and companions.
+    /// Whether a realistic program may be a [project](crate::project) of several files.
     #[serde(default)]
     pub packages: bool,
     /// It is read from files, and so is not stored.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use casesmith_choice::Source;
 
-use crate::{Corpus, Grammar, Kind, Options, OptionsError, Program, runnable, valid};
+use crate::{Corpus, Grammar, Kind, Options, OptionsError, Program, typed, valid};
 
 #[derive(Debug, Clone, Default)]
 pub enum Origin {
@@ -18,7 +18,7 @@ pub enum Origin {
 impl Origin {
     pub(crate) fn validate(&self, options: &Options) -> Result<(), OptionsError> {
         let what = match self {
-            Self::BuiltIn if options.kind == Kind::Runnable => return runnable::validate(options),
+            Self::BuiltIn if options.kind == Kind::Runnable => return typed::runnable::validate(options),
             Self::BuiltIn => return Ok(()),
             Self::Grammar(grammar) => grammar.validate(options).map(|()| "grammar")?,
             Self::Corpus(_) => Corpus::validate(options).map(|()| "corpus")?,

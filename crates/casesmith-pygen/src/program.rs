@@ -16,18 +16,6 @@ pub struct Program {
     pub features: FeatureSet,
     /// The generator's own count of what `ast.walk` would visit, or 0 if it kept none. It is close, not exact.
     pub nodes: u32,
-    /// Where it lies in its project, as in `shop/orders.py` or `orders.pyi`. `None` if any name will do.
-    pub path: Option<String>,
-    /// The other files of its project.
-    pub companions: Vec<Companion>,
-}
-
-/// A file that belongs to a [`Program`]: another module of its package, or a stub.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Companion {
-    /// Relative to the project's folder, with `/` between its parts.
-    pub path: String,
-    pub text: String,
 }
 
 impl Program {
@@ -42,8 +30,7 @@ impl Program {
 
     /// This program after an edit, in the same encoding. A character that the encoding lacks becomes `?` in the file.
     pub fn with_text(&self, text: String) -> Self {
-        let (path, companions) = (self.path.clone(), self.companions.clone());
-        Self { encoded: self.encoding.encode(&text), text, path, companions, ..*self }
+        Self { encoded: self.encoding.encode(&text), text, ..*self }
     }
 
     /// The source as `compile()` takes it in a `str`: decoded, with no byte-order mark and the line endings kept.

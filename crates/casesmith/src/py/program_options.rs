@@ -15,7 +15,7 @@ pub struct ProgramOptions {
     /// The version of Python to write for, 3.8 to 3.15 [default: that of --python]
     #[arg(long, value_name = "3.X")]
     pub target: Option<Version>,
-    /// valid (compiles; never run it), runnable (safe to run) or invalid (one slip)
+    /// valid (compiles; never run it), realistic (as people write; never run it), runnable (safe to run) or invalid (one slip)
     #[arg(long, default_value_t)]
     pub kind: Kind,
     /// file (a module), eval (an expression) or single (an interactive statement)

@@ -1,12 +1,12 @@
 //! Classes with fields, inheritance and special methods, and the use of their instances.
 
 use super::builder::{Access, Builder};
-use super::code::Code;
 use super::functions::Function;
 use super::signatures::Passing;
 use super::types::Type;
 use crate::Feature;
 use crate::precedence::{Infix, Precedence};
+use crate::typed::code::Code;
 
 /// How a method is called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,20 +57,20 @@ pub(super) struct Class {
 impl Builder<'_> {
     /// Defines a class, and makes an instance of it.
     pub(super) fn class(&mut self) -> Option<()> {
-        let index = self.classes.len();
+        let index = self.state.classes.len();
         let name = self.fresh("Shape");
-        self.open_class = Some(index);
+        self.state.open_class = Some(index);
         if index > 0 && self.source.flip(0.55) {
             let parent = index - 1 - self.source.below(index.min(3));
             self.derived_class(name, parent);
         } else {
             self.root_class(name);
         }
-        self.open_class = None;
+        self.state.open_class = None;
         let instance = self.construct_exactly(index, Self::value);
-        let declared = *self.source.pick(&self.classes[index].lineage);
+        let declared = *self.source.pick(&self.state.classes[index].lineage);
         let variable = self.declare_as(Type::Object(declared), &instance.text, Access::Assignable);
-        for method in self.classes[declared].methods.clone() {
+        for method in self.state.classes[declared].methods.clone() {
             if self.affords(method.function.cost + super::statements::PRINT_COST) {
                 let instance = Code::primary(&variable, 0);
                 let call = self.element("first call", |builder| builder.invoke(&instance, &method));
@@ -81,7 +81,7 @@ impl Builder<'_> {
     }
 
     fn root_class(&mut self, name: String) {
-        let index = self.classes.len();
+        let index = self.state.classes.len();
         let fields: Vec<(String, Type)> = (0..self.source.between(1, 3))
             .map(|_| {
                 let kind =
@@ -94,7 +94,12 @@ impl Builder<'_> {
             self.line("@dataclasses.dataclass");
         }
         let header = format!("class {name}{}", self.source.pick(&["", "(object)"]));
-        self.classes.push(Class { name, lineage: vec![index], fields: fields.clone(), methods: Vec::new() });
+        self.state.classes.push(Class {
+            name,
+            lineage: vec![index],
+            fields: fields.clone(),
+            methods: Vec::new(),
+        });
         self.suite(&header, |builder| {
             builder.docstring();
             if is_dataclass {
@@ -104,7 +109,7 @@ impl Builder<'_> {
             } else {
                 builder.plain_members(&fields);
             }
-            while builder.classes[index].methods.len() < 4
+            while builder.state.classes[index].methods.len() < 4
                 && builder.another("method", 0.75, |builder| builder.new_method(index))
             {}
         });
@@ -134,10 +139,10 @@ impl Builder<'_> {
     }
 
     fn derived_class(&mut self, name: String, parent: usize) {
-        let index = self.classes.len();
-        let mut class = Class { name, ..self.classes[parent].clone() };
+        let index = self.state.classes.len();
+        let mut class = Class { name, ..self.state.classes[parent].clone() };
         let is_sibling = |other: &usize| {
-            let lineage = &self.classes[*other].lineage;
+            let lineage = &self.state.classes[*other].lineage;
             *other != parent
                 && class.lineage.len() == 2
                 && lineage.len() == 2
@@ -145,12 +150,12 @@ impl Builder<'_> {
         };
         let sibling = (0..index).rev().take(4).find(is_sibling).filter(|_| self.source.flip(0.7));
         let bases = [Some(parent), sibling].into_iter().flatten();
-        let bases: Vec<&str> = bases.map(|base| self.classes[base].name.as_str()).collect();
+        let bases: Vec<&str> = bases.map(|base| self.state.classes[base].name.as_str()).collect();
         let header = format!("class {}({})", class.name, bases.join(", "));
         class.lineage.extend(sibling.into_iter().chain([index]));
-        self.classes.push(class);
+        self.state.classes.push(class);
         // A diamond overrides nothing: `super()` in its first base already leads to its second.
-        let overridable = if sibling.is_some() { 0 } else { self.classes[index].methods.len() };
+        let overridable = if sibling.is_some() { 0 } else { self.state.classes[index].methods.len() };
         self.suite(&header, |builder| {
             for method in 0..overridable {
                 builder.element("override", |builder| {
@@ -165,7 +170,7 @@ impl Builder<'_> {
     fn new_method(&mut self, class: usize) {
         let returns = self.any_type(|kind| kind != Type::Callable);
         let &(special, takes_int, fixed, special_syntax) = self.source.pick(SPECIAL_METHODS);
-        let is_new = self.classes[class].methods.iter().all(|method| method.function.name != special);
+        let is_new = self.state.classes[class].methods.iter().all(|method| method.function.name != special);
         let (mut function, syntax) = if is_new && self.source.flip(0.5) {
             let parameters =
                 takes_int.then(|| self.parameter(Type::Int, Passing::Either)).into_iter().collect();
@@ -181,11 +186,11 @@ impl Builder<'_> {
         self.define(&mut function, Some(class), budget, |_, _| {});
         let own_cost = function.cost;
         function.cost = own_cost * 2 + 20;
-        self.classes[class].methods.push(Method { function, syntax, own_cost });
+        self.state.classes[class].methods.push(Method { function, syntax, own_cost });
     }
 
     fn override_method(&mut self, class: usize, index: usize) {
-        let Method { mut function, syntax, own_cost } = self.classes[class].methods[index].clone();
+        let Method { mut function, syntax, own_cost } = self.state.classes[class].methods[index].clone();
         if syntax == Syntax::Property {
             self.line("@property");
         }
@@ -193,7 +198,7 @@ impl Builder<'_> {
         self.define(&mut function, Some(class), budget, |builder, function| {
             if builder.affords(own_cost) && builder.source.flip(0.7) {
                 builder.spend(own_cost);
-                let name = &builder.classes[class].name;
+                let name = &builder.state.classes[class].name;
                 let base =
                     if builder.source.flip(0.3) { format!("super({name}, self)") } else { "super()".into() };
                 let call = match syntax {
@@ -203,13 +208,13 @@ impl Builder<'_> {
                 builder.declare_as(function.returns, &call, Access::ReadOnly);
             }
         });
-        self.classes[class].methods[index].own_cost = function.cost;
+        self.state.classes[class].methods[index].own_cost = function.cost;
     }
 
     /// `class`, or one of its latest subclasses.
     pub(super) fn subclass(&mut self, class: usize) -> usize {
-        let derived = (class + 1..self.classes.len()).rev().take(8);
-        let derived = derived.filter(|&other| self.classes[other].lineage.contains(&class));
+        let derived = (class + 1..self.state.classes.len()).rev().take(8);
+        let derived = derived.filter(|&other| self.state.classes[other].lineage.contains(&class));
         let classes: Vec<usize> = [class].into_iter().chain(derived).collect();
         *self.source.pick(&classes)
     }
@@ -222,7 +227,7 @@ impl Builder<'_> {
 
     fn construct_exactly(&mut self, class: usize, argument: fn(&mut Self, Type) -> Code) -> Code {
         self.spend(10);
-        let Class { name, fields, .. } = self.classes[class].clone();
+        let Class { name, fields, .. } = self.state.classes[class].clone();
         let arguments: Vec<String> = fields.iter().map(|field| argument(self, field.1).text).collect();
         Code::primary(format!("{name}({})", arguments.join(", ")), 0)
     }
@@ -230,7 +235,7 @@ impl Builder<'_> {
     /// A field, or the result of a method, that gives `kind`.
     pub(super) fn member(&mut self, kind: Type) -> Option<Code> {
         let mut members = Vec::new();
-        for (index, class) in self.classes.iter().enumerate().rev().take(4) {
+        for (index, class) in self.state.classes.iter().enumerate().rev().take(4) {
             let fields = class.fields.iter().filter(|field| field.1 == kind);
             members.extend(fields.map(|field| (index, Err(field.0.clone()))));
             let usable =
@@ -276,7 +281,7 @@ impl Builder<'_> {
     pub(super) fn set_field(&mut self) -> Option<()> {
         let variable = self.variable(|_, variable| matches!(variable.kind, Type::Object(_)))?;
         let Type::Object(class) = variable.kind else { return None };
-        let (field, kind) = self.source.pick(&self.classes[class].fields).clone();
+        let (field, kind) = self.source.pick(&self.state.classes[class].fields).clone();
         let value = self.value(kind);
         self.line(&format!("{}.{field} = {}", variable.name, value.text));
         Some(())

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use super::code::Code;
 use super::template::hole;
 use super::types::{FAULTS, Faults, Type};
+use crate::typed::code::Code;
 use crate::{FeatureSet, Version};
 
 /// The operations that give each type.
@@ -104,7 +104,7 @@ impl Builder<'_> {
         let weight = |operation: &Operation| {
             let possible = operation.since <= self.target
                 && self.has_all(operation.features)
-                && self.frame.caught.covers(operation.raises)
+                && self.state.frame.caught.covers(operation.raises)
                 && self.affords(operation.cost);
             // A handler is only tested by what reaches it, and compilers work hardest on the cheap operators.
             let weight = match operation.cost {

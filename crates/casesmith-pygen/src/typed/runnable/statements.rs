@@ -1,15 +1,15 @@
 //! The table of statements, blocks of them, and the trace that they print.
 
-use casesmith_choice::{Label, NEXT_TO_NEVER};
+use casesmith_choice::Label;
 
 use super::builder::{Builder, Variable};
-use super::code::Code;
 use super::types::Type;
 use crate::Feature::{
     self, Assert, Async, AugmentedAssign, Await, Class, Def, Del, ExceptStar, For, Match, Raise, Try,
     TypeAlias, While, With, Yield,
 };
 use crate::FeatureSet;
+use crate::typed::code::Code;
 
 const STATEMENT: Label = Label::new("runnable statement");
 
@@ -83,9 +83,9 @@ const PRODUCTIONS: &[Production] = &[
 impl Builder<'_> {
     pub(super) fn module(&mut self) {
         // Variables come first, or the compiler would fold the first statements into constants.
-        self.frame.budget = 0;
+        self.state.frame.budget = 0;
         self.element("first variables", |builder| {
-            while builder.variables.len() < 6 {
+            while builder.state.variables.len() < 6 {
                 let more = builder.below(builder.wanted / 4, 0.85);
                 if !builder.another("variable", more, |builder| _ = builder.declaration()) {
                     break;
@@ -95,29 +95,24 @@ impl Builder<'_> {
         let mut spent = 0;
         self.element("block", |builder| {
             while !builder.is_full() {
-                builder.frame.budget = if spent < PROGRAM_BUDGET { STATEMENT_BUDGET } else { LEAN_BUDGET };
-                builder.frame.spent = 0;
+                builder.state.frame.budget =
+                    if spent < PROGRAM_BUDGET { STATEMENT_BUDGET } else { LEAN_BUDGET };
+                builder.state.frame.spent = 0;
                 let more = builder.below(builder.wanted, 1.0 - 1.0 / f64::from(builder.wanted + 1));
                 if !builder.another("line", more, Self::statement) {
                     break;
                 }
-                spent += builder.frame.spent;
+                spent += builder.state.frame.spent;
             }
         });
-        self.frame.budget = u64::MAX;
+        self.state.frame.budget = u64::MAX;
         self.trace_from(0);
         self.line(if self.text.contains("mix(") { "print(digest[0], 'end')" } else { "print('end')" });
     }
 
-    /// `probability` while the program is below this size. Past it there is still a draw, so that the later
-    /// draws keep their meaning when shrinking makes the program smaller.
-    fn below(&self, nodes: u32, probability: f64) -> f64 {
-        if self.nodes < nodes { probability } else { NEXT_TO_NEVER }
-    }
-
     /// Statements, and the trace of the variables that they declare. `more` is the chance of each after the first.
     pub(super) fn statements(&mut self, more: f64) {
-        let first = self.variables.len();
+        let first = self.state.variables.len();
         self.element("block", |builder| {
             for index in 0..6 {
                 // A statement that is under way may run over the size that is wanted, but not far.
@@ -164,8 +159,8 @@ impl Builder<'_> {
     }
 
     fn trace_from(&mut self, first: usize) {
-        for index in first..self.variables.len() {
-            let Variable { name, kind, .. } = self.variables[index].clone();
+        for index in first..self.state.variables.len() {
+            let Variable { name, kind, .. } = self.state.variables[index].clone();
             self.trace(&name, kind);
         }
     }
@@ -182,7 +177,7 @@ impl Builder<'_> {
     /// Folds a value into the checksum that the program prints at its end, so that a wrong value shows even
     /// if it is overwritten. It is left out of hot loops, where it would be all that the JIT sees.
     pub(super) fn mix(&mut self, value: &str, kind: Type) {
-        if self.keeps_digest && self.frame.repeats < 100 && kind != Type::Callable {
+        if self.state.keeps_digest && self.state.frame.repeats < 100 && kind != Type::Callable {
             self.uses(Def);
             self.spend(MIX_COST);
             let value =

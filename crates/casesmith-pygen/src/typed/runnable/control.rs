@@ -44,10 +44,10 @@ impl Builder<'_> {
 
     /// `break`, `continue` or `return`, under a condition.
     pub(super) fn jump(&mut self) -> Option<()> {
-        let may_jump = self.frame.cleanup != Cleanup::Running;
-        let in_loop = may_jump && self.frame.in_loop;
+        let may_jump = self.state.frame.cleanup != Cleanup::Running;
+        let in_loop = may_jump && self.state.frame.in_loop;
         let jump = self.choose(&[
-            u32::from(may_jump && self.frame.level > 0),
+            u32::from(may_jump && self.state.frame.level > 0),
             2 * u32::from(in_loop && self.has(Feature::Break)),
             2 * u32::from(in_loop && self.has(Feature::Continue)),
         ])?;
@@ -64,9 +64,9 @@ impl Builder<'_> {
 
     /// Writes the body of a loop that runs at most `rounds` times.
     fn loop_body(&mut self, header: &str, rounds: u32, write: impl FnOnce(&mut Self)) {
-        let in_loop = std::mem::replace(&mut self.frame.in_loop, true);
+        let in_loop = std::mem::replace(&mut self.state.frame.in_loop, true);
         self.repeating(rounds, |builder| builder.suite(header, write));
-        self.frame.in_loop = in_loop;
+        self.state.frame.in_loop = in_loop;
     }
 
     pub(super) fn for_loop(&mut self) -> Option<()> {
@@ -118,11 +118,11 @@ impl Builder<'_> {
         // The loop has a budget of its own, which the rest of the body cannot borrow.
         self.define(&mut function, None, 0, |builder, _| {
             let total = builder.declare_as(Type::Int, "0", Access::ReadOnly);
-            builder.frame.budget = builder.frame.spent + 100;
+            builder.state.frame.budget = builder.state.frame.spent + 100;
             for _ in 0..builder.source.below(3) {
                 builder.declaration();
             }
-            builder.frame.budget = builder.frame.spent + budget;
+            builder.state.frame.budget = builder.state.frame.spent + budget;
             builder.scoped(|builder| {
                 let header = format!("for {} in range({rounds})", builder.bind(Type::Int));
                 builder.loop_body(&header, rounds, |builder| {
@@ -131,10 +131,10 @@ impl Builder<'_> {
                     builder.statements(0.65);
                 });
             });
-            builder.frame.budget = 0;
+            builder.state.frame.budget = 0;
             builder.line(&format!("print('{total}', {total})"));
         });
-        self.frame.budget += function.cost;
+        self.state.frame.budget += function.cost;
         self.introduce(&function)
     }
 }

@@ -15,7 +15,7 @@ impl Builder<'_> {
 
     /// `raise`, under a condition.
     pub(super) fn raise(&mut self) -> Option<()> {
-        let fault = self.one_of(&self.frame.caught.iter().collect::<Vec<_>>())?;
+        let fault = self.one_of(&self.state.frame.caught.iter().collect::<Vec<_>>())?;
         let header = self.fill("if `bool`").text;
         let template = self.source.pick(&["raise $", "raise $(`int`)", "raise $(`str`) from None"]);
         let line = self.fill(&template.replace('$', fault.class)).text;
@@ -25,7 +25,7 @@ impl Builder<'_> {
 
     /// Writes code that may raise `faults`, inside a `try` if nothing catches them yet.
     pub(super) fn guarded(&mut self, faults: Faults, write: impl FnOnce(&mut Self)) {
-        if self.frame.caught.covers(faults) {
+        if self.state.frame.caught.covers(faults) {
             return write(self);
         }
         self.suite("try", |builder| builder.catching(faults, write));
@@ -44,12 +44,12 @@ impl Builder<'_> {
     }
 
     fn with_cleanup(&mut self, cleanup: Cleanup, write: impl FnOnce(&mut Self)) {
-        let outer = self.frame.cleanup;
+        let outer = self.state.frame.cleanup;
         if outer != Cleanup::Running && cleanup != Cleanup::None {
-            self.frame.cleanup = cleanup;
+            self.state.frame.cleanup = cleanup;
         }
         write(self);
-        self.frame.cleanup = outer;
+        self.state.frame.cleanup = outer;
     }
 
     pub(super) fn try_statement(&mut self) -> Option<()> {
@@ -87,7 +87,7 @@ impl Builder<'_> {
             // A message's wording differs between interpreters; the class does not.
             builder.note(&format!("type({name}).__name__"));
             builder.block();
-            let outer = builder.frame.caught;
+            let outer = builder.state.frame.caught;
             if let Some(fault) = outer.iter().next()
                 && builder.maybe(Feature::Raise, 0.4)
             {
@@ -106,7 +106,7 @@ impl Builder<'_> {
             return None;
         }
         self.spend(50);
-        let caught = std::mem::take(&mut self.frame.caught);
+        let caught = std::mem::take(&mut self.state.frame.caught);
         let (first, second) = (self.fault().class, self.fault().class);
         self.suite("try", |builder| {
             builder.block();
@@ -124,7 +124,7 @@ impl Builder<'_> {
                 });
             });
         }
-        self.frame.caught = caught;
+        self.state.frame.caught = caught;
         Some(())
     }
 

@@ -3,10 +3,10 @@
 //! The text around a hole says how tightly its operand must bind, so no template states a precedence.
 
 use super::builder::Builder;
-use super::code::Code;
 use super::types::{MAX_ITEMS, Type};
 use crate::Feature;
 use crate::precedence::{Infix, Precedence};
+use crate::typed::code::Code;
 
 /// The part of a type that an operand must lie in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

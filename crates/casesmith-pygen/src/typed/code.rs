@@ -6,7 +6,7 @@ use crate::precedence::Precedence;
 pub(super) struct Code {
     pub(super) text: String,
     pub(super) precedence: Precedence,
-    /// A bound on the value's size, in the unit of `Type::limit`.
+    /// A bound on the value's size, for a profile that keeps one.
     pub(super) size: u32,
 }
 

@@ -16,7 +16,6 @@
 mod assignments;
 mod builder;
 mod classes;
-mod code;
 mod control;
 mod exceptions;
 mod expressions;
@@ -92,7 +91,8 @@ pub(crate) fn generate(source: &mut Source, options: &Options) -> Program {
     let off: FeatureSet = source.span(SWARM, |source| optional.filter(|_| source.flip(0.1)).collect());
     let enabled = ((allowed - off) | options.pinned()).pruned();
     let wanted = options.size.unwrap_or_else(|| *source.pick(&[800, 400, 400, 200]));
-    let mut builder = builder::Builder::new(source, options.target, enabled, wanted);
+    let state = builder::State::draw(source, options.target, enabled);
+    let mut builder = builder::Builder::new(source, options.target, enabled, wanted, state);
     builder.module();
     let (text, used, nodes) = (prelude::prelude(&builder.text) + &builder.text, builder.used, builder.nodes);
     let mut program = crate::text::disarrange(source, &text, options);

@@ -1,6 +1,6 @@
 //! The state of a program while it is written: what is in scope, and what it may still do.
 
-use casesmith_choice::{Label, Source};
+use casesmith_choice::Source;
 
 use super::classes::Class;
 use super::functions::{Flavour, Function};
@@ -62,22 +62,13 @@ pub(super) struct Frame {
     pub(super) shared: Vec<String>,
 }
 
-pub(super) struct Builder<'a> {
-    pub(super) source: &'a mut Source,
-    pub(super) target: Version,
-    enabled: FeatureSet,
-    pub(super) used: FeatureSet,
+/// What the runnable profile knows of its program.
+#[derive(Default)]
+pub(super) struct State {
     /// Whether annotations are spelt `List[int]` and `Optional[int]`.
     old_annotations: bool,
-    /// About how many AST nodes have been written, and how many are wanted.
-    pub(super) nodes: u32,
-    pub(super) wanted: u32,
-    pub(super) text: String,
-    pub(super) indent: usize,
     /// Whether values that are not printed go into a checksum.
     pub(super) keeps_digest: bool,
-    /// The depth of the current expression.
-    pub(super) depth: u32,
     names: u32,
     pub(super) variables: Vec<Variable>,
     pub(super) functions: Vec<Function>,
@@ -87,124 +78,54 @@ pub(super) struct Builder<'a> {
     pub(super) frame: Frame,
 }
 
-impl<'a> Builder<'a> {
-    pub(super) fn new(source: &'a mut Source, target: Version, enabled: FeatureSet, wanted: u32) -> Self {
-        let old_annotations = !target.at_least(10) || source.flip(0.25);
-        let keeps_digest = enabled.contains(Feature::Def) && source.flip(0.9);
+impl State {
+    pub(super) fn draw(source: &mut Source, target: Version, enabled: FeatureSet) -> Self {
         Self {
-            source,
-            target,
-            enabled,
-            used: FeatureSet::EMPTY,
-            old_annotations,
-            nodes: 0,
-            wanted,
-            text: String::new(),
-            indent: 0,
-            keeps_digest,
-            depth: 0,
-            names: 0,
-            variables: Vec::new(),
-            functions: Vec::new(),
-            classes: Vec::new(),
-            open_class: None,
+            old_annotations: !target.at_least(10) || source.flip(0.25),
+            keeps_digest: enabled.contains(Feature::Def) && source.flip(0.9),
             frame: Frame { repeats: 1, ..Frame::default() },
+            ..Self::default()
         }
     }
+}
 
-    pub(super) fn has(&self, feature: Feature) -> bool {
-        self.enabled.contains(feature)
-    }
+pub(super) type Builder<'a> = crate::typed::builder::Builder<'a, State>;
 
-    pub(super) fn has_all(&self, features: FeatureSet) -> bool {
-        (features - self.enabled).is_empty()
-    }
-
-    pub(super) fn uses(&mut self, feature: Feature) {
-        self.used.insert(feature);
-    }
-
-    /// Decides whether to use `feature` here.
-    pub(super) fn maybe(&mut self, feature: Feature, probability: f64) -> bool {
-        self.maybe_all(&[feature], probability)
-    }
-
-    pub(super) fn maybe_all(&mut self, features: &[Feature], probability: f64) -> bool {
-        let features = FeatureSet::of(features);
-        let chosen = self.has_all(features) && self.source.flip(probability);
-        if chosen {
-            self.used |= features;
-        }
-        chosen
-    }
-
-    /// An index by weight, unless every weight is 0.
-    pub(super) fn choose(&mut self, weights: &[u32]) -> Option<usize> {
-        weights.iter().any(|&weight| weight > 0).then(|| self.source.weighted(weights))
-    }
-
-    /// One of `items`, unless there are none.
-    pub(super) fn one_of<T: Clone>(&mut self, items: &[T]) -> Option<T> {
-        (!items.is_empty()).then(|| self.source.pick(items).clone())
-    }
-
+impl Builder<'_> {
     /// Whether `cost` steps here stay below the budget. A call is only made if it does, so each callee is
     /// cheaper than its caller and no chain of calls is endless.
     pub(super) fn affords(&self, cost: u64) -> bool {
-        self.frame.spent + cost * self.frame.repeats < self.frame.budget
-    }
-
-    /// Whether the program is so far over its size that only what is under way may be finished.
-    pub(super) fn is_full(&self) -> bool {
-        self.nodes > self.wanted + 1000
+        self.state.frame.spent + cost * self.state.frame.repeats < self.state.frame.budget
     }
 
     pub(super) fn spend(&mut self, cost: u64) {
-        self.frame.spent += cost * self.frame.repeats;
-    }
-
-    /// Draws one element of a list in a span of its own, so that shrinking can delete it.
-    pub(super) fn element<T>(&mut self, label: &str, write: impl FnOnce(&mut Self) -> T) -> T {
-        self.source.open(Label::new(label));
-        let result = write(self);
-        self.source.close();
-        result
-    }
-
-    /// Perhaps writes one more item of a list.
-    pub(super) fn another(&mut self, label: &str, probability: f64, write: impl FnOnce(&mut Self)) -> bool {
-        let more = self.source.open_item(Label::item(label), probability);
-        if more {
-            write(self);
-            self.source.close();
-        }
-        more
+        self.state.frame.spent += cost * self.state.frame.repeats;
     }
 
     /// Writes code that runs up to `count` times.
     pub(super) fn repeating<T>(&mut self, count: u32, write: impl FnOnce(&mut Self) -> T) -> T {
-        let repeats = self.frame.repeats;
-        self.frame.repeats *= u64::from(count.max(1));
+        let repeats = self.state.frame.repeats;
+        self.state.frame.repeats *= u64::from(count.max(1));
         let result = write(self);
-        self.frame.repeats = repeats;
+        self.state.frame.repeats = repeats;
         result
     }
 
     /// Writes code for which `faults` are handled as well.
     pub(super) fn catching<T>(&mut self, faults: Faults, write: impl FnOnce(&mut Self) -> T) -> T {
-        let caught = self.frame.caught;
-        self.frame.caught = caught | faults;
+        let caught = self.state.frame.caught;
+        self.state.frame.caught = caught | faults;
         let result = write(self);
-        self.frame.caught = caught;
+        self.state.frame.caught = caught;
         result
     }
 
     /// Writes code whose variables and functions are forgotten after it, since it might not have run.
     pub(super) fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let (variables, functions) = (self.variables.len(), self.functions.len());
+        let (variables, functions) = (self.state.variables.len(), self.state.functions.len());
         let result = write(self);
-        self.variables.truncate(variables);
-        self.functions.truncate(functions);
+        self.state.variables.truncate(variables);
+        self.state.functions.truncate(functions);
         result
     }
 
@@ -222,21 +143,24 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn line(&mut self, line: &str) {
-        self.text.extend(std::iter::repeat_n("    ", self.indent));
-        self.text += line;
-        self.text.push('\n');
+        self.write_line(line);
         self.nodes += 5;
         self.spend(1);
     }
 
     /// A name that the program has not used.
     pub(super) fn fresh(&mut self, stem: &str) -> String {
-        self.names += 1;
-        format!("{stem}{}", self.names)
+        self.state.names += 1;
+        format!("{stem}{}", self.state.names)
     }
 
     pub(super) fn declare(&mut self, name: &str, kind: Type, access: Access) {
-        self.variables.push(Variable { name: name.to_owned(), kind, access, level: self.frame.level });
+        self.state.variables.push(Variable {
+            name: name.to_owned(),
+            kind,
+            access,
+            level: self.state.frame.level,
+        });
     }
 
     /// Declares a read-only variable with a fresh name.
@@ -248,27 +172,27 @@ impl<'a> Builder<'a> {
 
     /// One of the variables in scope that `fits`. The latest is the simplest.
     pub(super) fn variable(&mut self, fits: impl Fn(&Self, &Variable) -> bool) -> Option<Variable> {
-        let recent = self.variables.iter().rev().take(REACH);
+        let recent = self.state.variables.iter().rev().take(REACH);
         let found: Vec<&Variable> = recent.filter(|variable| fits(self, variable)).collect();
         (!found.is_empty()).then(|| (*self.source.pick(&found)).clone())
     }
 
     pub(super) fn can_assign(&self, variable: &Variable) -> bool {
         variable.access != Access::ReadOnly
-            && (variable.level == self.frame.level || self.frame.shared.contains(&variable.name))
+            && (variable.level == self.state.frame.level || self.state.frame.shared.contains(&variable.name))
     }
 
     /// Whether a value of `kind` can stand where `wanted` is declared.
     pub(super) fn conforms(&self, kind: Type, wanted: Type) -> bool {
         match (kind, wanted) {
-            (Type::Object(class), Type::Object(base)) => self.classes[class].lineage.contains(&base),
+            (Type::Object(class), Type::Object(base)) => self.state.classes[class].lineage.contains(&base),
             _ => kind == wanted,
         }
     }
 
     /// The types that can be drawn here, with their weights.
     fn types(&self) -> impl Iterator<Item = (Type, u32)> + use<> {
-        let classes = (0..self.classes.len()).rev().take(3).map(|class| (Type::Object(class), 5));
+        let classes = (0..self.state.classes.len()).rev().take(3).map(|class| (Type::Object(class), 5));
         TYPES.iter().map(|entry| (entry.0, entry.2)).chain(classes)
     }
 
@@ -292,12 +216,12 @@ impl<'a> Builder<'a> {
 
     pub(super) fn annotation(&self, kind: Type) -> String {
         match kind {
-            Type::Object(class) if self.open_class == Some(class) => {
-                format!("'{}'", self.classes[class].name)
+            Type::Object(class) if self.state.open_class == Some(class) => {
+                format!("'{}'", self.state.classes[class].name)
             }
-            Type::Object(class) => self.classes[class].name.clone(),
-            Type::Optional(inner) if self.old_annotations => format!("Optional[{}]", inner.name()),
-            _ if self.old_annotations => {
+            Type::Object(class) => self.state.classes[class].name.clone(),
+            Type::Optional(inner) if self.state.old_annotations => format!("Optional[{}]", inner.name()),
+            _ if self.state.old_annotations => {
                 [("list", "List"), ("set", "Set"), ("dict", "Dict"), ("tuple", "Tuple")]
                     .iter()
                     .fold(kind.name().to_owned(), |text, (new, old)| text.replace(new, old))

@@ -1,10 +1,10 @@
 //! Constants, and the expressions that need no operands.
 
 use super::builder::Builder;
-use super::code::Code;
 use super::types::Type;
 use crate::Feature;
 use crate::precedence::Precedence;
+use crate::typed::code::Code;
 
 /// Around the edges of the small-integer cache, of CPython's 30-bit digits, and of machine words.
 const BOUNDARIES: &[i128] = &[

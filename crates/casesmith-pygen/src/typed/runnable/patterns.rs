@@ -14,7 +14,7 @@ impl Builder<'_> {
             self.any_type(|kind| !matches!(kind, Type::Set(_) | Type::Callable | Type::Float | Type::Bytes));
         let mut subject = self.value(kind).text;
         // Under `exec`, CPython 3.10 makes no `__annotations__` for a module whose only ones are inside a `match`.
-        if self.frame.level == 0 {
+        if self.state.frame.level == 0 {
             subject = self.declare_as(kind, &subject, Access::ReadOnly);
         }
         self.suite(&format!("match {subject}"), |builder| {
@@ -98,7 +98,7 @@ impl Builder<'_> {
 
     fn class_pattern(&mut self, class: usize) -> String {
         let class = self.subclass(class);
-        let class = self.classes[class].clone();
+        let class = self.state.classes[class].clone();
         let positional = self.source.below(class.fields.len() + 1);
         let mut arguments = Vec::new();
         for (index, (name, kind)) in class.fields.iter().enumerate() {

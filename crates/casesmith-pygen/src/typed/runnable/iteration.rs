@@ -1,11 +1,11 @@
 //! What loops run over, and comprehensions. The size of an iterable is the most items that it gives.
 
 use super::builder::Builder;
-use super::code::Code;
 use super::functions::Flavour;
 use super::types::{ITEMS, MAX_ITEMS, Type};
 use crate::Feature;
 use crate::precedence::Precedence;
+use crate::typed::code::Code;
 
 /// Iterables other than lists: the item, the template, and the most items. None of them is a view of a
 /// container, so a loop's body may change any container.
@@ -111,7 +111,7 @@ impl Builder<'_> {
     /// `element for a in b if c`, and the most items that it gives.
     fn clauses(&mut self, may_await: bool, element: impl FnOnce(&mut Self) -> String) -> (String, u32) {
         self.inline(|builder| {
-            let repeats = builder.frame.repeats;
+            let repeats = builder.state.frame.repeats;
             let (mut clauses, mut size) = (String::new(), 1);
             for clause in 0..2 {
                 if clause > 0 && !(builder.affords(60) && builder.source.flip(0.15)) {
@@ -119,7 +119,7 @@ impl Builder<'_> {
                 }
                 let iteration = builder.iteration(may_await);
                 size *= iteration.iterable.size.max(1);
-                builder.frame.repeats = repeats * u64::from(size);
+                builder.state.frame.repeats = repeats * u64::from(size);
                 let target = builder.loop_target(iteration.item);
                 clauses +=
                     &[" ", iteration.keyword(), " ", &target, " in ", &iteration.iterable.at(Precedence::Or)]
@@ -130,7 +130,7 @@ impl Builder<'_> {
                 }
             }
             let element = element(builder);
-            builder.frame.repeats = repeats;
+            builder.state.frame.repeats = repeats;
             builder.nodes += 4;
             (element + &clauses, size)
         })

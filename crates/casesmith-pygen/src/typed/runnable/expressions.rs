@@ -3,12 +3,12 @@
 use casesmith_choice::Label;
 
 use super::builder::Builder;
-use super::code::Code;
 use super::functions::Flavour;
 use super::operations::{CALLS, OPERATORS};
 use super::types::{CALLABLE_COST, Faults, MAX_ITEMS, Type};
 use crate::Feature;
 use crate::precedence::Precedence;
+use crate::typed::code::Code;
 
 const EXPRESSION: Label = Label::new("runnable expression");
 const MAX_DEPTH: u32 = 4;
@@ -145,7 +145,7 @@ impl Builder<'_> {
 
     /// `(n := 1)`
     fn assignment_expression(&mut self, kind: Type) -> Option<Code> {
-        if self.frame.inline || !kind.is_scalar() || !self.has(Feature::Walrus) {
+        if self.state.frame.inline || !kind.is_scalar() || !self.has(Feature::Walrus) {
             return None;
         }
         let variable =
@@ -165,7 +165,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn can_await(&self) -> bool {
-        matches!(self.frame.flavour, Flavour::Coroutine | Flavour::AsyncGenerator(_)) && !self.frame.inline
+        matches!(self.state.frame.flavour, Flavour::Coroutine | Flavour::AsyncGenerator(_))
+            && !self.state.frame.inline
     }
 
     /// `maybe is None`, `isinstance(item, Shape)`
@@ -174,7 +175,7 @@ impl Builder<'_> {
             self.variable(|_, variable| matches!(variable.kind, Type::Optional(_) | Type::Object(_)))?;
         Some(if let Type::Object(class) = variable.kind {
             let subclass = self.subclass(class);
-            Code::primary(format!("isinstance({}, {})", variable.name, self.classes[subclass].name), 0)
+            Code::primary(format!("isinstance({}, {})", variable.name, self.state.classes[subclass].name), 0)
         } else {
             let test = self.source.pick(&["is", "is not"]);
             Code::new(format!("{} {test} None", variable.name), Precedence::Comparison, 0)
@@ -189,11 +190,12 @@ impl Builder<'_> {
         }
         self.has(Feature::Lambda).then(|| {
             // It may be called from anywhere, so it runs on its own budget and raises nothing.
-            let outer = self.frame.clone();
-            (self.frame.budget, self.frame.spent, self.frame.repeats) = (CALLABLE_COST - 10, 0, 1);
-            self.frame.caught = Faults::NONE;
+            let outer = self.state.frame.clone();
+            (self.state.frame.budget, self.state.frame.spent, self.state.frame.repeats) =
+                (CALLABLE_COST - 10, 0, 1);
+            self.state.frame.caught = Faults::NONE;
             let code = self.lambda(Type::Int);
-            self.frame = outer;
+            self.state.frame = outer;
             code
         })
     }
@@ -209,9 +211,9 @@ impl Builder<'_> {
 
     /// Writes the inside of a lambda or a comprehension.
     pub(super) fn inline<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let inline = std::mem::replace(&mut self.frame.inline, true);
+        let inline = std::mem::replace(&mut self.state.frame.inline, true);
         let result = self.scoped(write);
-        self.frame.inline = inline;
+        self.state.frame.inline = inline;
         result
     }
 

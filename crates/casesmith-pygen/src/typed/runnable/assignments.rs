@@ -1,10 +1,10 @@
 //! Statements that bind and change variables. After each, every value is within its type's limit.
 
 use super::builder::{Access, Builder};
-use super::code::Code;
 use super::types::{MAX_ITEMS, Type};
 use crate::Feature;
 use crate::precedence::Precedence;
+use crate::typed::code::Code;
 
 /// What has to go with a change to a container.
 #[derive(Clone, Copy, PartialEq, Eq)]

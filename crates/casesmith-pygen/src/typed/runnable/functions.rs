@@ -1,12 +1,12 @@
 //! Functions, closures, generators and coroutines, and calls of them.
 
 use super::builder::{Access, Builder, Cleanup, Frame, REACH};
-use super::code::Code;
 use super::signatures::{Parameter, Passing};
 use super::template::Domain;
 use super::types::{CALLABLE_COST, Faults, Type};
 use crate::Feature;
 use crate::precedence::Precedence;
+use crate::typed::code::Code;
 
 /// The most items that a generator yields.
 const MAX_YIELDS: u64 = 30;
@@ -153,7 +153,7 @@ impl Builder<'_> {
             Flavour::AsyncGenerator(item) => ("async def", format!("AsyncIterator[{}]", item.name())),
         };
         let inner = Frame {
-            level: self.frame.level + 1,
+            level: self.state.frame.level + 1,
             flavour,
             returns: (!matches!(flavour, Flavour::AsyncGenerator(_))).then_some(returns),
             budget,
@@ -161,7 +161,7 @@ impl Builder<'_> {
             caught: function.raises,
             ..Frame::default()
         };
-        let outer = std::mem::replace(&mut self.frame, inner);
+        let outer = std::mem::replace(&mut self.state.frame, inner);
         self.suite(&format!("{keyword} {}({parameters}) -> {annotation}", function.name), |builder| {
             builder.docstring();
             builder.share_variables();
@@ -174,11 +174,11 @@ impl Builder<'_> {
             if let Flavour::Generator(item) | Flavour::AsyncGenerator(item) = flavour {
                 builder.yield_value(item);
             }
-            if builder.frame.returns.is_some() {
+            if builder.state.frame.returns.is_some() {
                 builder.leave();
             }
         });
-        let inner = std::mem::replace(&mut self.frame, outer);
+        let inner = std::mem::replace(&mut self.state.frame, outer);
         (function.cost, function.yields) = (inner.spent + 5, inner.yields as u32);
         function.needs_closing = inner.needs_closing;
     }
@@ -192,25 +192,25 @@ impl Builder<'_> {
 
     /// Declares some outer variables `global` or `nonlocal`.
     fn share_variables(&mut self) {
-        while self.frame.shared.len() < 2 && self.source.flip(0.4) {
+        while self.state.frame.shared.len() < 2 && self.source.flip(0.4) {
             let feature = |level| if level == 0 { Feature::Global } else { Feature::Nonlocal };
             let Some(variable) = self.variable(|builder, variable| {
                 variable.access == Access::Assignable
                     && variable.kind.is_scalar()
                     && builder.has(feature(variable.level))
-                    && !builder.frame.shared.contains(&variable.name)
+                    && !builder.state.frame.shared.contains(&variable.name)
             }) else {
                 return;
             };
             self.uses(feature(variable.level));
             self.line(&format!("{} {}", feature(variable.level), variable.name));
-            self.frame.shared.push(variable.name);
+            self.state.frame.shared.push(variable.name);
         }
     }
 
     /// Writes `return`.
     pub(super) fn leave(&mut self) {
-        let line = match self.frame.returns {
+        let line = match self.state.frame.returns {
             Some(kind) => format!("return {}", self.value(kind).text),
             None => "return".to_owned(),
         };
@@ -219,7 +219,7 @@ impl Builder<'_> {
 
     /// Puts `function` in scope and, if it can be afforded, prints what a call gives.
     pub(super) fn introduce(&mut self, function: &Function) -> Option<()> {
-        self.functions.push(function.clone());
+        self.state.functions.push(function.clone());
         if self.affords(function.cost + super::statements::PRINT_COST) {
             self.guarded(function.raises, |builder| {
                 let call = builder.call(function);
@@ -245,13 +245,13 @@ impl Builder<'_> {
     }
 
     fn function_where(&mut self, fits: impl Fn(&Self, &Function) -> bool) -> Option<Function> {
-        let recent = self.functions.iter().rev().take(REACH);
+        let recent = self.state.functions.iter().rev().take(REACH);
         let found: Vec<&Function> = recent.filter(|function| fits(self, function)).collect();
         (!found.is_empty()).then(|| (*self.source.pick(&found)).clone())
     }
 
     pub(super) fn can_call(&self, function: &Function) -> bool {
-        self.affords(function.cost) && self.frame.caught.covers(function.raises)
+        self.affords(function.cost) && self.state.frame.caught.covers(function.raises)
     }
 
     /// A call of a function that `fits`, and that function.
@@ -284,22 +284,22 @@ impl Builder<'_> {
 
     /// A `yield`, a `yield` whose reply is kept, or a `yield from`.
     pub(super) fn yield_statement(&mut self) -> Option<()> {
-        let (Flavour::Generator(item) | Flavour::AsyncGenerator(item)) = self.frame.flavour else {
+        let (Flavour::Generator(item) | Flavour::AsyncGenerator(item)) = self.state.frame.flavour else {
             return None;
         };
-        let is_async = self.frame.flavour == Flavour::AsyncGenerator(item);
+        let is_async = self.state.frame.flavour == Flavour::AsyncGenerator(item);
         // Nothing closes an asynchronous generator, so it must never have anything to clean up.
-        let barred =
-            self.frame.cleanup == Cleanup::Running || (is_async && self.frame.cleanup == Cleanup::Pending);
-        let room = MAX_YIELDS.saturating_sub(self.frame.yields) / self.frame.repeats;
+        let barred = self.state.frame.cleanup == Cleanup::Running
+            || (is_async && self.state.frame.cleanup == Cleanup::Pending);
+        let room = MAX_YIELDS.saturating_sub(self.state.frame.yields) / self.state.frame.repeats;
         if barred || room == 0 {
             return None;
         }
-        self.frame.needs_closing |= self.frame.cleanup == Cleanup::Pending;
+        self.state.frame.needs_closing |= self.state.frame.cleanup == Cleanup::Pending;
         match if is_async { 0 } else { self.source.below(3) } {
             1 => {
                 let value = self.value(item);
-                self.frame.yields += self.frame.repeats;
+                self.state.frame.yields += self.state.frame.repeats;
                 self.declare_as(
                     Type::Optional(&Type::Int),
                     &format!("yield {}", value.text),
@@ -314,7 +314,7 @@ impl Builder<'_> {
 
     fn yield_value(&mut self, item: Type) {
         let value = self.value(item);
-        self.frame.yields += self.frame.repeats;
+        self.state.frame.yields += self.state.frame.repeats;
         self.line(&format!("yield {}", value.text));
     }
 
@@ -324,14 +324,14 @@ impl Builder<'_> {
             function.flavour == Flavour::Generator(item) && u64::from(function.yields) <= room
         };
         if let Some((call, function)) = self.call_where(fits) {
-            self.frame.needs_closing |= function.needs_closing;
-            self.frame.yields += self.frame.repeats * u64::from(function.yields);
+            self.state.frame.needs_closing |= function.needs_closing;
+            self.state.frame.yields += self.state.frame.repeats * u64::from(function.yields);
             self.declare_as(Type::Int, &format!("yield from {}", call.text), Access::ReadOnly);
             return Some(());
         }
         (room >= 2 && self.has(Feature::Generator)).then(|| {
             self.uses(Feature::Generator);
-            self.frame.yields += self.frame.repeats * 2;
+            self.state.frame.yields += self.state.frame.repeats * 2;
             let (name, kind) = (self.fresh("item"), item.name());
             let template = format!("yield from ({name} for {name} in (`{kind}`, `{kind}`))");
             let line = self.inline(|builder| builder.fill(&template));
