@@ -166,6 +166,7 @@ def test_coverage_feedback_breeds_from_the_programs_that_reach_new_branches(hunt
     def descendants(strategy):
         """Later programs that share a long line with one of the first batch."""
         arguments = ["--strategy", strategy, "--python", need(f"python{version}"), "--size", 40]
+        arguments += ["--layout", "plain"]
         hunt("faulty:tidy", *arguments, "--out", strategy, "--save-programs", strategy, count=250, status=0)
         paths = sorted((tmp_path / strategy).glob("*/0*.py"))
         lines = [{line for line in path.read_bytes().splitlines() if len(line.split()) > 3} for path in paths]

@@ -6,6 +6,7 @@
 mod campaign;
 mod clock;
 mod error;
+mod examples;
 mod folder;
 mod parallel;
 pub mod reduce;
@@ -13,8 +14,9 @@ mod replay;
 pub mod text;
 mod tools;
 
-pub use campaign::{Event, Hunted, Progress, Settings, Shard, Strategy, hunt};
+pub use campaign::{Event, Hunted, Progress, Reach, Settings, Shard, Strategy, hunt};
 pub use error::{Error, Result};
+pub use examples::Examples;
 pub use folder::{Baseline, FORMAT, Finding, Findings, State, ToolState, load, merge};
 pub use replay::{Status, replay};
 pub use tools::{Failure, Limits, Role, Setup, ToolCheck, ToolSpec, survey};

@@ -2,17 +2,20 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
-use casesmith_choice::{Sequence, derive_seed};
+use casesmith_choice::{Sequence, Source, derive_seed};
 use casesmith_pygen::{FeatureSet, Options, Program, generate};
 
 use super::Settings;
-use super::breeding::{Offspring, Parents};
+use super::breeding::Stream;
+use super::pool::Descent;
 use super::roster::Roster;
+use super::supply::{Made, Supply, is_plain_module};
 use crate::clock::Clock;
 use crate::error::cannot;
 use crate::text::python_literal;
-use crate::tools::{Ask, Checked, Verdict};
+use crate::tools::{Answer, Ask, Checked, Verdict};
 use crate::{Failure, Result, Setup};
 
 /// A program that the gate refuses, or that the tool does not claim to handle, is drawn again.
@@ -28,7 +31,8 @@ pub struct Batch {
     pub enough: usize,
     pub setup: Setup,
     pub options: Options,
-    pub parents: Parents,
+    pub stream: Stream,
+    pub supply: Supply,
     pub traced: bool,
     pub tool_hangs: bool,
     /// What the planner expects it to take, in seconds.
@@ -49,6 +53,21 @@ pub struct Hit {
     pub program: Vec<u8>,
     pub origin: Option<Origin>,
     pub features: FeatureSet,
+}
+
+/// A program that was checked, as the breeder sees it.
+pub struct Offspring {
+    /// `None` if it is not fit to be varied.
+    pub text: Option<Arc<str>>,
+    pub descent: Descent,
+    /// The rule that its parent was picked for.
+    pub aim: Option<Arc<str>>,
+    pub changes: Vec<&'static str>,
+    /// Its signature, if it failed.
+    pub failure: Option<String>,
+    pub answer: Answer,
+    pub branches: Vec<u32>,
+    pub scores: Option<[u64; 3]>,
 }
 
 #[derive(Default)]
@@ -75,31 +94,36 @@ impl Batch {
             is_repeatable: settings.count.is_some(),
         };
         let mut explored = Explored::default();
-        let mut seeds = (0..).map(|index| derive_seed(self.seed, index));
+        let (supply, mut drawn) = (self.supply.opened(self.seed, self.size), 0);
         for _ in 0..MOST_DRAWS {
             if explored.checked.len() >= self.enough || clock.is_over() {
                 break;
             }
-            let seeds: Vec<u64> = seeds.by_ref().take(self.size - explored.checked.len()).collect();
-            let programs: Vec<Program> =
-                seeds.iter().map(|&seed| generate(&mut self.parents.source(seed), &self.options)).collect();
-            let sources: Vec<&[u8]> = programs.iter().map(Program::bytes).collect();
+            let indices = drawn..drawn + self.size - explored.checked.len();
+            drawn = indices.end;
+            let make = |index| supply.make(index, self.seed_of(index), &self.options, self.setup.runs());
+            let made: Vec<Made> = indices.clone().map(make).collect();
+            let sources: Vec<&[u8]> = made.iter().map(|made| made.program.bytes()).collect();
             let verdicts = match tool.check(&self.setup, &sources, ask) {
                 Err(error) if error.is_interruption() => break,
                 verdicts => verdicts?,
             };
-            for ((checked, program), seed) in verdicts.into_iter().zip(&programs).zip(seeds) {
+            for ((checked, made), index) in verdicts.into_iter().zip(made).zip(indices) {
                 if matches!(checked.verdict, Verdict::Invalid | Verdict::Skipped) {
                     explored.skipped += 1;
                     continue;
                 }
                 if let Some(folder) = &settings.save_programs {
-                    self.save(&folder.join(&tool.spec.name), explored.checked.len(), program)?;
+                    self.save(&folder.join(&tool.spec.name), explored.checked.len(), &made.program)?;
                 }
-                self.take_in(&mut explored, roster, checked, program, seed)?;
+                self.take_in(&mut explored, roster, checked, made, index)?;
             }
         }
         Ok(explored)
+    }
+
+    fn seed_of(&self, index: usize) -> u64 {
+        derive_seed(self.seed, index as u64)
     }
 
     fn take_in(
@@ -107,45 +131,56 @@ impl Batch {
         explored: &mut Explored,
         roster: &Roster,
         checked: Checked,
-        program: &Program,
-        seed: u64,
+        made: Made,
+        index: usize,
     ) -> Result<()> {
-        let (features, bytes) = (program.features, program.bytes());
-        let origin = || Some(Origin { sequence: self.choices_of(seed), options: self.options.clone() });
+        let Checked { verdict, branches, scores, answer } = checked;
+        let (features, bytes) = (made.program.features, made.program.bytes());
+        let hit = |failure| {
+            let origin = made
+                .is_generated
+                .then(|| Origin { sequence: self.choices_of(index), options: self.options.clone() });
+            Hit { failure, program: bytes.to_vec(), origin, features }
+        };
         explored.checked.push(features);
-        match checked.verdict {
-            Verdict::Failed(failure) => {
-                explored.hits.push(Hit {
-                    failure: *failure,
-                    program: bytes.to_vec(),
-                    origin: origin(),
-                    features,
-                });
-            }
-            Verdict::FailedOnOutput(failure, output) => {
-                explored.hits.push(Hit { failure: *failure, program: output, origin: None, features });
+        let hit = match verdict {
+            Verdict::Failed(failure) => Some(hit(*failure)),
+            Verdict::FailedOnOutput(failure, program) => {
+                Some(Hit { failure: *failure, program, origin: None, features })
             }
             Verdict::CompilerFailed(failure) => {
                 let compiler = roster.compiler()?;
                 let setup = compiler.default_setup(self.setup.kind, self.setup.target);
-                let failure = Failure { tool: compiler.spec.name.clone(), setup, ..*failure };
-                explored.hits.push(Hit { failure, program: bytes.to_vec(), origin: origin(), features });
+                Some(hit(Failure { tool: compiler.spec.name.clone(), setup, ..*failure }))
             }
             Verdict::Unjudged(error) => {
                 explored.unjudged.push(format!("{error}, on {}", python_literal(bytes)));
+                None
             }
-            _ if checked.branches.is_empty() && checked.scores.is_none() => {}
-            _ => {
-                let Checked { branches, scores, .. } = checked;
-                explored.offspring.push(Offspring { sequence: self.choices_of(seed), branches, scores });
-            }
-        }
+            _ => None,
+        };
+        let descent = match (made.is_generated, made.changes.is_empty()) {
+            (true, _) => Descent::Generated,
+            (false, true) => Descent::Example,
+            (false, false) => Descent::Variation,
+        };
+        explored.offspring.push(Offspring {
+            text: is_plain_module(&made.program).then(|| made.program.text().into()),
+            descent,
+            aim: made.parent.and_then(|parent| parent.rule),
+            changes: made.changes,
+            failure: hit.as_ref().map(|hit| hit.failure.signature.clone()),
+            answer,
+            branches,
+            scores,
+        });
+        explored.hits.extend(hit);
         Ok(())
     }
 
     /// Few programs need their choices, and generating one again is cheaper than recording them all.
-    fn choices_of(&self, seed: u64) -> Sequence {
-        let mut source = self.parents.source(seed).recording();
+    fn choices_of(&self, index: usize) -> Sequence {
+        let mut source = Source::random(self.seed_of(index)).recording();
         generate(&mut source, &self.options);
         source.finish()
     }

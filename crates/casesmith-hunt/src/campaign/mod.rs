@@ -10,10 +10,14 @@ mod explore;
 mod minimise;
 mod oracle;
 mod planner;
+mod pool;
+mod reach;
 mod recheck;
 mod roster;
 mod rounds;
+mod shelf;
 mod steering;
+mod supply;
 mod track;
 mod triage;
 
@@ -25,10 +29,11 @@ use std::time::{Duration, Instant};
 use casesmith_interp::Interpreter;
 use casesmith_pygen::{Kind, Options, Start};
 
+pub use self::reach::Reach;
 use crate::clock::Clock;
 use crate::folder::Store;
 use crate::tools::ensure_sandbox;
-use crate::{Baseline, Error, Finding, Findings, Limits, Result, Role, ToolSpec};
+use crate::{Baseline, Error, Examples, Finding, Findings, Limits, Result, Role, ToolSpec};
 
 /// What to hunt in, and for how long.
 #[derive(Clone, Debug)]
@@ -39,6 +44,8 @@ pub struct Settings {
     pub interpreters: Vec<Interpreter>,
     /// Each tool lowers the target to the newest that it claims. Without a size, each batch draws one.
     pub programs: Options,
+    /// If there are any, they take the place of the built-in ones.
+    pub examples: Examples,
     pub out: PathBuf,
     pub seed: u64,
     pub shard: Shard,
@@ -59,9 +66,11 @@ pub struct Settings {
 pub struct Strategy {
     /// Each program draws from its own subset of the features.
     pub swarm: bool,
-    /// Climb towards more instructions, nodes and node types.
+    /// Vary examples, and the programs that make a new rule or message fire.
+    pub idioms: bool,
+    /// Vary the programs with the most instructions, nodes or node types so far.
     pub targeting: bool,
-    /// Keep and mutate the programs that reach new branches of the tool.
+    /// Vary the programs that reach new branches of the tool.
     pub coverage: bool,
     /// Leave out the features that set off known bugs.
     pub steering: bool,
@@ -105,6 +114,8 @@ pub struct Progress {
     pub crowded_out: u64,
     /// Programs on which a property itself raised an exception.
     pub unjudged: u64,
+    /// Empty until the hunt has ended.
+    pub reach: Reach,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -128,14 +139,15 @@ pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMu
     check(settings)?;
     let (called, clock) = (Instant::now(), Arc::new(Clock::new(settings.time, Arc::clone(stop))));
     let roster = roster::open(settings, &clock, on_event)?;
+    let shelves = shelf::stock(&roster, settings, on_event)?;
     let mut store = Store::open(&settings.out)?;
     clock.start(called.elapsed());
     recheck::set_aside_fixed(&mut store, &roster, settings, &clock, on_event)?;
-    let mut planner = planner::Planner::new(settings, &roster, &mut store, &clock);
+    let mut planner = planner::Planner::new(settings, &roster, shelves, &mut store, &clock);
     let ended = rounds::run(&mut planner, &roster, settings, &clock, on_event);
     // After a fault, what was found is still worth saving, but the fault is the news.
     let saved = planner.checkpoint();
-    let tools = planner.progress();
+    let tools = planner.into_results();
     ended.and(saved)?;
     Ok(Hunted { tools, folder: store.close()? })
 }
@@ -146,6 +158,11 @@ fn check(settings: &Settings) -> Result<()> {
         let message =
             format!("the tools run in {host}, which cannot read Python {target}: give --python a newer one");
         return Err(Error::WrongCall(message));
+    }
+    if !settings.examples.snippets.is_empty() && settings.programs.kind == Kind::Invalid {
+        return Err(Error::WrongCall(
+            "a variation is valid code, so --kind invalid takes no --examples".into(),
+        ));
     }
     if settings.programs.start != Start::File {
         return Err(Error::WrongCall("tools read whole files, so a hunt takes no --start".into()));

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use casesmith_choice::{Source, derive_seed};
 use casesmith_process::Interrupt;
 
+use super::breeding::{Breeder, Stream};
 use super::explore::Batch;
 use super::minimise::Reduction;
 use super::roster::Roster;
 use super::rounds::{Done, Task};
+use super::shelf::Shelf;
 use super::track::Track;
 use super::{Event, Progress, Settings, draw};
 use crate::Result;
@@ -16,6 +18,7 @@ use crate::clock::Clock;
 use crate::folder::Store;
 
 const USUAL_SIZE: f64 = 25.0;
+const NODES_OF_A_SNIPPET: f64 = 35.0;
 const BATCH_SECONDS: f64 = 0.25;
 const LARGEST_BATCH: usize = 800;
 const FIRST_BATCH: u64 = 8;
@@ -39,6 +42,8 @@ pub struct Planner<'a> {
     store: &'a mut Store,
     clock: &'a Clock,
     tracks: Vec<Track<'a>>,
+    /// One for each tool of the roster.
+    breeders: Vec<Breeder<'a>>,
     programs_left: u64,
     /// Of the runs before this one.
     earlier_seconds: f64,
@@ -46,7 +51,13 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(settings: &'a Settings, roster: &'a Roster, store: &'a mut Store, clock: &'a Clock) -> Self {
+    pub fn new(
+        settings: &'a Settings,
+        roster: &'a Roster,
+        shelves: Vec<Shelf>,
+        store: &'a mut Store,
+        clock: &'a Clock,
+    ) -> Self {
         let siblings =
             |adapter: &str| roster.tools.iter().filter(|tool| tool.spec.adapter == adapter).count();
         let tracks = roster.tools.iter().map(|tool| {
@@ -54,6 +65,9 @@ impl<'a> Planner<'a> {
             Track::resume(tool, share, roster, settings, store)
         });
         let tracks = tracks.collect();
+        let seed =
+            derive_seed(derive_seed(settings.seed, settings.shard.number.into()), !store.state.batches);
+        let breeders = roster.tools.iter().zip(shelves).map(|(tool, shelf)| Breeder::new(tool, shelf, seed));
         let programs_left = settings.count.map_or(u64::MAX, |count| settings.shard.share_of(count));
         let earlier_seconds = store.state.seconds;
         Self {
@@ -62,6 +76,7 @@ impl<'a> Planner<'a> {
             store,
             clock,
             tracks,
+            breeders: breeders.collect(),
             programs_left,
             earlier_seconds,
             next_checkpoint: Instant::now() + CHECKPOINT,
@@ -129,14 +144,20 @@ impl<'a> Planner<'a> {
         self.store.state.batches = number.wrapping_add(1);
         let seed = derive_seed(derive_seed(self.settings.seed, self.settings.shard.number.into()), number);
         let mut random = Source::random(derive_seed(seed, u64::MAX));
-        let setup = draw::setup(&self.tracks[place], self.roster, self.settings, &mut random);
+        let mut setup = draw::setup(&self.tracks[place], self.roster, self.settings, &mut random);
+        let breeder = &mut self.breeders[place];
+        let stream = breeder.draw_stream(&setup, self.tracks[place].batches == 0, &mut random);
+        if stream != Stream::Generated && setup.then.is_none() {
+            setup.options = breeder.draw_options(&mut random).unwrap_or(setup.options);
+        }
         let options = draw::programs(&self.tracks[place], self.settings, &setup, &mut random);
         let fair_share = self.programs_left.div_ceil(self.tracks.len() as u64);
         let track = &mut self.tracks[place];
         let description = &track.tool.description;
         let can_trace = self.settings.strategy.coverage && description.is_traceable && !track.is_tracing;
         let traced = can_trace && track.spent.tracing <= track.spent.exploring;
-        let nodes = f64::from(options.size.unwrap_or(100));
+        let is_generated = matches!(stream, Stream::Generated | Stream::Altered);
+        let nodes = if is_generated { f64::from(options.size.unwrap_or(100)) } else { NODES_OF_A_SNIPPET };
         let then = setup.then.as_ref().and_then(|then| self.roster.get(&then.name));
         let cost = then
             .map_or(description.cost, |then| COMPOSED_RUNS * (track.tool.cost_alone() + then.cost_alone()));
@@ -150,7 +171,6 @@ impl<'a> Planner<'a> {
         track.batches = track.batches.saturating_add(1);
         track.is_tracing |= traced;
         track.charge(estimate);
-        let parents = track.breeder.parents.clone();
         Some(Task::Explore(Box::new(Batch {
             tool: place,
             number,
@@ -160,7 +180,8 @@ impl<'a> Planner<'a> {
             enough: if description.takes_batches { size - size / 4 } else { size },
             setup,
             options,
-            parents,
+            stream,
+            supply: breeder.supply(stream, size, &mut random),
             tool_hangs: track.hangs(self.store),
             traced,
             estimate,
@@ -189,6 +210,7 @@ impl<'a> Planner<'a> {
                 if let Some(error) = explored.unjudged.first().filter(|_| track.progress.unjudged == 0) {
                     on_event(Event::Note(&format!("casesmith could not judge {name} on a program: {error}")));
                 }
+                self.breeders[batch.tool].take_in(&batch, &explored);
                 track.take_in_batch(explored, self.store);
                 batch.tool
             }
@@ -200,6 +222,9 @@ impl<'a> Planner<'a> {
                 track.spent.reducing += excess;
                 track.charge(excess);
                 if let Some(found) = track.take_in_reduction(&reduction, *result, hunted, self.store)? {
+                    if let Some(breeder) = self.breeders.get_mut(reduction.track) {
+                        breeder.note_finding(&reduction.hit.failure.signature);
+                    }
                     on_event(Event::Found(&self.store.findings()[found]));
                 }
                 reduction.track
@@ -227,6 +252,15 @@ impl<'a> Planner<'a> {
             ..track.progress.clone()
         };
         self.tracks.iter().map(progress).collect()
+    }
+
+    /// The progress with each tool's reach, which is too large to copy at every tick.
+    pub fn into_results(self) -> Vec<Progress> {
+        let mut results = self.progress();
+        for (progress, breeder) in results.iter_mut().zip(self.breeders) {
+            progress.reach = breeder.reach;
+        }
+        results
     }
 
     pub fn checkpoint_if_due(&mut self) -> Result<()> {

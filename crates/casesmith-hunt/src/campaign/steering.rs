@@ -71,7 +71,8 @@ impl Steering {
     }
 
     pub fn note_checked(&mut self, programs: &[FeatureSet]) {
-        for &features in programs {
+        // A variation's features are not known.
+        for &features in programs.iter().filter(|features| !features.is_empty()) {
             self.checked.add(features);
         }
     }

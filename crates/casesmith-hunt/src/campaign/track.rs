@@ -4,14 +4,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use casesmith_pygen::FeatureSet;
 
-use super::breeding::Breeder;
 use super::explore::{Explored, Hit};
 use super::minimise::{Case, Minimised, Outcome, Reduction};
 use super::recheck::may_run;
 use super::roster::Roster;
 use super::steering::Steering;
 use super::triage::Triage;
-use super::{Progress, Settings};
+use super::{Progress, Reach, Settings};
 use crate::folder::{Store, Waiting};
 use crate::tools::Tool;
 use crate::{Baseline, Failure, Finding, Result};
@@ -44,7 +43,6 @@ pub struct Track<'a> {
     /// Failures of earlier runs that this hunt may not run. They go back to the folder untouched.
     pub held_back: Vec<Waiting>,
     pub steering: Steering,
-    pub breeder: Breeder,
 }
 
 impl<'a> Track<'a> {
@@ -69,6 +67,7 @@ impl<'a> Track<'a> {
             inherited: 0,
             crowded_out: 0,
             unjudged: 0,
+            reach: Reach::default(),
         };
         let (waiting, held_back): (Vec<_>, Vec<_>) = state
             .waiting
@@ -76,19 +75,8 @@ impl<'a> Track<'a> {
             .cloned()
             .partition(|waiting| may_run(&waiting.failure.setup, roster, settings));
         let (triage, steering) = (Triage::resume(waiting), Steering::resume(state.avoided.clone()));
-        let (spent, breeder) = (Spent::default(), Breeder::new(settings.strategy));
-        Self {
-            tool,
-            share,
-            progress,
-            spent,
-            batches: 0,
-            is_tracing: false,
-            triage,
-            held_back,
-            steering,
-            breeder,
-        }
+        let spent = Spent::default();
+        Self { tool, share, progress, spent, batches: 0, is_tracing: false, triage, held_back, steering }
     }
 
     pub fn name(&self) -> &'a str {
@@ -135,7 +123,6 @@ impl<'a> Track<'a> {
         self.progress.skipped += explored.skipped;
         self.progress.unjudged += explored.unjudged.len() as u64;
         self.steering.note_checked(&explored.checked);
-        explored.offspring.into_iter().for_each(|offspring| self.breeder.take_in(offspring));
         explored.hits.into_iter().for_each(|hit| self.take_in_hit(hit, 1, store));
     }
 

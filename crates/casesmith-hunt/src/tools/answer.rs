@@ -1,5 +1,6 @@
 //! What a tool says of a program that it handled, and what it brings to a hunt.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -31,11 +32,15 @@ pub(crate) struct Material {
     /// The tool's own examples: Markdown, and Python files.
     pub pages: Vec<String>,
     pub files: Vec<PathBuf>,
-    /// Those of another tool, and of the host's standard library.
-    pub borrowed_pages: Vec<String>,
+}
+
+/// What suits every tool: see `material_of_host` in `feedback.py`.
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct HostMaterial {
+    pub pages: Vec<String>,
     pub library: Vec<PathBuf>,
     /// The names that the host has.
-    pub builtins: Vec<String>,
-    pub modules: Vec<String>,
-    pub typing: Vec<String>,
+    pub builtins: BTreeSet<String>,
+    pub modules: BTreeSet<String>,
+    pub typing: BTreeSet<String>,
 }

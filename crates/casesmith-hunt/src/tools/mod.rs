@@ -11,7 +11,7 @@ mod survey;
 mod tool;
 mod workshop;
 
-pub(crate) use answer::{Answer, Diagnostic, Material};
+pub(crate) use answer::{Answer, Diagnostic, HostMaterial, Material};
 pub use catalog::{Role, ToolSpec};
 pub use check::ToolCheck;
 pub(crate) use confinement::ensure_sandbox;

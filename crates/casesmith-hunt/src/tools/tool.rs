@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::confinement::Confinement;
 use super::death::Death;
 use super::failure::{OUT_OF_MEMORY, Reply};
-use super::{Checked, Failure, Material, Role, Setup, ToolSpec, Verdict, Workshop};
+use super::{Checked, Failure, HostMaterial, Material, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Error, Result};
 
 const START_TIME: Duration = Duration::from_secs(30);
@@ -189,9 +189,16 @@ impl Tool {
 
     /// Its rules, and code that sets it off.
     pub fn material(&self) -> Result<Material> {
+        self.fetch("hunt.service.material")
+    }
+
+    pub fn host_material(&self) -> Result<HostMaterial> {
+        self.fetch("hunt.feedback.material_of_host")
+    }
+
+    fn fetch<T: serde::de::DeserializeOwned>(&self, function: &str) -> Result<T> {
         let mut bench = self.take(false)?;
-        let (material, _) =
-            bench.worker.call("hunt.service.material", &json!({"spec": self.spec}), &[], START_TIME)?;
+        let (material, _) = bench.worker.call(function, &json!({"spec": self.spec}), &[], START_TIME)?;
         self.put_back(bench, Ask::default());
         Ok(material)
     }

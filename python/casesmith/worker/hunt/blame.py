@@ -8,7 +8,7 @@ from . import judge, shapes
 from .model import Bound, Case, parameters_of
 from .watchdog import watchdog
 
-MOST_SUSPECTS = 24
+MOST_SUSPECTS = 40
 
 
 def narrowed(case: Case, failure: judge.Failure) -> judge.Failure:

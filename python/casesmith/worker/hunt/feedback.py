@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import os
 import re
 import sys
 import sysconfig
 import typing
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from .model import Bound, Case, Diagnostic, Setting, Tool
 from .rewrites import rewrites_of
 
 PARTICULARS = re.compile(r"""`.*`|(?<!\w)'.*'|".*"|\d+""")
 LONGEST_MESSAGE = 80
-# Copies of other projects, tables of data, and code that is wrong on purpose.
-NOT_EXAMPLES = re.compile(
-    r"(^|/)(site-packages|dist-packages|encodings|\w*data|config-[^/]*|bad\w*\.py)(/|$)"
-)
+# Folders with tables of data, and with code that is wrong on purpose.
+NOT_EXAMPLES = re.compile(r"encodings|\w*data|__pycache__")
 
 
 def diagnose(setting: Setting, sources: list[bytes]) -> None:
@@ -45,18 +44,23 @@ def answer_to(case: Case) -> dict[str, Any]:
 
 def material_of(tool: Tool) -> dict[str, Any]:
     own = list(tool.examples())
-    pages = [page for page in own if isinstance(page, str)]
-    library = Path(sysconfig.get_path("stdlib"))
     return {
-        "rules": sorted(set(tool.rules())),
-        "pages": pages,
-        "files": sorted(str(path) for path in own if isinstance(path, Path)),
-        "borrowed_pages": [page for page in pages_of_ruff() if page not in pages],
-        "library": sorted(str(path) for path in library_files(library, library)),
+        "rules": list(tool.rules()),
+        "pages": [page for page in own if isinstance(page, str)],
+        "files": sorted(str(path) for path in own if isinstance(path, Path) and str(path).isprintable()),
+    }
+
+
+def material_of_host(*_: object) -> tuple[object, list[bytes]]:
+    library = Path(sysconfig.get_path("stdlib"))
+    material = {
+        "pages": pages_of_ruff(),
+        "library": sorted(library_files(str(library))),
         "builtins": dir(builtins),
-        "modules": sorted(getattr(sys, "stdlib_module_names", (path.stem for path in library.iterdir()))),
+        "modules": list(getattr(sys, "stdlib_module_names", (path.stem for path in library.glob("[a-z]*")))),
         "typing": typing.__all__,
     }
+    return material, []
 
 
 def pages_of_ruff() -> list[str]:
@@ -66,12 +70,8 @@ def pages_of_ruff() -> list[str]:
     return []
 
 
-def library_files(folder: Path, library: Path) -> list[Path]:
-    paths = (path for path in folder.glob("*") if not NOT_EXAMPLES.search(str(path.relative_to(library))))
-    found = []
-    for path in paths:
-        if path.suffix == ".py" and str(path).isprintable():
-            found.append(path)
-        elif path.name.isidentifier() and path.name != "__pycache__" and not path.is_symlink():
-            found += library_files(path, library)
-    return found
+def library_files(library: str) -> Iterator[str]:
+    for folder, below, files in os.walk(library):
+        below[:] = (name for name in below if name.isidentifier() and not NOT_EXAMPLES.fullmatch(name))
+        paths = (os.path.join(folder, name) for name in files if name.endswith(".py"))
+        yield from filter(str.isprintable, paths)

@@ -2,6 +2,7 @@
 
 mod display;
 pub mod merge;
+mod reach;
 pub mod replay;
 mod summary;
 mod tool_options;
@@ -11,7 +12,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::ensure;
-use casesmith_hunt::{Baseline, Event, Role, Settings, Shard, Strategy, ToolSpec};
+use casesmith_hunt::{Baseline, Event, Examples, Role, Settings, Shard, Strategy, ToolSpec};
 use casesmith_pygen::Kind;
 use clap::{Args, ValueEnum};
 
@@ -29,6 +30,7 @@ Examples:
   casesmith py hunt black libcst --time 1m
   casesmith py hunt --cmd 'mytool --fix {}' --role formatter
   casesmith py hunt mypackage.api:format_code --role formatter
+  casesmith py hunt fixes.py:apply --role fixer --kind runnable --examples snippets
   casesmith py hunt --shard 2/4 --seed 7 --baseline known.txt
 
 Tools: black, ruff (ruff-format, ruff-check, ruff-fix), yapf, autopep8, pyformat, isort, autoflake,
@@ -50,6 +52,9 @@ pub struct Arguments {
     /// What your own tool is [default: guessed from what it does to two programs]
     #[arg(long, value_enum)]
     role: Option<RoleName>,
+    /// A file or a folder of snippets that set the tool off, to be varied [default: the tool's own, and the host's]
+    #[arg(long, value_name = "PATH")]
+    examples: Option<PathBuf>,
     /// Stop after this long, such as 90s or 2h [default: 10m, unless there is a --count]
     #[arg(long, value_name = "T", value_parser = parse_time)]
     time: Option<Duration>,
@@ -69,7 +74,13 @@ pub struct Arguments {
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<(u32, u32)>,
     /// The techniques that choose the programs, with commas
-    #[arg(long, value_enum, value_name = "NAMES", value_delimiter = ',', default_value = "swarm,steering")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        default_value = "swarm,steering,idioms"
+    )]
     strategy: Vec<Technique>,
     /// Keep a copy of every program that was checked, in a subfolder for each tool
     #[arg(long, value_name = "DIR")]
@@ -114,9 +125,11 @@ enum Technique {
     Plain,
     /// Each program draws from its own subset of the features
     Swarm,
-    /// Climb towards more bytecode, more AST nodes and more node types
+    /// Vary examples, and the programs that make a new rule or message fire
+    Idioms,
+    /// Vary the programs with the most bytecode, AST nodes or node types so far
     Targeting,
-    /// Keep and mutate the programs that reach new branches of the tool
+    /// Vary the programs that reach new branches of the tool
     Coverage,
     /// Leave out the features that set off known bugs
     Steering,
@@ -159,8 +172,12 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         "--role is for your own tool: give --cmd or module:function"
     );
     let uses = |technique| arguments.strategy.contains(&technique);
+    let examples = arguments.examples.as_deref().map(|path| Examples::read(path, &interpreters[0]));
+    let examples = examples.transpose()?.unwrap_or_default();
+    reach::warn_of_skipped(&examples)?;
     Ok(Settings {
         tools,
+        examples,
         programs: arguments.program.for_target(
             arguments.program.target.unwrap_or(interpreters[0].version),
             interpreters.first(),
@@ -176,6 +193,7 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         limits: arguments.hosting.limits(),
         strategy: Strategy {
             swarm: uses(Technique::Swarm),
+            idioms: uses(Technique::Idioms),
             targeting: uses(Technique::Targeting),
             coverage: uses(Technique::Coverage),
             steering: uses(Technique::Steering),

@@ -8,6 +8,7 @@ use casesmith_hunt::text::{python_literal, visible};
 use casesmith_hunt::{Baseline, Finding, Findings, Hunted, Progress, Settings};
 use serde_json::{Value, json};
 
+use super::reach;
 use crate::options::{Format, print_json};
 use crate::outcome::Outcome;
 use crate::streams;
@@ -23,6 +24,8 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
                     "name": tool.tool, "role": tool.role, "programs": tool.programs, "findings": tool.findings,
                     "waiting": tool.waiting, "unconfirmed": tool.unconfirmed, "inherited": tool.inherited,
                     "crowded_out": tool.crowded_out, "unjudged": tool.unjudged, "skipped": tool.skipped,
+                    "changed": tool.reach.changed, "compared": tool.reach.compared,
+                    "fired": tool.reach.fired, "never_fired": tool.reach.never_fired,
                 })
             };
             let tools: Vec<Value> = hunted.tools.iter().map(tool_json).collect();
@@ -35,10 +38,12 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
             let mut out = streams::stdout();
             write_findings(&mut out, &hunted.folder, &settings.baseline)?;
             writeln!(out, "{}\n", table(&hunted.tools, false))?;
+            reach::write(&mut out, &hunted.tools, settings)?;
             write_total(&mut out, &hunted.folder, &settings.baseline, programs, &settings.out)?;
         }
     }
     warn_of_leftovers(&hunted.tools)?;
+    reach::ensure_fixers_were_tested(hunted, settings)?;
     Ok(outcome(&hunted.folder, &settings.baseline))
 }
 

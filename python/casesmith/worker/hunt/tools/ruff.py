@@ -38,7 +38,8 @@ def ruff_file(source: bytes, arguments: list[str]) -> tuple[bytes, str]:
     if done.returncode < 0:
         raise RuntimeError(f"killed by {signal.Signals(-done.returncode).name}\n{done.stderr}")
     if complaints := complaints_of(done):
-        raise syntax_error_in(complaints) or RuntimeError(complaints)
+        fixed = "".join(re.findall(r"(?s)\n- .*\u00d7.*", done.stdout))
+        raise syntax_error_in(complaints) or RuntimeError(complaints + fixed)
     return path.read_bytes(), done.stdout + done.stderr
 
 
@@ -57,8 +58,8 @@ def complaints_of(done: subprocess.CompletedProcess[str]) -> str:
     ).strip()
 
 
-def broken_fix(report: str) -> RuntimeError | None:
-    """Ruff's own word that its fixes went wrong, with the rules that it names."""
+def broken_fix(report: str, applied: list[Diagnostic]) -> RuntimeError | None:
+    """Ruff's own word that its fixes went wrong, with the rules that it names and those that it applied."""
     failed = "anicked" not in report and re.search(
         r"(?s)error: ([^.\n]*).*?rule codes ([\w, -]*\w), along", report
     )
@@ -68,7 +69,7 @@ def broken_fix(report: str) -> RuntimeError | None:
     error = RuntimeError(
         f"{failed[1]}\nRuff names the rules {', '.join(rules)}, and calls it a bug of its own."
     )
-    vars(error)["diagnostics"] = [Diagnostic(rule, fixable=True) for rule in rules]
+    vars(error)["diagnostics"] = applied + [Diagnostic(rule, fixable=True) for rule in rules]
     return error
 
 
@@ -77,15 +78,16 @@ def ruff_folder(sources: list[bytes], arguments: list[str]) -> list[Any] | None:
     paths = batch_of(sources)
     done = call_ruff(arguments, paths)
     complaints, crashed = complaints_of(done), re.search(RUFF_CRASH, done.stderr + done.stdout)
+    said = diagnostics_in(done.stdout + done.stderr, len(paths))
     refusals: dict[int, Any] = {}
     for report in re.split(r"(?m)^(?=error: )", complaints):
-        if (error := broken_fix(report)) and (named := re.search(r"contents of `\S*p(\d+)_\.py", report)):
+        named = re.search(r"contents of `\S*p(\d+)_\.py", report)
+        if named and (error := broken_fix(report, said[int(named[1])])):
             refusals[int(named[1])] = error
     for named in re.finditer(r"p(\d+)_\.py.*", complaints):
         refusals.setdefault(int(named[1]), (not crashed and syntax_error_in(named[0])) or UNKNOWN)
     if done.returncode not in (0, 1, 2) or (complaints and not refusals):
         return None
-    said = diagnostics_in(done.stdout + done.stderr, len(paths))
     results = (Outcome(text, told) if told else text for text, told in zip(map(contents, paths), said))
     return [refusals.get(index) or result for index, result in enumerate(results)]
 

@@ -33,7 +33,7 @@ def run_ruff_fix(
     try:
         output, printed = ruff_file(source, [*FIX, *selection(only or rules, flags, unsafe, target)])
     except RuntimeError as error:
-        raise broken_fix(str(error)) or error from None
+        raise broken_fix(str(error), fixes_in(str(error))) or error from None
     return Outcome(output, fixes_in(printed))
 
 
