@@ -290,3 +290,17 @@ def test_it_leaves_room_under_a_limit_on_memory():
         "resource.setrlimit(resource.RLIMIT_DATA, (512 << 20,) * 2); bytearray(100 << 20)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("source", ["(a\nasync\nfor b\nin a),", "a in(lambda:a),"])
+def test_a_crash_of_libcst_does_not_escape_from_a_registered_type(source):
+    from casesmith._libcst import _outermost
+
+    assert isinstance(_outermost(libcst.Tuple, source), libcst.Tuple | None)
+
+
+def test_a_corpus_is_read_again_when_a_file_in_it_changes(tmp_path):
+    (tmp_path / "package").mkdir()
+    for word in ("first", "another"):
+        (tmp_path / "package/module.py").write_text(f"{word} = {word}\n")
+        assert word in package.generate(1, corpus=tmp_path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from types import FunctionType
-from typing import cast
+from typing import Any, cast
 
 from hypothesis import strategies as st
 
@@ -13,8 +13,6 @@ from casesmith import _native
 # The steps of the native module's `steps.rs`.
 FLAG, INTEGER, ENTER, LEAVE = range(4)
 CHANCE_PARTS = 2**40
-# Hypothesis draws integers uniformly only from a range this small.
-UNIFORM_RANGE = 127
 
 
 def draw_program(draw: st.DrawFn, generator: _native.Generator) -> tuple[str, int]:
@@ -52,7 +50,17 @@ def _strategy(step: int, argument: int) -> st.SearchStrategy[int]:
 def _flags(chance: float) -> st.SearchStrategy[int]:
     try:
         from hypothesis.lowlevel import weighted_booleans
-    except ImportError:  # Older releases have no weighted draw.
-        first_true = min(max(1, round((1 - chance) * UNIFORM_RANGE)), UNIFORM_RANGE - 1)
-        return st.sampled_from([position >= first_true for position in range(UNIFORM_RANGE)])
+    except ImportError:
+        return _OldWeightedBooleans(chance)
     return weighted_booleans(p=chance)
+
+
+class _OldWeightedBooleans(st.SearchStrategy[int]):
+    """For releases whose weighted draw is not yet public. A draw of anything wider uses up their shrinks."""
+
+    def __init__(self, chance: float) -> None:
+        super().__init__()
+        self.chance = chance
+
+    def do_draw(self, data: Any) -> int:
+        return bool(data.draw_boolean(self.chance))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
+import time
 import warnings
 from collections.abc import Mapping
 from functools import lru_cache
@@ -14,6 +16,7 @@ from casesmith.worker.gate import REFUSALS, compiled, describe, metrics
 
 # The filters of warnings belong to the whole process, so only one thread at a time may swap them.
 _FILTERS = threading.RLock()
+_STAMPS: dict[str, tuple[int, float]] = {}
 
 
 class GatedGenerator:
@@ -51,12 +54,32 @@ class GatedGenerator:
 
 
 @lru_cache(maxsize=64)
-def _cached(request: Request, _modified: int) -> GatedGenerator:
+def _cached(request: Request, _stamp: int) -> GatedGenerator:
     return GatedGenerator(request)
+
+
+def _stamp_of(path: str) -> int:
+    """Changes with the file, or with any Python file below the folder."""
+    found = [os.stat(path)]
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".") and name != "site-packages"]
+        for name in names:
+            with contextlib.suppress(OSError):  # The corpus skips it too.
+                found += [os.stat(os.path.join(folder, name))] if name.endswith((".py", ".pyi")) else []
+    return hash(tuple((file.st_ino, file.st_size, file.st_mtime_ns) for file in found))
+
+
+def _recent_stamp_of(path: str) -> int:
+    """Looking at a large corpus costs more than many programs, so it gets at most a tenth of the time."""
+    stamp, trusted_until = _STAMPS.get(path, (0, 0.0))
+    if (started := time.monotonic()) >= trusted_until:
+        stamp, took = _stamp_of(path), time.monotonic() - started
+        _STAMPS[path] = stamp, started + 10 * took if took > 0.005 else 0.0
+    return stamp
 
 
 def generator_for(options: Mapping[str, object]) -> GatedGenerator:
     """A fuzzer asks with the same options at every call, and must not read its corpus each time."""
     request = request_of(options)
     path = request.grammar or request.corpus
-    return _cached(request, os.stat(path).st_mtime_ns if path else 0)
+    return _cached(request, _recent_stamp_of(path) if path else 0)

@@ -36,13 +36,16 @@ def _nodes(node_class: type[CSTNode]) -> st.SearchStrategy[CSTNode]:
 
 
 def _outermost(node_class: type[CSTNode], source: str) -> CSTNode | None:
-    """None where LibCST refuses valid code. Finding such bugs is a job for `from_node`."""
+    """None where LibCST refuses valid code or crashes on it. Finding such bugs is a job for `from_node`."""
     import libcst
 
     try:
         waiting: deque[CSTNode] = deque([libcst.parse_module(source)])
-    except (libcst.ParserSyntaxError, libcst.CSTValidationError, libcst.CSTLogicError):
-        return None
+    except BaseException as error:
+        # A panic of its native parser is not an Exception.
+        if isinstance(error, Exception) or type(error).__name__ == "PanicException":
+            return None
+        raise
     while waiting:
         node = waiting.popleft()
         if isinstance(node, node_class):

@@ -1,4 +1,4 @@
-"""Hypothesis strategies, built on its public API alone."""
+"""Hypothesis strategies."""
 
 from __future__ import annotations
 
