@@ -244,7 +244,9 @@ def test_a_bad_grammar_is_named_with_its_line(casesmith, tmp_path):
 def test_a_corpus_is_recombined_and_what_does_not_parse_is_counted(casesmith, tmp_path):
     (tmp_path / "code/sub").mkdir(parents=True)
     (tmp_path / "code/one.py").write_text("def first(a):\n    return alpha(a)\n")
-    (tmp_path / "code/sub/two.py").write_bytes(b"# coding: latin-1\r\n# caf\xe9\r\nfor b in beta:\r\n\tgamma(b)")
+    (tmp_path / "code/sub/two.py").write_bytes(
+        b"# coding: latin-1\r\n# caf\xe9\r\nfor b in beta:\r\n\tgamma(b)"
+    )
     (tmp_path / "code/broken.py").write_text("def delta(:\n")
     result = casesmith("py", "gen", "--corpus", "code", "--seed", 1, "--count", 200, "--out", "out")
     assert "2 of 3 files parsed, 1 skipped" in result.stderr

@@ -1,6 +1,8 @@
 """`casesmith py gen` and `casesmith py features`."""
 
 import ast
+import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -178,12 +180,17 @@ def test_a_full_disk_under_standard_output_is_named(casesmith_path):
 
 
 @needs_full_device
-def test_a_full_disk_leaves_only_whole_programs(casesmith, tmp_path):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/000002.py").symlink_to("/dev/full")
-    result = casesmith(*UNCHECKED, "--count", 5, "--size", 50, "--out", "out", status=2)
-    assert "cannot write out/000002.py: No space left" in result.stderr
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["000000.py", "000001.py"]
+def test_a_full_disk_leaves_only_whole_programs(casesmith_path, tmp_path):
+    def allow_only_tiny_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+    command = [casesmith_path, *UNCHECKED, "--count", "5", "--size", "50", "--seed", "1", "--out", "out"]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=allow_only_tiny_files
+    )
+    assert (done.returncode, "cannot write out/000000.py: File too large" in done.stderr) == (2, True)
+    assert not list((tmp_path / "out").iterdir())
 
 
 def test_a_file_that_cannot_be_written_is_named(casesmith, tmp_path):

@@ -124,7 +124,9 @@ def test_a_scratch_folder_that_cannot_be_made_is_named(casesmith, tmp_path):
 
 def test_a_tool_that_got_no_program_is_named(casesmith, tmp_path):
     (tmp_path / "other.lark").write_text('start: "fn " /[a-z]/ "() -> {}"\n')
-    errors = casesmith("py", "hunt", "mccabe", "--grammar", "other.lark", "--count", 1, "--jobs", 1).stderr
+    errors = casesmith(
+        "py", "hunt", "mccabe", "--grammar", "other.lark", "-n", 1, "--jobs", 1, status=2
+    ).stderr
     assert "mccabe was never run" in errors
 
 

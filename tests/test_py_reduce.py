@@ -159,3 +159,26 @@ def test_a_missing_file_is_named(casesmith):
 def test_quotes_that_the_command_needs_stay(reduce):
     test = f"""{sys.executable} -S -c "raise SystemExit('@' not in open('{{}}').read())" """
     assert reduce(b"a@b", "--test", test).stdout == "@"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"x = " + b"a+" * 200_000 + b"bug",
+        b"x = bug" + b".a[0]" * 50_000,
+        b"(" * 50_000 + b"bug" + b")" * 50_000,
+        b"[" * 50_000 + b"bug",
+    ],
+    ids=["sum", "chain", "nest", "unclosed"],
+)
+def test_a_huge_expression_falls_in_few_tests(reduce, source):
+    report = reduce(source, "--test", "grep -q bug {}", "--format", "json").json
+    assert (report["source"], report["complete"]) == ("bug", True)
+    assert report["tests"] < 200
+
+
+def test_a_text_that_passed_only_by_chance_is_not_the_result(reduce, tmp_path):
+    test = f"grep -q bug {{}} || {{ test ! -s {{}} && mkdir {tmp_path}/once; }}"
+    result = reduce(b"a = 1\nbug\n", "--test", test, "--jobs", 1)
+    assert "bug" in result.stdout
+    assert "flaky" in result.stderr

@@ -29,6 +29,8 @@ pub enum Error {
     Scratch { path: PathBuf, reason: String },
     #[error("another run is using {}: wait for it, or give another --out", .0.display())]
     Busy(PathBuf),
+    #[error("{} is a link, and casesmith writes through none: put what it leads to in its place, or give another --out", .0.display())]
+    Link(PathBuf),
     #[error("{} is not a findings folder: it has no hunt.json", .0.display())]
     NotAFolder(PathBuf),
     #[error("{} has format {found}, and this casesmith reads format {known}: upgrade casesmith", path.display())]
@@ -49,6 +51,15 @@ impl Error {
     /// Whether the clock ended a call to a tool.
     pub(crate) fn is_interruption(&self) -> bool {
         matches!(self, Self::Interpreter(casesmith_interp::Error::Interrupted))
+    }
+}
+
+impl From<casesmith_files::Error> for Error {
+    fn from(error: casesmith_files::Error) -> Self {
+        match error {
+            casesmith_files::Error::Write { path, cause } => Self::File { action: "write", path, cause },
+            casesmith_files::Error::Busy(folder) => Self::Busy(folder),
+        }
     }
 }
 

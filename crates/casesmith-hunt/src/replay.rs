@@ -6,7 +6,7 @@ use std::sync::Arc;
 use casesmith_interp::Interpreter;
 
 use crate::parallel::map_in_order;
-use crate::tools::{Ask, Tool, Verdict, Workshop};
+use crate::tools::{Ask, Tool, Verdict, Wishes, Workshop};
 use crate::{Error, Failure, Finding, Limits, Result};
 
 /// What became of a finding.
@@ -27,7 +27,9 @@ pub fn replay(
     limits: Limits,
     jobs: usize,
 ) -> Result<Vec<Status>> {
-    let workshop = Workshop::new(&interpreters[0], &interpreters[1..], limits, Arc::default())?;
+    let home = findings.first().map(|finding| finding.folder.clone());
+    let wishes = Wishes { limits, ignore: Vec::new(), findings: home };
+    let workshop = Workshop::new(&interpreters[0], &interpreters[1..], wishes, Arc::default())?;
     let mut groups = BTreeMap::<String, Vec<usize>>::new();
     for (place, finding) in findings.iter().enumerate() {
         groups.entry(format!("{} {}", finding.spec.name, finding.spec.settings)).or_default().push(place);

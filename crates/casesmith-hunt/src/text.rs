@@ -62,12 +62,6 @@ pub(crate) fn file_name(text: &str) -> String {
     if name.is_empty() { "_".to_owned() } else { name.to_owned() }
 }
 
-/// FNV-1a, which unlike the standard hasher is the same in every release.
-pub(crate) fn stable_hash(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use casesmith_pygen::{Judge, JudgeError, Start, Verdict};
+use casesmith_pygen::{Judge, JudgeError, Start, Verdict, project};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Interpreter, Worker, WorkerOptions};
@@ -78,6 +78,17 @@ impl Gate {
     /// One verdict per program, in order.
     pub fn check(&mut self, programs: &[&[u8]], start: Start) -> Result<Vec<Checked>, Error> {
         self.run(programs, &Request { mode: start.mode(), measure: false })
+    }
+
+    /// For each project, the verdict on the first of its files that is not accepted.
+    pub fn check_projects(&mut self, projects: &[&[u8]]) -> Result<Vec<Checked>, Error> {
+        let projects: Vec<_> = projects.iter().map(|text| project::files(text)).collect();
+        let files: Vec<&[u8]> = projects.iter().flatten().map(|&(_, bytes)| bytes).collect();
+        let mut verdicts = self.check(&files, Start::File)?.into_iter().map(|checked| checked.verdict);
+        let worse = |known, next| if known == Verdict::Accepted { next } else { known };
+        let of_project =
+            |files: &Vec<_>| verdicts.by_ref().take(files.len()).fold(Verdict::Accepted, worse).into();
+        Ok(projects.iter().map(of_project).collect())
     }
 
     /// Like [`Gate::check`], with metrics, at about four times the cost.

@@ -96,6 +96,7 @@ impl Producer<'_> {
     fn check(&mut self, candidates: &[Made]) -> Result<Vec<Checked>, Error> {
         let programs: Vec<&[u8]> = candidates.iter().map(|candidate| candidate.program.bytes()).collect();
         match &mut self.gate {
+            Some(gate) if self.options.packages => gate.check_projects(&programs),
             Some(gate) if self.measure => gate.measure(&programs, self.options.start),
             Some(gate) => gate.check(&programs, self.options.start),
             None => Ok(vec![Verdict::Accepted.into(); programs.len()]),

@@ -1,10 +1,11 @@
 //! A hunt's findings, as a page and as checks.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use anyhow::Result;
 use casesmith_hunt::text::python_literal;
-use casesmith_hunt::{Finding, Findings};
+use casesmith_hunt::{Cause, Finding, Findings};
 use minijinja::{Value, context};
 
 use crate::checks::{Check, Place, Problem, Rule, Suite};
@@ -18,20 +19,24 @@ const HELP: &str = "The location is the reduced program. Beside it, `repro.py` f
 
 impl Results for Findings {
     fn section(&self) -> Result<Section> {
+        let causes = self.causes();
         let tools = tool_names(self).map(|name| {
             let state = self.state.tools.get(name);
-            let own = self.findings.iter().enumerate().filter(|(_, finding)| finding.tool == name);
+            let has =
+                |cause: &&Cause| once(&cause.finding).chain(&cause.also).any(|finding| finding.tool == name);
             context! {
                 name,
                 programs => state.map_or(0, |state| state.programs),
                 versions => state.map(|state| &state.versions),
-                findings => own.map(|(number, finding)| card(number, finding)).collect::<Value>(),
+                findings => causes.iter().filter(has).count(),
+                first => causes.iter().position(|cause| has(&cause)),
             }
         });
-        let times: Vec<_> = self.findings.iter().map(|finding| finding.found_after).collect();
+        let times: Vec<_> = causes.iter().map(|cause| cause.finding.found_after).collect();
         let values = context! {
             tools => tools.collect::<Value>(),
-            titles => self.findings.iter().map(title).collect::<Value>(),
+            titles => causes.iter().map(|cause| title(cause.finding)).collect::<Value>(),
+            findings => causes.iter().enumerate().map(card).collect::<Value>(),
             programs => self.state.programs(),
             waiting => self.state.waiting(),
             time => plot::duration(self.state.seconds),
@@ -60,9 +65,11 @@ impl Results for Findings {
     }
 }
 
+/// Those with the most plausible findings first.
 fn tool_names(hunt: &Findings) -> impl Iterator<Item = &str> {
-    let names = hunt.state.tools.keys().chain(hunt.findings.iter().map(|finding| &finding.tool));
-    names.map(String::as_str).collect::<BTreeSet<_>>().into_iter()
+    let mut seen = BTreeSet::new();
+    let names = hunt.findings.iter().map(|finding| &finding.tool).chain(hunt.state.tools.keys());
+    names.map(String::as_str).filter(move |name| seen.insert(*name))
 }
 
 fn title(finding: &Finding) -> String {
@@ -70,6 +77,7 @@ fn title(finding: &Finding) -> String {
 }
 
 fn check(finding: &Finding) -> Check {
+    let needs = finding.oddity().map(|oddity| format!(" (needs {oddity})")).unwrap_or_default();
     let problem = Problem {
         rule: Rule {
             id: format!("{}/{}", finding.tool, finding.property),
@@ -79,7 +87,7 @@ fn check(finding: &Finding) -> Check {
         },
         is_in_a_source: false,
         identity: format!("{}: {}", finding.tool, finding.signature),
-        message: format!("{}: {}", title(finding), python_literal(&finding.case)),
+        message: format!("{}: {}{needs}", title(finding), python_literal(&finding.case)),
         detail: finding.detail.clone(),
         places: vec![Place {
             file: finding.case_path().to_string_lossy().into_owned(),
@@ -90,7 +98,7 @@ fn check(finding: &Finding) -> Check {
     Check { name: finding.signature.clone(), problem: Some(problem), skipped: None }
 }
 
-fn card(number: usize, finding: &Finding) -> Value {
+fn card((number, Cause { finding, also }): (usize, &Cause)) -> Value {
     let is_diff = finding.detail.contains("\n+++ ");
     let detail = finding.detail.lines().map(|text| {
         let change = match text.as_bytes() {
@@ -102,6 +110,9 @@ fn card(number: usize, finding: &Finding) -> Value {
     });
     context! {
         number,
+        oddity => finding.oddity().map(|oddity| oddity.to_string()),
+        is_plain => finding.remoteness().0 == 0,
+        also => also.iter().map(|other| other.tool.as_str()).collect::<Value>(),
         record => Value::from_serialize(finding),
         size => finding.case.len(),
         literal => python_literal(&finding.case),

@@ -11,14 +11,15 @@ use crate::Setup;
 /// Small programs are cheap to check and to reduce, and seldom hold two bugs. A few are large all the same.
 const SIZES: [u32; 4] = [10, 20, 40, 100];
 const SIZE_WEIGHTS: [u32; 4] = [6, 8, 4, 1];
-/// A runnable program spends its first nodes on printing, and costs a process however small it is.
-const RUNNABLE_SCALE: u32 = 4;
+/// A program whose names resolve spends its first nodes on defining them.
+const TYPED_SCALE: u32 = 4;
 const COMPOSED: f64 = 0.05;
 
 pub fn setup(track: &Track, roster: &Roster, settings: &Settings, random: &mut Source) -> Setup {
     let (tool, programs) = (track.tool, &settings.programs);
-    let mut setup =
-        Setup { options: tool.draw_options(random), ..tool.default_setup(programs.kind, programs.target) };
+    let (kinds, weights): (Vec<Kind>, Vec<u32>) = tool.description.kinds.iter().copied().unzip();
+    let kind = if settings.suits_kinds { kinds[random.weighted(&weights)] } else { programs.kind };
+    let mut setup = Setup { options: tool.draw_options(random), ..tool.default_setup(kind, programs.target) };
     let others = roster.tools.iter().filter(|other| other.description.composes && other.spec != tool.spec);
     let others: Vec<_> = others.collect();
     // The first batches are composed more often, so that a short hunt tries it too.
@@ -32,13 +33,14 @@ pub fn setup(track: &Track, roster: &Roster, settings: &Settings, random: &mut S
 }
 
 pub fn programs(track: &Track, settings: &Settings, setup: &Setup, random: &mut Source) -> Options {
-    let mut options = Options { target: setup.target, ..settings.programs.clone() };
+    let mut options = Options { target: setup.target, kind: setup.kind, ..settings.programs.clone() };
+    options.packages = options.kind == Kind::Realistic && track.tool.description.follows_imports;
     options.with = options.with & FeatureSet::available(options.target);
     if options.validate().is_err() {
         // The node that was asked for is newer than this tool.
         (options.node, options.with) = (None, FeatureSet::EMPTY);
     }
-    let scale = if options.kind == Kind::Runnable { RUNNABLE_SCALE } else { 1 };
+    let scale = if matches!(options.kind, Kind::Runnable | Kind::Realistic) { TYPED_SCALE } else { 1 };
     options.size = options.size.or_else(|| Some(scale * SIZES[random.weighted(&SIZE_WEIGHTS)]));
     if settings.strategy.steering {
         let without = options.without | (track.steering.draw(random) - options.pinned());

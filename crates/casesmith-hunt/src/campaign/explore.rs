@@ -1,6 +1,5 @@
 //! Generates one batch of programs and checks one tool on it.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use super::pool::Descent;
 use super::roster::Roster;
 use super::supply::{Made, Supply, is_plain_module};
 use crate::clock::Clock;
-use crate::error::cannot;
+use crate::folder::keep_copy;
 use crate::text::python_literal;
 use crate::tools::{Answer, Ask, Checked, Verdict};
 use crate::{Failure, Result, Setup};
@@ -114,7 +113,7 @@ impl Batch {
                     continue;
                 }
                 if let Some(folder) = &settings.save_programs {
-                    self.save(&folder.join(&tool.spec.name), explored.checked.len(), &made.program)?;
+                    self.save(folder, &tool.spec.name, explored.checked.len(), &made.program)?;
                 }
                 self.take_in(&mut explored, roster, checked, made, index)?;
             }
@@ -185,10 +184,7 @@ impl Batch {
         source.finish()
     }
 
-    fn save(&self, folder: &Path, index: usize, program: &Program) -> Result<()> {
-        let path = folder.join(format!("{:06}-{index:03}.py", self.number));
-        fs::create_dir_all(folder)
-            .and_then(|()| fs::write(&path, program.bytes()))
-            .map_err(cannot("write", &path))
+    fn save(&self, folder: &Path, tool: &str, index: usize, program: &Program) -> Result<()> {
+        keep_copy(folder, &Path::new(tool).join(format!("{:06}-{index:03}.py", self.number)), program.bytes())
     }
 }

@@ -13,6 +13,7 @@ use super::explore::{Hit, Origin};
 use super::oracle::Oracle;
 use super::roster::Roster;
 use crate::clock::Clock;
+use crate::plausibility::{Burden, Oddity};
 use crate::reduce::{self, Names};
 use crate::tools::{Ask, Tool, qualified};
 use crate::{Error, Failure, Result};
@@ -29,8 +30,8 @@ pub struct Reduction {
     /// The place of the tool's track.
     pub track: usize,
     pub hit: Hit,
-    /// The size of the case that each known signature has. A case that is no better needs no script.
-    pub known: BTreeMap<String, usize>,
+    /// Of the case that each known signature has. A case that is no better needs no script.
+    pub known: BTreeMap<String, Burden>,
     /// Whether to report it even if there is no time to reduce it.
     pub is_novel: bool,
     pub tool_hangs: bool,
@@ -117,7 +118,7 @@ impl Reduction {
         &self,
         tool: &Tool,
         roster: &Roster,
-        oracle: &Oracle,
+        oracle: &mut Oracle,
         signatures: Vec<String>,
         is_minimal: bool,
     ) -> Result<Outcome> {
@@ -136,12 +137,12 @@ impl Reduction {
             None => (failure.signature.clone(), signatures.into_iter().collect()),
         };
         let mut repro = None;
-        if self.known.get(&signature).is_none_or(|&size| program.len() <= size) {
+        if self.known.get(&signature).is_none_or(|&known| Burden::of(&program, failure.setup.kind) <= known) {
             if failure.property == "crash" {
                 tool.ensure_usable()?;
             }
             let script = tool.repro(&failure, &program)?;
-            if !tool.workshop.script_fails(&script, failure.setup.runs())? {
+            if !tool.workshop.script_fails(&script, failure.setup.runs(), tool.spec.is_users())? {
                 // A case that was cut short may be only slow, where the first program hangs.
                 let has_fallback = !is_minimal && program != self.hit.program;
                 return Ok(if has_fallback {
@@ -156,17 +157,21 @@ impl Reduction {
     }
 }
 
-fn is_inherited(tool: &Tool, roster: &Roster, oracle: &Oracle) -> Result<bool> {
+/// If so, the tool that is called gets the failure, since its own programs may never show it.
+fn is_inherited(tool: &Tool, roster: &Roster, oracle: &mut Oracle) -> Result<bool> {
     let own = &oracle.failure;
     for called in tool.description.relies_on.iter().filter_map(|name| roster.get(name)) {
         let setup = called.default_setup(own.setup.kind, own.setup.target);
         let theirs = called.check_one(&setup, &oracle.program, Ask::default())?.into_own_failure();
-        let explains = |theirs: Failure| match theirs.property.as_str() {
+        let explains = |theirs: &Failure| match theirs.property.as_str() {
             "crash" => theirs.signature == own.signature,
             "refusal" => own.property != "crash",
             _ => theirs.family == own.family,
         };
-        if theirs.is_some_and(explains) {
+        if let Some(failure) = theirs.filter(explains) {
+            let hit =
+                Hit { failure, program: oracle.program.clone(), origin: None, features: FeatureSet::EMPTY };
+            oracle.slips.insert(called.spec.name.clone(), hit);
             return Ok(true);
         }
     }
@@ -236,7 +241,7 @@ impl Subject for Choices<'_, '_> {
 fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     let mut signatures = vec![oracle.failure.signature.clone()];
     oracle.drop_needless_options(clock)?;
-    if may_edit(&oracle.failure) {
+    if may_edit(&oracle.failure) && !tidy(oracle, clock)? {
         edit(oracle, clock)?;
         oracle.is_lenient = !oracle.failure.exact && !clock.is_over();
         edit(oracle, clock)?;
@@ -249,6 +254,21 @@ fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     Ok(signatures)
 }
 
+/// Reduces a realistic program to one that still reads as a person's. False if its bug needs an oddity, or
+/// it is no such program.
+fn tidy(oracle: &mut Oracle, clock: &Clock) -> Result<bool> {
+    if !oracle.failure.stays_tidy() {
+        return Ok(false);
+    }
+    oracle.is_tidy = true;
+    oracle.lay_out()?;
+    edit(oracle, clock)?;
+    oracle.lay_out()?;
+    oracle.drop_needless_options(clock)?;
+    oracle.is_tidy = false;
+    Ok(Oddity::of(&oracle.program).is_none())
+}
+
 /// An edit of the text could make a program on which two interpreters may fairly differ.
 fn may_edit(failure: &Failure) -> bool {
     failure.property != "execution"
@@ -259,6 +279,7 @@ fn edit(oracle: &mut Oracle, clock: &Clock) -> Result<()> {
         most_tests: Some(MOST_EDITS * oracle.batch_size().min(4)),
         deadline: None,
         names: Names::Letters,
+        is_tidy: oracle.is_tidy,
     };
     let (start, size) = (oracle.program.clone(), oracle.batch_size());
     let reduced = reduce::reduce_in_batches(&start, settings, size, |candidates| {

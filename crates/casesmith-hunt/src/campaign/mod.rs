@@ -23,7 +23,7 @@ mod triage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casesmith_interp::Interpreter;
@@ -46,6 +46,10 @@ pub struct Settings {
     pub programs: Options,
     /// If there are any, they take the place of the built-in ones.
     pub examples: Examples,
+    /// Whether each tool gets the kinds that suit it, in place of the one in `programs`.
+    pub suits_kinds: bool,
+    /// Regular expressions for failures that are no bugs.
+    pub ignore: Vec<String>,
     pub out: PathBuf,
     pub seed: u64,
     pub shard: Shard,
@@ -140,7 +144,7 @@ pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMu
     let (called, clock) = (Instant::now(), Arc::new(Clock::new(settings.time, Arc::clone(stop))));
     let roster = roster::open(settings, &clock, on_event)?;
     let shelves = shelf::stock(&roster, settings, on_event)?;
-    let mut store = Store::open(&settings.out)?;
+    let mut store = Store::open(&settings.out, &settings.baseline)?;
     clock.start(called.elapsed());
     recheck::set_aside_fixed(&mut store, &roster, settings, &clock, on_event)?;
     let mut planner = planner::Planner::new(settings, &roster, shelves, &mut store, &clock);
@@ -149,6 +153,11 @@ pub fn hunt(settings: &Settings, stop: &Arc<AtomicBool>, on_event: &mut dyn FnMu
     let saved = planner.checkpoint();
     let tools = planner.into_results();
     ended.and(saved)?;
+    for tool in &roster.tools {
+        if let ignored @ 1.. = tool.ignored.load(Ordering::Relaxed) {
+            on_event(Event::Note(&format!("--ignore matched {ignored} of {}'s failures", tool.spec.name)));
+        }
+    }
     Ok(Hunted { tools, folder: store.close()? })
 }
 
@@ -163,6 +172,13 @@ fn check(settings: &Settings) -> Result<()> {
         return Err(Error::WrongCall(
             "a variation is valid code, so --kind invalid takes no --examples".into(),
         ));
+    }
+    let is_alone = !settings.tools.is_empty() && !settings.tools.iter().any(ToolSpec::is_a_pair);
+    if let Some(unused) = settings.interpreters.get(1).filter(|_| is_alone) {
+        return Err(Error::WrongCall(format!(
+            "the tools run in the first --python only, so nothing would be tested in {}: hunt once for each, or name `interpreters` to compare them",
+            unused.path.display()
+        )));
     }
     if settings.programs.start != Start::File {
         return Err(Error::WrongCall("tools read whole files, so a hunt takes no --start".into()));

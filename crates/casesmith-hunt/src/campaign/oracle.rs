@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::explore::Hit;
 use crate::clock::Clock;
-use crate::tools::{Ask, Tool, Verdict};
+use crate::plausibility::Oddity;
+use crate::tools::{Ask, Description, Tool, Verdict};
 use crate::{Failure, Result, Setup};
 
 /// Starting a native tool costs as much as this many candidates, most of which the gate refuses.
@@ -20,6 +21,8 @@ pub struct Oracle<'a> {
     pub failure: Failure,
     /// Whether a variant of the failure will do.
     pub is_lenient: bool,
+    /// Whether a candidate must bind the names that the program does.
+    pub is_tidy: bool,
     /// Whether the tool is known to hang, so that candidates get its short time limit.
     pub is_hasty: bool,
     verdicts: FxHashMap<Vec<u8>, Option<Failure>>,
@@ -34,12 +37,26 @@ pub struct Oracle<'a> {
 impl<'a> Oracle<'a> {
     pub fn new(tool: &'a Tool, program: Vec<u8>, failure: Failure) -> Self {
         let (verdicts, slips, steps) = (FxHashMap::default(), BTreeMap::new(), vec![program.clone()]);
-        Self { tool, program, failure, is_lenient: false, is_hasty: false, verdicts, steps, slips, runs: 0 }
+        Self {
+            tool,
+            program,
+            failure,
+            is_lenient: false,
+            is_tidy: false,
+            is_hasty: false,
+            verdicts,
+            steps,
+            slips,
+            runs: 0,
+        }
     }
 
     /// How many candidates are best tried at once.
     pub fn batch_size(&self) -> usize {
-        if self.tool.description.takes_batches && !self.failure.is_hang() { BULK } else { 1 }
+        let Description { takes_batches, crash_ends_batch, .. } = self.tool.description;
+        let is_fatal = crash_ends_batch || self.failure.signature.contains("killed by");
+        let spoils_a_batch = self.failure.is_hang() || (is_fatal && self.failure.property == "crash");
+        if takes_batches && !spoils_a_batch { BULK } else { 1 }
     }
 
     pub fn steps(&self) -> usize {
@@ -51,13 +68,19 @@ impl<'a> Oracle<'a> {
         let ask = Ask { time: None, ..self.ask() };
         let failure = self.tool.check_one(&self.failure.setup, &self.program, ask)?.into_own_failure();
         let happens = failure.as_ref().is_some_and(|failure| self.accepts(failure));
+        // A failure that waited in the folder has lost its count.
+        self.failure.unbound = failure.as_ref().map_or(0, |failure| failure.unbound);
         self.verdicts.insert(self.program.clone(), failure);
         Ok(happens)
     }
 
     pub fn test(&mut self, candidates: &[&[u8]]) -> Result<Vec<bool>> {
-        let unknown: Vec<&[u8]> =
-            candidates.iter().copied().filter(|program| !self.verdicts.contains_key(*program)).collect();
+        // A case that needed no oddity must not gain one, however many bytes that would save.
+        let worst = Oddity::severity_in(&self.program);
+        let is_open = |program: &&[u8]| {
+            !self.verdicts.contains_key(*program) && Oddity::severity_in(program) <= worst.max(1)
+        };
+        let unknown: Vec<&[u8]> = candidates.iter().copied().filter(is_open).collect();
         let checked = self.tool.check(&self.failure.setup, &unknown, self.ask())?;
         for (program, checked) in unknown.into_iter().zip(checked) {
             self.runs += usize::from(!matches!(checked.verdict, Verdict::Invalid));
@@ -79,6 +102,15 @@ impl<'a> Oracle<'a> {
         if let Some(Some(failure)) = self.verdicts.get(program) {
             (self.program, self.failure) = (program.to_vec(), failure.clone());
         }
+    }
+
+    /// Gives the program the usual layout, unless the bug needs another.
+    pub fn lay_out(&mut self) -> Result<()> {
+        let laid_out = self.tool.laid_out(&self.program)?;
+        if self.test(&[&laid_out])?[0] {
+            self.adopt(&laid_out);
+        }
+        Ok(())
     }
 
     /// Goes back to the tool's default for each option that the bug does not need.
@@ -140,7 +172,9 @@ impl<'a> Oracle<'a> {
     }
 
     fn shows_the_bug(&self, program: &[u8]) -> bool {
-        self.verdicts.get(program).and_then(Option::as_ref).is_some_and(|other| self.accepts(other))
+        let is_plausible = |other: &Failure| !self.is_tidy || other.unbound <= self.failure.unbound;
+        let failure = self.verdicts.get(program).and_then(Option::as_ref);
+        failure.is_some_and(|other| self.accepts(other) && is_plausible(other))
     }
 
     fn note_slip(&mut self, program: &[u8], other: &Failure) {

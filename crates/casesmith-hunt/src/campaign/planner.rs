@@ -20,6 +20,8 @@ use crate::folder::Store;
 const USUAL_SIZE: f64 = 25.0;
 const NODES_OF_A_SNIPPET: f64 = 35.0;
 const BATCH_SECONDS: f64 = 0.25;
+/// A batch takes at least as long as this many starts of its tool.
+const STARTS_PER_BATCH: f64 = 4.0;
 const LARGEST_BATCH: usize = 800;
 const FIRST_BATCH: u64 = 8;
 const FIRST_BATCH_IN_BULK: u64 = 100;
@@ -62,7 +64,7 @@ impl<'a> Planner<'a> {
             |adapter: &str| roster.tools.iter().filter(|tool| tool.spec.adapter == adapter).count();
         let tracks = roster.tools.iter().map(|tool| {
             let share = if tool.spec.is_users() { 1.0 } else { 1.0 / siblings(&tool.spec.adapter) as f64 };
-            Track::resume(tool, share, roster, settings, store)
+            Track::resume(tool, share * tool.description.share, roster, settings, store)
         });
         let tracks = tracks.collect();
         let seed =
@@ -124,9 +126,8 @@ impl<'a> Planner<'a> {
         track.spent.reducing += estimate;
         track.charge(estimate);
         let reduced = self.store.of_tool(track.name()).filter(|finding| finding.reduced);
-        let known = reduced.flat_map(|finding| {
-            finding.signatures().map(|signature| (signature.clone(), finding.case.len()))
-        });
+        let known = reduced
+            .flat_map(|finding| finding.signatures().map(|signature| (signature.clone(), finding.burden())));
         Some(Task::Reduce(Box::new(Reduction {
             track: place,
             hit,
@@ -165,7 +166,8 @@ impl<'a> Planner<'a> {
         // Batches start small, so that a shallow bug is known before much time is lost to it.
         let first = if description.takes_batches { FIRST_BATCH_IN_BULK } else { FIRST_BATCH };
         let most = (first * (1 + u64::from(track.batches))).min(fair_share.max(1)) as usize;
-        let size = ((BATCH_SECONDS / each) as usize).clamp(1, LARGEST_BATCH).min(most);
+        let seconds = BATCH_SECONDS.max(STARTS_PER_BATCH * description.start_cost / 1000.0);
+        let size = ((seconds / each) as usize).clamp(1, LARGEST_BATCH).min(most);
         let estimate = each * size as f64;
         self.programs_left -= size as u64;
         track.batches = track.batches.saturating_add(1);
@@ -214,7 +216,15 @@ impl<'a> Planner<'a> {
                 track.take_in_batch(explored, self.store);
                 batch.tool
             }
-            Done::Reduced(reduction, result) => {
+            Done::Reduced(reduction, mut result) => {
+                let name = self.tracks[reduction.track].name();
+                for hit in result.slips.extract_if(.., |hit| hit.failure.tool != name) {
+                    if let Some(called) =
+                        self.tracks.iter_mut().find(|track| track.name() == hit.failure.tool)
+                    {
+                        called.take_in_hit(hit, 0, self.store);
+                    }
+                }
                 let hunted = self.earlier_seconds + self.clock.elapsed().as_secs_f64();
                 let track = &mut self.tracks[reduction.track];
                 let seconds = measured.unwrap_or(result.runs as f64 * track.tool.description.cost / 2000.0);

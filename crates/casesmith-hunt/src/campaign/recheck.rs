@@ -9,7 +9,7 @@ use crate::folder::Store;
 use crate::parallel::map_in_order;
 use crate::replay::status;
 use crate::tools::{OUT_OF_MEMORY, Tool};
-use crate::{Failure, Finding, Result, Setup, Status};
+use crate::{Error, Failure, Finding, Result, Setup, Status};
 
 /// The rest of the time is for hunting.
 const SHARE_OF_THE_TIME: f64 = 0.5;
@@ -25,7 +25,11 @@ pub fn set_aside_fixed(
     let is_fixed = |finding: &Finding| {
         let Some(tool) = tool_for(finding, roster, settings) else { return Some(false) };
         let has_time = !clock.is_over() && !clock.is_past(SHARE_OF_THE_TIME);
-        has_time.then(|| matches!(status(tool, finding), Ok(Status::Fixed)))
+        has_time.then(|| match status(tool, finding) {
+            // No tool is bound to handle what its own Python refuses.
+            Err(Error::InvalidProgram(_)) => finding.versions == tool.description.versions,
+            status => matches!(status, Ok(Status::Fixed)),
+        })
     };
     let fixed = map_in_order(store.findings(), settings.jobs, is_fixed);
     let untried = fixed.iter().filter(|fixed| fixed.is_none()).count();
@@ -44,7 +48,7 @@ pub fn set_aside_fixed(
 }
 
 fn tool_for<'a>(finding: &Finding, roster: &'a Roster, settings: &Settings) -> Option<&'a Tool> {
-    let hunted = roster.tools.iter().find(|tool| tool.spec == finding.spec);
+    let hunted = roster.tools.iter().find(|tool| tool.spec.is_same_as(&finding.spec));
     hunted.filter(|_| may_run(&finding.setup, roster, settings) && !depends_on_limits(finding))
 }
 
@@ -52,7 +56,7 @@ fn tool_for<'a>(finding: &Finding, roster: &'a Roster, settings: &Settings) -> O
 pub fn may_run(setup: &Setup, roster: &Roster, settings: &Settings) -> bool {
     setup.target <= settings.interpreters[0].version
         && (setup.kind != Kind::Runnable || settings.programs.kind == Kind::Runnable)
-        && setup.then.as_ref().is_none_or(|then| roster.tools.iter().any(|tool| tool.spec == *then))
+        && setup.then.as_ref().is_none_or(|then| roster.tools.iter().any(|tool| tool.spec.is_same_as(then)))
 }
 
 /// Under larger limits than it was found with, such a finding would pass unfixed. Native code that is

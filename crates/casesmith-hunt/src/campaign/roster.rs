@@ -7,7 +7,7 @@ use casesmith_pygen::Kind;
 use super::{Event, Settings};
 use crate::clock::Clock;
 use crate::parallel::map_in_order;
-use crate::tools::{Tool, Workshop};
+use crate::tools::{Tool, Wishes, Workshop};
 use crate::{Error, Result, ToolSpec};
 
 const COMPILER: &str = "cpython";
@@ -36,14 +36,15 @@ impl Roster {
 /// A tool that was named must work. With none named, those that are missing are left out with a note.
 pub fn open(settings: &Settings, clock: &Arc<Clock>, on_event: &mut dyn FnMut(Event)) -> Result<Roster> {
     let interpreters = &settings.interpreters;
-    let workshop = Workshop::new(&interpreters[0], &interpreters[1..], settings.limits, Arc::clone(clock))?;
+    let wishes = Wishes { limits: settings.limits, ignore: settings.ignore.clone(), findings: None };
+    let workshop = Workshop::new(&interpreters[0], &interpreters[1..], wishes, Arc::clone(clock))?;
     let takes_all = settings.tools.is_empty();
     let specs = if takes_all {
         let pairs = match settings.programs.kind {
             Kind::Runnable => ToolSpec::execution_pairs(interpreters),
             Kind::Valid | Kind::Invalid | Kind::Realistic => ToolSpec::interpreter_pairs(interpreters),
         };
-        ToolSpec::built_in().chain(pairs).collect()
+        with_distinct_names(&ToolSpec::built_in().chain(pairs).collect::<Vec<_>>())
     } else {
         with_distinct_names(&settings.tools)
     };

@@ -133,10 +133,7 @@ impl<'a> Track<'a> {
             store.count(place, count, []);
             let finding = &store.findings()[place];
             self.steering.note_hit(&finding.signature, hit.features, is_hang);
-            if hit.program.len() < finding.case.len()
-                && !is_hang
-                && !self.triage.is_worn(&hit.failure.signature)
-            {
+            if hit.burden() < finding.burden() && !is_hang && !self.triage.is_worn(&hit.failure.signature) {
                 self.triage.add(hit, 0);
             }
         } else if self.triage.is_dismissed(&hit.failure.signature) {
@@ -176,7 +173,7 @@ impl<'a> Track<'a> {
         let name = self.name();
         let is_settled = |hit: &Hit| {
             let known = store.find(name, hit.failure.spellings()).map(|place| &store.findings()[place]);
-            known.is_some_and(|finding| finding.reduced && finding.case.len() <= hit.program.len())
+            known.is_some_and(|finding| finding.reduced && finding.burden() <= hit.burden())
         };
         for (hit, count) in self.triage.take_known(is_settled) {
             self.take_in_hit(hit, count, store);
@@ -204,7 +201,7 @@ impl<'a> Track<'a> {
             .filter(|&place| !store.findings()[place].reduced);
         let known = unreduced.or_else(|| store.find(self.name(), [signature.clone()]));
         let is_twin = |finding: &Finding| {
-            finding.tool == failure.tool && !failure.exact && finding.resembles(&failure.property, &program)
+            finding.tool == failure.tool && !failure.exact && finding.resembles(&signature, &program)
         };
         let known = known.or_else(|| store.findings().iter().position(is_twin));
         aliases.remove(&signature);
@@ -235,6 +232,9 @@ impl<'a> Track<'a> {
             versions: self.tool.description.versions.clone(),
             detail: failure.detail,
             reduced: is_minimal,
+            exact: Some(failure.exact),
+            files: Vec::new(),
+            written: None,
             aliases,
             setup: failure.setup,
             spec: self.tool.spec.clone(),

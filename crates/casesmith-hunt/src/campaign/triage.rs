@@ -6,6 +6,7 @@ use casesmith_pygen::FeatureSet;
 
 use super::explore::Hit;
 use crate::folder::Waiting;
+use crate::plausibility::Burden;
 
 const MOST_WAITING: usize = 300;
 /// After this many programs of a signature came to nothing, its hits only steer.
@@ -47,7 +48,7 @@ impl Triage {
         self.entries.len()
     }
 
-    /// Keeps the program with the fewest oddities that could be the cause, and then the shortlex-smallest.
+    /// Keeps the program with the fewest oddities that could be the cause, and then the easiest to read.
     pub fn add(&mut self, hit: Hit, count: u64) {
         let is_full = self.entries.len() >= MOST_WAITING && !hit.failure.exact;
         match self.entries.get_mut(&hit.failure.signature) {
@@ -106,6 +107,12 @@ impl Triage {
     }
 }
 
-fn simplicity(hit: &Hit) -> (usize, usize, &[u8]) {
-    (hit.failure.causes.len(), hit.program.len(), &hit.program)
+impl Hit {
+    pub fn burden(&self) -> Burden {
+        Burden::of(&self.program, self.failure.setup.kind)
+    }
+}
+
+fn simplicity(hit: &Hit) -> (usize, Burden, &[u8]) {
+    (hit.failure.causes.len(), hit.burden(), &hit.program)
 }

@@ -1,19 +1,23 @@
 //! Known signatures, so that CI fails only on new ones.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use casesmith_files::resolved;
 use serde::Deserialize;
 
 use super::Finding;
 use crate::text::file_name;
 use crate::{Error, Result};
 
+pub(super) const FILE: &str = "baseline.txt";
 const HEADING: &str = "# casesmith baseline, format 1: a tool, a space and a signature on each line\n";
 
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
     known: BTreeSet<(String, String)>,
+    /// Where it was read from, without links.
+    source: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -28,8 +32,15 @@ struct Entry {
 }
 
 impl Baseline {
+    /// Like [`Self::read`], for a run that writes to `out`. That folder is about to hold the new findings,
+    /// so it stands for its `baseline.txt`.
+    pub fn read_for(path: &Path, out: &Path) -> Result<Self> {
+        if resolved(path) == resolved(out) { Self::read(&path.join(FILE)) } else { Self::read(path) }
+    }
+
     /// Reads a `baseline.txt`, a findings folder, or the output of `py hunt --format json`.
     pub fn read(path: &Path) -> Result<Self> {
+        let source = Some(resolved(path));
         let damaged = |reason: String| Error::Damaged { path: path.to_owned(), reason };
         let text = if path.is_dir() {
             text_of(&super::load(path)?.findings)
@@ -40,6 +51,7 @@ impl Baseline {
             let output: Output = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
             return Ok(Self {
                 known: output.findings.into_iter().map(|entry| (entry.tool, entry.signature)).collect(),
+                source,
             });
         }
         let lines = text
@@ -53,13 +65,17 @@ impl Baseline {
             }
             _ => Err(damaged(format!("line {number} should be a tool, a space and a signature"))),
         });
-        Ok(Self { known: entries.collect::<Result<_>>()? })
+        Ok(Self { known: entries.collect::<Result<_>>()?, source })
     }
 
     pub fn has(&self, finding: &Finding) -> bool {
         finding
             .signatures()
             .any(|signature| self.known.contains(&(finding.tool.clone(), signature.trim().to_owned())))
+    }
+
+    pub(super) fn is_read_from(&self, path: &Path) -> bool {
+        self.source.as_ref().is_some_and(|source| *source == resolved(path))
     }
 
     pub(crate) fn signatures_of<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a String> {
@@ -70,6 +86,16 @@ impl Baseline {
 /// Tells a baseline from a file that was named by mistake.
 fn is_entry(tool: &str, signature: &str) -> bool {
     file_name(tool) == tool && signature.contains(':')
+}
+
+/// Whether writing this file anew loses nothing of the user's: it is absent, or has only lines that `findings` give.
+pub(super) fn is_ours(path: &Path, findings: &[Finding]) -> bool {
+    let Ok(found) = path.symlink_metadata() else { return true };
+    let whole = text_of(findings);
+    let ours: BTreeSet<&str> = whole.lines().collect();
+    let has_only_ours =
+        |text: String| text.starts_with(HEADING) && text.lines().all(|line| ours.contains(line));
+    found.is_file() && std::fs::read_to_string(path).is_ok_and(has_only_ours)
 }
 
 pub(super) fn text_of(findings: &[Finding]) -> String {

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use casesmith_files::fnv;
+use casesmith_pygen::{Kind, project};
 use serde::{Deserialize, Serialize};
 
-use crate::text::{file_name, stable_hash};
-use crate::{Result, Setup, ToolSpec};
+use crate::plausibility::{Burden, Oddity};
+use crate::text::file_name;
+use crate::{Error, Result, Setup, ToolSpec};
 
 pub(super) const RECORD: &str = "finding.json";
-pub(super) const CASE: &str = "case.py";
+pub(super) const CASE: &str = project::MAIN;
 pub(super) const REPRO: &str = "repro.py";
 pub(super) const REPORT: &str = "report.md";
 
@@ -38,9 +41,18 @@ pub struct Finding {
     pub reduced: bool,
     /// The signatures of larger programs that were reduced to this one.
     pub aliases: BTreeSet<String>,
+    /// Whether its signature names a place in the tool's code. Not every folder says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) exact: Option<bool>,
+    /// The files beside `case.py`, if the case is a project.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// A hash of `repro.py` and `report.md` as they were written, which shows whether the user has edited them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) written: Option<String>,
     pub setup: Setup,
     pub spec: ToolSpec,
-    /// The bytes of `case.py`.
+    /// The bytes of `case.py`, and then of each further file after its heading.
     #[serde(skip)]
     pub case: Vec<u8>,
     /// The text of `repro.py`.
@@ -53,11 +65,19 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn read(folder: &Path) -> Result<Self> {
+        let record: Self = super::read_json(&folder.join(RECORD))?;
+        if let Some(path) = record.files.iter().find(|path| !project::is_path(path)) {
+            let reason = format!("{path:?} is not a file of a case");
+            return Err(Error::Damaged { path: folder.join(RECORD), reason });
+        }
+        let paths = std::iter::once(CASE).chain(record.files.iter().map(String::as_str));
+        let files =
+            paths.map(|path| Ok((path, super::read(&folder.join(path))?))).collect::<Result<Vec<_>>>()?;
         Ok(Self {
-            case: super::read(&folder.join(CASE))?,
+            case: project::join(files.iter().map(|(path, bytes)| (*path, &bytes[..]))),
             repro: String::from_utf8_lossy(&super::read(&folder.join(REPRO))?).into_owned(),
             folder: folder.to_owned(),
-            ..super::read_json(&folder.join(RECORD))?
+            ..record
         })
     }
 
@@ -78,20 +98,39 @@ impl Finding {
         std::iter::once(&self.signature).chain(&self.aliases)
     }
 
-    /// Whether two minimal cases differ only in their placeholders, as `match a:` and `match'':` do.
-    pub(crate) fn resembles(&self, property: &str, case: &[u8]) -> bool {
-        self.property == property && skeleton(&self.case) == skeleton(case)
+    /// What its case needs that few people's files have. Only a reduced case is known to need anything.
+    pub fn oddity(&self) -> Option<Oddity> {
+        Oddity::of(&self.case).filter(|_| self.reduced)
+    }
+
+    /// The lower, the likelier it is that a person would run into it.
+    pub fn remoteness(&self) -> (u8, bool) {
+        (Oddity::severity_in(&self.case), self.setup.kind != Kind::Realistic)
+    }
+
+    pub(crate) fn burden(&self) -> Burden {
+        Burden::of(&self.case, self.setup.kind)
+    }
+
+    pub(crate) fn is_exact(&self) -> bool {
+        self.exact.unwrap_or(matches!(self.property.as_str(), "crash" | "hang" | "internal-error"))
+    }
+
+    /// Whether a failure with a signature that is not exact is this one again: their minimal cases differ only
+    /// in their placeholders, as `match a:` and `match'':` do, and the tool says the same of both.
+    pub(crate) fn resembles(&self, signature: &str, case: &[u8]) -> bool {
+        !self.is_exact() && gist(&self.signature) == gist(signature) && skeleton(&self.case) == skeleton(case)
     }
 
     pub(super) fn folder_in(&self, root: &Path) -> PathBuf {
-        let name = format!("{}-{:08x}", file_name(&self.property), stable_hash(&self.signature) >> 32);
+        let name = format!("{}-{:08x}", file_name(&self.property), fnv(self.signature.as_bytes()) >> 32);
         root.join(file_name(&self.tool)).join(name)
     }
 
     /// Takes in another sighting of the same bug, and returns whether its case was the better one.
-    pub(super) fn absorb(&mut self, mut other: Self) -> bool {
-        let is_better =
-            (!other.reduced, other.case.len(), &other.case) < (!self.reduced, self.case.len(), &self.case);
+    pub(super) fn absorb(&mut self, mut other: Self, may_replace: bool) -> bool {
+        let is_better = may_replace
+            && (!other.reduced, other.burden(), &other.case) < (!self.reduced, self.burden(), &self.case);
         if is_better {
             std::mem::swap(self, &mut other);
             // Its name and its place never change.
@@ -104,6 +143,17 @@ impl Finding {
         self.aliases.extend(other.aliases.into_iter().chain([other.signature]));
         self.aliases.remove(&self.signature);
         is_better
+    }
+}
+
+/// What a signature has that does not depend on the placeholders: the property, and the tool's own words.
+fn gist(signature: &str) -> &str {
+    match signature.split_once(':') {
+        Some(("refusal" | "crash" | "internal-error" | "lint", _)) => {
+            signature.split(", at ").next().unwrap_or(signature)
+        }
+        Some((property, _)) => property,
+        None => signature,
     }
 }
 

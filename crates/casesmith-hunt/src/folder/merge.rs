@@ -1,29 +1,33 @@
 //! Joins the folders of several shards.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Finding, Findings, State, Store, load};
+use super::{Baseline, Finding, Findings, State, Store, load};
 use crate::Result;
 
 /// Adds the findings of `inputs` to `out`, keeping the smallest case of each. The inputs are not changed.
 ///
 /// Counts are summed over the inputs, and never lowered in `out`, so merging twice changes nothing.
-pub fn merge(inputs: &[PathBuf], out: &Path) -> Result<Findings> {
+pub fn merge(inputs: &[PathBuf], out: &Path, baseline: &Baseline) -> Result<Findings> {
     let mut distinct = BTreeMap::new();
     for input in inputs {
         distinct.insert(input.canonicalize().unwrap_or_else(|_| input.clone()), load(input)?);
     }
-    let mut store = Store::open(out)?;
+    let mut store = Store::open(out, baseline)?;
     let (mut counts, mut total) = (BTreeMap::<usize, u64>::new(), State::default());
-    for Findings { state, findings } in distinct.into_values() {
+    for Findings { state, findings, .. } in distinct.into_values() {
         add_state(&mut total, state);
-        for finding in findings {
+        // What one folder holds apart stays apart. A finding of the same name is the surest match.
+        let namesakes: Vec<_> = findings.iter().map(|finding| namesake(&store, finding)).collect();
+        let mut taken: BTreeSet<usize> = namesakes.iter().flatten().copied().collect();
+        for (finding, namesake) in findings.into_iter().zip(namesakes) {
             let (count, sighting) = (finding.count, Finding { count: 0, ..finding });
-            let place = match same_bug(&store, &sighting) {
+            let place = match namesake.or_else(|| same_bug(&store, &sighting, &taken)) {
                 Some(place) => store.join(place, sighting).map(|()| place)?,
                 None => store.add(sighting)?,
             };
+            taken.insert(place);
             let sum = counts.entry(place).or_default();
             *sum = sum.saturating_add(count);
         }
@@ -35,16 +39,22 @@ pub fn merge(inputs: &[PathBuf], out: &Path) -> Result<Findings> {
     store.close()
 }
 
+fn namesake(store: &Store, finding: &Finding) -> Option<usize> {
+    store
+        .findings()
+        .iter()
+        .position(|known| known.tool == finding.tool && known.signature == finding.signature)
+}
+
 /// Two findings that only share an alias stay apart: a large program may hold both bugs.
-fn same_bug(store: &Store, finding: &Finding) -> Option<usize> {
-    store.find(&finding.tool, [finding.signature.clone()]).or_else(|| {
-        let is_same = |known: &Finding| {
-            finding.aliases.contains(&known.signature) || known.resembles(&finding.property, &finding.case)
-        };
-        store.findings().iter().position(|known| {
-            known.tool == finding.tool && known.property == finding.property && is_same(known)
-        })
-    })
+fn same_bug(store: &Store, finding: &Finding, taken: &BTreeSet<usize>) -> Option<usize> {
+    let is_same = |known: &Finding| {
+        known.aliases.contains(&finding.signature)
+            || (known.property == finding.property && finding.aliases.contains(&known.signature))
+            || (!finding.is_exact() && known.resembles(&finding.signature, &finding.case))
+    };
+    let mut open = store.findings().iter().enumerate().filter(|(place, _)| !taken.contains(place));
+    open.find(|(_, known)| known.tool == finding.tool && is_same(known)).map(|(place, _)| place)
 }
 
 fn add_state(total: &mut State, state: State) {
@@ -71,7 +81,11 @@ fn raise_state(store: &mut Store, total: State) {
         tool.versions = sum.versions;
         tool.avoided.extend(sum.avoided);
         tool.waiting.extend(sum.waiting);
-        tool.waiting.retain(|waiting| store.find(&name, waiting.failure.spellings()).is_none());
+        tool.waiting.retain(|waiting| {
+            store
+                .find(&name, waiting.failure.spellings())
+                .is_none_or(|place| !store.findings()[place].reduced)
+        });
         tool.waiting.sort_by_cached_key(|waiting| (waiting.failure.signature.clone(), waiting.program.len()));
         tool.waiting.dedup_by(|one, other| one.failure.signature == other.failure.signature);
         store.state.tools.insert(name, tool);

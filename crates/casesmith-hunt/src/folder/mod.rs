@@ -3,16 +3,17 @@
 //! ```text
 //! hunt.json                     the format version, totals, and failures that wait to be reduced
 //! baseline.txt                  every signature, for --baseline
-//! TOOL/PROPERTY-HASH/           case.py, repro.py, report.md, finding.json
+//! TOOL/PROPERTY-HASH/           case.py, repro.py, report.md, finding.json; and the packages of a project
 //! .fixed/TOOL/PROPERTY-HASH/    findings that a later run saw fixed
 //! ```
 //!
 //! Files and findings appear and change by renaming, so a reader or a kill never sees half of one.
 
-mod atomic;
 mod baseline;
+mod cause;
 mod finding;
 mod merge;
+mod place;
 mod report;
 mod state;
 mod store;
@@ -21,8 +22,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use baseline::Baseline;
+pub use cause::Cause;
 pub use finding::Finding;
 pub use merge::merge;
+pub(crate) use place::keep_copy;
 use serde::de::DeserializeOwned;
 pub(crate) use state::Waiting;
 pub use state::{State, ToolState};
@@ -41,8 +44,10 @@ const LARGEST_FILE: u64 = 256 << 20;
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     pub state: State,
-    /// By tool, the most serious first.
+    /// The plausible ones first; then by tool, the most serious first.
     pub findings: Vec<Finding>,
+    /// What the run that wrote it has to tell of the folder.
+    pub notes: Vec<String>,
 }
 
 /// Reads a findings folder. A hunt may be writing to it.
@@ -52,7 +57,7 @@ pub fn load(folder: &Path) -> Result<Findings> {
         return Err(Error::NotAFolder(folder.to_owned()));
     }
     let state = read_json(&folder.join(STATE_FILE))?;
-    Ok(Findings { state, findings: read_findings(folder)? })
+    Ok(Findings { state, findings: read_findings(folder)?, notes: Vec::new() })
 }
 
 fn read_findings(folder: &Path) -> Result<Vec<Finding>> {
@@ -67,7 +72,9 @@ fn read_findings(folder: &Path) -> Result<Vec<Finding>> {
 }
 
 fn sort(findings: &mut [Finding]) {
-    findings.sort_by_cached_key(|finding| (finding.tool.clone(), finding.rank, finding.signature.clone()));
+    findings.sort_by_cached_key(|finding| {
+        (finding.remoteness(), finding.tool.clone(), finding.rank, finding.signature.clone())
+    });
 }
 
 fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {

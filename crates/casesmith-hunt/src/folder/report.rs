@@ -13,7 +13,11 @@ pub fn markdown(finding: &Finding) -> String {
         .ok()
         .filter(|text| !text.trim().is_empty() && text.split('\n').all(is_plain));
     parts.extend(plain.map(|text| code_block("python", text)));
+    if !finding.files.is_empty() {
+        parts.push("It starts with `case.py`, and each `# ---- file:` line starts another file.".to_owned());
+    }
     parts.push(format!("Byte for byte: {}", code_span(&python_literal(&finding.case))));
+    parts.extend(finding.oddity().map(|oddity| format!("It needs {oddity}.")));
     let options = finding.setup.options.iter().map(|(name, value)| code_span(&format!("{name}={value}")));
     let then = finding.setup.then.iter().map(|then| format!("then {}", code_span(&then.name)));
     let options: Vec<String> = options.chain(then).collect();

@@ -1,46 +1,59 @@
 //! A findings folder that is open for writing.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 
+use casesmith_files::Lock;
 use rustc_hash::FxHashMap;
 
-use super::finding::{CASE, RECORD, REPORT, REPRO};
-use super::{FIXED, Finding, Findings, STATE_FILE, State, atomic, baseline, report, versioned_json};
+use super::finding::RECORD;
+use super::{Baseline, FIXED, Finding, Findings, STATE_FILE, State, baseline, place, versioned_json};
+use crate::Result;
 use crate::error::cannot;
-use crate::{Error, Result};
 
 pub(crate) struct Store {
     root: PathBuf,
-    /// The system lets go of it however we end.
-    _lock: File,
+    _lock: Lock,
     pub state: State,
     findings: Vec<Finding>,
     /// From a tool and a signature or an alias to a finding.
     index: FxHashMap<(String, String), usize>,
     /// The findings whose record on disk is behind.
     unsaved: BTreeSet<usize>,
+    writes_baseline: bool,
+    notes: Vec<String>,
 }
 
 impl Store {
-    /// Opens the folder, or makes it.
-    pub fn open(root: &Path) -> Result<Self> {
+    /// Opens the folder, or makes it. If `known` is the folder's own baseline, that stays as it is.
+    pub fn open(root: &Path, known: &Baseline) -> Result<Self> {
         fs::create_dir_all(root).map_err(cannot("make the folder", root))?;
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(root.join(".lock"))
-            .map_err(cannot("write in", root))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Busy(root.to_owned()),
-            TryLockError::Error(cause) => cannot("lock", root)(cause),
-        })?;
-        let state_file = root.join(STATE_FILE);
+        let lock = Lock::folder(root)?;
+        let (state_file, baseline_file) = (root.join(STATE_FILE), root.join(baseline::FILE));
+        place::refuse_links(root, &state_file)?;
         let state = if state_file.exists() { super::read_json(&state_file)? } else { State::default() };
         let findings = super::read_findings(root)?;
-        let (index, unsaved) = (FxHashMap::default(), BTreeSet::new());
-        let mut store = Self { root: root.to_owned(), _lock: lock, state, findings, index, unsaved };
+        findings.iter().try_for_each(|finding| place::refuse_links(root, &finding.folder.join(RECORD)))?;
+        let fixed = super::read_findings(&root.join(FIXED)).unwrap_or_default();
+        let is_ours = baseline::is_ours(&baseline_file, &[&findings[..], &fixed].concat());
+        let is_in_use = known.is_read_from(&baseline_file);
+        let left = (!is_ours && !is_in_use).then(|| {
+            format!(
+                "{} holds lines of your own, and stays as it is: remove it to get a new one",
+                baseline_file.display()
+            )
+        });
+        let mut store = Self {
+            root: root.to_owned(),
+            _lock: lock,
+            state,
+            findings,
+            index: FxHashMap::default(),
+            unsaved: BTreeSet::new(),
+            writes_baseline: is_ours && !is_in_use,
+            notes: left.into_iter().collect(),
+        };
         (0..store.findings.len()).for_each(|place| store.index(place));
         store.save()?;
         Ok(store)
@@ -73,17 +86,20 @@ impl Store {
 
     /// Writes a new finding at once, and returns its place.
     pub fn add(&mut self, mut finding: Finding) -> Result<usize> {
-        finding.folder = finding.folder_in(&self.root);
-        self.write(&finding)?;
+        finding.folder = place::free(&self.root, &finding.folder_in(Path::new("")));
+        place::create(&self.root, &mut finding)?;
         self.findings.push(finding);
         self.index(self.findings.len() - 1);
         Ok(self.findings.len() - 1)
     }
 
-    /// Joins another sighting to a finding, which keeps the shortlex-smaller case.
+    /// Joins another sighting to a finding, which keeps the case that is easier to read, unless the user has
+    /// worked on its files.
     pub fn join(&mut self, place: usize, sighting: Finding) -> Result<()> {
-        if self.findings[place].absorb(sighting) {
-            self.write(&self.findings[place])?;
+        let finding = &mut self.findings[place];
+        let (may_replace, old_files) = (place::may_replace(finding, &sighting.case), finding.files.clone());
+        if finding.absorb(sighting, may_replace) {
+            place::replace(finding, &old_files)?;
         }
         self.unsaved.insert(place);
         self.index(place);
@@ -96,15 +112,8 @@ impl Store {
         let mut finding = self.findings.remove(place);
         self.index.clear();
         (0..self.findings.len()).for_each(|place| self.index(place));
-        let first = finding.folder_in(&self.root.join(FIXED));
-        let mut aside = first.clone();
         // A bug may come back and be fixed again, and the user may have kept notes on it.
-        for number in 2.. {
-            if !aside.exists() {
-                break;
-            }
-            aside = first.with_added_extension(number.to_string());
-        }
+        let aside = place::free(&self.root, &finding.folder_in(Path::new(FIXED)));
         let moved = fs::create_dir_all(aside.parent().unwrap_or(&self.root))
             .and_then(|()| fs::rename(&finding.folder, &aside));
         moved.map_err(cannot("move", &finding.folder))?;
@@ -116,20 +125,21 @@ impl Store {
     pub fn save(&mut self) -> Result<()> {
         while let Some(place) = self.unsaved.pop_first() {
             let finding = &self.findings[place];
-            atomic::write_file(&self.root, &finding.folder.join(RECORD), &versioned_json(finding))?;
+            casesmith_files::write(&finding.folder.join(RECORD), &versioned_json(finding))?;
         }
-        atomic::write_file(
-            &self.root,
-            &self.root.join("baseline.txt"),
-            baseline::text_of(&self.findings).as_bytes(),
-        )?;
-        atomic::write_file(&self.root, &self.root.join(STATE_FILE), &versioned_json(&self.state))
+        if self.writes_baseline {
+            casesmith_files::write(
+                &self.root.join(baseline::FILE),
+                baseline::text_of(&self.findings).as_bytes(),
+            )?;
+        }
+        Ok(casesmith_files::write(&self.root.join(STATE_FILE), &versioned_json(&self.state))?)
     }
 
     pub fn close(mut self) -> Result<Findings> {
         self.save()?;
         super::sort(&mut self.findings);
-        Ok(Findings { state: self.state, findings: self.findings })
+        Ok(Findings { state: self.state, findings: self.findings, notes: self.notes })
     }
 
     fn index(&mut self, place: usize) {
@@ -138,16 +148,5 @@ impl Store {
         for alias in &finding.aliases {
             self.index.entry((finding.tool.clone(), alias.clone())).or_insert(place);
         }
-    }
-
-    fn write(&self, finding: &Finding) -> Result<()> {
-        let (report, record) = (report::markdown(finding), versioned_json(finding));
-        let files = [
-            (CASE, &finding.case[..]),
-            (REPRO, finding.repro.as_bytes()),
-            (REPORT, report.as_bytes()),
-            (RECORD, &record),
-        ];
-        atomic::write_folder(&self.root, &finding.folder, &files)
     }
 }

@@ -45,6 +45,12 @@ impl<'a> Edit<'a> {
         (Reverse(saved), Reverse(self.0.first().map_or(0, |(range, _)| range.start)))
     }
 
+    /// False if it surely makes the text no simpler, which is quicker to tell than applying it is.
+    pub fn may_help(&self, text: &[u8]) -> bool {
+        let Reverse(saved) = self.rank().0;
+        saved > 0 || (saved == 0 && self.0.iter().any(|(range, new)| text.get(range.clone()) != Some(new)))
+    }
+
     pub fn apply(&self, text: &[u8]) -> Vec<u8> {
         let mut edited = Vec::with_capacity(text.len());
         let mut copied = 0;

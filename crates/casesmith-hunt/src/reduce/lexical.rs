@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use casesmith_pygen::project;
+
 use super::edit::{Edit, halving_runs, short_runs};
 
 const LONGEST_TOKEN_RUN: usize = 4;
@@ -50,6 +52,17 @@ fn characters(text: &[u8]) -> Vec<Range<usize>> {
 
 fn delete_runs(pieces: &[Range<usize>], runs: impl Iterator<Item = Range<usize>>) -> Vec<Edit<'static>> {
     runs.map(|run| Edit::delete(pieces[run.start].start..pieces[run.end - 1].end)).collect()
+}
+
+/// Deletes each further file of a project, with its heading.
+pub(super) fn delete_files(text: &[u8]) -> Vec<Edit<'_>> {
+    let (mut edits, mut start) = (Vec::new(), 0);
+    for (index, (path, bytes)) in project::files(text).into_iter().enumerate() {
+        let end = start + bytes.len() + if index == 0 { 0 } else { project::heading(path).len() };
+        edits.extend((index > 0).then(|| Edit::delete(start..end)));
+        start = end;
+    }
+    edits
 }
 
 pub(super) fn delete_lines(text: &[u8]) -> Vec<Edit<'_>> {

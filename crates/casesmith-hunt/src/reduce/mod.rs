@@ -6,6 +6,7 @@
 mod edit;
 mod lexical;
 mod names;
+mod nesting;
 mod search;
 mod syntax;
 #[cfg(test)]
@@ -33,6 +34,8 @@ pub struct Settings {
     /// No test starts after this.
     pub deadline: Option<Instant>,
     pub names: Names,
+    /// Keep the names and the tokens, so that the result reads as the source did.
+    pub is_tidy: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

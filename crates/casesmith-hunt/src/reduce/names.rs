@@ -55,10 +55,15 @@ fn renaming(text: &[u8], uses: &[Range<usize>], renames: &[(&[u8], &[u8])]) -> E
 
 /// Gives each name an unused letter, or, when the letters have run out, the first letter.
 pub(super) fn shorten(text: &[u8]) -> Vec<Edit<'_>> {
-    let (uses, names) = (identifiers(text), distinct(text));
+    let names = distinct(text);
     let letter =
         supply(Names::Letters).into_iter().find(|letter| !names.contains(letter)).unwrap_or(vec![b'a']);
-    names.iter().map(|name| renaming(text, &uses, &[(name, &letter)])).collect()
+    let mut edits = rustc_hash::FxHashMap::<&[u8], Edit>::default();
+    for range in identifiers(text) {
+        let edit = edits.entry(&text[range.clone()]).or_default();
+        *edit = std::mem::take(edit).and(range, letter.clone());
+    }
+    names.iter().filter_map(|name| edits.remove(&name[..])).collect()
 }
 
 pub(super) fn rename_all(text: &[u8], style: Names) -> Vec<u8> {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Edit, Rank, complexity};
-use super::{Names, Reduced, SHORT_TEXT, Settings, lexical, names, syntax};
+use super::{Names, Reduced, SHORT_TEXT, Settings, lexical, names, nesting, syntax};
 
 /// One verdict per candidate.
 pub(super) type TestBatch<'a, E> = &'a mut dyn FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E>;
@@ -15,7 +15,13 @@ type Pass = fn(&[u8]) -> Vec<Edit<'_>>;
 
 /// A stage runs only once the stages before it are stuck, since its edits are smaller and more numerous.
 const STAGES: [&[Pass]; 3] = [
-    &[syntax::delete_statements, syntax::hoist_statements, lexical::delete_lines],
+    &[
+        lexical::delete_files,
+        syntax::delete_statements,
+        nesting::halve,
+        syntax::hoist_statements,
+        lexical::delete_lines,
+    ],
     &[syntax::simplify_nodes, lexical::simplify_layout, names::shorten],
     &[
         lexical::delete_tokens,
@@ -25,8 +31,16 @@ const STAGES: [&[Pass]; 3] = [
     ],
 ];
 
+const TIDY_STAGES: [&[Pass]; 2] = [
+    &[lexical::delete_files, syntax::delete_statements_tidily, syntax::hoist_blocks, lexical::delete_lines],
+    &[syntax::simplify_nodes_tidily],
+];
+
 /// Kept back from a limit on tests, so that an unfinished result is readable too.
 const TESTS_FOR_NAMES: usize = 4;
+
+/// Each try parses the text, and far fewer new names are to be had.
+const MOST_RENAMED: usize = 200;
 
 enum Halt<E> {
     Limit,
@@ -78,13 +92,17 @@ impl<'a, E> Search<'a, E> {
         self.most_tests = most_tests - TESTS_FOR_NAMES.min(most_tests / 2);
         let shrunk = finished(self.shrink())?;
         self.most_tests = most_tests;
-        let named = finished(self.rename(original_length))?;
+        let named = self.settings.is_tidy || finished(self.rename(original_length))?;
         Ok(Reduced { source: self.best, tests: self.tests, complete: shrunk && named })
+    }
+
+    fn stages(&self) -> &'static [&'static [Pass]] {
+        if self.settings.is_tidy { &TIDY_STAGES } else { &STAGES }
     }
 
     fn shrink(&mut self) -> Result<(), Halt<E>> {
         let mut stage = 0;
-        while let Some(passes) = STAGES.get(stage) {
+        while let Some(passes) = self.stages().get(stage) {
             let before = complexity(&self.best);
             if self.is_in_bulk && self.best.len() <= SHORT_TEXT {
                 return self.shrink_in_bulk();
@@ -100,10 +118,11 @@ impl<'a, E> Search<'a, E> {
     fn run_pass(&mut self, pass: Pass) -> Result<(), Halt<E>> {
         let mut resume: Option<Rank> = None;
         loop {
+            self.heed_the_deadline()?;
             let text = self.best.clone();
             let to_beat = complexity(&text);
             let mut edits = pass(&text);
-            edits.retain(|edit| resume.is_none_or(|resume| edit.rank() >= resume));
+            edits.retain(|edit| edit.may_help(&text) && resume.is_none_or(|resume| edit.rank() >= resume));
             edits.sort_by_cached_key(Edit::rank);
             let candidates = edits.iter().map(|edit| (edit.rank(), edit.apply(&text)));
             resume = self.adopt_first(candidates.filter(|(_, candidate)| complexity(candidate) < to_beat))?;
@@ -118,7 +137,8 @@ impl<'a, E> Search<'a, E> {
         let mut joined: Vec<Vec<u8>> = Vec::new();
         loop {
             let (text, mut offered) = (self.best.clone(), FxHashSet::default());
-            let mut edits: Vec<Edit> = STAGES.into_iter().flatten().flat_map(|pass| pass(&text)).collect();
+            let mut edits: Vec<Edit> =
+                self.stages().iter().copied().flatten().flat_map(|pass| pass(&text)).collect();
             edits.sort_by_cached_key(Edit::rank);
             let candidates = std::mem::take(&mut joined).into_iter().map(|candidate| (None, candidate));
             let mut candidates = candidates
@@ -155,7 +175,7 @@ impl<'a, E> Search<'a, E> {
         }
         let all = Some(names::rename_all(&self.best, style)).filter(fits);
         if self.adopt_first(all.into_iter().map(|text| ((), text)))?.is_none() {
-            for name in names::distinct(&self.best) {
+            for name in names::distinct(&self.best).into_iter().take(MOST_RENAMED) {
                 let one = names::rename_one(&self.best, &name, style).filter(fits);
                 self.adopt_first(one.into_iter().map(|text| ((), text)))?;
             }
@@ -214,10 +234,19 @@ impl<'a, E> Search<'a, E> {
     }
 
     fn test(&mut self, batch: &[Vec<u8>]) -> Result<Vec<bool>, Halt<E>> {
-        if self.tests >= self.most_tests || self.settings.deadline.is_some_and(|end| Instant::now() >= end) {
+        if self.tests >= self.most_tests {
             return Err(Halt::Limit);
         }
+        self.heed_the_deadline()?;
         (self.test)(batch).map_err(Halt::Failed)
+    }
+
+    fn heed_the_deadline(&self) -> Result<(), Halt<E>> {
+        if self.settings.deadline.is_some_and(|end| Instant::now() >= end) {
+            Err(Halt::Limit)
+        } else {
+            Ok(())
+        }
     }
 
     fn note(&mut self, text: &[u8], interesting: bool) {

@@ -68,6 +68,14 @@ fn whole_lines(text: &[u8], range: Range<usize>) -> Range<usize> {
 
 /// Deletes runs of statements, and clauses such as `else`; empties blocks.
 pub(super) fn delete_statements(text: &[u8]) -> Vec<Edit<'_>> {
+    delete_statements_leaving(text, b"a")
+}
+
+pub(super) fn delete_statements_tidily(text: &[u8]) -> Vec<Edit<'_>> {
+    delete_statements_leaving(text, b"...")
+}
+
+fn delete_statements_leaving<'a>(text: &'a [u8], filler: &'static [u8]) -> Vec<Edit<'a>> {
     let mut edits = Vec::new();
     walk(text, |node| {
         if holds_statements(node) {
@@ -76,7 +84,7 @@ pub(super) fn delete_statements(text: &[u8]) -> Vec<Edit<'_>> {
                 let range = statements[run.start].start_byte()..statements[run.end - 1].end_byte();
                 let empties_block = run.len() == statements.len() && node.kind() == "block";
                 edits.push(if empties_block {
-                    Edit::replace(range, b"a")
+                    Edit::replace(range, filler)
                 } else {
                     Edit::delete(whole_lines(text, range))
                 });
@@ -114,6 +122,14 @@ fn blocks_of(node: Node<'_>) -> Vec<Node<'_>> {
 
 /// Replaces a compound statement by one of its blocks, or its header by the shortest one.
 pub(super) fn hoist_statements(text: &[u8]) -> Vec<Edit<'_>> {
+    hoist(text, &[b"if a", b"def a()"])
+}
+
+pub(super) fn hoist_blocks(text: &[u8]) -> Vec<Edit<'_>> {
+    hoist(text, &[])
+}
+
+fn hoist<'a>(text: &'a [u8], headers: &[&'static [u8]]) -> Vec<Edit<'a>> {
     let mut edits = Vec::new();
     walk(text, |node| {
         if holds_statements(node) {
@@ -126,7 +142,7 @@ pub(super) fn hoist_statements(text: &[u8]) -> Vec<Edit<'_>> {
             ));
             let colon = block.parent().into_iter().flat_map(children).rfind(|child| child.kind() == ":");
             if let Some(colon) = colon.filter(|colon| colon.end_byte() <= block.start_byte()) {
-                for header in [&b"if a"[..], b"def a()"] {
+                for &header in headers {
                     let renamed = Edit::replace(node.start_byte()..colon.start_byte(), header);
                     edits.push(renamed.and(block.end_byte()..node.end_byte(), b""));
                 }
@@ -138,13 +154,36 @@ pub(super) fn hoist_statements(text: &[u8]) -> Vec<Edit<'_>> {
 
 /// Replaces each node by a descendant or by a name, and deletes runs of its children.
 pub(super) fn simplify_nodes(text: &[u8]) -> Vec<Edit<'_>> {
+    simplify(text, |_| &[b"a"])
+}
+
+/// Only what a person would write takes the place of an expression.
+pub(super) fn simplify_nodes_tidily(text: &[u8]) -> Vec<Edit<'_>> {
+    simplify(text, |node| match node.kind() {
+        "type" => &[b"int"],
+        "string" | "concatenated_string" => &[b"''"],
+        "call"
+        | "subscript"
+        | "attribute"
+        | "binary_operator"
+        | "boolean_operator"
+        | "comparison_operator"
+        | "conditional_expression"
+        | "lambda" => &[b"1", b"int"],
+        "list_comprehension" | "set_comprehension" | "generator_expression" => &[b"[]"],
+        "dictionary_comprehension" => &[b"{}"],
+        _ => &[],
+    })
+}
+
+fn simplify(text: &[u8], fillers_for: fn(Node<'_>) -> &'static [&'static [u8]]) -> Vec<Edit<'_>> {
     let mut edits = Vec::new();
     walk(text, |node| {
         if !node.is_named() || holds_statements(node) || node.kind() == "identifier" {
             return;
         }
         let range = node.byte_range();
-        edits.push(Edit::replace(range.clone(), b"a"));
+        edits.extend(fillers_for(node).iter().map(|&filler| Edit::replace(range.clone(), filler)));
         let mut level = vec![node];
         for _ in 0..HOIST_DEPTH {
             level =
@@ -154,7 +193,7 @@ pub(super) fn simplify_nodes(text: &[u8]) -> Vec<Edit<'_>> {
                 let inner = &text[part.byte_range()];
                 edits.push(Edit::replace(range.clone(), inner));
                 // A line break that was legal between brackets still needs some.
-                if inner.iter().copied().any(is_line_end) {
+                if part.start_position().row < part.end_position().row {
                     edits.push(
                         Edit::replace(range.start..part.start_byte(), b"(")
                             .and(part.end_byte()..range.end, b")"),

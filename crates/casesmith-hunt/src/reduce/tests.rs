@@ -24,7 +24,8 @@ class Reader(Base):
         return b"".join(parts)
 "#;
 
-const LETTERS: Settings = Settings { most_tests: None, deadline: None, names: Names::Letters };
+const LETTERS: Settings =
+    Settings { most_tests: None, deadline: None, names: Names::Letters, is_tidy: false };
 
 fn holds(text: &[u8], part: &str) -> bool {
     text.windows(part.len()).any(|window| window == part.as_bytes())

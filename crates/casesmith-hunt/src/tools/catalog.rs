@@ -1,6 +1,6 @@
 //! The built-in tools, and how any tool is named to a worker.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use casesmith_interp::Interpreter;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,10 @@ const BUILT_IN: &[&str] = &[
     "vulture",
     "pylint",
     "mypy",
+    "ty",
+    "pyrefly",
+    "basedpyright",
+    "cython",
 ];
 
 macro_rules! modules {
@@ -51,7 +55,9 @@ macro_rules! modules {
 pub(super) const MODULES: &[(&str, &str)] = modules!(
     blame diagnostics feedback rewrites
     behaviour branches errors garbage judge meanings model outline properties rejection runner service shapes
-    source standalone watchdog;
+    source standalone watchdog
+    checkout confessions harness project;
+    basedpyright checkers cython mypy_resident pyrefly shell ty
     ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst
     mccabe mypy parso pyflakes pyformat pylint pyupgrade ruff ruff_check ruff_fix ruff_format tokenize
     vulture yapf
@@ -102,7 +108,8 @@ impl ToolSpec {
     /// `interpreters`, or `module:function`.
     pub fn named(word: &str, role: Option<Role>, interpreters: &[Interpreter]) -> Result<Vec<Self>> {
         if word.contains(':') {
-            let settings = json!({"path": word, "role": role, "folder": current_folder()?});
+            let inside = Path::new(word).strip_prefix(current_folder()?).ok().and_then(Path::to_str);
+            let settings = json!({"path": inside.unwrap_or(word), "role": role});
             let name =
                 file_name(&word.rsplit('/').next().unwrap_or(word).replace(".py:", ".").replace(':', "."));
             return Ok(vec![Self { name, adapter: "function".into(), settings }]);
@@ -110,6 +117,12 @@ impl ToolSpec {
         match word.to_lowercase().as_str() {
             "ruff" => Ok(Self::built_in().filter(|tool| tool.name.starts_with("ruff-")).collect()),
             "unparse" => Ok(vec![Self::plain("ast.unparse")]),
+            "interpreters" if interpreters.len() > 1 && !interpreters.iter().all(Interpreter::is_cpython) => {
+                Err(Error::WrongCall(
+                    "`interpreters` compares the syntax trees of CPython only: give --kind runnable for others"
+                        .into(),
+                ))
+            }
             "interpreters" => match Self::interpreter_pairs(interpreters) {
                 pairs if pairs.is_empty() => Err(Error::WrongCall(
                     "`interpreters` needs two versions of CPython, or 3.9: give --python for each".into(),
@@ -136,18 +149,37 @@ impl ToolSpec {
             .filter_map(stem);
         let name = stems.into_iter().find(|stem| !is_launcher(stem)).unwrap_or_else(|| "command".into());
         let suffix = if BUILT_IN.contains(&name.as_str()) { "-command" } else { "" };
-        let settings = json!({"command": command, "role": role, "folder": current_folder()?});
+        let settings = json!({"command": command, "role": role});
         Ok(Self { name: file_name(&name) + suffix, adapter: "command".into(), settings })
     }
 
     pub fn is_users(&self) -> bool {
         matches!(self.adapter.as_str(), "command" | "function")
     }
+
+    pub fn is_a_pair(&self) -> bool {
+        matches!(self.adapter.as_str(), "interpreters" | "execution")
+    }
+
+    /// Makes it a crash for the user's own tool to print something that one of these matches.
+    pub fn crashes_on(&mut self, patterns: &[String]) {
+        if self.is_users() && !patterns.is_empty() {
+            self.settings["crash"] = json!(patterns);
+        }
+    }
+
+    /// Whether a stored spec is this tool, in whichever checkout.
+    pub(crate) fn is_same_as(&self, stored: &Self) -> bool {
+        let mut stored = stored.clone();
+        if let Some(settings) = stored.settings.as_object_mut() {
+            settings.shift_remove("folder");
+        }
+        *self == stored
+    }
 }
 
-fn current_folder() -> Result<String> {
-    let folder = std::env::current_dir().map_err(crate::error::cannot("read", Path::new(".")))?;
-    Ok(folder.to_string_lossy().into_owned())
+pub(super) fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().map_err(crate::error::cannot("read", Path::new(".")))
 }
 
 fn hint_for(name: &str) -> String {

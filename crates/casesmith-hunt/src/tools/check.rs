@@ -5,7 +5,7 @@ use std::sync::Arc;
 use casesmith_interp::Interpreter;
 use casesmith_pygen::Kind;
 
-use super::{Ask, Failure, Limits, Setup, Tool, ToolSpec, Verdict, Workshop};
+use super::{Ask, Failure, Setup, Tool, ToolSpec, Verdict, Wishes, Workshop};
 use crate::{Error, Result};
 
 /// A tool, ready to be asked from several threads at once.
@@ -16,7 +16,7 @@ pub struct ToolCheck {
 impl ToolCheck {
     /// `name` is a word that `py hunt` takes, such as `black`, `ruff` or `module:function`.
     pub fn open(python: &Interpreter, name: &str) -> Result<Self> {
-        let workshop = Workshop::new(python, &[], Limits::default(), Arc::default())?;
+        let workshop = Workshop::new(python, &[], Wishes::default(), Arc::default())?;
         let specs = ToolSpec::named(name, None, &workshop.interpreters)?;
         let tools = specs.into_iter().map(|spec| Tool::open(&workshop, spec, usize::MAX));
         Ok(Self { tools: tools.collect::<Result<_>>()? })

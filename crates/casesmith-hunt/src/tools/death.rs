@@ -43,10 +43,21 @@ impl Death {
         Self { program: number(0), output: output.map(<[u8]>::to_vec), end, stack, stderr }
     }
 
+    /// Whether someone else may have ended the worker: no tool's bug sends these signals, and none strikes
+    /// between two calls.
+    pub fn may_be_from_outside(&self) -> bool {
+        let signal = self.end.signal_name();
+        let is_sent = matches!(signal.as_deref(), Some("SIGKILL" | "SIGTERM" | "SIGINT" | "SIGHUP"));
+        is_sent || (self.program.is_none() && signal.is_some() && !self.is_hang())
+    }
+
+    fn is_hang(&self) -> bool {
+        self.end == End::TimedOut || matches!(self.end.signal_name().as_deref(), Some("SIGPROF" | "SIGALRM"))
+    }
+
     pub fn into_verdict(self, tool: &str, setup: &Setup, seconds: f64) -> Verdict {
         let signal = self.end.signal_name();
-        let is_hang = self.end == End::TimedOut || matches!(signal.as_deref(), Some("SIGPROF" | "SIGALRM"));
-        let (property, summary, signature, what) = if is_hang {
+        let (property, summary, signature, what) = if self.is_hang() {
             let what = format!("It had not finished after {seconds} s.");
             (Failure::HANG, "hangs", "hang: no answer in time".to_owned(), what)
         } else {
@@ -73,6 +84,7 @@ impl Death {
             family: property.to_owned(),
             exact: true,
             causes: Vec::new(),
+            unbound: usize::MAX,
         });
         let in_gate = self
             .stack

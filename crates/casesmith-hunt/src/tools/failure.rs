@@ -45,6 +45,9 @@ pub struct Failure {
     pub exact: bool,
     /// One signature for each oddity of layout in the program. In a minimal program the first is the cause.
     pub causes: Vec<String>,
+    /// How many names a realistic program reads and binds nowhere.
+    #[serde(skip)]
+    pub unbound: usize,
 }
 
 impl Failure {
@@ -52,6 +55,12 @@ impl Failure {
 
     pub(crate) fn is_hang(&self) -> bool {
         self.property == Self::HANG
+    }
+
+    /// Whether its case is to stay a program that a person might write. A difference in the output is
+    /// told from others only by its fewest bytes.
+    pub(crate) fn stays_tidy(&self) -> bool {
+        self.setup.kind == Kind::Realistic && (self.exact || self.property == "crash")
     }
 
     /// Whether `other`, from a part of a program that is already minimal for this signature, is the same bug.
@@ -98,6 +107,15 @@ impl Verdict {
         }
     }
 
+    pub fn failure_mut(&mut self) -> Option<&mut Failure> {
+        match self {
+            Self::Failed(failure) | Self::FailedOnOutput(failure, _) | Self::CompilerFailed(failure) => {
+                Some(failure)
+            }
+            _ => None,
+        }
+    }
+
     pub fn ran_out_of_memory(&self) -> bool {
         match self {
             Self::Unjudged(exception) => exception.contains(OUT_OF_MEMORY),
@@ -132,6 +150,9 @@ impl From<Verdict> for Checked {
 #[derive(Deserialize)]
 pub(super) struct Reply {
     verdict: ReplyVerdict,
+    /// It passed only because of `--ignore`.
+    #[serde(default)]
+    pub ignored: bool,
     #[serde(default)]
     branches: Vec<u32>,
     scores: Option<[u64; 3]>,
@@ -159,6 +180,7 @@ struct ReplyFailure {
     family: String,
     exact: bool,
     causes: Vec<String>,
+    unbound: usize,
     program: Option<Vec<u8>>,
     #[serde(default)]
     in_compiler: bool,
@@ -184,6 +206,7 @@ impl Reply {
                     family,
                     exact,
                     causes,
+                    unbound,
                     program,
                     in_compiler,
                     options,
@@ -201,6 +224,7 @@ impl Reply {
                     family,
                     exact,
                     causes,
+                    unbound,
                 });
                 match program {
                     Some(output) => Verdict::FailedOnOutput(failure, output),

@@ -17,13 +17,16 @@ impl ToolSpec {
             all.extend(other_cpythons(host));
         }
         all.sort_by_key(|python| python.version);
-        all.dedup_by_key(|python| python.version);
+        all.dedup();
         let with_old_parser = |python: &Interpreter| python.clone().with_flags(&["-X", "oldparser"]);
         let neighbours = all.windows(2).map(|pair| {
             // The change of parser has a pair of its own, and would otherwise be reported twice.
             let newer =
                 if pair[1].version.minor() == 9 { with_old_parser(&pair[1]) } else { pair[1].clone() };
-            Self::pair(&pair[0], &newer, &newer.version.to_string(), pair[0].version)
+            let micro = (pair[0].version == newer.version).then(|| format!(".{}", newer.micro));
+            let newer = if micro.is_some() { pair[1].clone() } else { newer };
+            let label = format!("{}{}", newer.version, micro.unwrap_or_default());
+            Self::pair(&pair[0], &newer, &label, pair[0].version)
         });
         let mut pairs: Vec<Self> = neighbours.collect();
         if let Some(python) = all.iter().find(|python| python.version.minor() == 9) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use casesmith_interp::Interpreter;
 
-use super::{Limits, Tool, ToolSpec, Workshop};
+use super::{Tool, ToolSpec, Wishes, Workshop};
 use crate::Result;
 use crate::parallel::map_in_order;
 
@@ -14,7 +14,7 @@ type Versions = BTreeMap<String, String>;
 
 /// Starts each built-in tool, and gives its versions or why it doesn't start.
 pub fn survey(python: &Interpreter, jobs: usize) -> Result<Vec<(String, Result<Versions>)>> {
-    let workshop = Workshop::new(python, &[], Limits::default(), Arc::default())?;
+    let workshop = Workshop::new(python, &[], Wishes::default(), Arc::default())?;
     let specs: Vec<_> = ToolSpec::built_in().collect();
     let versions =
         |spec: &ToolSpec| Tool::open(&workshop, spec.clone(), 0).map(|tool| tool.description.versions);

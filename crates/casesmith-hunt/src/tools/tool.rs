@@ -1,6 +1,7 @@
 //! One tool, and its pool of workers.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use casesmith_interp::Worker;
 use casesmith_process::End;
 use casesmith_pygen::{Kind, Version};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
@@ -19,8 +21,6 @@ use super::{Checked, Failure, HostMaterial, Material, Role, Setup, ToolSpec, Ver
 use crate::{Error, Result};
 
 const START_TIME: Duration = Duration::from_secs(30);
-/// Milliseconds to start a native tool.
-const PROCESS_COST: f64 = 10.0;
 /// Tools leak, so a worker is replaced after about this many milliseconds of work.
 const WORKING_LIFE: f64 = 120_000.0;
 /// Or sooner, once it has grown by this much, or by a quarter of its limit.
@@ -31,6 +31,7 @@ const MOST_TIME_LIMITS: usize = 20;
 
 /// What an adapter says of its tool: see `Tool` in `model.py`.
 #[derive(Clone, Debug, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Description {
     pub role: Role,
     pub versions: BTreeMap<String, String>,
@@ -41,6 +42,13 @@ pub(crate) struct Description {
     /// What a trivial program took on the clock, just now.
     trivial_seconds: f64,
     pub relies_on: Vec<String>,
+    /// The kinds of program that suit it, with their weights.
+    pub kinds: Vec<(Kind, u32)>,
+    pub follows_imports: bool,
+    pub share: f64,
+    /// Milliseconds, for a tool that takes batches.
+    pub start_cost: f64,
+    pub crash_ends_batch: bool,
     pub takes_batches: bool,
     pub is_traceable: bool,
     pub composes: bool,
@@ -96,6 +104,8 @@ pub(crate) struct Tool {
     pub spec: ToolSpec,
     pub description: Description,
     pub workshop: Arc<Workshop>,
+    /// How many failures `--ignore` has matched.
+    pub ignored: AtomicU64,
     idle: Mutex<Vec<Bench>>,
     most_idle: usize,
     /// Coverage depends on what a worker has seen, so one worker gets all the traced batches.
@@ -106,7 +116,15 @@ impl Tool {
     pub fn open(workshop: &Arc<Workshop>, spec: ToolSpec, most_idle: usize) -> Result<Self> {
         let (bench, description) = start(workshop, &spec, false)?;
         let (idle, traced) = (Mutex::new(vec![bench]), Mutex::default());
-        Ok(Self { spec, description, workshop: Arc::clone(workshop), idle, most_idle, traced })
+        Ok(Self {
+            spec,
+            description,
+            workshop: Arc::clone(workshop),
+            ignored: 0.into(),
+            idle,
+            most_idle,
+            traced,
+        })
     }
 
     /// The default options, for the newest syntax up to `target` that the tool claims.
@@ -130,7 +148,7 @@ impl Tool {
 
     /// Milliseconds for a small program that is in no batch.
     pub fn cost_alone(&self) -> f64 {
-        self.description.cost + if self.description.takes_batches { PROCESS_COST } else { 0.0 }
+        self.description.cost + self.description.start_cost
     }
 
     /// Each option keeps its default at least half of the time.
@@ -152,7 +170,13 @@ impl Tool {
         let longest = programs.iter().map(|program| program.len()).max().unwrap_or(0);
         let limits = (1 + longest / BYTES_PER_TIME_LIMIT).min(MOST_TIME_LIMITS);
         let time = ask.time.unwrap_or(self.workshop.limits.time * limits as u32);
-        let death = match self.try_batch(setup, programs, ask, time)? {
+        let mut tried = self.try_batch(setup, programs, ask, time)?;
+        if tried.as_ref().is_err_and(Death::may_be_from_outside) {
+            // Whoever ended this worker may have ended the idle ones too.
+            self.pool(ask.traced).clear();
+            tried = self.try_batch(setup, programs, ask, time)?;
+        }
+        let death = match tried {
             Ok(checked) => return self.without_newer_syntax(setup, programs, checked),
             Err(death) => death,
         };
@@ -162,9 +186,30 @@ impl Tool {
             let (first, second) = programs.split_at(programs.len() / 2);
             return Ok([self.check_again(setup, first, ask)?, self.check_again(setup, second, ask)?].concat());
         };
-        let verdict = death.into_verdict(&self.spec.name, setup, time.as_secs_f64());
+        let mut verdict = death.into_verdict(&self.spec.name, setup, time.as_secs_f64());
+        self.take_out_paths(&mut verdict);
+        if self.is_ignored(&mut verdict)? {
+            verdict = Verdict::Passed;
+        }
         let before = self.check_again(setup, &programs[..culprit], ask)?;
         Ok([before, vec![verdict.into()], self.check_again(setup, &programs[culprit + 1..], ask)?].concat())
+    }
+
+    fn take_out_paths(&self, verdict: &mut Verdict) {
+        if let Some(Failure { signature, detail, .. }) = verdict.failure_mut() {
+            (*signature, *detail) =
+                (self.workshop.without_paths(signature), self.workshop.without_paths(detail));
+        }
+    }
+
+    /// For a failure that left no worker to ask.
+    fn is_ignored(&self, verdict: &mut Verdict) -> Result<bool> {
+        let Some(failure) = verdict.failure_mut().filter(|_| !self.workshop.ignore.is_empty()) else {
+            return Ok(false);
+        };
+        let is_ignored = self.call("hunt.service.is_ignored", &json!(failure), &[])?.0;
+        self.ignored.fetch_add(u64::from(is_ignored), Ordering::Relaxed);
+        Ok(is_ignored)
     }
 
     /// Skips the programs if there is no time for them, so that the failure beside them is not lost.
@@ -206,20 +251,34 @@ impl Tool {
     /// The text of `repro.py`.
     pub fn repro(&self, failure: &Failure, program: &[u8]) -> Result<String> {
         let mut request = self.request(&failure.setup);
-        request["property"] = json!(failure.property);
-        request["title"] = json!(format!("{} {}", failure.tool, failure.summary));
+        request["failure"] = json!(failure);
         // Half the limit, so that a case which only just hangs here still does on a faster machine.
         request["hang_seconds"] =
             json!(failure.is_hang().then(|| self.workshop.limits.time.as_secs_f64() / 2.0));
         let is_greedy = failure.is_hang() || failure.detail.to_lowercase().contains("memory");
         request["memory_bytes"] = json!(is_greedy.then_some(self.workshop.limits.memory_bytes));
-        let write_in = |mut bench: Bench| -> Result<String> {
-            let (script, _) = bench.worker.call("hunt.service.repro", &request, &[program], START_TIME)?;
+        Ok(self.call("hunt.service.repro", &request, &[program])?.0)
+    }
+
+    /// The program in the usual layout, without its comments.
+    pub fn laid_out(&self, program: &[u8]) -> Result<Vec<u8>> {
+        Ok(self.call::<()>("hunt.service.laid_out", &Value::Null, &[program])?.1.concat())
+    }
+
+    /// For what does not run the tool.
+    fn call<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        request: &Value,
+        blobs: &[&[u8]],
+    ) -> Result<(T, Vec<Vec<u8>>)> {
+        let call_in = |mut bench: Bench| -> Result<_> {
+            let reply = bench.worker.call(function, request, blobs, START_TIME)?;
             self.put_back(bench, Ask::default());
-            Ok(script)
+            Ok(reply)
         };
         // The tool may have left a used worker in any state.
-        write_in(self.take(false)?).or_else(|_| write_in(start(&self.workshop, &self.spec, false)?.0))
+        call_in(self.take(false)?).or_else(|_| call_in(start(&self.workshop, &self.spec, false)?.0))
     }
 
     fn try_batch(
@@ -246,8 +305,13 @@ impl Tool {
         let (end, stderr) = match bench.worker.call("hunt.service.check", &request, programs, patience) {
             Ok((Answer::Checked(replies), _)) => {
                 bench.worked += self.description.cost * programs.len() as f64;
-                let checked: Vec<_> =
+                let ignored = replies.iter().filter(|reply| reply.ignored).count();
+                self.ignored.fetch_add(ignored as u64, Ordering::Relaxed);
+                let mut checked: Vec<_> =
                     replies.into_iter().map(|reply| reply.into_checked(&self.spec.name, setup)).collect();
+                for checked in &mut checked {
+                    self.take_out_paths(&mut checked.verdict);
+                }
                 // The tool may still hold the memory, and the next program would get the blame.
                 if !checked.iter().any(|checked| checked.verdict.ran_out_of_memory()) {
                     self.put_back(bench, ask);
@@ -312,7 +376,8 @@ fn start(workshop: &Workshop, spec: &ToolSpec, traced: bool) -> Result<(Bench, D
 
     let tool = spec.name.clone();
     let (mut worker, folder) = workshop.worker()?;
-    let request = json!({"spec": spec, "traced": traced});
+    let checkouts: Vec<_> = workshop.checkouts.iter().map(|folder| folder.to_string_lossy()).collect();
+    let request = json!({"spec": spec, "traced": traced, "checkouts": checkouts, "ignore": workshop.ignore});
     let mut attempt = || worker.call("hunt.service.start", &request, &[], START_TIME);
     // One death may be an accident, such as the system running out of memory.
     match attempt().or_else(|error| if matches!(error, Died { .. }) { attempt() } else { Err(error) }) {

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use casesmith_interp::{Gate, Interpreter, Worker, WorkerOptions};
-use casesmith_process::{Interrupt, Scratch, Session};
-use casesmith_pygen::{Start, Verdict, Version};
+use casesmith_process::{End, Interrupt, Scratch, Session};
+use casesmith_pygen::{Verdict, Version};
 use tempfile::TempDir;
 
-use super::catalog::MODULES;
+use super::catalog::{MODULES, current_folder};
 use super::confinement::Confinement;
 use crate::Result;
 use crate::clock::Clock;
@@ -35,10 +35,23 @@ impl Default for Limits {
     }
 }
 
+/// What the user has said of the tools.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Wishes {
+    pub limits: Limits,
+    /// Regular expressions for failures that are no bugs.
+    pub ignore: Vec<String>,
+    /// A findings folder, above which the user's own tool may lie if it is not in the current folder.
+    pub findings: Option<PathBuf>,
+}
+
 pub(crate) struct Workshop {
     /// The first hosts the tools.
     pub interpreters: Vec<Interpreter>,
     pub limits: Limits,
+    pub ignore: Vec<String>,
+    /// Where to look for the user's own tool, the current folder first.
+    pub checkouts: Vec<PathBuf>,
     pub clock: Arc<Clock>,
     scratch: Scratch,
     /// The gates of versions older than the host's, where they are installed.
@@ -49,12 +62,23 @@ impl Workshop {
     pub fn new(
         host: &Interpreter,
         others: &[Interpreter],
-        limits: Limits,
+        Wishes { limits, ignore, findings }: Wishes,
         clock: Arc<Clock>,
     ) -> Result<Arc<Self>> {
         let scratch = Scratch::new().map_err(cannot("make a folder in", &env::temp_dir()))?;
         let interpreters = std::iter::once(host).chain(others).cloned().collect();
-        Ok(Arc::new(Self { interpreters, limits, clock, scratch, gates: Mutex::default() }))
+        let findings = findings.map(|folder| casesmith_files::resolved(&folder));
+        let above = findings.iter().flat_map(|folder| folder.ancestors()).map(Path::to_owned);
+        let checkouts = std::iter::once(current_folder()?).chain(above).collect();
+        Ok(Arc::new(Self {
+            interpreters,
+            limits,
+            ignore,
+            checkouts,
+            clock,
+            scratch,
+            gates: Mutex::default(),
+        }))
     }
 
     pub fn host(&self) -> &Interpreter {
@@ -74,14 +98,33 @@ impl Workshop {
         Ok((Worker::new(self.host().clone(), options), folder))
     }
 
-    /// Runs a script in a fresh interpreter, as a maintainer would.
-    pub fn script_fails(&self, script: &str, runs_a_program: bool) -> Result<bool> {
+    /// A tool's words without the paths that differ from machine to machine.
+    pub fn without_paths(&self, text: &str) -> String {
+        let mut pieces =
+            text.split(&*self.scratch.path().to_string_lossy()).map(str::to_owned).collect::<Vec<_>>();
+        for piece in pieces.iter_mut().skip(1) {
+            // The worker's folder, and the one that Python made in it.
+            let below = piece
+                .splitn(4, '/')
+                .nth(3)
+                .filter(|below| !piece[..piece.len() - below.len()].contains([' ', '\n']));
+            *piece = below.unwrap_or(piece).to_owned();
+        }
+        let checkout = self.checkouts[0].parent().map(|_| format!("{}/", self.checkouts[0].display()));
+        let text = pieces.concat();
+        checkout.map_or_else(|| text.clone(), |checkout| text.replace(&checkout, ""))
+    }
+
+    /// Runs a `repro.py` in a fresh interpreter, as a maintainer would.
+    pub fn script_fails(&self, script: &str, runs_a_program: bool, needs_checkout: bool) -> Result<bool> {
         let folder = self.folder()?;
         let _confinement = runs_a_program.then(|| Confinement::start(folder.path())).transpose()?;
         let path = folder.path().join("repro.py");
         fs::write(&path, script).map_err(cannot("write", &path))?;
         let mut command = self.host().command();
-        command.arg(&path).current_dir(folder.path()).envs(environment(folder.path()));
+        // It looks for the user's tool where it starts, and leaves before it calls it.
+        let start = if needs_checkout { &self.checkouts[0] } else { folder.path() };
+        command.arg(&path).current_dir(start).envs(environment(folder.path()));
         let limits = casesmith_process::Limits {
             memory_bytes: Some(self.limits.memory_bytes),
             ..casesmith_process::Limits::default()
@@ -93,7 +136,7 @@ impl Workshop {
         if self.clock.is_due() {
             return Err(casesmith_interp::Error::Interrupted.into());
         }
-        Ok(!end.is_success())
+        Ok(end == End::Exited(1))
     }
 
     /// Whether an interpreter of an older `target` refuses a program. The host's `feature_version` is lax.
@@ -108,7 +151,7 @@ impl Workshop {
         });
         let Some(gate) = gate else { return Ok(false) };
         Ok(gate
-            .check(&[program], Start::File)?
+            .check_projects(&[program])?
             .iter()
             .any(|checked| matches!(checked.verdict, Verdict::Refused(_))))
     }

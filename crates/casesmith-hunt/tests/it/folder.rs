@@ -16,7 +16,7 @@ fn sample() -> PathBuf {
 
 fn copy_of_sample() -> TempDir {
     let copy = TempDir::new().expect("a temporary folder");
-    merge(&[sample()], copy.path()).expect("the sample merges");
+    merge(&[sample()], copy.path(), &Baseline::default()).expect("the sample merges");
     copy
 }
 
@@ -41,7 +41,7 @@ fn a_merge_keeps_the_smaller_case_and_the_users_notes() {
     let home = larger.path().join(FINDING);
     fs::write(home.join("case.py"), "longer\n\n ").unwrap();
     fs::write(home.join("notes.txt"), "reported").unwrap();
-    merge(&[sample()], larger.path()).unwrap();
+    merge(&[sample()], larger.path(), &Baseline::default()).unwrap();
     assert_eq!(fs::read(home.join("case.py")).unwrap(), b"a\n\n ");
     assert_eq!(fs::read(home.join("notes.txt")).unwrap(), b"reported");
 }
@@ -64,7 +64,7 @@ fn a_fuzzed_folder_is_refused_or_merges_into_its_own_place() {
         let (file, out) = (&files[input.sample], TempDir::new().unwrap());
         fs::write(file, &input.bytes).unwrap();
         let baseline = Baseline::read(&files[1]);
-        let merged = merge(&[folder.path().to_owned(), sample()], out.path());
+        let merged = merge(&[folder.path().to_owned(), sample()], out.path(), &Baseline::default());
         fs::write(file, &originals[input.sample]).unwrap();
         let merged = baseline
             .and(merged)

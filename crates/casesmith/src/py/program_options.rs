@@ -16,8 +16,8 @@ pub struct ProgramOptions {
     #[arg(long, value_name = "3.X")]
     pub target: Option<Version>,
     /// valid (compiles; never run it), realistic (as people write; never run it), runnable (safe to run) or invalid (one slip)
-    #[arg(long, default_value_t)]
-    pub kind: Kind,
+    #[arg(long)]
+    pub kind: Option<Kind>,
     /// file (a module), eval (an expression) or single (an interactive statement)
     #[arg(long, default_value_t)]
     start: Start,
@@ -49,6 +49,12 @@ fn parse_size(text: &str) -> Result<u32, String> {
 }
 
 impl ProgramOptions {
+    /// Whether the flags leave the kind open. The others name what only the valid kind is sure to write.
+    pub fn leave_the_kind_open(&self) -> bool {
+        let has_origin = self.grammar.is_some() || self.corpus.is_some();
+        self.kind.is_none() && self.node.is_none() && self.with.is_empty() && !has_origin
+    }
+
     /// `judge` is the interpreter of the target that checks a grammar's productions, or decodes a corpus.
     pub fn for_target(
         &self,
@@ -57,7 +63,7 @@ impl ProgramOptions {
         jobs: usize,
     ) -> anyhow::Result<Options> {
         let mut options = Options::new(target);
-        options.kind = self.kind;
+        options.kind = self.kind.unwrap_or_default();
         options.start = self.start;
         options.node = self.node;
         options.size = self.size;

@@ -10,6 +10,7 @@ from typing import Any, Dict, Sequence, Union
 
 from . import errors, shapes
 from .model import UNKNOWN, Bound, Case, Property, Setting, Symptom
+from .project import files_of, unbound_names
 from .properties import CRASH, PROPERTIES, REFUSAL, can
 from .source import NOT_PYTHON, encoding_of
 from .watchdog import watchdog
@@ -26,7 +27,9 @@ OF_ONE_PASS = NAMES[: NAMES.index("stability")]
 def admit(setting: Setting, source: bytes) -> Case | Verdict:
     """A case for the tool, or else the verdict: "invalid", "skipped", or that the compiler failed."""
     try:
-        tree = gate(source, setting.target)
+        texts = files_of(source).values() if setting.tool.follows_imports else [source]
+        trees = [gate(text, setting.target) for text in texts]
+        tree = trees[0] if all(trees) else None
     except Exception as error:
         crash = failure(CRASH, errors.of_crash(error), Case(setting, source, None))
         return {"failed": {**crash, "in_compiler": True}}
@@ -133,6 +136,7 @@ def failure(broken: Property, symptom: Symptom, case: Case) -> Failure:
         "exact": symptom.exact,
         "causes": causes_of(symptom, case, family),
         "detail": printable(symptom.detail),
+        "unbound": unbound_names(case.source) if case.tree and case.setting.kind == "realistic" else 0,
     }
 
 

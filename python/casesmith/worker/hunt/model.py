@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -35,6 +36,16 @@ class Diagnostic(NamedTuple):
 class Outcome(NamedTuple):
     output: Any = None
     diagnostics: Sequence[Diagnostic] = ()
+
+
+# Bugs of layout lie in what reads and writes text, and need odd syntax. The others need names that resolve.
+FOR_ROLES = {
+    "parser": {"valid": 1},
+    "formatter": {"valid": 3, "realistic": 1},
+    "fixer": {"valid": 1, "realistic": 2},
+    "linter": {"valid": 1, "realistic": 2},
+}
+FOR_TYPE_CHECKERS = {"valid": 1, "realistic": 12}
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,20 @@ class Tool:
     rules: Callable[[], Iterable[str]] = tuple
     # () -> code that sets it off: Markdown with fenced snippets, and the paths of Python files.
     examples: Callable[[], Iterable[str | Path]] = tuple
+    # The kinds of program that suit it, with their weights. None means those of its role.
+    kinds: dict[str, int] | None = None
+    # Whether it reads the modules that a program imports, and so takes a project of several files.
+    follows_imports: bool = False
+    # Its share of a hunt's time. A tool that does more with a program has more room for bugs.
+    share: float = 1
+    # Milliseconds to start a tool that has `run_batch`.
+    start_cost: float = 10
+    # Whether one crash leaves a whole batch without results.
+    crash_ends_batch: bool = False
+    # What a worker calls in place of `run`: the same answers, from what it has kept in memory.
+    run_warm: Callable[..., Any] | None = None
+    # Matches the comments and names that ask it to rewrite code.
+    directives: bytes | None = None
 
 
 UNKNOWN: Any = object()
@@ -176,6 +201,8 @@ class Case:
 
     @cached_property
     def may_be_rewritten(self) -> bool:
+        if self.tool.directives and re.search(self.tool.directives, self.source):
+            return True
         return self.tree is not None and self.tool.rewrites(self.tree, self.setting.options)
 
 
@@ -226,4 +253,4 @@ class Property(NamedTuple):
     arguments: Callable[[Setting], tuple[Any, ...]] = lambda setting: (setting.run,)
     # One bug can break any property of a family.
     family: str = ""
-    kinds: tuple[str, ...] = ("valid", "runnable")
+    kinds: tuple[str, ...] = ("valid", "realistic", "runnable")

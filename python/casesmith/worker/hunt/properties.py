@@ -33,8 +33,7 @@ def agrees(readings: Run, source: bytes) -> bool:
 
 
 def writes_valid_code(run: Run, source: bytes) -> bool:
-    compile(run(source), "output.py", "exec", dont_inherit=True)
-    return True
+    return compile_error(run(source)) is None
 
 
 def keeps_the_meaning(run: Run, meaning: Meaning, source: bytes) -> bool:

@@ -35,6 +35,14 @@ def refuses_cleanly(run: Run, source: bytes) -> bool:
     return error is None or is_refusal(error)
 
 
+def raises_only_refusals(run: Run, source: bytes) -> bool:
+    """For repro.py, which must see the exception to know it for the same one."""
+    error = raised_by(run, source)
+    if error is not None and not is_refusal(error):
+        raise error
+    return True
+
+
 def refuses(run: Run, source: bytes) -> bool:
     return raised_by(run, source) is not None
 

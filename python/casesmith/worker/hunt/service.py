@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import platform
+import re
 import sys
 import time
 import traceback
@@ -14,9 +15,10 @@ from importlib import import_module
 from typing import Any, Dict, List, Tuple
 
 from .. import gate
-from . import blame, branches, feedback, judge, standalone
+from . import blame, branches, feedback, judge, project, standalone
+from .checkout import CHECKOUTS
 from .garbage import COLLECTOR
-from .model import Bound, Case, Options, Setting, Tool
+from .model import FOR_ROLES, Bound, Case, Options, Setting, Tool
 from .properties import CRASH, PROPERTIES
 from .watchdog import NO_PROGRAM, watchdog
 
@@ -28,6 +30,7 @@ SPARE_FRAMES = 40
 TRIVIAL = b"value = 1\n"
 WARMING_SECONDS = 30
 WARM: set[str] = set()
+IGNORED: list[re.Pattern[str]] = []
 
 
 @lru_cache(maxsize=None)
@@ -38,7 +41,10 @@ def tracer(modules: tuple[str, ...]) -> branches.Tracer:
 @lru_cache(maxsize=None)
 def load(adapter: str, settings: str) -> Tool:
     module = import_module(f"{__package__}.tools.{adapter}")
-    tool: Tool = getattr(module, "TOOL", None) or module.tool(**json.loads(settings))
+    given = json.loads(settings) or {}
+    if "folder" in given:  # A finding may have been stored with the place of its tool.
+        CHECKOUTS.append(given.pop("folder"))
+    tool: Tool = getattr(module, "TOOL", None) or module.tool(**given)
     return tool
 
 
@@ -50,10 +56,10 @@ def defaults_of(tool: Tool) -> Options:
     return {name: values[0] for name, values in tool.options.items()}
 
 
-def setting_of(spec: Request, setup: Request) -> Setting:
+def setting_of(spec: Request, setup: Request, is_warm: bool = True) -> Setting:
     tool, target = tool_of(spec), int(setup["target"].split(".")[1])
     options = {**defaults_of(tool), **setup["options"]}
-    run = Bound(tool.run, options, target)
+    run = Bound((is_warm and tool.run_warm) or tool.run, options, target)
     readings = run if tool.readings is tool.run else tool.readings and Bound(tool.readings, options, target)
     then = None
     if setup.get("then"):
@@ -68,9 +74,12 @@ def start(request: Request, _: list[bytes]) -> Reply:
     sys.setrecursionlimit(sys.getrecursionlimit() + len(list(traceback.walk_stack(None))) + SPARE_FRAMES)
     if request["traced"]:
         branches.prefer_source()
+    CHECKOUTS[:] = request["checkouts"]
     try:
+        IGNORED[:] = patterns("--ignore", request["ignore"])
+        patterns("--crash", (request["spec"]["settings"] or {}).get("crash", []))
         tool = tool_of(request["spec"])
-        run = Bound(tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))
+        run = Bound(tool.run_warm or tool.run, defaults_of(tool), min(sys.version_info[1], tool.newest or 99))
         run(TRIVIAL)
         started = time.monotonic()
         run(TRIVIAL + TRIVIAL)
@@ -91,12 +100,28 @@ def start(request: Request, _: list[bytes]) -> Reply:
         "newest": tool.newest,
         "cost": tool.cost,
         "relies_on": tool.relies_on,
+        "kinds": list((tool.kinds or FOR_ROLES[tool.role]).items()),
+        "follows_imports": tool.follows_imports,
+        "share": tool.share,
+        "start_cost": tool.start_cost if tool.run_batch else 0,
+        "crash_ends_batch": tool.crash_ends_batch,
         "takes_batches": tool.run_batch is not None,
         "is_traceable": bool(tool.traced),
         "composes": tool.role in ("formatter", "fixer") and "composition" not in tool.waives,
     }
     COLLECTOR.start()
     return {"ready": description}, []
+
+
+def patterns(flag: str, texts: list[str]) -> list[re.Pattern[str]]:
+    try:
+        compiled = [re.compile(text) for text in texts]
+    except re.error as error:
+        raise ValueError(f"{flag} {error.pattern!r} is not a regular expression: {error}") from None
+    for pattern in compiled:
+        if pattern.search(""):
+            raise ValueError(f"{flag} {pattern.pattern!r} matches anything, even no text at all")
+    return compiled
 
 
 def versions_of(tool: Tool) -> dict[str, str]:
@@ -164,8 +189,15 @@ def check_one(request: Request, case: Case) -> dict[str, Any]:
             raise
         place = traceback.extract_tb(error.__traceback__)[-1].name
         return {"verdict": {"unjudged": f"{error!a} in {place}"}}
+    if failure and is_ignored(failure, [])[0]:
+        failure, result["ignored"] = None, True
     result["verdict"] = {"failed": failure} if failure else "passed"
-    if request["measure"] and not failure and case.tree is not None:
+    if (
+        request["measure"]
+        and not failure
+        and case.tree is not None
+        and not project.HEADING.search(case.source)
+    ):
         result["scores"] = gate.metrics(case.source, "exec", gate.compiled(case.source, "exec"))
     return result
 
@@ -174,8 +206,20 @@ def material(request: Request, _: list[bytes]) -> Reply:
     return feedback.material_of(tool_of(request["spec"])), []
 
 
+def is_ignored(failure: Request, _: list[bytes]) -> Reply:
+    return any(pattern.search(failure[part]) for pattern in IGNORED for part in ("signature", "detail")), []
+
+
+def laid_out(_: Request, sources: list[bytes]) -> Reply:
+    try:
+        return None, [project.laid_out(sources[0])]
+    except (AttributeError, RecursionError, ValueError):  # Python 3.8 cannot, and no Python can always.
+        return None, sources
+
+
 def repro(request: Request, sources: list[bytes]) -> Reply:
-    setting = setting_of(request["spec"], request["setup"])
-    broken = next((known for known in PROPERTIES if known.name == request["property"]), CRASH)
+    setting = setting_of(request["spec"], request["setup"], is_warm=False)
+    failure = request["failure"]
+    broken = next((known for known in PROPERTIES if known.name == failure["property"]), CRASH)
     limits = request["hang_seconds"], request["memory_bytes"]
-    return standalone.script(broken, setting, sources[0], request["title"], *limits), []
+    return standalone.script(broken, setting, sources[0], failure, *limits), []

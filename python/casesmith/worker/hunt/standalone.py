@@ -13,44 +13,84 @@ from functools import lru_cache
 from importlib.util import resolve_name
 from typing import Any, Iterator
 
+from .harness import hang_after, status_of
 from .model import Bound, Property, Setting
+from .rejection import raises_only_refusals, refuses_cleanly
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+HEADER = """\
+# This script exits with 1 while the bug is there, 0 once it is fixed, and 125 if it cannot tell.
+#
+# {title}
+
+import os
+import sys
+
+# Such as when the tool is not installed.
+sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(125))
+"""
+TRIVIAL_SOURCE = b"value = 1\n"
 
 
 def script(
     broken: Property,
     setting: Setting,
     source: bytes,
-    title: str,
+    failure: dict[str, Any],
     hang_seconds: float | None,
     memory_bytes: int | None,
 ) -> str:
-    cutter = Cutter()
-    names = inspect.signature(broken.holds).parameters
-    arguments = [cutter.expression(name, value) for name, value in zip(names, broken.arguments(setting))]
-    call = f"{cutter.expression('', broken.holds)}({', '.join([*arguments, 'SOURCE'])})"
-    cutter.imports.add("import sys")
-    ending = [f"if not {call}:", f"    sys.exit({title!r})"]
+    cutter, title = Cutter(), f"{failure['tool']} {failure['summary']}"
+    holds = raises_only_refusals if broken.holds is refuses_cleanly else broken.holds
+    values = broken.arguments(setting)
+    arguments = [cutter.expression(*pair) for pair in zip(inspect.signature(holds).parameters, values)]
+    call = f"{cutter.expression('', holds)}({''.join(f'{argument}, ' for argument in arguments)}"
+    runs = [f"{name}(" for name, value in zip(arguments, values) if isinstance(value, Bound)] or [call]
+    trial = [f"{run}{TRIVIAL_SOURCE!r})" for run in runs]
+    check = [f'return "" if {call}SOURCE) else {title!a}']
+    if documented := [cutter.expression("", kind) for kind in setting.tool.documented]:
+        check = ["try:", f"    {check[0]}", f"except ({', '.join(documented)},):", '    return ""']
     if hang_seconds is not None:
-        cutter.imports.add("import faulthandler")
-        ending.insert(0, f"faulthandler.dump_traceback_later({hang_seconds:g}, exit=True)")
+        check.insert(0, f"{cutter.expression('', hang_after)}({hang_seconds:g})")
     if memory_bytes is not None:
         cutter.imports.update(["import contextlib", "import resource"])
-        ending[:0] = [
+        trial[:0] = [
             "with contextlib.suppress(ValueError):  # The limit is lower already.",
             f"    resource.setrlimit(resource.RLIMIT_DATA, ({memory_bytes >> 20} << 20,) * 2)",
         ]
+    signs = signs_of(failure, title) if hang_seconds is None else ["killed by SIGALRM"]
+    parts = [*cutter.functions, *map("\n    ".join, (["def trial():", *trial], ["def check():", *check]))]
+    cutter.functions.clear()
+    ending = f"sys.exit({cutter.expression('', status_of)}(trial, check, {signs!a}))"
+    imports = sorted(cutter.imports - {"import os", "import sys"}, key=lambda line: (line[0] == "f", line))
     # The title has a user's text in it, so it is kept to printable ASCII and off the two coding lines.
-    heading = (
-        "# This script exits with a non-zero status while the bug is there, and 0 once it is fixed.\n#\n"
-    )
-    heading += f"# {re.sub(r'[^ -~]', '?', title)}\n"
-    imports = "\n".join(sorted(cutter.imports, key=lambda line: (line.startswith("from"), line)))
-    constants = "\n".join([f"SOURCE = {source!r}", *cutter.constants])
-    return (
-        "\n\n\n".join([f"{heading}\n{imports}\n\n{constants}", *cutter.functions, "\n".join(ending)]) + "\n"
-    )
+    header = HEADER.format(title=re.sub(r"[^ -~]", "?", title))
+    start = "\n".join([header, *imports, "", f"SOURCE = {literal_of(source)}", *cutter.constants])
+    return "\n\n\n".join([start, *parts, *cutter.functions, ending]) + "\n"
+
+
+def literal_of(source: bytes) -> str:
+    lines = source.splitlines(keepends=True)
+    return repr(source) if len(lines) < 3 else "(\n" + "".join(f"    {line!r}\n" for line in lines) + ")"
+
+
+def signs_of(failure: dict[str, Any], title: str) -> list[str]:
+    """The words by which the script knows the finding's failure from any other, in any release of the tool."""
+    shape, detail = failure["signature"].partition(": ")[2], failure["detail"]
+    if failure["property"] == "refusal":
+        return [re.findall(r"(?m)^(?:\w+\.)*(\w*(?:Error|Input|Exception))\b|\Z", detail)[0] or "Traceback"]
+    if failure["property"] not in ("crash", "internal-error"):
+        return [title]
+    if died := re.match(r"killed by \w+|exited with status \d+", shape):
+        return [died[0]]
+    if panic := re.fullmatch(r"panic in (?:.*/)?(.*):\d+", shape):
+        return ["anicked", panic[1]]
+    if raised := re.fullmatch(r"(\S+) in \S+:(\S+)", shape):
+        return [raised[1], f"in {raised[2]}"]
+    words = re.findall(r"[A-Za-z]\w\w+", shape)
+    return list(dict.fromkeys(word for word in words if word in detail)) or ["Traceback"]
 
 
 class Cutter:
@@ -74,6 +114,8 @@ class Cutter:
             return ascii(value)
         if value.__module__.startswith(f"{__package__}."):
             self.take(value.__module__, value.__name__)
+            return str(value.__name__)
+        if value.__module__ == "builtins":
             return str(value.__name__)
         self.imports.add(f"import {value.__module__}")
         return f"{value.__module__}.{value.__name__}"

@@ -8,11 +8,14 @@ from __future__ import annotations
 import faulthandler
 import os
 import signal
+from contextlib import contextmanager
 from functools import lru_cache
+from typing import Iterator
 
 # A tool that sleeps, or waits for a child, uses no CPU time of ours. A busy machine adds to this.
 CLOCK_FACTOR = 3
 NO_PROGRAM = -1
+TIMERS = (signal.ITIMER_PROF, signal.ITIMER_REAL)
 # Read before a tool can change it.
 FOLDER = os.getcwd()
 
@@ -24,6 +27,8 @@ class Watchdog:
         self.clock_factor: float = CLOCK_FACTOR
         self.index, self.seconds = NO_PROGRAM, 0.0
         faulthandler.enable(self.stack, all_threads=False)
+        # As an exception, it would pass for the tool's own.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         for timer in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(timer, signal.SIG_DFL)
             faulthandler.register(timer, self.stack, all_threads=False, chain=True)
@@ -38,6 +43,16 @@ class Watchdog:
     def watch_second_pass(self, output: bytes) -> None:
         """From now on, a death is the fault of the tool's own output."""
         self.watch(self.index, self.seconds, output)
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For work that is no program's fault, such as filling a cache."""
+        left = [signal.setitimer(timer, 0)[0] for timer in TIMERS]
+        try:
+            yield
+        finally:
+            for timer, seconds in zip(TIMERS, left):
+                signal.setitimer(timer, seconds)
 
     def allow_for_load(self) -> None:
         self.clock_factor = CLOCK_FACTOR * max(1, os.getloadavg()[0] / (os.cpu_count() or 1))

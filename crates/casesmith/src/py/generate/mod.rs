@@ -70,6 +70,9 @@ pub struct Arguments {
     /// Add each program's bytecode instructions, AST nodes and node types to the report
     #[arg(long, conflicts_with = "no_verify")]
     metrics: bool,
+    /// With --kind realistic, also write projects of several files. Under --out, each program gets a folder
+    #[arg(long, conflicts_with_all = ["auto_target", "metrics"])]
+    packages: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -81,7 +84,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let (target, judge) = target_and_judge(arguments, host)?;
-    let options = arguments.program.for_target(target, judge.as_ref(), arguments.jobs.count())?;
+    let mut options = arguments.program.for_target(target, judge.as_ref(), arguments.jobs.count())?;
+    ensure!(!arguments.packages || options.kind == Kind::Realistic, "--packages needs --kind realistic");
+    options.packages = arguments.packages;
     let measure = arguments.metrics || arguments.auto_target;
     ensure!(
         !measure || options.kind != Kind::Invalid,
@@ -91,7 +96,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         seed: arguments.seed.map_or_else(draw_seed, Ok)?,
         count: arguments.count.unwrap_or(if arguments.time.is_some() { u64::MAX } else { 1 }),
         deadline: arguments.time.map(|time| Instant::now() + time),
-        folder: arguments.out.as_deref().map(Folder::create).transpose()?,
+        folder: arguments.out.as_deref().map(|out| Folder::create(out, options.packages)).transpose()?,
         format: arguments.format,
         to_terminal: io::stdout().is_terminal(),
     };

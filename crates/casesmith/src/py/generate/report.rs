@@ -67,8 +67,9 @@ impl<'a> Report<'a> {
 
     /// Takes the batch that follows those so far, with its listing.
     pub fn add(&mut self, batch: &Batch, listing: &[u8]) -> anyhow::Result<()> {
-        for (position, crash) in batch.crashes.iter().enumerate() {
-            let file = self.job.folder.as_ref().map(|folder| folder.crash(batch, self.programs, position));
+        for crash in &batch.crashes {
+            let index = self.programs + crash.index as u64;
+            let file = self.job.folder.as_ref().map(|folder| folder.crash(index, &crash.program));
             self.add_crash(CrashEntry {
                 description: crash.description.clone(),
                 source: Some(crash.program.text().to_owned()),

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use casesmith_hunt::Baseline;
 use clap::Args;
 
-use super::summary;
+use super::{baseline_of, summary};
 use crate::options::Format;
 use crate::outcome::Outcome;
 
@@ -34,8 +33,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
-    let merged = casesmith_hunt::merge(&arguments.folders, &arguments.out)?;
+    casesmith_report::check_page_is_ours(&arguments.out)?;
+    let baseline = baseline_of(arguments.baseline.as_deref(), &arguments.out)?;
+    let merged = casesmith_hunt::merge(&arguments.folders, &arguments.out, &baseline)?;
     casesmith_report::save_page(&merged, &arguments.out)?;
     summary::print_folder(&merged, &baseline, &arguments.out, arguments.format)
 }

@@ -7,7 +7,7 @@ pub mod replay;
 mod summary;
 mod tool_options;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -35,10 +35,10 @@ Examples:
 
 Tools: black, ruff (ruff-format, ruff-check, ruff-fix), yapf, autopep8, pyformat, isort, autoflake,
 pyupgrade, ast.unparse, libcst, parso, lib2to3, tokenize, cpython, interpreters, pyflakes, flake8,
-mccabe, vulture, pylint, mypy.
+mccabe, vulture, pylint, mypy, ty, pyrefly, basedpyright, cython.
 
 A second run on the same folder goes on from the first.
-The status is 1 if the folder holds a finding that is not in the baseline.";
+The status is 1 if the folder holds a finding that is not in the baseline, and 2 if nothing was tested.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("start", |start| start.hide(true)))]
@@ -55,6 +55,12 @@ pub struct Arguments {
     /// A file or a folder of snippets that set the tool off, to be varied [default: the tool's own, and the host's]
     #[arg(long, value_name = "PATH")]
     examples: Option<PathBuf>,
+    /// Your own tool has crashed if it prints this, whatever its status. A Python regular expression
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    crash: Vec<String>,
+    /// A failure is no bug if its signature, traceback or diff has this. A Python regular expression
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    ignore: Vec<String>,
     /// Stop after this long, such as 90s or 2h [default: 10m, unless there is a --count]
     #[arg(long, value_name = "T", value_parser = parse_time)]
     time: Option<Duration>,
@@ -136,6 +142,7 @@ enum Technique {
 }
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
+    casesmith_report::check_page_is_ours(&arguments.out)?;
     let stop = stop_on_signals()?;
     // While a corpus loads there is nothing to lose, so the first Ctrl-C counts as the second.
     stop.store(true, Ordering::SeqCst);
@@ -153,12 +160,16 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     page.and(outcome)
 }
 
+fn baseline_of(path: Option<&Path>, out: &Path) -> casesmith_hunt::Result<Baseline> {
+    path.map_or_else(|| Ok(Baseline::default()), |path| Baseline::read_for(path, out))
+}
+
 fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
     let interpreters = arguments.hosting.interpreters(host)?;
     let role = arguments.role.map(Role::from);
     let mut tools = Vec::new();
     for word in &arguments.tools {
-        if word == "interpreters" && arguments.program.kind == Kind::Runnable {
+        if word == "interpreters" && arguments.program.kind == Some(Kind::Runnable) {
             tools.extend(ToolSpec::execution_pairs(&interpreters));
         } else {
             tools.extend(ToolSpec::named(word, role, &interpreters)?);
@@ -171,6 +182,13 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         role.is_none() || tools.iter().any(ToolSpec::is_users),
         "--role is for your own tool: give --cmd or module:function"
     );
+    ensure!(
+        arguments.crash.is_empty() || tools.iter().any(ToolSpec::is_users),
+        "--crash is for your own tool: give --cmd or module:function"
+    );
+    for tool in &mut tools {
+        tool.crashes_on(&arguments.crash);
+    }
     let uses = |technique| arguments.strategy.contains(&technique);
     let examples = arguments.examples.as_deref().map(|path| Examples::read(path, &interpreters[0]));
     let examples = examples.transpose()?.unwrap_or_default();
@@ -184,6 +202,8 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
             arguments.jobs.count(),
         )?,
         interpreters,
+        suits_kinds: arguments.program.leave_the_kind_open(),
+        ignore: arguments.ignore.clone(),
         out: arguments.out.clone(),
         seed: arguments.seed.map_or_else(crate::options::draw_seed, Ok)?,
         shard: arguments.shard.map_or(Shard::WHOLE, |(number, of)| Shard { number, of }),
@@ -198,7 +218,7 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
             coverage: uses(Technique::Coverage),
             steering: uses(Technique::Steering),
         },
-        baseline: arguments.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default(),
+        baseline: baseline_of(arguments.baseline.as_deref(), &arguments.out)?,
         save_programs: arguments.save_programs.clone(),
     })
 }

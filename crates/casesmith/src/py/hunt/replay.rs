@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use casesmith_hunt::text::visible;
 use casesmith_hunt::{Finding, Status};
 use clap::Args;
@@ -42,6 +42,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let findings = casesmith_hunt::load(&arguments.folder)?.findings;
     let interpreters = arguments.hosting.interpreters(host)?;
+    ensure!(interpreters.len() == 1, "a replay runs the tools in one --python: replay once for each");
     let statuses =
         casesmith_hunt::replay(&findings, &interpreters, arguments.hosting.limits(), arguments.jobs.count())?;
     let count = |name| statuses.iter().filter(|status| name_of(status) == name).count();

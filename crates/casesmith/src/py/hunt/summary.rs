@@ -4,8 +4,9 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::Path;
 
+use anyhow::{bail, ensure};
 use casesmith_hunt::text::{python_literal, visible};
-use casesmith_hunt::{Baseline, Finding, Findings, Hunted, Progress, Settings};
+use casesmith_hunt::{Baseline, Cause, Finding, Findings, Hunted, Progress, Settings};
 use serde_json::{Value, json};
 
 use super::reach;
@@ -44,7 +45,16 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
     }
     warn_of_leftovers(&hunted.tools)?;
     reach::ensure_fixers_were_tested(hunted, settings)?;
-    Ok(outcome(&hunted.folder, &settings.baseline))
+    let is_untested = |tool: &&Progress| tool.programs == tool.unjudged;
+    let is_named = |tool: &&Progress| settings.tools.iter().any(|spec| spec.name == tool.tool);
+    let untested = match hunted.tools.iter().filter(is_untested).find(is_named) {
+        Some(tool) => Some(format!("{} was tested on no program", visible(&tool.tool))),
+        None => {
+            hunted.tools.iter().all(|tool| is_untested(&tool)).then(|| "no program was tested".to_owned())
+        }
+    };
+    let is_hunted = |name: &str| hunted.tools.iter().any(|tool| tool.tool == name);
+    outcome(&hunted.folder, &settings.baseline, untested, is_hunted)
 }
 
 pub fn print_folder(
@@ -64,24 +74,42 @@ pub fn print_folder(
             write_total(&mut out, folder, baseline, programs, path)?;
         }
     }
-    Ok(outcome(folder, baseline))
+    outcome(folder, baseline, (programs == 0).then(|| "no program was tested".to_owned()), |_| true)
 }
 
-fn outcome(folder: &Findings, baseline: &Baseline) -> Outcome {
-    if folder.findings.iter().all(|finding| baseline.has(finding)) {
-        Outcome::NothingFound
-    } else {
-        Outcome::Found
+/// Status 0 is only for a run that tested something, and left no doubt.
+fn outcome(
+    folder: &Findings,
+    baseline: &Baseline,
+    untested: Option<String>,
+    is_hunted: impl Fn(&str) -> bool,
+) -> anyhow::Result<Outcome> {
+    for note in &folder.notes {
+        writeln!(streams::stderr(), "note: {}", visible(note))?;
     }
+    if folder.causes().iter().any(|cause| !cause.is_in(baseline)) {
+        return Ok(Outcome::Found);
+    }
+    if let Some(untested) = untested {
+        bail!("{untested}");
+    }
+    let unsettled = folder.unsettled(baseline).filter(|failure| is_hunted(&failure.tool)).count();
+    ensure!(
+        unsettled == 0,
+        "time ran out before {} of a new kind could be confirmed: hunt again on this folder, with more --time",
+        counted(unsettled as u64, "failure")
+    );
+    Ok(Outcome::NothingFound)
 }
 
 fn findings_json(folder: &Findings, baseline: &Baseline) -> Vec<Value> {
-    let with_news = |finding: &Finding| {
-        let mut json = finding_json(finding);
-        json["new"] = json!(!baseline.has(finding));
+    let json_of = |cause: &Cause| {
+        let mut json = finding_json(cause.finding);
+        json["new"] = json!(!cause.is_in(baseline));
+        json["also"] = cause.also.iter().copied().map(finding_json).collect();
         json
     };
-    folder.findings.iter().map(with_news).collect()
+    folder.causes().iter().map(json_of).collect()
 }
 
 pub fn finding_json(finding: &Finding) -> Value {
@@ -95,21 +123,30 @@ pub fn finding_json(finding: &Finding) -> Value {
         "report": finding.report_path().to_string_lossy(),
         "bytes": finding.case.len(),
         "reduced": finding.reduced,
+        "oddity": finding.oddity().map(|oddity| oddity.to_string()),
     })
 }
 
 fn write_findings(out: &mut impl Write, folder: &Findings, baseline: &Baseline) -> io::Result<()> {
-    for finding in folder.findings.iter().filter(|finding| !baseline.has(finding)) {
-        let unreduced = if finding.reduced { "" } else { " (not yet minimal)" };
-        let heading =
-            format!("{} {}: {}{unreduced}", finding.tool, finding.summary, case_on_one_line(finding));
-        let details = format!(
-            "    {} ({})\n    {}",
+    for Cause { finding, also } in folder.causes().into_iter().filter(|cause| !cause.is_in(baseline)) {
+        let remark = match finding.oddity() {
+            Some(oddity) => format!(" (needs {oddity})"),
+            None if finding.reduced => String::new(),
+            None => " (not yet minimal)".to_owned(),
+        };
+        let mut text = format!(
+            "{} {}: {}{remark}\n    {} ({})\n    {}",
+            finding.tool,
+            finding.summary,
+            case_on_one_line(finding),
             finding.signature,
             counted(finding.count, "program"),
             finding.folder.display()
         );
-        writeln!(out, "{}\n{}\n", visible(&heading), visible(&details))?;
+        for other in also {
+            let _ = write!(text, "\n    also in {}: {}", other.tool, other.folder.display());
+        }
+        writeln!(out, "{}\n", visible(&text))?;
     }
     Ok(())
 }
@@ -121,10 +158,10 @@ fn write_total(
     programs: u64,
     path: &Path,
 ) -> io::Result<()> {
-    let known = folder.findings.iter().filter(|finding| baseline.has(finding)).count();
+    let causes = folder.causes();
+    let known = causes.iter().filter(|cause| cause.is_in(baseline)).count();
     let of_which = if known == 0 { String::new() } else { format!(", {known} of them in the baseline") };
-    let (findings, path) =
-        (counted(folder.findings.len() as u64, "finding"), visible(&path.to_string_lossy()));
+    let (findings, path) = (counted(causes.len() as u64, "finding"), visible(&path.to_string_lossy()));
     writeln!(out, "Checked {}. {findings} in {path}{of_which}.", counted(programs, "program"))?;
     if folder.findings.is_empty() {
         return Ok(());

@@ -29,14 +29,9 @@ impl Destination {
     }
 
     pub fn save(&self, text: &[u8]) -> anyhow::Result<()> {
-        let partial = self.0.with_added_extension(format!("{}.partial", std::process::id()));
-        let written = if self.is_stream() {
-            fs::write(&self.0, text)
-        } else {
-            fs::write(&partial, text)
-                .and_then(|()| fs::rename(&partial, &self.0))
-                .inspect_err(|_| drop(fs::remove_file(&partial)))
-        };
-        written.with_context(|| format!("cannot write {}", self.0.display()))
+        if self.is_stream() {
+            return fs::write(&self.0, text).with_context(|| format!("cannot write {}", self.0.display()));
+        }
+        Ok(casesmith_files::write(&self.0, text)?)
     }
 }

@@ -37,6 +37,8 @@ Examples:
 FILE is never changed. The status is 2 if it is not interesting to begin with.";
 
 const LARGEST_FILE: u64 = 16 << 20;
+/// How far back a result can go when the test turns out to be flaky, beside to the input.
+const MOST_STEPS_KEPT: usize = 32;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("oracle").required(true))]
@@ -149,9 +151,6 @@ impl Reduction<'_> {
             reduced = Reduced { tests: reduced.tests + again.tests, ..again };
             failure = check.failure_like(&exact, &reduced.source)?;
         }
-        if failure.is_none() {
-            warn("the result failed once, but not when checked again: the tool is flaky")?;
-        }
         Ok((reduced, failure.unwrap_or(first)))
     }
 
@@ -174,8 +173,6 @@ impl Reduction<'_> {
         }
         if reduced.source.is_empty() {
             warn("the test finds even an empty file interesting: does it read the file that it is given?")?;
-        } else if reduced.complete && !test.is_interesting(&reduced.source)? {
-            warn("the result was interesting once, but not when tested again: the test is flaky")?;
         }
         Ok(reduced)
     }
@@ -206,20 +203,35 @@ impl Reduction<'_> {
         let save = |best: &[u8]| self.destination.iter().try_for_each(|out| out.save_progress(best));
         save(source)?;
         let mut so_far = Reduced { source: source.to_vec(), tests: 0, complete: false };
+        let mut steps = vec![source.to_vec()];
         let on_progress = |best: &[u8], tests: usize| {
+            if steps.len() > MOST_STEPS_KEPT {
+                steps.remove(1);
+            }
+            steps.push(best.to_vec());
             progress
                 .set_message(format!("{} bytes after {tests} tests. Ctrl-C stops with these.", best.len()));
             (so_far.source, so_far.tests) = (best.to_vec(), tests);
             save(best).map_err(Halt::Failed)
         };
-        let settings = Settings { most_tests: None, deadline: self.deadline, names };
+        let settings = Settings { most_tests: None, deadline: self.deadline, names, is_tidy: false };
         let reduced = reduce_in_parallel(source, settings, self.arguments.jobs.count(), test, on_progress);
         progress.finish_and_clear();
-        match reduced {
-            Ok(reduced) => Ok(reduced),
-            Err(Halt::Stopped) => Ok(so_far),
-            Err(Halt::Failed(error)) => Err(error),
+        let reduced = match reduced {
+            Ok(reduced) => reduced,
+            Err(Halt::Stopped) => return Ok(so_far),
+            Err(Halt::Failed(error)) => return Err(error),
+        };
+        // One pass by chance must not give a result that has lost the bug.
+        while steps.len() > 1 && !stop.load(Ordering::Relaxed) && !is_interesting(&steps[steps.len() - 1])? {
+            steps.pop();
         }
+        let confirmed = steps.pop().unwrap_or_default();
+        if confirmed == reduced.source {
+            return Ok(reduced);
+        }
+        warn("the smallest text passed once, but not again: the test is flaky. This is the last that did")?;
+        Ok(Reduced { source: confirmed, complete: false, ..reduced })
     }
 }
 

@@ -115,7 +115,9 @@ fn plain_name(name: &str) -> String {
 fn with_absolute_program(command: &str) -> anyhow::Result<String> {
     let command = command.trim_start();
     let (program, rest) = command.split_at(command.find(char::is_whitespace).unwrap_or(command.len()));
-    if !Path::new(program).is_file() {
+    let is_in = |folder: PathBuf| folder.join(program).is_file();
+    let is_on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(is_in);
+    if !Path::new(program).is_file() || (is_on_path && !program.contains('/')) {
         return Ok(command.to_owned());
     }
     Ok(format!("{}{rest}", shlex::try_quote(&std::path::absolute(program)?.to_string_lossy())?))

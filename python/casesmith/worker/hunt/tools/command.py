@@ -2,80 +2,149 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
+import pathlib
 import re
 import shlex
+import shutil
 import signal
 import subprocess
+import tempfile
+import time
+from typing import Any, Sequence
 
+from ..checkout import checkout_with
+from ..confessions import confession_in, raise_if_confessed
+from ..diagnostics import in_text
 from ..meanings import formatted_meaning
-from ..model import Tool, always, never, same_tree
-from ..source import save, tree_or_none
+from ..model import Outcome, Tool, always, never, same_tree
+from ..source import SCRATCH, is_not_utf8, save, tree_or_none
+from .shell import Plan, plan_of
 
 NEAT = b"value = 1\n"
 SLOPPY = b"import os\nvalue  =  [ 1,2 ] ;other = unknown\n\n\n\n"
-CRASH_REPORT = r"Traceback \(most recent call last\)|panicked at|(?i:internal error)|Segmentation fault"
+BROKEN = b"def value(:\n"
+SYNTAX_COMPLAINT = r"(?i).*(invalid.syntax|syntax.?error|cannot parse|failed to parse).*"
+# A string or a comment may hold code of its own, and a tool may be set to an older Python.
+NOT_ABOUT_THE_FILE = (
+    r"(?i)annotation|forward.ref|type.(comment|string)|doctest|docstring|regular expression"
+    r"|on Python 3\.\d+ \(|only supported in Python|requires Python"
+)
 
 
-def call_command(source: bytes, command: str) -> tuple[int, bytes, str, bytes]:
-    """The status, the output, the errors and the file afterwards."""
-    path = save(source)
-    quoted = shlex.quote(str(path))
+@functools.lru_cache(maxsize=None)
+def working_folder(checkout: str, copied: tuple[str, ...]) -> str:
+    """A scratch folder with a copy of each file that the command names."""
+    depth = max((path.count("..") for path in copied), default=0)
+    folder = os.path.join(tempfile.mkdtemp(dir=SCRATCH.name), *["work"] * depth)
+    os.makedirs(folder, exist_ok=True)
+    for path in copied:
+        original, copy = os.path.join(checkout, path), os.path.normpath(os.path.join(folder, path))
+        os.makedirs(os.path.dirname(copy), exist_ok=True)
+        if os.path.isdir(original):
+            shutil.copytree(original, copy, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+        elif os.path.exists(original):
+            shutil.copy(original, copy)
+    return folder
+
+
+def shell_call(path: pathlib.Path, command: str, started: list[str], copied: list[str]) -> dict[str, Any]:
+    quoted, checkout = shlex.quote(str(path)), checkout_with(started or copied)
     # The user's quotes around {} stay, unless the path needs quotes of its own.
     line = re.sub("{}" if quoted == str(path) else r"""(['"]?){}\1""", lambda _: quoted, command)
-    done = subprocess.run(line, shell=True, input=b"" if "{}" in command else source, capture_output=True)
+    folder = working_folder(checkout, tuple(copied))
+    return {"args": line, "shell": True, "cwd": folder, "env": {**os.environ, "CHECKOUT": checkout}}
+
+
+def call_command(
+    source: bytes, command: str, started: list[str], copied: list[str]
+) -> tuple[int, bytes, str, bytes]:
+    """The status, the output, the errors and the file afterwards."""
+    path = save(source)
+    call = shell_call(path, command, started, copied)
+    done = subprocess.run(**call, input=b"" if "{}" in command else source, capture_output=True)
     return done.returncode, done.stdout, done.stderr.decode(errors="replace"), path.read_bytes()
 
 
-def run_command(source: bytes, command: str, output: str, statuses: list[int]) -> bytes | None:
-    status, printed, errors, file = call_command(source, command)
+def run_command(
+    source: bytes,
+    command: str,
+    started: list[str],
+    copied: list[str],
+    output: str,
+    statuses: list[int],
+    is_linter: bool,
+    crash: list[str],
+) -> Outcome:
+    status, printed, errors, file = call_command(source, command, started, copied)
     said = errors + ("" if output == "stdout" else printed.decode(errors="replace"))
     # A shell reports its child's death by a signal as 128 plus the signal.
     if status < 0 or 128 < status < 160:
         raise RuntimeError(f"killed by {signal.Signals(abs(status) % 128).name}\n{said}")
-    if re.search(CRASH_REPORT, said) and not re.search(CRASH_REPORT, source.decode("latin-1")):
-        raise RuntimeError(said)
-    complaint = re.search(
-        r".*(invalid.syntax|syntax ?error|cannot parse|failed to parse).*", said, re.IGNORECASE
-    )
-    if status and complaint and complaint[1].encode() not in source:
-        raise SyntaxError(complaint[0])
-    if status not in statuses:
+    raise_if_confessed(said, source, crash)
+    if status and is_not_utf8(source) and re.search("(?i)utf-?8|decod|encod", said):
+        raise NotImplementedError("it says that it does not read this encoding")
+    if status and not (is_linter and re.search(rb"#\s*type:", source)):
+        for complaint in re.finditer(SYNTAX_COMPLAINT, said):
+            if complaint[1].encode() not in source and not re.search(NOT_ABOUT_THE_FILE, complaint[0]):
+                raise SyntaxError(complaint[0])
+    # A linter may have another status for a graver message about the program.
+    is_message = is_linter and re.search(r"(case\.py|stdin>?):\d", said)
+    if status not in statuses and not is_message:
         raise RuntimeError(f"exit status {status}: {said}")
-    return {"stdout": printed, "file": file}.get(output)
+    return Outcome({"stdout": printed, "file": file}.get(output), in_text(said))
 
 
-def anchored(command: str, folder: str) -> str:
-    """The command as it must be spelled in the scratch folder, with the paths of the user's files in full."""
+def reads_its_input(plan: Plan) -> bool:
+    """Whether it opens a named pipe that stands for the file, or takes from its standard input."""
+    pipe = pathlib.Path(tempfile.mkdtemp(dir=SCRATCH.name), "case.py")
+    os.mkfifo(pipe)
+    with save(NEAT).open("rb", buffering=0) as given, tempfile.TemporaryFile() as said:
+        call, is_opened = shell_call(pipe, *plan), False
+        with subprocess.Popen(**call, stdin=given, stdout=said, stderr=said) as process:
+            while process.poll() is None and not is_opened:
+                with contextlib.suppress(OSError):  # Nobody is reading.
+                    writer = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+                    pipe.unlink()
+                    pipe.write_bytes(NEAT)
+                    os.close(writer)
+                    is_opened = True
+                time.sleep(0.002)
+        return is_opened or given.tell() > 0
 
-    def anchor(word: re.Match[str]) -> str:
-        spelled = word[0].strip("'\"")
-        path = os.path.join(folder, spelled)
-        is_path = os.path.isfile(path) or ("/" in spelled and os.path.exists(path))
-        return shlex.quote(os.path.abspath(path)) if is_path and not os.path.isabs(spelled) else word[0]
 
-    command = re.sub(r"""'[^']*'|"[^"]*"|[^\s'"=;&|<>()]+""", anchor, command)
-    module = re.search(r" -m +(\w+)", command)
-    if module and any(os.path.exists(os.path.join(folder, module[1] + end)) for end in ("", ".py")):
-        return f"export PYTHONPATH={shlex.quote(folder)}${{PYTHONPATH:+:$PYTHONPATH}}; {command}"
-    return command
+def ensure_it_looks(plan: Plan, answer: tuple[int, bytes, str, bytes]) -> None:
+    """For a command that gave one answer to a neat and a sloppy program."""
+    status, printed, errors, _ = answer
+    if call_command(BROKEN, *plan)[:3] != (status, printed, errors):
+        return
+    if status and errors:
+        raise ValueError(f"it exits with status {status} and says the same of every program.\n{errors}")
+    if not reads_its_input(plan):
+        raise ValueError(
+            f"it exits with status {status} and never reads the program, so it would test nothing"
+        )
 
 
-def tool(command: str, role: str | None, folder: str) -> Tool:
-    """Learns from two programs where the command's output goes, and which statuses are normal for it."""
-    command, is_strict = anchored(command, folder), role == "parser"
-    neat_status, neat_printed, errors, _ = call_command(NEAT, command)
+def tool(command: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
+    """Learns from sample programs where the command's output goes, and which statuses are normal for it."""
+    plan, is_strict = plan_of(command), role == "parser"
+    neat_status, neat_printed, neat_errors, _ = neat = call_command(NEAT, *plan)
     if neat_status in (126, 127):
-        raise ValueError(f"the shell could not start it (status {neat_status}).\n{errors}")
-    if neat_status and role != "linter" and (role or errors):
+        raise ValueError(f"the shell could not start it (status {neat_status}).\n{neat_errors}")
+    if neat_status and role != "linter" and (role or neat_errors):
         hint = "If that is normal for it, give --role linter."
         if "{}" not in command:
             hint = f"It got the program on standard input: put {{}} where it takes a file. {hint}"
-        raise ValueError(f"it exits with status {neat_status} on {NEAT.decode()!r}. {hint}\n{errors}")
-    status, printed, errors, file = call_command(SLOPPY, command)
+        raise ValueError(f"it exits with status {neat_status} on {NEAT.decode()!r}. {hint}\n{neat_errors}")
+    status, printed, errors, file = call_command(SLOPPY, *plan)
+    if (status, printed, errors, file) == (neat_status, neat_printed, neat_errors, SLOPPY):
+        ensure_it_looks(plan, neat)
     prints = b"value" in neat_printed and tree_or_none(neat_printed) is not None
     result = printed if prints else file
-    complains = status > 0 and result == SLOPPY and not re.search(CRASH_REPORT, errors)
+    complains = status > 0 and result == SLOPPY and confession_in(errors, SLOPPY, crash) is None
     if role is None and (complains or neat_status):
         role = "linter"
     elif role is None:
@@ -91,11 +160,13 @@ def tool(command: str, role: str | None, folder: str) -> Tool:
     statuses = [0, 1] if role == "linter" or (edits and status == 1 and result != SLOPPY) else [0]
     if role == "linter" and max(status, neat_status) > 2:
         statuses = list(range(32))
+    settings = {"output": output, "statuses": statuses, "is_linter": role == "linter", "crash": list(crash)}
     return Tool(
         role,
         run_command,
-        options={"command": [command], "output": [output], "statuses": [statuses]},
+        options={name: [value] for name, value in {**plan._asdict(), **settings}.items()},
         cost=50,
+        documented=(NotImplementedError,),
         meaning=formatted_meaning,
         rewrites=always if role == "fixer" else never,
         is_strict=is_strict,

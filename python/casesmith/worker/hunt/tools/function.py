@@ -2,41 +2,72 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
+import inspect
+import io
 import os
 import sys
-from typing import Any
+from typing import Any, Sequence
 
+from ..checkout import checkout_with
+from ..confessions import raise_if_confessed
+from ..diagnostics import in_result, in_text
 from ..meanings import formatted_meaning
-from ..model import Tool, always, never, same_tree
+from ..model import Outcome, Tool, always, never, same_tree
 from ..source import changes_when_decoded, encoding_of, tree_or_none
 from .command import NEAT, SLOPPY
 
 
 @functools.lru_cache(maxsize=None)
 def load_function(folder: str, module: str, name: str) -> Any:
-    sys.path.insert(0, folder)
+    package = os.path.join(folder, module.split(".")[0])
+    checkout = checkout_with(
+        [f"{package}.py", os.path.join(folder, *module.split(".")) + ".py", package + "/"]
+    )
+    sys.path.insert(0, os.path.normpath(os.path.join(checkout, folder)))
     return functools.reduce(getattr, name.split("."), importlib.import_module(module))
 
 
-def run_function(source: bytes, folder: str, module: str, name: str, returns_code: bool) -> bytes | None:
+def call_to_the_end(function: Any, text: str) -> tuple[Any, str]:
+    """What it returns and what it prints. A coroutine or a generator has done nothing until it is driven."""
+    printed = io.TextIOWrapper(io.BytesIO(), "utf-8", "replace", write_through=True)
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        result = function(text)
+        if inspect.isawaitable(result) or inspect.isasyncgen(result):
+            result = importlib.import_module("asyncio").run(awaited(result))
+        if hasattr(result, "__next__"):
+            result = list(result)
+    said: Any = printed.buffer
+    return result, "" if said.closed else said.getvalue().decode(errors="replace")
+
+
+async def awaited(result: Any) -> Any:
+    return [item async for item in result] if inspect.isasyncgen(result) else await result
+
+
+def run_function(
+    source: bytes, folder: str, module: str, name: str, returns_code: bool, crash: list[str]
+) -> Outcome:
     encoding = encoding_of(source)
-    result = load_function(folder, module, name)(source.decode(encoding))
-    if not returns_code:
-        return None
-    return result if isinstance(result, bytes) else bytes(result.encode(encoding))
+    result, said = call_to_the_end(load_function(folder, module, name), source.decode(encoding))
+    if returns_code:
+        raise_if_confessed(said, source, crash)
+        return Outcome(result if isinstance(result, bytes) else bytes(result.encode(encoding)))
+    messages = result if isinstance(result, (list, tuple)) else [result]
+    raise_if_confessed("\n".join([said, *(one for one in messages if isinstance(one, str))]), source, crash)
+    return Outcome(None, in_result(result) or in_text(said))
 
 
-def tool(path: str, role: str | None, folder: str) -> Tool:
-    module, _, name = path.rpartition(":")
+def tool(path: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
+    folder, (module, _, name) = "", path.rpartition(":")
     if module.endswith(".py"):
-        folder, file = os.path.split(os.path.join(folder, module))
-        if not os.path.isfile(os.path.join(folder, file)):
-            raise ValueError(f"there is no file {file} in {folder}")
-        module = file[: -len(".py")]
+        if not os.path.isfile(os.path.join(checkout_with([module]), module)):
+            raise ValueError(f"there is no file {module} in {checkout_with([module])}")
+        folder, module = os.path.split(module[: -len(".py")])
     function = load_function(folder, module, name)
-    neat = function(NEAT.decode())
+    neat = call_to_the_end(function, NEAT.decode())[0]
     returns_code = (
         role != "linter" and isinstance(neat, (str, bytes)) and tree_or_none(as_bytes(neat)) is not None
     )
@@ -45,11 +76,12 @@ def tool(path: str, role: str | None, folder: str) -> Tool:
         raise ValueError(f"a {role} must return the new program, and it returned {neat!r:.80}")
     is_strict = role == "parser"
     role = role or (guess_editing_role(function) if returns_code else "linter")
+    settings = {"folder": folder, "module": module, "name": name, "returns_code": returns_code}
     return Tool(
         role,
         run_function,
         distributions_of(module.split(".")[0]),
-        options={"folder": [folder], "module": [module], "name": [name], "returns_code": [returns_code]},
+        options={option: [value] for option, value in {**settings, "crash": list(crash)}.items()},
         cost=2,
         unsupported=changes_when_decoded,
         meaning=formatted_meaning,
@@ -74,7 +106,8 @@ def as_bytes(result: str | bytes) -> bytes:
 
 def guess_editing_role(function: Any) -> str:
     try:
-        keeps = same_tree(formatted_meaning(as_bytes(function(SLOPPY.decode()))), formatted_meaning(SLOPPY))
+        result = as_bytes(call_to_the_end(function, SLOPPY.decode())[0])
+        keeps = same_tree(formatted_meaning(result), formatted_meaning(SLOPPY))
     except Exception:  # The hunt will find this bug again.
         return "formatter"
     return "formatter" if keeps else "fixer"

@@ -40,7 +40,14 @@ TOOL = Tool(
     ("isort",),
     options={"profile": ["", "black", "google"], "line_length": [79, 20]},
     cost=1,
-    documented=(isort.exceptions.FileSkipped,),
+    # The last three are its answers to a directive that stands before the wrong kind of code.
+    documented=(
+        isort.exceptions.FileSkipped,
+        isort.exceptions.LiteralParsingFailure,
+        isort.exceptions.LiteralSortTypeMismatch,
+        isort.exceptions.AssignmentsFormatMismatch,
+    ),
+    directives=rb"# isort: (list|dict|set|tuple|unique-list|unique-tuple|assignments)\b",
     meaning=meaning_with_imports_as_a_set,
     # Which of two imports of a name comes last is what sorting changes.
     leaves=("UnusedImport", "RedefinedWhileUnused", "ImportStarUsage"),

@@ -14,4 +14,4 @@ def run_mccabe(source: bytes) -> None:
     list(mccabe.McCabeChecker(ast.parse(source), "case.py").run())
 
 
-TOOL = Tool("linter", run_mccabe, ("mccabe",), cost=0.6, traced=("mccabe",))
+TOOL = Tool("linter", run_mccabe, ("mccabe",), cost=0.6, share=0.2, traced=("mccabe",))

@@ -8,29 +8,67 @@ import zlib
 
 import mypy.api
 
-from ..model import Tool
-from ..source import SCRATCH, save
+from ..confessions import raise_if_confessed
+from ..diagnostics import in_text
+from ..model import FOR_TYPE_CHECKERS, Outcome, Tool
+from ..project import modules_of, save_project
+from ..source import SCRATCH
+from .mypy_resident import resident
 
 
-def run_mypy(source: bytes, flags: list[str], target: int) -> None:
-    path = save(source)
-    # Its cache takes a file of the same size and second to be unchanged.
-    os.utime(path, (0, zlib.crc32(source) >> 1))
+def mypy_settings(flags: list[str], target: int) -> list[str]:
     cache = os.path.join(SCRATCH.name, "cache" + "".join(flags))
-    settings = [
-        "--config-file=",
-        f"--cache-dir={cache}",
-        "--no-site-packages",
-        f"--python-version=3.{target}",
+    return [
+        *("--config-file=", f"--cache-dir={cache}", "--no-site-packages", f"--python-version=3.{target}"),
+        *("--raise-exceptions", "--show-column-numbers", *flags),
     ]
-    report, errors, _ = mypy.api.run(
-        [*settings, "--raise-exceptions", "--show-column-numbers", *flags, str(path)]
-    )
+
+
+def run_mypy(source: bytes, flags: list[str], target: int) -> Outcome:
+    folder = save_project(source)
+    paths = [str(folder / path) for path in modules_of(source).values()]
+    for path in paths:
+        # Its cache takes a file of the same size and second to be unchanged.
+        os.utime(path, (0, zlib.crc32(source) >> 1))
+    report, errors, status = mypy.api.run([*mypy_settings(flags, target), *paths])
+    return outcome_of_mypy(source, report + errors, status == 2)
+
+
+def run_resident(source: bytes, flags: list[str], target: int) -> Outcome:
+    mypy_in_memory = resident(tuple(mypy_settings([], target)))
+    if mypy_in_memory is None:
+        return run_mypy(source, flags, target)
+    return outcome_of_mypy(source, *mypy_in_memory.check(source, tuple(flags)))
+
+
+def outcome_of_mypy(source: bytes, report: str, was_stopped: bool) -> Outcome:
+    raise_if_confessed(report, source)
     refusal = re.search(r"(\d+):(\d+): error: (.*)\[syntax\]", report)
-    if refusal and "errors prevented further checking" in report and not re.search(rb"#\s*type:", source):
+    if refusal and was_stopped and not re.search(rb"#\s*type:", source):
         raise SyntaxError(refusal[3], ("case.py", int(refusal[1]), int(refusal[2]), None))
-    if "decode" in errors:
-        raise SyntaxError(errors)
+    if undecoded := re.search(r"(?i)can(no|')t decode file.*", report):
+        raise SyntaxError(undecoded[0])
+    return Outcome(None, in_text(report))
 
 
-TOOL = Tool("linter", run_mypy, ("mypy",), options={"flags": [[], ["--strict"]]}, cost=50)
+def error_codes() -> list[str]:
+    import mypy.errorcodes
+
+    return list(mypy.errorcodes.error_codes)
+
+
+OPTIONAL_CODES = ("possibly-undefined", "redundant-expr", "truthy-bool", "unused-awaitable")
+FUSSY = ["--strict", "--warn-unreachable", *(f"--enable-error-code={code}" for code in OPTIONAL_CODES)]
+
+TOOL = Tool(
+    "linter",
+    run_mypy,
+    ("mypy",),
+    options={"flags": [[], ["--strict"], FUSSY]},
+    cost=8,
+    run_warm=run_resident,
+    rules=error_codes,
+    kinds=FOR_TYPE_CHECKERS,
+    follows_imports=True,
+    share=4,
+)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import sys
 from typing import Any, NoReturn
 
 import astroid
 import pylint.lint
 import pylint.reporters
 
-from ..model import Tool
+from ..model import Diagnostic, Outcome, Tool
+from ..project import files_of, save_project
 from ..source import changes_when_decoded, save
 
 
@@ -31,18 +33,39 @@ def make_pylint(flags: str) -> Any:
     return pylint.lint.Run(arguments, reporter=pylint.reporters.CollectingReporter(), exit=False).linter
 
 
-def run_pylint(source: bytes, flags: str) -> None:
-    linter = make_pylint(flags)
-    astroid.MANAGER.astroid_cache.pop("case", None)
+def run_pylint(source: bytes, flags: str) -> Outcome:
+    linter, folder = make_pylint(flags), save_project(source)
     linter.reporter.reset()
     try:
-        linter.check([str(save(source))])
+        linter.check([str(folder / path) for path in files_of(source)])
     except BaseException:
         make_pylint.cache_clear()
         raise
+    finally:
+        forget_modules_in(str(folder), len(files_of(source)) > 1)
     for message in linter.reporter.messages:
         if message.symbol in ("syntax-error", "parse-error"):
             raise SyntaxError(message.msg.replace("'", ""))
+        if message.category == "fatal":
+            raise RuntimeError(f"{message.symbol}: {message.msg}")
+    return Outcome(None, [Diagnostic(one.symbol, one.msg, one.line) for one in linter.reporter.messages])
+
+
+def forget_modules_in(folder: str, had_packages: bool) -> None:
+    cache = astroid.MANAGER.astroid_cache
+    for name in [name for name, module in cache.items() if name == "case" or folder in str(module.file)]:
+        del cache[name]
+    if had_packages:
+        astroid.MANAGER._mod_file_cache.clear()
+        sys.path_importer_cache.clear()
+        spec = astroid.interpreter._import.spec
+        for owner in (spec, astroid.modutils, astroid.interpreter._import.util, *spec._SPEC_FINDERS):
+            for name in vars(owner):
+                getattr(getattr(owner, name), "cache_clear", int)()
+
+
+def message_names() -> list[str]:
+    return [message.symbol for message in make_pylint("--enable-all-extensions").msgs_store.messages]
 
 
 TOOL = Tool(
@@ -53,5 +76,9 @@ TOOL = Tool(
     cost=25,
     unsupported=changes_when_decoded,
     relies_on=("tokenize",),
+    rules=message_names,
+    kinds={"valid": 1, "realistic": 8},
+    follows_imports=True,
+    share=4,
     traced=("pylint", "astroid"),
 )

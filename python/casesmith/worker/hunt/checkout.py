@@ -1,0 +1,16 @@
+"""Finds the user's own tool. A finding holds no path to it, and so works in any checkout."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+
+# Where the tool may be. A worker is told instead.
+CHECKOUTS = [os.getcwd(), *map(str, pathlib.Path(__file__).resolve().parents)]
+
+
+def checkout_with(paths: list[str]) -> str:
+    """The first that has the most of these."""
+    return max(
+        CHECKOUTS, key=lambda folder: sum(os.path.exists(os.path.join(folder, path)) for path in paths)
+    )
