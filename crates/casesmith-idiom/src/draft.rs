@@ -20,6 +20,8 @@ pub struct Draft<'t, 's> {
     pub donor: &'t str,
     pub setting: Setting<'t>,
     pub source: &'s mut Source,
+    /// The first part that was picked, which is what the change is about.
+    pub subject: Option<Node<'t>>,
     focus: Range<usize>,
     fresh: Option<&'static str>,
     depth: u32,
@@ -33,7 +35,7 @@ impl<'t, 's> Draft<'t, 's> {
         setting: Setting<'t>,
         source: &'s mut Source,
     ) -> Self {
-        Self { tree, donor, setting, source, focus, fresh: None, depth: 0 }
+        Self { tree, donor, setting, source, subject: None, focus, fresh: None, depth: 0 }
     }
 
     /// A node, in proportion to its weight.
@@ -43,7 +45,9 @@ impl<'t, 's> Draft<'t, 's> {
             Some((node, weight(node) * if is_near { FOCUS } else { 1 })).filter(|&(_, weight)| weight > 0)
         };
         let (nodes, weights): (Vec<_>, Vec<_>) = self.tree.nodes().filter_map(weighed).unzip();
-        nodes.get(self.source.weighted(&weights)).copied()
+        let picked = nodes.get(self.source.weighted(&weights)).copied();
+        self.subject = self.subject.or(picked);
+        picked
     }
 
     pub fn pick(&mut self, suits: impl Fn(Node<'t>) -> bool) -> Option<Node<'t>> {

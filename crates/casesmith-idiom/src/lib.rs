@@ -8,7 +8,7 @@
 //! use casesmith_idiom::{Idiom, Setting, Vocabulary, vary};
 //!
 //! let setting = Setting { vocabulary: &Vocabulary::default(), runs: false, odd_layout: false };
-//! let idiom = Idiom { text: "total = total + 1\n", line: 1, donor: "" };
+//! let idiom = Idiom { text: "total = total + 1\n", line: 1, needed: &[], donor: "" };
 //! let variation = vary(idiom, setting, &mut Source::random(3));
 //! assert_ne!(variation.text, idiom.text);
 //! assert_eq!(variation, vary(idiom, setting, &mut Source::random(3)));
@@ -26,9 +26,11 @@ mod stage;
 mod tree;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use casesmith_choice::{Label, Source};
 
+use self::changes::Place;
 use self::draft::Draft;
 pub use self::snippets::{is_python, snippets_in_module, snippets_in_page};
 use self::tree::Tree;
@@ -37,7 +39,9 @@ const CHANGE: Label = Label::new("change");
 const MOST_CHANGES: usize = 4;
 const ONE_MORE_CHANGE: f64 = 0.4;
 /// A change may find nothing to work on, or spoil the syntax.
-const MOST_ATTEMPTS: usize = 12;
+const MOST_ATTEMPTS: usize = 40;
+/// How often a change is made all the same when it misses the idiom, or has always silenced the tool.
+const IN_VAIN: f64 = 0.1;
 
 /// The names that the interpreter has.
 #[derive(Clone, Debug, Default)]
@@ -63,6 +67,8 @@ pub struct Idiom<'a> {
     pub text: &'a str,
     /// Where it sets the tool off, from 1, or 0 if that is not known. Most changes fall on that statement.
     pub line: usize,
+    /// The parts that are mostly to be left as they are.
+    pub needed: &'a [Part],
     /// Another snippet, which may lend a part.
     pub donor: &'a str,
 }
@@ -71,8 +77,21 @@ pub struct Idiom<'a> {
 pub struct Variation {
     /// It nearly always compiles.
     pub text: String,
-    /// The names of the changes that were made, in order.
-    pub changes: Vec<&'static str>,
+    /// In the order in which they were made.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub name: &'static str,
+    pub part: Option<Part>,
+}
+
+/// A piece of a snippet, with a way to change it. It goes by its text, which other changes do not move.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Part {
+    pub way: &'static str,
+    pub text: Arc<str>,
 }
 
 /// The variation that `source` decides.
@@ -81,19 +100,27 @@ pub fn vary(idiom: Idiom, setting: Setting, source: &mut Source) -> Variation {
     let mut focus = tree.statement_at(idiom.line);
     let mut made = Vec::new();
     for _ in 0..MOST_ATTEMPTS {
-        source.open(CHANGE);
-        let (name, change) = changes::draw(setting, source);
-        let edits = change(&mut Draft::new(&tree, focus.clone(), idiom.donor, setting, source));
-        source.close();
-        let Some((text, moved)) = edits.map(|edits| edit::apply(tree.text(), edits, &focus)) else {
+        let Some((change, edits)) = source.span(CHANGE, |source| {
+            let (name, change, place) = changes::draw(setting, source);
+            let mut draft = Draft::new(&tree, focus.clone(), idiom.donor, setting, source);
+            let edits = change(&mut draft)?;
+            let way = if place == Place::Hole { "hole" } else { name };
+            let part = draft.subject.map(|node| Part { way, text: node.text().into() });
+            // In a program that is run, what feeds the idiom matters as much.
+            let is_astray = draft.subject.is_some_and(|node| !focus.contains(&node.start()));
+            let is_in_vain = (is_astray && place != Place::Anywhere && !setting.runs)
+                || part.as_ref().is_some_and(|part| idiom.needed.contains(part));
+            (!is_in_vain || source.flip(IN_VAIN)).then_some((Change { name, part }, edits))
+        }) else {
             continue;
         };
+        let (text, moved) = edit::apply(tree.text(), edits, &focus);
         let changed = Tree::parse(text);
         if changed.has_error() || changed.text() == tree.text() {
             continue;
         }
         (tree, focus) = (changed, moved);
-        made.push(name);
+        made.push(change);
         if made.len() == MOST_CHANGES || !source.flip(ONE_MORE_CHANGE) {
             break;
         }

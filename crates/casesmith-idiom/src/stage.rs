@@ -256,7 +256,11 @@ fn show(draft: &mut Draft) -> Vec<Edit> {
         }
         let line = format!("print({name})");
         let is_shown = tree.root().parts().any(|other| other.text() == line);
-        if !is_shown && !names::mentions(tree, name).any(is_gone) && draft.source.flip(SHOWN) {
+        if !is_shown
+            && !name.starts_with("__")
+            && !names::mentions(tree, name).any(is_gone)
+            && draft.source.flip(SHOWN)
+        {
             lines.push(line);
         }
     }

@@ -55,7 +55,7 @@ pub struct Breeder<'a> {
     fruitful: Vec<Arc<Path>>,
     streams: [Yield; STREAMS.len()],
     /// Of each value of each option, in rules for each program.
-    options: BTreeMap<(String, String), Yield>,
+    options: BTreeMap<String, Yield>,
     /// The stream that gave each signature first.
     signatures: BTreeMap<String, Stream>,
     branches: BTreeSet<u32>,
@@ -139,7 +139,7 @@ impl<'a> Breeder<'a> {
             Stream::Kept if self.pool.is_empty() => 0.0,
             Stream::Kept => {
                 if *is_own {
-                    12.0
+                    20.0
                 } else {
                     4.0
                 }
@@ -154,7 +154,7 @@ impl<'a> Breeder<'a> {
         let mut drawn = Map::new();
         for (name, values) in self.tool.description.options.iter().filter(|(_, values)| values.len() > 1) {
             let weight = |value: &Value| {
-                let known = self.options.get(&(name.clone(), value.to_string()));
+                let known = self.options.get(&spelled(name, value));
                 let share = known.map_or(1.0, |own| (best + own.gained) / (1.0 + own.spent) / best);
                 (1000.0 * share * share) as u32 + 1
             };
@@ -164,13 +164,15 @@ impl<'a> Breeder<'a> {
         Some(drawn)
     }
 
-    pub fn supply(&mut self, stream: Stream, size: usize, random: &mut Source) -> Supply {
+    pub fn supply(&mut self, stream: Stream, setup: &Setup, size: usize, random: &mut Source) -> Supply {
         let stock = match stream {
             Stream::Generated => Stock::Generated,
             Stream::Altered => Stock::Altered,
             Stream::Examples => Stock::Snippets((0..size).map(|_| self.example(random)).collect()),
             Stream::Library => Stock::Files((0..FILES_IN_A_BATCH).map(|_| self.file(random)).collect()),
-            Stream::Kept => Stock::Snippets(self.pool.draw(size, self.is_fixer(), random)),
+            Stream::Kept => {
+                Stock::Snippets(self.pool.draw(size, &self.options_of(setup), self.is_fixer(), random))
+            }
         };
         let wanted = if stream == Stream::Generated { 0 } else { DONORS.min(self.shelf.donors.len()) };
         let donors = (0..wanted).map(|_| Arc::clone(random.pick(&self.shelf.donors))).collect();
@@ -179,17 +181,18 @@ impl<'a> Breeder<'a> {
 
     /// An example as it is shows which rules it is for. A tool that tells of none gains little from that.
     fn example(&mut self, random: &mut Source) -> Parent {
-        let is_telling = self.shelf.is_own || (!self.pool.is_empty() && random.flip(0.5));
+        let Shelf { is_own, snippets, .. } = &self.shelf;
+        let is_telling = *is_own || (!self.pool.is_empty() && random.flip(0.5));
         let next = self.untried.pop_if(|_| is_telling);
-        let text =
-            Arc::clone(&self.shelf.snippets[next.unwrap_or_else(|| random.below(self.shelf.snippets.len()))]);
-        // It may have been tried under options, or with values, that kept its rule quiet.
-        Parent {
-            text,
-            line: 0,
-            rule: None,
-            is_new: next.is_some() || (is_telling && random.flip(0.5) && self.shelf.snippets.len() > DONORS),
-        }
+        // One of many may have been tried only under options, or with values, that kept its rule quiet.
+        let is_new = next.is_some() || (is_telling && snippets.len() > DONORS && random.flip(0.7));
+        Parent { is_new, ..Parent::of(&snippets[next.unwrap_or_else(|| random.below(snippets.len()))]) }
+    }
+
+    /// Each option that has a choice, as its name and its value.
+    fn options_of(&self, setup: &Setup) -> Vec<String> {
+        let options = self.tool.description.options.iter().filter(|(_, values)| values.len() > 1);
+        options.map(|(name, values)| spelled(name, setup.options.get(name).unwrap_or(&values[0]))).collect()
     }
 
     fn file(&self, random: &mut Source) -> Arc<Path> {
@@ -205,8 +208,12 @@ impl<'a> Breeder<'a> {
     pub fn take_in(&mut self, batch: &Batch, explored: &Explored) {
         self.streams[batch.stream as usize].spent += batch.estimate;
         let (mut useful, mut is_fruitful) = (BTreeSet::new(), false);
+        let options = self.options_of(&batch.setup);
         for offspring in &explored.offspring {
             self.reach.add(&offspring.answer);
+            if let Some(rule) = &offspring.aim {
+                self.pool.note_outcome(rule, &offspring.changes, &options, &offspring.answer.diagnostics);
+            }
             if let Some(signature) = &offspring.failure {
                 self.note_failure(signature, offspring, batch.stream);
             }
@@ -218,15 +225,14 @@ impl<'a> Breeder<'a> {
                 .iter()
                 .filter(|said| counts && (said.fixable || !self.is_fixer()));
             useful.extend(said.map(|said| &said.rule));
-            is_fruitful |= self.shelf.may_vary && self.consider(offspring, &batch.setup);
+            is_fruitful |= self.shelf.may_vary && self.consider(offspring, &batch.setup, &options);
         }
         if let (Stock::Files(files), true) = (&batch.supply.stock, is_fruitful) {
             self.fruitful.extend_from_slice(files);
         }
         if matches!(batch.stream, Stream::Examples | Stream::Kept) && batch.setup.then.is_none() {
-            for (name, values) in &self.tool.description.options {
-                let value = batch.setup.options.get(name).or(values.first()).map(Value::to_string);
-                let own = self.options.entry((name.clone(), value.unwrap_or_default())).or_default();
+            for option in options {
+                let own = self.options.entry(option).or_default();
                 own.spent += 1.0;
                 own.gained += useful.len() as f64 / explored.checked.len().max(1) as f64;
             }
@@ -242,7 +248,7 @@ impl<'a> Breeder<'a> {
     }
 
     /// Keeps a program if it did something new, and says whether that was a message.
-    fn consider(&mut self, offspring: &Offspring, setup: &Setup) -> bool {
+    fn consider(&mut self, offspring: &Offspring, setup: &Setup, options: &[String]) -> bool {
         let known = (self.branches.len(), self.heights);
         self.branches.extend(&offspring.branches);
         for (height, score) in self.heights.iter_mut().zip(offspring.scores.into_iter().flatten()) {
@@ -274,6 +280,7 @@ impl<'a> Breeder<'a> {
             descent: offspring.descent,
             aim: offspring.aim.as_deref(),
             changes: &offspring.changes,
+            options,
         };
         let said = offspring.answer.diagnostics.iter().filter(|said| said.fixable || !needs_a_run);
         said.fold(false, |is_new, said| self.pool.offer(&candidate, said) || is_new)
@@ -285,4 +292,8 @@ impl<'a> Breeder<'a> {
             self.streams[stream as usize].gained += 1.0;
         }
     }
+}
+
+fn spelled(option: &str, value: &Value) -> String {
+    format!("{option}={value}")
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use casesmith_choice::{Sequence, Source, derive_seed};
+use casesmith_idiom::Change;
 use casesmith_pygen::{FeatureSet, Options, Program, generate};
 
 use super::Settings;
@@ -61,7 +62,7 @@ pub struct Offspring {
     pub descent: Descent,
     /// The rule that its parent was picked for.
     pub aim: Option<Arc<str>>,
-    pub changes: Vec<&'static str>,
+    pub changes: Vec<Change>,
     /// Its signature, if it failed.
     pub failure: Option<String>,
     pub answer: Answer,

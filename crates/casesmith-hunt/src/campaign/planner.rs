@@ -180,10 +180,10 @@ impl<'a> Planner<'a> {
             size,
             // To replace a few programs is not worth another start of the tool.
             enough: if description.takes_batches { size - size / 4 } else { size },
+            stream,
+            supply: breeder.supply(stream, &setup, size, &mut random),
             setup,
             options,
-            stream,
-            supply: breeder.supply(stream, size, &mut random),
             tool_hangs: track.hangs(self.store),
             traced,
             estimate,

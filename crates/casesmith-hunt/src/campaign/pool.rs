@@ -1,9 +1,11 @@
 //! The programs that are worth varying, by the rule that each makes fire.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::sync::Arc;
 
 use casesmith_choice::Source;
+use casesmith_idiom::{Change, Part};
 
 use super::supply::Parent;
 use crate::tools::Diagnostic;
@@ -15,7 +17,11 @@ const MOST_WITHOUT_A_RULE: usize = 256;
 /// A tool may put names in its messages that we cannot tell from the rest.
 const MOST_MESSAGES: usize = 16;
 const MOST_RULES: usize = 5000;
-const FROM_A_SEED: f64 = 0.5;
+const MOST_PARTS: usize = 200;
+const FROM_A_SEED: f64 = 0.6;
+/// After this many changes to a part, or variations under an option, that all kept a rule quiet, it is left alone.
+const ENOUGH_FOR_A_PART: u32 = 2;
+const ENOUGH_FOR_AN_OPTION: u32 = 6;
 
 /// How a program came to be. The first make the best seeds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,26 +37,37 @@ pub struct Candidate<'a> {
     pub descent: Descent,
     /// The rule that its parent was picked for, and the changes since.
     pub aim: Option<&'a str>,
-    pub changes: &'a [&'static str],
+    pub changes: &'a [Change],
+    /// The tool's options, each as its name and value.
+    pub options: &'a [String],
 }
+
+/// How often a rule kept quiet, or `None` once it has fired.
+type Silences = Option<u32>;
 
 #[derive(Default)]
 struct Family {
     has_fix: bool,
     messages: BTreeSet<String>,
-    /// The changes after which it still fired.
+    /// The kinds of change after which it still fired.
     survived: BTreeSet<&'static str>,
+    parts: BTreeMap<Part, Silences>,
+    options: BTreeMap<String, Silences>,
     /// The plainest programs that make it fire.
     seeds: Vec<(Descent, Parent)>,
     /// Each fired in a new way. The oldest makes room.
     variations: Vec<Parent>,
     /// How many of its variations failed as others had.
     repeats: u32,
+    /// The family whose turn is lowest goes next.
+    turn: u64,
 }
 
 #[derive(Default)]
 pub struct Pool {
     families: BTreeMap<Arc<str>, Family>,
+    /// The turn at which a new family joins.
+    turn: u64,
 }
 
 impl Pool {
@@ -58,28 +75,33 @@ impl Pool {
         self.families.is_empty()
     }
 
+    fn family(&mut self, rule: &Arc<str>) -> &mut Family {
+        self.families
+            .entry(Arc::clone(rule))
+            .or_insert_with(|| Family { turn: self.turn, ..Family::default() })
+    }
+
     /// Keeps a program for a rule if it is a plainer way to make that fire, or a new one. Says if the message is new.
     pub fn offer(&mut self, candidate: &Candidate, said: &Diagnostic) -> bool {
-        let known = self.families.get_key_value(said.rule.as_str()).map(|(rule, _)| Arc::clone(rule));
-        let Some(rule) =
-            known.or_else(|| (self.families.len() < MOST_RULES).then(|| said.rule.as_str().into()))
-        else {
+        if self.families.len() >= MOST_RULES && !self.families.contains_key(said.rule.as_str()) {
             return false;
-        };
-        let family = self.families.entry(Arc::clone(&rule)).or_default();
-        let parent = || Parent {
-            text: Arc::clone(candidate.text),
-            line: said.line,
-            rule: Some(Arc::clone(&rule)),
-            is_new: false,
-        };
-        family.has_fix |= said.fixable;
+        }
+        let rule: Arc<str> = said.rule.as_str().into();
+        let family = self.family(&rule);
+        let parent =
+            || Parent { line: said.line, rule: Some(Arc::clone(&rule)), ..Parent::of(candidate.text) };
         let is_new_message = family.messages.len() < MOST_MESSAGES
             && !family.messages.contains(&said.message)
             && family.messages.insert(said.message.clone());
-        let is_aimed = candidate.aim == Some(&said.rule) && (said.fixable || !family.has_fix);
-        let survived = family.survived.len();
-        family.survived.extend(candidate.changes.iter().filter(|_| is_aimed));
+        // An example may have come under options that withheld its fix.
+        family.has_fix |= said.fixable;
+        let (is_whole, survived) = (said.fixable || !family.has_fix, family.survived.len());
+        if is_whole && candidate.aim == Some(&said.rule) {
+            family.survived.extend(candidate.changes.iter().map(|change| change.name));
+        }
+        if is_whole && candidate.descent == Descent::Example {
+            family.options.extend(candidate.options.iter().map(|option| (option.clone(), None)));
+        }
         if is_new_message || family.survived.len() > survived {
             keep(&mut family.variations, parent(), MOST_VARIATIONS);
         }
@@ -98,8 +120,26 @@ impl Pool {
 
     /// Keeps a program that did something new, and made no rule fire for it.
     pub fn keep_without_a_rule(&mut self, text: &Arc<str>) {
-        let parent = Parent { text: Arc::clone(text), line: 0, rule: None, is_new: false };
-        keep(&mut self.families.entry("".into()).or_default().variations, parent, MOST_WITHOUT_A_RULE);
+        keep(&mut self.family(&"".into()).variations, Parent::of(text), MOST_WITHOUT_A_RULE);
+    }
+
+    /// Learns which parts and options a rule needs, from whether a variation of its program made it fire.
+    pub fn note_outcome(&mut self, rule: &str, changes: &[Change], options: &[String], said: &[Diagnostic]) {
+        let Some(family) = self.families.get_mut(rule) else { return };
+        let has_fired = said.iter().any(|said| said.rule == rule && (said.fixable || !family.has_fix));
+        let note =
+            |silences: &mut Silences| *silences = silences.filter(|_| !has_fired).map(|count| count + 1);
+        let is_up_to_the_changes = options.iter().all(|option| family.options.get(option) == Some(&None));
+        if has_fired || (changes.len() == 1 && is_up_to_the_changes) {
+            for part in changes.iter().filter_map(|change| change.part.as_ref()) {
+                if family.parts.len() < MOST_PARTS || family.parts.contains_key(part) {
+                    note(family.parts.entry(part.clone()).or_insert(Some(0)));
+                }
+            }
+        }
+        for option in options {
+            note(family.options.entry(option.clone()).or_insert(Some(0)));
+        }
     }
 
     /// A rule whose variations keep failing in a known way is varied less.
@@ -109,37 +149,53 @@ impl Pool {
         }
     }
 
-    /// Each rule gets its turn, however seldom it fires. The pool must not be empty.
-    pub fn draw(&self, count: usize, is_for_a_fixer: bool, random: &mut Source) -> Vec<Parent> {
-        let families: Vec<&Family> = self.families.values().collect();
-        let mut total = 0;
-        let mut running_total = |family: &&Family| {
-            total += family.weight(is_for_a_fixer);
-            total
-        };
-        let ends: Vec<usize> = families.iter().map(&mut running_total).collect();
-        let draw_one = |_| {
-            let position = random.below(total);
-            let family = families[ends.partition_point(|&end| end <= position)];
-            if family.variations.is_empty() || (!family.seeds.is_empty() && random.flip(FROM_A_SEED)) {
-                random.pick(&family.seeds).1.clone()
-            } else {
-                random.pick(&family.variations).clone()
-            }
-        };
-        (0..count).map(draw_one).collect()
+    /// The rules that can fire under `options` take turns, however seldom each fires by chance.
+    pub fn draw(
+        &mut self,
+        count: usize,
+        options: &[String],
+        is_for_a_fixer: bool,
+        random: &mut Source,
+    ) -> Vec<Parent> {
+        let has_choice = self.families.values().any(|family| family.can_fire(options));
+        let mut families: Vec<&mut Family> =
+            self.families.values_mut().filter(|family| !has_choice || family.can_fire(options)).collect();
+        let mut line: BinaryHeap<_> =
+            families.iter().map(|family| family.turn).zip(0_usize..).map(Reverse).collect();
+        let mut parents = Vec::new();
+        while parents.len() < count
+            && let Some(Reverse((turn, place))) = line.pop()
+        {
+            let family = &mut families[place];
+            parents.push(family.draw(random));
+            (self.turn, family.turn) = (self.turn.max(turn), turn + family.wait(is_for_a_fixer));
+            line.push(Reverse((family.turn, place)));
+        }
+        parents
     }
 }
 
 impl Family {
-    fn weight(&self, is_for_a_fixer: bool) -> usize {
+    fn can_fire(&self, options: &[String]) -> bool {
+        options.iter().all(|option| self.options.get(option).copied().flatten() < Some(ENOUGH_FOR_AN_OPTION))
+    }
+
+    fn draw(&self, random: &mut Source) -> Parent {
+        let from_a_seed = self.variations.is_empty() || (!self.seeds.is_empty() && random.flip(FROM_A_SEED));
+        let parent = if from_a_seed { &random.pick(&self.seeds).1 } else { random.pick(&self.variations) };
+        let needed = self.parts.iter().filter(|&(_, &silences)| silences >= Some(ENOUGH_FOR_A_PART));
+        Parent { needed: needed.map(|(part, _)| part.clone()).collect(), ..parent.clone() }
+    }
+
+    /// Until its next turn.
+    fn wait(&self, is_for_a_fixer: bool) -> u64 {
         let worth = match self.seeds.first() {
-            None => self.variations.len(),
+            None => self.variations.len() as u64,
             Some((Descent::Example, _)) => 3,
             Some(_) => 1,
         };
-        let worth = if is_for_a_fixer && self.has_fix { 6 * worth } else { worth };
-        (64 * worth / (4 + self.repeats as usize)).max(1)
+        let worth = if is_for_a_fixer && self.has_fix { 12 * worth } else { worth };
+        1000 * (8 + u64::from(self.repeats)) / worth
     }
 }
 
@@ -154,13 +210,24 @@ fn keep(kept: &mut Vec<Parent>, parent: Parent, most: usize) {
 mod tests {
     use super::*;
 
-    fn offer(pool: &mut Pool, text: &str, descent: Descent, rule: &str, changes: &[&'static str]) {
-        let said = Diagnostic { rule: rule.into(), message: String::new(), line: 1, fixable: false };
-        pool.offer(&Candidate { text: &text.into(), descent, aim: Some(rule), changes }, &said);
+    fn said(rule: &str) -> Diagnostic {
+        Diagnostic { rule: rule.into(), message: String::new(), line: 1, fixable: false }
     }
 
-    fn drawn(pool: &Pool, text: &str) -> usize {
-        pool.draw(1000, false, &mut Source::random(1)).iter().filter(|parent| &*parent.text == text).count()
+    fn change(name: &'static str, text: &str) -> [Change; 1] {
+        [Change { name, part: Some(Part { way: name, text: text.into() }) }]
+    }
+
+    fn offer(pool: &mut Pool, text: &str, descent: Descent, rule: &str, changes: &[Change]) {
+        pool.offer(
+            &Candidate { text: &text.into(), descent, aim: Some(rule), changes, options: &[] },
+            &said(rule),
+        );
+    }
+
+    fn drawn(pool: &mut Pool, options: &[String], text: &str) -> usize {
+        let parents = pool.draw(600, options, false, &mut Source::random(1));
+        parents.iter().filter(|parent| &*parent.text == text).count()
     }
 
     #[test]
@@ -168,17 +235,32 @@ mod tests {
         let mut pool = Pool::default();
         (0..500).for_each(|number| offer(&mut pool, &format!("common{number}"), Descent::Example, "A", &[]));
         offer(&mut pool, "rare", Descent::Example, "B", &[]);
-        assert!((450..550).contains(&drawn(&pool, "rare")));
-        (0..36).for_each(|_| pool.note_repeat("B"));
-        assert!((40..130).contains(&drawn(&pool, "rare")));
+        assert_eq!(drawn(&mut pool, &[], "rare"), 300);
+        (0..32).for_each(|_| pool.note_repeat("B"));
+        assert_eq!(drawn(&mut pool, &[], "rare"), 100);
     }
 
     #[test]
     fn a_variation_is_kept_only_for_a_change_that_the_rule_had_not_survived() {
         let mut pool = Pool::default();
         offer(&mut pool, "example", Descent::Example, "A", &[]);
-        offer(&mut pool, "first", Descent::Variation, "A", &["scope"]);
-        offer(&mut pool, "second", Descent::Variation, "A", &["scope"]);
-        assert_eq!((drawn(&pool, "first") > 0, drawn(&pool, "second")), (true, 0));
+        offer(&mut pool, "first", Descent::Variation, "A", &change("scope", "a"));
+        offer(&mut pool, "second", Descent::Variation, "A", &change("scope", "b"));
+        assert_eq!((drawn(&mut pool, &[], "first") > 0, drawn(&mut pool, &[], "second")), (true, 0));
+    }
+
+    #[test]
+    fn a_part_or_an_option_that_always_silences_a_rule_is_left_alone() {
+        let (mut pool, off) = (Pool::default(), ["rules=B".to_owned()]);
+        offer(&mut pool, "a", Descent::Example, "A", &[]);
+        pool.note_outcome("A", &change("hole", "free"), &[], &[said("A")]);
+        for text in ["free", "needed"].repeat(3) {
+            pool.note_outcome("A", &change("hole", text), &[], &[]);
+            pool.note_outcome("A", &change("hole", "not to blame"), &off, &[]);
+        }
+        let needed = pool.draw(1, &[], false, &mut Source::random(1)).remove(0).needed;
+        assert_eq!(needed.iter().map(|part| &*part.text).collect::<Vec<_>>(), ["needed"]);
+        offer(&mut pool, "b", Descent::Example, "B", &[]);
+        assert_eq!(drawn(&mut pool, &off, "a"), 0);
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use casesmith_choice::{Source, derive_seed};
-use casesmith_idiom::{Idiom, Setting, Vocabulary, prepare, snippets_in_module, vary};
+use casesmith_idiom::{Change, Idiom, Part, Setting, Vocabulary, prepare, snippets_in_module, vary};
 use casesmith_pygen::{Layout, Options, Program, generate, project};
 
 /// Code that works as it is seldom shows a bug, but is how a rule is first seen to fire.
@@ -21,6 +21,14 @@ pub struct Parent {
     pub rule: Option<Arc<str>>,
     /// Whether to try it as it is.
     pub is_new: bool,
+    /// The parts that its rule does not fire without.
+    pub needed: Vec<Part>,
+}
+
+impl Parent {
+    pub fn of(text: &Arc<str>) -> Self {
+        Self { text: Arc::clone(text), line: 0, rule: None, is_new: false, needed: Vec::new() }
+    }
 }
 
 #[derive(Clone)]
@@ -45,7 +53,7 @@ pub struct Made {
     pub is_generated: bool,
     pub parent: Option<Parent>,
     /// What was done to the parent.
-    pub changes: Vec<&'static str>,
+    pub changes: Vec<Change>,
 }
 
 impl Supply {
@@ -60,10 +68,8 @@ impl Supply {
             return Self { stock: Stock::Generated, ..self.clone() };
         }
         let mut random = Source::random(seed);
-        let parent = |_| {
-            let text = Arc::clone(random.pick(&snippets));
-            Parent { text, line: 0, rule: None, is_new: !random.flip(VARIED_FROM_A_FILE) }
-        };
+        let parent =
+            |_| Parent { is_new: !random.flip(VARIED_FROM_A_FILE), ..Parent::of(random.pick(&snippets)) };
         let stock = Stock::Snippets((0..count).map(parent).collect());
         Self { stock, donors: snippets, vocabulary: Arc::clone(&self.vocabulary) }
     }
@@ -81,7 +87,7 @@ impl Supply {
                 if !matches!(stock, Stock::Altered) || !is_plain_module(&program) || is_odd(program.text()) {
                     return Made { program, is_generated: true, parent: None, changes: Vec::new() };
                 }
-                Parent { text: program.text().into(), line: 0, rule: None, is_new: false }
+                Parent::of(&program.text().into())
             }
         };
         let setting =
@@ -91,8 +97,11 @@ impl Supply {
         } else {
             let place = Source::random(derive_seed(seed, 1)).below(self.donors.len());
             let donor = self.donors.get(place).unwrap_or(&parent.text);
-            let variation =
-                vary(Idiom { text: &parent.text, line: parent.line, donor }, setting, &mut source);
+            let variation = vary(
+                Idiom { text: &parent.text, line: parent.line, needed: &parent.needed, donor },
+                setting,
+                &mut source,
+            );
             (variation.text, variation.changes)
         };
         Made { program: Program::from_text(text), is_generated: false, parent: Some(parent), changes }

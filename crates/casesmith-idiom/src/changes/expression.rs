@@ -15,9 +15,13 @@ fn wrap(draft: &mut Draft, section: &str) -> Edits {
     Some(draft.put_everywhere(hole, &text))
 }
 
+/// One that needs parentheses in some places, which a fix that moves it must know.
+pub fn loose(draft: &mut Draft) -> Edits {
+    wrap(draft, "loose expressions")
+}
+
 pub fn awkward(draft: &mut Draft) -> Edits {
-    let section = if draft.source.flip(0.5) { "other expressions" } else { "loose expressions" };
-    wrap(draft, section)
+    wrap(draft, "other expressions")
 }
 
 /// The same value, by way of a side effect or a looser expression.

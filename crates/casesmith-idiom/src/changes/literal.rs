@@ -63,27 +63,31 @@ fn pieces(string: Node<'_>) -> Option<(&str, &str, &str)> {
     Some((prefix, &opening[prefix.len()..], inside))
 }
 
-/// An escape, a quote, a brace or the like, at either end of a string or inside it.
+/// An escape, a quote, a brace or the like. A scanner goes wrong at the end of a string most of all.
 pub fn content(draft: &mut Draft) -> Edits {
     let string = draft.pick_kind(&["string"])?;
     let (prefix, quotes, inside) = pieces(string)?;
     let start = string.start() + prefix.len() + quotes.len();
-    let section = if draft.source.flip(0.5) { "escapes" } else { "bits of text" };
-    let mut bit = draft.word(section).to_owned();
-    if quotes.len() == 1 {
-        bit = bit.replace('\n', "\\\n");
-    }
-    if quotes.starts_with(&bit) {
-        bit.insert(0, '\\');
-    }
-    let range = match draft.source.weighted(&[4, 2, 2, 2, 1]) {
-        0 => inside.len()..inside.len(),
-        1 => 0..0,
-        2 => draft.choose(inside.char_indices()).map(|(place, _)| place..place)?,
-        3 => 0..inside.len(),
-        _ => return Some(vec![Edit::new(start..start + inside.len(), "")]),
+    let end = start + inside.len();
+    let mut edits = match draft.source.weighted(&[8, 2, 1, 1]) {
+        0 => vec![Edit::insert(end, bit_of_text(draft, quotes))],
+        1 => Vec::new(),
+        2 => return Some(vec![Edit::new(start..end, bit_of_text(draft, quotes))]),
+        _ => return Some(vec![Edit::new(start..end, "")]),
     };
-    Some(vec![Edit::new(start + range.start..start + range.end, bit)])
+    if edits.is_empty() || draft.source.flip(0.3) {
+        let place = draft.choose(inside.char_indices()).filter(|_| draft.source.flip(0.5));
+        edits.push(Edit::insert(start + place.map_or(0, |(place, _)| place), bit_of_text(draft, quotes)));
+    }
+    Some(edits)
+}
+
+fn bit_of_text(draft: &mut Draft, quotes: &str) -> String {
+    let section = if draft.source.flip(0.55) { "escapes" } else { "bits of text" };
+    match draft.word(section) {
+        bit if quotes.starts_with(bit) || (bit == "\n" && quotes.len() == 1) => format!("\\{bit}"),
+        bit => bit.to_owned(),
+    }
 }
 
 /// Another prefix, other quotes, or several strings side by side.

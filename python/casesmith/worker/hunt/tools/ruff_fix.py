@@ -53,17 +53,16 @@ def diagnose(
 def not_promised(options: Options) -> tuple[str, ...]:
     """An unsafe fix may change what the code does, and a stub is never run."""
     is_free = options["unsafe"] or AS_A_STUB in options["flags"]
-    return ("behaviour", "meaning", "comments", "lint") if is_free else ()
+    beyond_layout = ("stability",) if options["rules"] != LAYOUT_RULES else ()
+    return (*beyond_layout, "behaviour", "meaning", "comments", "lint") if is_free else beyond_layout
 
 
 LAYOUT_RULES = "E1,E2,E3,E5,W2,W3,W6,Q,COM819"
-# The last is for `a: f""`, whose fix gives the same value, but one that pyflakes now tries to read.
 LEFT = (
-    "UnusedImport",
-    "UnusedVariable",
-    "UnusedAnnotation",
-    "FStringMissingPlaceholders",
-    "ForwardAnnotationSyntaxError",
+    *("UnusedImport", "UnusedVariable", "UnusedAnnotation", "FStringMissingPlaceholders"),
+    # A fix may spell a mistake so that pyflakes now sees it, as that of `f""` does.
+    *("ForwardAnnotationSyntaxError", "MultiValueRepeatedKeyLiteral", "MultiValueRepeatedKeyVariable"),
+    *("WrongFormat", "IsLiteral", "IfTuple", "AssertTuple", "RedefinedWhileUnused", "ImportShadowedByLoopVar"),
 )
 
 TOOL = Tool(
@@ -72,10 +71,10 @@ TOOL = Tool(
     ("ruff",),
     options={
         "rules": ["ALL", "E,F", LAYOUT_RULES],
-        "flags": [[], ["--preview"], ["--preview"], ["--preview", AS_A_STUB]],
+        "flags": [[], *[["--preview"]] * 5, ["--preview", AS_A_STUB]],
         "unsafe": [False, True],
     },
-    cost=2,
+    cost=1,
     unsupported=is_not_utf8,
     meaning=formatted_meaning,
     rewrites=lambda _, options: bool(options["rules"] != LAYOUT_RULES),
