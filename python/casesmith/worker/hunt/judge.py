@@ -154,7 +154,8 @@ def printable(text: str) -> str:
 def run_ahead(setting: Setting, sources: Sequence[bytes], last: str | None) -> None:
     """Gets the results of a tool that is cheaper by the folder: both passes, if they will be compared."""
     run_in_batches(setting, list(dict.fromkeys(sources)))
-    if setting.tool.role in ("formatter", "fixer") and setting.kind != "invalid" and last not in OF_ONE_PASS:
+    is_compared = last not in OF_ONE_PASS and "stability" not in setting.tool.waives_under(setting.options)
+    if setting.tool.role in ("formatter", "fixer") and setting.kind != "invalid" and is_compared:
         outputs = dict.fromkeys(setting.run.results.values())
         run_in_batches(setting, [output for output in outputs if output not in setting.run.results])
 

@@ -45,7 +45,7 @@ def keeps_every_comment(run: Run, source: bytes) -> bool:
 
 
 def adds_no_lint(run: Run, ignored: list[str], source: bytes) -> bool:
-    return not lint_of(run(source), ignored) - lint_of(source, ignored)
+    return not lint_of(run(source)) - lint_of(source) - set(ignored)
 
 
 def adds_no_trailing_blanks(run: Run, source: bytes) -> bool:
@@ -77,7 +77,8 @@ def comments_of(source: bytes) -> list[str]:
     return [text for text in (re.sub(r"[\s#]", "", comment) for comment in comments) if text]
 
 
-def lint_of(source: bytes, ignored: list[str]) -> set[str]:
+@functools.lru_cache(maxsize=2)
+def lint_of(source: bytes) -> set[str]:
     import pyflakes.checker
 
     messages = pyflakes.checker.Checker(ast.parse(source)).messages
@@ -85,7 +86,7 @@ def lint_of(source: bytes, ignored: list[str]) -> set[str]:
     kinds = (
         re.sub("(Percent|StringDot)Format.*", "WrongFormat", type(message).__name__) for message in messages
     )
-    return set(kinds) - set(ignored)
+    return set(kinds)
 
 
 def may_have_lost_a_comment(case: Case) -> bool:
@@ -103,7 +104,7 @@ def may_have_new_lint(case: Case) -> bool:
     # pyflakes reads only the tree. Where it is missing or crashes there is nothing to compare.
     if case.tool.role == "formatter" and not case.may_be_rewritten:
         return False  # `meaning` has compared the trees.
-    return case.tree_changed and can(lint_of, case.source, []) and can(lint_of, case.output, [])
+    return case.tree_changed and can(lint_of, case.source) and can(lint_of, case.output)
 
 
 def may_have_trailing_blanks(case: Case) -> bool:
@@ -137,7 +138,7 @@ def can(function: Any, *arguments: Any) -> bool:
 
 def explain_lint(case: Case) -> Symptom:
     ignored = list(case.tool.leaves)
-    new = min(lint_of(case.output, ignored) - lint_of(case.source, ignored))
+    new = min(lint_of(case.output) - lint_of(case.source) - set(ignored))
     return Symptom(
         new, f"pyflakes reports {new} only in the output.\n" + shapes.diff(case.source, case.output)
     )

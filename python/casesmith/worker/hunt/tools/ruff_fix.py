@@ -62,7 +62,14 @@ LEFT = (
     *("UnusedImport", "UnusedVariable", "UnusedAnnotation", "FStringMissingPlaceholders"),
     # A fix may spell a mistake so that pyflakes now sees it, as that of `f""` does.
     *("ForwardAnnotationSyntaxError", "MultiValueRepeatedKeyLiteral", "MultiValueRepeatedKeyVariable"),
-    *("WrongFormat", "IsLiteral", "IfTuple", "AssertTuple", "RedefinedWhileUnused", "ImportShadowedByLoopVar"),
+    *(
+        "WrongFormat",
+        "IsLiteral",
+        "IfTuple",
+        "AssertTuple",
+        "RedefinedWhileUnused",
+        "ImportShadowedByLoopVar",
+    ),
 )
 
 TOOL = Tool(
