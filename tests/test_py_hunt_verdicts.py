@@ -292,7 +292,16 @@ def test_a_realistic_case_stays_as_a_person_would_write_it(casesmith, tmp_path):
     )
     from casesmith.worker.hunt.project import unbound_names
 
-    [finding] = hunt(casesmith, "picky.py:check", "--kind", "realistic", count=60).json["findings"]
+    [finding] = hunt(casesmith, "picky.py:check", "--kind", "realistic", "--size", 150, count=30).json["findings"]
     case = (tmp_path / finding["file"]).read_text()
     assert case == ast.unparse(ast.parse(case)) + "\n"
-    assert (len(case.splitlines()) <= 4, unbound_names(case.encode())) == (True, 0), case
+    assert (len(case.splitlines()) <= 4, unbound_names(case.encode())) == (True, []), case
+
+
+def test_a_fixed_memory_error_is_set_aside_only_under_the_limits_that_found_it(casesmith, tmp_path):
+    (tmp_path / "greedy.py").write_text(PICKY.replace("KeyError", "MemoryError"))
+    tool = ["greedy.py:check", *LAMBDAS]
+    hunt(casesmith, *tool, "--memory", 256, count=1)
+    (tmp_path / "greedy.py").write_text("check = len")
+    hunt(casesmith, *tool, "--memory", 512, count=1)
+    assert "no longer has" in hunt(casesmith, *tool, "--memory", 256, count=1, status=0).stderr

@@ -68,8 +68,8 @@ impl<'a> Oracle<'a> {
         let ask = Ask { time: None, ..self.ask() };
         let failure = self.tool.check_one(&self.failure.setup, &self.program, ask)?.into_own_failure();
         let happens = failure.as_ref().is_some_and(|failure| self.accepts(failure));
-        // A failure that waited in the folder has lost its count.
-        self.failure.unbound = failure.as_ref().map_or(0, |failure| failure.unbound);
+        // A failure that waited in the folder has lost these.
+        self.failure.unbound = failure.as_ref().map(|failure| failure.unbound.clone()).unwrap_or_default();
         self.verdicts.insert(self.program.clone(), failure);
         Ok(happens)
     }
@@ -172,7 +172,9 @@ impl<'a> Oracle<'a> {
     }
 
     fn shows_the_bug(&self, program: &[u8]) -> bool {
-        let is_plausible = |other: &Failure| !self.is_tidy || other.unbound <= self.failure.unbound;
+        let is_plausible = |other: &Failure| {
+            !self.is_tidy || other.unbound.iter().all(|name| self.failure.unbound.contains(name))
+        };
         let failure = self.verdicts.get(program).and_then(Option::as_ref);
         failure.is_some_and(|other| self.accepts(other) && is_plausible(other))
     }

@@ -8,8 +8,8 @@ use crate::clock::Clock;
 use crate::folder::Store;
 use crate::parallel::map_in_order;
 use crate::replay::status;
-use crate::tools::{OUT_OF_MEMORY, Tool};
-use crate::{Error, Failure, Finding, Result, Setup, Status};
+use crate::tools::Tool;
+use crate::{Error, Finding, Limits, Result, Setup, Status};
 
 /// The rest of the time is for hunting.
 const SHARE_OF_THE_TIME: f64 = 0.5;
@@ -49,7 +49,7 @@ pub fn set_aside_fixed(
 
 fn tool_for<'a>(finding: &Finding, roster: &'a Roster, settings: &Settings) -> Option<&'a Tool> {
     let hunted = roster.tools.iter().find(|tool| tool.spec.is_same_as(&finding.spec));
-    hunted.filter(|_| may_run(&finding.setup, roster, settings) && !depends_on_limits(finding))
+    hunted.filter(|_| may_run(&finding.setup, roster, settings) && !has_more_room(finding, settings.limits))
 }
 
 /// Only what this hunt would run anyway may get a stored program: a folder must not start commands of its own.
@@ -59,10 +59,7 @@ pub fn may_run(setup: &Setup, roster: &Roster, settings: &Settings) -> bool {
         && setup.then.as_ref().is_none_or(|then| roster.tools.iter().any(|tool| tool.spec.is_same_as(then)))
 }
 
-/// Under larger limits than it was found with, such a finding would pass unfixed. Native code that is
-/// refused memory aborts.
-fn depends_on_limits(finding: &Finding) -> bool {
-    finding.property == Failure::HANG
-        || finding.signature.contains(OUT_OF_MEMORY)
-        || finding.detail.contains("memory allocation of")
+fn has_more_room(finding: &Finding, now: Limits) -> bool {
+    let is_no_larger = |then: Limits| now.time <= then.time && now.memory_bytes <= then.memory_bytes;
+    finding.depends_on_limits() && !finding.limits.is_some_and(is_no_larger)
 }

@@ -220,7 +220,7 @@ impl<'a> Track<'a> {
             store.count(place, count, aliases);
             return Ok(place);
         }
-        let finding = Finding {
+        let mut finding = Finding {
             tool: failure.tool,
             property: failure.property,
             signature,
@@ -233,6 +233,7 @@ impl<'a> Track<'a> {
             detail: failure.detail,
             reduced: is_minimal,
             exact: Some(failure.exact),
+            limits: None,
             files: Vec::new(),
             written: None,
             aliases,
@@ -242,6 +243,7 @@ impl<'a> Track<'a> {
             repro: repro.unwrap_or_default(),
             folder: std::path::PathBuf::new(),
         };
+        finding.limits = finding.depends_on_limits().then_some(self.tool.workshop.limits);
         match known {
             Some(place) => store.join(place, finding).map(|()| place),
             None => store.add(Finding { count: count.max(1), ..finding }),

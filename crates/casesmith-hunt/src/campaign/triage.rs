@@ -113,6 +113,6 @@ impl Hit {
     }
 }
 
-fn simplicity(hit: &Hit) -> (usize, Burden, &[u8]) {
-    (hit.failure.causes.len(), hit.burden(), &hit.program)
+fn simplicity(hit: &Hit) -> (usize, bool, Burden, &[u8]) {
+    (hit.failure.causes.len(), !hit.failure.unbound.is_empty(), hit.burden(), &hit.program)
 }

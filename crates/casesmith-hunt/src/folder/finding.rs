@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::plausibility::{Burden, Oddity};
 use crate::text::file_name;
-use crate::{Error, Result, Setup, ToolSpec};
+use crate::tools::OUT_OF_MEMORY;
+use crate::{Error, Failure, Limits, Result, Setup, ToolSpec};
 
 pub(super) const RECORD: &str = "finding.json";
 pub(super) const CASE: &str = project::MAIN;
@@ -44,6 +45,9 @@ pub struct Finding {
     /// Whether its signature names a place in the tool's code. Not every folder says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) exact: Option<bool>,
+    /// Those of its hunt, if it depends on them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) limits: Option<Limits>,
     /// The files beside `case.py`, if the case is a project.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
@@ -110,6 +114,13 @@ impl Finding {
 
     pub(crate) fn burden(&self) -> Burden {
         Burden::of(&self.case, self.setup.kind)
+    }
+
+    /// Whether it would pass unfixed under larger limits. Native code that is refused memory aborts.
+    pub(crate) fn depends_on_limits(&self) -> bool {
+        self.property == Failure::HANG
+            || self.signature.contains(OUT_OF_MEMORY)
+            || self.detail.contains("memory allocation of")
     }
 
     pub(crate) fn is_exact(&self) -> bool {

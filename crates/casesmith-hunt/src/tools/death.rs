@@ -84,7 +84,7 @@ impl Death {
             family: property.to_owned(),
             exact: true,
             causes: Vec::new(),
-            unbound: usize::MAX,
+            unbound: Vec::new(),
         });
         let in_gate = self
             .stack

@@ -45,9 +45,9 @@ pub struct Failure {
     pub exact: bool,
     /// One signature for each oddity of layout in the program. In a minimal program the first is the cause.
     pub causes: Vec<String>,
-    /// How many names a realistic program reads and binds nowhere.
+    /// The names that a realistic program reads and binds nowhere.
     #[serde(skip)]
-    pub unbound: usize,
+    pub unbound: Vec<String>,
 }
 
 impl Failure {
@@ -180,7 +180,7 @@ struct ReplyFailure {
     family: String,
     exact: bool,
     causes: Vec<String>,
-    unbound: usize,
+    unbound: Vec<String>,
     program: Option<Vec<u8>>,
     #[serde(default)]
     in_compiler: bool,

@@ -10,6 +10,7 @@ use std::{env, fs};
 use casesmith_interp::{Gate, Interpreter, Worker, WorkerOptions};
 use casesmith_process::{End, Interrupt, Scratch, Session};
 use casesmith_pygen::{Verdict, Version};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::catalog::{MODULES, current_folder};
@@ -22,7 +23,7 @@ use crate::error::cannot;
 const START_TIME: Duration = Duration::from_mins(2);
 
 /// What a tool may use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// CPU time for one small program. A tool that waits or sleeps gets three times as long on the clock.
     pub time: Duration,

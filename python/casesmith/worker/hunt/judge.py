@@ -136,7 +136,7 @@ def failure(broken: Property, symptom: Symptom, case: Case) -> Failure:
         "exact": symptom.exact,
         "causes": causes_of(symptom, case, family),
         "detail": printable(symptom.detail),
-        "unbound": unbound_names(case.source) if case.tree and case.setting.kind == "realistic" else 0,
+        "unbound": unbound_names(case.source) if case.tree and case.setting.kind == "realistic" else [],
     }
 
 

@@ -43,9 +43,9 @@ def modules_of(source: bytes) -> dict[str, str]:
     }
 
 
-def unbound_names(source: bytes) -> int:
-    """How many names a file reads and binds nowhere. A person's program has few."""
-    count = 0
+def unbound_names(source: bytes) -> list[str]:
+    """The names that a file reads and binds nowhere. A person's program has few."""
+    unbound: set[str] = set()
     for text in files_of(source).values():
         read, bound = set(), set(ALWAYS_BOUND)
         for node in ast.walk(ast.parse(text)):
@@ -54,8 +54,8 @@ def unbound_names(source: bytes) -> int:
             names = (getattr(node, field, None) for field in ("asname", "name", "arg", "rest"))
             if not isinstance(node, ast.keyword):
                 bound.add(next((name.split(".")[0] for name in names if isinstance(name, str)), ""))
-        count += len(read - bound)
-    return count
+        unbound |= read - bound
+    return sorted(unbound)
 
 
 def laid_out(source: bytes) -> bytes:
