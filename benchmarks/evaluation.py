@@ -1,7 +1,8 @@
 """Compares the ways of choosing a hunt's programs, at equal CPU time, over several seeds.
 
-Each run hunts Black, LibCST and parso. Its figures are the means of three metrics over Black's programs, the
-share of Black's branches that coverage.py sees those programs reach, and the distinct findings.
+Its figures are the programs, the rules that fired, and the distinct findings of each seed. With --shapes,
+it adds the means of three metrics over Black's programs, and the share of Black's branches that coverage.py
+sees them reach.
 """
 
 import argparse
@@ -22,16 +23,19 @@ import coverage
 from _hunts import hunt
 
 WORKER = Path(__file__).parent.parent / "python/casesmith/worker"
+TOOLS = ["black", "libcst", "parso", "ruff-fix", "pylint"]
 STRATEGIES = {
-    "plain": "steering",
-    "swarm": "steering,swarm",
-    "targeting": "steering,targeting",
-    "coverage feedback": "steering,coverage",
-    "all together": "steering,swarm,targeting,coverage",
-    "swarm, no steering": "swarm",
-    "corpus of CPython's Lib": f"steering,swarm --corpus {shlex.quote(sysconfig.get_path('stdlib'))}",
+    "plain": "--strategy steering --kind valid",
+    "swarm": "--strategy steering,swarm --kind valid",
+    "kinds": "--strategy steering,swarm",
+    "default": "",
+    "coverage": "--strategy steering,swarm,idioms,coverage",
+    "targeting": "--strategy steering,swarm,idioms,targeting",
+    "unsteered": "--strategy swarm,idioms",
+    "corpus": f"--strategy steering,swarm --corpus {shlex.quote(sysconfig.get_path('stdlib'))}",
 }
-COLUMNS = ["programs", "instructions", "nodes", "node types", "branches of Black, %", "findings"]
+MEANS = ["programs", "rules fired", "findings with no oddity"]
+SHAPES = ["instructions", "nodes", "node types", "branches of Black, %"]
 
 
 def mean_metrics(programs: list[bytes]) -> list[float]:
@@ -59,23 +63,22 @@ def branches_of_black(programs: list[bytes]) -> float:
     return float(100 * totals["covered_branches"] / totals["num_branches"])
 
 
-def run(strategy: str, seed: int, seconds: float) -> list[float]:
+def run(flags: str, seed: int, options: argparse.Namespace) -> tuple[list[float], int]:
+    """The figures that are averaged, and the findings."""
     with tempfile.TemporaryDirectory() as scratch:
-        options = (
-            "--strategy",
-            *shlex.split(strategy),
-            "--seed",
-            seed,
-            "--jobs",
-            1,
-            "--save-programs",
-            scratch,
-        )
-        report = hunt("black", "libcst", "parso", *options, out=Path(scratch, "findings"), cpu=seconds).report
-        programs = [path.read_bytes() for path in sorted(Path(scratch, "black").iterdir())]
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        branches = fresh.submit(branches_of_black, programs).result()
-    return [report["programs"], *mean_metrics(programs), branches, len(report["findings"])]
+        saving = ["--save-programs", scratch] if options.shapes else []
+        arguments = [*options.tools, *shlex.split(flags), "--seed", seed, "--jobs", 1, *saving]
+        report = hunt(*arguments, out=Path(scratch, "findings"), cpu=options.seconds).report
+        programs = [path.read_bytes() for path in sorted(Path(scratch).glob("black/*.py"))]
+    figures = [
+        report["programs"],
+        sum(len(tool["fired"]) for tool in report["tools"]),
+        sum(finding["oddity"] is None for finding in report["findings"]),
+    ]
+    if options.shapes:
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            figures += [*mean_metrics(programs), fresh.submit(branches_of_black, programs).result()]
+    return figures, len(report["findings"])
 
 
 def main() -> None:
@@ -83,20 +86,22 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20, help="CPU time for each run, after its start-up")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at once")
+    parser.add_argument("--tools", nargs="+", default=TOOLS)
+    parser.add_argument("--rows", nargs="+", choices=STRATEGIES, default=list(STRATEGIES))
+    parser.add_argument("--shapes", action="store_true", help="also measure Black's programs")
     options = parser.parse_args()
+    if options.shapes and "black" not in options.tools:
+        parser.error("--shapes needs black among the tools")
     warnings.simplefilter("ignore")
-    print(f"{options.seconds:g} CPU s a run; the mean of {options.seeds} seeds, and the range\n")
-    print(f"| strategy | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
+    columns = [*MEANS, *SHAPES * options.shapes, "findings of each seed"]
+    print(f"{', '.join(options.tools)}: {options.seconds:g} CPU s a run, {options.seeds} seeds\n")
+    print(f"| strategy | {' | '.join(columns)} |\n{'| --- ' * (len(columns) + 1)}|")
     pool, seeds = ThreadPoolExecutor(options.jobs), range(1, options.seeds + 1)
-    rows = [
-        [pool.submit(run, flags, seed, options.seconds) for seed in seeds] for flags in STRATEGIES.values()
-    ]
-    for name, runs in zip(STRATEGIES, rows, strict=True):
-        *sizes, branches, findings = zip(*(started.result() for started in runs), strict=True)
-        cells = [f"{statistics.mean(column):.0f}" for column in sizes]
-        cells.append(f"{statistics.mean(branches):.1f} ({min(branches):.1f} to {max(branches):.1f})")
-        cells.append(f"{statistics.mean(findings):.1f} ({min(findings)} to {max(findings)})")
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    rows = [[pool.submit(run, STRATEGIES[name], seed, options) for seed in seeds] for name in options.rows]
+    for name, runs in zip(options.rows, rows, strict=True):
+        figures, findings = zip(*(started.result() for started in runs), strict=True)
+        means = (f"{statistics.mean(column):.1f}" for column in zip(*figures, strict=True))
+        print(f"| {name} | {' | '.join(means)} | {', '.join(map(str, findings))} |", flush=True)
 
 
 if __name__ == "__main__":

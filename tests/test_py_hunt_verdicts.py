@@ -292,7 +292,9 @@ def test_a_realistic_case_stays_as_a_person_would_write_it(casesmith, tmp_path):
     )
     from casesmith.worker.hunt.project import unbound_names
 
-    [finding] = hunt(casesmith, "picky.py:check", "--kind", "realistic", "--size", 150, count=30).json["findings"]
+    [finding] = hunt(casesmith, "picky.py:check", "--kind", "realistic", "--size", 150, count=30).json[
+        "findings"
+    ]
     case = (tmp_path / finding["file"]).read_text()
     assert case == ast.unparse(ast.parse(case)) + "\n"
     assert (len(case.splitlines()) <= 4, unbound_names(case.encode())) == (True, []), case

@@ -99,6 +99,9 @@ pub fn vary(idiom: Idiom, setting: Setting, source: &mut Source) -> Variation {
     let mut tree = Tree::parse(idiom.text.to_owned());
     let mut focus = tree.statement_at(idiom.line);
     let mut made = Vec::new();
+    if tree.has_error() {
+        return Variation { text: tree.into_text(), changes: made };
+    }
     for _ in 0..MOST_ATTEMPTS {
         let Some((change, edits)) = source.span(CHANGE, |source| {
             let (name, change, place) = changes::draw(setting, source);

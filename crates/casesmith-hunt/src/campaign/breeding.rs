@@ -18,6 +18,8 @@ use super::supply::{Parent, Stock, Supply, is_odd};
 use crate::tools::Tool;
 use crate::{Role, Setup};
 
+/// A finding that needs one is less likely to be fixed.
+const WORTH_OF_AN_ODDITY: f64 = 0.5;
 const DONORS: usize = 32;
 const FILES_IN_A_BATCH: usize = 2;
 /// Variations of variations grow, and a longer program is dearer to check and to reduce.
@@ -147,8 +149,11 @@ impl<'a> Breeder<'a> {
         }
     }
 
-    /// For examples, the values under which most rules fire are the likeliest. `None` until any has fired.
+    /// For examples, the values under which most rules fire are the likeliest. `None` if none has fired.
     pub fn draw_options(&self, random: &mut Source) -> Option<Map<String, Value>> {
+        if self.options.is_empty() {
+            return Some(Map::new());
+        }
         let rate = |own: &Yield| own.gained / own.spent;
         let best = self.options.values().map(rate).reduce(f64::max).filter(|&best| best > 0.0)?;
         let mut drawn = Map::new();
@@ -287,9 +292,9 @@ impl<'a> Breeder<'a> {
     }
 
     /// Credits the stream in which a failure was first seen with the finding that it became.
-    pub fn note_finding(&mut self, signature: &str) {
+    pub fn note_finding(&mut self, signature: &str, is_odd: bool) {
         if let Some(&stream) = self.signatures.get(signature) {
-            self.streams[stream as usize].gained += 1.0;
+            self.streams[stream as usize].gained += if is_odd { WORTH_OF_AN_ODDITY } else { 1.0 };
         }
     }
 }

@@ -233,7 +233,8 @@ impl<'a> Planner<'a> {
                 track.charge(excess);
                 if let Some(found) = track.take_in_reduction(&reduction, *result, hunted, self.store)? {
                     if let Some(breeder) = self.breeders.get_mut(reduction.track) {
-                        breeder.note_finding(&reduction.hit.failure.signature);
+                        let is_odd = self.store.findings()[found].oddity().is_some();
+                        breeder.note_finding(&reduction.hit.failure.signature, is_odd);
                     }
                     on_event(Event::Found(&self.store.findings()[found]));
                 }

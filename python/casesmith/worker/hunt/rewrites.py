@@ -26,9 +26,11 @@ def rewrites_of(case: Case) -> list[tuple[str, int]]:
 def changes(old: ast.AST, new: ast.AST, line: int) -> Iterator[tuple[str, int]]:
     line = getattr(old, "lineno", line)
     if label(old) != label(new):
-        # What replaces a node often is one of its parts, and so varies with the program.
-        is_part = any(same_tree(part, new) for part in ast.walk(old) if part is not old)
-        yield f"{label(old)} to {'a part of it' if is_part else label(new)}", line
+        # A node that is only unwrapped or wrapped may be of any kind, and is no part of the rewrite.
+        if holds(old, new):
+            yield f"{label(old)} to a part of it", line
+        else:
+            yield f"{'anything' if holds(new, old) else label(old)} to {label(new)}", line
         return
     for name in old._fields:
         before, after = getattr(old, name, []), getattr(new, name, [])
@@ -61,6 +63,10 @@ def changes_of_list(old: list[Any], new: list[Any], place: str, line: int) -> It
             )
         for item in come[len(gone) :]:
             yield f"{label(item) if isinstance(item, ast.stmt) else place} added", line
+
+
+def holds(whole: ast.AST, part: ast.AST) -> bool:
+    return any(same_tree(node, part) for node in ast.walk(whole))
 
 
 def label(node: ast.AST) -> str:

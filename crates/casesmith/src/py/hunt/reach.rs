@@ -81,5 +81,12 @@ pub fn ensure_fixers_were_tested(hunted: &Hunted, settings: &Settings) -> anyhow
         complaints.is_empty() || complaints.len() < tried || !hunted.folder.findings.is_empty(),
         complaints.join("\n")
     );
+    for Progress { tool, role, reach, .. } in &hunted.tools {
+        let runs = settings.programs.kind == Kind::Runnable;
+        if runs && *role == Role::Fixer && reach.changed > 0 && reach.compared == 0 {
+            let why = "no program whose tree it changed ran well before that, with only the standard library";
+            writeln!(streams::stderr(), "note: {}'s behaviour has not been tested: {why}", visible(tool))?;
+        }
+    }
     Ok(complaints.iter().try_for_each(|complaint| writeln!(streams::stderr(), "note: {complaint}"))?)
 }

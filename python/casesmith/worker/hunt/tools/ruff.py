@@ -28,7 +28,13 @@ AS_A_STUB = "--extension=py:pyi"
 
 def call_ruff(arguments: list[str], paths: list[str]) -> subprocess.CompletedProcess[str]:
     command = [RUFF, *arguments, "--isolated", "--no-cache", *paths]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if "--fix-only" in arguments and "Panic during" in done.stderr:
+        # Where it panicked, and on which file, is a diagnostic, and this flag hides them all.
+        telling = ["--fix" if word == "--fix-only" else word for word in arguments]
+        told = call_ruff([*telling, "--output-format=concise"], paths).stdout
+        done.stdout += "".join(re.findall(r"(?m)^.*: panic: .*\n", told))
+    return done
 
 
 def ruff_file(source: bytes, arguments: list[str]) -> tuple[bytes, str]:
