@@ -53,8 +53,9 @@ impl<'a> Oracle<'a> {
 
     /// How many candidates are best tried at once.
     pub fn batch_size(&self) -> usize {
-        let Description { takes_batches, crash_ends_batch, .. } = self.tool.description;
-        let is_fatal = crash_ends_batch || self.failure.signature.contains("killed by");
+        let Description { takes_batches, panic_ends_batch, .. } = self.tool.description;
+        let has = |words| self.failure.signature.contains(words);
+        let is_fatal = has("killed by") || (panic_ends_batch && has("panic"));
         let spoils_a_batch = self.failure.is_hang() || (is_fatal && self.failure.property == "crash");
         if takes_batches && !spoils_a_batch { BULK } else { 1 }
     }

@@ -48,7 +48,7 @@ pub(crate) struct Description {
     pub share: f64,
     /// Milliseconds, for a tool that takes batches.
     pub start_cost: f64,
-    pub crash_ends_batch: bool,
+    pub panic_ends_batch: bool,
     pub takes_batches: bool,
     pub is_traceable: bool,
     pub composes: bool,

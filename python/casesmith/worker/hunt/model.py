@@ -109,8 +109,8 @@ class Tool:
     share: float = 1
     # Milliseconds to start a tool that has `run_batch`.
     start_cost: float = 10
-    # Whether one crash leaves a whole batch without results.
-    crash_ends_batch: bool = False
+    # Whether one panic leaves a whole batch without results.
+    panic_ends_batch: bool = False
     # What a worker calls in place of `run`: the same answers, from what it has kept in memory.
     run_warm: Callable[..., Any] | None = None
     # Matches the comments and names that ask it to rewrite code.

@@ -104,7 +104,7 @@ def start(request: Request, _: list[bytes]) -> Reply:
         "follows_imports": tool.follows_imports,
         "share": tool.share,
         "start_cost": tool.start_cost if tool.run_batch else 0,
-        "crash_ends_batch": tool.crash_ends_batch,
+        "panic_ends_batch": tool.panic_ends_batch,
         "takes_batches": tool.run_batch is not None,
         "is_traceable": bool(tool.traced),
         "composes": tool.role in ("formatter", "fixer") and "composition" not in tool.waives,

@@ -35,6 +35,5 @@ TOOL = Tool(
     follows_imports=True,
     cost=20,
     start_cost=1200,
-    crash_ends_batch=True,
     share=2,
 )

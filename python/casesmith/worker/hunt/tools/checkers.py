@@ -9,9 +9,9 @@ import signal
 import subprocess
 from typing import Any
 
-from ..confessions import confession_in, raise_if_confessed
+from ..confessions import confession_in
 from ..diagnostics import in_text
-from ..model import UNKNOWN, Outcome
+from ..model import Outcome
 from ..project import save_project
 from ..source import SCRATCH
 
@@ -36,7 +36,10 @@ def check_project(source: bytes, command: list[str], settings: dict[str, str], r
 
 def outcome_of_checker(source: bytes, said: str, refusal: str) -> Outcome:
     """`refusal` matches the line, the column and the message of a syntax error."""
-    raise_if_confessed(said, source)
+    if confession := confession_in(said, source):
+        # After its first words, a message goes on with the program's own types and names.
+        words = re.sub(r"^.*?\.pyi?\S* +", "", confession).split("`")[0].split()
+        raise RuntimeError(f"{' '.join(words[:6])}\n{said}")
     if refusal and (refused := re.search(refusal, said)):
         raise SyntaxError(refused[3], ("case.py", int(refused[1]), int(refused[2]), None))
     return Outcome(None, in_text(re.sub(r"(?m)(:\d+)-[\d:]+:| - (?=\w+: )", r"\1: ", said)))
@@ -56,7 +59,7 @@ def check_projects(
         if named := re.search(r"\bp(\d+)_/", line):
             about.setdefault(int(named[1]), []).append(line.replace(named[0], ""))
     results = [result_of(source, about.get(index, []), refusal) for index, source in enumerate(sources)]
-    is_explained = any(result is UNKNOWN or isinstance(result, RuntimeError) for result in results)
+    is_explained = any(isinstance(result, RuntimeError) for result in results)
     if status < 0 or (not is_explained and (status > 1 or confession_in(said, b"".join(sources)))):
         return None
     return results
@@ -65,8 +68,5 @@ def check_projects(
 def result_of(source: bytes, lines: list[str], refusal: str) -> Any:
     try:
         return outcome_of_checker(source, "\n".join(lines), refusal)
-    except SyntaxError as error:
+    except (SyntaxError, RuntimeError) as error:
         return error
-    except RuntimeError as error:
-        # Only the place of a panic is sure to be on the line that names the file.
-        return error if "anicked at" in str(error) else UNKNOWN

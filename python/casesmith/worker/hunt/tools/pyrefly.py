@@ -32,7 +32,7 @@ TOOL = Tool(
     follows_imports=True,
     cost=5,
     start_cost=200,
-    crash_ends_batch=True,
+    panic_ends_batch=True,
     share=3,
     relies_on=("ruff-check",),
 )
