@@ -45,6 +45,8 @@ pub(crate) struct Description {
     /// The kinds of program that suit it, with their weights.
     pub kinds: Vec<(Kind, u32)>,
     pub follows_imports: bool,
+    /// Whether it is meant to grow, as it reads the library.
+    keeps_caches: bool,
     pub share: f64,
     /// Milliseconds, for a tool that takes batches.
     pub start_cost: f64,
@@ -362,7 +364,8 @@ impl Tool {
     fn put_back(&self, bench: Bench, ask: Ask) {
         // What a traced worker reports depends on its past, which a measurement would make differ between runs.
         let may_be_measured = !(ask.traced && ask.is_repeatable);
-        let most_growth = MOST_GROWTH.min(self.workshop.limits.memory_bytes / 4);
+        let wanted = if self.description.keeps_caches { 2 * MOST_GROWTH } else { MOST_GROWTH };
+        let most_growth = wanted.min(self.workshop.limits.memory_bytes / 4);
         let is_worn = bench.worked >= WORKING_LIFE || may_be_measured && bench.growth() > Some(most_growth);
         let mut pool = self.pool(ask.traced);
         if !is_worn && pool.len() < self.most_idle {

@@ -102,6 +102,7 @@ def start(request: Request, _: list[bytes]) -> Reply:
         "relies_on": tool.relies_on,
         "kinds": list((tool.kinds or FOR_ROLES[tool.role]).items()),
         "follows_imports": tool.follows_imports,
+        "keeps_caches": tool.run_warm is not None,
         "share": tool.share,
         "start_cost": tool.start_cost if tool.run_batch else 0,
         "panic_ends_batch": tool.panic_ends_batch,

@@ -44,21 +44,22 @@ class Watchdog:
         """From now on, a death is the fault of the tool's own output."""
         self.watch(self.index, self.seconds, output)
 
-    @contextmanager
-    def aside(self) -> Iterator[None]:
-        """For work that is no program's fault, such as filling a cache."""
-        left = [signal.setitimer(timer, 0)[0] for timer in TIMERS]
-        try:
-            yield
-        finally:
-            for timer, seconds in zip(TIMERS, left):
-                signal.setitimer(timer, seconds)
-
     def allow_for_load(self) -> None:
         self.clock_factor = CLOCK_FACTOR * max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
 
     def rest(self) -> None:
         self.watch(NO_PROGRAM, 0)
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """For work that is no program's fault, such as filling a cache."""
+    left = [signal.setitimer(timer, 0)[0] for timer in TIMERS]
+    try:
+        yield
+    finally:
+        for timer, seconds in zip(TIMERS, left):
+            signal.setitimer(timer, seconds)
 
 
 @lru_cache(maxsize=None)

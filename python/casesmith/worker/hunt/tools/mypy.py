@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import zlib
@@ -13,7 +14,7 @@ from ..diagnostics import in_text
 from ..model import FOR_TYPE_CHECKERS, Outcome, Tool
 from ..project import modules_of, save_project
 from ..source import SCRATCH
-from .mypy_resident import resident
+from .mypy_resident import OutOfStep, resident
 
 
 def mypy_settings(flags: list[str], target: int) -> list[str]:
@@ -36,9 +37,10 @@ def run_mypy(source: bytes, flags: list[str], target: int) -> Outcome:
 
 def run_resident(source: bytes, flags: list[str], target: int) -> Outcome:
     mypy_in_memory = resident(tuple(mypy_settings([], target)))
-    if mypy_in_memory is None:
-        return run_mypy(source, flags, target)
-    return outcome_of_mypy(source, *mypy_in_memory.check(source, tuple(flags)))
+    with contextlib.suppress(OutOfStep):
+        if mypy_in_memory is not None:
+            return outcome_of_mypy(source, *mypy_in_memory.check(source, tuple(flags)))
+    return run_mypy(source, flags, target)
 
 
 def outcome_of_mypy(source: bytes, report: str, was_stopped: bool) -> Outcome:

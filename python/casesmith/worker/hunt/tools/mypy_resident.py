@@ -17,7 +17,7 @@ import mypy.main
 import mypy.typestate
 
 from ..project import modules_of, save_project
-from ..watchdog import watchdog
+from ..watchdog import untimed
 
 # As in mypy's `main`.
 RECURSION_LIMIT = 2**14
@@ -27,11 +27,15 @@ BUILD: Any = mypy.build
 
 @functools.lru_cache(maxsize=1)
 def resident(settings: tuple[str, ...]) -> Resident | None:
-    with watchdog().aside(), contextlib.suppress(Exception):
+    with untimed(), contextlib.suppress(Exception):
         started = Resident(settings)
         if all("[assignment]" in started.check(SAMPLE, ())[0] for _ in range(2)):
             return started
     return None
+
+
+class OutOfStep(Exception):
+    """mypy failed on its own library, which its command does not do."""
 
 
 class Resident:
@@ -68,17 +72,23 @@ class Resident:
         manager, sources = self.manager, self.sources(source)
         save_project(source)
         manager.options, manager.source_set = self.options_for(flags), BUILD.BuildSourceSet(sources)
-        self.said, unfinished = [], []
+        self.said, unfinished, is_library = [], [], False
         try:
             BUILD.load_graph(sources, manager, self.graph, unfinished)
+            if hasattr(manager, "import_map"):
+                manager.import_map.update({state.id: state.dependencies_set for state in unfinished})
             for cycle in self.cycles({state.id for state in unfinished}):
                 is_library = not any(self.is_the_cases(self.graph[name]) for name in cycle)
-                with watchdog().aside() if is_library else contextlib.nullcontext():
+                with untimed() if is_library else contextlib.nullcontext():
                     self.analyse(cycle)
                 if is_library:
                     unfinished = [state for state in unfinished if state.id not in cycle]
         except mypy.errors.CompileError as error:
             return "\n".join([*self.said, *error.messages]), True
+        except Exception as error:
+            if is_library:
+                raise OutOfStep from error
+            raise
         finally:
             self.forget(*(state.id for state in unfinished), *(source.module for source in sources))
         return "\n".join(self.said), False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 from typing import Any, NoReturn
@@ -12,7 +13,8 @@ import pylint.reporters
 
 from ..model import Diagnostic, Outcome, Tool
 from ..project import files_of, save_project
-from ..source import changes_when_decoded, save
+from ..source import SCRATCH, changes_when_decoded, save
+from ..watchdog import untimed
 
 
 def raise_again(error: Exception, *_: object) -> NoReturn:
@@ -51,6 +53,36 @@ def run_pylint(source: bytes, flags: str) -> Outcome:
     return Outcome(None, [Diagnostic(one.symbol, one.msg, one.line) for one in linter.reporter.messages])
 
 
+def run_warm(source: bytes, flags: str) -> Outcome:
+    """As one of the many modules of a single call: setting up the checkers costs as much as running them."""
+    linter = make_pylint(flags)
+    if len(files_of(source)) > 1 or not hasattr(linter, "_astroid_module_checker"):
+        open_checkers.cache_clear()
+        return run_pylint(source, flags)
+    _, check_module = open_checkers(linter)
+    linter._astroid_module_checker = lambda: contextlib.nullcontext(check_module)
+    try:
+        return run_pylint(source, flags)
+    finally:
+        del linter._astroid_module_checker
+
+
+@functools.lru_cache(maxsize=2)
+def open_checkers(linter: Any) -> tuple[Any, Any]:
+    opening = linter._astroid_module_checker()
+    return opening, opening.__enter__()
+
+
+def untimed_in_the_library(build: Any) -> Any:
+    """Reading a large package for the first time is no hang of the program that imports it."""
+
+    def file_build(builder: Any, path: str, *arguments: Any) -> Any:
+        with contextlib.nullcontext() if path.startswith(SCRATCH.name) else untimed():
+            return build(builder, path, *arguments)
+
+    return file_build
+
+
 def forget_modules_in(folder: str, had_packages: bool) -> None:
     cache = astroid.MANAGER.astroid_cache
     for name in [name for name, module in cache.items() if name == "case" or folder in str(module.file)]:
@@ -68,14 +100,18 @@ def message_names() -> list[str]:
     return [message.symbol for message in make_pylint("--enable-all-extensions").msgs_store.messages]
 
 
+BUILDER = astroid.builder.AstroidBuilder
+BUILDER.file_build = untimed_in_the_library(BUILDER.file_build)
+
 TOOL = Tool(
     "linter",
     run_pylint,
     ("pylint", "astroid"),
     options={"flags": ["", "--enable-all-extensions"]},
-    cost=25,
+    cost=15,
     unsupported=changes_when_decoded,
     relies_on=("tokenize",),
+    run_warm=run_warm,
     rules=message_names,
     kinds={"valid": 1, "realistic": 8},
     follows_imports=True,

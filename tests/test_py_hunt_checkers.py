@@ -1,0 +1,113 @@
+"""Type checkers and projects of several files: the quick ways give what each tool's own command does."""
+
+import sys
+from importlib import import_module
+
+import pytest
+from hunting import hunt, repro_status
+
+TARGET = sys.version_info[1]
+PROJECT = (
+    b"import shop.cart\ntotal: int = shop.cart.price\nshop.cart.price.upper()\n"
+    b"# ---- file: shop/__init__.py ----\n"
+    b"# ---- file: shop/cart.py ----\nfrom . import prices\nprice = prices.LOW\n"
+    b"# ---- file: shop/prices.py ----\nLOW = 'one'\n"
+)
+# Each would be judged wrongly if anything of the one before were left.
+CASES = [
+    PROJECT,
+    PROJECT.replace(b"'one'", b"1"),
+    b"import shop\n",
+    b"def broken(:\n",
+    b"import os.path\nimport email.mime.text\nos.path.join(1)\nemail.mime.text.MIMEText()\n",
+]
+
+
+def rules_of(run, *arguments):
+    try:
+        result = run(*arguments)
+        if isinstance(result, Exception):
+            raise result
+    except SyntaxError:
+        return "refused"
+    return sorted((one.rule, one.line) for one in result.diagnostics if one.rule)
+
+
+@pytest.mark.parametrize(("name", "flags"), [("mypy", []), ("pylint", "")])
+def test_a_tool_that_stays_in_memory_says_what_it_says_alone(name, flags):
+    tool = import_module(f"casesmith.worker.hunt.tools.{name}").TOOL
+    options = (flags, TARGET) if name == "mypy" else (flags,)
+    warm = [rules_of(tool.run_warm, case, *options) for case in CASES]
+    assert warm == [rules_of(tool.run, case, *options) for case in reversed(CASES)][::-1]
+    assert len({repr(rules) for rules in warm}) == len(CASES)
+
+
+def test_mypy_does_stay_in_memory():
+    from casesmith.worker.hunt.tools.mypy import mypy_settings, resident
+
+    assert "[arg-type]" in resident(tuple(mypy_settings([], TARGET))).check(CASES[-1], ())[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [("ty", "invalid-assignment"), ("pyrefly", "bad-assignment"), ("basedpyright", "reportAssignmentType")],
+)
+def test_each_project_of_a_batch_is_checked_by_itself(name, rule):
+    tool = import_module(f"casesmith.worker.hunt.tools.{name}").TOOL
+    wrong, right, _, broken = (
+        rules_of(lambda it: it, one) for one in tool.run_batch(CASES[:4], False, TARGET)
+    )
+    assert ((rule, 2) in wrong, (rule, 2) in right) == (True, False)
+    assert (broken == "refused") == (name != "basedpyright")
+    assert (rule, 2) in rules_of(tool.run, PROJECT, False, TARGET)
+
+
+def test_a_crash_that_cython_only_prints_is_a_finding(casesmith, tmp_path):
+    (tmp_path / "one.lark").write_text('start: "@[a for a in a]\\nclass a:a"\n')
+    [finding] = hunt(casesmith, "cython", "--grammar", "one.lark", "--layout", "plain", count=1).json[
+        "findings"
+    ]
+    assert finding["signature"].startswith("crash: AssertionError in Cython/Compiler/FlowControl.py")
+
+
+# Stands in for ty, and panics on a relative import in a package.
+FAKE_TY = """#!/bin/sh
+grep -rlE '^from [.]' --include='*.py' . | grep -vE '^(./p[0-9]+_|.)/case.py' | while read -r file; do
+    echo "$file: fatal[panic] Panicked at crates/ty/src/imports.rs:7:1"
+done
+"""
+
+
+def test_a_project_is_reduced_stored_merged_and_reproduced(casesmith, tmp_path):
+    (tmp_path / "fake/ty").mkdir(parents=True)
+    (tmp_path / "fake/ty/__init__.py").touch()
+    (tmp_path / "fake/ty/__main__.py").write_text("def find_ty_bin():\n    return __file__[:-2] + 'sh'\n")
+    (tmp_path / "fake/ty/__main__.sh").write_text(FAKE_TY)
+    (tmp_path / "fake/ty/__main__.sh").chmod(0o755)
+    env = {"PYTHONPATH": str(tmp_path / "fake")}
+    [finding] = hunt(casesmith, "ty", "--kind", "realistic", "--size", 60, count=60, env=env).json["findings"]
+    merged = casesmith("py", "merge", "findings", "--out", "all", "--format", "json", status=1).json
+    folder = (tmp_path / merged["findings"][0]["file"]).parent
+    [module] = folder.glob("*/**/*.py")
+    assert (module.read_text().startswith("from ."), module.read_text().count("\n")) == (True, 1)
+    assert (folder / "case.py").read_text() == ""
+    casesmith("py", "replay", "all", env=env, status=1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", env["PYTHONPATH"])
+        assert repro_status(tmp_path / finding["repro"]) == 1
+    assert repro_status(tmp_path / finding["repro"]) == 0
+
+
+def test_gen_writes_each_project_in_a_folder_and_leaves_nothing_of_the_last(casesmith, tmp_path):
+    def written(out, *seeds):
+        for seed in seeds:
+            casesmith(
+                "py", "gen", "--kind", "realistic", "--packages", "-n", 30, "--seed", seed, "--out", out
+            )
+        paths = (path for path in (tmp_path / out).rglob("*") if path.is_file())
+        return {path.relative_to(tmp_path / out): path.read_bytes() for path in paths}
+
+    files = written("again", 1, 2)
+    assert files == written("fresh", 2)
+    assert sum(path.name == "case.py" for path in files) == 30 < len(files)
+    assert not any(b"# ---- file:" in text for text in files.values())
