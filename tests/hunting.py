@@ -14,12 +14,15 @@ def hunt(casesmith, *arguments, count=4, status=1, **options):
     return casesmith("py", "hunt", *arguments, *common, status=status, **options)
 
 
-def corpus(folder, *programs):
-    """Flags that make a hunt of these programs, and small changes of them."""
-    (folder / "corpus").mkdir(exist_ok=True)
-    for number, program in enumerate(programs):
-        (folder / f"corpus/{number}.py").write_text(program)
-    return ["--corpus", folder / "corpus"]
+def verdict(adapter, source, **options):
+    """The signature of what a tool does wrong on a program, judged as in a worker, or None."""
+    from casesmith.worker.hunt import judge, service
+
+    spec = {"adapter": adapter, "settings": options.pop("settings", None)}
+    setup = {"kind": "valid", "target": "{}.{}".format(*sys.version_info), "options": options}
+    case = judge.admit(service.setting_of(spec, setup, is_warm=False), source)
+    failure = judge.first_failure(case, "lint")
+    return failure and failure["signature"]
 
 
 def repro_status(script, cwd=None, python=sys.executable):

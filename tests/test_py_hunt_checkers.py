@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 import pytest
-from hunting import hunt, repro_status
+from hunting import hunt, repro_status, verdict
 
 TARGET = sys.version_info[1]
 PROJECT = (
@@ -45,7 +45,7 @@ def test_a_tool_that_stays_in_memory_says_what_it_says_alone(name, flags):
 def test_mypy_does_stay_in_memory():
     from casesmith.worker.hunt.tools.mypy import mypy_settings, resident
 
-    assert "[arg-type]" in resident(tuple(mypy_settings([], TARGET))).check(CASES[-1], ())[0]
+    assert "[call-arg]" in resident(tuple(mypy_settings([], TARGET))).check(CASES[-1], ())[0]
 
 
 @pytest.mark.parametrize(
@@ -62,12 +62,9 @@ def test_each_project_of_a_batch_is_checked_by_itself(name, rule):
     assert (rule, 2) in rules_of(tool.run, PROJECT, False, TARGET)
 
 
-def test_a_crash_that_cython_only_prints_is_a_finding(casesmith, tmp_path):
-    (tmp_path / "one.lark").write_text('start: "@[a for a in a]\\nclass a:a"\n')
-    [finding] = hunt(casesmith, "cython", "--grammar", "one.lark", "--layout", "plain", count=1).json[
-        "findings"
-    ]
-    assert finding["signature"].startswith("crash: AssertionError in Cython/Compiler/FlowControl.py")
+def test_a_crash_that_cython_only_prints_is_a_finding():
+    signature = verdict("cython", b"@[a for a in a]\nclass a: a\n")
+    assert signature.startswith("crash: AssertionError in Cython/Compiler/FlowControl.py")
 
 
 # Stands in for ty, and panics on a relative import in a package.

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from hunting import LAMBDAS, PICKY, files_in, hunt, repro_status
+from hunting import LAMBDAS, PICKY, files_in, hunt, repro_status, verdict
 
 PYTHON = f"{sys.executable} -S"
 ALIASES = "".join(f"a{number} = a{number + 1}\n" for number in range(25)) + "a25 = int\n"
@@ -22,17 +22,6 @@ def only(tmp_path):
         return ["--grammar", "one.lark", "--layout", "plain"]
 
     return flags
-
-
-def verdict(adapter, source, **options):
-    """The signature of what a tool does wrong on a program, judged as in a worker, or None."""
-    from casesmith.worker.hunt import judge, service
-
-    spec = {"adapter": adapter, "settings": options.pop("settings", None)}
-    setup = {"kind": "valid", "target": "{}.{}".format(*sys.version_info), "options": options}
-    case = judge.admit(service.setting_of(spec, setup, is_warm=False), source)
-    failure = judge.first_failure(case, "lint")
-    return failure and failure["signature"]
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,18 @@ def shrunk(strategy, holds):
     return find(strategy, holds, settings=SHRINKING, random=random.Random(0))
 
 
+@pytest.fixture(params=["today's", "without lowlevel"])
+def release(request, monkeypatch):
+    from casesmith._draws import _strategy
+
+    if request.param == "without lowlevel":
+        monkeypatch.setitem(sys.modules, "hypothesis.lowlevel", None)
+    _strategy.cache_clear()
+    yield
+    _strategy.cache_clear()
+
+
+@pytest.mark.usefixtures("release")
 def test_a_failure_shrinks_to_a_few_bytes():
     strategy = package.from_grammar() | package.from_node()
     assert len(shrunk(strategy, lambda source: ast.Try in classes(source)).encode()) <= 32

@@ -15,7 +15,8 @@ ALWAYS_BOUND = frozenset([*dir(builtins), "__file__", "__path__", "__class__", "
 
 
 def files_of(source: bytes) -> dict[str, bytes]:
-    files, name, start = {}, "case.py", 0
+    files: dict[str, bytes] = {}
+    name, start = "case.py", 0
     for heading in HEADING.finditer(source):
         if heading[1].decode() not in (name, *files):
             files[name] = source[start : heading.start()]
@@ -47,7 +48,8 @@ def unbound_names(source: bytes) -> list[str]:
     """The names that a file reads and binds nowhere. A person's program has few."""
     unbound: set[str] = set()
     for text in files_of(source).values():
-        read, bound = set(), set(ALWAYS_BOUND)
+        read: set[str] = set()
+        bound = set(ALWAYS_BOUND)
         for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Name):
                 (bound if isinstance(node.ctx, ast.Store) else read).add(node.id)

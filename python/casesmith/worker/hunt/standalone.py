@@ -77,7 +77,7 @@ def literal_of(source: bytes) -> str:
 
 
 def signs_of(failure: dict[str, Any], title: str) -> list[str]:
-    """The words by which the script knows the finding's failure from any other, in any release of the tool."""
+    """The words that tell the finding's failure from any other, in any release of the tool."""
     shape, detail = failure["signature"].partition(": ")[2], failure["detail"]
     if failure["property"] == "refusal":
         return [re.findall(r"(?m)^(?:\w+\.)*(\w*(?:Error|Input|Exception))\b|\Z", detail)[0] or "Traceback"]

@@ -21,7 +21,8 @@ def call_checker(folder: pathlib.Path, command: list[str], settings: dict[str, s
         (folder / name).write_text(text)
     pipe = subprocess.PIPE
     done = subprocess.run(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
-    return done.returncode, done.stdout.decode(errors="replace")
+    # Pyright goes on with a message after no-break spaces, on lines that name no file.
+    return done.returncode, re.sub("\n *\xa0+", " ", done.stdout.decode(errors="replace"))
 
 
 def check_project(source: bytes, command: list[str], settings: dict[str, str], refusal: str) -> Outcome:

@@ -72,7 +72,8 @@ class Resident:
         manager, sources = self.manager, self.sources(source)
         save_project(source)
         manager.options, manager.source_set = self.options_for(flags), BUILD.BuildSourceSet(sources)
-        self.said, unfinished, is_library = [], [], False
+        unfinished: list[Any] = []
+        self.said, is_library = [], False
         try:
             BUILD.load_graph(sources, manager, self.graph, unfinished)
             if hasattr(manager, "import_map"):

@@ -35,7 +35,8 @@ def plan_of(command: str) -> Plan:
     checkout = checkout_with([path for _, path, role in words if role != "data"])
     if not any(role != "data" and os.path.exists(os.path.join(checkout, path)) for _, path, role in words):
         checkout = checkout_with([path for _, path, _ in words])
-    pieces, started, copied, end = [], [], [], 0
+    pieces: list[str] = []
+    started, copied, end = [], [], 0
     for token, path, role in words:
         real = os.path.join(checkout, path)
         if role == "data" and (os.path.isfile(real) or ("/" in path and os.path.isdir(real))):
