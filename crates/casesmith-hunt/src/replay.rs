@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use casesmith_interp::Interpreter;
+use pep440_rs::Version;
 
 use crate::parallel::map_in_order;
 use crate::tools::{Ask, Tool, Verdict, Wishes, Workshop};
-use crate::{Error, Failure, Finding, Limits, Result};
+use crate::{Error, Failure, Finding, Limits, Result, Setup};
 
 /// What became of a finding.
 #[derive(Clone, Debug)]
 pub enum Status {
     StillFails,
     Fixed,
+    /// It passes on an older release than it was found in, which is no fix. The text says which.
+    Absent(String),
     /// The case now fails in another way.
     Changed(Box<Failure>),
     /// Why it could not be tried.
@@ -36,7 +39,7 @@ pub fn replay(
     }
     let groups: Vec<Vec<usize>> = groups.into_values().collect();
     let replayed = map_in_order(&groups, jobs, |group| {
-        let tool = Tool::open(&workshop, findings[group[0]].spec.clone(), 1);
+        let tool = Tool::open(&workshop, findings[group[0]].spec.in_scripts(), 1);
         let status_of = |&place: &usize| match &tool {
             Ok(tool) => {
                 status(tool, &findings[place]).unwrap_or_else(|error| Status::Unchecked(error.to_string()))
@@ -51,17 +54,63 @@ pub fn replay(
 }
 
 pub(crate) fn status(tool: &Tool, finding: &Finding) -> Result<Status> {
+    Ok(match attempt(tool, finding, None)? {
+        Status::Fixed => {
+            older_release(&finding.versions, &tool.description.versions).map_or(Status::Fixed, Status::Absent)
+        }
+        Status::Changed(failure)
+            if failure.spellings().any(|one| finding.signatures().any(|known| *known == one)) =>
+        {
+            Status::StillFails
+        }
+        other => other,
+    })
+}
+
+/// Any failure of the case comes back as `Changed`. The properties after `last` are left out.
+pub(crate) fn attempt(tool: &Tool, finding: &Finding, last: Option<&str>) -> Result<Status> {
+    if !finding.spec.is_a_difference() || tool.spec.is_a_difference() {
+        return attempt_case(tool, &finding.setup, &finding.case, &finding.property, last);
+    }
+    // Its script holds the answer of the old side, which need not be installed any more.
+    Ok(match tool.workshop.script_status(&finding.repro, false, finding.spec.needs_checkout())? {
+        Some(0) => Status::Fixed,
+        Some(1) => Status::StillFails,
+        _ => Status::Unchecked("its repro.py cannot tell".into()),
+    })
+}
+
+pub(crate) fn attempt_case(
+    tool: &Tool,
+    setup: &Setup,
+    case: &[u8],
+    property: &str,
+    last: Option<&str>,
+) -> Result<Status> {
     // The same margin as in repro.py.
-    let time = (finding.property == Failure::HANG).then(|| tool.workshop.limits.time / 2);
-    match tool.check_one(&finding.setup, &finding.case, Ask { time, ..Ask::default() })? {
+    let time = (property == Failure::HANG).then(|| tool.workshop.limits.time / 2);
+    match tool.check_one(setup, case, Ask { last, time, ..Ask::default() })? {
         Verdict::Passed => Ok(Status::Fixed),
         Verdict::Skipped => Ok(Status::Unchecked("the tool does not claim to handle this case".into())),
         Verdict::Unjudged(error) => Ok(Status::Unchecked(error)),
         Verdict::Invalid => Err(Error::InvalidProgram(tool.workshop.host().to_string())),
         Verdict::Failed(failure) | Verdict::FailedOnOutput(failure, _) | Verdict::CompilerFailed(failure) => {
-            let is_same =
-                failure.spellings().any(|spelling| finding.signatures().any(|known| *known == spelling));
-            Ok(if is_same { Status::StillFails } else { Status::Changed(failure) })
+            Ok(Status::Changed(failure))
         }
     }
+}
+
+pub(crate) fn is_interpreter(name: &str) -> bool {
+    matches!(name, "CPython" | "PyPy")
+}
+
+/// Says what is older now than when a finding was made, unless a package is newer and so may hold a fix.
+fn older_release(then: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Option<String> {
+    let changes = now.iter().filter_map(|(name, version)| {
+        let (found_in, used) = (then.get(name)?.parse::<Version>().ok()?, version.parse::<Version>().ok()?);
+        (used != found_in).then(|| (is_interpreter(name), used < found_in, name, used, found_in))
+    });
+    let (_, is_older, name, used, found_in) = changes.min()?;
+    is_older
+        .then(|| format!("it passes on {name} {used}, which is older than {found_in}, where it was found"))
 }

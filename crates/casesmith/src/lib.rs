@@ -71,18 +71,25 @@ enum Command {
 /// Runs one command line, the program's name first, and returns the exit status.
 pub fn run(words: Vec<OsString>, host: Host) -> u8 {
     match parser().try_get_matches_from(&words) {
-        Ok(matches) => outcome::status_of(move || match cluster::Call::of(&matches) {
-            Some(call) => {
-                call.run(&words, &host, |merge| dispatch(&parser().try_get_matches_from(merge)?, &host))
+        Ok(matches) => outcome::status_of(move || {
+            #[cfg(feature = "py")]
+            let (words, matches) = py::settings::applied(parser(), words, matches)?;
+            match cluster::Call::of(&matches) {
+                Some(call) => {
+                    call.run(&words, &host, |merge| dispatch(&parser().try_get_matches_from(merge)?, &host))
+                }
+                None => dispatch(&matches, &host),
             }
-            None => dispatch(&matches, &host),
         }),
         Err(usage) => outcome::status_of_usage(&with_missing_half(usage, &words)),
     }
 }
 
 fn parser() -> clap::Command {
-    cluster::add_flag(Arguments::command())
+    let parser = cluster::add_flag(Arguments::command());
+    #[cfg(feature = "py")]
+    let parser = py::settings::add_flag(parser);
+    parser
 }
 
 /// For `casesmith hunt`, suggests `py hunt`.

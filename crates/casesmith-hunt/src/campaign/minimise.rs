@@ -16,7 +16,7 @@ use crate::clock::Clock;
 use crate::plausibility::{Burden, Oddity};
 use crate::reduce::{self, Names};
 use crate::tools::{Ask, Tool, qualified};
-use crate::{Error, Failure, Result};
+use crate::{Account, Error, Failure, Result};
 
 /// The choice sequence is quick to lose whole statements, and the text reducer better at what is left.
 const MOST_SHRINKS: usize = 120;
@@ -54,6 +54,7 @@ pub struct Case {
     pub aliases: BTreeSet<String>,
     /// `None` if the folder has as small a case already.
     pub repro: Option<String>,
+    pub account: Account,
     pub is_minimal: bool,
 }
 
@@ -97,7 +98,8 @@ impl Reduction {
         }
         // In bulk, the text of a short program falls in fewer runs of the tool than its choices do.
         let is_quick = oracle.batch_size() > 1 && oracle.program.len() <= reduce::SHORT_TEXT;
-        let origin = self.hit.origin.as_ref();
+        // A difference lies in one statement, and the text comes down to that in far fewer runs.
+        let origin = self.hit.origin.as_ref().filter(|_| !tool.spec.is_a_difference());
         if let Some(origin) = origin.filter(|_| !is_quick || !may_edit(&oracle.failure)) {
             *features = shrink_choices(origin, oracle, clock)?;
         }
@@ -136,13 +138,15 @@ impl Reduction {
             }
             None => (failure.signature.clone(), signatures.into_iter().collect()),
         };
-        let mut repro = None;
+        let (mut repro, mut account) = (None, Account::default());
         if self.known.get(&signature).is_none_or(|&known| Burden::of(&program, failure.setup.kind) <= known) {
             if failure.property == "crash" {
                 tool.ensure_usable()?;
             }
             let script = tool.repro(&failure, &program)?;
-            if !tool.workshop.script_fails(&script, failure.setup.runs(), tool.spec.is_users())? {
+            if tool.workshop.script_status(&script, failure.setup.runs(), tool.spec.needs_checkout())?
+                != Some(1)
+            {
                 // A case that was cut short may be only slow, where the first program hangs.
                 let has_fallback = !is_minimal && program != self.hit.program;
                 return Ok(if has_fallback {
@@ -151,9 +155,9 @@ impl Reduction {
                     Outcome::Unconfirmed
                 });
             }
-            repro = Some(script);
+            (repro, account) = (Some(script), tool.account(&failure, &program));
         }
-        Ok(Outcome::Case(Box::new(Case { program, failure, signature, aliases, repro, is_minimal })))
+        Ok(Outcome::Case(Box::new(Case { program, failure, signature, aliases, repro, account, is_minimal })))
     }
 }
 

@@ -194,7 +194,7 @@ impl<'a> Track<'a> {
         hunted: f64,
         store: &mut Store,
     ) -> Result<usize> {
-        let Case { program, failure, signature, mut aliases, repro, is_minimal } = case;
+        let Case { program, failure, signature, mut aliases, repro, account, is_minimal } = case;
         // A finding that an earlier run had no time to reduce keeps its name.
         let unreduced = store
             .find(self.name(), first.failure.spellings())
@@ -236,6 +236,8 @@ impl<'a> Track<'a> {
             limits: None,
             files: Vec::new(),
             written: None,
+            account,
+            releases: None,
             aliases,
             setup: failure.setup,
             spec: self.tool.spec.clone(),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::plausibility::{Burden, Oddity};
 use crate::text::file_name;
 use crate::tools::OUT_OF_MEMORY;
-use crate::{Error, Failure, Limits, Result, Setup, ToolSpec};
+use crate::{Account, Error, Failure, Limits, Releases, Result, Setup, ToolSpec};
 
 pub(super) const RECORD: &str = "finding.json";
 pub(super) const CASE: &str = project::MAIN;
@@ -54,6 +54,11 @@ pub struct Finding {
     /// A hash of `repro.py` and `report.md` as they were written, which shows whether the user has edited them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) written: Option<String>,
+    #[serde(default)]
+    pub account: Account,
+    /// What `py bisect` found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub releases: Option<Releases>,
     pub setup: Setup,
     pub spec: ToolSpec,
     /// The bytes of `case.py`, and then of each further file after its heading.
@@ -68,7 +73,21 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn read(folder: &Path) -> Result<Self> {
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(RECORD).exists()
+    }
+
+    /// Writes them into its record and its report.
+    pub fn note_releases(&mut self, releases: Releases) -> Result<()> {
+        // A hunt that has the folder open would write its own record over ours.
+        let root = casesmith_files::resolved(&self.folder).ancestors().nth(2).map(Path::to_owned);
+        let root = root.filter(|root| root.join(super::STATE_FILE).exists());
+        let _lock = root.as_deref().map(casesmith_files::Lock::folder).transpose()?;
+        *self = Self::read(&self.folder)?;
+        super::place::note_releases(self, releases)
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
         let record: Self = super::read_json(&folder.join(RECORD))?;
         if let Some(path) = record.files.iter().find(|path| !project::is_path(path)) {
             let reason = format!("{path:?} is not a file of a case");

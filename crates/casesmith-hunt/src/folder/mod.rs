@@ -26,6 +26,7 @@ pub use cause::Cause;
 pub use finding::Finding;
 pub use merge::merge;
 pub(crate) use place::keep_copy;
+pub use report::{Account, Transcript};
 use serde::de::DeserializeOwned;
 pub(crate) use state::Waiting;
 pub use state::{State, ToolState};

@@ -11,7 +11,7 @@ use casesmith_pygen::project;
 use super::finding::{CASE, RECORD, REPORT, REPRO};
 use super::{Finding, report, versioned_json};
 use crate::error::cannot;
-use crate::{Error, Result};
+use crate::{Error, Releases, Result};
 
 /// `wanted` below `root`, with a number on each part whose name something else has. The last part is new.
 pub fn free(root: &Path, wanted: &Path) -> PathBuf {
@@ -87,6 +87,23 @@ pub fn replace(finding: &mut Finding, old_files: &[String]) -> Result<()> {
         let _ = path.ancestors().skip(1).try_for_each(fs::remove_dir);
     }
     Ok(())
+}
+
+/// Changes only that sentence of the report, and so keeps whatever the user has written in it.
+pub fn note_releases(finding: &mut Finding, releases: Releases) -> Result<()> {
+    let (path, record) = (finding.report_path(), finding.folder.join(RECORD));
+    [&path, &record].into_iter().try_for_each(|path| refuse_links(&finding.folder, path))?;
+    let before = fs::read_to_string(&path).map_err(cannot("read", &path))?;
+    let old = finding.releases.as_ref().map(ToString::to_string);
+    let report = report::with_releases(&before, old.as_deref(), &releases.to_string());
+    if finding.written == Some(hash_of(finding.repro.as_bytes(), before.as_bytes())) {
+        finding.written = Some(hash_of(finding.repro.as_bytes(), report.as_bytes()));
+    }
+    finding.releases = Some(releases);
+    let mut stage = Stage::default();
+    stage.add(&path, report.as_bytes())?;
+    stage.add(&record, &versioned_json(finding))?;
+    Ok(stage.commit()?)
 }
 
 fn write(finding: &mut Finding, folder: &Path) -> Result<()> {

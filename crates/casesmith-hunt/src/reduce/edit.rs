@@ -26,6 +26,18 @@ impl<'a> Edit<'a> {
         self
     }
 
+    /// Of replacements in any order.
+    pub fn of(mut changes: Vec<(Range<usize>, Vec<u8>)>) -> Self {
+        changes.sort_by_key(|(range, _)| (range.start, range.end));
+        changes.into_iter().fold(Self::default(), |edit, (range, new)| edit.and(range, new))
+    }
+
+    /// The same edit of a text that has `offset` more bytes at its start.
+    pub fn moved_by(mut self, offset: usize) -> Self {
+        self.0.iter_mut().for_each(|(range, _)| *range = range.start + offset..range.end + offset);
+        self
+    }
+
     /// The first two edits as one, then the first three, and so on. One that overlaps those before is left out.
     pub fn joins(edits: impl Iterator<Item = &'a Self>) -> impl Iterator<Item = Self> {
         let mut all = Self::default();

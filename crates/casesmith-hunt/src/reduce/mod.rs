@@ -4,6 +4,8 @@
 //! that are left become readable ones. The result does not depend on how many tests run at once.
 
 mod edit;
+mod folder;
+mod imports;
 mod lexical;
 mod names;
 mod nesting;
@@ -14,7 +16,8 @@ mod tests;
 
 use std::time::Instant;
 
-use self::search::{Search, TestBatch};
+pub use self::folder::{File, ReducedFolder, reduce_folder};
+use self::search::{Search, in_parallel};
 
 /// All the edits of a text of at most this many bytes make only a few batches.
 pub(crate) const SHORT_TEXT: usize = 400;
@@ -76,12 +79,5 @@ pub fn reduce_in_parallel<E: Send>(
     is_interesting: impl Fn(&[u8]) -> Result<bool, E> + Sync,
     mut on_progress: impl FnMut(&[u8], usize) -> Result<(), E>,
 ) -> Result<Reduced, E> {
-    let test: TestBatch<'_, E> = &mut |batch| {
-        std::thread::scope(|scope| {
-            let running: Vec<_> = batch.iter().map(|text| scope.spawn(|| is_interesting(text))).collect();
-            let ended = running.into_iter().map(std::thread::ScopedJoinHandle::join);
-            ended.map(|verdict| verdict.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-        })
-    };
-    Search::new(source, settings, jobs.max(1), test, &mut on_progress).run()
+    Search::new(source, settings, jobs.max(1), &mut in_parallel(is_interesting), &mut on_progress).run()
 }

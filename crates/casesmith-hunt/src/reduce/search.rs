@@ -11,7 +11,7 @@ use super::{Names, Reduced, SHORT_TEXT, Settings, lexical, names, nesting, synta
 /// One verdict per candidate.
 pub(super) type TestBatch<'a, E> = &'a mut dyn FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E>;
 type OnProgress<'a, E> = &'a mut dyn FnMut(&[u8], usize) -> Result<(), E>;
-type Pass = fn(&[u8]) -> Vec<Edit<'_>>;
+pub(super) type Pass = fn(&[u8]) -> Vec<Edit<'_>>;
 
 /// A stage runs only once the stages before it are stuck, since its edits are smaller and more numerous.
 const STAGES: [&[Pass]; 3] = [
@@ -50,6 +50,7 @@ enum Halt<E> {
 pub(super) struct Search<'a, E> {
     best: Vec<u8>,
     settings: Settings,
+    stages: &'static [&'static [Pass]],
     jobs: usize,
     is_in_bulk: bool,
     test: TestBatch<'a, E>,
@@ -71,6 +72,7 @@ impl<'a, E> Search<'a, E> {
         Self {
             best: source.to_vec(),
             settings,
+            stages: if settings.is_tidy { &TIDY_STAGES } else { &STAGES },
             jobs,
             is_in_bulk: false,
             test,
@@ -86,6 +88,10 @@ impl<'a, E> Search<'a, E> {
         Self { is_in_bulk, ..self }
     }
 
+    pub fn with_stages(self, stages: &'static [&'static [Pass]]) -> Self {
+        Self { stages, ..self }
+    }
+
     pub fn run(mut self) -> Result<Reduced, E> {
         let original_length = self.best.len();
         let most_tests = self.settings.most_tests.unwrap_or(usize::MAX);
@@ -96,13 +102,9 @@ impl<'a, E> Search<'a, E> {
         Ok(Reduced { source: self.best, tests: self.tests, complete: shrunk && named })
     }
 
-    fn stages(&self) -> &'static [&'static [Pass]] {
-        if self.settings.is_tidy { &TIDY_STAGES } else { &STAGES }
-    }
-
     fn shrink(&mut self) -> Result<(), Halt<E>> {
         let mut stage = 0;
-        while let Some(passes) = self.stages().get(stage) {
+        while let Some(passes) = self.stages.get(stage) {
             let before = complexity(&self.best);
             if self.is_in_bulk && self.best.len() <= SHORT_TEXT {
                 return self.shrink_in_bulk();
@@ -138,7 +140,7 @@ impl<'a, E> Search<'a, E> {
         loop {
             let (text, mut offered) = (self.best.clone(), FxHashSet::default());
             let mut edits: Vec<Edit> =
-                self.stages().iter().copied().flatten().flat_map(|pass| pass(&text)).collect();
+                self.stages.iter().copied().flatten().flat_map(|pass| pass(&text)).collect();
             edits.sort_by_cached_key(Edit::rank);
             let candidates = std::mem::take(&mut joined).into_iter().map(|candidate| (None, candidate));
             let mut candidates = candidates
@@ -257,6 +259,26 @@ impl<'a, E> Search<'a, E> {
     fn adopt(&mut self, text: Vec<u8>) -> Result<(), Halt<E>> {
         self.best = text;
         (self.on_progress)(&self.best, self.tests).map_err(Halt::Failed)
+    }
+}
+
+/// Tests each candidate of a batch on a thread of its own. It keeps the verdicts that the search drops.
+pub(super) fn in_parallel<E: Send>(
+    is_interesting: impl Fn(&[u8]) -> Result<bool, E> + Sync,
+) -> impl FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E> {
+    let mut known = FxHashMap::default();
+    move |batch| {
+        let test =
+            |text: &Vec<u8>| known.get(&fingerprint(text)).copied().map_or_else(|| is_interesting(text), Ok);
+        let verdicts: Vec<bool> = std::thread::scope(|scope| {
+            let running: Vec<_> = batch.iter().map(|text| scope.spawn(|| test(text))).collect();
+            let ended = running.into_iter().map(std::thread::ScopedJoinHandle::join);
+            let verdicts =
+                ended.map(|verdict| verdict.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            verdicts.collect::<Result<_, E>>()
+        })?;
+        known.extend(batch.iter().map(|text| fingerprint(text)).zip(verdicts.iter().copied()));
+        Ok(verdicts)
     }
 }
 

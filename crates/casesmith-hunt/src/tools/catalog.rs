@@ -39,9 +39,12 @@ const BUILT_IN: &[&str] = &[
     "cython",
 ];
 
+const DIFFERENCE: &str = "difference";
+
 macro_rules! modules {
     ($($name:ident)* ; $($adapter:ident)*) => {
         &[
+            ("serve", modules!(@source "../", serve)),
             $((concat!("hunt.", stringify!($name)), modules!(@source "", $name)),)*
             $((concat!("hunt.tools.", stringify!($adapter)), modules!(@source "tools/", $adapter)),)*
         ]
@@ -56,7 +59,9 @@ pub(super) const MODULES: &[(&str, &str)] = modules!(
     blame diagnostics feedback rewrites
     behaviour branches errors garbage judge meanings model outline properties rejection runner service shapes
     source standalone watchdog
-    checkout confessions harness project;
+    checkout confessions harness project
+    command_lines differences layout side versions;
+    batches difference
     basedpyright checkers cython mypy_resident pyrefly shell ty
     ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst
     mccabe mypy parso pyflakes pyformat pylint pyupgrade ruff ruff_check ruff_fix ruff_format tokenize
@@ -158,7 +163,31 @@ impl ToolSpec {
     }
 
     pub fn is_a_pair(&self) -> bool {
-        matches!(self.adapter.as_str(), "interpreters" | "execution")
+        matches!(self.adapter.as_str(), "interpreters" | "execution" | DIFFERENCE)
+    }
+
+    /// The pair that `py diff` compares. Which interpreters have them is left to each run.
+    pub fn difference(old: &Self, new: &Self) -> Self {
+        let name = if old.name == new.name {
+            format!("{}-diff", new.name)
+        } else {
+            format!("{}-vs-{}", old.name, new.name)
+        };
+        Self { name, adapter: DIFFERENCE.into(), settings: json!({"old": old, "new": new}) }
+    }
+
+    pub fn is_a_difference(&self) -> bool {
+        self.adapter == DIFFERENCE
+    }
+
+    /// The tool that a `repro.py` runs: of a difference, only the new side.
+    pub(crate) fn in_scripts(&self) -> Self {
+        let new = self.settings.get("new").filter(|_| self.is_a_difference());
+        new.and_then(|new| Self::deserialize(new).ok()).unwrap_or_else(|| self.clone())
+    }
+
+    pub(crate) fn needs_checkout(&self) -> bool {
+        self.in_scripts().is_users()
     }
 
     /// Makes it a crash for the user's own tool to print something that one of these matches.

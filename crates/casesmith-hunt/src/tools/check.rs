@@ -6,7 +6,7 @@ use casesmith_interp::Interpreter;
 use casesmith_pygen::Kind;
 
 use super::{Ask, Failure, Setup, Tool, ToolSpec, Verdict, Wishes, Workshop};
-use crate::{Error, Result};
+use crate::{Bug, Error, Result};
 
 /// A tool, ready to be asked from several threads at once.
 pub struct ToolCheck {
@@ -20,6 +20,17 @@ impl ToolCheck {
         let specs = ToolSpec::named(name, None, &workshop.interpreters)?;
         let tools = specs.into_iter().map(|spec| Tool::open(&workshop, spec, usize::MAX));
         Ok(Self { tools: tools.collect::<Result<_>>()? })
+    }
+
+    /// Whether it reads a case of several files as such.
+    pub fn takes_projects(&self) -> bool {
+        self.tools.iter().all(|tool| tool.description.follows_imports)
+    }
+
+    /// One of its failures, to look for in other releases.
+    pub fn bug<'a>(&self, failure: &'a Failure, case: &'a [u8]) -> Option<Bug<'a>> {
+        let tool = self.tools.iter().find(|tool| tool.spec.name == failure.tool)?;
+        Some(Bug::new(tool.spec.clone(), tool.description.versions.clone(), failure, case))
     }
 
     /// The first failure with the tool's defaults, or else with one option changed.

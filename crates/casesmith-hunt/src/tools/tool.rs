@@ -18,7 +18,7 @@ use super::confinement::Confinement;
 use super::death::Death;
 use super::failure::{OUT_OF_MEMORY, Reply};
 use super::{Checked, Failure, HostMaterial, Material, Role, Setup, ToolSpec, Verdict, Workshop};
-use crate::{Error, Result};
+use crate::{Account, Error, Result};
 
 const START_TIME: Duration = Duration::from_secs(30);
 /// Tools leak, so a worker is replaced after about this many milliseconds of work.
@@ -254,12 +254,23 @@ impl Tool {
     pub fn repro(&self, failure: &Failure, program: &[u8]) -> Result<String> {
         let mut request = self.request(&failure.setup);
         request["failure"] = json!(failure);
+        request["seconds"] = json!(self.workshop.limits.time.as_secs_f64());
         // Half the limit, so that a case which only just hangs here still does on a faster machine.
         request["hang_seconds"] =
             json!(failure.is_hang().then(|| self.workshop.limits.time.as_secs_f64() / 2.0));
         let is_greedy = failure.is_hang() || failure.detail.to_lowercase().contains("memory");
         request["memory_bytes"] = json!(is_greedy.then_some(self.workshop.limits.memory_bytes));
         Ok(self.call("hunt.service.repro", &request, &[program])?.0)
+    }
+
+    /// What a report says of the tool's own command line. A report is worth having without it too.
+    pub fn account(&self, failure: &Failure, program: &[u8]) -> Account {
+        let mut request = self.request(&failure.setup);
+        request["property"] = json!(failure.property);
+        request["may_run"] = json!(!self.workshop.clock.is_over());
+        self.call("hunt.service.account", &request, &[program])
+            .map(|(account, _)| account)
+            .unwrap_or_default()
     }
 
     /// The program in the usual layout, without its comments.

@@ -89,10 +89,12 @@ impl Workshop {
     /// A worker that has not started, and the folder that is its home.
     pub fn worker(&self) -> Result<(Worker, TempDir)> {
         let folder = self.folder()?;
+        let other = self.interpreters.get(1).map(|python| python.path.clone()).unwrap_or_default();
+        let other = ("CASESMITH_OTHER_PYTHON".into(), other.into());
         let options = WorkerOptions {
             modules: MODULES.to_vec(),
             folder: Some(folder.path().to_owned()),
-            environment: environment(folder.path()),
+            environment: [environment(folder.path()), vec![other]].concat(),
             memory_bytes: Some(self.limits.memory_bytes),
             interrupt: Some(self.clock.clone()),
         };
@@ -117,7 +119,12 @@ impl Workshop {
     }
 
     /// Runs a `repro.py` in a fresh interpreter, as a maintainer would.
-    pub fn script_fails(&self, script: &str, runs_a_program: bool, needs_checkout: bool) -> Result<bool> {
+    pub fn script_status(
+        &self,
+        script: &str,
+        runs_a_program: bool,
+        needs_checkout: bool,
+    ) -> Result<Option<i32>> {
         let folder = self.folder()?;
         let _confinement = runs_a_program.then(|| Confinement::start(folder.path())).transpose()?;
         let path = folder.path().join("repro.py");
@@ -137,7 +144,7 @@ impl Workshop {
         if self.clock.is_due() {
             return Err(casesmith_interp::Error::Interrupted.into());
         }
-        Ok(end == End::Exited(1))
+        Ok(if let End::Exited(status) = end { Some(status) } else { None })
     }
 
     /// Whether an interpreter of an older `target` refuses a program. The host's `feature_version` is lax.

@@ -10,6 +10,10 @@ from .model import Diagnostic
 def in_text(printed: str) -> list[Diagnostic]:
     """From lines such as `a.py:3:1: E501 too long` and `a.py:3: error: too long  [length]`."""
     found = re.findall(r"(?m)^[^:\n]*:(\d+)(?::\d+)*:? +(.+)", printed)
+    if re.search(r"(?m)^ *--> \S", printed):  # A compiler's style, with the place below the message.
+        found = [
+            (line, message) for message, line in re.findall(r"(?m)^(\S.*)\n *--> [^:\n]*:(\d+)", printed)
+        ]
     return [Diagnostic(rule_in(message), message, int(line)) for line, message in found]
 
 

@@ -121,12 +121,23 @@ def short_path(path: str) -> str:
     return inside[-1] if len(inside) > 1 or not os.path.isabs(path) else os.path.basename(path)
 
 
+def words_in(error: BaseException) -> str:
+    """What a tool printed, out of the exception in which an adapter passed it on."""
+    if isinstance(error, SyntaxError):
+        return f"case.py:{error.lineno}:{error.offset}: {error.msg}" if error.lineno else str(error.msg)
+    first, _, rest = str(error).partition("\n")
+    return rest if first in rest.split("\n") else str(error)
+
+
 def trace_of(error: BaseException) -> str:
     """The traceback from where the tool was entered."""
     start = error.__traceback__
     while start is not None and is_ours(start.tb_frame.f_globals):
         start = start.tb_next
-    text = "".join(traceback.format_exception(type(error), error, start, limit=-MOST_FRAMES))
+    if start is None and type(error) in (RuntimeError, SyntaxError):
+        text = words_in(error)
+    else:
+        text = "".join(traceback.format_exception(type(error), error, start, limit=-MOST_FRAMES))
     text = re.sub(re.escape(tempfile.gettempdir()) + r"/(tmp\w+/)?", "", text)
     text = re.sub(r'File "[^"]*-packages/', 'File "', text)
     return re.sub(r" at 0x[0-9a-f]+", "", text)[-MOST_CHARACTERS:].rstrip()

@@ -66,6 +66,8 @@ def gate(source: bytes, target: int) -> ast.AST | None:
 
 def first_failure(case: Case, last: str | None) -> Failure | None:
     """It stops after the property `last`."""
+    if case.tool.judge:
+        return case.tool.judge(case)
     if case.setting.kind != "invalid":
         if found := failure_to_run(case):
             return found

@@ -115,6 +115,12 @@ class Tool:
     run_warm: Callable[..., Any] | None = None
     # Matches the comments and names that ask it to rewrite code.
     directives: bytes | None = None
+    # () -> more versions for a report, by name.
+    versions: Callable[[], dict[str, str]] = dict
+    # For a pair that is compared, in place of the properties: (case) -> a failure or None, and
+    # (setting, source, seconds) -> its repro.py.
+    judge: Callable[[Case], dict[str, Any] | None] | None = None
+    script: Callable[[Setting, bytes, float], str] | None = None
 
 
 UNKNOWN: Any = object()

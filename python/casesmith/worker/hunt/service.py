@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import Any, Dict, List, Tuple
 
 from .. import gate
-from . import blame, branches, feedback, judge, project, standalone
+from . import blame, branches, command_lines, feedback, judge, project, standalone
 from .checkout import CHECKOUTS
 from .garbage import COLLECTOR
 from .model import FOR_ROLES, Bound, Case, Options, Setting, Tool
@@ -133,7 +133,7 @@ def versions_of(tool: Tool) -> dict[str, str]:
             versions[name] = metadata.version(name)
         except metadata.PackageNotFoundError:
             versions[name] = "unknown"
-    return versions
+    return {**versions, **tool.versions()}
 
 
 def check(request: Request, sources: list[bytes]) -> Reply:
@@ -218,8 +218,17 @@ def laid_out(_: Request, sources: list[bytes]) -> Reply:
         return None, sources
 
 
+def account(request: Request, sources: list[bytes]) -> Reply:
+    spec, setup, defaults = request["spec"], request["setup"], defaults_of(tool_of(request["spec"]))
+    changed = {name: value for name, value in setup["options"].items() if value != defaults.get(name)}
+    target, may_run = int(setup["target"].split(".")[1]), request["may_run"] and not setup.get("then")
+    return command_lines.account_of(spec, changed, target, sources[0], request["property"], may_run), []
+
+
 def repro(request: Request, sources: list[bytes]) -> Reply:
     setting = setting_of(request["spec"], request["setup"], is_warm=False)
+    if setting.tool.script:
+        return setting.tool.script(setting, sources[0], request["seconds"]), []
     failure = request["failure"]
     broken = next((known for known in PROPERTIES if known.name == failure["property"]), CRASH)
     limits = request["hang_seconds"], request["memory_bytes"]

@@ -1,5 +1,7 @@
 //! `casesmith py hunt`, and the commands that work on its folder.
 
+pub mod bisect;
+pub mod diff;
 mod display;
 pub mod merge;
 mod reach;
@@ -46,7 +48,7 @@ pub struct Arguments {
     /// A built-in tool, or your own as module:function or file.py:function [default: all installed]
     #[arg(value_name = "TOOL")]
     tools: Vec<String>,
-    /// Your own tool as a shell command. {} is the file; without it, the program is standard input
+    /// Your own tool as a shell command. {} is the file, and {dir} a folder of many; with neither, the program is standard input
     #[arg(long, value_name = "COMMAND")]
     cmd: Vec<String>,
     /// What your own tool is [default: guessed from what it does to two programs]
@@ -142,11 +144,21 @@ enum Technique {
 }
 
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
+    run_with(arguments, host, |_, _| Ok(()))
+}
+
+/// `adjust` gets the number of tools that were named, and the settings.
+fn run_with(
+    arguments: &Arguments,
+    host: &Host,
+    adjust: fn(usize, &mut Settings) -> anyhow::Result<()>,
+) -> anyhow::Result<Outcome> {
     casesmith_report::check_page_is_ours(&arguments.out)?;
     let stop = stop_on_signals()?;
     // While a corpus loads there is nothing to lose, so the first Ctrl-C counts as the second.
     stop.store(true, Ordering::SeqCst);
-    let settings = settings_of(arguments, host)?;
+    let mut settings = settings_of(arguments, host)?;
+    adjust(arguments.tools.len() + arguments.cmd.len(), &mut settings)?;
     stop.store(false, Ordering::SeqCst);
     let mut display = Display::start(&settings);
     if arguments.seed.is_none() {

@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         Format::Json => {
             let findings: Vec<Value> = findings.iter().zip(&statuses).map(json_of).collect();
             print_json(
-                &json!({"fixed": fixed, "failing": failing, "unchecked": unchecked, "findings": findings}),
+                &json!({"fixed": fixed, "absent": count("absent"), "failing": failing, "unchecked": unchecked, "findings": findings}),
             )?;
         }
         Format::Text => {
@@ -77,6 +77,7 @@ fn name_of(status: &Status) -> &'static str {
     match status {
         Status::StillFails => "failing",
         Status::Fixed => "fixed",
+        Status::Absent(_) => "absent",
         Status::Changed(_) => "changed",
         Status::Unchecked(_) => "unchecked",
     }
@@ -86,7 +87,7 @@ fn note_of(status: &Status) -> Option<String> {
     match status {
         Status::StillFails | Status::Fixed => None,
         Status::Changed(failure) => Some(format!("it now fails as {}", failure.signature)),
-        Status::Unchecked(reason) => Some(reason.clone()),
+        Status::Absent(reason) | Status::Unchecked(reason) => Some(reason.clone()),
     }
 }
 

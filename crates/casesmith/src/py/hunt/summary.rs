@@ -129,6 +129,10 @@ pub fn finding_json(finding: &Finding) -> Value {
 
 fn write_findings(out: &mut impl Write, folder: &Findings, baseline: &Baseline) -> io::Result<()> {
     for Cause { finding, also } in folder.causes().into_iter().filter(|cause| !cause.is_in(baseline)) {
+        if finding.spec.is_a_difference() {
+            super::diff::write(out, finding)?;
+            continue;
+        }
         let remark = match finding.oddity() {
             Some(oddity) => format!(" (needs {oddity})"),
             None if finding.reduced => String::new(),
@@ -192,7 +196,7 @@ fn warn_of_leftovers(tools: &[Progress]) -> io::Result<()> {
     Ok(())
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

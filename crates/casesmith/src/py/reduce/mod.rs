@@ -1,6 +1,7 @@
 //! `casesmith py reduce`
 
 mod destination;
+mod folder;
 mod test_command;
 
 use std::cell::OnceCell;
@@ -22,7 +23,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use self::destination::Destination;
-use self::test_command::TestCommand;
+use self::test_command::{Candidate, TestCommand};
 use crate::Host;
 use crate::options::{Format, Jobs, parse_time, print_json};
 use crate::outcome::Outcome;
@@ -33,8 +34,9 @@ const EXAMPLES: &str = "\
 Examples:
   casesmith py reduce big.py --tool black
   casesmith py reduce big.py --test 'mytool {} 2>&1 | grep -q KeyError' --out small.py
+  casesmith py reduce mypackage --test 'mypy {} 2>&1 | grep -q \"INTERNAL ERROR\"' --out small
 
-FILE is never changed. The status is 2 if it is not interesting to begin with.";
+PATH is never changed. The status is 2 if it is not interesting to begin with.";
 
 const LARGEST_FILE: u64 = 16 << 20;
 /// How far back a result can go when the test turns out to be flaky, beside to the input.
@@ -43,7 +45,8 @@ const MOST_STEPS_KEPT: usize = 32;
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("oracle").required(true))]
 pub struct Arguments {
-    /// The file to shrink
+    /// The file or the folder to shrink
+    #[arg(value_name = "PATH")]
     file: PathBuf,
     /// Keep the bug that this tool has on the file: any that `py hunt` takes
     #[arg(long, group = "oracle")]
@@ -55,7 +58,7 @@ pub struct Arguments {
     #[arg(long, value_name = "COMMAND", group = "oracle")]
     test: Option<String>,
     /// Write the result here, and each better text on the way [default: print it]
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "PATH")]
     out: Option<PathBuf>,
     /// Stop after this long with the best so far, such as 90s or 10m
     #[arg(long, value_name = "T", value_parser = parse_time)]
@@ -80,8 +83,21 @@ enum NameStyle {
     Letters,
 }
 
+impl Arguments {
+    fn settings(&self, deadline: Option<Instant>) -> Settings {
+        let names = match self.names {
+            NameStyle::Words => Names::Words,
+            NameStyle::Letters => Names::Letters,
+        };
+        Settings { most_tests: None, deadline, names, is_tidy: false }
+    }
+}
+
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let file = &arguments.file;
+    if file.is_dir() {
+        return folder::run(arguments, host);
+    }
     let source = read(file)?;
     let reduction = Reduction {
         arguments,
@@ -160,17 +176,12 @@ impl Reduction<'_> {
         let test = TestCommand::start(
             command,
             &self.arguments.file,
-            source,
+            Candidate::File(source),
             scratch.path(),
             self.arguments.timeout,
         )?;
-        let reduced = self.reduce(source, |candidate| test.is_interesting(candidate))?;
-        if test.timeouts() > 0 {
-            warn(&format!(
-                "{} runs of the test ran out of time, and counted as not interesting",
-                test.timeouts()
-            ))?;
-        }
+        let reduced = self.reduce(source, |candidate| test.is_interesting(Candidate::File(candidate)))?;
+        test.warn_of_timeouts()?;
         if reduced.source.is_empty() {
             warn("the test finds even an empty file interesting: does it read the file that it is given?")?;
         }
@@ -182,10 +193,6 @@ impl Reduction<'_> {
         source: &[u8],
         is_interesting: impl Fn(&[u8]) -> anyhow::Result<bool> + Sync,
     ) -> anyhow::Result<Reduced> {
-        let names = match self.arguments.names {
-            NameStyle::Words => Names::Words,
-            NameStyle::Letters => Names::Letters,
-        };
         let progress = ProgressBar::new_spinner();
         progress.enable_steady_tick(Duration::from_millis(200));
         // Before this there is nothing to lose, so Ctrl-C ends casesmith at once.
@@ -214,7 +221,7 @@ impl Reduction<'_> {
             (so_far.source, so_far.tests) = (best.to_vec(), tests);
             save(best).map_err(Halt::Failed)
         };
-        let settings = Settings { most_tests: None, deadline: self.deadline, names, is_tidy: false };
+        let settings = self.arguments.settings(self.deadline);
         let reduced = reduce_in_parallel(source, settings, self.arguments.jobs.count(), test, on_progress);
         progress.finish_and_clear();
         let reduced = match reduced {

@@ -1,12 +1,16 @@
 //! Runs the user's `--test` command on candidates.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use anyhow::{Context, bail, ensure};
+use casesmith_hunt::reduce::File;
 use casesmith_hunt::text::visible;
 use casesmith_process::{End, Finished, Limits};
 
@@ -14,6 +18,35 @@ const PLACEHOLDER: &str = "{}";
 const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_PER_FIRST_RUN: u32 = 10;
 const MOST_LINES_SHOWN: usize = 10;
+
+#[derive(Clone, Copy)]
+pub enum Candidate<'a> {
+    File(&'a [u8]),
+    /// `programs` are the files that may be run.
+    Folder {
+        files: &'a [File],
+        programs: &'a BTreeSet<PathBuf>,
+    },
+}
+
+impl Candidate<'_> {
+    fn write_to(self, path: &Path) -> io::Result<()> {
+        let (files, programs) = match self {
+            Self::File(bytes) => return fs::write(path, bytes),
+            Self::Folder { files, programs } => (files, programs),
+        };
+        fs::create_dir(path)?;
+        for file in files {
+            let copy = path.join(&file.path);
+            fs::create_dir_all(copy.parent().unwrap_or(path))?;
+            fs::write(&copy, &file.bytes)?;
+            if programs.contains(&file.path) {
+                fs::set_permissions(&copy, fs::Permissions::from_mode(0o755))?;
+            }
+        }
+        Ok(())
+    }
+}
 
 pub struct TestCommand {
     command: String,
@@ -28,12 +61,14 @@ impl TestCommand {
     pub fn start(
         command: &str,
         file: &Path,
-        source: &[u8],
+        source: Candidate,
         scratch: &Path,
         timeout: Option<Duration>,
     ) -> anyhow::Result<Self> {
         ensure!(!command.trim().is_empty(), "--test is empty: give a command such as 'python check.py {{}}'");
-        let name = file.file_name().unwrap_or("case.py".as_ref());
+        // A package is imported by its name, which `.` does not tell.
+        let named = if file.is_dir() { casesmith_files::resolved(file) } else { file.to_owned() };
+        let name = named.file_name().unwrap_or("case.py".as_ref());
         let (command, file_name) = if command.contains(PLACEHOLDER) {
             (command.to_owned(), plain_name(&name.to_string_lossy()).into())
         } else {
@@ -49,7 +84,7 @@ impl TestCommand {
         Ok(test)
     }
 
-    pub fn is_interesting(&self, candidate: &[u8]) -> anyhow::Result<bool> {
+    pub fn is_interesting(&self, candidate: Candidate) -> anyhow::Result<bool> {
         let end = self.run(candidate)?.end;
         if end == End::TimedOut {
             self.timeouts.fetch_add(1, Ordering::Relaxed);
@@ -57,25 +92,30 @@ impl TestCommand {
         Ok(end.is_success())
     }
 
-    pub fn timeouts(&self) -> usize {
-        self.timeouts.load(Ordering::Relaxed)
+    pub fn warn_of_timeouts(&self) -> io::Result<()> {
+        match self.timeouts.load(Ordering::Relaxed) {
+            0 => Ok(()),
+            runs => super::warn(&format!(
+                "{runs} runs of the test ran out of time, and counted as not interesting"
+            )),
+        }
     }
 
     /// Each run has a folder of its own, so that no cache of the tool's can answer for another candidate.
-    fn run(&self, candidate: &[u8]) -> anyhow::Result<Finished> {
+    fn run(&self, candidate: Candidate) -> anyhow::Result<Finished> {
         let folder = tempfile::tempdir_in(&self.scratch).context("cannot make a folder for a test")?;
         let path = folder.path().join(&self.file_name);
-        std::fs::write(&path, candidate).with_context(|| format!("cannot write {}", path.display()))?;
+        candidate.write_to(&path).with_context(|| format!("cannot write {}", path.display()))?;
         let mut shell = Command::new("/bin/sh");
         shell.arg("-c").arg(with_path(&self.command, &path.to_string_lossy())?);
+        let (home, input) = match candidate {
+            Candidate::File(bytes) => (folder.path(), bytes),
+            Candidate::Folder { .. } => (path.as_path(), &[][..]),
+        };
         if !self.command.contains(PLACEHOLDER) {
-            shell.current_dir(folder.path());
+            shell.current_dir(home);
         }
-        Ok(casesmith_process::run(
-            &mut shell,
-            candidate,
-            &Limits { time: self.timeout, ..Limits::default() },
-        )?)
+        Ok(casesmith_process::run(&mut shell, input, &Limits { time: self.timeout, ..Limits::default() })?)
     }
 
     fn explain(&self, run: &Finished) -> String {
@@ -90,7 +130,7 @@ impl TestCommand {
         );
         if !self.command.contains(PLACEHOLDER) {
             lines.push(
-                "With no {} in it, the command ran in a folder that holds only a copy of the file.".into(),
+                "With no {} in it, the command ran in a folder that holds only a copy of the input.".into(),
             );
         }
         lines.join("\n")

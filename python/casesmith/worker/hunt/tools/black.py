@@ -9,10 +9,24 @@ from ..model import Tool
 from ..source import save
 
 
-def run_black(source: bytes, line_length: int, preview: bool, quotes: bool, commas: bool) -> bytes:
+def run_black(
+    source: bytes,
+    line_length: int,
+    preview: bool,
+    quotes: bool,
+    commas: bool,
+    stub: bool,
+    pinned: bool,
+    target: int,
+) -> bytes:
     path = save(source)
     mode = black.Mode(
-        line_length=line_length, preview=preview, string_normalization=quotes, magic_trailing_comma=commas
+        line_length=line_length,
+        preview=preview,
+        string_normalization=quotes,
+        magic_trailing_comma=commas,
+        is_pyi=stub,
+        target_versions={black.TargetVersion(target)} if pinned else set(),
     )
     black.format_file_in_place(path, fast=True, mode=mode, write_back=black.WriteBack.YES)
     return path.read_bytes()
@@ -27,6 +41,9 @@ TOOL = Tool(
         "preview": [False, True],
         "quotes": [True, False],
         "commas": [True, False],
+        "stub": [False, True],
+        # Whether it is told the version of Python, as by a project's settings, or infers it.
+        "pinned": [False, True],
     },
     newest=max(version.value for version in black.TargetVersion),
     cost=4,

@@ -1,4 +1,4 @@
-"""A user's tool, given as a shell command. With {} it gets a file; without, standard input."""
+"""A user's tool, given as a shell command. It gets a file for {}, a folder for {dir}, or standard input."""
 
 from __future__ import annotations
 
@@ -19,14 +19,18 @@ from ..checkout import checkout_with
 from ..confessions import confession_in, raise_if_confessed
 from ..diagnostics import in_text
 from ..meanings import formatted_meaning
-from ..model import Outcome, Tool, always, never, same_tree
+from ..model import UNKNOWN, Outcome, Tool, always, never, same_tree
+from ..properties import can
 from ..source import SCRATCH, is_not_utf8, save, tree_or_none
+from ..versions import of_checkout, of_command
+from .batches import name_of, parts_by_program
 from .shell import Plan, plan_of
 
 NEAT = b"value = 1\n"
 SLOPPY = b"import os\nvalue  =  [ 1,2 ] ;other = unknown\n\n\n\n"
+PLACEHOLDER = r"\{(dir)?\}"
 BROKEN = b"def value(:\n"
-SYNTAX_COMPLAINT = r"(?i).*(invalid.syntax|syntax.?error|cannot parse|failed to parse).*"
+SYNTAX_COMPLAINT = r"(?im)^.*(invalid.syntax|syntax.?error|cannot parse|failed to parse).*"
 # A string or a comment may hold code of its own, and a tool may be set to an older Python.
 NOT_ABOUT_THE_FILE = (
     r"(?i)annotation|forward.ref|type.(comment|string)|doctest|docstring|regular expression"
@@ -51,20 +55,37 @@ def working_folder(checkout: str, copied: tuple[str, ...]) -> str:
 
 
 def shell_call(path: pathlib.Path, command: str, started: list[str], copied: list[str]) -> dict[str, Any]:
-    quoted, checkout = shlex.quote(str(path)), checkout_with(started or copied)
-    # The user's quotes around {} stay, unless the path needs quotes of its own.
-    line = re.sub("{}" if quoted == str(path) else r"""(['"]?){}\1""", lambda _: quoted, command)
+    line, checkout = command, checkout_with(started or copied)
+    for placeholder, place in (("{}", str(path)), ("{dir}", str(path.parent))):
+        # The user's quotes around it stay, unless the path needs quotes of its own.
+        for quote in ("'", '"', "") if shlex.quote(place) != place else ("",):
+            line = line.replace(quote + placeholder + quote, shlex.quote(place))
     folder = working_folder(checkout, tuple(copied))
     return {"args": line, "shell": True, "cwd": folder, "env": {**os.environ, "CHECKOUT": checkout}}
+
+
+def fill_folder(files: dict[str, bytes]) -> pathlib.Path:
+    """A folder that holds these files and nothing else. Writing over a file costs less than making one."""
+    folder = pathlib.Path(SCRATCH.name, "one" if len(files) == 1 else "many")
+    folder.mkdir(exist_ok=True)
+    for entry in os.scandir(folder):
+        if entry.name not in files:
+            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+    for name, source in files.items():
+        with open(os.open(f"{folder}/{name}", os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
+            file.truncate(file.write(source))
+    return folder
 
 
 def call_command(
     source: bytes, command: str, started: list[str], copied: list[str]
 ) -> tuple[int, bytes, str, bytes]:
     """The status, the output, the errors and the file afterwards."""
-    path = save(source)
+    path = fill_folder({"case.py": source}) / "case.py" if "{dir}" in command else save(source)
     call = shell_call(path, command, started, copied)
-    done = subprocess.run(**call, input=b"" if "{}" in command else source, capture_output=True)
+    done = subprocess.run(
+        **call, input=b"" if re.search(PLACEHOLDER, command) else source, capture_output=True
+    )
     return done.returncode, done.stdout, done.stderr.decode(errors="replace"), path.read_bytes()
 
 
@@ -80,6 +101,13 @@ def run_command(
 ) -> Outcome:
     status, printed, errors, file = call_command(source, command, started, copied)
     said = errors + ("" if output == "stdout" else printed.decode(errors="replace"))
+    raise_if_failed(source, status, said, statuses, is_linter, crash)
+    return Outcome({"stdout": printed, "file": file}.get(output), in_text(said))
+
+
+def raise_if_failed(
+    source: bytes, status: int, said: str, statuses: list[int], is_linter: bool, crash: list[str]
+) -> None:
     # A shell reports its child's death by a signal as 128 plus the signal.
     if status < 0 or 128 < status < 160:
         raise RuntimeError(f"killed by {signal.Signals(abs(status) % 128).name}\n{said}")
@@ -94,7 +122,60 @@ def run_command(
     is_message = is_linter and re.search(r"(case\.py|stdin>?):\d", said)
     if status not in statuses and not is_message:
         raise RuntimeError(f"exit status {status}: {said}")
-    return Outcome({"stdout": printed, "file": file}.get(output), in_text(said))
+
+
+def run_on_folder(
+    sources: list[bytes],
+    command: str,
+    started: list[str],
+    copied: list[str],
+    output: str,
+    statuses: list[int],
+    is_linter: bool,
+    crash: list[str],
+) -> list[Any] | None:
+    """A program that a failure names is left to a run of its own. One that names none halves the batch."""
+    folder = fill_folder({name_of(index): source for index, source in enumerate(sources)})
+    done = subprocess.run(
+        **shell_call(folder / "case.py", command, started, copied), input=b"", capture_output=True
+    )
+    status, said = done.returncode, (done.stderr + done.stdout).decode(errors="replace")
+    (preamble, parts), is_normal = parts_by_program(said, len(sources)), status in statuses
+    suspects = {
+        index
+        for index, part in parts.items()
+        if not can(raise_if_failed, sources[index], min(status, 1), part, [0, 1], is_linter, crash)
+    }
+    if not suspects and not is_normal and len(parts) <= len(sources) // 4:
+        suspects = set(parts)
+    is_whole = (
+        is_normal and not suspects and can(raise_if_failed, b"", status, preamble, statuses, False, crash)
+    )
+    if not is_whole and not suspects:
+        return None
+    results: list[Any] = []
+    for index, source in enumerate(sources):
+        file = (folder / name_of(index)).read_bytes() if output == "file" else None
+        # A tool may stop at its first failure, so silence about a program proves nothing then.
+        was_read = is_whole or index in parts or file not in (None, source)
+        results.append(
+            UNKNOWN if index in suspects else was_read and Outcome(file, in_text(parts.get(index, "")))
+        )
+    unread = [index for index, result in enumerate(results) if result is False]
+    if len(unread) == len(sources):
+        return None
+    again = (
+        run_on_folder(
+            [sources[index] for index in unread], command, started, copied, output, statuses, is_linter, crash
+        )
+        if len(unread) > 1
+        else [UNKNOWN] * len(unread)
+    )
+    if again is None:
+        return None
+    for index, result in zip(unread, again):
+        results[index] = result
+    return results
 
 
 def reads_its_input(plan: Plan) -> bool:
@@ -128,15 +209,22 @@ def ensure_it_looks(plan: Plan, answer: tuple[int, bytes, str, bytes]) -> None:
         )
 
 
+def versions_of(command: str, plan: Plan) -> dict[str, str]:
+    if plan.started:
+        return of_checkout(plan.started[0], checkout_with(plan.started))
+    return of_command(command)
+
+
 def tool(command: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
     """Learns from sample programs where the command's output goes, and which statuses are normal for it."""
     plan, is_strict = plan_of(command), role == "parser"
+    takes_files = bool(re.search(PLACEHOLDER, command))
     neat_status, neat_printed, neat_errors, _ = neat = call_command(NEAT, *plan)
     if neat_status in (126, 127):
         raise ValueError(f"the shell could not start it (status {neat_status}).\n{neat_errors}")
     if neat_status and role != "linter" and (role or neat_errors):
         hint = "If that is normal for it, give --role linter."
-        if "{}" not in command:
+        if not takes_files:
             hint = f"It got the program on standard input: put {{}} where it takes a file. {hint}"
         raise ValueError(f"it exits with status {neat_status} on {NEAT.decode()!r}. {hint}\n{neat_errors}")
     status, printed, errors, file = call_command(SLOPPY, *plan)
@@ -151,9 +239,9 @@ def tool(command: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
         is_fixed = tree_or_none(result) and not same_tree(
             formatted_meaning(result), formatted_meaning(SLOPPY)
         )
-        role = "fixer" if is_fixed else "formatter" if prints or "{}" in command else "parser"
+        role = "fixer" if is_fixed else "formatter" if prints or takes_files else "parser"
     edits = role in ("formatter", "fixer")
-    if edits and not prints and "{}" not in command:
+    if edits and not prints and not takes_files:
         raise ValueError("it prints no program, and has no {} for a file to rewrite")
     output = "stdout" if prints and role != "linter" else "file" if edits else "nowhere"
     # Some formatters exit with 1 when they change a file, and some linters with a set of bits.
@@ -161,11 +249,15 @@ def tool(command: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
     if role == "linter" and max(status, neat_status) > 2:
         statuses = list(range(32))
     settings = {"output": output, "statuses": statuses, "is_linter": role == "linter", "crash": list(crash)}
+    takes_batches = "{dir}" in command and "{}" not in command and output != "stdout"
     return Tool(
         role,
         run_command,
         options={name: [value] for name, value in {**plan._asdict(), **settings}.items()},
-        cost=50,
+        cost=0.3 if takes_batches else 50,
+        run_batch=run_on_folder if takes_batches else None,
+        start_cost=100,
+        versions=lambda: versions_of(command, plan),
         documented=(NotImplementedError,),
         meaning=formatted_meaning,
         rewrites=always if role == "fixer" else never,

@@ -9,6 +9,7 @@ import subprocess
 from typing import Any
 
 from ..model import Tool
+from ..versions import of_interpreters
 
 CAN_FORK = "import os, resource\nos.wait() if os.fork() else print(1)"
 
@@ -22,4 +23,12 @@ def tool(one: list[str], other: list[str], newest: int) -> Tool:
         if subprocess.run([*python, "-BSs", "-c", CAN_FORK], capture_output=True).stdout != b"1\n":
             raise ValueError(f"{python[0]} cannot run `print(1)` in a child process")
     options: dict[str, list[Any]] = {"one": [one], "other": [other]}
-    return Tool("parser", leave_alone, options=options, newest=newest, cost=5, executes=True)
+    return Tool(
+        "parser",
+        leave_alone,
+        options=options,
+        newest=newest,
+        cost=5,
+        executes=True,
+        versions=lambda: of_interpreters(one, other),
+    )

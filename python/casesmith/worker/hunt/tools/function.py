@@ -17,6 +17,7 @@ from ..diagnostics import in_result, in_text
 from ..meanings import formatted_meaning
 from ..model import Outcome, Tool, always, never, same_tree
 from ..source import changes_when_decoded, encoding_of, tree_or_none
+from ..versions import of_checkout
 from .command import NEAT, SLOPPY
 
 
@@ -87,8 +88,14 @@ def tool(path: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
         meaning=formatted_meaning,
         rewrites=always if role == "fixer" else never,
         is_strict=is_strict,
+        versions=lambda: of_own_code(module),
         traced=(module.split(".")[0],),
     )
+
+
+def of_own_code(module: str) -> dict[str, str]:
+    file = str(getattr(sys.modules[module], "__file__", ""))
+    return {} if "-packages" in file else of_checkout(module.split(".")[0], os.path.dirname(file))
 
 
 def distributions_of(package: str) -> tuple[str, ...]:

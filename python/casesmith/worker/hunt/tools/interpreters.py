@@ -7,6 +7,7 @@ import subprocess
 from typing import Any
 
 from ..model import Tool
+from ..versions import of_interpreters
 
 # It runs in each interpreter, and describes the tree of each line of hex on its input.
 DESCRIBE_TREES = """
@@ -72,5 +73,12 @@ def run_batch(sources: list[bytes], one: list[str], other: list[str], oldest: in
 def tool(one: list[str], other: list[str], oldest: int, newest: int) -> Tool:
     options: dict[str, list[Any]] = {"one": [one], "other": [other], "oldest": [oldest]}
     return Tool(
-        "parser", run_both, options=options, newest=newest, cost=2, readings=run_both, run_batch=run_batch
+        "parser",
+        run_both,
+        options=options,
+        newest=newest,
+        cost=2,
+        readings=run_both,
+        run_batch=run_batch,
+        versions=lambda: of_interpreters(one, other),
     )
