@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{OptionsError, Version};
+use crate::{Kind, OptionsError, Version};
 
 /// The part of the language that a feature belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -22,6 +22,8 @@ pub enum Group {
     /// Everything that `--layout plain` turns off.
     Layout,
     Shape,
+    /// What only the realistic kind writes.
+    Realistic,
 }
 
 impl Group {
@@ -35,6 +37,7 @@ impl Group {
             Self::Name => "name",
             Self::Layout => "layout",
             Self::Shape => "shape",
+            Self::Realistic => "realistic",
         }
     }
 }
@@ -52,7 +55,7 @@ macro_rules! features {
         /// Something that a program may or may not hold. It is written, parsed and stored by its name.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
         #[serde(try_from = "String")]
-        #[repr(u8)]
+        #[repr(u16)]
         pub enum Feature { $($(#[doc = $text] $variant,)*)* }
 
         impl Feature {
@@ -205,6 +208,23 @@ features! {
     Shape {
         DeepNesting "deep-nesting" 8 [] "one construct nested up to 25 deep";
     }
+    Realistic {
+        Mistake "mistake" 8 [] "a wrong type, a missing argument, a redefinition, a conflicting base";
+        AwkwardPart "awkward-part" 8 [] "a `yield`, a walrus, a starred item or an attribute where a name is usual";
+        Generic "generic" 8 [] "functions, classes and aliases with type variables";
+        ParamSpec "param-spec" 8 [Generic] "`Callable[P, T]`, `Concatenate[A, P]`";
+        TypeVarTuple "type-var-tuple" 8 [Generic] "`tuple[*Ts]`, `*args: Unpack[Ts]`";
+        Overload "overload" 8 [Decorator] "`@overload`";
+        Protocol "protocol" 8 [Class] "`class A(Protocol)`";
+        Dataclass "dataclass" 8 [] "`@dataclass`, `make_dataclass`";
+        Enum "enum" 8 [] "`class A(Enum)`, `A = Enum('A', 'b c')`";
+        NamedTuple "named-tuple" 8 [] "`class A(NamedTuple)`, `A = namedtuple('A', 'b c')`";
+        TypedDict "typed-dict" 8 [] "`class A(TypedDict)`, `A = TypedDict('A', {'b': int})`";
+        Descriptor "descriptor" 8 [Class] "classes with `__get__` and `__set__`";
+        TestCase "test-case" 8 [] "tests for unittest and pytest";
+        Package "package" 8 [] "several files, with relative imports and cycles, where packages are asked for";
+        Stub "stub" 8 [Package] "`.pyi` files in a package";
+    }
 }
 
 impl Feature {
@@ -272,62 +292,87 @@ impl Serialize for Feature {
 /// A set of features. It is stored as a list of names.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Vec<Feature>", into = "Vec<Feature>")]
-pub struct FeatureSet(u128);
+pub struct FeatureSet([u128; WORDS]);
 
-const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
+const BITS: usize = u128::BITS as usize;
+const WORDS: usize = Feature::ALL.len().div_ceil(BITS);
 
 impl FeatureSet {
-    pub const EMPTY: Self = Self(0);
+    pub const EMPTY: Self = Self([0; WORDS]);
     pub const ALL: Self = Self::of(Feature::ALL);
     pub(crate) const LAYOUT: Self = Self::in_group(Group::Layout);
+    pub(crate) const REALISTIC: Self = Self::in_group(Group::Realistic);
 
     pub const fn of(features: &[Feature]) -> Self {
-        let (mut bits, mut index) = (0, 0);
+        let (mut set, mut index) = (Self::EMPTY, 0);
         while index < features.len() {
-            bits |= 1 << features[index] as u8;
+            set.insert(features[index]);
             index += 1;
         }
-        Self(bits)
+        set
     }
 
-    /// The features whose positions in [`Feature::ALL`] are set in `bits`.
-    pub(crate) const fn from_bits(bits: u128) -> Self {
-        Self(bits & Self::ALL.0)
+    /// The features of syntax and layout whose bits are set in the words that `next` gives.
+    pub(crate) fn from_bits(mut next: impl FnMut() -> u128) -> Self {
+        const DRAWN: usize = (Feature::ALL.len() - FeatureSet::REALISTIC.len()).div_ceil(BITS);
+        (Self(std::array::from_fn(|word| if word < DRAWN { next() } else { 0 })) & Self::ALL) - Self::REALISTIC
     }
 
-    /// The features that `version` has.
+    /// The features of syntax and layout that `version` has.
     pub const fn available(version: Version) -> Self {
-        let (mut bits, mut index) = (0, 0);
+        let (mut set, mut index) = (Self::EMPTY, 0);
         while index < ENTRIES.len() {
-            bits |= (version.at_least(ENTRIES[index].since) as u128) << index;
+            if version.at_least(ENTRIES[index].since) && !matches!(ENTRIES[index].group, Group::Realistic) {
+                set.insert(Feature::ALL[index]);
+            }
             index += 1;
         }
-        Self(bits)
+        set
+    }
+
+    /// The features that programs of `kind` can be asked for.
+    pub fn of_kind(kind: Kind, version: Version) -> Self {
+        Self::available(version) | if kind == Kind::Realistic { Self::REALISTIC } else { Self::EMPTY }
     }
 
     pub const fn in_group(group: Group) -> Self {
-        let (mut bits, mut index) = (0, 0);
+        let (mut set, mut index) = (Self::EMPTY, 0);
         while index < ENTRIES.len() {
-            bits |= ((ENTRIES[index].group as u8 == group as u8) as u128) << index;
+            if ENTRIES[index].group as u8 == group as u8 {
+                set.insert(Feature::ALL[index]);
+            }
             index += 1;
         }
-        Self(bits)
+        set
     }
 
     pub const fn contains(self, feature: Feature) -> bool {
-        self.0 >> feature as u8 & 1 == 1
+        self.0[feature as usize / BITS] >> (feature as usize % BITS) & 1 == 1
     }
 
     pub const fn insert(&mut self, feature: Feature) {
-        self.0 |= 1 << feature as u8;
+        self.0[feature as usize / BITS] |= 1 << (feature as usize % BITS);
     }
 
-    pub const fn is_empty(self) -> bool {
-        self.0 == 0
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
     }
 
     pub const fn len(self) -> usize {
-        self.0.count_ones() as usize
+        let (mut count, mut word) = (0, 0);
+        while word < WORDS {
+            count += self.0[word].count_ones() as usize;
+            word += 1;
+        }
+        count
+    }
+
+    #[inline]
+    fn combined(mut self, other: Self, combine: impl Fn(u128, u128) -> u128) -> Self {
+        for word in 0..WORDS {
+            self.0[word] = combine(self.0[word], other.0[word]);
+        }
+        self
     }
 
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Feature> {
@@ -364,13 +409,13 @@ impl BitOr for FeatureSet {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.combined(other, |left, right| left | right)
     }
 }
 
 impl BitOrAssign for FeatureSet {
     fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
+        *self = *self | other;
     }
 }
 
@@ -378,7 +423,7 @@ impl BitAnd for FeatureSet {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        self.combined(other, |left, right| left & right)
     }
 }
 
@@ -386,7 +431,7 @@ impl Sub for FeatureSet {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+        self.combined(other, |left, right| left & !right)
     }
 }
 

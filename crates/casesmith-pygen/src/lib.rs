@@ -40,13 +40,15 @@ pub use node::{Library, Node, Shape};
 pub use options::{Kind, Layout, Options, Start};
 pub use origin::Origin;
 pub use program::Program;
+pub use typed::realistic::draw_expression;
 pub use version::Version;
 
 /// The program that `source` decides. `options` must have passed [`Options::validate`].
 pub fn generate(source: &mut Source, options: &Options) -> Program {
     match options.kind {
         Kind::Valid => options.origin.valid_program(source, options),
-        Kind::Runnable | Kind::Realistic => typed::runnable::generate(source, options),
+        Kind::Runnable => typed::runnable::generate(source, options),
+        Kind::Realistic => typed::realistic::generate(source, options),
         Kind::Invalid => invalid::generate(source, options),
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Feature, FeatureSet, Node, OptionsError, Origin, Version};
+use crate::{Feature, FeatureSet, Group, Node, OptionsError, Origin, Version};
 
 macro_rules! named_choice {
     ($(#[$doc:meta])* $name:ident $what:literal { $($(#[$item:meta])* $variant:ident $word:literal $(| $alias:literal)*,)* }) => {
@@ -153,8 +153,8 @@ impl Options {
         }
         self.origin.validate(self)?;
         let Some(node) = self.node else { return Ok(()) };
-        if self.kind == Kind::Runnable {
-            return Err(OptionsError::Conflict("a runnable program is a whole module: drop the node".into()));
+        if matches!(self.kind, Kind::Runnable | Kind::Realistic) {
+            return Err(OptionsError::Conflict(format!("a {} program is a whole module: drop the node", self.kind)));
         }
         if !node.fits(self.start) {
             return Err(OptionsError::NodeAtStart { node: node.to_string(), start: self.start });
@@ -167,6 +167,9 @@ impl Options {
         if since > target {
             return Err(OptionsError::TooNew { what, since, target });
         }
+        if feature.group() == Group::Realistic && self.kind != Kind::Realistic {
+            return Err(OptionsError::Conflict(format!("{what} needs the kind `realistic`")));
+        }
         if self.possible().contains(feature) {
             return Ok(());
         }
@@ -177,7 +180,7 @@ impl Options {
     }
 
     fn possible(&self) -> FeatureSet {
-        (FeatureSet::available(self.target) - self.without).pruned()
+        (FeatureSet::of_kind(self.kind, self.target) - self.without).pruned()
     }
 
     /// The features that are on in every program: those asked for, those of the node, and what they need.

@@ -19,6 +19,7 @@ impl Origin {
     pub(crate) fn validate(&self, options: &Options) -> Result<(), OptionsError> {
         let what = match self {
             Self::BuiltIn if options.kind == Kind::Runnable => return typed::runnable::validate(options),
+            Self::BuiltIn if options.kind == Kind::Realistic => return typed::realistic::validate(options),
             Self::BuiltIn => return Ok(()),
             Self::Grammar(grammar) => grammar.validate(options).map(|()| "grammar")?,
             Self::Corpus(_) => Corpus::validate(options).map(|()| "corpus")?,
@@ -26,6 +27,11 @@ impl Origin {
         if options.kind == Kind::Runnable {
             return Err(OptionsError::Conflict(format!(
                 "programs from a {what} are not safe to run: use the kind `valid` or `invalid`"
+            )));
+        }
+        if options.kind == Kind::Realistic {
+            return Err(OptionsError::Conflict(format!(
+                "realistic programs do not come from a {what}: use the kind `valid` or `invalid`"
             )));
         }
         if options.node.is_some() {

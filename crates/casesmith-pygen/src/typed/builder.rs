@@ -8,7 +8,7 @@ use crate::{Feature, FeatureSet, Version};
 pub(super) struct Builder<'a, State> {
     pub(super) source: &'a mut Source,
     pub(super) target: Version,
-    enabled: FeatureSet,
+    pub(super) enabled: FeatureSet,
     pub(super) used: FeatureSet,
     /// About how many AST nodes have been written, and how many are wanted.
     pub(super) nodes: u32,

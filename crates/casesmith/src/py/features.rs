@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use casesmith_pygen::{Feature, FeatureSet, Group, Node, Version};
+use casesmith_pygen::{Feature, FeatureSet, Group, Kind, Node, Version};
 use clap::Args;
 use serde::Serialize;
 
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// List only what this version of Python has
     #[arg(long, value_name = "3.X", default_value_t = Version::NEWEST)]
     target: Version,
+    /// List what this kind of program can be asked for; realistic has more
+    #[arg(long, default_value_t)]
+    kind: Kind,
     /// List the classes that --node takes instead
     #[arg(long)]
     nodes: bool,
@@ -40,7 +43,7 @@ struct Row {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let available = FeatureSet::available(arguments.target);
+    let available = FeatureSet::of_kind(arguments.kind, arguments.target);
     let nodes = || Node::all().filter(|node| (node.features() - available).is_empty());
     let rows = available.iter().map(|feature| Row {
         name: feature,

@@ -1,11 +1,10 @@
-//! Code with typed holes, such as ``"`str`.center(`int:positive`)"``.
-//!
-//! The text around a hole says how tightly its operand must bind, so no template states a precedence.
+//! The holes of runnable templates, such as ``"`str`.center(`int:positive`)"``.
 
 use super::builder::Builder;
 use super::types::{MAX_ITEMS, Type};
 use crate::Feature;
-use crate::precedence::{Infix, Precedence};
+use crate::precedence::Precedence;
+use crate::typed::template::{self, Piece};
 use crate::typed::code::Code;
 
 /// The part of a type that an operand must lie in.
@@ -53,43 +52,6 @@ pub(super) fn hole(spec: &str) -> Option<(Type, Domain)> {
     Some((Type::named(name)?, domain))
 }
 
-/// How tightly the expression that `template` stands for binds.
-fn precedence_of(template: &str) -> Precedence {
-    let (mut depth, mut quote, mut outline) = (0, None, String::new());
-    for character in template.chars() {
-        match character {
-            '`' | '\'' if quote.is_none() => quote = Some(character),
-            _ if quote == Some(character) => {
-                quote = None;
-                outline.push('a');
-            }
-            _ if quote.is_some() => {}
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth -= 1,
-            _ if depth == 0 => outline.push(character),
-            _ => {}
-        }
-    }
-    if outline.starts_with("not ") {
-        return Precedence::Not;
-    }
-    let prefixed = if outline.starts_with(['-', '+', '~']) { Precedence::Unary } else { Precedence::Primary };
-    outline.split(' ').filter_map(Infix::of).map(|infix| infix.own).fold(prefixed, Precedence::min)
-}
-
-/// How tightly an operand must bind between the texts `before` and `after`.
-fn precedence_between(before: &str, after: &str) -> Precedence {
-    let left = match before.strip_suffix(' ') {
-        Some(words) => words.rsplit(' ').next().and_then(Infix::of).map(|infix| infix.right),
-        None => before.ends_with(['-', '+', '~', '*']).then_some(Precedence::Unary),
-    };
-    let right = match after.strip_prefix(' ') {
-        Some(words) => words.split(' ').next().and_then(Infix::of).map(|infix| infix.left),
-        None => after.starts_with(['.', '[', '(']).then_some(Precedence::Primary),
-    };
-    left.max(right).unwrap_or(Precedence::Conditional)
-}
-
 impl Builder<'_> {
     /// Fills `template` with operands that are within their types' limits.
     pub(super) fn fill(&mut self, template: &str) -> Code {
@@ -98,13 +60,16 @@ impl Builder<'_> {
 
     /// Fills `template`. Operands of the types that are `loose` may exceed their limits; their sizes are returned.
     pub(super) fn fill_loosely(&mut self, template: &str, loose: impl Fn(Type) -> bool) -> (Code, Vec<u32>) {
-        let pieces: Vec<&str> = template.split('`').collect();
-        let mut code = Code::new(pieces[0], precedence_of(template), 0);
+        let pieces = template::read(template, &mut hole).expect("every template is checked by the tests");
+        let pieces: Vec<_> = pieces.iter().collect();
+        let text = |index: usize| if let Some(Piece::Text(text)) = pieces.get(index) { text.text } else { "" };
+        let mut code = Code::new("", template::precedence(&pieces), 0);
         let mut sizes = Vec::new();
-        for window in pieces.windows(3).step_by(2) {
-            let (before, after) = (window[0], window[2]);
-            let (kind, domain) =
-                hole(window[1]).expect("the holes of every template are checked by the tests");
+        for (index, piece) in pieces.iter().enumerate() {
+            let &&Piece::Hole((kind, domain)) = piece else {
+                code.text += text(index);
+                continue;
+            };
             let operand = match domain {
                 Domain::Any if loose(kind) => self.expression(kind),
                 _ => self.operand(kind, domain),
@@ -112,18 +77,17 @@ impl Builder<'_> {
             if loose(kind) {
                 sizes.push(operand.size);
             }
-            if before.is_empty() && after.is_empty() && pieces.len() == 3 {
+            if pieces.len() == 1 {
                 code.precedence = operand.precedence;
             }
-            let alone = before.ends_with('(') && after.starts_with(')');
+            let alone = text(index.wrapping_sub(1)).ends_with('(') && text(index + 1).starts_with(')');
             match operand.text.strip_prefix('(').and_then(|text| text.strip_suffix(')')) {
                 // `sum((a for a in b))` needs only one pair of parentheses.
                 Some(inner) if alone && domain == Domain::Lazy && operand.precedence == Precedence::Await => {
                     code.text += inner;
                 }
-                _ => code.text += &operand.at(precedence_between(before, after)),
+                _ => code.text += &operand.at(template::needed(&pieces, index)),
             }
-            code.text += after;
         }
         (code, sizes)
     }
@@ -168,30 +132,5 @@ impl Builder<'_> {
         // Enough for the value, and for the bits that a shift by a small number adds.
         code.size = 7;
         code
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_template_binds_as_its_loosest_outer_operator() {
-        assert_eq!(precedence_of("`int` % 7 - 3"), Precedence::Sum);
-        assert_eq!(precedence_of("'%(a)s - %(b)r' % {'a': `int` + 1}"), Precedence::Term);
-        assert_eq!(precedence_of("`int | None` or `int`"), Precedence::Or);
-        assert_eq!(precedence_of("(`float` + 2j).real"), Precedence::Primary);
-        assert_eq!(precedence_of("-`int`"), Precedence::Unary);
-        assert_eq!(precedence_of("not `int`"), Precedence::Not);
-        assert_eq!(precedence_of("`int` not in `set[int]`"), Precedence::Comparison);
-    }
-
-    #[test]
-    fn an_operand_binds_as_its_neighbours_need() {
-        assert_eq!(precedence_between("", " - "), Precedence::Sum);
-        assert_eq!(precedence_between(" - ", ""), Precedence::Term);
-        assert_eq!(precedence_between("f(", ", "), Precedence::Conditional);
-        assert_eq!(precedence_between("[*", "]"), Precedence::Unary);
-        assert_eq!(precedence_between("", ".upper()"), Precedence::Primary);
     }
 }

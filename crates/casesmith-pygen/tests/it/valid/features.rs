@@ -82,7 +82,7 @@ fn no_program_holds_a_feature_that_is_ruled_out_alone() {
 #[test]
 fn every_feature_is_common_when_pinned_and_appears_when_not() {
     let defaults = programs(&Options::new(Version::NEWEST), 0..1500);
-    for &feature in F::ALL {
+    for feature in FeatureSet::available(Version::NEWEST).iter() {
         let count = |programs: &[Program]| programs.iter().filter(|p| p.features.contains(feature)).count();
         assert!((1..1400).contains(&count(&defaults)), "{feature} is in {} of 1,500", count(&defaults));
         for layout in [Layout::Odd, Layout::Plain] {
