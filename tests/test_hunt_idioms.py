@@ -137,7 +137,7 @@ OLD_RUFF = r"""#!/bin/sh
 "{ruff}" "$@"; status=$?
 for file; do case "$file $*" in
     *.py\ check\ --fix-only*) grep -q panics "$file" && echo 'error: Panic during linting' >&2;;
-    *.py\ check\ --fix\ *) grep -q panics "$file" && echo "$file: panic: Panicked at crates/a.rs:7:1 when";;
+    *.py\ check\ --fix\ *) grep -q panics "$file" && echo "$file: fatal[panic] Panicked at crates/a.rs:7";;
 esac; done
 for file; do case "$file $*" in
     *.py\ check\ --fix-only*) grep -q '^x = "a"$' "$file" && echo '(' >>"$file";;

@@ -11,7 +11,7 @@ use casesmith_pygen::Kind;
 use serde_json::{Map, Value};
 
 use super::explore::{Batch, Explored, Offspring};
-use super::pool::{Candidate, Descent, Pool};
+use super::pool::{Candidate, Descent, Favour, Pool};
 use super::reach::Reach;
 use super::shelf::Shelf;
 use super::supply::{Parent, Stock, Supply, is_odd};
@@ -77,8 +77,8 @@ impl<'a> Breeder<'a> {
                 never_fired: std::mem::take(&mut shelf.rules).into_iter().collect(),
                 ..Reach::default()
             },
+            pool: Pool::new(Favour { fixes: tool.description.role == Role::Fixer, examples: shelf.is_users }),
             shelf,
-            pool: Pool::default(),
             untried,
             fruitful: Vec::new(),
             streams: Default::default(),
@@ -175,9 +175,7 @@ impl<'a> Breeder<'a> {
             Stream::Altered => Stock::Altered,
             Stream::Examples => Stock::Snippets((0..size).map(|_| self.example(random)).collect()),
             Stream::Library => Stock::Files((0..FILES_IN_A_BATCH).map(|_| self.file(random)).collect()),
-            Stream::Kept => {
-                Stock::Snippets(self.pool.draw(size, &self.options_of(setup), self.is_fixer(), random))
-            }
+            Stream::Kept => Stock::Snippets(self.pool.draw(size, &self.options_of(setup), random)),
         };
         let wanted = if stream == Stream::Generated { 0 } else { DONORS.min(self.shelf.donors.len()) };
         let donors = (0..wanted).map(|_| Arc::clone(random.pick(&self.shelf.donors))).collect();
@@ -189,8 +187,9 @@ impl<'a> Breeder<'a> {
         let Shelf { is_own, snippets, .. } = &self.shelf;
         let is_telling = *is_own || (!self.pool.is_empty() && random.flip(0.5));
         let next = self.untried.pop_if(|_| is_telling);
-        // One of many may have been tried only under options, or with values, that kept its rule quiet.
-        let is_new = next.is_some() || (is_telling && snippets.len() > DONORS && random.flip(0.7));
+        // It may have been tried only under options, or with values, that kept its rule quiet.
+        let is_new =
+            next.is_some() || (is_telling && random.flip((snippets.len() as f64 / 100.0).clamp(0.05, 0.7)));
         Parent { is_new, ..Parent::of(&snippets[next.unwrap_or_else(|| random.below(snippets.len()))]) }
     }
 
@@ -265,8 +264,7 @@ impl<'a> Breeder<'a> {
             return false;
         };
         // The user's examples say what the hunt is about. And what fails would only fail again.
-        let is_off_topic =
-            offspring.descent == Descent::Generated && self.shelf.is_own && self.shelf.library.is_empty();
+        let is_off_topic = offspring.descent == Descent::Generated && self.shelf.is_users;
         if is_off_topic || offspring.failure.is_some() {
             return false;
         }

@@ -63,14 +63,27 @@ struct Family {
     turn: u64,
 }
 
+/// Which rules get more turns than the rest.
+#[derive(Clone, Copy, Default)]
+pub struct Favour {
+    pub fixes: bool,
+    /// Those that an example makes fire, beside which its variations set off many others.
+    pub examples: bool,
+}
+
 #[derive(Default)]
 pub struct Pool {
+    favour: Favour,
     families: BTreeMap<Arc<str>, Family>,
     /// The turn at which a new family joins.
     turn: u64,
 }
 
 impl Pool {
+    pub fn new(favour: Favour) -> Self {
+        Self { favour, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.families.is_empty()
     }
@@ -150,13 +163,7 @@ impl Pool {
     }
 
     /// The rules that can fire under `options` take turns, however seldom each fires by chance.
-    pub fn draw(
-        &mut self,
-        count: usize,
-        options: &[String],
-        is_for_a_fixer: bool,
-        random: &mut Source,
-    ) -> Vec<Parent> {
+    pub fn draw(&mut self, count: usize, options: &[String], random: &mut Source) -> Vec<Parent> {
         let has_choice = self.families.values().any(|family| family.can_fire(options));
         let mut families: Vec<&mut Family> =
             self.families.values_mut().filter(|family| !has_choice || family.can_fire(options)).collect();
@@ -168,7 +175,7 @@ impl Pool {
         {
             let family = &mut families[place];
             parents.push(family.draw(random));
-            (self.turn, family.turn) = (self.turn.max(turn), turn + family.wait(is_for_a_fixer));
+            (self.turn, family.turn) = (self.turn.max(turn), turn + family.wait(self.favour));
             line.push(Reverse((family.turn, place)));
         }
         parents
@@ -188,13 +195,14 @@ impl Family {
     }
 
     /// Until its next turn.
-    fn wait(&self, is_for_a_fixer: bool) -> u64 {
+    fn wait(&self, favour: Favour) -> u64 {
         let worth = match self.seeds.first() {
             None => self.variations.len() as u64,
+            Some((Descent::Example, _)) if favour.examples => 50,
             Some((Descent::Example, _)) => 3,
             Some(_) => 1,
         };
-        let worth = if is_for_a_fixer && self.has_fix { 12 * worth } else { worth };
+        let worth = if favour.fixes && self.has_fix { 12 * worth } else { worth };
         1000 * (8 + u64::from(self.repeats)) / worth
     }
 }
@@ -226,7 +234,7 @@ mod tests {
     }
 
     fn drawn(pool: &mut Pool, options: &[String], text: &str) -> usize {
-        let parents = pool.draw(600, options, false, &mut Source::random(1));
+        let parents = pool.draw(600, options, &mut Source::random(1));
         parents.iter().filter(|parent| &*parent.text == text).count()
     }
 
@@ -258,7 +266,7 @@ mod tests {
             pool.note_outcome("A", &change("hole", text), &[], &[]);
             pool.note_outcome("A", &change("hole", "not to blame"), &off, &[]);
         }
-        let needed = pool.draw(1, &[], false, &mut Source::random(1)).remove(0).needed;
+        let needed = pool.draw(1, &[], &mut Source::random(1)).remove(0).needed;
         assert_eq!(needed.iter().map(|part| &*part.text).collect::<Vec<_>>(), ["needed"]);
         offer(&mut pool, "b", Descent::Example, "B", &[]);
         assert_eq!(drawn(&mut pool, &off, "a"), 0);

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::tools::{HostMaterial, Material, Tool};
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Shelf {
     /// All that the tool has, if it can list them.
     pub rules: Vec<String>,
@@ -21,6 +22,7 @@ pub struct Shelf {
     pub heeds_rules: bool,
     /// Whether `snippets` are known to set this tool off.
     pub is_own: bool,
+    pub is_users: bool,
     pub snippets: Vec<Arc<str>>,
     /// Modules, which are cut into snippets when their turn comes.
     pub own_files: Vec<Arc<Path>>,
@@ -55,7 +57,7 @@ pub fn stock(roster: &Roster, settings: &Settings, on_event: &mut dyn FnMut(Even
         let mut shelf = Shelf { rules, may_vary, vocabulary: Arc::clone(&vocabulary), ..Shelf::default() };
         shelf.heeds_rules = borrows || !given.is_empty();
         if !given.is_empty() {
-            (shelf.is_own, shelf.snippets) = (true, given.clone());
+            (shelf.is_own, shelf.is_users, shelf.snippets) = (true, true, given.clone());
         } else if borrows {
             let own = cut(&pages);
             shelf.is_own = !own.is_empty();

@@ -29,11 +29,14 @@ AS_A_STUB = "--extension=py:pyi"
 def call_ruff(arguments: list[str], paths: list[str]) -> subprocess.CompletedProcess[str]:
     command = [RUFF, *arguments, "--isolated", "--no-cache", *paths]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    # Some releases write `SyntaxError:` for `invalid-syntax:`, and some `error[F401]` for `F401`.
+    done.stdout = re.sub(r"(\.py[:\d]*: )[a-z]+\[([\w-]+)\]", r"\1\2:", done.stdout)
+    done.stdout = re.sub(r"(\.py[:\d]*: )SyntaxError:", r"\1invalid-syntax:", done.stdout)
     if "--fix-only" in arguments and "Panic during" in done.stderr:
         # Where it panicked, and on which file, is a diagnostic, and this flag hides them all.
         telling = ["--fix" if word == "--fix-only" else word for word in arguments]
         told = call_ruff([*telling, "--output-format=concise"], paths).stdout
-        done.stdout += "".join(re.findall(r"(?m)^.*: panic: .*\n", told))
+        done.stdout += "".join(re.findall(r"[^/\n]*\.py: panic: .*\n", told))
     return done
 
 
