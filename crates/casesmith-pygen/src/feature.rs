@@ -315,7 +315,8 @@ impl FeatureSet {
     /// The features of syntax and layout whose bits are set in the words that `next` gives.
     pub(crate) fn from_bits(mut next: impl FnMut() -> u128) -> Self {
         const DRAWN: usize = (Feature::ALL.len() - FeatureSet::REALISTIC.len()).div_ceil(BITS);
-        (Self(std::array::from_fn(|word| if word < DRAWN { next() } else { 0 })) & Self::ALL) - Self::REALISTIC
+        (Self(std::array::from_fn(|word| if word < DRAWN { next() } else { 0 })) & Self::ALL)
+            - Self::REALISTIC
     }
 
     /// The features of syntax and layout that `version` has.

@@ -154,7 +154,10 @@ impl Options {
         self.origin.validate(self)?;
         let Some(node) = self.node else { return Ok(()) };
         if matches!(self.kind, Kind::Runnable | Kind::Realistic) {
-            return Err(OptionsError::Conflict(format!("a {} program is a whole module: drop the node", self.kind)));
+            return Err(OptionsError::Conflict(format!(
+                "a {} program is a whole module: drop the node",
+                self.kind
+            )));
         }
         if !node.fits(self.start) {
             return Err(OptionsError::NodeAtStart { node: node.to_string(), start: self.start });

@@ -23,7 +23,7 @@ const WORTH_OF_AN_ODDITY: f64 = 0.5;
 const DONORS: usize = 32;
 const FILES_IN_A_BATCH: usize = 2;
 /// Variations of variations grow, and a longer program is dearer to check and to reduce.
-const LONGEST_KEPT: usize = 1500;
+const LONGEST_KEPT: usize = 3000;
 
 /// A source of programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,13 +149,11 @@ impl<'a> Breeder<'a> {
         }
     }
 
-    /// For examples, the values under which most rules fire are the likeliest. `None` if none has fired.
+    /// For examples, the values under which most rules fire are the likeliest. `None` if none may ever fire.
     pub fn draw_options(&self, random: &mut Source) -> Option<Map<String, Value>> {
-        if self.options.is_empty() {
-            return Some(Map::new());
-        }
         let rate = |own: &Yield| own.gained / own.spent;
-        let best = self.options.values().map(rate).reduce(f64::max).filter(|&best| best > 0.0)?;
+        let best = self.options.values().map(rate).reduce(f64::max).filter(|&best| best > 0.0);
+        let best = best.or(self.shelf.is_own.then_some(1.0))?;
         let mut drawn = Map::new();
         for (name, values) in self.tool.description.options.iter().filter(|(_, values)| values.len() > 1) {
             let weight = |value: &Value| {

@@ -148,7 +148,10 @@ impl<'a> Planner<'a> {
         let mut setup = draw::setup(&self.tracks[place], self.roster, self.settings, &mut random);
         let breeder = &mut self.breeders[place];
         let stream = breeder.draw_stream(&setup, self.tracks[place].batches == 0, &mut random);
-        if stream != Stream::Generated && setup.then.is_none() {
+        if stream == Stream::Examples && self.tracks[place].batches == 0 {
+            // The first examples meet the tool as its users do.
+            (setup.options, setup.then) = Default::default();
+        } else if stream != Stream::Generated && setup.then.is_none() {
             setup.options = breeder.draw_options(&mut random).unwrap_or(setup.options);
         }
         let options = draw::programs(&self.tracks[place], self.settings, &setup, &mut random);

@@ -15,10 +15,9 @@ const MOST_VARIATIONS: usize = 24;
 /// Of those that reached a new branch or a new height, which are all under one name.
 const MOST_WITHOUT_A_RULE: usize = 256;
 /// A tool may put names in its messages that we cannot tell from the rest.
-const MOST_MESSAGES: usize = 16;
+const MOST_MESSAGES: usize = 24;
 const MOST_RULES: usize = 5000;
 const MOST_PARTS: usize = 200;
-const FROM_A_SEED: f64 = 0.6;
 /// After this many changes to a part, or variations under an option, that all kept a rule quiet, it is left alone.
 const ENOUGH_FOR_A_PART: u32 = 2;
 const ENOUGH_FOR_AN_OPTION: u32 = 6;
@@ -48,14 +47,15 @@ type Silences = Option<u32>;
 #[derive(Default)]
 struct Family {
     has_fix: bool,
-    messages: BTreeSet<String>,
+    /// The shortest program for each message, which has taken a way of its own through the tool.
+    messages: BTreeMap<String, Parent>,
     /// The kinds of change after which it still fired.
     survived: BTreeSet<&'static str>,
     parts: BTreeMap<Part, Silences>,
     options: BTreeMap<String, Silences>,
     /// The plainest programs that make it fire.
     seeds: Vec<(Descent, Parent)>,
-    /// Each fired in a new way. The oldest makes room.
+    /// Each fired after a new kind of change. The oldest makes room.
     variations: Vec<Parent>,
     /// How many of its variations failed as others had.
     repeats: u32,
@@ -103,9 +103,11 @@ impl Pool {
         let family = self.family(&rule);
         let parent =
             || Parent { line: said.line, rule: Some(Arc::clone(&rule)), ..Parent::of(candidate.text) };
-        let is_new_message = family.messages.len() < MOST_MESSAGES
-            && !family.messages.contains(&said.message)
-            && family.messages.insert(said.message.clone());
+        let known = family.messages.get(&said.message).map(|kept| kept.text.len());
+        let is_new_message = known.is_none() && family.messages.len() < MOST_MESSAGES;
+        if is_new_message || known > Some(candidate.text.len()) {
+            family.messages.insert(said.message.clone(), parent());
+        }
         // An example may have come under options that withheld its fix.
         family.has_fix |= said.fixable;
         let (is_whole, survived) = (said.fixable || !family.has_fix, family.survived.len());
@@ -115,7 +117,7 @@ impl Pool {
         if is_whole && candidate.descent == Descent::Example {
             family.options.extend(candidate.options.iter().map(|option| (option.clone(), None)));
         }
-        if is_new_message || family.survived.len() > survived {
+        if family.survived.len() > survived {
             keep(&mut family.variations, parent(), MOST_VARIATIONS);
         }
         let rank = (candidate.descent, candidate.text.len());
@@ -188,8 +190,17 @@ impl Family {
     }
 
     fn draw(&self, random: &mut Source) -> Parent {
-        let from_a_seed = self.variations.is_empty() || (!self.seeds.is_empty() && random.flip(FROM_A_SEED));
-        let parent = if from_a_seed { &random.pick(&self.seeds).1 } else { random.pick(&self.variations) };
+        let ways = self.messages.len();
+        let weights = [
+            4 * self.seeds.len().min(1),
+            (2 * ways.saturating_sub(1)).min(4),
+            2 * self.variations.len().min(1),
+        ];
+        let parent = match random.weighted(&weights.map(|weight| weight as u32)) {
+            0 => &random.pick(&self.seeds).1,
+            1 => *random.pick(&self.messages.values().collect::<Vec<_>>()),
+            _ => random.pick(&self.variations),
+        };
         let needed = self.parts.iter().filter(|&(_, &silences)| silences >= Some(ENOUGH_FOR_A_PART));
         Parent { needed: needed.map(|(part, _)| part.clone()).collect(), ..parent.clone() }
     }
@@ -255,6 +266,26 @@ mod tests {
         offer(&mut pool, "first", Descent::Variation, "A", &change("scope", "a"));
         offer(&mut pool, "second", Descent::Variation, "A", &change("scope", "b"));
         assert_eq!((drawn(&mut pool, &[], "first") > 0, drawn(&mut pool, &[], "second")), (true, 0));
+    }
+
+    #[test]
+    fn the_shortest_program_of_each_message_is_kept() {
+        let mut pool = Pool::default();
+        offer(&mut pool, "a", Descent::Example, "A", &[]);
+        for (text, is_new) in [("longer", true), ("short", false), ("longest", false)] {
+            let candidate = Candidate {
+                text: &text.into(),
+                descent: Descent::Generated,
+                aim: None,
+                changes: &[],
+                options: &[],
+            };
+            assert_eq!(pool.offer(&candidate, &Diagnostic { message: "other".into(), ..said("A") }), is_new);
+        }
+        assert_eq!(
+            ["longer", "short", "longest"].map(|text| drawn(&mut pool, &[], text) > 0),
+            [false, true, false]
+        );
     }
 
     #[test]

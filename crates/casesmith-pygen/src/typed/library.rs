@@ -160,7 +160,8 @@ impl Library {
             entries.extend(classes[name].entries(arena, &classes));
         }
         let builtins = entries.iter().filter(|entry| entry.module == "builtins");
-        let builtins = builtins.map(|entry| if entry.class.is_empty() { entry.member.name } else { entry.class });
+        let builtins =
+            builtins.map(|entry| if entry.class.is_empty() { entry.member.name } else { entry.class });
         let builtins = builtins.collect();
         let (mut tickets, mut modules) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
         for entry in entries.leak() {
@@ -189,12 +190,17 @@ impl LibraryClass {
             return Vec::new();
         }
         let class = self.class.name.rsplit('.').next().unwrap_or_default();
-        let constructors = if self.openness == Openness::Abstract { Vec::new() } else { self.constructors(classes) };
+        let constructors =
+            if self.openness == Openness::Abstract { Vec::new() } else { self.constructors(classes) };
         let weight = self.weight.div_ceil(constructors.len().max(1) as u32);
-        let shared = self.class.members.iter().filter(|member| matches!(member.role, Role::Function | Role::Constant));
+        let shared =
+            self.class.members.iter().filter(|member| matches!(member.role, Role::Function | Role::Constant));
         let own = [("Self", self.class.instance())];
         (constructors.into_iter().map(|member| Member { weight, ..member }))
-            .chain(shared.map(|&member| Member { weight: (member.weight * self.weight).isqrt().div_ceil(2), ..member }))
+            .chain(shared.map(|&member| Member {
+                weight: (member.weight * self.weight).isqrt().div_ceil(2),
+                ..member
+            }))
             .map(|member| {
                 let signature = member.signature.map(arena, |kind| kind.substituted(arena, &own));
                 let versions = member.versions.within(self.versions);
@@ -213,7 +219,13 @@ impl LibraryClass {
             Some(_) => Vec::new(),
             None => {
                 let signature = Signature::giving(Type::Variable("Self"));
-                vec![Member { name: "__init__", role: Role::Constructor, signature, weight: 1, versions: Versions::ALL }]
+                vec![Member {
+                    name: "__init__",
+                    role: Role::Constructor,
+                    signature,
+                    weight: 1,
+                    versions: Versions::ALL,
+                }]
             }
         }
     }
@@ -226,11 +238,13 @@ mod tests {
     #[test]
     fn every_class_that_a_signature_names_is_in_the_table() {
         let classes = LIBRARY.classes.values().flat_map(|known| known.class.members);
-        let entries = LIBRARY.entries.values().flat_map(|lottery| &lottery.tickets).map(|ticket| &ticket.1.member);
+        let entries =
+            LIBRARY.entries.values().flat_map(|lottery| &lottery.tickets).map(|ticket| &ticket.1.member);
         for member in classes.chain(entries) {
             let kinds = member.signature.parameters.iter().map(|parameter| parameter.kind);
             for kind in kinds.chain([member.signature.returns]) {
-                let is_unknown = &mut |part| matches!(part, Type::Named(name, _) if !LIBRARY.classes.contains_key(name));
+                let is_unknown =
+                    &mut |part| matches!(part, Type::Named(name, _) if !LIBRARY.classes.contains_key(name));
                 assert!(!kind.any(is_unknown), "{}: {kind:?}", member.name);
             }
         }

@@ -52,7 +52,9 @@ impl<'a> Signature<'a> {
                 match word {
                     "" => return None,
                     "*" => {}
-                    "/" => parameters.iter_mut().for_each(|parameter| parameter.passing = Passing::Positional),
+                    "/" => {
+                        parameters.iter_mut().for_each(|parameter| parameter.passing = Passing::Positional)
+                    }
                     _ => {
                         let kind = if reader.eat(":") { reader.union()? } else { Type::Ellipsis };
                         parameters.push(Parameter { name, kind, passing, is_optional: reader.eat("=") });
@@ -76,7 +78,9 @@ impl<'a> Signature<'a> {
         let kinds: Vec<_> = needed
             .filter_map(|parameter| match (parameter.passing, parameter.kind) {
                 (Passing::Keyword, _) => Some(Type::Never),
-                (Passing::Positional | Passing::Either, kind) | (Passing::Star, kind @ Type::Unpack(_)) => Some(kind),
+                (Passing::Positional | Passing::Either, kind) | (Passing::Star, kind @ Type::Unpack(_)) => {
+                    Some(kind)
+                }
                 _ => None,
             })
             .collect();

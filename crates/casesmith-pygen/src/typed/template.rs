@@ -24,7 +24,8 @@ pub(super) enum Piece<'t, Hole> {
 
 /// How tightly the expression that `pieces` make binds, once their choices are made.
 pub(super) fn precedence<Hole>(pieces: &[&Piece<'_, Hole>]) -> Precedence {
-    let texts = pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text.own) } else { None });
+    let texts =
+        pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text.own) } else { None });
     texts.fold(Precedence::Primary, Precedence::min)
 }
 
@@ -77,13 +78,13 @@ impl<'t> Reader<'t> {
                     continue;
                 }
                 Some('`') => rest[1..].split_once('`').ok_or(rest)?,
-                Some('$') if rest[1..].starts_with(|c: char| c.is_ascii_lowercase()) => {
-                    rest.split_at(rest[1..].find(|c: char| !c.is_ascii_lowercase()).map_or(rest.len(), |end| end + 1))
-                }
+                Some('$') if rest[1..].starts_with(|c: char| c.is_ascii_lowercase()) => rest.split_at(
+                    rest[1..].find(|c: char| !c.is_ascii_lowercase()).map_or(rest.len(), |end| end + 1),
+                ),
                 Some(_) => {
                     let is_end = |c| matches!(c, '`' | '$' | '«' | '»' | '\n') || (in_choice && c == '|');
                     let skipped = usize::from(rest.starts_with('$'));
- let end = rest[skipped..].find(is_end).map_or(rest.len(), |end| end + skipped).max(1);
+                    let end = rest[skipped..].find(is_end).map_or(rest.len(), |end| end + skipped).max(1);
                     self.rest = &rest[end..];
                     pieces.push(Piece::Text(self.text(&rest[..end])));
                     continue;
@@ -95,7 +96,10 @@ impl<'t> Reader<'t> {
         }
     }
 
-    fn choice<Hole>(&mut self, hole: &mut impl FnMut(&'t str) -> Option<Hole>) -> Result<Piece<'t, Hole>, &'t str> {
+    fn choice<Hole>(
+        &mut self,
+        hole: &mut impl FnMut(&'t str) -> Option<Hole>,
+    ) -> Result<Piece<'t, Hole>, &'t str> {
         let (start, whole, mut alternatives) = (self.at, self.rest, Vec::new());
         while let Some(rest) = self.rest.strip_prefix(if alternatives.is_empty() { '«' } else { '|' }) {
             (self.rest, self.at) = (rest, start);
@@ -147,7 +151,11 @@ impl<'t> Reader<'t> {
             text,
             before: before.unwrap_or(Precedence::Conditional),
             after: after.unwrap_or(Precedence::Conditional),
-            own: outline.split(' ').filter_map(Infix::of).map(|infix| infix.own).fold(prefix, Precedence::min),
+            own: outline
+                .split(' ')
+                .filter_map(Infix::of)
+                .map(|infix| infix.own)
+                .fold(prefix, Precedence::min),
         }
     }
 }

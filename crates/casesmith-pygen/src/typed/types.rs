@@ -123,11 +123,14 @@ impl<'a> Type<'a> {
         match self {
             Self::Named(name, parts @ [_, ..]) => Self::Named(name, list(parts)),
             Self::Union(parts) => Self::union(arena, list(parts)),
-            Self::Callable(parts, last) => Self::Callable(list(parts), arena.alloc(last.replaced(arena, new))),
-            Self::Unpack(inner) => Self::Unpack(arena.alloc(inner.replaced(arena, new))),
-            Self::Alias(spelling, meaning) => {
-                Self::Alias(arena.alloc(spelling.replaced(arena, new)), arena.alloc(meaning.replaced(arena, new)))
+            Self::Callable(parts, last) => {
+                Self::Callable(list(parts), arena.alloc(last.replaced(arena, new)))
             }
+            Self::Unpack(inner) => Self::Unpack(arena.alloc(inner.replaced(arena, new))),
+            Self::Alias(spelling, meaning) => Self::Alias(
+                arena.alloc(spelling.replaced(arena, new)),
+                arena.alloc(meaning.replaced(arena, new)),
+            ),
             _ => self,
         }
     }
@@ -136,7 +139,9 @@ impl<'a> Type<'a> {
         if bindings.is_empty() || !self.is_open() {
             return self;
         }
-        self.replaced(arena, &mut |part| if let Self::Variable(name) = part { lookup(bindings, name) } else { None })
+        self.replaced(arena, &mut |part| {
+            if let Self::Variable(name) = part { lookup(bindings, name) } else { None }
+        })
     }
 }
 

@@ -125,7 +125,9 @@ fn sample(dice: &mut Source, probability: f64) -> FeatureSet {
         return FeatureSet::ALL;
     }
     (0..8).fold(FeatureSet::EMPTY, |set, bit| {
-        let half = FeatureSet::from_bits(|| u128::from(dice.integer(u64::MAX)) << 64 | u128::from(dice.integer(u64::MAX)));
+        let half = FeatureSet::from_bits(|| {
+            u128::from(dice.integer(u64::MAX)) << 64 | u128::from(dice.integer(u64::MAX))
+        });
         if parts >> bit & 1 == 1 { set | half } else { set & half }
     })
 }

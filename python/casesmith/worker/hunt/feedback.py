@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import contextlib
 import os
@@ -35,11 +36,25 @@ def answer_to(case: Case) -> dict[str, Any]:
     changed = case.source in case.setting.run.results and case.edited
     if not said and changed and case.tool.role == "fixer" and not case.tool.diagnose:
         said = [Diagnostic(kind, "", line, True) for kind, line in rewrites_of(case)]
+    placed = {one.rule for one in said if one.line}
+    brought = syntax_brought_in(case) if changed and case.tool.role == "fixer" else ""
     kinds: dict[tuple[str, str], Diagnostic] = {}
     for rule, message, line, fixable in said:
-        shape = PARTICULARS.sub("_", message)[:LONGEST_MESSAGE].encode("ascii", "replace").decode()
-        kinds.setdefault((rule, shape), Diagnostic(rule or shape, shape, max(line or 0, 0), fixable))
+        if line or rule not in placed:
+            shape = PARTICULARS.sub("_", message)[:LONGEST_MESSAGE].encode("ascii", "replace").decode()
+            way = shape + brought if fixable else shape
+            kinds.setdefault((rule, shape), Diagnostic(rule or shape, way, max(line or 0, 0), fixable))
     return {"diagnostics": list(kinds.values()), "changed": changed, "compared": case.was_compared}
+
+
+def syntax_brought_in(case: Case) -> str:
+    """A fix that writes other kinds of node has gone another way, though its message is the same."""
+    if case.tree is None or case.output_tree is None:
+        return ""
+    before, after = ({*map(type, ast.walk(tree))} for tree in (case.tree, case.output_tree))
+    return " ".join(
+        sorted(kind.__name__ for kind in after - before if issubclass(kind, (ast.expr, ast.stmt)))
+    )
 
 
 def material_of(tool: Tool) -> dict[str, Any]:

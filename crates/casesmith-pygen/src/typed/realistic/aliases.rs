@@ -9,8 +9,13 @@ use crate::typed::types::{Reader, Type};
 impl<'a> Builder<'a> {
     pub(super) fn alias(&mut self) {
         let (arena, scope) = (self.state.arena, self.state.rigid.len());
-        let parameters = if self.source.flip(self.state.style.generics) { self.draw_type_parameters() } else { Vec::new() };
-        let is_statement = self.maybe(Feature::TypeAlias, 0.5) && (parameters.is_empty() || self.has(Feature::TypeParameter));
+        let parameters = if self.source.flip(self.state.style.generics) {
+            self.draw_type_parameters()
+        } else {
+            Vec::new()
+        };
+        let is_statement = self.maybe(Feature::TypeAlias, 0.5)
+            && (parameters.is_empty() || self.has(Feature::TypeParameter));
         let list = self.open_type_parameters(&parameters, is_statement);
         let index = self.new_class(Form::Alias, &parameters);
         // Nothing may draw it until it has a meaning.
@@ -29,10 +34,16 @@ impl<'a> Builder<'a> {
             0 => format!("{name} = {}", self.spell_now(value)),
             1 => format!("{name}: {} = {}", self.typing("TypeAlias"), self.spell_now(value)),
             _ => {
-                let listed = parameters.iter().map(|&kind| if let Type::Unpack(&pack) = kind { pack } else { kind });
+                let listed =
+                    parameters.iter().map(|&kind| if let Type::Unpack(&pack) = kind { pack } else { kind });
                 let listed = self.spell_all(&listed.collect::<Vec<_>>());
-                let keyword = if parameters.is_empty() { String::new() } else { format!(", type_params=({listed},)") };
-                format!("{name} = {}(\"{name}\", {}{keyword})", self.typing("TypeAliasType"), self.spell_now(value))
+                let keyword =
+                    if parameters.is_empty() { String::new() } else { format!(", type_params=({listed},)") };
+                format!(
+                    "{name} = {}(\"{name}\", {}{keyword})",
+                    self.typing("TypeAliasType"),
+                    self.spell_now(value)
+                )
             }
         };
         self.line(&line);
@@ -47,7 +58,9 @@ impl<'a> Builder<'a> {
         let first = match parameters {
             [] => None,
             [only @ Type::Rigid(_)] => Some(*only),
-            [.., Type::Unpack(Type::Rigid(pack))] if self.type_variable(pack).arity == super::generics::Arity::Parameters => {
+            [.., Type::Unpack(Type::Rigid(pack))]
+                if self.type_variable(pack).arity == super::generics::Arity::Parameters =>
+            {
                 Some(Type::Callable(arena.alloc_slice_copy(parameters), arena.alloc(self.draw_type())))
             }
             _ => Some(Type::named(arena, "tuple", parameters)),
@@ -58,7 +71,8 @@ impl<'a> Builder<'a> {
             (false, Some(whole)) => return whole,
             (false, None) => "shape",
         };
-        let pattern = Reader::whole(arena, self.word_for("type", key)).filter(|kind| kind.head() != "Annotated");
+        let pattern =
+            Reader::whole(arena, self.word_for("type", key)).filter(|kind| kind.head() != "Annotated");
         let mut bindings = vec![("A", itself)];
         bindings.extend(first.map(|first| ("T", first)));
         self.closed(pattern.unwrap_or(Type::Named("list", &[Type::Variable("T")])), &mut bindings)

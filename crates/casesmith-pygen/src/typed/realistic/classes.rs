@@ -68,7 +68,9 @@ impl Form {
     /// Whether a class of this form may derive from one of `parent`.
     fn extends(self, parent: Self) -> bool {
         match self {
-            Self::Plain | Self::Data => matches!(parent, Self::Plain | Self::Data | Self::Abstract | Self::Protocol),
+            Self::Plain | Self::Data => {
+                matches!(parent, Self::Plain | Self::Data | Self::Abstract | Self::Protocol)
+            }
             Self::Abstract => matches!(parent, Self::Abstract | Self::Protocol),
             Self::Protocol | Self::TypedDict | Self::Exception => parent == self,
             _ => false,
@@ -140,7 +142,10 @@ impl<'a> Builder<'a> {
         if self.slips(2.0) {
             stem = stem.to_lowercase();
         } else if self.source.flip(0.15) && form != Form::Other {
-            stem.insert_str(0, &if self.source.flip(0.3) { "_".to_owned() } else { capitalized(self.word("noun")) });
+            stem.insert_str(
+                0,
+                &if self.source.flip(0.3) { "_".to_owned() } else { capitalized(self.word("noun")) },
+            );
         }
         let (name, arena, index) = (self.fresh_global(&stem), self.state.arena, self.state.classes.len());
         let general = arena.alloc_slice_fill_iter(parameters.iter().map(|&kind| self.generalised(kind, &[])));
@@ -162,18 +167,27 @@ impl<'a> Builder<'a> {
     pub(super) fn planned_class(&mut self) -> Type<'a> {
         let index = self.new_class(Form::Plain, &[]);
         let later = self.state.later_modules.clone();
-        let module = self.source.flip(0.6).then(|| self.one_of(&later)).flatten().unwrap_or(self.state.module);
+        let module =
+            self.source.flip(0.6).then(|| self.one_of(&later)).flatten().unwrap_or(self.state.module);
         let own = &mut self.state.classes[index];
         (own.status, own.is_local, own.module) = (Status::Planned, false, module);
         *own.inside
     }
 
     pub(super) fn due_class(&self) -> Option<usize> {
-        self.state.classes.iter().position(|own| own.status == Status::Planned && own.module == self.state.module)
+        self.state
+            .classes
+            .iter()
+            .position(|own| own.status == Status::Planned && own.module == self.state.module)
     }
 
     /// The target of a call that makes a class.
-    pub(super) fn made_class(&mut self, letter: &'a str, form: Form, filling: &mut Filling<'a>) -> (String, &'a str) {
+    pub(super) fn made_class(
+        &mut self,
+        letter: &'a str,
+        form: Form,
+        filling: &mut Filling<'a>,
+    ) -> (String, &'a str) {
         let index = self.new_class(form, &[]);
         let is_nameless = self.can(can::METHOD) && self.source.flip(0.6);
         let own = &mut self.state.classes[index];
@@ -184,18 +198,30 @@ impl<'a> Builder<'a> {
         (if is_nameless { format!("self.{name}") } else { name.to_owned() }, name)
     }
 
-    pub(super) fn class_header(&mut self, letter: &'a str, form: Form, given: &[Type<'a>], filling: &mut Filling<'a>) -> (String, &'a str) {
-        let due = self.due_class().filter(|_| self.indent == 0 && given.is_empty() && matches!(form, Form::Plain | Form::Data));
-        let mut bases: Vec<Type<'a>> = given.iter().map(|&base| self.closed(base, &mut filling.bindings)).collect();
+    pub(super) fn class_header(
+        &mut self,
+        letter: &'a str,
+        form: Form,
+        given: &[Type<'a>],
+        filling: &mut Filling<'a>,
+    ) -> (String, &'a str) {
+        let due = self
+            .due_class()
+            .filter(|_| self.indent == 0 && given.is_empty() && matches!(form, Form::Plain | Form::Data));
+        let mut bases: Vec<Type<'a>> =
+            given.iter().map(|&base| self.closed(base, &mut filling.bindings)).collect();
         let may_be_generic = match form {
             Form::NamedTuple | Form::TypedDict => self.target.at_least(11),
             _ => matches!(form, Form::Plain | Form::Data | Form::Protocol | Form::Abstract),
         };
-        let parameters = match bases.iter().position(|base| base.head() == "Generic").map(|index| bases.remove(index)) {
-            Some(Type::Named(_, parameters)) => parameters.to_vec(),
-            _ if may_be_generic && due.is_none() && self.source.flip(self.state.style.generics) => self.draw_type_parameters(),
-            _ => Vec::new(),
-        };
+        let parameters =
+            match bases.iter().position(|base| base.head() == "Generic").map(|index| bases.remove(index)) {
+                Some(Type::Named(_, parameters)) => parameters.to_vec(),
+                _ if may_be_generic && due.is_none() && self.source.flip(self.state.style.generics) => {
+                    self.draw_type_parameters()
+                }
+                _ => Vec::new(),
+            };
         let index = due.unwrap_or_else(|| self.new_class(form, &parameters));
         (self.state.classes[index].form, self.state.classes[index].status) = (form, Status::Open);
         let list = self.open_type_parameters(&parameters, self.state.style.lists_parameters);
@@ -207,34 +233,60 @@ impl<'a> Builder<'a> {
         self.confuse_bases(index, &mut bases);
         let mut texts: Vec<String> = bases.iter().map(|&base| self.spell_base(base)).collect();
         texts.extend(keywords);
-        let general = self.state.arena.alloc_slice_fill_iter(bases.iter().map(|&base| self.generalised(base, &[])));
+        let general =
+            self.state.arena.alloc_slice_fill_iter(bases.iter().map(|&base| self.generalised(base, &[])));
         let own = &mut self.state.classes[index];
         own.class.bases = general;
         let name = own.class.name;
         filling.bindings.push((letter, *own.inside));
         filling.class = Some(index);
         let level = self.state.frame.level;
-        self.state.frame = Frame { can: can::CLASS, level, indent: self.indent + 1, name, owner: Some(index), ..Frame::MODULE };
+        self.state.frame = Frame {
+            can: can::CLASS,
+            level,
+            indent: self.indent + 1,
+            name,
+            owner: Some(index),
+            ..Frame::MODULE
+        };
         let has_parentheses = !texts.is_empty() || self.state.style.habit("class parentheses", 20) == 19;
-        (if has_parentheses { format!("class {name}{list}({})", texts.join(", ")) } else { format!("class {name}{list}") }, name)
+        (
+            if has_parentheses {
+                format!("class {name}{list}({})", texts.join(", "))
+            } else {
+                format!("class {name}{list}")
+            },
+            name,
+        )
     }
 
     /// Parents that a class of `form` can have together.
     fn draw_bases(&mut self, form: Form, index: usize, bases: &mut Vec<Type<'a>>) {
         for chance in [self.state.style.inheritance, self.state.style.inheritance / 4.0] {
-            let parent = self.source.flip(chance).then(|| self.parent(index, |parent| form.extends(parent))).flatten();
+            let parent =
+                self.source.flip(chance).then(|| self.parent(index, |parent| form.extends(parent))).flatten();
             let is_unrelated = |parent: &Type<'a>| {
-                bases.iter().all(|base| !self.descends(base.head(), parent.head(), 0) && !self.descends(parent.head(), base.head(), 0))
+                bases.iter().all(|base| {
+                    !self.descends(base.head(), parent.head(), 0)
+                        && !self.descends(parent.head(), base.head(), 0)
+                })
             };
             bases.extend(parent.filter(|parent| self.is_usable(*parent) && is_unrelated(parent)));
         }
         let usual = match form {
             Form::Library if self.source.flip(0.4) => {
                 let topic = *self.source.pick(&self.state.style.topics);
-                let entry = self.library_entry(topic, "").filter(|entry| entry.member.role == Role::Constructor);
+                let entry =
+                    self.library_entry(topic, "").filter(|entry| entry.member.role == Role::Constructor);
                 let returns = entry.map(|entry| entry.member.signature.returns);
-                let is_open = |kind: &Type<'a>| LIBRARY.classes.get(kind.head()).is_some_and(|it| it.openness == Openness::Open);
-                Some(returns.filter(is_open).map_or_else(|| Err("base"), |base| Ok(self.closed(base, &mut Vec::new()))))
+                let is_open = |kind: &Type<'a>| {
+                    LIBRARY.classes.get(kind.head()).is_some_and(|it| it.openness == Openness::Open)
+                };
+                Some(
+                    returns
+                        .filter(is_open)
+                        .map_or_else(|| Err("base"), |base| Ok(self.closed(base, &mut Vec::new()))),
+                )
             }
             Form::Library => Some(Err("base")),
             Form::Exception if bases.is_empty() => Some(Err("error")),
@@ -246,13 +298,21 @@ impl<'a> Builder<'a> {
     /// An earlier class whose form `fits`. The class at `index` is not its own parent.
     fn parent(&mut self, index: usize, fits: impl Fn(Form) -> bool) -> Option<Type<'a>> {
         let recent = self.state.classes.iter().enumerate().rev().take(8);
-        let candidates: Vec<usize> = recent.filter(|&(other, own)| other != index && own.status != Status::Gone && fits(own.form)).map(|it| it.0).collect();
+        let candidates: Vec<usize> = recent
+            .filter(|&(other, own)| other != index && own.status != Status::Gone && fits(own.form))
+            .map(|it| it.0)
+            .collect();
         let chosen = self.choose(&[6, 2, 1, 1, 1, 1, 1, 1][..candidates.len()])?;
         Some(self.instantiate(candidates[chosen]))
     }
 
     /// Adds the bases that `form` and type parameters need. Returns the keyword, if there is one.
-    fn complete_bases(&mut self, form: Form, listed: &[Type<'a>], bases: &mut Vec<Type<'a>>) -> Option<String> {
+    fn complete_bases(
+        &mut self,
+        form: Form,
+        listed: &[Type<'a>],
+        bases: &mut Vec<Type<'a>>,
+    ) -> Option<String> {
         let arena = self.state.arena;
         let mut keyword = None;
         match form {
@@ -262,9 +322,15 @@ impl<'a> Builder<'a> {
                 bases.extend(bases.is_empty().then_some(Type::Named("TypedDict", &[])));
                 keyword = self.source.flip(0.2).then(|| "total=False".to_owned());
             }
-            Form::Abstract if self.source.flip(0.2) => keyword = Some(format!("metaclass={}", self.reference("abc.ABCMeta"))),
+            Form::Abstract if self.source.flip(0.2) => {
+                keyword = Some(format!("metaclass={}", self.reference("abc.ABCMeta")))
+            }
             Form::Abstract => bases.push(Type::Named("abc.ABC", &[])),
-            Form::Plain if bases.is_empty() && listed.is_empty() && self.state.style.habit("object", 10) == 9 => bases.push(Type::Named("object", &[])),
+            Form::Plain
+                if bases.is_empty() && listed.is_empty() && self.state.style.habit("object", 10) == 9 =>
+            {
+                bases.push(Type::Named("object", &[]))
+            }
             Form::Plain if self.source.flip(0.3) => {
                 let meta = self.own_type(|form| form == Form::Meta).filter(|&meta| self.is_usable(meta));
                 keyword = meta.map(|meta| format!("metaclass={}", self.runtime_class(meta)));
@@ -283,7 +349,9 @@ impl<'a> Builder<'a> {
             && self.is_awkward(8.0)
             && let Some(repeated) = self.one_of(parent.bases)
         {
-            bases.retain(|base| base.head() != repeated.head() && (repeated.head(), base.head()) != ("Protocol", "Generic"));
+            bases.retain(|base| {
+                base.head() != repeated.head() && (repeated.head(), base.head()) != ("Protocol", "Generic")
+            });
             bases.push(repeated.substituted(self.state.arena, &bindings));
         }
         if self.slips(10.0) {
@@ -300,7 +368,9 @@ impl<'a> Builder<'a> {
 
     fn spell_base(&mut self, base: Type<'a>) -> String {
         match base {
-            Type::Named(name, arguments) if arguments.is_empty() || (name == "type") => self.class_name(name, false).to_owned(),
+            Type::Named(name, arguments) if arguments.is_empty() || (name == "type") => {
+                self.class_name(name, false).to_owned()
+            }
             _ if self.is_usable(base) => self.spell_now(base),
             _ => self.spell_lazily(base),
         }
@@ -309,7 +379,10 @@ impl<'a> Builder<'a> {
     /// The class that is being written: by its statement, or by a call.
     pub(super) fn open_class(&self) -> Option<usize> {
         let classes = &self.state.classes;
-        classes.iter().rposition(|own| own.status == Status::Open).filter(|&index| !self.can(can::CLASS) || Some(index) >= self.state.frame.owner)
+        classes
+            .iter()
+            .rposition(|own| own.status == Status::Open)
+            .filter(|&index| !self.can(can::CLASS) || Some(index) >= self.state.frame.owner)
     }
 
     pub(super) fn add_member(&mut self, name: &'a str, role: Role, signature: Signature<'a>) {
@@ -318,21 +391,29 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub(super) fn add_member_to(&mut self, index: usize, name: &'a str, role: Role, signature: Signature<'a>) {
+    pub(super) fn add_member_to(
+        &mut self,
+        index: usize,
+        name: &'a str,
+        role: Role,
+        signature: Signature<'a>,
+    ) {
         let arena = self.state.arena;
         let signature = signature.map(arena, |kind| self.generalised(kind, &[]));
         let implied = match (name, signature.returns) {
             ("__iter__", Type::Named("Iterator", item)) => Some(Type::Named("Iterable", item)),
             ("__next__", item) => Some(Type::named(arena, "Iterator", &[item])),
             ("__enter__", entered) => Some(Type::named(arena, "ContextManager", &[entered])),
-            ("__aenter__", Type::Named(_, &[_, _, entered])) => Some(Type::named(arena, "AsyncContextManager", &[entered])),
+            ("__aenter__", Type::Named(_, &[_, _, entered])) => {
+                Some(Type::named(arena, "AsyncContextManager", &[entered]))
+            }
             ("__len__", _) => Some(Type::Named("Sized", &[])),
             _ => None,
         };
         let own = &mut self.state.classes[index];
         if !role.is_called() && own.class.members.iter().any(|member| member.name == name) {
- return;
- }
+            return;
+        }
         let role = if role == Role::Method && own.form == Form::Protocol { Role::Required } else { role };
         let member = Member { name, role, signature, weight: 60, versions: Versions::ALL };
         own.class.members = arena.alloc_slice_copy(&[own.class.members, &[member]].concat());
@@ -360,7 +441,10 @@ impl<'a> Builder<'a> {
         if self.state.frame.name == "__init__" {
             return;
         }
-        let fields = self.members(inside).into_iter().filter(|(member, owner)| member.role == Role::Field && self.own(owner.head()).is_some());
+        let fields = self
+            .members(inside)
+            .into_iter()
+            .filter(|(member, owner)| member.role == Role::Field && self.own(owner.head()).is_some());
         for field in fields.take(6).collect::<Vec<_>>() {
             let kind = self.closed(self.signature_on(this, field).returns, &mut Vec::new());
             self.declare(self.keep(&format!("self.{}", field.0.name)), kind);
@@ -371,14 +455,17 @@ impl<'a> Builder<'a> {
     pub(super) fn inherited(&self) -> Vec<Member<'a>> {
         let [.., (_, inside), (_, this)] = self.context();
         let Some((class, bindings)) = self.view(inside) else { return Vec::new() };
-        let members = class.bases.iter().flat_map(|base| self.members(base.substituted(self.state.arena, &bindings)));
+        let members =
+            class.bases.iter().flat_map(|base| self.members(base.substituted(self.state.arena, &bindings)));
         members.map(|member| Member { signature: self.signature_on(this, member), ..*member.0 }).collect()
     }
 
     /// A method that the current class could override.
     pub(super) fn inherited_method(&mut self) -> Option<Member<'a>> {
         let mut methods = self.inherited();
-        methods.retain(|it| matches!(it.role, Role::Method | Role::Required) && !self.state.names.is_taken(it.name));
+        methods.retain(|it| {
+            matches!(it.role, Role::Method | Role::Required) && !self.state.names.is_taken(it.name)
+        });
         self.one_of(&methods)
     }
 

@@ -25,7 +25,8 @@ impl<'a> Builder<'a> {
         };
         let mut text = self.word(group).to_owned();
         if !is_pragma && self.source.flip(0.3) {
-            text = format!("{}{} {text}", self.word("tag"), self.source.pick(&[":", "", "(maintainers):", ""]));
+            text =
+                format!("{}{} {text}", self.word("tag"), self.source.pick(&[":", "", "(maintainers):", ""]));
         }
         let lead = if self.slips(8.0) { *self.source.pick(&["#", "## "]) } else { "# " };
         if is_trailing {
@@ -58,10 +59,18 @@ impl<'a> Builder<'a> {
         });
         let (last, indent) = (lines.len() - 1, "    ".repeat(self.indent));
         let indented = |(index, line): (usize, &String)| {
-            if index == 0 || (line.is_empty() && index < last) { line.clone() } else { format!("{indent}{line}") }
+            if index == 0 || (line.is_empty() && index < last) {
+                line.clone()
+            } else {
+                format!("{indent}{line}")
+            }
         };
         let body = lines.iter().enumerate().map(indented).collect::<Vec<_>>().join(BREAK);
-        let quotes = if self.state.style.single_quotes && self.state.style.habit("docstring quotes", 2) == 1 { "'''" } else { "\"\"\"" };
+        let quotes = if self.state.style.single_quotes && self.state.style.habit("docstring quotes", 2) == 1 {
+            "'''"
+        } else {
+            "\"\"\""
+        };
         self.line(&format!("{quotes}{body}{quotes}"));
         if self.can(can::CLASS) != self.source.flip(0.05) && self.has(Feature::BlankLine) {
             self.text.push('\n');
@@ -73,21 +82,39 @@ impl<'a> Builder<'a> {
         let (verb, object) = name.split_once('_').unwrap_or_else(|| (name, self.word("noun")));
         let key = if self.can(can::FUNCTION) { "function" } else { "" };
         let pattern = self.word_for("summary", key);
-        capitalized(&pattern.replace("{verb}", verb).replace("{object}", &object.replace('_', " ")).replace("{name}", self.state.frame.name))
+        capitalized(
+            &pattern
+                .replace("{verb}", verb)
+                .replace("{object}", &object.replace('_', " "))
+                .replace("{name}", self.state.frame.name),
+        )
     }
 
     fn sections(&mut self) -> Vec<Section<'a>> {
         let frame = self.state.frame;
-        if self.state.style.convention == Convention::Summary || !self.can(can::FUNCTION) || self.source.flip(0.2) {
+        if self.state.style.convention == Convention::Summary
+            || !self.can(can::FUNCTION)
+            || self.source.flip(0.2)
+        {
             return Vec::new();
         }
         let described = |name: &'a str| (name, format!("The {}.", name.replace('_', " ")));
-        let names = frame.signature.parameters.iter().map(|it| it.name).filter(|name| !matches!(*name, "self" | "cls"));
+        let names = frame
+            .signature
+            .parameters
+            .iter()
+            .map(|it| it.name)
+            .filter(|name| !matches!(*name, "self" | "cls"));
         let mut parameters: Vec<_> = names.map(described).collect();
         if self.slips(10.0) {
             parameters.push(described(self.word("noun")));
         }
-        let result = |kind: Type<'a>| vec![(Some(kind.head()).filter(|it| !it.is_empty()).unwrap_or("object"), "The result.".to_owned())];
+        let result = |kind: Type<'a>| {
+            vec![(
+                Some(kind.head()).filter(|it| !it.is_empty()).unwrap_or("object"),
+                "The result.".to_owned(),
+            )]
+        };
         let title = if self.state.style.convention == Convention::Numpy { "Parameters" } else { "Args" };
         let mut sections = vec![(title, "param", parameters)];
         if self.can(can::VALUE) != self.slips(10.0) {

@@ -64,7 +64,9 @@ impl<'a> Builder<'a> {
             };
             let code = match builder.source.weighted(&[literal, name, builder.compound_weight()]) {
                 0 => None,
-                1 => builder.name(kind).or_else(|| builder.source.flip(0.3).then(|| builder.compound(kind)).flatten()),
+                1 => builder
+                    .name(kind)
+                    .or_else(|| builder.source.flip(0.3).then(|| builder.compound(kind)).flatten()),
                 _ => builder.compound(kind).or_else(|| builder.name(kind)),
             };
             code.unwrap_or_else(|| builder.literal(kind))
@@ -83,13 +85,18 @@ impl<'a> Builder<'a> {
             return self.expression_from("wrong", Some(kind));
         }
         let rate = self.state.style.forward_references;
-        (self.can(can::FUNCTION) && self.source.flip(rate / 2.0) && self.is_portable(kind)).then(|| self.late_variable(kind))
+        (self.can(can::FUNCTION) && self.source.flip(rate / 2.0) && self.is_portable(kind))
+            .then(|| self.late_variable(kind))
     }
 
     /// A variable of the module that is assigned only after the function that uses it.
     fn late_variable(&mut self, kind: Type<'a>) -> Code {
         let stem = self.stem(kind);
-        let name = self.fresh_global(&if self.state.style.habit("constants", 2) == 1 { stem.to_uppercase() } else { stem });
+        let name = self.fresh_global(&if self.state.style.habit("constants", 2) == 1 {
+            stem.to_uppercase()
+        } else {
+            stem
+        });
         let variable = Variable { level: 0, is_late: true, is_used: true, ..self.variable_here(name, kind) };
         self.state.late.push(variable);
         self.state.globals.push(variable);
@@ -98,7 +105,9 @@ impl<'a> Builder<'a> {
 
     pub(super) fn name(&mut self, kind: Type<'a>) -> Option<Code> {
         let takes_any = self.source.flip(0.2);
-        let fits = |builder: &Self, variable: &Variable<'a>| (takes_any && variable.kind == Type::Any) || builder.conforms(variable.kind, kind);
+        let fits = |builder: &Self, variable: &Variable<'a>| {
+            (takes_any && variable.kind == Type::Any) || builder.conforms(variable.kind, kind)
+        };
         self.variable(fits).map(|variable| atom(variable.name))
     }
 
@@ -106,13 +115,16 @@ impl<'a> Builder<'a> {
         if self.compound_weight() == 0 {
             return None;
         }
-        let keeps = matches!(wanted.meaning(), Type::Union(_) | Type::Named("Iterable", _)) && self.source.flip(0.4);
+        let keeps =
+            matches!(wanted.meaning(), Type::Union(_) | Type::Named("Iterable", _)) && self.source.flip(0.4);
         let kind = if keeps { wanted.meaning() } else { self.concrete(wanted) };
         if kind == BOOL && self.source.flip(0.6) {
             return Some(self.test());
         }
         let mut weights: Vec<u32> = PRODUCTIONS.iter().map(|entry| entry.0).collect();
-        while let Some(index) = self.choose(&weights).filter(|_| !matches!(kind, Type::None | Type::Literal(_))) {
+        while let Some(index) =
+            self.choose(&weights).filter(|_| !matches!(kind, Type::None | Type::Literal(_)))
+        {
             if let Some(code) = PRODUCTIONS[index].1(self, kind) {
                 return Some(code);
             }
@@ -149,8 +161,12 @@ impl<'a> Builder<'a> {
             Type::Named("MutableSequence", items) => Type::Named("list", items),
             Type::Named("Mapping" | "MutableMapping", items) => Type::Named("dict", items),
             Type::Named("AbstractSet" | "MutableSet", items) => Type::Named("set", items),
-            Type::Named("Awaitable", &[result]) => Type::named(arena, "Coroutine", &[Type::Any, Type::Any, result]),
-            Type::Named("Sized", _) => *self.source.pick(&[STR, Type::Named("list", &[INT]), Type::Named("list", &[STR])]),
+            Type::Named("Awaitable", &[result]) => {
+                Type::named(arena, "Coroutine", &[Type::Any, Type::Any, result])
+            }
+            Type::Named("Sized", _) => {
+                *self.source.pick(&[STR, Type::Named("list", &[INT]), Type::Named("list", &[STR])])
+            }
             _ => kind,
         }
     }
@@ -163,7 +179,9 @@ impl<'a> Builder<'a> {
             match builder.source.weighted(&[12, 30, compound / 2]) {
                 0 => None,
                 1 => {
-                    let variable = builder.variable(|builder, it| it.signature.is_none() && builder.admits(admitted, it.kind))?;
+                    let variable = builder.variable(|builder, it| {
+                        it.signature.is_none() && builder.admits(admitted, it.kind)
+                    })?;
                     let code = builder.unusual(variable.kind).unwrap_or_else(|| atom(variable.name));
                     Some((code, variable.kind))
                 }
@@ -172,7 +190,9 @@ impl<'a> Builder<'a> {
         });
         found.unwrap_or_else(|| {
             let kind = match self.draw_for(admitted) {
-                Type::Any | Type::Named("object", _) if admitted.starts_with(['~', 'T', 'U', 'V']) => return (self.opaque(Type::Any), Type::Any),
+                Type::Any | Type::Named("object", _) if admitted.starts_with(['~', 'T', 'U', 'V']) => {
+                    return (self.opaque(Type::Any), Type::Any);
+                }
                 Type::Any | Type::Named("object", _) => STR,
                 kind => kind,
             };
@@ -193,13 +213,18 @@ impl<'a> Builder<'a> {
             }
             if kind.is_open()
                 && builder.source.flip(0.85)
-                && let Some(variable) = builder.variable(|builder, variable| builder.conforms(variable.kind, kind))
+                && let Some(variable) =
+                    builder.variable(|builder, variable| builder.conforms(variable.kind, kind))
             {
                 let mut found = Vec::new();
                 builder.fits(variable.kind, kind, &mut found);
-                bindings.extend(found.into_iter().filter(|found| kind.any(&mut |part| part == Type::Variable(found.0))));
+                bindings.extend(
+                    found.into_iter().filter(|found| kind.any(&mut |part| part == Type::Variable(found.0))),
+                );
                 let kind = builder.closed(kind, bindings);
-                return builder.nested(|builder| builder.unusual(kind)).unwrap_or_else(|| atom(variable.name));
+                return builder
+                    .nested(|builder| builder.unusual(kind))
+                    .unwrap_or_else(|| atom(variable.name));
             }
             let kind = builder.closed(kind, bindings);
             builder.expression(kind)
@@ -211,12 +236,18 @@ impl<'a> Builder<'a> {
         self.nested(|builder| {
             let subject = match builder.source.weighted(&[1, 8, builder.compound_weight().min(2)]) {
                 0 => None,
-                1 => builder.variable(|_, it| it.signature.is_none() && it.name != "self").map(|it| (atom(it.name), it.kind)),
+                1 => builder
+                    .variable(|_, it| it.signature.is_none() && it.name != "self")
+                    .map(|it| (atom(it.name), it.kind)),
                 _ => builder.any_member(false),
             };
             let is_deep = builder.depth > 4 || builder.is_full();
-            let about = subject.filter(|_| !is_deep).and_then(|(code, kind)| builder.expression_toward("test", Goal::Takes(&code, kind)));
-            about.or_else(|| if is_deep { None } else { builder.expression_from("value", Some(BOOL)) }).unwrap_or_else(|| builder.literal(BOOL))
+            let about = subject
+                .filter(|_| !is_deep)
+                .and_then(|(code, kind)| builder.expression_toward("test", Goal::Takes(&code, kind)));
+            about
+                .or_else(|| if is_deep { None } else { builder.expression_from("value", Some(BOOL)) })
+                .unwrap_or_else(|| builder.literal(BOOL))
         })
     }
 
@@ -225,10 +256,18 @@ impl<'a> Builder<'a> {
         let mut items = Vec::new();
         let most = if self.depth > 4 || self.is_full() { 1 } else { 6 };
         while items.len() < most {
-            let more = if items.is_empty() { 1.0 } else { 0.75 / f64::from(self.depth.max(1)).sqrt() / (items.len() as f64).sqrt() };
+            let more = if items.is_empty() {
+                1.0
+            } else {
+                0.75 / f64::from(self.depth.max(1)).sqrt() / (items.len() as f64).sqrt()
+            };
             let write = |builder: &mut Self| {
                 let is_starred = builder.depth < 3 && builder.is_awkward(1.0);
-                items.push(if is_starred { builder.starred(kind) } else { builder.hinted(hint, |builder| builder.expression(kind).text) });
+                items.push(if is_starred {
+                    builder.starred(kind)
+                } else {
+                    builder.hinted(hint, |builder| builder.expression(kind).text)
+                });
             };
             if !self.another("item", more, write) {
                 break;

@@ -68,9 +68,11 @@ impl Filling<'_> {
     /// Whether the hole at `index` is the first argument of a call, and so could be starred.
     fn is_argument(&self, index: usize) -> bool {
         let callee = self.text(index.wrapping_sub(1)).strip_suffix('(');
-        let follows_name = self.hole(index.wrapping_sub(2)).is_some_and(|hole| matches!(hole.what, What::Reference(_)));
-        callee.is_some_and(|callee| callee.ends_with(char::is_alphanumeric) || (callee.is_empty() && follows_name))
-            && self.text(index + 1).starts_with([',', ')'])
+        let follows_name =
+            self.hole(index.wrapping_sub(2)).is_some_and(|hole| matches!(hole.what, What::Reference(_)));
+        callee.is_some_and(|callee| {
+            callee.ends_with(char::is_alphanumeric) || (callee.is_empty() && follows_name)
+        }) && self.text(index + 1).starts_with([',', ')'])
     }
 }
 
@@ -92,10 +94,18 @@ impl<'a> Builder<'a> {
 
     fn permissions(&mut self) -> u32 {
         let has_room = self.nodes < self.wanted + 60;
-        let nests = has_room && self.indent - self.state.frame.indent.min(self.indent) <= NESTED && self.indent <= DEEPEST;
+        let nests = has_room
+            && self.indent - self.state.frame.indent.min(self.indent) <= NESTED
+            && self.indent <= DEEPEST;
         let style = &self.state.style;
-        let (is_wrong, is_awkward) = (self.source.flip(style.mistakes * 8.0), self.source.flip(style.awkward * 5.0));
-        let extras = [(nests, can::NEST), (has_room && self.indent < 2, can::DEFINE), (is_wrong, can::MISTAKE), (is_awkward, can::AWKWARD)];
+        let (is_wrong, is_awkward) =
+            (self.source.flip(style.mistakes * 8.0), self.source.flip(style.awkward * 5.0));
+        let extras = [
+            (nests, can::NEST),
+            (has_room && self.indent < 2, can::DEFINE),
+            (is_wrong, can::MISTAKE),
+            (is_awkward, can::AWKWARD),
+        ];
         extras.iter().fold(self.state.frame.can, |bits, &(is_set, bit)| bits | (u32::from(is_set) * bit))
     }
 
@@ -113,13 +123,19 @@ impl<'a> Builder<'a> {
     }
 
     /// `may_declare` lets it write the variables that the idiom needs, on lines of their own.
-    pub(super) fn choose_idiom(&mut self, section: &str, goal: Goal<'a, '_>, may_declare: bool) -> Option<Filling<'a>> {
+    pub(super) fn choose_idiom(
+        &mut self,
+        section: &str,
+        goal: Goal<'a, '_>,
+        may_declare: bool,
+    ) -> Option<Filling<'a>> {
         let (idioms, permissions) = (SECTIONS.get(section)?, self.permissions());
         let mut bindings = self.context().to_vec();
         let given = bindings.len();
         let mut weights = Vec::with_capacity(idioms.len());
         for idiom in idioms {
-            let is_possible = self.reaches(idiom, goal, &mut bindings) && self.meets(&idiom.needs, permissions);
+            let is_possible =
+                self.reaches(idiom, goal, &mut bindings) && self.meets(&idiom.needs, permissions);
             bindings.truncate(given);
             weights.push(if is_possible { self.weight_of(idiom) } else { 0 });
         }
@@ -166,13 +182,25 @@ impl<'a> Builder<'a> {
         [("R", frame.returns), ("Y", frame.yields), ("C", class), ("Self", this)]
     }
 
-    fn make_choices(&mut self, pieces: &'static [Piece], permissions: u32, filling: &mut Filling<'a>, needs: &mut Needs) -> Option<()> {
+    fn make_choices(
+        &mut self,
+        pieces: &'static [Piece],
+        permissions: u32,
+        filling: &mut Filling<'a>,
+        needs: &mut Needs,
+    ) -> Option<()> {
         for piece in pieces {
             match piece {
-                Piece::Hole(Hole { what: What::Condition(condition), .. }) => needs.features |= condition.features,
+                Piece::Hole(Hole { what: What::Condition(condition), .. }) => {
+                    needs.features |= condition.features
+                }
                 Piece::Choice(alternatives) => {
                     let weight = |(index, pieces): (usize, &Vec<Piece>)| match &pieces[0] {
-                        Piece::Hole(Hole { what: What::Condition(needs), .. }) if !self.meets(needs, permissions) => 0,
+                        Piece::Hole(Hole { what: What::Condition(needs), .. })
+                            if !self.meets(needs, permissions) =>
+                        {
+                            0
+                        }
                         _ => 1 + u32::from(index == 0),
                     };
                     let weights: Vec<u32> = alternatives.iter().enumerate().map(weight).collect();
@@ -194,15 +222,28 @@ impl<'a> Builder<'a> {
                 Some(&What::Own(letter, form)) => {
                     let kind = self.own_type(|other| other == form).filter(|&kind| self.is_usable(kind))?;
                     filling.bindings.push((letter, kind));
-                    filling.bindings.extend(if let Type::Named(_, &[first, ..]) = kind { Some(("T", first)) } else { None });
+                    filling.bindings.extend(if let Type::Named(_, &[first, ..]) = kind {
+                        Some(("T", first))
+                    } else {
+                        None
+                    });
                 }
-                Some(What::Override) if self.state.overriding.is_none() => self.state.overriding = Some(self.inherited_method()?),
-                Some(What::Function(definition)) if is_in_class && self.state.names.is_taken(definition.name) => return None,
+                Some(What::Override) if self.state.overriding.is_none() => {
+                    self.state.overriding = Some(self.inherited_method()?)
+                }
+                Some(What::Function(definition))
+                    if is_in_class && self.state.names.is_taken(definition.name) =>
+                {
+                    return None;
+                }
                 _ => {}
             }
         }
         for index in 0..filling.pieces.len() {
-            let Some(&What::Variable { kind, is_assigned }) = filling.hole(index).map(|hole| &hole.what) else { continue };
+            let Some(&What::Variable { kind, is_assigned }) = filling.hole(index).map(|hole| &hole.what)
+            else {
+                continue;
+            };
             let found = self.variable(|builder, variable| {
                 variable.signature.is_none()
                     && (!is_assigned || builder.can_assign(variable))
@@ -224,7 +265,8 @@ impl<'a> Builder<'a> {
 
     /// The text of some pieces of an idiom, which are one line.
     pub(super) fn fill(&mut self, filling: &mut Filling<'a>, line: Range<usize>) -> Code {
-        let has_own_scope = |index| matches!(filling.hole(index), Some(Hole { what: What::Bind(Binding::Each, _), .. }));
+        let has_own_scope =
+            |index| matches!(filling.hole(index), Some(Hole { what: What::Bind(Binding::Each, _), .. }));
         if line.clone().any(has_own_scope) {
             self.inline(|builder| builder.fill_holes(filling, line.clone(), 0..3));
         } else {
@@ -267,7 +309,12 @@ impl<'a> Builder<'a> {
                 let code = self.fill_hole(filling, hole, index, line.clone());
                 match hole.what {
                     // These remember a name, and not their text.
-                    What::Assume(_) | What::Function(_) | What::Override | What::Class(..) | What::Made(..) | What::Bind(..) => {
+                    What::Assume(_)
+                    | What::Function(_)
+                    | What::Override
+                    | What::Class(..)
+                    | What::Made(..)
+                    | What::Bind(..) => {
                         filling.codes[index] = Some(code);
                     }
                     _ => filling.set(index, code),
@@ -276,8 +323,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn fill_hole(&mut self, filling: &mut Filling<'a>, hole: &Hole, index: usize, line: Range<usize>) -> Code {
-        let is_starred = matches!(hole.what, What::Value(..)) && hole.memo.is_none() && filling.is_argument(index) && self.is_awkward(0.5);
+    fn fill_hole(
+        &mut self,
+        filling: &mut Filling<'a>,
+        hole: &Hole,
+        index: usize,
+        line: Range<usize>,
+    ) -> Code {
+        let is_starred = matches!(hole.what, What::Value(..))
+            && hole.memo.is_none()
+            && filling.is_argument(index)
+            && self.is_awkward(0.5);
         let bindings = &mut filling.bindings;
         let mut close = |builder: &mut Self, pattern| builder.closed(pattern, bindings);
         let text = match hole.what {
@@ -300,7 +356,11 @@ impl<'a> Builder<'a> {
             }
             What::Spelling(pattern) => {
                 let kind = close(self, pattern);
-                return Code::new(self.spell_now(kind), if matches!(kind, Type::Union(_)) { Precedence::BitOr } else { Precedence::Primary }, 0);
+                return Code::new(
+                    self.spell_now(kind),
+                    if matches!(kind, Type::Union(_)) { Precedence::BitOr } else { Precedence::Primary },
+                    0,
+                );
             }
             What::RuntimeClass(pattern) => {
                 let kind = close(self, pattern);
@@ -317,14 +377,20 @@ impl<'a> Builder<'a> {
             What::Assume(pattern) => {
                 let kind = close(self, pattern);
                 let name = hole.memo.and_then(|memo| filling.recall(memo)).map(|code| self.keep(&code.text));
-                let known = self.state.variables.iter().rfind(|variable| Some(variable.name) == name).copied();
-                self.state.variables.extend(known.map(|variable| Variable { kind, is_used: false, ..variable }));
+                let known =
+                    self.state.variables.iter().rfind(|variable| Some(variable.name) == name).copied();
+                self.state.variables.extend(known.map(|variable| Variable {
+                    kind,
+                    is_used: false,
+                    ..variable
+                }));
                 String::new()
             }
             What::Expression(section, pattern) => {
                 let kind = pattern.map(|pattern| close(self, pattern));
                 let code = self.element(section, |builder| builder.expression_from(section, kind));
-                return code.unwrap_or_else(|| kind.map_or_else(|| atom("None"), |kind| self.expression(kind)));
+                return code
+                    .unwrap_or_else(|| kind.map_or_else(|| atom("None"), |kind| self.expression(kind)));
             }
             What::Generic(letters) => {
                 for letter in letters.split(' ') {
@@ -346,12 +412,24 @@ impl<'a> Builder<'a> {
                 String::new()
             }
             What::Production(write) => return write(self),
-            What::Function(definition) => return self.named_header(filling, index, |builder, filling| builder.function_header(definition, filling)),
-            What::Override => return self.named_header(filling, index, |builder, _| builder.override_header()),
-            What::Class(letter, form, bases) => {
-                return self.named_header(filling, index, |builder, filling| builder.class_header(letter, form, bases, filling));
+            What::Function(definition) => {
+                return self.named_header(filling, index, |builder, filling| {
+                    builder.function_header(definition, filling)
+                });
             }
-            What::Made(letter, form) => return self.named_header(filling, index, |builder, filling| builder.made_class(letter, form, filling)),
+            What::Override => {
+                return self.named_header(filling, index, |builder, _| builder.override_header());
+            }
+            What::Class(letter, form, bases) => {
+                return self.named_header(filling, index, |builder, filling| {
+                    builder.class_header(letter, form, bases, filling)
+                });
+            }
+            What::Made(letter, form) => {
+                return self.named_header(filling, index, |builder, filling| {
+                    builder.made_class(letter, form, filling)
+                });
+            }
             What::Recall | What::Variable { .. } | What::Own(..) | What::Condition(_) => String::new(),
         };
         atom(text)

@@ -19,7 +19,8 @@ fn starts_definition(code: &str) -> bool {
 
 pub(super) fn finished(lines: &str, style: &Style, enabled: FeatureSet) -> String {
     let width = if enabled.contains(Feature::BracketNewline) { style.width } else { usize::MAX };
-    let mut printer = Printer { text: String::new(), width, adds_commas: enabled.contains(Feature::TrailingComma) };
+    let mut printer =
+        Printer { text: String::new(), width, adds_commas: enabled.contains(Feature::TrailingComma) };
     let lines: Vec<&str> = lines.lines().collect();
     // The indents of the definitions that are open, and the latest line that is not blank.
     let (mut open, mut previous, mut blank) = (Vec::new(), "", 0);
@@ -29,7 +30,11 @@ pub(super) fn finished(lines: &str, style: &Style, enabled: FeatureSet) -> Strin
             continue;
         }
         let (indent, code) = (indent_of(line), line.trim_start());
-        let next = lines[index..].iter().map(|line| line.trim_start()).find(|code| !code.starts_with('#')).unwrap_or("");
+        let next = lines[index..]
+            .iter()
+            .map(|line| line.trim_start())
+            .find(|code| !code.starts_with('#'))
+            .unwrap_or("");
         let closes = open.last().is_some_and(|&last| last >= indent);
         open.retain(|&outer| outer < indent);
         let is_attached = previous.trim_start().starts_with(['@', '#']) || indent_of(previous) < indent;
@@ -78,13 +83,17 @@ impl Printer {
     /// Writes `code` and `end`, broken at its widest pair of brackets if it is too long.
     fn write(&mut self, indent: usize, code: &str, end: &str) {
         let tokens = if indent + code.len() > self.width { tokenize(code) } else { Vec::new() };
-        let Some((open, close)) = widest_brackets(&tokens) else { return self.write_line(indent, &[code, end]) };
+        let Some((open, close)) = widest_brackets(&tokens) else {
+            return self.write_line(indent, &[code, end]);
+        };
         let (start, stop) = (tokens[open].range.end, tokens[close].range.start);
         let (mut depth, mut items, mut from, mut is_list) = (0, Vec::new(), start, true);
         for token in &tokens[open + 1..close] {
             depth += i32::from(token.kind == TokenKind::Open) - i32::from(token.kind == TokenKind::Close);
             match &code[token.range.clone()] {
-                "," if depth == 0 => items.push(code[std::mem::replace(&mut from, token.range.end)..token.range.start].trim()),
+                "," if depth == 0 => {
+                    items.push(code[std::mem::replace(&mut from, token.range.end)..token.range.start].trim())
+                }
                 "for" | "lambda" | "yield" if depth == 0 => is_list = false,
                 _ => {}
             }
@@ -115,7 +124,9 @@ fn widest_brackets(tokens: &[Token]) -> Option<(usize, usize)> {
     for (index, token) in tokens.iter().enumerate() {
         match token.kind {
             TokenKind::Open => open.push(index),
-            TokenKind::Close => pairs.extend(open.pop().filter(|_| open.is_empty()).map(|start| (start, index))),
+            TokenKind::Close => {
+                pairs.extend(open.pop().filter(|_| open.is_empty()).map(|start| (start, index)))
+            }
             _ => {}
         }
     }

@@ -59,7 +59,11 @@ struct Header<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn function_header(&mut self, definition: Definition, filling: &mut Filling<'a>) -> (String, &'a str) {
+    pub(super) fn function_header(
+        &mut self,
+        definition: Definition,
+        filling: &mut Filling<'a>,
+    ) -> (String, &'a str) {
         let (mut parameters, scope) = (Vec::new(), self.state.rigid.len());
         for parameter in definition.signature.parameters {
             if parameter.name == "..." {
@@ -108,10 +112,16 @@ impl<'a> Builder<'a> {
     /// Adds parameters of any kind. A type variable that they bring stays in scope.
     fn draw_parameters(&mut self, parameters: &mut Vec<Parameter<'a>>) {
         let (first, mut is_optional) = (parameters.len(), false);
-        let mut passing = if self.source.flip(0.04) && parameters.iter().all(|it| it.name == "self") { Passing::Positional } else { Passing::Either };
-        let generic = self.source.flip(self.state.style.generics / 2.0).then(|| self.new_rigid(Wish::Any, &[]));
+        let mut passing = if self.source.flip(0.04) && parameters.iter().all(|it| it.name == "self") {
+            Passing::Positional
+        } else {
+            Passing::Either
+        };
+        let generic =
+            self.source.flip(self.state.style.generics / 2.0).then(|| self.new_rigid(Wish::Any, &[]));
         if let Some(rigid @ Type::Rigid(name)) = generic {
-            let pattern = crate::typed::types::Reader::whole(self.state.arena, self.word_for("type", "holder"));
+            let pattern =
+                crate::typed::types::Reader::whole(self.state.arena, self.word_for("type", "holder"));
             let kind = self.closed(pattern.unwrap_or(rigid), &mut vec![("T", rigid)]);
             self.state.rigid.push((name, false));
             parameters.push(Parameter { name: "$", kind, passing, is_optional });
@@ -122,10 +132,12 @@ impl<'a> Builder<'a> {
                 let write = |builder: &mut Self| {
                     is_optional |= builder.source.flip(0.2);
                     if builder.source.flip(if passing == Passing::Positional { 0.5 } else { 0.06 }) {
-                        passing = if passing == Passing::Positional { Passing::Either } else { Passing::Keyword };
+                        passing =
+                            if passing == Passing::Positional { Passing::Either } else { Passing::Keyword };
                     }
                     let mut kind = builder.draw_type();
-                    let is_scalar = matches!(kind, Type::Named("int" | "str" | "bool" | "float", _) | Type::Any);
+                    let is_scalar =
+                        matches!(kind, Type::Named("int" | "str" | "bool" | "float", _) | Type::Any);
                     if is_optional && !is_scalar && !builder.source.flip(0.2) {
                         kind = Type::union(builder.state.arena, &[kind, Type::None]);
                     }
@@ -141,16 +153,22 @@ impl<'a> Builder<'a> {
         }
         for (name, star) in [("args", Passing::Star), ("kwargs", Passing::DoubleStar)] {
             if (star == Passing::DoubleStar || passing != Passing::Keyword) && self.source.flip(0.06) {
-                let record = self.own_type(|form| form == super::classes::Form::TypedDict && star == Passing::DoubleStar);
+                let record = self
+                    .own_type(|form| form == super::classes::Form::TypedDict && star == Passing::DoubleStar);
                 let kind = record.map(|record| Type::Unpack(self.state.arena.alloc(record)));
- let kind = kind.unwrap_or_else(|| self.shape("variadic"));
+                let kind = kind.unwrap_or_else(|| self.shape("variadic"));
                 parameters.push(Parameter { name, kind, passing: star, is_optional: false });
             }
         }
     }
 
     /// A result that is still open is often of a parameter's type, or of the newest type variable.
-    fn draw_result(&mut self, pattern: Type<'a>, parameters: &[Parameter<'a>], bindings: &mut Bindings<'a>) -> Type<'a> {
+    fn draw_result(
+        &mut self,
+        pattern: Type<'a>,
+        parameters: &[Parameter<'a>],
+        bindings: &mut Bindings<'a>,
+    ) -> Type<'a> {
         if let Type::Variable(letter @ ("T" | "U" | "W")) = pattern.substituted(self.state.arena, bindings)
             && self.source.flip(0.3)
             && let Some(parameter) = self.one_of(parameters).filter(|it| self.admits("T", it.kind))
@@ -167,11 +185,17 @@ impl<'a> Builder<'a> {
         let is_generator = matches!(returns.head(), "AsyncIterator" | "AsyncGenerator");
         let returns = match (header.duty, returns) {
             (Duty::Hidden, _) => return None,
-            (Duty::Manager, Type::Named(_, items)) => Type::Named(if header.is_async { "AsyncContextManager" } else { "ContextManager" }, &items[..1]),
-            _ if header.is_async && !is_generator => Type::named(arena, "Coroutine", &[Type::Any, Type::Any, returns]),
+            (Duty::Manager, Type::Named(_, items)) => Type::Named(
+                if header.is_async { "AsyncContextManager" } else { "ContextManager" },
+                &items[..1],
+            ),
+            _ if header.is_async && !is_generator => {
+                Type::named(arena, "Coroutine", &[Type::Any, Type::Any, returns])
+            }
             _ => returns,
         };
-        let receiver = parameters.first().map(|it| it.name).filter(|name| is_method && matches!(*name, "self" | "cls"));
+        let receiver =
+            parameters.first().map(|it| it.name).filter(|name| is_method && matches!(*name, "self" | "cls"));
         let signature = Signature { parameters: &parameters[usize::from(receiver.is_some())..], returns };
         if is_method {
             let role = match (header.duty, header.name, receiver) {
@@ -186,17 +210,28 @@ impl<'a> Builder<'a> {
         }
         let signature = signature.map(arena, |kind| self.generalised(kind, &self.state.rigid));
         let variable = self.variable_here(header.name, signature.callable(arena));
-        Some(Variable { signature: Some(signature), is_decorator: header.duty == Duty::Decorator, ..variable })
+        Some(Variable {
+            signature: Some(signature),
+            is_decorator: header.duty == Duty::Decorator,
+            ..variable
+        })
     }
 
     /// The header of the inherited method that is due.
     pub(super) fn override_header(&mut self) -> (String, &'a str) {
         let method = self.state.overriding.take();
-        let (name, mut signature) = method.map_or(("run", Signature::giving(Type::None)), |it| (it.name, it.signature));
+        let (name, mut signature) =
+            method.map_or(("run", Signature::giving(Type::None)), |it| (it.name, it.signature));
         let mut bindings = Vec::new();
         signature = signature.map(self.state.arena, |kind| self.closed(kind, &mut bindings));
-        let passing = signature.parameters.first().map(|it| it.passing).filter(|&it| it == Passing::Positional);
-        let mut parameters = vec![Parameter { name: "self", kind: Type::Ellipsis, passing: passing.unwrap_or(Passing::Either), is_optional: false }];
+        let passing =
+            signature.parameters.first().map(|it| it.passing).filter(|&it| it == Passing::Positional);
+        let mut parameters = vec![Parameter {
+            name: "self",
+            kind: Type::Ellipsis,
+            passing: passing.unwrap_or(Passing::Either),
+            is_optional: false,
+        }];
         parameters.extend(signature.parameters.iter().filter(|it| it.name != "self").take(8));
         if self.slips(10.0) {
             match parameters.last_mut().filter(|last| last.name != "self" && self.source.flip(0.6)) {
@@ -221,8 +256,10 @@ impl<'a> Builder<'a> {
         let Signature { parameters, returns } = header.signature;
         let kinds: Vec<_> = parameters.iter().map(|it| it.kind).chain([returns]).collect();
         let is_generic = kinds.iter().any(|kind| kind.any(&mut |part| matches!(part, Type::Rigid(_))));
-        let is_annotated = is_generic || header.duty == Duty::Overload || self.source.flip(self.state.style.annotations);
-        let defaults: Vec<_> = parameters.iter().map(|it| it.is_optional.then(|| self.default(it, header.duty))).collect();
+        let is_annotated =
+            is_generic || header.duty == Duty::Overload || self.source.flip(self.state.style.annotations);
+        let defaults: Vec<_> =
+            parameters.iter().map(|it| it.is_optional.then(|| self.default(it, header.duty))).collect();
         let list = self.open_type_parameters(&kinds, self.state.style.lists_parameters);
         let (mut texts, mut has_star) = (Vec::new(), false);
         for (index, (parameter, default)) in parameters.iter().zip(defaults).enumerate() {
@@ -231,17 +268,27 @@ impl<'a> Builder<'a> {
             }
             has_star |= matches!(parameter.passing, Passing::Keyword | Passing::Star);
             texts.push(self.spell_parameter(parameter, is_annotated, default));
-            if parameter.passing == Passing::Positional && parameters.get(index + 1).is_none_or(|next| next.passing != Passing::Positional) {
+            if parameter.passing == Passing::Positional
+                && parameters.get(index + 1).is_none_or(|next| next.passing != Passing::Positional)
+            {
                 texts.push("/".to_owned());
             }
         }
         let arrow = if is_annotated { format!(" -> {}", self.annotation(returns)) } else { String::new() };
         self.open_frame(header);
-        format!("{}def {}{list}({}){arrow}", if header.is_async { "async " } else { "" }, header.name, texts.join(", "))
+        format!(
+            "{}def {}{list}({}){arrow}",
+            if header.is_async { "async " } else { "" },
+            header.name,
+            texts.join(", ")
+        )
     }
 
     fn default(&mut self, parameter: &Parameter<'a>, duty: Duty) -> String {
-        if duty == Duty::Overload || parameter.kind.any(&mut |part| matches!(part, Type::Rigid(_))) && !parameter.kind.members().contains(&Type::None) {
+        if duty == Duty::Overload
+            || parameter.kind.any(&mut |part| matches!(part, Type::Rigid(_)))
+                && !parameter.kind.members().contains(&Type::None)
+        {
             return "...".to_owned();
         }
         if parameter.kind.members().contains(&Type::None) || self.slips(6.0) {
@@ -251,14 +298,21 @@ impl<'a> Builder<'a> {
             builder.state.frame.can &= !can::METHOD;
             builder.depth += 1;
             let is_computed = builder.source.flip(0.1);
-            let write = |builder: &mut Self| if is_computed { builder.expression(parameter.kind) } else { builder.literal(parameter.kind) };
+            let write = |builder: &mut Self| {
+                if is_computed { builder.expression(parameter.kind) } else { builder.literal(parameter.kind) }
+            };
             let code = builder.hinted(parameter.name, write);
             builder.depth -= 1;
             code.text
         })
     }
 
-    fn spell_parameter(&mut self, parameter: &Parameter<'a>, is_annotated: bool, default: Option<String>) -> String {
+    fn spell_parameter(
+        &mut self,
+        parameter: &Parameter<'a>,
+        is_annotated: bool,
+        default: Option<String>,
+    ) -> String {
         let Parameter { mut name, kind, passing, .. } = *parameter;
         let (stars, part) = match passing {
             Passing::Star => ("*", "args"),
@@ -271,8 +325,12 @@ impl<'a> Builder<'a> {
         self.nodes += 1;
         let annotation = match kind {
             _ if kind == Type::Ellipsis || !is_annotated => None,
-            Type::Unpack(&Type::Rigid(pack)) if self.type_variable(pack).arity == Arity::Parameters => Some(format!("{}.{part}", self.spell_rigid(pack))),
-            Type::Unpack(&inner) if passing == Passing::DoubleStar || !self.target.at_least(11) || self.source.flip(0.3) => {
+            Type::Unpack(&Type::Rigid(pack)) if self.type_variable(pack).arity == Arity::Parameters => {
+                Some(format!("{}.{part}", self.spell_rigid(pack)))
+            }
+            Type::Unpack(&inner)
+                if passing == Passing::DoubleStar || !self.target.at_least(11) || self.source.flip(0.3) =>
+            {
                 Some(format!("{}[{}]", self.typing("Unpack"), self.spell_now(inner)))
             }
             Type::Unpack(&inner) => Some(format!("*{}", self.spell_now(inner))),
@@ -291,10 +349,14 @@ impl<'a> Builder<'a> {
         let (yields, returns) = match (signature.returns, header.is_async) {
             _ if !self.has(Feature::Yield) => (None, signature.returns),
             (Type::Named("Generator", &[item, _, returns]), false) => (Some(item), returns),
-            (Type::Named("Iterator", &[item]), false) | (Type::Named("AsyncIterator" | "AsyncGenerator", &[item, ..]), true) => (Some(item), Type::None),
+            (Type::Named("Iterator", &[item]), false)
+            | (Type::Named("AsyncIterator" | "AsyncGenerator", &[item, ..]), true) => {
+                (Some(item), Type::None)
+            }
             (returns, _) => (None, returns),
         };
-        let is_method = self.can(can::CLASS) && signature.parameters.first().is_some_and(|first| first.name == "self");
+        let is_method =
+            self.can(can::CLASS) && signature.parameters.first().is_some_and(|first| first.name == "self");
         let bits = [
             (true, can::FUNCTION | can::WALRUS),
             (returns != Type::Never, can::RETURN),
@@ -319,7 +381,9 @@ impl<'a> Builder<'a> {
         if is_method {
             self.declare_self();
         }
-        for &Parameter { name, kind, passing, .. } in signature.parameters.iter().filter(|it| it.kind != Type::Ellipsis && it.name != "self") {
+        for &Parameter { name, kind, passing, .. } in
+            signature.parameters.iter().filter(|it| it.kind != Type::Ellipsis && it.name != "self")
+        {
             let kind = match (passing, kind) {
                 (Passing::Star, Type::Unpack(_)) => Type::named(arena, "tuple", &[kind]),
                 (Passing::Star, _) => Type::named(arena, "tuple", &[kind, Type::Ellipsis]),
@@ -337,7 +401,11 @@ impl<'a> Builder<'a> {
         self.share_variables();
         let is_long = self.source.flip(0.01);
         let first = if self.can(can::VOID) && !self.can(can::GENERATOR) { 0.97 } else { 0.6 };
-        if is_long { self.statements(1.0, 0.97, 40) } else { self.statements(first, 0.45, 8) }
+        if is_long {
+            self.statements(1.0, 0.97, 40)
+        } else {
+            self.statements(first, 0.45, 8)
+        }
         if self.can(can::GENERATOR) {
             self.statement_from("yielding", Goal::Free);
         }
@@ -347,17 +415,33 @@ impl<'a> Builder<'a> {
     /// `global` and `nonlocal`, which come before any use of their names.
     fn share_variables(&mut self) {
         let (frame, mut shared) = (self.state.frame, Vec::new());
-        while shared.len() < 3 && self.source.flip(if frame.level > 1 { 0.3 } else { 0.05 + 0.25 * shared.len() as f64 }) {
+        while shared.len() < 3
+            && self.source.flip(if frame.level > 1 { 0.3 } else { 0.05 + 0.25 * shared.len() as f64 })
+        {
             let Some(variable) = self.variable(|builder, it| {
-                let is_hidden = shared.contains(&it.name) || frame.signature.parameters.iter().any(|parameter| parameter.name == it.name);
-                let is_plain = it.signature.is_none() && !it.name.contains('.') && !matches!(it.name, "self" | "cls");
+                let is_hidden = shared.contains(&it.name)
+                    || frame.signature.parameters.iter().any(|parameter| parameter.name == it.name);
+                let is_plain =
+                    it.signature.is_none() && !it.name.contains('.') && !matches!(it.name, "self" | "cls");
                 // What an outer function has made global is no longer its own.
-                let is_alone = builder.state.variables.iter().all(|other| other.name != it.name || other.level == it.level);
-                is_plain && !is_hidden && is_alone && it.level < frame.level && it.module == builder.state.module
+                let is_alone = builder
+                    .state
+                    .variables
+                    .iter()
+                    .all(|other| other.name != it.name || other.level == it.level);
+                is_plain
+                    && !is_hidden
+                    && is_alone
+                    && it.level < frame.level
+                    && it.module == builder.state.module
             }) else {
                 break;
             };
-            let (feature, keyword) = if variable.level == 0 { (Feature::Global, "global") } else { (Feature::Nonlocal, "nonlocal") };
+            let (feature, keyword) = if variable.level == 0 {
+                (Feature::Global, "global")
+            } else {
+                (Feature::Nonlocal, "nonlocal")
+            };
             if !self.maybe(feature, 1.0) {
                 break;
             }
@@ -379,9 +463,17 @@ impl<'a> Builder<'a> {
                 self.statement_from("decorator", Goal::Free);
                 continue;
             };
-            let is_factory = |signature: &Signature<'a>| matches!(signature.returns, Type::Callable([Type::Callable(..) | Type::Variable(_)], _));
-            let arguments = decorator.signature.filter(is_factory).map(|signature| self.inline(|builder| builder.arguments(signature, &mut Vec::new())));
-            self.line(&arguments.map_or_else(|| format!("@{}", decorator.name), |arguments| format!("@{}({arguments})", decorator.name)));
+            let is_factory = |signature: &Signature<'a>| {
+                matches!(signature.returns, Type::Callable([Type::Callable(..) | Type::Variable(_)], _))
+            };
+            let arguments = decorator
+                .signature
+                .filter(is_factory)
+                .map(|signature| self.inline(|builder| builder.arguments(signature, &mut Vec::new())));
+            self.line(&arguments.map_or_else(
+                || format!("@{}", decorator.name),
+                |arguments| format!("@{}({arguments})", decorator.name),
+            ));
         }
     }
 
@@ -390,16 +482,27 @@ impl<'a> Builder<'a> {
         let Frame { name, signature, .. } = self.state.frame;
         let inherited = self.inherited().into_iter().find(|member: &Member<'a>| member.name == name);
         let owner = self.context()[2].1.head();
-        let callee = if self.state.style.habit("super", 8) == 7 { format!("super({owner}, self).{name}") } else { format!("super().{name}") };
+        let callee = if self.state.style.habit("super", 8) == 7 {
+            format!("super({owner}, self).{name}")
+        } else {
+            format!("super().{name}")
+        };
         if name == "__init__" {
-            return self.call(&callee, inherited.map_or(Signature::giving(Type::None), |it| it.signature), &mut Vec::new()).0;
+            return self
+                .call(
+                    &callee,
+                    inherited.map_or(Signature::giving(Type::None), |it| it.signature),
+                    &mut Vec::new(),
+                )
+                .0;
         }
-        let passed = signature.parameters.iter().skip(1).map(|Parameter { name, passing, .. }| match passing {
-            Passing::Star => format!("*{name}"),
-            Passing::DoubleStar => format!("**{name}"),
-            Passing::Keyword => format!("{name}={name}"),
-            _ => (*name).to_owned(),
-        });
+        let passed =
+            signature.parameters.iter().skip(1).map(|Parameter { name, passing, .. }| match passing {
+                Passing::Star => format!("*{name}"),
+                Passing::DoubleStar => format!("**{name}"),
+                Passing::Keyword => format!("{name}={name}"),
+                _ => (*name).to_owned(),
+            });
         atom(format!("{callee}({})", passed.collect::<Vec<_>>().join(", ")))
     }
 }

@@ -45,7 +45,13 @@ pub(super) enum Wish {
 impl<'a> Builder<'a> {
     pub(super) fn type_variable(&self, name: &str) -> TypeVariable<'a> {
         let found = self.state.type_variables.iter().find(|variable| variable.name == name).copied();
-        found.unwrap_or(TypeVariable { name: "~T", arity: Arity::One, bound: None, constraints: &[], declared_in: None })
+        found.unwrap_or(TypeVariable {
+            name: "~T",
+            arity: Arity::One,
+            bound: None,
+            constraints: &[],
+            declared_in: None,
+        })
     }
 
     /// A type variable that is neither in scope nor one of `others`.
@@ -70,7 +76,9 @@ impl<'a> Builder<'a> {
             (_, Arity::Tuple) => ("tuple", None, &[]),
             (_, Arity::Parameters) => ("parameters", None, &[]),
             _ if !is_limited => ("", None, &[]),
-            _ if self.source.flip(0.35) => ("limited", None, *self.source.pick(&[&[INT, STR] as &[_], &[STR, BYTES], &[INT, FLOAT]])),
+            _ if self.source.flip(0.35) => {
+                ("limited", None, *self.source.pick(&[&[INT, STR] as &[_], &[STR, BYTES], &[INT, FLOAT]]))
+            }
             _ => {
                 let bound = self.own_type(|_| true).unwrap_or_else(|| self.draw_type());
                 ("limited", Some(if self.is_portable(bound) { bound } else { STR }), &[])
@@ -86,12 +94,18 @@ impl<'a> Builder<'a> {
     /// The type parameters of a new class or alias. Only the last may be a pack.
     pub(super) fn draw_type_parameters(&mut self) -> Vec<Type<'a>> {
         let mut parameters = vec![self.new_rigid(Wish::Any, &[])];
-        let weights = [12, 4, 2 * u32::from(self.has(Feature::TypeVarTuple)), 2 * u32::from(self.has(Feature::ParamSpec))];
+        let weights = [
+            12,
+            4,
+            2 * u32::from(self.has(Feature::TypeVarTuple)),
+            2 * u32::from(self.has(Feature::ParamSpec)),
+        ];
         match self.source.weighted(&weights) {
             0 => {}
             1 => parameters.push(self.new_rigid(Wish::Any, &parameters)),
             choice => {
-                let pack = self.new_rigid(Wish::Of(if choice == 2 { Arity::Tuple } else { Arity::Parameters }), &[]);
+                let pack =
+                    self.new_rigid(Wish::Of(if choice == 2 { Arity::Tuple } else { Arity::Parameters }), &[]);
                 parameters.truncate(self.source.below(2));
                 parameters.push(Type::Unpack(self.state.arena.alloc(pack)));
             }
@@ -126,9 +140,14 @@ impl<'a> Builder<'a> {
                 (_, constraints) => format!(": ({})", self.spell_all(constraints)),
             };
             let is_last = index + 1 == self.state.rigid.len();
-            let default = (is_last && self.maybe(Feature::TypeParameterDefault, 0.15)).then(|| self.default_of(variable));
+            let default = (is_last && self.maybe(Feature::TypeParameterDefault, 0.15))
+                .then(|| self.default_of(variable));
             let default = default.map(|default| format!(" = {default}")).unwrap_or_default();
-            items.push(format!("{}{}{limit}{default}", ["", "*", "**"][variable.arity as usize], &variable.name[1..]));
+            items.push(format!(
+                "{}{}{limit}{default}",
+                ["", "*", "**"][variable.arity as usize],
+                &variable.name[1..]
+            ));
         }
         format!("[{}]", items.join(", "))
     }
@@ -149,7 +168,11 @@ impl<'a> Builder<'a> {
         if self.state.rigid.contains(&(name, true)) || variable.declared_in == module {
             return bare;
         }
-        self.state.type_variables.iter_mut().filter(|it| it.name == name).for_each(|it| it.declared_in = module);
+        self.state
+            .type_variables
+            .iter_mut()
+            .filter(|it| it.name == name)
+            .for_each(|it| it.declared_in = module);
         let was_in_annotation = std::mem::replace(&mut self.state.imports.in_annotation, false);
         let mut arguments = vec![format!("\"{}\"", if self.slips(2.0) { "U" } else { bare })];
         arguments.extend(variable.constraints.iter().map(|&kind| self.spell_now(kind)));
@@ -208,9 +231,16 @@ impl<'a> Builder<'a> {
 
     fn draw_pack(&mut self, name: &str) -> Type<'a> {
         let arity = self.type_variable(name).arity;
-        let outer = self.state.rigid.iter().map(|it| it.0).rfind(|it| arity != Arity::One && self.type_variable(it).arity == arity);
+        let outer = self
+            .state
+            .rigid
+            .iter()
+            .map(|it| it.0)
+            .rfind(|it| arity != Arity::One && self.type_variable(it).arity == arity);
         let items: Vec<_> = match outer {
-            Some(outer) if self.source.flip(0.6) => vec![Type::Unpack(self.state.arena.alloc(Type::Rigid(outer)))],
+            Some(outer) if self.source.flip(0.6) => {
+                vec![Type::Unpack(self.state.arena.alloc(Type::Rigid(outer)))]
+            }
             _ => (0..self.source.weighted(&[1, 3, 3])).map(|_| self.draw_type()).collect(),
         };
         Type::named(self.state.arena, "tuple", &items)
@@ -224,7 +254,8 @@ impl<'a> Builder<'a> {
             Domain::Text => *self.source.pick(&[STR, STR, STR, STR, BYTES]),
             Domain::Hashable => *self.source.pick(&[STR, INT, STR]),
             Domain::Exception => {
-                let own = self.source.flip(0.5).then(|| self.own_type(|form| form == Form::Exception)).flatten();
+                let own =
+                    self.source.flip(0.5).then(|| self.own_type(|form| form == Form::Exception)).flatten();
                 own.unwrap_or_else(|| Type::Named(self.word("exception"), &[]))
             }
             Domain::Result if !self.source.flip(0.65) => Type::None,
@@ -253,10 +284,15 @@ impl<'a> Builder<'a> {
         let drawn = match self.source.weighted(&weights) {
             0 => None,
             1 => Some(self.shape("shape")),
-            2 => self.own_type(|form| !matches!(form, Form::Exception | Form::Other | Form::Meta | Form::Descriptor)),
+            2 => self.own_type(|form| {
+                !matches!(form, Form::Exception | Form::Other | Form::Meta | Form::Descriptor)
+            }),
             3 => {
                 let name = *self.source.pick(&rigid);
-                let pack = &*self.state.arena.alloc_slice_copy(&[Type::Unpack(self.state.arena.alloc(Type::Rigid(name)))]);
+                let pack = &*self
+                    .state
+                    .arena
+                    .alloc_slice_copy(&[Type::Unpack(self.state.arena.alloc(Type::Rigid(name)))]);
                 Some(match self.type_variable(name).arity {
                     Arity::One => Type::Rigid(name),
                     Arity::Tuple if self.source.flip(0.7) => Type::Named("tuple", pack),
@@ -274,8 +310,12 @@ impl<'a> Builder<'a> {
     pub(super) fn shape(&mut self, key: &str) -> Type<'a> {
         let pattern = Reader::whole(self.state.arena, self.word_for("type", key)).unwrap_or(Type::Any);
         match self.closed(pattern, &mut Vec::new()) {
-            Type::Named("Annotated", parts @ [meaning, ..]) => Type::Alias(self.state.arena.alloc(Type::Named("Annotated", parts)), meaning),
-            Type::Named("type", [instance]) if !matches!(instance, Type::Named(..) | Type::Rigid(_)) => Type::Named("type", &[INT]),
+            Type::Named("Annotated", parts @ [meaning, ..]) => {
+                Type::Alias(self.state.arena.alloc(Type::Named("Annotated", parts)), meaning)
+            }
+            Type::Named("type", [instance]) if !matches!(instance, Type::Named(..) | Type::Rigid(_)) => {
+                Type::Named("type", &[INT])
+            }
             other => other,
         }
     }
@@ -285,14 +325,17 @@ impl<'a> Builder<'a> {
         let topic = *self.source.pick(&self.state.style.topics);
         let returns = self.library_entry(topic, "")?.member.signature.returns;
         let known = LIBRARY.classes.get(returns.head())?;
-        (known.openness != Openness::Hidden && known.module == topic).then(|| self.closed(returns, &mut Vec::new()))
+        (known.openness != Openness::Hidden && known.module == topic)
+            .then(|| self.closed(returns, &mut Vec::new()))
     }
 
     /// An instance of one of the latest classes in scope whose form `fits`.
     pub(super) fn own_type(&mut self, fits: impl Fn(Form) -> bool) -> Option<Type<'a>> {
         let recent = self.state.classes.iter().rev().take(8);
-        let weights: Vec<u32> =
-            (0..).zip(recent).map(|(rank, own)| u32::from(own.status != Status::Gone && fits(own.form)) * 12 / (rank + 1)).collect();
+        let weights: Vec<u32> = (0..)
+            .zip(recent)
+            .map(|(rank, own)| u32::from(own.status != Status::Gone && fits(own.form)) * 12 / (rank + 1))
+            .collect();
         let index = self.state.classes.len().checked_sub(1 + self.choose(&weights)?)?;
         Some(self.instantiate(index))
     }
@@ -300,7 +343,9 @@ impl<'a> Builder<'a> {
     pub(super) fn instantiate(&mut self, index: usize) -> Type<'a> {
         let own = self.state.classes[index];
         let arena = self.state.arena;
-        let pattern = own.meaning.map_or(own.class.instance(), |meaning| Type::Alias(arena.alloc(own.class.instance()), arena.alloc(meaning)));
+        let pattern = own.meaning.map_or(own.class.instance(), |meaning| {
+            Type::Alias(arena.alloc(own.class.instance()), arena.alloc(meaning))
+        });
         self.closed(pattern, &mut Vec::new())
     }
 }

@@ -93,7 +93,10 @@ pub(super) enum What {
     /// `items T`: some values, with commas between them.
     Items(Pattern, &'static str),
     /// `var T` is a variable in scope, and `set T` one that can be assigned. A statement declares one if it must.
-    Variable { kind: Pattern, is_assigned: bool },
+    Variable {
+        kind: Pattern,
+        is_assigned: bool,
+    },
     Bind(Binding, Pattern),
     /// `$name assume T`: from here on, the variable has this type.
     Assume(Pattern),
@@ -176,14 +179,19 @@ impl Needs {
     }
 
     fn add(&mut self, other: Self) {
-        *self = Self { can: self.can | other.can, features: self.features | other.features, since: self.since.max(other.since) };
+        *self = Self {
+            can: self.can | other.can,
+            features: self.features | other.features,
+            since: self.since.max(other.since),
+        };
     }
 
     fn named(name: &str) -> Option<Self> {
         if let Some(minor) = name.strip_prefix("3.") {
             return Some(Self { since: minor.parse().ok()?, ..Self::default() });
         }
-        let permission = PERMISSIONS.iter().find(|entry| entry.0 == name).map(|entry| Self::of(entry.1, entry.2));
+        let permission =
+            PERMISSIONS.iter().find(|entry| entry.0 == name).map(|entry| Self::of(entry.1, entry.2));
         permission.or_else(|| Some(Self::of(0, &[name.parse().ok()?])))
     }
 
@@ -206,7 +214,9 @@ impl Needs {
         match what {
             What::Condition(needs) => *needs,
             What::Function(definition) if definition.is_async => Self::of(0, &[F::Async]),
-            What::Class(_, form, _) => Self { features: form.features() | FeatureSet::of(&[F::Class]), ..Self::default() },
+            What::Class(_, form, _) => {
+                Self { features: form.features() | FeatureSet::of(&[F::Class]), ..Self::default() }
+            }
             What::Made(_, form) => Self { features: form.features(), ..Self::default() },
             What::Generic(names) => {
                 let feature = |name| match name {
@@ -244,7 +254,8 @@ impl Needs {
 impl Hole {
     fn read(arena: &'static Bump, spec: &'static str) -> Option<Self> {
         let (is_early, spec) = spec.strip_prefix('^').map_or((false, spec), |rest| (true, rest));
-        let (memo, spec) = match spec.strip_prefix('$').map(|rest| rest.split_once(' ').unwrap_or((rest, ""))) {
+        let (memo, spec) = match spec.strip_prefix('$').map(|rest| rest.split_once(' ').unwrap_or((rest, "")))
+        {
             Some((memo, rest)) => (Some(memo), rest),
             None => (None, spec),
         };
@@ -286,16 +297,26 @@ impl Hole {
                 let mut words = rest.splitn(3, ' ');
                 let (letter, form) = (words.next()?, Form::named(words.next()?)?);
                 match word {
-                    "class" => What::Class(letter, form, words.next().map_or(Some(&[][..]), |rest| Reader { rest, arena }.list())?),
+                    "class" => What::Class(
+                        letter,
+                        form,
+                        words.next().map_or(Some(&[][..]), |rest| Reader { rest, arena }.list())?,
+                    ),
                     "made" => What::Made(letter, form),
                     _ => What::Own(letter, form),
                 }
             }
             _ if spec.contains('(') => {
-                let (is_async, header) = spec.strip_prefix("async ").map_or((false, spec), |rest| (true, rest));
+                let (is_async, header) =
+                    spec.strip_prefix("async ").map_or((false, spec), |rest| (true, rest));
                 let (duty, header) = header.split_once(' ')?;
                 let (name, signature) = header.split_at(header.find('(')?);
-                What::Function(Definition { duty: Duty::named(duty)?, is_async, name, signature: Signature::read(arena, signature)? })
+                What::Function(Definition {
+                    duty: Duty::named(duty)?,
+                    is_async,
+                    name,
+                    signature: Signature::read(arena, signature)?,
+                })
             }
             _ => hinted(spec).map(|(kind, hint)| What::Value(kind, hint))?,
         };
@@ -312,10 +333,20 @@ impl Idiom {
         let text = arena.alloc_str(&lines.join("\n"));
         let mut pieces = template::read(text, &mut |spec| Hole::read(arena, spec))?;
         let is_loop = |line: &&str| line.ends_with(':') && (line.contains("for ") || line.contains("while "));
-        let (has_loop, has_function) = (lines.iter().any(is_loop), text.contains(") -> ") || text.contains("`override`"));
-        let in_function = can::RETURN | can::AWAIT | can::YIELD | can::SYNC | can::WALRUS | can::VALUE | can::VOID;
-        let mut needs = Needs::gather(&mut pieces, (u32::from(has_loop) * can::LOOP) | (u32::from(has_function) * in_function));
-        if lines.len() > 1 && lines.iter().any(|line| line.ends_with(':')) && !has_function && !text.contains("class ") && !text.starts_with("except") {
+        let (has_loop, has_function) =
+            (lines.iter().any(is_loop), text.contains(") -> ") || text.contains("`override`"));
+        let in_function =
+            can::RETURN | can::AWAIT | can::YIELD | can::SYNC | can::WALRUS | can::VALUE | can::VOID;
+        let mut needs = Needs::gather(
+            &mut pieces,
+            (u32::from(has_loop) * can::LOOP) | (u32::from(has_function) * in_function),
+        );
+        if lines.len() > 1
+            && lines.iter().any(|line| line.ends_with(':'))
+            && !has_function
+            && !text.contains("class ")
+            && !text.starts_with("except")
+        {
             needs.can |= can::NEST;
         }
         let kind = if kind.is_empty() { None } else { Some(Reader::whole(arena, kind).ok_or(head)?) };
@@ -325,7 +356,8 @@ impl Idiom {
 
 fn read_sections() -> Result<FxHashMap<&'static str, Vec<Idiom>>, &'static str> {
     let arena: &'static Bump = Box::leak(Box::default());
-    let lines = FILES.iter().flat_map(|file| file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines =
+        FILES.iter().flat_map(|file| file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let (lines, mut sections, mut names) = (lines.collect::<Vec<_>>(), FxHashMap::<_, Vec<_>>::default(), "");
     for (number, lines) in (0..).zip(lines.chunk_by(|_, next| next.starts_with(' '))) {
         if let Some(header) = lines[0].strip_prefix('[') {
@@ -356,16 +388,24 @@ mod tests {
                 Piece::Hole(hole) => match hole.what {
                     What::Expression(section, _) | What::Statement(section) => SECTIONS.contains_key(section),
                     What::Word(list) => words(list, "").is_some(),
-                    What::Function(definition) => definition.name.strip_prefix('%').is_none_or(|list| words(list, "").is_some()),
-                    What::Reference(path) => LIBRARY.versions.contains_key(path.split('.').next().unwrap()) || path.starts_with("pytest."),
+                    What::Function(definition) => {
+                        definition.name.strip_prefix('%').is_none_or(|list| words(list, "").is_some())
+                    }
+                    What::Reference(path) => {
+                        LIBRARY.versions.contains_key(path.split('.').next().unwrap())
+                            || path.starts_with("pytest.")
+                    }
                     _ => true,
                 },
                 // An operator's spaces belong inside its choice, or its operands would not see it.
                 Piece::Text(text) => {
-                    let is_operand = |piece| matches!(piece, Some(&Piece::Hole(Hole { what: What::Value(..), .. })));
+                    let is_operand =
+                        |piece| matches!(piece, Some(&Piece::Hole(Hole { what: What::Value(..), .. })));
                     let is_choice = |piece| matches!(piece, Some(&Piece::Choice(_)));
                     let (before, after) = (pieces.get(index.wrapping_sub(1)), pieces.get(index + 1));
-                    text.text != " " || !((is_operand(before) && is_choice(after)) || (is_choice(before) && is_operand(after)))
+                    text.text != " "
+                        || !((is_operand(before) && is_choice(after))
+                            || (is_choice(before) && is_operand(after)))
                 }
             };
             if !is_sound {

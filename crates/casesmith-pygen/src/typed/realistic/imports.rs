@@ -50,7 +50,8 @@ impl<'a> Builder<'a> {
     /// The spelling of a dotted name, such as `os.path.join` or `datetime.date.today`.
     pub(super) fn reference(&mut self, path: &'a str) -> &'a str {
         let ends = path.rmatch_indices('.').map(|(end, _)| end);
-        let Some(end) = ends.clone().find(|&end| LIBRARY.versions.contains_key(&path[..end])).or(ends.last()) else {
+        let Some(end) = ends.clone().find(|&end| LIBRARY.versions.contains_key(&path[..end])).or(ends.last())
+        else {
             return path;
         };
         let (module, rest) = (&path[..end], &path[end + 1..]);
@@ -65,7 +66,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn typing(&mut self, name: &'a str) -> &'a str {
-        let is_newer = NEWER.iter().any(|&(since, names)| !self.target.at_least(since) && names.contains(&name));
+        let is_newer =
+            NEWER.iter().any(|&(since, names)| !self.target.at_least(since) && names.contains(&name));
         self.imported(if is_newer { "typing_extensions" } else { "typing" }, name)
     }
 
@@ -92,10 +94,13 @@ impl<'a> Builder<'a> {
 
     /// Imports in the way that the author has for `module`, or in the next way whose name is free.
     fn import(&mut self, module: &'a str, name: &'a str) -> (&'a str, usize) {
-        let is_own = self.is_own(module) || self.state.later_modules.contains(&module) || self.is_of_package(module);
+        let is_own =
+            self.is_own(module) || self.state.later_modules.contains(&module) || self.is_of_package(module);
         let is_usually_from = is_own || words("from", module).is_some();
-        let (top, (parent, last)) = (module.split('.').next().unwrap_or(module), module.rsplit_once('.').unwrap_or(("", module)));
-        let alias = words("alias", module).map_or_else(|| self.keep(&format!("_{last}")), |aliases| aliases[0]);
+        let (top, (parent, last)) =
+            (module.split('.').next().unwrap_or(module), module.rsplit_once('.').unwrap_or(("", module)));
+        let alias =
+            words("alias", module).map_or_else(|| self.keep(&format!("_{last}")), |aliases| aliases[0]);
         let is_cyclic = self.state.later_modules.contains(&module);
         let form = |module, name, alias| Import { module, name, alias, is_needed: false, is_cyclic };
         let (whole, member) = (form(module, None, None), form(module, Some(name), None));
@@ -116,13 +121,15 @@ impl<'a> Builder<'a> {
             (builder.state.imports.bound.get(local))
                 .map_or(is_defined_there || builder.state.names.is_unseen(local), |known| *known == meaning)
         };
-        let found = [first, whole, member, form(module, None, Some(alias))].into_iter().find(|it| is_free(self, it));
+        let found =
+            [first, whole, member, form(module, None, Some(alias))].into_iter().find(|it| is_free(self, it));
         let import = found.unwrap_or_else(|| form(module, None, Some(self.fresh_global(alias))));
         let (local, meaning) = binding(&import, top);
         self.state.names.reserve(local);
         let imports = &mut self.state.imports;
         imports.bound.insert(local, meaning);
-        let is_same = |it: &Import<'a>| (it.module, it.name, it.alias) == (import.module, import.name, import.alias);
+        let is_same =
+            |it: &Import<'a>| (it.module, it.name, it.alias) == (import.module, import.name, import.alias);
         let index = imports.list.iter().position(is_same).unwrap_or_else(|| {
             imports.list.push(import);
             imports.list.len() - 1
@@ -138,7 +145,8 @@ impl<'a> Builder<'a> {
 
     /// Whether the program has written `module`.
     fn is_of_package(&self, module: &str) -> bool {
-        words("package", "").is_some_and(|names| module.split('.').next().is_some_and(|top| names.contains(&top)))
+        words("package", "")
+            .is_some_and(|names| module.split('.').next().is_some_and(|top| names.contains(&top)))
     }
 
     fn renamed(&mut self, name: &str) -> &'a str {
@@ -166,9 +174,12 @@ impl<'a> Builder<'a> {
     /// The statements that bind what the module has used.
     pub(super) fn import_lines(&mut self) -> Vec<String> {
         let style = &self.state.style;
-        let (postpones, guards, is_sorted) = (style.postpones, style.guards_imports, style.habit("order", 4) < 3);
+        let (postpones, guards, is_sorted) =
+            (style.postpones, style.guards_imports, style.habit("order", 4) < 3);
         let is_guarded = |import: &Import<'a>| {
-            !import.is_needed && ((import.is_cyclic && !guards) || (guards && postpones && !import.module.starts_with("typing")))
+            !import.is_needed
+                && ((import.is_cyclic && !guards)
+                    || (guards && postpones && !import.module.starts_with("typing")))
         };
         let condition = self.state.imports.list.iter().any(is_guarded).then(|| self.typing("TYPE_CHECKING"));
         let mut list = std::mem::take(&mut self.state.imports).list;
@@ -201,7 +212,9 @@ impl<'a> Builder<'a> {
             let from = self.relative(group[0].module);
             lines.push(match group[0].name {
                 None => format!("{lazy}import {items}"),
-                Some(_) if from.len() + items.len() + 13 > self.state.style.width => format!("{lazy}from {from} import ({items})"),
+                Some(_) if from.len() + items.len() + 13 > self.state.style.width => {
+                    format!("{lazy}from {from} import ({items})")
+                }
                 Some(_) => format!("{lazy}from {from} import {items}"),
             });
         }
@@ -210,14 +223,22 @@ impl<'a> Builder<'a> {
 
     /// An import that nothing uses, as edits leave them behind.
     pub(super) fn stray_import(&mut self) {
-        let module = LIBRARY.modules.draw(self.source).filter(|module| LIBRARY.versions[module].contains(self.target));
+        let module =
+            LIBRARY.modules.draw(self.source).filter(|module| LIBRARY.versions[module].contains(self.target));
         let module = module.unwrap_or("os");
-        let name = self.library_entry(module, "").map(|entry| if entry.class.is_empty() { entry.member.name } else { entry.class });
-        let (top, last) = (module.split('.').next().unwrap_or(module), module.rsplit('.').next().unwrap_or(module));
-        let is_free = |builder: &Self, name| builder.state.names.is_unseen(name) && !builder.state.imports.bound.contains_key(name);
+        let name = self
+            .library_entry(module, "")
+            .map(|entry| if entry.class.is_empty() { entry.member.name } else { entry.class });
+        let (top, last) =
+            (module.split('.').next().unwrap_or(module), module.rsplit('.').next().unwrap_or(module));
+        let is_free = |builder: &Self, name| {
+            builder.state.names.is_unseen(name) && !builder.state.imports.bound.contains_key(name)
+        };
         let (local, line) = match (self.source.below(5), name) {
             (0 | 1, Some(name)) if is_free(self, name) => (name, format!("from {module} import {name}")),
-            (2, _) if self.indent == 0 && self.maybe(Feature::StarImport, 0.4) => (top, format!("from {module} import *")),
+            (2, _) if self.indent == 0 && self.maybe(Feature::StarImport, 0.4) => {
+                (top, format!("from {module} import *"))
+            }
             (3, _) if is_free(self, last) => (last, format!("import {module} as {last}")),
             _ if self.state.names.is_unseen(top) => (top, format!("import {module}")),
             _ => return self.line("import sys"),

@@ -28,9 +28,13 @@ impl<'a> Builder<'a> {
             Type::Alias(..) => self.can(can::METHOD).then(|| atom("self")),
             _ if self.depth > MAX_DEPTH => None,
             Type::Named("tuple", items) if !items.contains(&Type::Ellipsis) => self.tuple(items),
-            Type::Callable(parameters, &returns) => self.name(kind).or_else(|| self.lambda(parameters, returns)),
+            Type::Callable(parameters, &returns) => {
+                self.name(kind).or_else(|| self.lambda(parameters, returns))
+            }
             Type::Named(name, _) if self.own(name).is_some() => self.construct(kind),
-            Type::Named(..) => self.expression_from("literal", Some(kind)).or_else(|| self.library_value("", kind)),
+            Type::Named(..) => {
+                self.expression_from("literal", Some(kind)).or_else(|| self.library_value("", kind))
+            }
             _ => None,
         };
         code.or_else(|| self.name(wanted)).unwrap_or_else(|| self.opaque(wanted))
@@ -41,8 +45,15 @@ impl<'a> Builder<'a> {
         let hint = self.state.hint.trim_start_matches('_');
         let keys = [hint, hint.rsplit('_').next().unwrap_or(hint), hint.trim_end_matches('s')];
         let suited = keys.into_iter().filter(|key| !key.is_empty()).find_map(|key| words(class, key));
-        if suited.is_none() && class == "int" && !self.state.callee_module.is_empty() && self.depth < 3 && self.source.flip(0.15) {
-            let entry = self.library_entry(self.state.callee_module, class).filter(|it| it.member.role == Role::Constant && it.class.is_empty());
+        if suited.is_none()
+            && class == "int"
+            && !self.state.callee_module.is_empty()
+            && self.depth < 3
+            && self.source.flip(0.15)
+        {
+            let entry = self
+                .library_entry(self.state.callee_module, class)
+                .filter(|it| it.member.role == Role::Constant && it.class.is_empty());
             if let Some(entry) = entry {
                 return atom(self.imported(entry.module, entry.member.name));
             }
@@ -62,7 +73,9 @@ impl<'a> Builder<'a> {
         let mut texts = Vec::new();
         for &item in items {
             texts.push(match item {
-                Type::Unpack(_) => format!("*{}", self.name(Type::named(self.state.arena, "tuple", &[item]))?.text),
+                Type::Unpack(_) => {
+                    format!("*{}", self.name(Type::named(self.state.arena, "tuple", &[item]))?.text)
+                }
                 _ => self.hinted("", |builder| builder.expression(item)).text,
             });
         }
@@ -70,8 +83,10 @@ impl<'a> Builder<'a> {
     }
 
     fn class_object(&mut self, instance: Type<'a>) -> Option<Code> {
-        let instance = if matches!(instance, Type::Any) { self.shape("scalar") } else { self.concrete(instance) };
-        (matches!(instance, Type::Named(..)) && self.is_usable(instance)).then(|| atom(self.runtime_class(instance)))
+        let instance =
+            if matches!(instance, Type::Any) { self.shape("scalar") } else { self.concrete(instance) };
+        (matches!(instance, Type::Named(..)) && self.is_usable(instance))
+            .then(|| atom(self.runtime_class(instance)))
     }
 
     fn lambda(&mut self, parameters: &'a [Type<'a>], returns: Type<'a>) -> Option<Code> {
@@ -98,12 +113,16 @@ impl<'a> Builder<'a> {
 
     /// Whether the class of `kind` is there by the time that this code runs.
     pub(super) fn is_usable(&self, kind: Type<'a>) -> bool {
-        self.own(kind.head()).is_none_or(|own| own.status == Status::Defined || (own.status == Status::Open && self.can(can::FUNCTION)))
+        self.own(kind.head()).is_none_or(|own| {
+            own.status == Status::Defined || (own.status == Status::Open && self.can(can::FUNCTION))
+        })
     }
 
     /// A new instance of one of the program's classes.
     pub(super) fn construct(&mut self, kind: Type<'a>) -> Option<Code> {
-        let own = self.own(kind.head()).filter(|own| own.status == Status::Defined && !matches!(kind, Type::Alias(..)))?;
+        let own = self
+            .own(kind.head())
+            .filter(|own| own.status == Status::Defined && !matches!(kind, Type::Alias(..)))?;
         if matches!(own.form, Form::Protocol | Form::Abstract) {
             let concrete = self.own_type(|form| matches!(form, Form::Plain | Form::Data))?;
             let mut bindings = Vec::new();
@@ -116,18 +135,32 @@ impl<'a> Builder<'a> {
         let with_role = |role| members.iter().copied().filter(move |(member, _)| member.role == role);
         if own.form == Form::Enum {
             let member = self.one_of(&with_role(Role::Constant).collect::<Vec<_>>())?.0;
-            return Some(atom(if self.source.flip(0.1) { format!("{class}[\"{}\"]", member.name) } else { format!("{class}.{}", member.name) }));
+            return Some(atom(if self.source.flip(0.1) {
+                format!("{class}[\"{}\"]", member.name)
+            } else {
+                format!("{class}.{}", member.name)
+            }));
         }
         if own.form == Form::TypedDict {
             let (is_called, mut items) = (self.source.flip(0.3), Vec::new());
             for key in with_role(Role::Key) {
-                let value = self.operand(self.signature_on(kind, key).returns, &mut Vec::new(), key.0.name).text;
-                items.push(if is_called { format!("{}={value}", key.0.name) } else { format!("\"{}\": {value}", key.0.name) });
+                let value =
+                    self.operand(self.signature_on(kind, key).returns, &mut Vec::new(), key.0.name).text;
+                items.push(if is_called {
+                    format!("{}={value}", key.0.name)
+                } else {
+                    format!("\"{}\": {value}", key.0.name)
+                });
             }
-            return Some(atom(if is_called { format!("{class}({})", items.join(", ")) } else { format!("{{{}}}", items.join(", ")) }));
+            return Some(atom(if is_called {
+                format!("{class}({})", items.join(", "))
+            } else {
+                format!("{{{}}}", items.join(", "))
+            }));
         }
         let constructor = with_role(Role::Constructor).next();
-        let signature = constructor.map_or(Signature::giving(kind), |constructor| self.signature_on(kind, constructor));
+        let signature =
+            constructor.map_or(Signature::giving(kind), |constructor| self.signature_on(kind, constructor));
         let is_explicit = matches!(kind, Type::Named(_, [_, ..])) && self.source.flip(0.3);
         let callee = if is_explicit { self.spell_now(kind) } else { class.to_owned() };
         Some(self.call(&callee, Signature { returns: kind, ..signature }, &mut Vec::new()).0)
@@ -139,7 +172,8 @@ impl<'a> Builder<'a> {
             let (cast, value) = (self.typing("cast"), self.variable(|_, it| it.signature.is_none()));
             return atom(format!("{cast}({}, {})", self.spell_now(kind), value.map_or("None", |it| it.name)));
         }
-        let is_helper = |it: &Variable<'a>| it.signature.is_some_and(|it| it.parameters.is_empty() && it.returns == kind);
+        let is_helper =
+            |it: &Variable<'a>| it.signature.is_some_and(|it| it.parameters.is_empty() && it.returns == kind);
         if let Some(helper) = self.variable(|_, variable| is_helper(variable)) {
             return atom(format!("{}()", helper.name));
         }

@@ -32,7 +32,8 @@ impl<'a> Builder<'a> {
         let inner = self.source.flip(0.3).then(|| self.word("subpackage"));
         let mut modules: Vec<&'a str> = Vec::new();
         for _ in 0..self.source.between(1, 3) {
-            let folder = inner.filter(|_| self.source.flip(0.6)).map(|inner| format!(".{inner}")).unwrap_or_default();
+            let folder =
+                inner.filter(|_| self.source.flip(0.6)).map(|inner| format!(".{inner}")).unwrap_or_default();
             let name = format!("{package}{folder}.{}", self.word("module"));
             modules.extend(Some(self.keep(&name)).filter(|name| !modules.contains(name)));
         }
@@ -52,7 +53,8 @@ impl<'a> Builder<'a> {
         }
         let folders = [Some(package.to_owned()), inner.map(|inner| format!("{package}.{inner}"))];
         for folder in folders.into_iter().flatten() {
-            let inside: Vec<&str> = modules.iter().copied().filter(|module| module.starts_with(&format!("{folder}."))).collect();
+            let inside: Vec<&str> =
+                modules.iter().copied().filter(|module| module.starts_with(&format!("{folder}."))).collect();
             self.state.module = self.keep(&format!("{folder}.__init__"));
             let lines = self.element("module", |builder| builder.reexports(&inside));
             files.push((path(self.state.module, "py"), self.finished(&lines)));
@@ -61,16 +63,28 @@ impl<'a> Builder<'a> {
         let lines = self.element("module", |builder| builder.module(total, true));
         // A checker that is given only the main module reaches every file.
         let mut main = self.finished(&lines);
-        main.extend(modules.iter().filter(|module| !lines.contains(**module)).map(|module| format!("import {module}\n")));
+        main.extend(
+            modules
+                .iter()
+                .filter(|module| !lines.contains(**module))
+                .map(|module| format!("import {module}\n")),
+        );
         files.insert(0, (project::MAIN.to_owned(), main));
         files
     }
 
     /// What `module` defines for others.
     fn public_names(&self, module: &str) -> Vec<&'a str> {
-        let classes = self.state.classes.iter().filter(|own| own.module == module && own.status == Status::Defined);
-        let variables = self.state.globals.iter().chain(&self.state.variables).filter(|variable| variable.module == module);
-        let mut names: Vec<&str> = classes.map(|own| own.class.name).chain(variables.map(|variable| variable.name)).collect();
+        let classes =
+            self.state.classes.iter().filter(|own| own.module == module && own.status == Status::Defined);
+        let variables = self
+            .state
+            .globals
+            .iter()
+            .chain(&self.state.variables)
+            .filter(|variable| variable.module == module);
+        let mut names: Vec<&str> =
+            classes.map(|own| own.class.name).chain(variables.map(|variable| variable.name)).collect();
         names.retain(|name| !name.starts_with('_'));
         names.dedup();
         names.truncate(8);
@@ -108,9 +122,14 @@ impl<'a> Builder<'a> {
         let mut items: Vec<String> = names.iter().map(|name| format!("\"{name}\"")).collect();
         if self.slips(15.0) {
             let repeated = self.one_of(&names).unwrap_or("main");
-            items.push(self.source.pick(&[format!("\"{repeated}\""), "\"missing\"".to_owned(), repeated.to_owned()]).clone());
+            items.push(
+                self.source
+                    .pick(&[format!("\"{repeated}\""), "\"missing\"".to_owned(), repeated.to_owned()])
+                    .clone(),
+            );
         }
-        let (first, rest) = (items.first().map_or("\"main\"", String::as_str), items.get(1..).unwrap_or_default().join(", "));
+        let (first, rest) =
+            (items.first().map_or("\"main\"", String::as_str), items.get(1..).unwrap_or_default().join(", "));
         match self.source.weighted(&[8, 3, 1, 1, u32::from(self.state.style.mistakes > 0.0)]) {
             0 => format!("__all__ = [{}]\n", items.join(", ")),
             1 => format!("__all__ = ({}{})\n", items.join(", "), if items.len() == 1 { "," } else { "" }),
@@ -126,7 +145,11 @@ impl<'a> Builder<'a> {
         self.state.anchor = 0;
         self.docstring();
         let docstring = std::mem::take(&mut self.text);
-        let is_test = is_main && self.maybe(Feature::TestCase, if self.state.style.pinned.contains(Feature::TestCase) { 0.8 } else { 0.08 });
+        let is_test = is_main
+            && self.maybe(
+                Feature::TestCase,
+                if self.state.style.pinned.contains(Feature::TestCase) { 0.8 } else { 0.08 },
+            );
         self.element("block", |builder| {
             loop {
                 let more = builder.below(wanted, 1.0 - 1.0 / f64::from(wanted + 1));

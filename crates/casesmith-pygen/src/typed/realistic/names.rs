@@ -133,7 +133,8 @@ impl<'a> Builder<'a> {
             return self.keep(stem);
         }
         let bare = stem.trim_start_matches('_');
-        let (lead, qualifiers) = (&stem[..stem.len() - bare.len()], words("qualifier", "").unwrap_or_default());
+        let (lead, qualifiers) =
+            (&stem[..stem.len() - bare.len()], words("qualifier", "").unwrap_or_default());
         let qualified = qualifiers.iter().cycle().skip(names.seen.len()).take(4).map(|word| {
             match (bare.starts_with(char::is_uppercase), bare.contains(char::is_lowercase)) {
                 (true, true) => format!("{lead}{}{bare}", capitalized(word)),

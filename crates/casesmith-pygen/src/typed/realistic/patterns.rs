@@ -35,34 +35,61 @@ impl<'a> Builder<'a> {
     fn refutable(&mut self, subject: Type<'a>, depth: u32, may_bind: bool) -> String {
         self.nodes += 2;
         if depth < MAX_DEPTH && self.maybe(Feature::OrPattern, 0.12) {
-            return format!("{} | {}", self.refutable(subject, MAX_DEPTH, false), self.refutable(subject, MAX_DEPTH, false));
+            return format!(
+                "{} | {}",
+                self.refutable(subject, MAX_DEPTH, false),
+                self.refutable(subject, MAX_DEPTH, false)
+            );
         }
-        let is_open = matches!(subject.meaning(), Type::Any | Type::Named("object", _) | Type::Rigid(_)) || self.slips(5.0);
+        let is_open = matches!(subject.meaning(), Type::Any | Type::Named("object", _) | Type::Rigid(_))
+            || self.slips(5.0);
         let subject = if is_open { self.draw_type() } else { subject };
         match self.concrete(subject).meaning() {
             Type::None => "None".to_owned(),
             Type::Literal(text) => text.replace('\'', "\""),
-            Type::Named(class @ ("int" | "str" | "bool" | "bytes" | "float"), _) if !self.maybe(Feature::ClassPattern, 0.3) => {
+            Type::Named(class @ ("int" | "str" | "bool" | "bytes" | "float"), _)
+                if !self.maybe(Feature::ClassPattern, 0.3) =>
+            {
                 self.word_for("case", class).to_owned()
             }
-            Type::Named("list", &[item]) | Type::Named("tuple", &[item, Type::Ellipsis]) if self.maybe(Feature::SequencePattern, 1.0) => {
-                let mut parts: Vec<String> = (0..self.source.below(3)).map(|_| self.part(item, depth, may_bind)).collect();
+            Type::Named("list", &[item]) | Type::Named("tuple", &[item, Type::Ellipsis])
+                if self.maybe(Feature::SequencePattern, 1.0) =>
+            {
+                let mut parts: Vec<String> =
+                    (0..self.source.below(3)).map(|_| self.part(item, depth, may_bind)).collect();
                 if self.source.flip(0.5) {
-                    let rest = if may_bind { self.capture(Type::named(self.state.arena, "list", &[item])) } else { "_" };
+                    let rest = if may_bind {
+                        self.capture(Type::named(self.state.arena, "list", &[item]))
+                    } else {
+                        "_"
+                    };
                     parts.insert(self.source.below(parts.len() + 1), format!("*{rest}"));
                 }
                 format!("[{}]", parts.join(", "))
             }
             Type::Named("tuple", items) if self.maybe(Feature::SequencePattern, 1.0) => {
-                let part = |builder: &mut Self, item| if let Type::Unpack(_) = item { "_".to_owned() } else { builder.part(item, depth, may_bind) };
+                let part = |builder: &mut Self, item| {
+                    if let Type::Unpack(_) = item {
+                        "_".to_owned()
+                    } else {
+                        builder.part(item, depth, may_bind)
+                    }
+                };
                 let parts: Vec<String> = items.iter().map(|&item| part(self, item)).collect();
                 format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })
             }
             whole @ Type::Named("dict", &[key, value]) if self.maybe(Feature::MappingPattern, 1.0) => {
-                let item = format!("{}: {}", self.word_for("case", key.head()), self.part(value, depth, may_bind));
-                if may_bind && self.source.flip(0.3) { format!("{{{item}, **{}}}", self.capture(whole)) } else { format!("{{{item}}}") }
+                let item =
+                    format!("{}: {}", self.word_for("case", key.head()), self.part(value, depth, may_bind));
+                if may_bind && self.source.flip(0.3) {
+                    format!("{{{item}, **{}}}", self.capture(whole))
+                } else {
+                    format!("{{{item}}}")
+                }
             }
-            kind @ Type::Named(..) => self.instance_pattern(kind, depth, may_bind).unwrap_or_else(|| "None".to_owned()),
+            kind @ Type::Named(..) => {
+                self.instance_pattern(kind, depth, may_bind).unwrap_or_else(|| "None".to_owned())
+            }
             _ => "None".to_owned(),
         }
     }
@@ -71,15 +98,23 @@ impl<'a> Builder<'a> {
         let (form, members) = (self.own(kind.head()).map(|own| own.form), self.members(kind));
         let class = self.runtime_class(kind);
         if form == Some(Form::Enum) {
-            let constants: Vec<_> = members.iter().filter(|(member, _)| member.role == Role::Constant).collect();
+            let constants: Vec<_> =
+                members.iter().filter(|(member, _)| member.role == Role::Constant).collect();
             return Some(format!("{class}.{}", self.one_of(&constants)?.0.name));
         }
         let is_mapping = form == Some(Form::TypedDict);
-        self.maybe(if is_mapping { Feature::MappingPattern } else { Feature::ClassPattern }, 1.0).then_some(())?;
-        if matches!(kind.head(), "int" | "str" | "bool" | "bytes" | "float") && may_bind && self.source.flip(0.5) {
+        self.maybe(if is_mapping { Feature::MappingPattern } else { Feature::ClassPattern }, 1.0)
+            .then_some(())?;
+        if matches!(kind.head(), "int" | "str" | "bool" | "bytes" | "float")
+            && may_bind
+            && self.source.flip(0.5)
+        {
             return Some(format!("{class}({})", self.capture(kind)));
         }
-        let mut fields: Vec<_> = members.into_iter().filter(|(it, _)| form.is_some() && matches!(it.role, Role::Field | Role::Property | Role::Key)).collect();
+        let mut fields: Vec<_> = members
+            .into_iter()
+            .filter(|(it, _)| form.is_some() && matches!(it.role, Role::Field | Role::Property | Role::Key))
+            .collect();
         fields.truncate(self.source.below(3));
         fields.dedup_by_key(|field| field.0.name);
         let is_positional = matches!(form, Some(Form::Data | Form::NamedTuple)) && self.source.flip(0.5);
@@ -93,6 +128,10 @@ impl<'a> Builder<'a> {
                 _ => format!("{name}={part}"),
             });
         }
-        Some(if is_mapping { format!("{{{}}}", parts.join(", ")) } else { format!("{class}({})", parts.join(", ")) })
+        Some(if is_mapping {
+            format!("{{{}}}", parts.join(", "))
+        } else {
+            format!("{class}({})", parts.join(", "))
+        })
     }
 }

@@ -10,8 +10,18 @@ use crate::typed::types::{BYTES, Bindings, FLOAT, INT, STR, Type, lookup};
 const MAX_PARTS: u32 = 7;
 const MAX_ANCESTORS: u32 = 8;
 
-const COVARIANT: &[&str] =
-    &["Iterable", "Iterator", "Sequence", "Collection", "Container", "Awaitable", "ContextManager", "tuple", "type", "frozenset"];
+const COVARIANT: &[&str] = &[
+    "Iterable",
+    "Iterator",
+    "Sequence",
+    "Collection",
+    "Container",
+    "Awaitable",
+    "ContextManager",
+    "tuple",
+    "type",
+    "frozenset",
+];
 
 /// What a variable ranges over, by the first letter of its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,12 +78,14 @@ impl<'a> Builder<'a> {
             Domain::Ordered => matches!(plain, INT | FLOAT | STR),
             Domain::Text => matches!(plain, STR | BYTES),
             Domain::Hashable => {
-                matches!(plain, INT | STR | BYTES) || self.own(plain.head()).is_some_and(|own| own.form == Form::Enum)
+                matches!(plain, INT | STR | BYTES)
+                    || self.own(plain.head()).is_some_and(|own| own.form == Form::Enum)
             }
             Domain::Exception => self.as_base(plain, "Exception").is_some(),
             Domain::Declared if self.type_variable(variable).is_limited() => {
                 let declared = self.type_variable(variable);
-                declared.constraints.contains(&plain) || declared.bound.is_some_and(|bound| self.conforms(kind, bound))
+                declared.constraints.contains(&plain)
+                    || declared.bound.is_some_and(|bound| self.conforms(kind, bound))
             }
             domain => {
                 let mut parts = 0;
@@ -81,7 +93,9 @@ impl<'a> Builder<'a> {
                     parts += 1;
                     parts > MAX_PARTS || matches!(part, Type::Variable(_) | Type::Never)
                 });
-                !is_unfit && (kind != Type::None || domain == Domain::Result) && !matches!(kind, Type::Unpack(_) | Type::Ellipsis)
+                !is_unfit
+                    && (kind != Type::None || domain == Domain::Result)
+                    && !matches!(kind, Type::Unpack(_) | Type::Ellipsis)
             }
         }
     }
@@ -134,8 +148,12 @@ impl<'a> Builder<'a> {
             (_, Type::Alias(_, &meaning)) => self.unify(actual, meaning, bindings),
             (Type::None | Type::Never, Type::Any | Type::Named("object", _)) => false,
             (_, Type::Any | Type::Named("object", _)) => true,
-            (Type::Union(open), Type::Union(closed)) if actual.is_open() => self.share_out(open, closed, bindings),
-            (Type::Union(closed), Type::Union(open)) if wanted.is_open() => self.share_out(open, closed, bindings),
+            (Type::Union(open), Type::Union(closed)) if actual.is_open() => {
+                self.share_out(open, closed, bindings)
+            }
+            (Type::Union(closed), Type::Union(open)) if wanted.is_open() => {
+                self.share_out(open, closed, bindings)
+            }
             (Type::Union(members), _) => members.iter().all(|&member| self.unify(member, wanted, bindings)),
             (_, Type::Union(members)) => members.iter().any(|&member| self.fits(actual, member, bindings)),
             (Type::Literal(_), Type::Named(..)) => actual.widened() == wanted,
@@ -143,14 +161,19 @@ impl<'a> Builder<'a> {
                 self.type_variable(name).bound.is_some_and(|bound| self.unify(bound, wanted, bindings))
             }
             // They would fit, but people seldom mean them to.
-            (Type::Named("str" | "bytes" | "bool", _), Type::Named(base, _)) => base == "Sized" && actual.head() != "bool",
-            (Type::Named("tuple", left), Type::Named("tuple", right)) => self.unify_lists(left, right, bindings, true),
+            (Type::Named("str" | "bytes" | "bool", _), Type::Named(base, _)) => {
+                base == "Sized" && actual.head() != "bool"
+            }
+            (Type::Named("tuple", left), Type::Named("tuple", right)) => {
+                self.unify_lists(left, right, bindings, true)
+            }
             (Type::Named(..), Type::Named(base, right)) => self
                 .as_base(actual, base)
                 .is_some_and(|left| self.unify_lists(left, right, bindings, COVARIANT.contains(&base))),
             (Type::Callable(left, &gives), Type::Callable(right, &needs)) => {
                 (right == [Type::Ellipsis] || self.unify_lists(left, right, bindings, false))
-                    && (matches!(needs, Type::Any | Type::Named("object", _)) || self.unify(gives, needs, bindings))
+                    && (matches!(needs, Type::Any | Type::Named("object", _))
+                        || self.unify(gives, needs, bindings))
             }
             _ => actual == wanted,
         }
@@ -158,24 +181,39 @@ impl<'a> Builder<'a> {
 
     /// Binds the variables of one union to the members of another that it does not name.
     fn share_out(&self, open: &[Type<'a>], closed: &[Type<'a>], bindings: &mut Bindings<'a>) -> bool {
-        let (variables, named): (Vec<Type<'a>>, Vec<Type<'a>>) = open.iter().partition(|member| member.is_open());
+        let (variables, named): (Vec<Type<'a>>, Vec<Type<'a>>) =
+            open.iter().partition(|member| member.is_open());
         let rest: Vec<Type<'a>> = closed.iter().copied().filter(|member| !named.contains(member)).collect();
-        let Some((&last, others)) = variables.split_last().filter(|_| rest.len() >= variables.len()) else { return false };
+        let Some((&last, others)) = variables.split_last().filter(|_| rest.len() >= variables.len()) else {
+            return false;
+        };
         named.iter().all(|member| closed.contains(member))
             && others.iter().zip(&rest).all(|(&variable, &member)| self.unify(member, variable, bindings))
             && self.unify(Type::union(self.state.arena, &rest[others.len()..]), last, bindings)
     }
 
-    fn unify_lists(&self, left: &'a [Type<'a>], right: &'a [Type<'a>], bindings: &mut Bindings<'a>, is_covariant: bool) -> bool {
+    fn unify_lists(
+        &self,
+        left: &'a [Type<'a>],
+        right: &'a [Type<'a>],
+        bindings: &mut Bindings<'a>,
+        is_covariant: bool,
+    ) -> bool {
         for (open, closed) in [(left, right), (right, left)] {
             let pack = open.iter().enumerate().find_map(|(index, part)| match part {
                 Type::Unpack(Type::Variable(name)) => Some((index, *name)),
                 _ => None,
             });
             let Some((start, name)) = pack else { continue };
-            let Some(end) = (closed.len() + 1 + start).checked_sub(open.len()).filter(|&end| end >= start) else { return false };
+            let Some(end) = (closed.len() + 1 + start).checked_sub(open.len()).filter(|&end| end >= start)
+            else {
+                return false;
+            };
             let items = Type::Named("tuple", &closed[start..end]);
-            if items.is_open() || closed.contains(&Type::Ellipsis) || lookup(bindings, name).is_some_and(|known| known != items) {
+            if items.is_open()
+                || closed.contains(&Type::Ellipsis)
+                || lookup(bindings, name).is_some_and(|known| known != items)
+            {
                 return false;
             }
             bindings.push((name, items));
@@ -187,9 +225,13 @@ impl<'a> Builder<'a> {
                 if actual == Type::Any && !wanted.is_open() {
                     return wanted != Type::Ellipsis;
                 }
-                let closed = |kind: Type<'a>, bindings: &Bindings<'a>| kind.substituted(self.state.arena, bindings).meaning();
+                let closed = |kind: Type<'a>, bindings: &Bindings<'a>| {
+                    kind.substituted(self.state.arena, bindings).meaning()
+                };
                 self.unify(actual, wanted, bindings)
-                    && (is_covariant || wanted == Type::Any || closed(actual, bindings) == closed(wanted, bindings))
+                    && (is_covariant
+                        || wanted == Type::Any
+                        || closed(actual, bindings) == closed(wanted, bindings))
             })
     }
 
@@ -199,14 +241,32 @@ impl<'a> Builder<'a> {
         let (class, mut bindings) = (self.class(name)?, vec![("Self", kind)]);
         for (index, parameter) in class.parameters.iter().enumerate() {
             bindings.push(match (parameter, arguments) {
-                (&Type::Variable(variable), [.., Type::Ellipsis] | []) | (&Type::Variable(variable), [_]) if name == "tuple" => {
-                    (variable, arguments.first().copied().filter(|it| !matches!(it, Type::Unpack(_))).unwrap_or(Type::Any))
+                (&Type::Variable(variable), [.., Type::Ellipsis] | []) | (&Type::Variable(variable), [_])
+                    if name == "tuple" =>
+                {
+                    (
+                        variable,
+                        arguments
+                            .first()
+                            .copied()
+                            .filter(|it| !matches!(it, Type::Unpack(_)))
+                            .unwrap_or(Type::Any),
+                    )
                 }
-                (&Type::Variable(variable), _) if name == "tuple" => {
-                    (variable, if arguments.iter().all(|&it| it == arguments[0]) { arguments[0] } else { Type::Named("object", &[]) })
+                (&Type::Variable(variable), _) if name == "tuple" => (
+                    variable,
+                    if arguments.iter().all(|&it| it == arguments[0]) {
+                        arguments[0]
+                    } else {
+                        Type::Named("object", &[])
+                    },
+                ),
+                (&Type::Variable(variable), _) => {
+                    (variable, arguments.get(index).copied().unwrap_or(Type::Any))
                 }
-                (&Type::Variable(variable), _) => (variable, arguments.get(index).copied().unwrap_or(Type::Any)),
-                (&Type::Unpack(&Type::Variable(pack)), _) => (pack, Type::Named("tuple", arguments.get(index..).unwrap_or_default())),
+                (&Type::Unpack(&Type::Variable(pack)), _) => {
+                    (pack, Type::Named("tuple", arguments.get(index..).unwrap_or_default()))
+                }
                 _ => continue,
             });
         }
@@ -230,7 +290,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn descends(&self, name: &str, base: &str, depth: u32) -> bool {
-        let inherits = |class: Class<'a>| class.bases.iter().any(|parent| self.descends(parent.head(), base, depth + 1));
+        let inherits =
+            |class: Class<'a>| class.bases.iter().any(|parent| self.descends(parent.head(), base, depth + 1));
         name == base || (depth < MAX_ANCESTORS && self.class(name).is_some_and(inherits))
     }
 
@@ -250,7 +311,9 @@ impl<'a> Builder<'a> {
                     members.push((member, owner));
                 }
             }
-            for base in class.bases.iter().filter(|base| !matches!(base.head(), "Iterable" | "Sized" | "Collection")) {
+            for base in
+                class.bases.iter().filter(|base| !matches!(base.head(), "Iterable" | "Sized" | "Collection"))
+            {
                 if owners.iter().all(|known| known.head() != base.head()) {
                     owners.push(base.substituted(self.state.arena, &bindings).meaning());
                 }

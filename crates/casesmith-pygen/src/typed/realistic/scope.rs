@@ -173,7 +173,13 @@ impl<'a> Builder<'a> {
 
     pub(super) fn mark(&self) -> Mark<'a> {
         let State { frame, variables, classes, rigid, names, .. } = &self.state;
-        Mark { frame: *frame, variables: variables.len(), classes: classes.len(), rigid: rigid.len(), names: names.count() }
+        Mark {
+            frame: *frame,
+            variables: variables.len(),
+            classes: classes.len(),
+            rigid: rigid.len(),
+            names: names.count(),
+        }
     }
 
     pub(super) fn restore(&mut self, mark: &Mark<'a>) {
@@ -199,7 +205,16 @@ impl<'a> Builder<'a> {
 
     pub(super) fn variable_here(&self, name: &'a str, kind: Type<'a>) -> Variable<'a> {
         let State { frame, module, .. } = self.state;
-        Variable { name, kind, signature: None, level: frame.level, module, is_decorator: false, is_late: false, is_used: false }
+        Variable {
+            name,
+            kind,
+            signature: None,
+            level: frame.level,
+            module,
+            is_decorator: false,
+            is_late: false,
+            is_used: false,
+        }
     }
 
     pub(super) fn declare(&mut self, name: &'a str, kind: Type<'a>) {
@@ -219,7 +234,11 @@ impl<'a> Builder<'a> {
             }
         }
         let rank = self.choose(&weights)?;
-        let (list, rank) = if rank < near { (&mut self.state.variables, rank) } else { (&mut self.state.globals, rank - near) };
+        let (list, rank) = if rank < near {
+            (&mut self.state.variables, rank)
+        } else {
+            (&mut self.state.globals, rank - near)
+        };
         let variable = list.iter_mut().nth_back(rank)?;
         variable.is_used = true;
         let variable = *variable;
@@ -228,7 +247,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn can_assign(&self, variable: &Variable<'a>) -> bool {
         let frame = &self.state.frame;
-        let is_ours = variable.level == frame.level && variable.module == self.state.module && !variable.is_late;
+        let is_ours =
+            variable.level == frame.level && variable.module == self.state.module && !variable.is_late;
         variable.signature.is_none()
             && !matches!(variable.name, "self" | "cls")
             && (is_ours || variable.name.contains('.') || frame.shared.contains(&variable.name))

@@ -87,7 +87,10 @@ impl<'a> Builder<'a> {
         let section = if self.can(can::CLASS) { "member" } else { "statement" };
         self.element("block", |builder| {
             for index in 0..most {
-                let more = builder.below(builder.wanted + if index == 0 { 200 } else { 30 }, if index == 0 { first } else { more });
+                let more = builder.below(
+                    builder.wanted + if index == 0 { 200 } else { 30 },
+                    if index == 0 { first } else { more },
+                );
                 if builder.is_full() || !builder.another("line", more, |builder| builder.statement(section)) {
                     break;
                 }
@@ -96,7 +99,11 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn block(&mut self) -> Code {
-        if self.can(can::CLASS) { self.statements(0.9, 0.6, 24) } else { self.statements(0.97, 0.25, 4) }
+        if self.can(can::CLASS) {
+            self.statements(0.9, 0.6, 24)
+        } else {
+            self.statements(0.97, 0.25, 4)
+        }
         atom("")
     }
 
@@ -109,7 +116,9 @@ impl<'a> Builder<'a> {
         let (base, mut levels, mut start) = (self.indent, Vec::<Level<'a>>::new(), 0);
         let mut starts_statement = false;
         while start < filling.pieces.len() {
-            let end = (start..filling.pieces.len()).find(|&index| filling.text(index) == "\n").unwrap_or(filling.pieces.len());
+            let end = (start..filling.pieces.len())
+                .find(|&index| filling.text(index) == "\n")
+                .unwrap_or(filling.pieces.len());
             let line = std::mem::replace(&mut start, end + 1)..end;
             let first = if line.is_empty() { "" } else { filling.text(line.start) };
             if line.len() <= usize::from(!first.is_empty()) && first.trim().is_empty() {
@@ -125,7 +134,8 @@ impl<'a> Builder<'a> {
                 _ => filling.text(index).trim(),
             };
             let word = line.clone().map(word).find(|word| !word.is_empty()).unwrap_or("");
-            let is_clause = ["else", "elif", "except", "finally"].iter().any(|clause| word.starts_with(clause));
+            let is_clause =
+                ["else", "elif", "except", "finally"].iter().any(|clause| word.starts_with(clause));
             if indent == 0 && starts_statement && !is_clause && !self.follows_decorator() {
                 self.state.anchor = self.text.len();
             }
@@ -146,7 +156,11 @@ impl<'a> Builder<'a> {
     /// Returns the block that the line opens, if it does.
     fn write_idiom_line(&mut self, filling: &mut Filling<'a>, line: Range<usize>) -> Option<Level<'a>> {
         let opens_block = filling.text(line.end - 1).ends_with(':');
-        let is_definition = |index| filling.hole(index).is_some_and(|hole| matches!(hole.what, What::Function(_) | What::Override | What::Class(..)));
+        let is_definition = |index| {
+            filling
+                .hole(index)
+                .is_some_and(|hole| matches!(hole.what, What::Function(_) | What::Override | What::Class(..)))
+        };
         let mark = (opens_block || line.clone().any(is_definition)).then(|| self.mark());
         filling.bindings[..4].copy_from_slice(&self.context());
         let code = self.fill(filling, line);
@@ -169,7 +183,14 @@ impl<'a> Builder<'a> {
             Some("except*") => frame.can &= !(can::LOOP | can::RETURN),
             _ => {}
         }
-        Some(Level { indent: self.indent, mark, lines: opens_block.then_some(self.state.lines), header, defined, class })
+        Some(Level {
+            indent: self.indent,
+            mark,
+            lines: opens_block.then_some(self.state.lines),
+            header,
+            defined,
+            class,
+        })
     }
 
     fn close_level(&mut self, level: &Level<'a>) {
@@ -187,9 +208,16 @@ impl<'a> Builder<'a> {
     }
 
     /// Fills the hole at `index` of `line` with a new name.
-    pub(super) fn bind_name(&mut self, filling: &mut Filling<'a>, (index, line): (usize, Range<usize>), binding: Binding, kind: Type<'a>) -> String {
+    pub(super) fn bind_name(
+        &mut self,
+        filling: &mut Filling<'a>,
+        (index, line): (usize, Range<usize>),
+        binding: Binding,
+        kind: Type<'a>,
+    ) -> String {
         let memo = filling.hole(index).and_then(|hole| hole.memo);
-        let is_assigned = filling.text(index + 1).starts_with(" = ") && (line.start..index).all(|before| filling.text(before).trim().is_empty());
+        let is_assigned = filling.text(index + 1).starts_with(" = ")
+            && (line.start..index).all(|before| filling.text(before).trim().is_empty());
         let stem = match memo {
             Some(word) if word.len() > 1 && self.source.flip(0.7) => word.to_owned(),
             _ if is_assigned && binding == Binding::Target => self.variable_stem(kind),
@@ -206,8 +234,12 @@ impl<'a> Builder<'a> {
             Binding::Field => self.add_member(name, Role::Field, Signature::giving(kind)),
             Binding::Label => {}
         }
-        let is_empty = ["[]", "{}", "()", "None"].iter().any(|empty| filling.text(line.end - 1).ends_with(empty));
-        if is_assigned && binding == Binding::Target && self.wants_annotation(kind, if is_empty { 0.75 } else { 0.1 }) {
+        let is_empty =
+            ["[]", "{}", "()", "None"].iter().any(|empty| filling.text(line.end - 1).ends_with(empty));
+        if is_assigned
+            && binding == Binding::Target
+            && self.wants_annotation(kind, if is_empty { 0.75 } else { 0.1 })
+        {
             return format!("{name}: {}", self.annotation(kind));
         }
         name.to_owned()
@@ -216,7 +248,8 @@ impl<'a> Builder<'a> {
     /// A new name or, in a method, perhaps a new attribute.
     pub(super) fn target_name(&mut self, stem: &str, kind: Type<'a>, is_assigned: bool) -> &'a str {
         let usual = if self.state.frame.name == "__init__" { 0.8 } else { 0.15 };
-        let is_attribute = self.can(can::METHOD) && if is_assigned { self.source.flip(usual) } else { self.is_awkward(2.0) };
+        let is_attribute =
+            self.can(can::METHOD) && if is_assigned { self.source.flip(usual) } else { self.is_awkward(2.0) };
         if !is_attribute || !self.suits_class(kind) || self.has_member(stem) {
             return self.name_to_bind(stem);
         }
@@ -227,7 +260,12 @@ impl<'a> Builder<'a> {
     /// Whether to annotate a new variable. A checker would infer a narrower type for many values.
     pub(super) fn wants_annotation(&mut self, kind: Type<'a>, otherwise: f64) -> bool {
         let is_evident = !kind.any(&mut |part| match part {
-            Type::Named(name, _) => !matches!(name, "int" | "str" | "bool" | "float" | "bytes" | "list" | "set" | "dict" | "tuple") && !name.contains('.'),
+            Type::Named(name, _) => {
+                !matches!(
+                    name,
+                    "int" | "str" | "bool" | "float" | "bytes" | "list" | "set" | "dict" | "tuple"
+                ) && !name.contains('.')
+            }
             _ => true,
         });
         let annotations = self.state.style.annotations;
@@ -274,7 +312,9 @@ impl<'a> Builder<'a> {
     /// Does with a variable what suits its type.
     fn variable_statement(&mut self) {
         match self.variable(|_, variable| variable.signature.is_none() && variable.name != "self") {
-            Some(variable) => _ = self.statement_from("visit", Goal::Takes(&atom(variable.name), variable.kind)),
+            Some(variable) => {
+                _ = self.statement_from("visit", Goal::Takes(&atom(variable.name), variable.kind))
+            }
             None => self.declaration(),
         }
     }
@@ -283,7 +323,11 @@ impl<'a> Builder<'a> {
     fn set_field(&mut self) {
         let is_field = |role| matches!(role, Role::Field | Role::Key);
         let owner = self.variable(|builder, variable| builder.own(variable.kind.head()).is_some());
-        let fields: Vec<_> = owner.iter().flat_map(|owner| self.members(owner.kind)).filter(|(member, _)| is_field(member.role)).collect();
+        let fields: Vec<_> = owner
+            .iter()
+            .flat_map(|owner| self.members(owner.kind))
+            .filter(|(member, _)| is_field(member.role))
+            .collect();
         let Some((owner, field)) = owner.zip(self.one_of(&fields)) else { return self.call_statement() };
         let (target, kind) = self.member_use(owner.name, owner.kind, field, &mut Vec::new());
         let value = self.hinted(field.0.name, |builder| builder.expression(kind));

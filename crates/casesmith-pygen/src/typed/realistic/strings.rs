@@ -34,7 +34,8 @@ impl<'a> Builder<'a> {
         let hint = self.state.hint;
         let texts: Vec<_> = self.word_for("format", hint).split("{}").collect();
         self.depth += 1;
-        let values = (1..texts.len()).map(|_| self.hinted("", |builder| builder.any_expression(""))).collect();
+        let values =
+            (1..texts.len()).map(|_| self.hinted("", |builder| builder.any_expression(""))).collect();
         self.depth -= 1;
         Message { texts, values }
     }
@@ -66,7 +67,11 @@ impl<'a> Builder<'a> {
     /// By mistake, a value too few or too many.
     fn miscount(&mut self, message: &mut Message<'a>) {
         if self.slips(8.0) {
-            if self.source.flip(0.5) { message.values.push(self.any_expression("")) } else { drop(message.values.pop()) }
+            if self.source.flip(0.5) {
+                message.values.push(self.any_expression(""))
+            } else {
+                drop(message.values.pop())
+            }
         }
     }
 
@@ -88,7 +93,8 @@ impl<'a> Builder<'a> {
             if self.is_awkward(1.0) {
                 text = format!("{}({text})", self.source.pick(&["str", "repr", "ascii"]));
             }
-            let debug = if self.maybe(Feature::DebugField, 0.04) && !text.contains(['\\', '#']) { "=" } else { "" };
+            let debug =
+                if self.maybe(Feature::DebugField, 0.04) && !text.contains(['\\', '#']) { "=" } else { "" };
             let gap = if text.starts_with('{') { " " } else { "" };
             fields.push(format!("{{{gap}{text}{debug}{}}}", self.specification(*kind)));
         }
@@ -97,7 +103,11 @@ impl<'a> Builder<'a> {
             return Some(atom(format!("\"{body}\"")));
         }
         self.uses(Feature::FString);
-        Some(atom(if self.maybe(Feature::TString, 0.03) { format!("str(t\"{body}\")") } else { format!("f\"{body}\"") }))
+        Some(atom(if self.maybe(Feature::TString, 0.03) {
+            format!("str(t\"{body}\")")
+        } else {
+            format!("f\"{body}\"")
+        }))
     }
 
     fn format_call(&mut self, mut message: Message<'a>) -> Code {
@@ -125,12 +135,17 @@ impl<'a> Builder<'a> {
         let is_keyed = self.source.flip(0.2);
         let text = message.around(|index| {
             let field = self.percent_field(message.values[index].1);
-            if is_keyed == self.slips(4.0) { field.to_owned() } else { format!("%({}){}", KEYS[index], &field[1..]) }
+            if is_keyed == self.slips(4.0) {
+                field.to_owned()
+            } else {
+                format!("%({}){}", KEYS[index], &field[1..])
+            }
         });
         self.miscount(&mut message);
         let values = match &message.values[..] {
             values if is_keyed != self.slips(4.0) => {
-                let items = values.iter().zip(KEYS).map(|((code, _), key)| format!("\"{key}\": {}", code.text));
+                let items =
+                    values.iter().zip(KEYS).map(|((code, _), key)| format!("\"{key}\": {}", code.text));
                 format!("{{{}}}", items.collect::<Vec<_>>().join(", "))
             }
             [(code, INT | FLOAT | STR)] => code.at(Precedence::Unary),
@@ -146,7 +161,9 @@ impl<'a> Builder<'a> {
             if !text.is_empty() {
                 parts.push(format!("\"{text}\""));
             }
-            parts.extend(message.values.get(index).map(|(code, kind)| if *kind == STR { code.at(Precedence::Term) } else { format!("str({})", code.text) }));
+            parts.extend(message.values.get(index).map(|(code, kind)| {
+                if *kind == STR { code.at(Precedence::Term) } else { format!("str({})", code.text) }
+            }));
         }
         Code::new(parts.join(" + "), Precedence::Sum, 0)
     }

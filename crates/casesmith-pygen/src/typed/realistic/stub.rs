@@ -13,13 +13,18 @@ fn declaration(code: &str, is_careless: bool) -> Option<(String, bool)> {
             let header = code.strip_suffix(" ...").unwrap_or(code);
             return Some((format!("{header} {}", if is_careless { "pass" } else { "..." }), false));
         }
-        "import" | "from" | "type" if is_careless || !code.contains("__future__") => return Some((code.to_owned(), false)),
+        "import" | "from" | "type" if is_careless || !code.contains("__future__") => {
+            return Some((code.to_owned(), false));
+        }
         _ if code.starts_with('@') || is_guard => return Some((code.to_owned(), is_guard)),
         _ if code.starts_with("\"\"\"") => return is_careless.then(|| (code.to_owned(), false)),
         _ => {}
     }
     let tokens = tokenize(code);
-    let mut words = tokens.iter().filter(|token| token.kind != TokenKind::Indent).map(|token| (token, &code[token.range.clone()]));
+    let mut words = tokens
+        .iter()
+        .filter(|token| token.kind != TokenKind::Indent)
+        .map(|token| (token, &code[token.range.clone()]));
     let (name, sign) = (words.next().filter(|(token, _)| token.kind == TokenKind::Name)?.1, words.next()?.1);
     let is_type = name.starts_with("__") || name.trim_start_matches('_').starts_with(char::is_uppercase);
     match sign {
@@ -50,7 +55,11 @@ pub(super) fn stub_of(lines: &str, is_careless: &mut impl FnMut() -> bool) -> St
         match (name, kept.last().is_some_and(|last| last.1.ends_with("overload"))) {
             (Some(name), true) => name.clone_into(&mut overloaded),
             // A stub has the overloads without their implementation.
-            (Some(name), false) if name == overloaded && !kept.last().is_some_and(|last| last.1.starts_with('@')) => continue,
+            (Some(name), false)
+                if name == overloaded && !kept.last().is_some_and(|last| last.1.starts_with('@')) =>
+            {
+                continue;
+            }
             _ => {}
         }
         kept.extend(found.map(|found| (indent, found.0)));
@@ -68,6 +77,9 @@ mod tests {
     #[test]
     fn a_stub_keeps_declarations_and_drops_what_runs() {
         let lines = "import os\nsize: int = 1\nfor a in b:\n    c = 1\nclass A:\n    print(1)\n@d\ndef e(f):\n    return f\n";
-        assert_eq!(super::stub_of(lines, &mut || false), "import os\nsize: int = ...\nclass A: ...\n@d\ndef e(f): ...\n");
+        assert_eq!(
+            super::stub_of(lines, &mut || false),
+            "import os\nsize: int = ...\nclass A: ...\n@d\ndef e(f): ...\n"
+        );
     }
 }

@@ -86,15 +86,18 @@ impl Style {
         let (pinned, target) = (options.pinned(), options.target);
         let seed = source.integer(u64::from(u32::MAX));
         let mut dice = Source::random(derive_seed(seed, 0));
-        let optional = (OPTIONAL | FeatureSet::REALISTIC) - FeatureSet::of(&[F::Class, F::Decorator, F::Generic]);
+        let optional =
+            (OPTIONAL | FeatureSet::REALISTIC) - FeatureSet::of(&[F::Class, F::Decorator, F::Generic]);
         let off: FeatureSet = optional.iter().filter(|_| seed != 0 && dice.flip(0.12)).collect();
         let enabled = (((options.allowed() | (USUAL - options.without)) - off) | pinned).pruned();
         let mut rate = |feature, rates: &[f64]| {
             let least = if pinned.contains(feature) { rates.len() - 1 } else { 0 };
             if enabled.contains(feature) { *source.pick(&rates[least..]) } else { 0.0 }
         };
-        let (mistakes, awkward) = (rate(F::Mistake, &[0.0, 0.0, 0.004, 0.02]), rate(F::AwkwardPart, &[0.0, 0.01, 0.03, 0.08]));
-        let (generics, docstrings) = (rate(F::Generic, &[0.05, 0.15, 0.3, 0.7]), rate(F::Docstring, &[0.0, 0.0, 0.3, 0.9]));
+        let (mistakes, awkward) =
+            (rate(F::Mistake, &[0.0, 0.0, 0.004, 0.02]), rate(F::AwkwardPart, &[0.0, 0.01, 0.03, 0.08]));
+        let (generics, docstrings) =
+            (rate(F::Generic, &[0.05, 0.15, 0.3, 0.7]), rate(F::Docstring, &[0.0, 0.0, 0.3, 0.9]));
         let comments = rate(F::Comment, &[0.0, 0.0, 0.04, 0.12]);
         let mut habit = |feature, probability| {
             enabled.contains(feature) && source.flip(if pinned.contains(feature) { 0.9 } else { probability })
@@ -117,8 +120,19 @@ impl Style {
             forward_references: *source.pick(&[0.0, 0.02, 0.1]),
             docstrings,
             comments,
-            convention: *source.pick(&[Convention::Summary, Convention::Google, Convention::Numpy, Convention::Sphinx]),
-            balance: *source.pick(&[[6, 6, 4, 3], [10, 3, 1, 1], [2, 10, 1, 1], [1, 1, 10, 1], [2, 2, 4, 10]]),
+            convention: *source.pick(&[
+                Convention::Summary,
+                Convention::Google,
+                Convention::Numpy,
+                Convention::Sphinx,
+            ]),
+            balance: *source.pick(&[
+                [6, 6, 4, 3],
+                [10, 3, 1, 1],
+                [2, 10, 1, 1],
+                [1, 1, 10, 1],
+                [2, 2, 4, 10],
+            ]),
             postpones,
             old_classes: (!target.at_least(9) && !postpones) || source.flip(0.15),
             old_unions: (!target.at_least(10) && !postpones) || source.flip(0.25),
@@ -136,12 +150,17 @@ impl Style {
 
     /// A number below `count` that is the same wherever the program asks about `subject`.
     pub(super) fn habit(&self, subject: &str, count: u32) -> u32 {
-        if self.seed == 0 { 0 } else { (derive_seed(self.seed, Label::new(subject).0.into()) % u64::from(count)) as u32 }
+        if self.seed == 0 {
+            0
+        } else {
+            (derive_seed(self.seed, Label::new(subject).0.into()) % u64::from(count)) as u32
+        }
     }
 
     /// What the weight of an idiom is multiplied by. An author has a few favourites.
     pub(super) fn liking(&self, idiom: u32) -> u32 {
-        let bits = (self.seed * 2 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_mul(u64::from(idiom) * 2 + 1);
+        let bits =
+            (self.seed * 2 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_mul(u64::from(idiom) * 2 + 1);
         [1, 1, 1, 1, 1, 1, 2, 6][(bits >> 61) as usize]
     }
 }

@@ -4,8 +4,8 @@ use super::builder::Builder;
 use super::types::{MAX_ITEMS, Type};
 use crate::Feature;
 use crate::precedence::Precedence;
-use crate::typed::template::{self, Piece};
 use crate::typed::code::Code;
+use crate::typed::template::{self, Piece};
 
 /// The part of a type that an operand must lie in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,8 @@ impl Builder<'_> {
     pub(super) fn fill_loosely(&mut self, template: &str, loose: impl Fn(Type) -> bool) -> (Code, Vec<u32>) {
         let pieces = template::read(template, &mut hole).expect("every template is checked by the tests");
         let pieces: Vec<_> = pieces.iter().collect();
-        let text = |index: usize| if let Some(Piece::Text(text)) = pieces.get(index) { text.text } else { "" };
+        let text =
+            |index: usize| if let Some(Piece::Text(text)) = pieces.get(index) { text.text } else { "" };
         let mut code = Code::new("", template::precedence(&pieces), 0);
         let mut sizes = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {

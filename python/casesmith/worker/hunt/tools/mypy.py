@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import zlib
+from pathlib import Path
 
 import mypy.api
 
@@ -70,6 +71,7 @@ TOOL = Tool(
     cost=8,
     run_warm=run_resident,
     rules=error_codes,
+    examples=lambda: Path(mypy.api.__file__).parent.glob("typeshed/stdlib/**/*.pyi"),
     kinds=FOR_TYPE_CHECKERS,
     follows_imports=True,
     share=4,

@@ -77,7 +77,7 @@ TOOL = Tool(
     run_ruff_fix,
     ("ruff",),
     options={
-        "rules": ["ALL", "E,F", LAYOUT_RULES],
+        "rules": [*["ALL"] * 4, "E,F", LAYOUT_RULES],
         "flags": [[], *[["--preview"]] * 5, ["--preview", AS_A_STUB]],
         "unsafe": [False, True],
     },
