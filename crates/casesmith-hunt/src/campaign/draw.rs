@@ -35,7 +35,7 @@ pub fn setup(track: &Track, roster: &Roster, settings: &Settings, random: &mut S
 pub fn programs(track: &Track, settings: &Settings, setup: &Setup, random: &mut Source) -> Options {
     let mut options = Options { target: setup.target, kind: setup.kind, ..settings.programs.clone() };
     options.packages = options.kind == Kind::Realistic && track.tool.description.follows_imports;
-    options.with = options.with & FeatureSet::available(options.target);
+    options.with = options.with & FeatureSet::of_kind(options.kind, options.target);
     if options.validate().is_err() {
         // The node that was asked for is newer than this tool.
         (options.node, options.with) = (None, FeatureSet::EMPTY);

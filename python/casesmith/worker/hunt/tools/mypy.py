@@ -68,7 +68,7 @@ TOOL = Tool(
     run_mypy,
     ("mypy",),
     options={"flags": [[], ["--strict"], FUSSY]},
-    cost=8,
+    cost=6,
     run_warm=run_resident,
     rules=error_codes,
     examples=lambda: Path(mypy.api.__file__).parent.glob("typeshed/stdlib/**/*.pyi"),
