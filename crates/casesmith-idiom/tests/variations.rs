@@ -41,12 +41,15 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
 });
 
 fn python(code: &str, input: &str) -> String {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
-    let run =
-        Command::new(casesmith_testkit::required("python3")).args(["-c", code]).stdin(file).output().unwrap();
+    let mut file = tempfile::tempfile().expect("Python runs, and prints text");
+    file.write_all(input.as_bytes()).and_then(|()| file.rewind()).expect("Python runs, and prints text");
+    let run = Command::new(casesmith_testkit::required("python3"))
+        .args(["-c", code])
+        .stdin(file)
+        .output()
+        .expect("Python runs, and prints text");
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
-    String::from_utf8(run.stdout).unwrap()
+    String::from_utf8(run.stdout).expect("Python runs, and prints text")
 }
 
 fn setting(runs: bool) -> Setting<'static> {

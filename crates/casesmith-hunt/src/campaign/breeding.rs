@@ -284,7 +284,7 @@ impl<'a> Breeder<'a> {
             options,
         };
         let said = offspring.answer.diagnostics.iter().filter(|said| said.fixable || !needs_a_run);
-        said.fold(false, |is_new, said| self.pool.offer(&candidate, said) || is_new)
+        said.filter(|said| self.pool.offer(&candidate, said)).count() > 0
     }
 
     /// Credits the stream in which a failure was first seen with the finding that it became.

@@ -101,8 +101,8 @@ impl Batch {
             }
             let indices = drawn..drawn + self.size - explored.checked.len();
             drawn = indices.end;
-            let make = |index| supply.make(index, self.seed_of(index), &self.options, self.setup.runs());
-            let made: Vec<Made> = indices.clone().map(make).collect();
+            let write = |index| supply.make(index, self.seed_of(index), &self.options, self.setup.runs());
+            let made: Vec<Made> = indices.clone().map(write).collect();
             let sources: Vec<&[u8]> = made.iter().map(|made| made.program.bytes()).collect();
             let verdicts = match tool.check(&self.setup, &sources, ask) {
                 Err(error) if error.is_interruption() => break,

@@ -175,7 +175,7 @@ impl Pool {
         while parents.len() < count
             && let Some(Reverse((turn, place))) = line.pop()
         {
-            let family = &mut families[place];
+            let family = &mut *families[place];
             parents.push(family.draw(random));
             (self.turn, family.turn) = (self.turn.max(turn), turn + family.wait(self.favour));
             line.push(Reverse((family.turn, place)));

@@ -4,6 +4,7 @@ use super::{Edits, add_item, drop_item};
 use crate::draft::Draft;
 use crate::edit::Edit;
 use crate::phrases;
+use crate::slot::Binding;
 use crate::tree::Node;
 
 /// The parameters of the builtin or method that takes these arguments. Each may have `=` and values.
@@ -47,7 +48,15 @@ pub fn keyword(draft: &mut Draft) -> Edits {
     let argument = match known.filter(|_| draft.source.flip(0.85)) {
         Some((name, values)) => {
             let value = draft.choose(values.split('|'))?;
-            let value = if draft.source.flip(0.15) { draft.fill("$e", "") } else { draft.fill(value, "") };
+            let value = match draft.source.weighted(&[6, 1, 2]) {
+                0 => draft.fill(value, ""),
+                1 => draft.expression(),
+                _ => {
+                    let variable = draft.variable();
+                    draft.phrase("other expressions", variable)
+                }
+            };
+            let value = Binding::Lambda.fit(&value);
             if draft.source.flip(0.2) { value } else { format!("{name}={value}") }
         }
         None => draft.phrase("keywords", ""),

@@ -14,8 +14,8 @@ pub fn parameter(draft: &mut Draft) -> Edits {
     let is_first = draft.source.flip(0.3);
     let is_annotated = function.is(&["function_definition"]) && draft.source.flip(0.4);
     Some(vec![match (draft.source.weighted(&[5, 2, 2, 1]), list.parts().last()) {
-        (1, Some(last)) if last.is(&["identifier", "typed_parameter"]) => {
-            Edit::insert(last.end(), draft.fill("=$v", ""))
+        (1, Some(tail)) if tail.is(&["identifier", "typed_parameter"]) => {
+            Edit::insert(tail.end(), draft.fill("=$v", ""))
         }
         (2, Some(_)) if list.is(&["parameters"]) => drop_item(draft.choose(list.parts())?),
         (3, Some(_)) => Edit::insert(draft.choose(list.parts())?.start(), *draft.source.pick(&["*, ", "*"])),

@@ -85,7 +85,7 @@ pub fn draw(setting: Setting, source: &mut Source) -> (&'static str, Change, Pla
 fn add_item(list: Node, item: &str, is_first: bool) -> Edit {
     match (list.parts().next(), list.parts().last()) {
         (Some(first), _) if is_first => Edit::insert(first.start(), format!("{item}, ")),
-        (_, Some(last)) => Edit::insert(last.end(), format!(", {item}")),
+        (_, Some(tail)) => Edit::insert(tail.end(), format!(", {item}")),
         _ => {
             Edit::insert(list.start() + 1, if list.is(&["tuple"]) { format!("{item},") } else { item.into() })
         }
