@@ -58,6 +58,14 @@ def test_modules_are_merged_if_the_bug_allows(casesmith, shop):
     assert only["source"] in ("ORDERATE", "RATEORDER")
 
 
+def test_the_original_supplies_nothing_and_its_neighbours_are_found(casesmith, shop, tmp_path):
+    (tmp_path / "words").write_text("RATE\n")
+    test = f"echo >> log; grep -rhsf ../{tmp_path.name}/words {{}} shop | grep -q ."
+    (only,) = casesmith("py", "reduce", "shop", "--test", test, "--format", "json").json["files"]
+    assert only == {"path": "sub/tax.py", "source": "RATE"}
+    assert (tmp_path / "log").exists()
+
+
 def test_nothing_of_the_users_is_written_over(casesmith, shop, tmp_path):
     write(tmp_path / "mine", {"notes.txt": "mine"})
     for out, said in [

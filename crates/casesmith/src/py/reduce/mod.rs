@@ -2,6 +2,7 @@
 
 mod destination;
 mod folder;
+mod stand_in;
 mod test_command;
 
 use std::cell::OnceCell;

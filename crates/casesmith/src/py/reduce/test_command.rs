@@ -14,6 +14,8 @@ use casesmith_hunt::reduce::File;
 use casesmith_hunt::text::visible;
 use casesmith_process::{End, Finished, Limits};
 
+use super::stand_in::StandIn;
+
 const PLACEHOLDER: &str = "{}";
 const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_PER_FIRST_RUN: u32 = 10;
@@ -52,6 +54,7 @@ pub struct TestCommand {
     command: String,
     file_name: OsString,
     scratch: PathBuf,
+    stand_in: Option<StandIn>,
     timeout: Option<Duration>,
     timeouts: AtomicUsize,
 }
@@ -74,7 +77,11 @@ impl TestCommand {
         } else {
             (with_absolute_program(command)?, name.to_owned())
         };
-        let mut test = Self { command, file_name, scratch: scratch.to_owned(), timeout, timeouts: 0.into() };
+        let hides_it = file.is_dir() && command.contains(PLACEHOLDER);
+        let stand_in = hides_it.then(|| StandIn::new(file, &command, scratch)).transpose();
+        let stand_in = stand_in.context("cannot make a folder for the test to run in")?.flatten();
+        let mut test =
+            Self { command, file_name, scratch: scratch.to_owned(), stand_in, timeout, timeouts: 0.into() };
         let started = Instant::now();
         let first = test.run(source)?;
         if !first.end.is_success() {
@@ -114,6 +121,8 @@ impl TestCommand {
         };
         if !self.command.contains(PLACEHOLDER) {
             shell.current_dir(home);
+        } else if let Some(stand_in) = &self.stand_in {
+            shell.current_dir(&stand_in.path);
         }
         Ok(casesmith_process::run(&mut shell, input, &Limits { time: self.timeout, ..Limits::default() })?)
     }
