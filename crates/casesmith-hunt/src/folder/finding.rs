@@ -54,7 +54,7 @@ pub struct Finding {
     /// A hash of `repro.py` and `report.md` as they were written, which shows whether the user has edited them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) written: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Account::is_empty")]
     pub account: Account,
     /// What `py bisect` found.
     #[serde(default, skip_serializing_if = "Option::is_none")]

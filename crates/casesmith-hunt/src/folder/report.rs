@@ -22,6 +22,12 @@ pub struct Account {
     pub safety_check: Option<Transcript>,
 }
 
+impl Account {
+    pub(super) fn is_empty(&self) -> bool {
+        self.commands.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transcript {
     pub command: String,

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from typing import Any, Mapping, NamedTuple
 
+from .confessions import confession_in
 from .model import Options
 from .project import files_of, save_project
 from .source import SCRATCH
@@ -125,7 +126,11 @@ def run_line(line: str, source: bytes) -> tuple[int, str, bytes] | None:
             done = subprocess.run(
                 ["sh", "-c", f"exec env {line}"],
                 cwd=folder,
-                env={**os.environ, "PATH": path},
+                env={
+                    **os.environ,
+                    "PATH": path,
+                    "MYPY_CACHE_DIR": os.path.join(SCRATCH.name, "report-cache"),
+                },
                 stdout=printed,
                 stderr=printed,
                 timeout=MOST_SECONDS,
@@ -152,6 +157,15 @@ def tidied(said: str) -> str:
     return "\n".join(lines)
 
 
+def shows(broken: str, status: int, printed: str, source: bytes) -> bool:
+    """A command may do more or less than the adapter's call, and so fail for another reason or not at all."""
+    if status < 0 or confession_in(printed, source) is not None:
+        return True
+    return broken == "refusal" and bool(
+        re.search(r"(?i)syntax|pars(e|ing)|cannot format|token|indent", printed)
+    )
+
+
 def account_of(
     spec: dict[str, Any], changed: Options, target: int, source: bytes, broken: str, may_run: bool
 ) -> dict[str, Any]:
@@ -164,7 +178,7 @@ def account_of(
         return account
     if broken in ("crash", "refusal", "internal-error"):
         ran = run_line(lines[0], source)
-        if ran and (ran[0] or spec["adapter"] == "parso") and ran[1]:
+        if ran and shows(broken, *ran[:2], source):
             account["printed"] = ran[1]
     elif checked := command_line(spec, changed, target, source, checked=True):
         ran = run_line(checked, source)
