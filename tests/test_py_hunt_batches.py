@@ -55,6 +55,11 @@ def test_a_failing_batch_gives_up_every_program_that_fails(casesmith, checker, t
     assert "RuntimeError" not in before_the_script
 
 
+def test_advice_is_no_refusal(casesmith, checker):
+    command = checker("lambda", 'echo "$file:1: bad"; echo "note: this fix may give invalid syntax"; exit 1')
+    assert casesmith("py", "hunt", *command, *PLAIN, "--count", 30).json["findings"] == []
+
+
 def test_a_formatter_rewrites_the_folder(casesmith):
     command = "sed -i 's/ and / or /' {dir}/*.py"
     found = casesmith("py", "hunt", "--cmd", command, "--role", "formatter", *PLAIN, "--count", 100, status=1)

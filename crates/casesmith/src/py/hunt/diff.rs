@@ -61,11 +61,13 @@ pub fn write(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
         _ => python_literal(&finding.case),
     };
     let programs = super::summary::counted(finding.count, "program");
+    let given = finding.signature.split_once(", given ").map(|(_, oddity)| format!(", given {oddity}"));
     let remark = if finding.reduced { "" } else { ", not yet minimal" };
     let commands = finding.account.commands.iter().fold(String::new(), |all, line| all + "$ " + line + "\n");
     let text = format!(
-        "{} ({programs}{remark})\n    {}\n\n{}\n{}",
+        "{}{} ({programs}{remark})\n    {}\n\n{}\n{}",
         finding.summary.trim_start_matches("shows that "),
+        given.unwrap_or_default(),
         finding.folder.display(),
         indented(&case),
         indented(&(commands + &finding.detail)),

@@ -31,10 +31,11 @@ SLOPPY = b"import os\nvalue  =  [ 1,2 ] ;other = unknown\n\n\n\n"
 PLACEHOLDER = r"\{(dir)?\}"
 BROKEN = b"def value(:\n"
 SYNTAX_COMPLAINT = r"(?im)^.*(invalid.syntax|syntax.?error|cannot parse|failed to parse).*"
-# A string or a comment may hold code of its own, and a tool may be set to an older Python.
+# A string or a comment may hold code, a tool may be set to an older Python, and advice is no complaint.
 NOT_ABOUT_THE_FILE = (
     r"(?i)annotation|forward.ref|type.(comment|string)|doctest|docstring|regular expression"
     r"|on Python 3\.\d+ \(|only supported in Python|requires Python"
+    r"|^\W*(note|help|hint|info)\b"
 )
 
 

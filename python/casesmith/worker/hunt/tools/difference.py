@@ -151,9 +151,7 @@ class Pair:
         difference = self.difference_in(case)
         if difference is None:
             return None
-        needs = [cause.partition(": ")[2] for cause in shapes.causes(case.source, "")] if case.tree else []
-        needs += ["needs a comment that turns formatting off"] * bool(DIRECTIVE.search(case.source))
-        causes = [f"difference: {cause}" for cause in (*needs, *difference.causes)]
+        causes = [f"difference: {cause}" for cause in (*by_oddities(difference, case), *difference.causes)]
         detail = side_by_side(difference, (case.output.old, case.output.new), self.labels)
         summary = f"shows that {self.labels[1]} {difference.name}"
         broken = Property(
@@ -191,6 +189,18 @@ class Pair:
 
     def material(self) -> Any:
         return self.new.call("service.material", {"spec": self.new.spec}, [])[0]
+
+
+def by_oddities(difference: Difference, case: Case) -> list[str]:
+    """Its names if it needs an oddity, which can change any part of the layout. A crash has its place."""
+    kind = difference.name.partition(":")[0]
+    if case.tree is None or difference.about == "diagnostics" or kind.endswith(("crashes", "hangs")):
+        return []
+    oddities = [cause.partition("needs ")[2] for cause in shapes.causes(case.source, "")]
+    oddities += ["a comment that turns formatting off"] * bool(DIRECTIVE.search(case.source))
+    return [
+        f"{'writes other output' if difference.about == 'output' else kind}, given {one}" for one in oddities
+    ]
 
 
 def labels_of(old: Side, new: Side) -> list[str]:
