@@ -21,7 +21,7 @@ from .. import judge, shapes
 from ..checkout import CHECKOUTS
 from ..differences import Answer, Difference, differences_of, side_by_side
 from ..model import Case, Diagnostic, Options, Outcome, Property, Setting, Symptom, Tool, always
-from ..watchdog import watchdog
+from ..watchdog import untimed, watchdog
 
 Spec = Dict[str, Any]
 # A comment that tells a formatter what to leave alone.
@@ -131,7 +131,7 @@ class Pair:
     def run_batch(self, sources: list[bytes], options: Options, target: int) -> list[Outcome]:
         seconds = watchdog().seconds * (SHARE_FOR_A_KNOWN_HANG if "hangs" in options.get("change", "") else 1)
         drawn = {name: value for name, value in options.items() if name in self.options}
-        with watchdog().aside():
+        with untimed():
             answers = [side.answers(sources, drawn, target, seconds) for side in (self.old, self.new)]
         outcomes = []
         for source, old, new in zip(sources, *answers):
