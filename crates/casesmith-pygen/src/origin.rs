@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use casesmith_choice::Source;
 
-use crate::{Corpus, Grammar, Kind, Options, OptionsError, Program, runnable, valid};
+use crate::{Corpus, Grammar, Kind, Options, OptionsError, Program, typed, valid};
 
 #[derive(Debug, Clone, Default)]
 pub enum Origin {
@@ -18,7 +18,8 @@ pub enum Origin {
 impl Origin {
     pub(crate) fn validate(&self, options: &Options) -> Result<(), OptionsError> {
         let what = match self {
-            Self::BuiltIn if options.kind == Kind::Runnable => return runnable::validate(options),
+            Self::BuiltIn if options.kind == Kind::Runnable => return typed::runnable::validate(options),
+            Self::BuiltIn if options.kind == Kind::Realistic => return typed::realistic::validate(options),
             Self::BuiltIn => return Ok(()),
             Self::Grammar(grammar) => grammar.validate(options).map(|()| "grammar")?,
             Self::Corpus(_) => Corpus::validate(options).map(|()| "corpus")?,
@@ -26,6 +27,11 @@ impl Origin {
         if options.kind == Kind::Runnable {
             return Err(OptionsError::Conflict(format!(
                 "programs from a {what} are not safe to run: use the kind `valid` or `invalid`"
+            )));
+        }
+        if options.kind == Kind::Realistic {
+            return Err(OptionsError::Conflict(format!(
+                "realistic programs do not come from a {what}: use the kind `valid` or `invalid`"
             )));
         }
         if options.node.is_some() {

@@ -13,9 +13,10 @@ use super::explore::{Hit, Origin};
 use super::oracle::Oracle;
 use super::roster::Roster;
 use crate::clock::Clock;
+use crate::plausibility::{Burden, Oddity};
 use crate::reduce::{self, Names};
 use crate::tools::{Ask, Tool, qualified};
-use crate::{Error, Failure, Result};
+use crate::{Account, Error, Failure, Result};
 
 /// The choice sequence is quick to lose whole statements, and the text reducer better at what is left.
 const MOST_SHRINKS: usize = 120;
@@ -29,8 +30,8 @@ pub struct Reduction {
     /// The place of the tool's track.
     pub track: usize,
     pub hit: Hit,
-    /// The size of the case that each known signature has. A case that is no better needs no script.
-    pub known: BTreeMap<String, usize>,
+    /// Of the case that each known signature has. A case that is no better needs no script.
+    pub known: BTreeMap<String, Burden>,
     /// Whether to report it even if there is no time to reduce it.
     pub is_novel: bool,
     pub tool_hangs: bool,
@@ -53,6 +54,7 @@ pub struct Case {
     pub aliases: BTreeSet<String>,
     /// `None` if the folder has as small a case already.
     pub repro: Option<String>,
+    pub account: Account,
     pub is_minimal: bool,
 }
 
@@ -96,8 +98,9 @@ impl Reduction {
         }
         // In bulk, the text of a short program falls in fewer runs of the tool than its choices do.
         let is_quick = oracle.batch_size() > 1 && oracle.program.len() <= reduce::SHORT_TEXT;
-        let origin = self.hit.origin.as_ref();
-        if let Some(origin) = origin.filter(|origin| !is_quick || origin.options.kind == Kind::Runnable) {
+        // A difference lies in one statement, and the text comes down to that in far fewer runs.
+        let origin = self.hit.origin.as_ref().filter(|_| !tool.spec.is_a_difference());
+        if let Some(origin) = origin.filter(|_| !is_quick || !may_edit(&oracle.failure)) {
             *features = shrink_choices(origin, oracle, clock)?;
         }
         let signatures = reduce_text(oracle, clock)?;
@@ -117,7 +120,7 @@ impl Reduction {
         &self,
         tool: &Tool,
         roster: &Roster,
-        oracle: &Oracle,
+        oracle: &mut Oracle,
         signatures: Vec<String>,
         is_minimal: bool,
     ) -> Result<Outcome> {
@@ -135,13 +138,15 @@ impl Reduction {
             }
             None => (failure.signature.clone(), signatures.into_iter().collect()),
         };
-        let mut repro = None;
-        if self.known.get(&signature).is_none_or(|&size| program.len() <= size) {
+        let (mut repro, mut account) = (None, Account::default());
+        if self.known.get(&signature).is_none_or(|&known| Burden::of(&program, failure.setup.kind) <= known) {
             if failure.property == "crash" {
                 tool.ensure_usable()?;
             }
             let script = tool.repro(&failure, &program)?;
-            if !tool.workshop.script_fails(&script)? {
+            if tool.workshop.script_status(&script, failure.setup.runs(), tool.spec.needs_checkout())?
+                != Some(1)
+            {
                 // A case that was cut short may be only slow, where the first program hangs.
                 let has_fallback = !is_minimal && program != self.hit.program;
                 return Ok(if has_fallback {
@@ -150,23 +155,27 @@ impl Reduction {
                     Outcome::Unconfirmed
                 });
             }
-            repro = Some(script);
+            (repro, account) = (Some(script), tool.account(&failure, &program));
         }
-        Ok(Outcome::Case(Box::new(Case { program, failure, signature, aliases, repro, is_minimal })))
+        Ok(Outcome::Case(Box::new(Case { program, failure, signature, aliases, repro, account, is_minimal })))
     }
 }
 
-fn is_inherited(tool: &Tool, roster: &Roster, oracle: &Oracle) -> Result<bool> {
+/// If so, the tool that is called gets the failure, since its own programs may never show it.
+fn is_inherited(tool: &Tool, roster: &Roster, oracle: &mut Oracle) -> Result<bool> {
     let own = &oracle.failure;
     for called in tool.description.relies_on.iter().filter_map(|name| roster.get(name)) {
         let setup = called.default_setup(own.setup.kind, own.setup.target);
         let theirs = called.check_one(&setup, &oracle.program, Ask::default())?.into_own_failure();
-        let explains = |theirs: Failure| match theirs.property.as_str() {
+        let explains = |theirs: &Failure| match theirs.property.as_str() {
             "crash" => theirs.signature == own.signature,
             "refusal" => own.property != "crash",
             _ => theirs.family == own.family,
         };
-        if theirs.is_some_and(explains) {
+        if let Some(failure) = theirs.filter(explains) {
+            let hit =
+                Hit { failure, program: oracle.program.clone(), origin: None, features: FeatureSet::EMPTY };
+            oracle.slips.insert(called.spec.name.clone(), hit);
             return Ok(true);
         }
     }
@@ -175,7 +184,7 @@ fn is_inherited(tool: &Tool, roster: &Roster, oracle: &Oracle) -> Result<bool> {
 
 /// Returns the features of the smallest program.
 fn shrink_choices(origin: &Origin, oracle: &mut Oracle, clock: &Clock) -> Result<FeatureSet> {
-    let is_all_there_is = origin.options.kind == Kind::Runnable;
+    let is_all_there_is = !may_edit(&oracle.failure);
     let tests_left =
         if is_all_there_is { MOST_SHRINKS_WITHOUT_TEXT } else { MOST_SHRINKS * oracle.batch_size().min(4) };
     let builds_left = tests_left * BUILDS_PER_TEST;
@@ -236,8 +245,7 @@ impl Subject for Choices<'_, '_> {
 fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     let mut signatures = vec![oracle.failure.signature.clone()];
     oracle.drop_needless_options(clock)?;
-    // An edit of the text could make a program that is not safe to run.
-    if oracle.failure.setup.kind != Kind::Runnable {
+    if may_edit(&oracle.failure) && !tidy(oracle, clock)? {
         edit(oracle, clock)?;
         oracle.is_lenient = !oracle.failure.exact && !clock.is_over();
         edit(oracle, clock)?;
@@ -250,11 +258,32 @@ fn reduce_text(oracle: &mut Oracle, clock: &Clock) -> Result<Vec<String>> {
     Ok(signatures)
 }
 
+/// Reduces a realistic program to one that still reads as a person's. False if its bug needs an oddity, or
+/// it is no such program.
+fn tidy(oracle: &mut Oracle, clock: &Clock) -> Result<bool> {
+    if !oracle.failure.stays_tidy() {
+        return Ok(false);
+    }
+    oracle.is_tidy = true;
+    oracle.lay_out()?;
+    edit(oracle, clock)?;
+    oracle.lay_out()?;
+    oracle.drop_needless_options(clock)?;
+    oracle.is_tidy = false;
+    Ok(Oddity::of(&oracle.program).is_none())
+}
+
+/// An edit of the text could make a program on which two interpreters may fairly differ.
+fn may_edit(failure: &Failure) -> bool {
+    failure.property != "execution"
+}
+
 fn edit(oracle: &mut Oracle, clock: &Clock) -> Result<()> {
     let settings = reduce::Settings {
         most_tests: Some(MOST_EDITS * oracle.batch_size().min(4)),
         deadline: None,
         names: Names::Letters,
+        is_tidy: oracle.is_tidy,
     };
     let (start, size) = (oracle.program.clone(), oracle.batch_size());
     let reduced = reduce::reduce_in_batches(&start, settings, size, |candidates| {

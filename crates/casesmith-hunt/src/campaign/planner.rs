@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use casesmith_choice::{Source, derive_seed};
 use casesmith_process::Interrupt;
 
+use super::breeding::{Breeder, Stream};
 use super::explore::Batch;
 use super::minimise::Reduction;
 use super::roster::Roster;
 use super::rounds::{Done, Task};
+use super::shelf::Shelf;
 use super::track::Track;
 use super::{Event, Progress, Settings, draw};
 use crate::Result;
@@ -16,7 +18,10 @@ use crate::clock::Clock;
 use crate::folder::Store;
 
 const USUAL_SIZE: f64 = 25.0;
+const NODES_OF_A_SNIPPET: f64 = 35.0;
 const BATCH_SECONDS: f64 = 0.25;
+/// A batch takes at least as long as this many starts of its tool.
+const STARTS_PER_BATCH: f64 = 4.0;
 const LARGEST_BATCH: usize = 800;
 const FIRST_BATCH: u64 = 8;
 const FIRST_BATCH_IN_BULK: u64 = 100;
@@ -39,6 +44,8 @@ pub struct Planner<'a> {
     store: &'a mut Store,
     clock: &'a Clock,
     tracks: Vec<Track<'a>>,
+    /// One for each tool of the roster.
+    breeders: Vec<Breeder<'a>>,
     programs_left: u64,
     /// Of the runs before this one.
     earlier_seconds: f64,
@@ -46,14 +53,23 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(settings: &'a Settings, roster: &'a Roster, store: &'a mut Store, clock: &'a Clock) -> Self {
+    pub fn new(
+        settings: &'a Settings,
+        roster: &'a Roster,
+        shelves: Vec<Shelf>,
+        store: &'a mut Store,
+        clock: &'a Clock,
+    ) -> Self {
         let siblings =
             |adapter: &str| roster.tools.iter().filter(|tool| tool.spec.adapter == adapter).count();
         let tracks = roster.tools.iter().map(|tool| {
             let share = if tool.spec.is_users() { 1.0 } else { 1.0 / siblings(&tool.spec.adapter) as f64 };
-            Track::resume(tool, share, roster, settings, store)
+            Track::resume(tool, share * tool.description.share, roster, settings, store)
         });
         let tracks = tracks.collect();
+        let seed =
+            derive_seed(derive_seed(settings.seed, settings.shard.number.into()), !store.state.batches);
+        let breeders = roster.tools.iter().zip(shelves).map(|(tool, shelf)| Breeder::new(tool, shelf, seed));
         let programs_left = settings.count.map_or(u64::MAX, |count| settings.shard.share_of(count));
         let earlier_seconds = store.state.seconds;
         Self {
@@ -62,6 +78,7 @@ impl<'a> Planner<'a> {
             store,
             clock,
             tracks,
+            breeders: breeders.collect(),
             programs_left,
             earlier_seconds,
             next_checkpoint: Instant::now() + CHECKPOINT,
@@ -109,9 +126,8 @@ impl<'a> Planner<'a> {
         track.spent.reducing += estimate;
         track.charge(estimate);
         let reduced = self.store.of_tool(track.name()).filter(|finding| finding.reduced);
-        let known = reduced.flat_map(|finding| {
-            finding.signatures().map(|signature| (signature.clone(), finding.case.len()))
-        });
+        let known = reduced
+            .flat_map(|finding| finding.signatures().map(|signature| (signature.clone(), finding.burden())));
         Some(Task::Reduce(Box::new(Reduction {
             track: place,
             hit,
@@ -129,14 +145,23 @@ impl<'a> Planner<'a> {
         self.store.state.batches = number.wrapping_add(1);
         let seed = derive_seed(derive_seed(self.settings.seed, self.settings.shard.number.into()), number);
         let mut random = Source::random(derive_seed(seed, u64::MAX));
-        let setup = draw::setup(&self.tracks[place], self.roster, self.settings, &mut random);
+        let mut setup = draw::setup(&self.tracks[place], self.roster, self.settings, &mut random);
+        let breeder = &mut self.breeders[place];
+        let stream = breeder.draw_stream(&setup, self.tracks[place].batches == 0, &mut random);
+        if stream == Stream::Examples && self.tracks[place].batches == 0 {
+            // The first examples meet the tool as its users do.
+            (setup.options, setup.then) = Default::default();
+        } else if stream != Stream::Generated && setup.then.is_none() {
+            setup.options = breeder.draw_options(&mut random).unwrap_or(setup.options);
+        }
         let options = draw::programs(&self.tracks[place], self.settings, &setup, &mut random);
         let fair_share = self.programs_left.div_ceil(self.tracks.len() as u64);
         let track = &mut self.tracks[place];
         let description = &track.tool.description;
         let can_trace = self.settings.strategy.coverage && description.is_traceable && !track.is_tracing;
         let traced = can_trace && track.spent.tracing <= track.spent.exploring;
-        let nodes = f64::from(options.size.unwrap_or(100));
+        let is_generated = matches!(stream, Stream::Generated | Stream::Altered);
+        let nodes = if is_generated { f64::from(options.size.unwrap_or(100)) } else { NODES_OF_A_SNIPPET };
         let then = setup.then.as_ref().and_then(|then| self.roster.get(&then.name));
         let cost = then
             .map_or(description.cost, |then| COMPOSED_RUNS * (track.tool.cost_alone() + then.cost_alone()));
@@ -144,13 +169,13 @@ impl<'a> Planner<'a> {
         // Batches start small, so that a shallow bug is known before much time is lost to it.
         let first = if description.takes_batches { FIRST_BATCH_IN_BULK } else { FIRST_BATCH };
         let most = (first * (1 + u64::from(track.batches))).min(fair_share.max(1)) as usize;
-        let size = ((BATCH_SECONDS / each) as usize).clamp(1, LARGEST_BATCH).min(most);
+        let seconds = BATCH_SECONDS.max(STARTS_PER_BATCH * description.start_cost / 1000.0);
+        let size = ((seconds / each) as usize).clamp(1, LARGEST_BATCH).min(most);
         let estimate = each * size as f64;
         self.programs_left -= size as u64;
         track.batches = track.batches.saturating_add(1);
         track.is_tracing |= traced;
         track.charge(estimate);
-        let parents = track.breeder.parents.clone();
         Some(Task::Explore(Box::new(Batch {
             tool: place,
             number,
@@ -158,9 +183,10 @@ impl<'a> Planner<'a> {
             size,
             // To replace a few programs is not worth another start of the tool.
             enough: if description.takes_batches { size - size / 4 } else { size },
+            stream,
+            supply: breeder.supply(stream, &setup, size, &mut random),
             setup,
             options,
-            parents,
             tool_hangs: track.hangs(self.store),
             traced,
             estimate,
@@ -189,10 +215,19 @@ impl<'a> Planner<'a> {
                 if let Some(error) = explored.unjudged.first().filter(|_| track.progress.unjudged == 0) {
                     on_event(Event::Note(&format!("casesmith could not judge {name} on a program: {error}")));
                 }
+                self.breeders[batch.tool].take_in(&batch, &explored);
                 track.take_in_batch(explored, self.store);
                 batch.tool
             }
-            Done::Reduced(reduction, result) => {
+            Done::Reduced(reduction, mut result) => {
+                let name = self.tracks[reduction.track].name();
+                for hit in result.slips.extract_if(.., |hit| hit.failure.tool != name) {
+                    if let Some(called) =
+                        self.tracks.iter_mut().find(|track| track.name() == hit.failure.tool)
+                    {
+                        called.take_in_hit(hit, 0, self.store);
+                    }
+                }
                 let hunted = self.earlier_seconds + self.clock.elapsed().as_secs_f64();
                 let track = &mut self.tracks[reduction.track];
                 let seconds = measured.unwrap_or(result.runs as f64 * track.tool.description.cost / 2000.0);
@@ -200,6 +235,10 @@ impl<'a> Planner<'a> {
                 track.spent.reducing += excess;
                 track.charge(excess);
                 if let Some(found) = track.take_in_reduction(&reduction, *result, hunted, self.store)? {
+                    if let Some(breeder) = self.breeders.get_mut(reduction.track) {
+                        let is_odd = self.store.findings()[found].oddity().is_some();
+                        breeder.note_finding(&reduction.hit.failure.signature, is_odd);
+                    }
                     on_event(Event::Found(&self.store.findings()[found]));
                 }
                 reduction.track
@@ -227,6 +266,15 @@ impl<'a> Planner<'a> {
             ..track.progress.clone()
         };
         self.tracks.iter().map(progress).collect()
+    }
+
+    /// The progress with each tool's reach, which is too large to copy at every tick.
+    pub fn into_results(self) -> Vec<Progress> {
+        let mut results = self.progress();
+        for (progress, breeder) in results.iter_mut().zip(self.breeders) {
+            progress.reach = breeder.reach;
+        }
+        results
     }
 
     pub fn checkpoint_if_due(&mut self) -> Result<()> {

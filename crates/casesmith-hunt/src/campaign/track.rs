@@ -4,14 +4,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use casesmith_pygen::FeatureSet;
 
-use super::breeding::Breeder;
 use super::explore::{Explored, Hit};
 use super::minimise::{Case, Minimised, Outcome, Reduction};
 use super::recheck::may_run;
 use super::roster::Roster;
 use super::steering::Steering;
 use super::triage::Triage;
-use super::{Progress, Settings};
+use super::{Progress, Reach, Settings};
 use crate::folder::{Store, Waiting};
 use crate::tools::Tool;
 use crate::{Baseline, Failure, Finding, Result};
@@ -44,7 +43,6 @@ pub struct Track<'a> {
     /// Failures of earlier runs that this hunt may not run. They go back to the folder untouched.
     pub held_back: Vec<Waiting>,
     pub steering: Steering,
-    pub breeder: Breeder,
 }
 
 impl<'a> Track<'a> {
@@ -69,6 +67,7 @@ impl<'a> Track<'a> {
             inherited: 0,
             crowded_out: 0,
             unjudged: 0,
+            reach: Reach::default(),
         };
         let (waiting, held_back): (Vec<_>, Vec<_>) = state
             .waiting
@@ -76,19 +75,8 @@ impl<'a> Track<'a> {
             .cloned()
             .partition(|waiting| may_run(&waiting.failure.setup, roster, settings));
         let (triage, steering) = (Triage::resume(waiting), Steering::resume(state.avoided.clone()));
-        let (spent, breeder) = (Spent::default(), Breeder::new(settings.strategy));
-        Self {
-            tool,
-            share,
-            progress,
-            spent,
-            batches: 0,
-            is_tracing: false,
-            triage,
-            held_back,
-            steering,
-            breeder,
-        }
+        let spent = Spent::default();
+        Self { tool, share, progress, spent, batches: 0, is_tracing: false, triage, held_back, steering }
     }
 
     pub fn name(&self) -> &'a str {
@@ -135,7 +123,6 @@ impl<'a> Track<'a> {
         self.progress.skipped += explored.skipped;
         self.progress.unjudged += explored.unjudged.len() as u64;
         self.steering.note_checked(&explored.checked);
-        explored.offspring.into_iter().for_each(|offspring| self.breeder.take_in(offspring));
         explored.hits.into_iter().for_each(|hit| self.take_in_hit(hit, 1, store));
     }
 
@@ -146,10 +133,7 @@ impl<'a> Track<'a> {
             store.count(place, count, []);
             let finding = &store.findings()[place];
             self.steering.note_hit(&finding.signature, hit.features, is_hang);
-            if hit.program.len() < finding.case.len()
-                && !is_hang
-                && !self.triage.is_worn(&hit.failure.signature)
-            {
+            if hit.burden() < finding.burden() && !is_hang && !self.triage.is_worn(&hit.failure.signature) {
                 self.triage.add(hit, 0);
             }
         } else if self.triage.is_dismissed(&hit.failure.signature) {
@@ -189,7 +173,7 @@ impl<'a> Track<'a> {
         let name = self.name();
         let is_settled = |hit: &Hit| {
             let known = store.find(name, hit.failure.spellings()).map(|place| &store.findings()[place]);
-            known.is_some_and(|finding| finding.reduced && finding.case.len() <= hit.program.len())
+            known.is_some_and(|finding| finding.reduced && finding.burden() <= hit.burden())
         };
         for (hit, count) in self.triage.take_known(is_settled) {
             self.take_in_hit(hit, count, store);
@@ -210,14 +194,14 @@ impl<'a> Track<'a> {
         hunted: f64,
         store: &mut Store,
     ) -> Result<usize> {
-        let Case { program, failure, signature, mut aliases, repro, is_minimal } = case;
+        let Case { program, failure, signature, mut aliases, repro, account, is_minimal } = case;
         // A finding that an earlier run had no time to reduce keeps its name.
         let unreduced = store
             .find(self.name(), first.failure.spellings())
             .filter(|&place| !store.findings()[place].reduced);
         let known = unreduced.or_else(|| store.find(self.name(), [signature.clone()]));
         let is_twin = |finding: &Finding| {
-            finding.tool == failure.tool && !failure.exact && finding.resembles(&failure.property, &program)
+            finding.tool == failure.tool && !failure.exact && finding.resembles(&signature, &program)
         };
         let known = known.or_else(|| store.findings().iter().position(is_twin));
         aliases.remove(&signature);
@@ -236,7 +220,7 @@ impl<'a> Track<'a> {
             store.count(place, count, aliases);
             return Ok(place);
         }
-        let finding = Finding {
+        let mut finding = Finding {
             tool: failure.tool,
             property: failure.property,
             signature,
@@ -248,6 +232,12 @@ impl<'a> Track<'a> {
             versions: self.tool.description.versions.clone(),
             detail: failure.detail,
             reduced: is_minimal,
+            exact: Some(failure.exact),
+            limits: None,
+            files: Vec::new(),
+            written: None,
+            account,
+            releases: None,
             aliases,
             setup: failure.setup,
             spec: self.tool.spec.clone(),
@@ -255,6 +245,7 @@ impl<'a> Track<'a> {
             repro: repro.unwrap_or_default(),
             folder: std::path::PathBuf::new(),
         };
+        finding.limits = finding.depends_on_limits().then_some(self.tool.workshop.limits);
         match known {
             Some(place) => store.join(place, finding).map(|()| place),
             None => store.add(Finding { count: count.max(1), ..finding }),

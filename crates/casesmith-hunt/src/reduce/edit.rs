@@ -26,6 +26,18 @@ impl<'a> Edit<'a> {
         self
     }
 
+    /// Of replacements in any order.
+    pub fn of(mut changes: Vec<(Range<usize>, Vec<u8>)>) -> Self {
+        changes.sort_by_key(|(range, _)| (range.start, range.end));
+        changes.into_iter().fold(Self::default(), |edit, (range, new)| edit.and(range, new))
+    }
+
+    /// The same edit of a text that has `offset` more bytes at its start.
+    pub fn moved_by(mut self, offset: usize) -> Self {
+        self.0.iter_mut().for_each(|(range, _)| *range = range.start + offset..range.end + offset);
+        self
+    }
+
     /// The first two edits as one, then the first three, and so on. One that overlaps those before is left out.
     pub fn joins(edits: impl Iterator<Item = &'a Self>) -> impl Iterator<Item = Self> {
         let mut all = Self::default();
@@ -43,6 +55,12 @@ impl<'a> Edit<'a> {
     pub fn rank(&self) -> Rank {
         let saved = self.0.iter().map(|(range, new)| range.len() as isize - new.len() as isize).sum();
         (Reverse(saved), Reverse(self.0.first().map_or(0, |(range, _)| range.start)))
+    }
+
+    /// False if it surely makes the text no simpler, which is quicker to tell than applying it is.
+    pub fn may_help(&self, text: &[u8]) -> bool {
+        let Reverse(saved) = self.rank().0;
+        saved > 0 || (saved == 0 && self.0.iter().any(|(range, new)| text.get(range.clone()) != Some(new)))
     }
 
     pub fn apply(&self, text: &[u8]) -> Vec<u8> {

@@ -6,16 +6,22 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Edit, Rank, complexity};
-use super::{Names, Reduced, SHORT_TEXT, Settings, lexical, names, syntax};
+use super::{Names, Reduced, SHORT_TEXT, Settings, lexical, names, nesting, syntax};
 
 /// One verdict per candidate.
 pub(super) type TestBatch<'a, E> = &'a mut dyn FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E>;
 type OnProgress<'a, E> = &'a mut dyn FnMut(&[u8], usize) -> Result<(), E>;
-type Pass = fn(&[u8]) -> Vec<Edit<'_>>;
+pub(super) type Pass = fn(&[u8]) -> Vec<Edit<'_>>;
 
 /// A stage runs only once the stages before it are stuck, since its edits are smaller and more numerous.
 const STAGES: [&[Pass]; 3] = [
-    &[syntax::delete_statements, syntax::hoist_statements, lexical::delete_lines],
+    &[
+        lexical::delete_files,
+        syntax::delete_statements,
+        nesting::halve,
+        syntax::hoist_statements,
+        lexical::delete_lines,
+    ],
     &[syntax::simplify_nodes, lexical::simplify_layout, names::shorten],
     &[
         lexical::delete_tokens,
@@ -25,8 +31,16 @@ const STAGES: [&[Pass]; 3] = [
     ],
 ];
 
+const TIDY_STAGES: [&[Pass]; 2] = [
+    &[lexical::delete_files, syntax::delete_statements_tidily, syntax::hoist_blocks, lexical::delete_lines],
+    &[syntax::simplify_nodes_tidily],
+];
+
 /// Kept back from a limit on tests, so that an unfinished result is readable too.
 const TESTS_FOR_NAMES: usize = 4;
+
+/// Each try parses the text, and far fewer new names are to be had.
+const MOST_RENAMED: usize = 200;
 
 enum Halt<E> {
     Limit,
@@ -36,6 +50,7 @@ enum Halt<E> {
 pub(super) struct Search<'a, E> {
     best: Vec<u8>,
     settings: Settings,
+    stages: &'static [&'static [Pass]],
     jobs: usize,
     is_in_bulk: bool,
     test: TestBatch<'a, E>,
@@ -57,6 +72,7 @@ impl<'a, E> Search<'a, E> {
         Self {
             best: source.to_vec(),
             settings,
+            stages: if settings.is_tidy { &TIDY_STAGES } else { &STAGES },
             jobs,
             is_in_bulk: false,
             test,
@@ -72,19 +88,23 @@ impl<'a, E> Search<'a, E> {
         Self { is_in_bulk, ..self }
     }
 
+    pub fn with_stages(self, stages: &'static [&'static [Pass]]) -> Self {
+        Self { stages, ..self }
+    }
+
     pub fn run(mut self) -> Result<Reduced, E> {
         let original_length = self.best.len();
         let most_tests = self.settings.most_tests.unwrap_or(usize::MAX);
         self.most_tests = most_tests - TESTS_FOR_NAMES.min(most_tests / 2);
         let shrunk = finished(self.shrink())?;
         self.most_tests = most_tests;
-        let named = finished(self.rename(original_length))?;
+        let named = self.settings.is_tidy || finished(self.rename(original_length))?;
         Ok(Reduced { source: self.best, tests: self.tests, complete: shrunk && named })
     }
 
     fn shrink(&mut self) -> Result<(), Halt<E>> {
         let mut stage = 0;
-        while let Some(passes) = STAGES.get(stage) {
+        while let Some(passes) = self.stages.get(stage) {
             let before = complexity(&self.best);
             if self.is_in_bulk && self.best.len() <= SHORT_TEXT {
                 return self.shrink_in_bulk();
@@ -100,10 +120,11 @@ impl<'a, E> Search<'a, E> {
     fn run_pass(&mut self, pass: Pass) -> Result<(), Halt<E>> {
         let mut resume: Option<Rank> = None;
         loop {
+            self.heed_the_deadline()?;
             let text = self.best.clone();
             let to_beat = complexity(&text);
             let mut edits = pass(&text);
-            edits.retain(|edit| resume.is_none_or(|resume| edit.rank() >= resume));
+            edits.retain(|edit| edit.may_help(&text) && resume.is_none_or(|resume| edit.rank() >= resume));
             edits.sort_by_cached_key(Edit::rank);
             let candidates = edits.iter().map(|edit| (edit.rank(), edit.apply(&text)));
             resume = self.adopt_first(candidates.filter(|(_, candidate)| complexity(candidate) < to_beat))?;
@@ -118,7 +139,8 @@ impl<'a, E> Search<'a, E> {
         let mut joined: Vec<Vec<u8>> = Vec::new();
         loop {
             let (text, mut offered) = (self.best.clone(), FxHashSet::default());
-            let mut edits: Vec<Edit> = STAGES.into_iter().flatten().flat_map(|pass| pass(&text)).collect();
+            let mut edits: Vec<Edit> =
+                self.stages.iter().copied().flatten().flat_map(|pass| pass(&text)).collect();
             edits.sort_by_cached_key(Edit::rank);
             let candidates = std::mem::take(&mut joined).into_iter().map(|candidate| (None, candidate));
             let mut candidates = candidates
@@ -155,7 +177,7 @@ impl<'a, E> Search<'a, E> {
         }
         let all = Some(names::rename_all(&self.best, style)).filter(fits);
         if self.adopt_first(all.into_iter().map(|text| ((), text)))?.is_none() {
-            for name in names::distinct(&self.best) {
+            for name in names::distinct(&self.best).into_iter().take(MOST_RENAMED) {
                 let one = names::rename_one(&self.best, &name, style).filter(fits);
                 self.adopt_first(one.into_iter().map(|text| ((), text)))?;
             }
@@ -214,10 +236,19 @@ impl<'a, E> Search<'a, E> {
     }
 
     fn test(&mut self, batch: &[Vec<u8>]) -> Result<Vec<bool>, Halt<E>> {
-        if self.tests >= self.most_tests || self.settings.deadline.is_some_and(|end| Instant::now() >= end) {
+        if self.tests >= self.most_tests {
             return Err(Halt::Limit);
         }
+        self.heed_the_deadline()?;
         (self.test)(batch).map_err(Halt::Failed)
+    }
+
+    fn heed_the_deadline(&self) -> Result<(), Halt<E>> {
+        if self.settings.deadline.is_some_and(|end| Instant::now() >= end) {
+            Err(Halt::Limit)
+        } else {
+            Ok(())
+        }
     }
 
     fn note(&mut self, text: &[u8], interesting: bool) {
@@ -228,6 +259,26 @@ impl<'a, E> Search<'a, E> {
     fn adopt(&mut self, text: Vec<u8>) -> Result<(), Halt<E>> {
         self.best = text;
         (self.on_progress)(&self.best, self.tests).map_err(Halt::Failed)
+    }
+}
+
+/// Tests each candidate of a batch on a thread of its own. It keeps the verdicts that the search drops.
+pub(super) fn in_parallel<E: Send>(
+    is_interesting: impl Fn(&[u8]) -> Result<bool, E> + Sync,
+) -> impl FnMut(&[Vec<u8>]) -> Result<Vec<bool>, E> {
+    let mut known = FxHashMap::default();
+    move |batch| {
+        let test =
+            |text: &Vec<u8>| known.get(&fingerprint(text)).copied().map_or_else(|| is_interesting(text), Ok);
+        let verdicts: Vec<bool> = std::thread::scope(|scope| {
+            let running: Vec<_> = batch.iter().map(|text| scope.spawn(|| test(text))).collect();
+            let ended = running.into_iter().map(std::thread::ScopedJoinHandle::join);
+            let verdicts =
+                ended.map(|verdict| verdict.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            verdicts.collect::<Result<_, E>>()
+        })?;
+        known.extend(batch.iter().map(|text| fingerprint(text)).zip(verdicts.iter().copied()));
+        Ok(verdicts)
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use casesmith_interp::Interpreter;
 use casesmith_pygen::Kind;
 
-use super::{Ask, Failure, Limits, Setup, Tool, ToolSpec, Verdict, Workshop};
-use crate::{Error, Result};
+use super::{Ask, Failure, Setup, Tool, ToolSpec, Verdict, Wishes, Workshop};
+use crate::{Bug, Error, Result};
 
 /// A tool, ready to be asked from several threads at once.
 pub struct ToolCheck {
@@ -16,10 +16,21 @@ pub struct ToolCheck {
 impl ToolCheck {
     /// `name` is a word that `py hunt` takes, such as `black`, `ruff` or `module:function`.
     pub fn open(python: &Interpreter, name: &str) -> Result<Self> {
-        let workshop = Workshop::new(python, &[], Limits::default(), Arc::default())?;
+        let workshop = Workshop::new(python, &[], Wishes::default(), Arc::default())?;
         let specs = ToolSpec::named(name, None, &workshop.interpreters)?;
         let tools = specs.into_iter().map(|spec| Tool::open(&workshop, spec, usize::MAX));
         Ok(Self { tools: tools.collect::<Result<_>>()? })
+    }
+
+    /// Whether it reads a case of several files as such.
+    pub fn takes_projects(&self) -> bool {
+        self.tools.iter().all(|tool| tool.description.follows_imports)
+    }
+
+    /// One of its failures, to look for in other releases.
+    pub fn bug<'a>(&self, failure: &'a Failure, case: &'a [u8]) -> Option<Bug<'a>> {
+        let tool = self.tools.iter().find(|tool| tool.spec.name == failure.tool)?;
+        Some(Bug::new(tool.spec.clone(), tool.description.versions.clone(), failure, case))
     }
 
     /// The first failure with the tool's defaults, or else with one option changed.

@@ -4,7 +4,7 @@ use casesmith_pygen::{Kind, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ToolSpec;
+use super::{Answer, ToolSpec};
 
 /// How a tool is run on a program.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,13 @@ pub struct Setup {
     /// The formatter that runs after this one, when two are composed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub then: Option<ToolSpec>,
+}
+
+impl Setup {
+    /// Whether the program is run.
+    pub fn runs(&self) -> bool {
+        self.kind == Kind::Runnable
+    }
 }
 
 /// One property that one tool broke on one program.
@@ -38,6 +45,9 @@ pub struct Failure {
     pub exact: bool,
     /// One signature for each oddity of layout in the program. In a minimal program the first is the cause.
     pub causes: Vec<String>,
+    /// The names that a realistic program reads and binds nowhere.
+    #[serde(skip)]
+    pub unbound: Vec<String>,
 }
 
 impl Failure {
@@ -45,6 +55,12 @@ impl Failure {
 
     pub(crate) fn is_hang(&self) -> bool {
         self.property == Self::HANG
+    }
+
+    /// Whether its case is to stay a program that a person might write. A difference in the output is
+    /// told from others only by its fewest bytes.
+    pub(crate) fn stays_tidy(&self) -> bool {
+        self.setup.kind == Kind::Realistic && (self.exact || self.property == "crash")
     }
 
     /// Whether `other`, from a part of a program that is already minimal for this signature, is the same bug.
@@ -91,6 +107,15 @@ impl Verdict {
         }
     }
 
+    pub fn failure_mut(&mut self) -> Option<&mut Failure> {
+        match self {
+            Self::Failed(failure) | Self::FailedOnOutput(failure, _) | Self::CompilerFailed(failure) => {
+                Some(failure)
+            }
+            _ => None,
+        }
+    }
+
     pub fn ran_out_of_memory(&self) -> bool {
         match self {
             Self::Unjudged(exception) => exception.contains(OUT_OF_MEMORY),
@@ -111,11 +136,13 @@ pub(crate) struct Checked {
     pub branches: Vec<u32>,
     /// The three metrics of targeting, if asked for.
     pub scores: Option<[u64; 3]>,
+    /// Empty unless it was asked for.
+    pub answer: Answer,
 }
 
 impl From<Verdict> for Checked {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, branches: Vec::new(), scores: None }
+        Self { verdict, branches: Vec::new(), scores: None, answer: Answer::default() }
     }
 }
 
@@ -123,9 +150,14 @@ impl From<Verdict> for Checked {
 #[derive(Deserialize)]
 pub(super) struct Reply {
     verdict: ReplyVerdict,
+    /// It passed only because of `--ignore`.
+    #[serde(default)]
+    pub ignored: bool,
     #[serde(default)]
     branches: Vec<u32>,
     scores: Option<[u64; 3]>,
+    #[serde(default)]
+    answer: Answer,
 }
 
 #[derive(Deserialize)]
@@ -148,9 +180,13 @@ struct ReplyFailure {
     family: String,
     exact: bool,
     causes: Vec<String>,
+    unbound: Vec<String>,
     program: Option<Vec<u8>>,
     #[serde(default)]
     in_compiler: bool,
+    /// Those under which it is to be tried again, beside the batch's.
+    #[serde(default)]
+    options: Map<String, Value>,
 }
 
 impl Reply {
@@ -170,10 +206,13 @@ impl Reply {
                     family,
                     exact,
                     causes,
+                    unbound,
                     program,
                     in_compiler,
+                    options,
                 } = *reply;
-                let (tool, setup) = (tool.to_owned(), setup.clone());
+                let (tool, mut setup) = (tool.to_owned(), setup.clone());
+                setup.options.extend(options);
                 let failure = Box::new(Failure {
                     tool,
                     setup,
@@ -185,6 +224,7 @@ impl Reply {
                     family,
                     exact,
                     causes,
+                    unbound,
                 });
                 match program {
                     Some(output) => Verdict::FailedOnOutput(failure, output),
@@ -193,6 +233,6 @@ impl Reply {
                 }
             }
         };
-        Checked { verdict, branches: self.branches, scores: self.scores }
+        Checked { verdict, branches: self.branches, scores: self.scores, answer: self.answer }
     }
 }

@@ -10,6 +10,7 @@ from typing import Any, Dict, Sequence, Union
 
 from . import errors, shapes
 from .model import UNKNOWN, Bound, Case, Property, Setting, Symptom
+from .project import files_of, unbound_names
 from .properties import CRASH, PROPERTIES, REFUSAL, can
 from .source import NOT_PYTHON, encoding_of
 from .watchdog import watchdog
@@ -26,7 +27,9 @@ OF_ONE_PASS = NAMES[: NAMES.index("stability")]
 def admit(setting: Setting, source: bytes) -> Case | Verdict:
     """A case for the tool, or else the verdict: "invalid", "skipped", or that the compiler failed."""
     try:
-        tree = gate(source, setting.target)
+        texts = files_of(source).values() if setting.tool.follows_imports else [source]
+        trees = [gate(text, setting.target) for text in texts]
+        tree = trees[0] if all(trees) else None
     except Exception as error:
         crash = failure(CRASH, errors.of_crash(error), Case(setting, source, None))
         return {"failed": {**crash, "in_compiler": True}}
@@ -63,13 +66,16 @@ def gate(source: bytes, target: int) -> ast.AST | None:
 
 def first_failure(case: Case, last: str | None) -> Failure | None:
     """It stops after the property `last`."""
+    if case.tool.judge:
+        return case.tool.judge(case)
     if case.setting.kind != "invalid":
         if found := failure_to_run(case):
             return found
         if case.source not in case.setting.run.results or last in (CRASH.name, REFUSAL.name):
             return None
+    waived = case.tool.waives + case.tool.waives_under(case.setting.options)
     for checked in PROPERTIES:
-        is_promised = case.setting.kind in checked.kinds and checked.name not in case.tool.waives
+        is_promised = case.setting.kind in checked.kinds and checked.name not in waived
         if is_promised and (found := failure_of(checked, case)):
             return found
         if checked.name == last:
@@ -132,6 +138,7 @@ def failure(broken: Property, symptom: Symptom, case: Case) -> Failure:
         "exact": symptom.exact,
         "causes": causes_of(symptom, case, family),
         "detail": printable(symptom.detail),
+        "unbound": unbound_names(case.source) if case.tree and case.setting.kind == "realistic" else [],
     }
 
 
@@ -149,7 +156,8 @@ def printable(text: str) -> str:
 def run_ahead(setting: Setting, sources: Sequence[bytes], last: str | None) -> None:
     """Gets the results of a tool that is cheaper by the folder: both passes, if they will be compared."""
     run_in_batches(setting, list(dict.fromkeys(sources)))
-    if setting.tool.role in ("formatter", "fixer") and setting.kind != "invalid" and last not in OF_ONE_PASS:
+    is_compared = last not in OF_ONE_PASS and "stability" not in setting.tool.waives_under(setting.options)
+    if setting.tool.role in ("formatter", "fixer") and setting.kind != "invalid" and is_compared:
         outputs = dict.fromkeys(setting.run.results.values())
         run_in_batches(setting, [output for output in outputs if output not in setting.run.results])
 
@@ -166,7 +174,5 @@ def run_in_batches(setting: Setting, sources: list[bytes]) -> None:
         run_in_batches(setting, sources[half:])
         return
     for source, result in zip(sources, results):
-        if isinstance(result, Exception):
-            setting.run.errors[source] = result
-        elif result is not UNKNOWN:
-            setting.run.results[source] = result
+        if result is not UNKNOWN:
+            setting.run.remember(source, result)

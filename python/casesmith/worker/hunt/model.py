@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Callable, Dict, NamedTuple, Sequence
+from pathlib import Path
+from typing import Any, Callable, Dict, Iterable, NamedTuple, Sequence
 
 from .source import tree_or_none
 
@@ -23,6 +25,29 @@ def always(*_: object) -> bool:
     return True
 
 
+class Diagnostic(NamedTuple):
+    rule: str
+    message: str = ""
+    # From 1, or 0 if the tool does not say.
+    line: int = 0
+    fixable: bool = False
+
+
+class Outcome(NamedTuple):
+    output: Any = None
+    diagnostics: Sequence[Diagnostic] = ()
+
+
+# Bugs of layout lie in what reads and writes text, and need odd syntax. The others need names that resolve.
+FOR_ROLES = {
+    "parser": {"valid": 1},
+    "formatter": {"valid": 3, "realistic": 1},
+    "fixer": {"valid": 1, "realistic": 2},
+    "linter": {"valid": 1, "realistic": 2},
+}
+FOR_TYPE_CHECKERS = {"valid": 1, "realistic": 12}
+
+
 @dataclass(frozen=True)
 class Tool:
     """One tool, and what it promises."""
@@ -31,7 +56,8 @@ class Tool:
     role: str
     # (source, **options) -> the new source, the source printed back by a parser, or None. It reports a
     # refusal as SyntaxError, and a crash that the tool caught or had in another process as RuntimeError.
-    # A parameter `target` gets the minor version of the program's Python.
+    # A parameter `target` gets the minor version of the program's Python. To tell which rules fired, it is
+    # annotated to return an Outcome. A parameter `only` gets the rules to apply, when one is to be blamed.
     run: Callable[..., Any]
     # Whose versions go in a report. None means that the tool comes with the interpreter.
     distributions: tuple[str, ...] = ()
@@ -67,6 +93,34 @@ class Tool:
     is_strict: bool = False
     # Whether its options `one` and `other` are two interpreters that run programs.
     executes: bool = False
+    # (options) -> the properties that it does not promise with these options.
+    waives_under: Callable[[Options], tuple[str, ...]] = lambda _: ()
+    # (sources, **options) -> the diagnostics of each, for a tool that needs a run of its own to tell them.
+    diagnose: Callable[..., Sequence[Sequence[Diagnostic]]] | None = None
+    # () -> the names of all its rules.
+    rules: Callable[[], Iterable[str]] = tuple
+    # () -> code that sets it off: Markdown with fenced snippets, and the paths of Python files.
+    examples: Callable[[], Iterable[str | Path]] = tuple
+    # The kinds of program that suit it, with their weights. None means those of its role.
+    kinds: dict[str, int] | None = None
+    # Whether it reads the modules that a program imports, and so takes a project of several files.
+    follows_imports: bool = False
+    # Its share of a hunt's time. A tool that does more with a program has more room for bugs.
+    share: float = 1
+    # Milliseconds to start a tool that has `run_batch`.
+    start_cost: float = 10
+    # Whether one panic leaves a whole batch without results.
+    panic_ends_batch: bool = False
+    # What a worker calls in place of `run`: the same answers, from what it has kept in memory.
+    run_warm: Callable[..., Any] | None = None
+    # Matches the comments and names that ask it to rewrite code.
+    directives: bytes | None = None
+    # () -> more versions for a report, by name.
+    versions: Callable[[], dict[str, str]] = dict
+    # For a pair that is compared, in place of the properties: (case) -> a failure or None, and
+    # (setting, source, seconds) -> its repro.py.
+    judge: Callable[[Case], dict[str, Any] | None] | None = None
+    script: Callable[[Setting, bytes, float], str] | None = None
 
 
 UNKNOWN: Any = object()
@@ -83,15 +137,26 @@ class Bound:
         }
         self.results: dict[bytes, Any] = {}
         self.errors: dict[bytes, Exception] = {}
+        self.diagnostics: dict[bytes, Sequence[Diagnostic]] = {}
+
+    def remember(self, source: bytes, result: Any) -> None:
+        """`result` is what the function returned or raised. An exception may have `diagnostics` too."""
+        if isinstance(result, Exception):
+            self.errors[source] = result
+            self.diagnostics[source] = getattr(result, "diagnostics", ())
+        elif isinstance(result, Outcome):
+            self.results[source], self.diagnostics[source] = result
+        else:
+            self.results[source] = result
 
     def __call__(self, source: bytes) -> Any:
         if source in self.errors:
             raise self.errors[source]
         if source not in self.results:
             try:
-                self.results[source] = self.function(source, **self.options)
+                self.remember(source, self.function(source, **self.options))
             except Exception as error:
-                self.errors[source] = error
+                self.remember(source, error)
                 raise
         return self.results[source]
 
@@ -121,6 +186,8 @@ class Case:
 
     def __init__(self, setting: Setting, source: bytes, tree: ast.AST | None) -> None:
         self.setting, self.tool, self.source, self.tree = setting, setting.tool, source, tree
+        # Whether it was run, before and after the tool changed it.
+        self.was_compared = False
 
     @property
     def output(self) -> Any:
@@ -140,6 +207,8 @@ class Case:
 
     @cached_property
     def may_be_rewritten(self) -> bool:
+        if self.tool.directives and re.search(self.tool.directives, self.source):
+            return True
         return self.tree is not None and self.tool.rewrites(self.tree, self.setting.options)
 
 
@@ -190,4 +259,4 @@ class Property(NamedTuple):
     arguments: Callable[[Setting], tuple[Any, ...]] = lambda setting: (setting.run,)
     # One bug can break any property of a family.
     family: str = ""
-    kinds: tuple[str, ...] = ("valid", "runnable")
+    kinds: tuple[str, ...] = ("valid", "realistic", "runnable")

@@ -8,11 +8,14 @@ from __future__ import annotations
 import faulthandler
 import os
 import signal
+from contextlib import contextmanager
 from functools import lru_cache
+from typing import Iterator
 
 # A tool that sleeps, or waits for a child, uses no CPU time of ours. A busy machine adds to this.
 CLOCK_FACTOR = 3
 NO_PROGRAM = -1
+TIMERS = (signal.ITIMER_PROF, signal.ITIMER_REAL)
 # Read before a tool can change it.
 FOLDER = os.getcwd()
 
@@ -24,6 +27,8 @@ class Watchdog:
         self.clock_factor: float = CLOCK_FACTOR
         self.index, self.seconds = NO_PROGRAM, 0.0
         faulthandler.enable(self.stack, all_threads=False)
+        # As an exception, it would pass for the tool's own.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         for timer in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(timer, signal.SIG_DFL)
             faulthandler.register(timer, self.stack, all_threads=False, chain=True)
@@ -44,6 +49,17 @@ class Watchdog:
 
     def rest(self) -> None:
         self.watch(NO_PROGRAM, 0)
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """For work that is no program's fault, such as filling a cache."""
+    left = [signal.setitimer(timer, 0)[0] for timer in TIMERS]
+    try:
+        yield
+    finally:
+        for timer, seconds in zip(TIMERS, left):
+            signal.setitimer(timer, seconds)
 
 
 @lru_cache(maxsize=None)

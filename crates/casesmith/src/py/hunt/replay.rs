@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use casesmith_hunt::text::visible;
 use casesmith_hunt::{Finding, Status};
 use clap::Args;
@@ -42,6 +42,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let findings = casesmith_hunt::load(&arguments.folder)?.findings;
     let interpreters = arguments.hosting.interpreters(host)?;
+    ensure!(interpreters.len() == 1, "a replay runs the tools in one --python: replay once for each");
     let statuses =
         casesmith_hunt::replay(&findings, &interpreters, arguments.hosting.limits(), arguments.jobs.count())?;
     let count = |name| statuses.iter().filter(|status| name_of(status) == name).count();
@@ -51,7 +52,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         Format::Json => {
             let findings: Vec<Value> = findings.iter().zip(&statuses).map(json_of).collect();
             print_json(
-                &json!({"fixed": fixed, "failing": failing, "unchecked": unchecked, "findings": findings}),
+                &json!({"fixed": fixed, "absent": count("absent"), "failing": failing, "unchecked": unchecked, "findings": findings}),
             )?;
         }
         Format::Text => {
@@ -76,6 +77,7 @@ fn name_of(status: &Status) -> &'static str {
     match status {
         Status::StillFails => "failing",
         Status::Fixed => "fixed",
+        Status::Absent(_) => "absent",
         Status::Changed(_) => "changed",
         Status::Unchecked(_) => "unchecked",
     }
@@ -85,7 +87,7 @@ fn note_of(status: &Status) -> Option<String> {
     match status {
         Status::StillFails | Status::Fixed => None,
         Status::Changed(failure) => Some(format!("it now fails as {}", failure.signature)),
-        Status::Unchecked(reason) => Some(reason.clone()),
+        Status::Absent(reason) | Status::Unchecked(reason) => Some(reason.clone()),
     }
 }
 

@@ -1,6 +1,8 @@
 //! `casesmith py reduce`
 
 mod destination;
+mod folder;
+mod stand_in;
 mod test_command;
 
 use std::cell::OnceCell;
@@ -22,7 +24,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use self::destination::Destination;
-use self::test_command::TestCommand;
+use self::test_command::{Candidate, TestCommand};
 use crate::Host;
 use crate::options::{Format, Jobs, parse_time, print_json};
 use crate::outcome::Outcome;
@@ -33,15 +35,19 @@ const EXAMPLES: &str = "\
 Examples:
   casesmith py reduce big.py --tool black
   casesmith py reduce big.py --test 'mytool {} 2>&1 | grep -q KeyError' --out small.py
+  casesmith py reduce mypackage --test 'mypy {} 2>&1 | grep -q \"INTERNAL ERROR\"' --out small
 
-FILE is never changed. The status is 2 if it is not interesting to begin with.";
+PATH is never changed. The status is 2 if it is not interesting to begin with.";
 
 const LARGEST_FILE: u64 = 16 << 20;
+/// How far back a result can go when the test turns out to be flaky, beside to the input.
+const MOST_STEPS_KEPT: usize = 32;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("oracle").required(true))]
 pub struct Arguments {
-    /// The file to shrink
+    /// The file or the folder to shrink
+    #[arg(value_name = "PATH")]
     file: PathBuf,
     /// Keep the bug that this tool has on the file: any that `py hunt` takes
     #[arg(long, group = "oracle")]
@@ -53,7 +59,7 @@ pub struct Arguments {
     #[arg(long, value_name = "COMMAND", group = "oracle")]
     test: Option<String>,
     /// Write the result here, and each better text on the way [default: print it]
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "PATH")]
     out: Option<PathBuf>,
     /// Stop after this long with the best so far, such as 90s or 10m
     #[arg(long, value_name = "T", value_parser = parse_time)]
@@ -78,8 +84,21 @@ enum NameStyle {
     Letters,
 }
 
+impl Arguments {
+    fn settings(&self, deadline: Option<Instant>) -> Settings {
+        let names = match self.names {
+            NameStyle::Words => Names::Words,
+            NameStyle::Letters => Names::Letters,
+        };
+        Settings { most_tests: None, deadline, names, is_tidy: false }
+    }
+}
+
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let file = &arguments.file;
+    if file.is_dir() {
+        return folder::run(arguments, host);
+    }
     let source = read(file)?;
     let reduction = Reduction {
         arguments,
@@ -149,9 +168,6 @@ impl Reduction<'_> {
             reduced = Reduced { tests: reduced.tests + again.tests, ..again };
             failure = check.failure_like(&exact, &reduced.source)?;
         }
-        if failure.is_none() {
-            warn("the result failed once, but not when checked again: the tool is flaky")?;
-        }
         Ok((reduced, failure.unwrap_or(first)))
     }
 
@@ -161,21 +177,14 @@ impl Reduction<'_> {
         let test = TestCommand::start(
             command,
             &self.arguments.file,
-            source,
+            Candidate::File(source),
             scratch.path(),
             self.arguments.timeout,
         )?;
-        let reduced = self.reduce(source, |candidate| test.is_interesting(candidate))?;
-        if test.timeouts() > 0 {
-            warn(&format!(
-                "{} runs of the test ran out of time, and counted as not interesting",
-                test.timeouts()
-            ))?;
-        }
+        let reduced = self.reduce(source, |candidate| test.is_interesting(Candidate::File(candidate)))?;
+        test.warn_of_timeouts()?;
         if reduced.source.is_empty() {
             warn("the test finds even an empty file interesting: does it read the file that it is given?")?;
-        } else if reduced.complete && !test.is_interesting(&reduced.source)? {
-            warn("the result was interesting once, but not when tested again: the test is flaky")?;
         }
         Ok(reduced)
     }
@@ -185,10 +194,6 @@ impl Reduction<'_> {
         source: &[u8],
         is_interesting: impl Fn(&[u8]) -> anyhow::Result<bool> + Sync,
     ) -> anyhow::Result<Reduced> {
-        let names = match self.arguments.names {
-            NameStyle::Words => Names::Words,
-            NameStyle::Letters => Names::Letters,
-        };
         let progress = ProgressBar::new_spinner();
         progress.enable_steady_tick(Duration::from_millis(200));
         // Before this there is nothing to lose, so Ctrl-C ends casesmith at once.
@@ -206,20 +211,35 @@ impl Reduction<'_> {
         let save = |best: &[u8]| self.destination.iter().try_for_each(|out| out.save_progress(best));
         save(source)?;
         let mut so_far = Reduced { source: source.to_vec(), tests: 0, complete: false };
+        let mut steps = vec![source.to_vec()];
         let on_progress = |best: &[u8], tests: usize| {
+            if steps.len() > MOST_STEPS_KEPT {
+                steps.remove(1);
+            }
+            steps.push(best.to_vec());
             progress
                 .set_message(format!("{} bytes after {tests} tests. Ctrl-C stops with these.", best.len()));
             (so_far.source, so_far.tests) = (best.to_vec(), tests);
             save(best).map_err(Halt::Failed)
         };
-        let settings = Settings { most_tests: None, deadline: self.deadline, names };
+        let settings = self.arguments.settings(self.deadline);
         let reduced = reduce_in_parallel(source, settings, self.arguments.jobs.count(), test, on_progress);
         progress.finish_and_clear();
-        match reduced {
-            Ok(reduced) => Ok(reduced),
-            Err(Halt::Stopped) => Ok(so_far),
-            Err(Halt::Failed(error)) => Err(error),
+        let reduced = match reduced {
+            Ok(reduced) => reduced,
+            Err(Halt::Stopped) => return Ok(so_far),
+            Err(Halt::Failed(error)) => return Err(error),
+        };
+        // One pass by chance must not give a result that has lost the bug.
+        while steps.len() > 1 && !stop.load(Ordering::Relaxed) && !is_interesting(&steps[steps.len() - 1])? {
+            steps.pop();
         }
+        let confirmed = steps.pop().unwrap_or_default();
+        if confirmed == reduced.source {
+            return Ok(reduced);
+        }
+        warn("the smallest text passed once, but not again: the test is flaky. This is the last that did")?;
+        Ok(Reduced { source: confirmed, complete: false, ..reduced })
     }
 }
 

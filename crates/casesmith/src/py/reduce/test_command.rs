@@ -1,24 +1,60 @@
 //! Runs the user's `--test` command on candidates.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use anyhow::{Context, bail, ensure};
+use casesmith_hunt::reduce::File;
 use casesmith_hunt::text::visible;
 use casesmith_process::{End, Finished, Limits};
+
+use super::stand_in::StandIn;
 
 const PLACEHOLDER: &str = "{}";
 const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_PER_FIRST_RUN: u32 = 10;
 const MOST_LINES_SHOWN: usize = 10;
 
+#[derive(Clone, Copy)]
+pub enum Candidate<'a> {
+    File(&'a [u8]),
+    /// `programs` are the files that may be run.
+    Folder {
+        files: &'a [File],
+        programs: &'a BTreeSet<PathBuf>,
+    },
+}
+
+impl Candidate<'_> {
+    fn write_to(self, path: &Path) -> io::Result<()> {
+        let (files, programs) = match self {
+            Self::File(bytes) => return fs::write(path, bytes),
+            Self::Folder { files, programs } => (files, programs),
+        };
+        fs::create_dir(path)?;
+        for file in files {
+            let copy = path.join(&file.path);
+            fs::create_dir_all(copy.parent().unwrap_or(path))?;
+            fs::write(&copy, &file.bytes)?;
+            if programs.contains(&file.path) {
+                fs::set_permissions(&copy, fs::Permissions::from_mode(0o755))?;
+            }
+        }
+        Ok(())
+    }
+}
+
 pub struct TestCommand {
     command: String,
     file_name: OsString,
     scratch: PathBuf,
+    stand_in: Option<StandIn>,
     timeout: Option<Duration>,
     timeouts: AtomicUsize,
 }
@@ -28,18 +64,24 @@ impl TestCommand {
     pub fn start(
         command: &str,
         file: &Path,
-        source: &[u8],
+        source: Candidate,
         scratch: &Path,
         timeout: Option<Duration>,
     ) -> anyhow::Result<Self> {
         ensure!(!command.trim().is_empty(), "--test is empty: give a command such as 'python check.py {{}}'");
-        let name = file.file_name().unwrap_or("case.py".as_ref());
+        // A package is imported by its name, which `.` does not tell.
+        let named = if file.is_dir() { casesmith_files::resolved(file) } else { file.to_owned() };
+        let name = named.file_name().unwrap_or("case.py".as_ref());
         let (command, file_name) = if command.contains(PLACEHOLDER) {
             (command.to_owned(), plain_name(&name.to_string_lossy()).into())
         } else {
             (with_absolute_program(command)?, name.to_owned())
         };
-        let mut test = Self { command, file_name, scratch: scratch.to_owned(), timeout, timeouts: 0.into() };
+        let hides_it = file.is_dir() && command.contains(PLACEHOLDER);
+        let stand_in = hides_it.then(|| StandIn::new(file, &command, scratch)).transpose();
+        let stand_in = stand_in.context("cannot make a folder for the test to run in")?.flatten();
+        let mut test =
+            Self { command, file_name, scratch: scratch.to_owned(), stand_in, timeout, timeouts: 0.into() };
         let started = Instant::now();
         let first = test.run(source)?;
         if !first.end.is_success() {
@@ -49,7 +91,7 @@ impl TestCommand {
         Ok(test)
     }
 
-    pub fn is_interesting(&self, candidate: &[u8]) -> anyhow::Result<bool> {
+    pub fn is_interesting(&self, candidate: Candidate) -> anyhow::Result<bool> {
         let end = self.run(candidate)?.end;
         if end == End::TimedOut {
             self.timeouts.fetch_add(1, Ordering::Relaxed);
@@ -57,25 +99,32 @@ impl TestCommand {
         Ok(end.is_success())
     }
 
-    pub fn timeouts(&self) -> usize {
-        self.timeouts.load(Ordering::Relaxed)
+    pub fn warn_of_timeouts(&self) -> io::Result<()> {
+        match self.timeouts.load(Ordering::Relaxed) {
+            0 => Ok(()),
+            runs => super::warn(&format!(
+                "{runs} runs of the test ran out of time, and counted as not interesting"
+            )),
+        }
     }
 
     /// Each run has a folder of its own, so that no cache of the tool's can answer for another candidate.
-    fn run(&self, candidate: &[u8]) -> anyhow::Result<Finished> {
+    fn run(&self, candidate: Candidate) -> anyhow::Result<Finished> {
         let folder = tempfile::tempdir_in(&self.scratch).context("cannot make a folder for a test")?;
         let path = folder.path().join(&self.file_name);
-        std::fs::write(&path, candidate).with_context(|| format!("cannot write {}", path.display()))?;
+        candidate.write_to(&path).with_context(|| format!("cannot write {}", path.display()))?;
         let mut shell = Command::new("/bin/sh");
         shell.arg("-c").arg(with_path(&self.command, &path.to_string_lossy())?);
+        let (home, input) = match candidate {
+            Candidate::File(bytes) => (folder.path(), bytes),
+            Candidate::Folder { .. } => (path.as_path(), &[][..]),
+        };
         if !self.command.contains(PLACEHOLDER) {
-            shell.current_dir(folder.path());
+            shell.current_dir(home);
+        } else if let Some(stand_in) = &self.stand_in {
+            shell.current_dir(&stand_in.path);
         }
-        Ok(casesmith_process::run(
-            &mut shell,
-            candidate,
-            &Limits { time: self.timeout, ..Limits::default() },
-        )?)
+        Ok(casesmith_process::run(&mut shell, input, &Limits { time: self.timeout, ..Limits::default() })?)
     }
 
     fn explain(&self, run: &Finished) -> String {
@@ -90,7 +139,7 @@ impl TestCommand {
         );
         if !self.command.contains(PLACEHOLDER) {
             lines.push(
-                "With no {} in it, the command ran in a folder that holds only a copy of the file.".into(),
+                "With no {} in it, the command ran in a folder that holds only a copy of the input.".into(),
             );
         }
         lines.join("\n")
@@ -115,7 +164,9 @@ fn plain_name(name: &str) -> String {
 fn with_absolute_program(command: &str) -> anyhow::Result<String> {
     let command = command.trim_start();
     let (program, rest) = command.split_at(command.find(char::is_whitespace).unwrap_or(command.len()));
-    if !Path::new(program).is_file() {
+    let is_in = |folder: PathBuf| folder.join(program).is_file();
+    let is_on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(is_in);
+    if !Path::new(program).is_file() || (is_on_path && !program.contains('/')) {
         return Ok(command.to_owned());
     }
     Ok(format!("{}{rest}", shlex::try_quote(&std::path::absolute(program)?.to_string_lossy())?))

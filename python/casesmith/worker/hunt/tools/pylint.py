@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import sys
 from typing import Any, NoReturn
 
 import astroid
 import pylint.lint
 import pylint.reporters
 
-from ..model import Tool
-from ..source import changes_when_decoded, save
+from ..model import Diagnostic, Outcome, Tool
+from ..project import files_of, save_project
+from ..source import SCRATCH, changes_when_decoded, save
+from ..watchdog import untimed
 
 
 def raise_again(error: Exception, *_: object) -> NoReturn:
@@ -31,27 +35,86 @@ def make_pylint(flags: str) -> Any:
     return pylint.lint.Run(arguments, reporter=pylint.reporters.CollectingReporter(), exit=False).linter
 
 
-def run_pylint(source: bytes, flags: str) -> None:
-    linter = make_pylint(flags)
-    astroid.MANAGER.astroid_cache.pop("case", None)
+def run_pylint(source: bytes, flags: str) -> Outcome:
+    linter, folder = make_pylint(flags), save_project(source)
     linter.reporter.reset()
     try:
-        linter.check([str(save(source))])
+        linter.check([str(folder / path) for path in files_of(source)])
     except BaseException:
         make_pylint.cache_clear()
         raise
+    finally:
+        forget_modules_in(str(folder), len(files_of(source)) > 1)
     for message in linter.reporter.messages:
         if message.symbol in ("syntax-error", "parse-error"):
             raise SyntaxError(message.msg.replace("'", ""))
+        if message.category == "fatal":
+            raise RuntimeError(f"{message.symbol}: {message.msg}")
+    return Outcome(None, [Diagnostic(one.symbol, one.msg, one.line) for one in linter.reporter.messages])
 
+
+def run_warm(source: bytes, flags: str) -> Outcome:
+    """As one of the many modules of a single call: setting up the checkers costs as much as running them."""
+    linter = make_pylint(flags)
+    if len(files_of(source)) > 1 or not hasattr(linter, "_astroid_module_checker"):
+        open_checkers.cache_clear()
+        return run_pylint(source, flags)
+    _, check_module = open_checkers(linter)
+    linter._astroid_module_checker = lambda: contextlib.nullcontext(check_module)
+    try:
+        return run_pylint(source, flags)
+    finally:
+        del linter._astroid_module_checker
+
+
+@functools.lru_cache(maxsize=2)
+def open_checkers(linter: Any) -> tuple[Any, Any]:
+    opening = linter._astroid_module_checker()
+    return opening, opening.__enter__()
+
+
+def untimed_in_the_library(build: Any) -> Any:
+    """Reading a large package for the first time is no hang of the program that imports it."""
+
+    def file_build(builder: Any, path: str, *arguments: Any) -> Any:
+        with contextlib.nullcontext() if path.startswith(SCRATCH.name) else untimed():
+            return build(builder, path, *arguments)
+
+    return file_build
+
+
+def forget_modules_in(folder: str, had_packages: bool) -> None:
+    cache = astroid.MANAGER.astroid_cache
+    for name in [name for name, module in cache.items() if name == "case" or folder in str(module.file)]:
+        del cache[name]
+    if had_packages:
+        astroid.MANAGER._mod_file_cache.clear()
+        sys.path_importer_cache.clear()
+        spec = astroid.interpreter._import.spec
+        for owner in (spec, astroid.modutils, astroid.interpreter._import.util, *spec._SPEC_FINDERS):
+            for name in vars(owner):
+                getattr(getattr(owner, name), "cache_clear", int)()
+
+
+def message_names() -> list[str]:
+    return [message.symbol for message in make_pylint("--enable-all-extensions").msgs_store.messages]
+
+
+BUILDER = astroid.builder.AstroidBuilder
+BUILDER.file_build = untimed_in_the_library(BUILDER.file_build)
 
 TOOL = Tool(
     "linter",
     run_pylint,
     ("pylint", "astroid"),
     options={"flags": ["", "--enable-all-extensions"]},
-    cost=25,
+    cost=15,
     unsupported=changes_when_decoded,
     relies_on=("tokenize",),
+    run_warm=run_warm,
+    rules=message_names,
+    kinds={"valid": 1, "realistic": 8},
+    follows_imports=True,
+    share=4,
     traced=("pylint", "astroid"),
 )
