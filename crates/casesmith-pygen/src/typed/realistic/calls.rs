@@ -184,7 +184,10 @@ impl<'a> Builder<'a> {
 
     /// A call of a function in scope that gives `wanted`, or anything.
     fn own_call(&mut self, wanted: Option<Type<'a>>) -> Option<(Code, Type<'a>)> {
+        // What gives its own type variable fits everywhere, and would be called for everything.
+        let takes_generic = wanted.is_none() || self.source.flip(0.3);
         let function = self.variable(|builder, variable| match variable.kind.meaning() {
+            Type::Callable(_, Type::Variable(_)) if variable.is_used && !takes_generic => false,
             Type::Callable(_, &returns) => wanted.is_none_or(|wanted| builder.conforms(returns, wanted)),
             _ => false,
         })?;
@@ -224,7 +227,7 @@ impl<'a> Builder<'a> {
     /// expression of its type.
     fn receiver(&mut self) -> Option<(String, Type<'a>, Vec<Inherited<'a>>)> {
         let has_members = |_: &Self, it: &Variable<'a>| {
-            matches!(it.kind.meaning(), Type::Named(name, _) if name != "bool")
+            matches!(it.kind.meaning(), Type::Named(name, _) if !matches!(name, "bool" | "int" | "float" | "object"))
                 || matches!(it.kind, Type::Rigid(_))
         };
         let (text, kind) = match self.source.flip(0.9).then(|| self.variable(has_members)).flatten() {
@@ -241,6 +244,7 @@ impl<'a> Builder<'a> {
         let mut members = self.members(kind);
         members.retain(|(member, _)| {
             !member.name.starts_with("__")
+                && !(member.name.starts_with("format") && kind.head() == "str")
                 && (text == "self"
                     || !matches!(member.role, Role::Function | Role::Constant)
                     || self.own(kind.head()).is_some())
@@ -336,7 +340,12 @@ impl<'a> Builder<'a> {
             };
             let call = match (module, index) {
                 (Some(module), _) => {
-                    self.library_entry(module, "").map(|entry| self.library_use(entry, &mut Vec::new()))
+                    let entry = self.library_entry(module, "");
+                    let entry = entry.filter(|entry| {
+                        entry.class.is_empty()
+                            || !self.descends(entry.member.signature.returns.head(), "BaseException", 0)
+                    });
+                    entry.map(|entry| self.library_use(entry, &mut Vec::new()))
                 }
                 (_, 1) => self.own_call(None),
                 (_, 2) => self.any_member(true),

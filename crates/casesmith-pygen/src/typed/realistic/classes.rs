@@ -469,8 +469,22 @@ impl<'a> Builder<'a> {
         self.one_of(&methods)
     }
 
-    /// Defines the methods that the bases leave to their subclasses.
+    /// Defines the fields and methods that the bases leave to their subclasses.
     pub(super) fn implement(&mut self) {
+        let inside = self.context()[2].1;
+        let is_plain = self.own(inside.head()).is_some_and(|own| own.form == Form::Plain);
+        for field in self.members(inside) {
+            if is_plain
+                && field.0.role == Role::Field
+                && self.own(field.1.head()).is_some_and(|own| own.form == Form::Protocol)
+            {
+                let kind = self.closed(self.signature_on(inside, field).returns, &mut Vec::new());
+                let value =
+                    self.inline(|builder| builder.hinted(field.0.name, |builder| builder.literal(kind)));
+                self.assign(field.0.name, kind, &value);
+                self.add_member(field.0.name, Role::Field, Signature::giving(kind));
+            }
+        }
         for method in self.inherited().into_iter().filter(|method| method.role == Role::Required).take(6) {
             if !self.state.names.is_taken(method.name) && !self.slips(5.0) {
                 self.state.overriding = Some(method);

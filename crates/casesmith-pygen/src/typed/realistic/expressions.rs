@@ -4,6 +4,8 @@ use casesmith_choice::Label;
 
 use super::Builder;
 use super::filling::{Goal, atom};
+use super::names::words;
+use super::relations::Domain;
 use super::scope::{Variable, can};
 use crate::precedence::Precedence;
 use crate::typed::code::Code;
@@ -12,7 +14,7 @@ use crate::typed::types::{BOOL, Bindings, INT, STR, Type, lookup};
 const EXPRESSION: Label = Label::new("realistic expression");
 
 /// The weight of an expression with operands, by its depth.
-const COMPOUND: [u32; 3] = [34, 9, 3];
+const COMPOUND: [u32; 3] = [30, 7, 2];
 
 type Production = for<'a> fn(&mut Builder<'a>, Type<'a>) -> Option<Code>;
 
@@ -59,6 +61,11 @@ impl<'a> Builder<'a> {
             let (literal, name) = match kind {
                 _ if is_exact => return builder.literal(kind),
                 Type::Named("bool", _) => (8, 14),
+                Type::Named(class @ ("int" | "str"), _)
+                    if words(class, builder.state.hint).is_some() && !builder.state.hint.is_empty() =>
+                {
+                    (60, 24)
+                }
                 Type::Named("int" | "str" | "float" | "bytes", _) => (14, 30),
                 _ => (7, 50),
             };
@@ -104,7 +111,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn name(&mut self, kind: Type<'a>) -> Option<Code> {
-        let takes_any = self.source.flip(0.2);
+        let is_waiting = |variable: &Variable<'a>| variable.kind == Type::Any && !variable.is_used;
+let takes_any = self.source.flip(if self.state.variables.iter().rev().take(4).any(is_waiting) { 0.6 } else { 0.08 });
         let fits = |builder: &Self, variable: &Variable<'a>| {
             (takes_any && variable.kind == Type::Any) || builder.conforms(variable.kind, kind)
         };
@@ -119,8 +127,9 @@ impl<'a> Builder<'a> {
             matches!(wanted.meaning(), Type::Union(_) | Type::Named("Iterable", _)) && self.source.flip(0.4);
         let kind = if keeps { wanted.meaning() } else { self.concrete(wanted) };
         if kind == BOOL && self.source.flip(0.6) {
-            return Some(self.test());
+            return Some(self.test(false));
         }
+        let latest = self.state.latest;
         let mut weights: Vec<u32> = PRODUCTIONS.iter().map(|entry| entry.0).collect();
         while let Some(index) =
             self.choose(&weights).filter(|_| !matches!(kind, Type::None | Type::Literal(_)))
@@ -128,7 +137,7 @@ impl<'a> Builder<'a> {
             if let Some(code) = PRODUCTIONS[index].1(self, kind) {
                 return Some(code);
             }
-            weights[index] = 0;
+            (weights[index], self.state.latest) = (0, latest);
         }
         None
     }
@@ -189,10 +198,12 @@ impl<'a> Builder<'a> {
             }
         });
         found.unwrap_or_else(|| {
-            let kind = match self.draw_for(admitted) {
-                Type::Any | Type::Named("object", _) if admitted.starts_with(['~', 'T', 'U', 'V']) => {
-                    return (self.opaque(Type::Any), Type::Any);
-                }
+            let kind = if Domain::of(admitted) == Domain::Free && !self.source.flip(0.35) {
+                self.shape("scalar")
+            } else {
+                self.draw_for(admitted)
+            };
+            let kind = match kind {
                 Type::Any | Type::Named("object", _) => STR,
                 kind => kind,
             };
@@ -231,20 +242,25 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// A condition, mostly about a variable.
-    pub(super) fn test(&mut self) -> Code {
+    /// A condition, mostly about a variable. Unless it `may_be_truthy`, it is a `bool`.
+    pub(super) fn test(&mut self, may_be_truthy: bool) -> Code {
         self.nested(|builder| {
-            let subject = match builder.source.weighted(&[1, 8, builder.compound_weight().min(2)]) {
+            let subject = match builder.source.weighted(&[1, 14, builder.compound_weight().min(3)]) {
                 0 => None,
                 1 => builder
-                    .variable(|_, it| it.signature.is_none() && it.name != "self")
+                    .variable(|_, it| it.kind.head() != "Callable" && it.name != "self")
                     .map(|it| (atom(it.name), it.kind)),
                 _ => builder.any_member(false),
             };
             let is_deep = builder.depth > 4 || builder.is_full();
+            let section = if may_be_truthy && builder.depth < 3 && builder.source.flip(0.3) {
+                "truthy"
+            } else {
+                "test"
+            };
             let about = subject
                 .filter(|_| !is_deep)
-                .and_then(|(code, kind)| builder.expression_toward("test", Goal::Takes(&code, kind)));
+                .and_then(|(code, kind)| builder.expression_toward(section, Goal::Takes(&code, kind)));
             about
                 .or_else(|| if is_deep { None } else { builder.expression_from("value", Some(BOOL)) })
                 .unwrap_or_else(|| builder.literal(BOOL))

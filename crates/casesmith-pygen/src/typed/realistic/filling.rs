@@ -105,6 +105,7 @@ impl<'a> Builder<'a> {
             (has_room && self.indent < 2, can::DEFINE),
             (is_wrong, can::MISTAKE),
             (is_awkward, can::AWKWARD),
+            (!self.state.hint.is_empty() && self.depth <= 2, can::DECLARED),
         ];
         extras.iter().fold(self.state.frame.can, |bits, &(is_set, bit)| bits | (u32::from(is_set) * bit))
     }

@@ -88,13 +88,16 @@ impl Printer {
         };
         let (start, stop) = (tokens[open].range.end, tokens[close].range.start);
         let (mut depth, mut items, mut from, mut is_list) = (0, Vec::new(), start, true);
+        let mut in_parameters = false;
         for token in &tokens[open + 1..close] {
             depth += i32::from(token.kind == TokenKind::Open) - i32::from(token.kind == TokenKind::Close);
             match &code[token.range.clone()] {
-                "," if depth == 0 => {
+                "lambda" if depth == 0 => in_parameters = true,
+                ":" if depth == 0 => in_parameters = false,
+                "," if depth == 0 && !in_parameters => {
                     items.push(code[std::mem::replace(&mut from, token.range.end)..token.range.start].trim())
                 }
-                "for" | "lambda" | "yield" if depth == 0 => is_list = false,
+                "for" | "yield" if depth == 0 => is_list = false,
                 _ => {}
             }
         }

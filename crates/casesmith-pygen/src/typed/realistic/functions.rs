@@ -3,7 +3,7 @@
 use super::Builder;
 use super::filling::{Filling, Goal, atom};
 use super::generics::{Arity, Wish};
-use super::scope::{Frame, Variable, can};
+use super::scope::{Frame, Variable, can, is_plain};
 use crate::Feature;
 use crate::typed::code::Code;
 use crate::typed::signature::{Member, Parameter, Passing, Role, Signature};
@@ -138,7 +138,7 @@ impl<'a> Builder<'a> {
                     let mut kind = builder.draw_type();
                     let is_scalar =
                         matches!(kind, Type::Named("int" | "str" | "bool" | "float", _) | Type::Any);
-                    if is_optional && !is_scalar && !builder.source.flip(0.2) {
+                    if is_optional && !is_scalar && !(builder.is_portable(kind) && builder.source.flip(0.2)) {
                         kind = Type::union(builder.state.arena, &[kind, Type::None]);
                     }
                     parameters.push(Parameter { name: "$", kind, passing, is_optional });
@@ -421,16 +421,15 @@ impl<'a> Builder<'a> {
             let Some(variable) = self.variable(|builder, it| {
                 let is_hidden = shared.contains(&it.name)
                     || frame.signature.parameters.iter().any(|parameter| parameter.name == it.name);
-                let is_plain =
-                    it.signature.is_none() && !it.name.contains('.') && !matches!(it.name, "self" | "cls");
+                let is_variable =
+                    it.signature.is_none() && is_plain(it.name) && !matches!(it.name, "self" | "cls");
                 // What an outer function has made global is no longer its own.
                 let is_alone = builder
                     .state
                     .variables
                     .iter()
                     .all(|other| other.name != it.name || other.level == it.level);
-                is_plain
-                    && !is_hidden
+                is_variable && !is_hidden
                     && is_alone
                     && it.level < frame.level
                     && it.module == builder.state.module

@@ -153,6 +153,11 @@ impl<'a> Builder<'a> {
     }
 
     fn default_of(&mut self, variable: TypeVariable<'a>) -> String {
+        let earlier = self.state.type_variables.iter().take_while(|other| other.name != variable.name);
+        let earlier = earlier.filter(|other| other.arity == variable.arity).last().map(|other| other.name);
+        if let Some(earlier) = earlier.filter(|_| !variable.is_limited() && self.source.flip(0.3)) {
+            return self.spell_rigid(earlier).to_owned();
+        }
         let kind = match variable.arity {
             Arity::One => variable.bound.or(variable.constraints.first().copied()).unwrap_or(INT),
             Arity::Tuple => Type::Named("Unpack", &[Type::Named("tuple", &[INT, STR])]),
@@ -258,6 +263,11 @@ impl<'a> Builder<'a> {
                     self.source.flip(0.5).then(|| self.own_type(|form| form == Form::Exception)).flatten();
                 own.unwrap_or_else(|| Type::Named(self.word("exception"), &[]))
             }
+            Domain::Instance => {
+                let own = self
+                    .own_type(|form| matches!(form, Form::Plain | Form::Data | Form::Abstract | Form::Enum));
+                own.filter(|_| self.source.flip(0.7)).unwrap_or_else(|| *self.source.pick(&[INT, STR, FLOAT]))
+            }
             Domain::Result if !self.source.flip(0.65) => Type::None,
             Domain::Unknown => Type::Any,
             Domain::Declared if self.type_variable(variable).is_limited() => {
@@ -312,9 +322,6 @@ impl<'a> Builder<'a> {
         match self.closed(pattern, &mut Vec::new()) {
             Type::Named("Annotated", parts @ [meaning, ..]) => {
                 Type::Alias(self.state.arena.alloc(Type::Named("Annotated", parts)), meaning)
-            }
-            Type::Named("type", [instance]) if !matches!(instance, Type::Named(..) | Type::Rigid(_)) => {
-                Type::Named("type", &[INT])
             }
             other => other,
         }

@@ -146,6 +146,7 @@ const PERMISSIONS: &[(&str, u32, &[F])] = &[
     ("sync", can::SYNC, &[]),
     ("coroutine", can::AWAIT, &[]),
     ("handler", can::HANDLER, &[]),
+    ("declared", can::DECLARED, &[]),
     ("nest", can::NEST, &[]),
     ("define", can::DEFINE, &[]),
     ("wrong", can::MISTAKE, &[F::Mistake]),
@@ -341,8 +342,7 @@ impl Idiom {
             &mut pieces,
             (u32::from(has_loop) * can::LOOP) | (u32::from(has_function) * in_function),
         );
-        if lines.len() > 1
-            && lines.iter().any(|line| line.ends_with(':'))
+                if lines.len() > 1 && lines.iter().any(|line| line.ends_with(':'))
             && !has_function
             && !text.contains("class ")
             && !text.starts_with("except")

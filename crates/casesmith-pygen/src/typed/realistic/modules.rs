@@ -2,7 +2,7 @@
 
 use super::classes::Status;
 use super::filling::Goal;
-use super::scope::Frame;
+use super::scope::{Frame, is_plain};
 use super::{Builder, finish, stub};
 use crate::{Feature, project};
 
@@ -85,7 +85,7 @@ impl<'a> Builder<'a> {
             .filter(|variable| variable.module == module);
         let mut names: Vec<&str> =
             classes.map(|own| own.class.name).chain(variables.map(|variable| variable.name)).collect();
-        names.retain(|name| !name.starts_with('_'));
+        names.retain(|name| !name.starts_with('_') && is_plain(name));
         names.dedup();
         names.truncate(8);
         names
@@ -156,8 +156,13 @@ impl<'a> Builder<'a> {
                 let write = |builder: &mut Self| {
                     let section = SECTIONS[builder.source.weighted(&builder.state.style.balance)];
                     let section = if is_test && builder.source.flip(0.7) { "test-module" } else { section };
+                    let section = if section == "statement" && builder.state.variables.len() < 2 {
+                        "constant"
+                    } else {
+                        section
+                    };
                     builder.top_statement(|builder| builder.statement(section));
-                    if section != "statement" && builder.source.flip(0.4) {
+                    if !matches!(section, "statement" | "constant") && builder.source.flip(0.4) {
                         builder.top_statement(|builder| builder.statement("use"));
                     }
                 };
@@ -168,7 +173,7 @@ impl<'a> Builder<'a> {
         });
         self.element("debts", Self::pay_debts);
         let header = self.element("header", |builder| builder.header(docstring));
-        self.state.globals.append(&mut self.state.variables);
+        self.state.globals.extend(self.state.variables.drain(..).filter(|variable| is_plain(variable.name)));
         header + &std::mem::take(&mut self.text)
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Builder;
-use super::scope::can;
+use super::scope::{can, is_plain};
 use crate::Feature;
 use crate::text::is_keyword;
 use crate::typed::library::LIBRARY;
@@ -199,12 +199,12 @@ impl<'a> Builder<'a> {
         }
         let shared = self.state.frame.shared;
         let name = match self.source.below(4) {
-            0 => self.variable(|_, old| !old.name.contains('.') && old.name != "self").map(|old| old.name),
+            0 => self.variable(|_, old| is_plain(old.name) && old.name != "self").map(|old| old.name),
             1 => Some(self.word("shadowing")),
             2 => Some(self.fresh(&stem.split('_').map(capitalized).collect::<String>())),
             _ => Some(self.fresh(&format!("my{}", capitalized(stem)))),
         };
-        name.filter(|name| !shared.contains(name) && !name.contains('.')).unwrap_or_else(|| self.fresh(stem))
+        name.filter(|name| !shared.contains(name) && is_plain(name)).unwrap_or_else(|| self.fresh(stem))
     }
 
     /// What a variable of the current scope might be called: in a module, often a constant's name.

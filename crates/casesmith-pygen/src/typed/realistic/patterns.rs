@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
     fn instance_pattern(&mut self, kind: Type<'a>, depth: u32, may_bind: bool) -> Option<String> {
         let (form, members) = (self.own(kind.head()).map(|own| own.form), self.members(kind));
         let class = self.runtime_class(kind);
-        if form == Some(Form::Enum) {
+        if form == Some(Form::Enum) && self.is_usable(kind) {
             let constants: Vec<_> =
                 members.iter().filter(|(member, _)| member.role == Role::Constant).collect();
             return Some(format!("{class}.{}", self.one_of(&constants)?.0.name));

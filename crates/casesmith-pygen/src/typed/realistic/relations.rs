@@ -36,6 +36,8 @@ pub(super) enum Domain {
     Hashable,
     /// `E`
     Exception,
+    /// `I`: an instance of a class that has no parameters.
+    Instance,
     /// `W`: anything, and often `None`.
     Result,
     /// `X`: what the table of the library cannot express.
@@ -54,6 +56,7 @@ impl Domain {
             [b'S', ..] => Self::Text,
             [b'K', ..] => Self::Hashable,
             [b'E', ..] => Self::Exception,
+            [b'I', ..] => Self::Instance,
             [b'W', ..] => Self::Result,
             [b'X', ..] => Self::Unknown,
             [b'~', ..] => Self::Declared,
@@ -81,6 +84,7 @@ impl<'a> Builder<'a> {
                 matches!(plain, INT | STR | BYTES)
                     || self.own(plain.head()).is_some_and(|own| own.form == Form::Enum)
             }
+            Domain::Instance => matches!(plain, Type::Named(_, [])),
             Domain::Exception => self.as_base(plain, "Exception").is_some(),
             Domain::Declared if self.type_variable(variable).is_limited() => {
                 let declared = self.type_variable(variable);
@@ -250,7 +254,7 @@ impl<'a> Builder<'a> {
                             .first()
                             .copied()
                             .filter(|it| !matches!(it, Type::Unpack(_)))
-                            .unwrap_or(Type::Any),
+                            .unwrap_or(Type::Named("object", &[])),
                     )
                 }
                 (&Type::Variable(variable), _) if name == "tuple" => (

@@ -43,6 +43,8 @@ pub(super) mod can {
     /// This idiom may be wrong, or awkward.
     pub const MISTAKE: u32 = 1 << 16;
     pub const AWKWARD: u32 = 1 << 17;
+    /// The value is for something whose type is declared, so it need not show its own.
+    pub const DECLARED: u32 = 1 << 18;
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -59,6 +61,11 @@ pub(super) struct Variable<'a> {
     /// It is assigned further down, so only functions can use it.
     pub(super) is_late: bool,
     pub(super) is_used: bool,
+}
+
+/// Whether `name` is one word, and no attribute or item.
+pub(super) fn is_plain(name: &str) -> bool {
+!name.contains(['.', '['])
 }
 
 /// The context in the body of one function, class or module.
@@ -114,6 +121,8 @@ pub(super) struct State<'a> {
     /// Where the text of the module's current statement starts.
     pub(super) anchor: usize,
     pub(super) lines: usize,
+    /// The variable that the current line has used last.
+    pub(super) latest: &'a str,
     /// A comment for the end of the next line.
     pub(super) remark: Option<String>,
     /// The name of what the current expression is for.
@@ -144,6 +153,7 @@ impl<'a> State<'a> {
             later_modules: Vec::new(),
             anchor: 0,
             lines: 0,
+            latest: "",
             remark: None,
             hint: "",
             callee_module: "",
@@ -229,7 +239,9 @@ impl<'a> Builder<'a> {
         let candidates = variables.iter().rev().take(near).chain(globals.iter().rev().take(REACH / 2));
         let mut weights = [0; REACH + REACH / 2];
         for ((rank, variable), weight) in (0..).zip(candidates).zip(&mut weights) {
-            if (!variable.is_late || self.can(can::FUNCTION)) && fits(self, variable) {
+            // Nobody writes `a = a` or `a < a`.
+            let is_repeat = variable.name == self.state.latest && variable.signature.is_none();
+            if (!variable.is_late || self.can(can::FUNCTION)) && !is_repeat && fits(self, variable) {
                 *weight = (2 + 60 / (rank + 3)) * if variable.is_used { 1 } else { 5 };
             }
         }
@@ -242,6 +254,7 @@ impl<'a> Builder<'a> {
         let variable = list.iter_mut().nth_back(rank)?;
         variable.is_used = true;
         let variable = *variable;
+        self.state.latest = variable.name;
         Some(Variable { name: self.own_name(variable.module, variable.name), ..variable })
     }
 
@@ -251,7 +264,7 @@ impl<'a> Builder<'a> {
             variable.level == frame.level && variable.module == self.state.module && !variable.is_late;
         variable.signature.is_none()
             && !matches!(variable.name, "self" | "cls")
-            && (is_ours || variable.name.contains('.') || frame.shared.contains(&variable.name))
+            && (is_ours || !is_plain(variable.name) || frame.shared.contains(&variable.name))
     }
 
     pub(super) fn line(&mut self, line: &str) {
@@ -260,7 +273,7 @@ impl<'a> Builder<'a> {
             self.text.pop();
             self.text.extend([super::finish::REMARK, &remark, "\n"]);
         }
-        self.state.lines += 1;
+        (self.state.lines, self.state.latest) = (self.state.lines + 1, "");
         self.nodes += 1;
     }
 

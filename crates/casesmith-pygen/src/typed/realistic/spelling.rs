@@ -1,7 +1,7 @@
 //! Types as source text, in the spelling that the author is used to.
 
 use super::Builder;
-use super::classes::Status;
+use super::classes::{Form, Status};
 use super::generics::Arity;
 use super::names::capitalized;
 use crate::typed::library::{LIBRARY, Openness};
@@ -57,6 +57,10 @@ impl<'a> Builder<'a> {
                 if classes.len() == 1 { classes.remove(0) } else { format!("({})", classes.join(", ")) }
             }
             Type::None => "type(None)".to_owned(),
+            plain if !self.is_usable(plain) => "object".to_owned(),
+            Type::Named(name, _) if self.own(name).is_some_and(|own| own.form == Form::TypedDict) => {
+                "dict".to_owned()
+            }
             Type::Named(name, _)
                 if LIBRARY.classes.get(name).is_none_or(|known| known.openness != Openness::Hidden) =>
             {

@@ -40,9 +40,10 @@ pub(super) const PRODUCTIONS: &[(&str, Production)] = &[
     ("keywords", |builder| builder.made_fields(&["", "", "=", "", ""])),
     ("names", |builder| builder.made_names()),
     ("supertype", |builder| builder.supertype()),
-    ("test", |builder| builder.test()),
+    ("test", |builder| builder.test(true)),
     ("formatted", |builder| builder.formatted()),
     ("log", |builder| builder.log_arguments()),
+    ("any-name", |builder| builder.any_name()),
     ("any-call", |builder| builder.any_call().0),
 ];
 
@@ -149,8 +150,9 @@ impl<'a> Builder<'a> {
         self.state.variables.append(&mut filling.late);
     }
 
+    /// Nothing may come between a decorator and its definition, or between two overloads.
     fn follows_decorator(&self) -> bool {
-        self.text.lines().next_back().is_some_and(|line| line.starts_with('@'))
+        self.text.lines().next_back().is_some_and(|line| line.starts_with('@') || line.ends_with(": ..."))
     }
 
     /// Returns the block that the line opens, if it does.
@@ -225,28 +227,59 @@ impl<'a> Builder<'a> {
         };
         let name = match binding {
             Binding::Target => self.target_name(&stem, kind, is_assigned),
+            Binding::Name | Binding::Each if filling.text(index.wrapping_sub(1)).ends_with("for ") => {
+                self.awkward_target(&stem).unwrap_or_else(|| self.fresh(&stem))
+            }
+            Binding::Field if self.has_member(&stem) => self.fresh(&format!("own_{stem}")),
             _ => self.fresh(&stem),
         };
         memo.into_iter().for_each(|memo| filling.remember(memo, atom(name)));
-        match binding {
+        let is_empty = ["[]", "{}", "()", "(list)", "None"]
+            .iter()
+            .any(|empty| filling.text(line.end - 1).ends_with(empty));
+        // What an idiom is still filling is of no use to it.
+        match if is_empty && memo.is_some() && binding == Binding::Target { Binding::Late } else { binding } {
             Binding::Target | Binding::Name | Binding::Each => self.declare(name, kind),
             Binding::Late => filling.late.push(self.variable_here(name, kind)),
             Binding::Field => self.add_member(name, Role::Field, Signature::giving(kind)),
             Binding::Label => {}
         }
-        let is_empty =
-            ["[]", "{}", "()", "None"].iter().any(|empty| filling.text(line.end - 1).ends_with(empty));
+
         if is_assigned
             && binding == Binding::Target
-            && self.wants_annotation(kind, if is_empty { 0.75 } else { 0.1 })
+            && self.wants_annotation(kind, if is_empty { 0.85 } else { 0.1 })
         {
             return format!("{name}: {}", self.annotation(kind));
         }
         name.to_owned()
     }
 
+    /// Now and then, an attribute or an item of a variable where a name is usual.
+    fn awkward_target(&mut self, stem: &str) -> Option<&'a str> {
+        self.is_awkward(0.5).then_some(())?;
+        let owner = self.variable(|_, variable| !matches!(variable.kind.head(), "int" | "str" | "bool" | "float"))?;
+        Some(self.keep(&match owner.kind.head() {
+            "list" => format!("{}[0]", owner.name),
+            "dict" => format!("{}[\"{stem}\"]", owner.name),
+            _ => format!("{}.{stem}_", owner.name),
+        }))
+    }
+
+    /// The name of what is being defined, or of a definition near it, whatever that is.
+    fn any_name(&mut self) -> Code {
+        let frame = self.state.frame;
+        let class = self.state.classes.iter().rev().take(3).map(|own| (own.module, own.class.name));
+        let variables = self.state.variables.iter().rev().take(4).map(|variable| (variable.module, variable.name));
+        let itself = Some((self.state.module, frame.name)).filter(|it| !it.1.is_empty());
+        let names: Vec<_> = itself.into_iter().chain(class).chain(variables).collect();
+        atom(self.one_of(&names).map_or("object", |(module, name)| self.own_name(module, name)))
+    }
+
     /// A new name or, in a method, perhaps a new attribute.
     pub(super) fn target_name(&mut self, stem: &str, kind: Type<'a>, is_assigned: bool) -> &'a str {
+        if let Some(target) = self.awkward_target(stem) {
+return target;
+}
         let usual = if self.state.frame.name == "__init__" { 0.8 } else { 0.15 };
         let is_attribute =
             self.can(can::METHOD) && if is_assigned { self.source.flip(usual) } else { self.is_awkward(2.0) };

@@ -76,7 +76,11 @@ impl<'a> Builder<'a> {
     }
 
     fn specification(&mut self, kind: Type<'a>) -> &'static str {
-        if self.maybe(Feature::FormatSpec, 0.25) { self.word_for("specification", kind.head()) } else { "" }
+        if self.maybe(Feature::FormatSpec, if kind.head() == "bytes" { 1.0 } else { 0.25 }) {
+            self.word_for("specification", kind.head())
+        } else {
+            ""
+        }
     }
 
     /// `None` if the target's f-strings cannot hold the values.
@@ -115,7 +119,10 @@ impl<'a> Builder<'a> {
         let way = self.source.weighted(&[4, 1, 2]);
         let text = message.around(|index| {
             let way = if self.slips(4.0) { self.source.below(4) } else { way };
-            let key = ["", &index.to_string(), NAMES[index], "{"][way].to_owned();
+            let mut key = ["", &index.to_string(), NAMES[index], "{"][way].to_owned();
+            if self.is_awkward(2.0) {
+                key += self.source.pick(&[".real", "[0]", "[key]", ".name.upper"]);
+            }
             format!("{{{key}{}}}", self.specification(message.values[index].1))
         });
         self.miscount(&mut message);

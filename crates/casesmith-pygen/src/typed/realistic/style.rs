@@ -86,16 +86,18 @@ impl Style {
         let (pinned, target) = (options.pinned(), options.target);
         let seed = source.integer(u64::from(u32::MAX));
         let mut dice = Source::random(derive_seed(seed, 0));
-        let optional =
-            (OPTIONAL | FeatureSet::REALISTIC) - FeatureSet::of(&[F::Class, F::Decorator, F::Generic]);
+        let optional = (OPTIONAL | FeatureSet::REALISTIC)
+            - FeatureSet::of(&[F::Class, F::Decorator, F::Generic, F::Raise]);
         let off: FeatureSet = optional.iter().filter(|_| seed != 0 && dice.flip(0.12)).collect();
         let enabled = (((options.allowed() | (USUAL - options.without)) - off) | pinned).pruned();
         let mut rate = |feature, rates: &[f64]| {
             let least = if pinned.contains(feature) { rates.len() - 1 } else { 0 };
             if enabled.contains(feature) { *source.pick(&rates[least..]) } else { 0.0 }
         };
-        let (mistakes, awkward) =
-            (rate(F::Mistake, &[0.0, 0.0, 0.004, 0.02]), rate(F::AwkwardPart, &[0.0, 0.01, 0.03, 0.08]));
+        let (mistakes, awkward) = (
+            rate(F::Mistake, &[0.0, 0.0, 0.0, 0.004, 0.015, 0.05]),
+            rate(F::AwkwardPart, &[0.0, 0.0, 0.01, 0.03, 0.08, 0.2]),
+        );
         let (generics, docstrings) =
             (rate(F::Generic, &[0.05, 0.15, 0.3, 0.7]), rate(F::Docstring, &[0.0, 0.0, 0.3, 0.9]));
         let comments = rate(F::Comment, &[0.0, 0.0, 0.04, 0.12]);
