@@ -280,9 +280,7 @@ def main() -> None:
     stubs = Stubs(typeshed())
     version = importlib.metadata.version("mypy")
     print(f"# Written by scripts/typeshed_calls.py from the typeshed in mypy {version}.")
-    print(
-        "# Typeshed is under the Apache License 2.0, and parts under the MIT License: see LICENSE.typeshed."
-    )
+    print("# Typeshed is under the Apache License 2.0, and parts under the MIT License: ../LICENSE.typeshed.")
     print("# The columns are those of operators.tsv.")
     for qualified, terms in ALLOWED.items():
         print(*rows(stubs, qualified, terms), sep="\n")

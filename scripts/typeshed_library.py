@@ -40,8 +40,12 @@ STAND_INS = {
     **dict.fromkeys(("Never", "NoReturn"), "Never"),
     **dict.fromkeys(("TypeGuard", "TypeIs"), "bool"),
     **dict.fromkeys(("ClassVar", "Final", "Annotated", "Required", "NotRequired", "SupportsAbs"), "{0}"),
-    **dict.fromkeys(("SupportsRead", "SupportsWrite", "SupportsReadline", "SupportsNoArgReadline"), "IO[{0}]"),
-    **dict.fromkeys(("SupportsLenAndGetItem", "SupportsIter", "Reversible", "_GetItemIterable"), "Sequence[{0}]"),
+    **dict.fromkeys(
+        ("SupportsRead", "SupportsWrite", "SupportsReadline", "SupportsNoArgReadline"), "IO[{0}]"
+    ),
+    **dict.fromkeys(
+        ("SupportsLenAndGetItem", "SupportsIter", "Reversible", "_GetItemIterable"), "Sequence[{0}]"
+    ),
     **dict.fromkeys(("SupportsKeysAndGetItem", "SupportsItems", "SupportsGetItem"), "Mapping[{0}, {1}]"),
     **dict.fromkeys(("SupportsNext",), "Iterator[{0}]"),
     **dict.fromkeys(("_SupportsRound1", "_SupportsRound2", "SupportsRound"), "float"),
@@ -59,7 +63,14 @@ STAND_INS = {
     "Self": "Self",
 }
 # The classes that are tried for any other protocol.
-CANDIDATES = ("builtins.float", "builtins.int", "builtins.str", "builtins.bytes", "typing.TextIO", "typing.BinaryIO")
+CANDIDATES = (
+    "builtins.float",
+    "builtins.int",
+    "builtins.str",
+    "builtins.bytes",
+    "typing.TextIO",
+    "typing.BinaryIO",
+)
 # A special method, and the base that it implies. {0} is what the method gives.
 IMPLIED = {
     "__next__": "Iterator[{0}]",
@@ -152,7 +163,9 @@ def load(name: str) -> Module:
                 for alias in aliases:
                     if alias.name == "*":
                         other = load(source)
-                        starred = [word for word in other.exports() if word in other.listed or not other.listed]
+                        starred = [
+                            word for word in other.exports() if word in other.listed or not other.listed
+                        ]
                         found += [(word, (source, word)) for word in starred]
                         continue
                     found.append((alias.asname or alias.name, (source, alias.name)))
@@ -206,7 +219,9 @@ def resolve(module: str, expression: ast.expr) -> Definition | None:
 @cache
 def public_modules() -> dict[str, Versions]:
     ranges = re.findall(r"^([\w.]+): 3\.(\d+)-(?:3\.(\d+))?", (stubs() / "VERSIONS").read_text(), re.M)
-    known = {name: EVERY_VERSION & set(range(int(low), int(high or NEWEST) + 1)) for name, low, high in ranges}
+    known = {
+        name: EVERY_VERSION & set(range(int(low), int(high or NEWEST) + 1)) for name, low, high in ranges
+    }
     modules = {}
     for path in stubs().rglob("*.pyi"):
         parts = [part for part in path.relative_to(stubs()).with_suffix("").parts if part != "__init__"]
@@ -232,7 +247,9 @@ def homes() -> dict[Definition, str]:
 
 
 def marks(node: ast.stmt) -> set[str]:
-    return {ast.unparse(mark).partition("(")[0].rpartition(".")[2] for mark in getattr(node, "decorator_list", [])}
+    return {
+        ast.unparse(mark).partition("(")[0].rpartition(".")[2] for mark in getattr(node, "decorator_list", [])
+    }
 
 
 def is_public(definition: Definition) -> bool:
@@ -294,7 +311,7 @@ def class_name(definition: Definition) -> str:
 
 @dataclass
 class Speller:
-    """Writes the types of one module's annotation as typed/types.rs reads them. `None` is a type that it cannot."""
+    """Writes one module's annotations as typed/types.rs reads them, or gives `None` if it cannot."""
 
     module: str
     bound: dict[Definition, str | None]
@@ -327,7 +344,7 @@ class Speller:
         if word in STAND_INS:
             return STAND_INS[word].format(*given, "Any", "Any", "Any")
         definition = resolve(self.module, head)
-        return definition and self.defined(definition, given)
+        return self.defined(definition, given) if definition else None
 
     def alternatives(self, expression: ast.expr) -> Iterator[str | None]:
         if isinstance(expression, ast.BinOp):
@@ -367,13 +384,15 @@ class Speller:
             case ast.AnnAssign(value=ast.expr() as value) | ast.Assign(value=value):
                 variables = variables_in(definition.module, [value])
                 bound: dict[Definition, str | None] = dict(zip(variables, given + ["Any"] * 9, strict=False))
-                return Speller(definition.module, bound, self.is_input, (*self.expanding, definition)).spell(value)
+                return Speller(definition.module, bound, self.is_input, (*self.expanding, definition)).spell(
+                    value
+                )
             case ast.ClassDef():
                 return self.instance(definition, given)
         return None
 
     def variable(self, definition: Definition, call: ast.Call, *, may_be_class: bool) -> str:
-        """Its letter says what it ranges over: see `Domain` in typed/realistic/relations.rs."""
+        """Its letter says what it ranges over: see `Domain` in realistic/relations.rs."""
         limits = call.args[1:] + [keyword.value for keyword in call.keywords if keyword.arg == "bound"]
         described = " ".join(map(ast.unparse, limits))
         if described in ("str bytes", "bytes str") or "LiteralString" in described:
@@ -408,7 +427,8 @@ class Speller:
             given = (given + ["Any"] * count)[:count]
         elif not given:
             given = ["Any", "..."] if name == "tuple" else ["Any"]
-        return f"{name}[{', '.join(text.replace('...', 'Any') if text == '...' and name != 'tuple' else text for text in given)}]" if given else name
+        given = ["Any" if text == "..." and name != "tuple" else text for text in given]
+        return f"{name}[{', '.join(given)}]" if given else name
 
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -428,7 +448,8 @@ def signature(function: Function, module: str, bound: dict[Definition, str | Non
     # Each widget takes dozens of options.
     most = MOST_OPTIONAL // 4 if "tkinter" in module else MOST_OPTIONAL
     defaults = [None] * (len(positional) - len(spec.defaults)) + spec.defaults
-    for parameter, default in [*zip(positional, defaults, strict=True)][skip:] + [
+    for parameter, default in [
+        *[*zip(positional, defaults, strict=True)][skip:],
         (spec.vararg, None),
         *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
     ]:
@@ -497,7 +518,9 @@ def print_module(module: str, versions: Versions) -> None:
                 continue
             elif isinstance(node, Function) and (text := signature(node, definition.module, {}, 0)):
                 rows.append((("function", name, text), within))
-            elif isinstance(node, ast.AnnAssign) and (text := value_type(node, Speller(definition.module, {}))):
+            elif isinstance(node, ast.AnnAssign) and (
+                text := value_type(node, Speller(definition.module, {}))
+            ):
                 rows.append((("constant", name, text), within))
     span = "" if versions == EVERY_VERSION else f"{min(versions)}-{max(versions)}"
     print("module", module, mentions()[f"import {module}"] or "", span, "", sep="\t")
@@ -513,7 +536,11 @@ def print_class(name: str, definition: Definition) -> None:
         assert call
         speller.bound[variable] = speller.variable(variable, call, may_be_class=False)
     parameters = ", ".join(filter(None, speller.bound.values()))
-    bases = [speller.spell(base) for base in node.bases if not ast.unparse(base).startswith(("Generic", "Protocol"))]
+    bases = [
+        speller.spell(base)
+        for base in node.bases
+        if not ast.unparse(base).startswith(("Generic", "Protocol"))
+    ]
     rows, is_abstract = [], has_base(definition, "Protocol")
     for statement, versions in live(node.body, EVERY_VERSION):
         word, decorators = bound_name(statement) or "_", marks(statement)
@@ -553,7 +580,13 @@ def print_class(name: str, definition: Definition) -> None:
     role = "final" if role == "class" and "final" in marks(node) else role
     uses = mentions()[f"{short}(" if home == "builtins" else f"{home.rpartition('.')[2]}.{short}"]
     span = "" if versions == EVERY_VERSION else f"{min(versions, default=0)}-{max(versions, default=0)}"
-    known = ", ".join(dict.fromkeys(base for base in bases if base and base != "Any" and not base.startswith(f"{name}[") and base != name))
+    known = ", ".join(
+        dict.fromkeys(
+            base
+            for base in bases
+            if base and base != "Any" and not base.startswith(f"{name}[") and base != name
+        )
+    )
     print(role, place, uses or "", span, f"[{parameters}] [{known}]", sep="\t")
     print_rows(rows, ".")
 
@@ -561,8 +594,10 @@ def print_class(name: str, definition: Definition) -> None:
 def main() -> None:
     version = importlib.metadata.version("mypy")
     print(f"# Written by scripts/typeshed_library.py from the typeshed in mypy {version}.")
-    print("# Typeshed is under the Apache License 2.0, and parts under the MIT License: see LICENSE.typeshed.")
-    print("# A row is a role, a name, a count of uses, the minor versions if not all, and a type or a signature.")
+    print(
+        "# Typeshed is under the Apache License 2.0, and parts under the MIT License: see LICENSE.typeshed."
+    )
+    print("# A row is a role, a name, a count of uses, the minor versions if not all, and a type.")
     for module, versions in public_modules().items():
         if versions:
             print_module(module, versions)

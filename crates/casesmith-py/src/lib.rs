@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use casesmith_hunt::reduce::{Names, Settings};
-use casesmith_pygen::{Feature, Node};
+use casesmith_pygen::{Feature, FeatureSet, Node, Version};
 use pyo3::prelude::*;
 
 /// Runs one command line, the program's name first, and returns the exit status.
@@ -27,7 +27,7 @@ fn reduce(source: &[u8], is_interesting: &Bound<'_, PyAny>, letters: bool) -> Py
 
 #[pyfunction]
 fn feature_names() -> Vec<&'static str> {
-    Feature::ALL.iter().map(|feature| feature.name()).collect()
+    FeatureSet::available(Version::NEWEST).iter().map(Feature::name).collect()
 }
 
 #[pyfunction]

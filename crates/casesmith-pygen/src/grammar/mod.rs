@@ -16,7 +16,7 @@ use std::fmt;
 
 use casesmith_choice::{Label, Source};
 
-use crate::{JudgeError, Layout, Options, OptionsError, Program, Start, Verdict};
+use crate::{FeatureSet, JudgeError, Layout, Options, OptionsError, Program, Start, Verdict};
 
 /// What is wrong with a grammar file, and where.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -118,6 +118,11 @@ impl Grammar {
     }
 
     pub(crate) fn validate(&self, options: &Options) -> Result<(), OptionsError> {
+        if let Some(feature) = ((options.with | options.without) - FeatureSet::LAYOUT).iter().next() {
+            return Err(OptionsError::Conflict(format!(
+                "a grammar has only the features of layout: drop the feature `{feature}`, or change the grammar"
+            )));
+        }
         self.start_rule(options.start).map(drop)
     }
 

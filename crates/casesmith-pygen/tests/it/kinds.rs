@@ -26,6 +26,10 @@ fn of_kind(kind: Kind) -> Options {
     Options { kind, ..Options::new(Version::NEWEST) }
 }
 
+fn realistic() -> Options {
+    Options { packages: true, ..of_kind(Kind::Realistic) }
+}
+
 fn from_grammar() -> Options {
     options_for(Grammar::parse(PEG.as_bytes(), None).expect("the example is sound"))
 }
@@ -35,9 +39,16 @@ fn from_corpus() -> Options {
     Options { origin: Origin::Corpus(Arc::new(corpus)), ..of_kind(Kind::Valid) }
 }
 
-fn all() -> [Options; 5] {
+fn all() -> [Options; 6] {
     let invalid_corpus = Options { kind: Kind::Invalid, ..from_corpus() };
-    [of_kind(Kind::Runnable), of_kind(Kind::Invalid), from_grammar(), from_corpus(), invalid_corpus]
+    [
+        of_kind(Kind::Runnable),
+        of_kind(Kind::Invalid),
+        from_grammar(),
+        from_corpus(),
+        invalid_corpus,
+        realistic(),
+    ]
 }
 
 struct Holding<'a>(&'a Options, &'a str);
@@ -88,7 +99,7 @@ fn no_choices_give_the_simplest_program() {
 
 #[test]
 fn the_greediest_choices_still_end() {
-    let all = [of_kind(Kind::Runnable), from_grammar(), from_corpus()];
+    let all = [of_kind(Kind::Runnable), realistic(), from_grammar(), from_corpus()];
     for (options, byte) in all.iter().flat_map(|options| [0x80, 0xc0, 0xf0, 0xff].map(|byte| (options, byte)))
     {
         let text = generate(&mut Source::bytes(vec![byte; 100_000]), options).into_text();
@@ -104,6 +115,7 @@ fn each_shrinks_to_little_more_than_what_is_sought() {
         (of_kind(Kind::Runnable), " << ", 40),
         (of_kind(Kind::Runnable), "finally", 50),
         (of_kind(Kind::Runnable), "yield from", 210),
+        (of_kind(Kind::Realistic), "@property", 150),
         (of_kind(Kind::Invalid), " 012 ", 20),
         (from_grammar(), "while", 30),
         (from_corpus(), "st_size", 70),
@@ -120,6 +132,10 @@ fn options_that_cannot_be_met_are_refused() {
         (Options { kind: Kind::Runnable, ..from_corpus() }, "programs from a corpus are not safe to run"),
         (Options { kind: Kind::Runnable, ..from_grammar() }, "programs from a grammar are not safe to run"),
         (Options { start: "single".parse().unwrap(), ..from_grammar() }, "needs a rule named `interactive`"),
+        (
+            Options { without: FeatureSet::of(&[Feature::If]), ..from_grammar() },
+            "only the features of layout",
+        ),
         (Options { start: "eval".parse().unwrap(), ..runnable() }, "a runnable program is a whole module"),
         (
             Options { without: FeatureSet::of(&[Feature::Call]), ..runnable() },

@@ -2,4 +2,5 @@
 
 mod grammar;
 mod kinds;
+mod realistic;
 mod valid;

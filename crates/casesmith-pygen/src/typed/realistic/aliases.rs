@@ -31,9 +31,15 @@ impl<'a> Builder<'a> {
         let name = itself.head();
         let line = match self.source.weighted(&[5, 4, 1]) {
             _ if self.slips(3.0) => {
-let wrong = self.expression_from("wrong-annotation", None).map_or_else(|| name.to_owned(), |code| code.text);
-if is_statement { format!("type {name}{list} = {wrong}") } else { format!("{name} = {wrong}") }
-}
+                let wrong = self
+                    .expression_from("wrong-annotation", None)
+                    .map_or_else(|| name.to_owned(), |code| code.text);
+                if is_statement {
+                    format!("type {name}{list} = {wrong}")
+                } else {
+                    format!("{name} = {wrong}")
+                }
+            }
             _ if is_statement => format!("type {name}{list} = {}", self.spell_lazily(value)),
             0 => format!("{name} = {}", self.spell_now(value)),
             1 => format!("{name}: {} = {}", self.typing("TypeAlias"), self.spell_now(value)),

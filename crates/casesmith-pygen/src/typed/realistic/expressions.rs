@@ -112,7 +112,11 @@ impl<'a> Builder<'a> {
 
     pub(super) fn name(&mut self, kind: Type<'a>) -> Option<Code> {
         let is_waiting = |variable: &Variable<'a>| variable.kind == Type::Any && !variable.is_used;
-let takes_any = self.source.flip(if self.state.variables.iter().rev().take(4).any(is_waiting) { 0.6 } else { 0.08 });
+        let takes_any = self.source.flip(if self.state.variables.iter().rev().take(4).any(is_waiting) {
+            0.6
+        } else {
+            0.08
+        });
         let fits = |builder: &Self, variable: &Variable<'a>| {
             (takes_any && variable.kind == Type::Any) || builder.conforms(variable.kind, kind)
         };

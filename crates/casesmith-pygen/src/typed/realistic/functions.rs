@@ -429,7 +429,8 @@ impl<'a> Builder<'a> {
                     .variables
                     .iter()
                     .all(|other| other.name != it.name || other.level == it.level);
-                is_variable && !is_hidden
+                is_variable
+                    && !is_hidden
                     && is_alone
                     && it.level < frame.level
                     && it.module == builder.state.module

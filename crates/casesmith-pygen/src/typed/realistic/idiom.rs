@@ -166,6 +166,7 @@ const KEYWORDS: &[(&str, u32, &[F])] = &[
     ("try", 0, &[F::Try]),
     ("with", 0, &[F::With]),
     ("case", 0, &[F::Match]),
+    ("class", 0, &[F::Class]),
     ("del", 0, &[F::Del]),
     ("raise", 0, &[F::Raise]),
     ("assert", 0, &[F::Assert]),
@@ -342,7 +343,8 @@ impl Idiom {
             &mut pieces,
             (u32::from(has_loop) * can::LOOP) | (u32::from(has_function) * in_function),
         );
-                if lines.len() > 1 && lines.iter().any(|line| line.ends_with(':'))
+        if lines.len() > 1
+            && lines.iter().any(|line| line.ends_with(':'))
             && !has_function
             && !text.contains("class ")
             && !text.starts_with("except")

@@ -65,7 +65,7 @@ pub(super) struct Variable<'a> {
 
 /// Whether `name` is one word, and no attribute or item.
 pub(super) fn is_plain(name: &str) -> bool {
-!name.contains(['.', '['])
+    !name.contains(['.', '['])
 }
 
 /// The context in the body of one function, class or module.

@@ -257,7 +257,8 @@ impl<'a> Builder<'a> {
     /// Now and then, an attribute or an item of a variable where a name is usual.
     fn awkward_target(&mut self, stem: &str) -> Option<&'a str> {
         self.is_awkward(0.5).then_some(())?;
-        let owner = self.variable(|_, variable| !matches!(variable.kind.head(), "int" | "str" | "bool" | "float"))?;
+        let owner =
+            self.variable(|_, variable| !matches!(variable.kind.head(), "int" | "str" | "bool" | "float"))?;
         Some(self.keep(&match owner.kind.head() {
             "list" => format!("{}[0]", owner.name),
             "dict" => format!("{}[\"{stem}\"]", owner.name),
@@ -269,7 +270,8 @@ impl<'a> Builder<'a> {
     fn any_name(&mut self) -> Code {
         let frame = self.state.frame;
         let class = self.state.classes.iter().rev().take(3).map(|own| (own.module, own.class.name));
-        let variables = self.state.variables.iter().rev().take(4).map(|variable| (variable.module, variable.name));
+        let variables =
+            self.state.variables.iter().rev().take(4).map(|variable| (variable.module, variable.name));
         let itself = Some((self.state.module, frame.name)).filter(|it| !it.1.is_empty());
         let names: Vec<_> = itself.into_iter().chain(class).chain(variables).collect();
         atom(self.one_of(&names).map_or("object", |(module, name)| self.own_name(module, name)))
@@ -278,8 +280,8 @@ impl<'a> Builder<'a> {
     /// A new name or, in a method, perhaps a new attribute.
     pub(super) fn target_name(&mut self, stem: &str, kind: Type<'a>, is_assigned: bool) -> &'a str {
         if let Some(target) = self.awkward_target(stem) {
-return target;
-}
+            return target;
+        }
         let usual = if self.state.frame.name == "__init__" { 0.8 } else { 0.15 };
         let is_attribute =
             self.can(can::METHOD) && if is_assigned { self.source.flip(usual) } else { self.is_awkward(2.0) };

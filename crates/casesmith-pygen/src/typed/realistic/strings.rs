@@ -121,7 +121,7 @@ impl<'a> Builder<'a> {
             let way = if self.slips(4.0) { self.source.below(4) } else { way };
             let mut key = ["", &index.to_string(), NAMES[index], "{"][way].to_owned();
             if self.is_awkward(2.0) {
-                key += self.source.pick(&[".real", "[0]", "[key]", ".name.upper"]);
+                key += [".real", "[0]", "[key]", ".name.upper"][self.source.below(4)];
             }
             format!("{{{key}{}}}", self.specification(message.values[index].1))
         });

@@ -28,7 +28,7 @@ fn programs(options: &Options, seeds: std::ops::Range<u64>) -> Vec<Program> {
 }
 
 /// Every supported interpreter that is installed.
-fn interpreters() -> impl Iterator<Item = (Version, PathBuf)> {
+pub fn interpreters() -> impl Iterator<Item = (Version, PathBuf)> {
     Version::all().filter_map(|version| Some((version, casesmith_testkit::python(version.minor())?)))
 }
 
@@ -54,16 +54,16 @@ fn ask<T: serde::de::DeserializeOwned>(python: &Path, function: &str, argument: 
 
 /// What an interpreter sees in a program.
 #[derive(Deserialize)]
-struct Facts {
+pub struct Facts {
     error: Option<String>,
-    nodes: usize,
+    pub nodes: usize,
     /// The most nodes of one class on a path from the root.
     nesting: usize,
-    classes: BTreeSet<String>,
+    pub classes: BTreeSet<String>,
 }
 
 /// Panics unless every program compiles, to the same tree from its text as from its bytes.
-fn compile(python: &Path, programs: &[Program]) -> Vec<Facts> {
+pub fn compile(python: &Path, programs: &[Program]) -> Vec<Facts> {
     let request: Vec<_> = programs
         .iter()
         .map(|program| {
