@@ -183,7 +183,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A call of a function in scope that gives `wanted`, or anything.
-    fn own_call(&mut self, wanted: Option<Type<'a>>) -> Option<(Code, Type<'a>)> {
+    pub(super) fn own_call(&mut self, wanted: Option<Type<'a>>) -> Option<(Code, Type<'a>)> {
         // What gives its own type variable fits everywhere, and would be called for everything.
         let takes_generic = wanted.is_none() || self.source.flip(0.3);
         let function = self.variable(|builder, variable| match variable.kind.meaning() {

@@ -266,7 +266,7 @@ impl<'a> Builder<'a> {
                 .filter(|_| !is_deep)
                 .and_then(|(code, kind)| builder.expression_toward(section, Goal::Takes(&code, kind)));
             about
-                .or_else(|| if is_deep { None } else { builder.expression_from("value", Some(BOOL)) })
+                .or_else(|| if is_deep { None } else { builder.expression_from("circumstance", None) })
                 .unwrap_or_else(|| builder.literal(BOOL))
         })
     }

@@ -102,8 +102,10 @@ impl<'a> Builder<'a> {
         let needs_default = parameters.iter().any(|parameter| parameter.is_optional) && !self.slips(5.0);
         let has_default = match form {
             Form::TypedDict | Form::Protocol => self.slips(2.0),
-            Form::Data | Form::NamedTuple => needs_default || is_shared || self.source.flip(0.25),
-            _ => !qualifier.is_empty() || self.source.flip(0.7),
+            Form::Data | Form::NamedTuple => {
+                needs_default || is_shared || (self.is_portable(kind) && self.source.flip(0.25))
+            }
+            _ => !qualifier.is_empty() || (self.is_portable(kind) && self.source.flip(0.7)),
         };
         let mut line = name.to_owned();
         if !has_default

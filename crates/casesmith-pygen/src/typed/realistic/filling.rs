@@ -342,6 +342,15 @@ impl<'a> Builder<'a> {
                 let kind = close(self, pattern);
                 self.starred(kind)
             }
+            // Tools look hardest at the parts of the idioms that they know.
+            What::Value(pattern, hint) if self.depth < 3 && self.is_awkward(1.0) => {
+                let kind = close(self, pattern);
+                self.depth += 1;
+                let code =
+                    self.element("awkward part", |builder| builder.expression_from("awkward", Some(kind)));
+                self.depth -= 1;
+                return code.unwrap_or_else(|| self.operand(kind, bindings, hint));
+            }
             What::Value(pattern, hint) => return self.operand(pattern, bindings, hint),
             What::Literal(pattern, hint) => {
                 let kind = close(self, pattern);

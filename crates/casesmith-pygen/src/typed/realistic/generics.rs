@@ -286,7 +286,8 @@ impl<'a> Builder<'a> {
             30,
             [24, 5].get(depth as usize).copied().unwrap_or(0),
             14 * shallow * u32::from(!self.state.classes.is_empty()),
-            30 * u32::from(!rigid.is_empty()),
+            // An expression may find no value of a type variable.
+            30 * u32::from(!rigid.is_empty() && self.depth == 0),
             3 * shallow,
             2 * shallow,
             forward * shallow * u32::from(self.has(Feature::Class)),

@@ -12,7 +12,7 @@ use crate::typed::code::Code;
 use crate::typed::signature::{Role, Signature};
 use crate::typed::types::Type;
 
-/// The depth from which nothing is constructed, since a class may need an instance of itself.
+/// The depth from which nothing is constructed, since the library's classes may need each other.
 const MAX_DEPTH: u32 = 6;
 
 impl<'a> Builder<'a> {
@@ -31,7 +31,13 @@ impl<'a> Builder<'a> {
             Type::Callable(parameters, &returns) => {
                 self.name(kind).or_else(|| self.lambda(parameters, returns))
             }
-            Type::Named(name, _) if self.own(name).is_some() => self.construct(kind),
+            Type::Named(name, _) if self.state.constructing.contains(&name) => None,
+            Type::Named(name, _) if self.own(name).is_some() => {
+                self.state.constructing.push(name);
+                let code = self.construct(kind);
+                self.state.constructing.pop();
+                code
+            }
             Type::Named(..) => {
                 self.expression_from("literal", Some(kind)).or_else(|| self.library_value("", kind))
             }

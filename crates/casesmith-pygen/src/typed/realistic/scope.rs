@@ -130,6 +130,8 @@ pub(super) struct State<'a> {
     /// The library's module whose function is being called.
     pub(super) callee_module: &'static str,
     pub(super) type_depth: u32,
+    /// The classes whose arguments are being written. One may need an instance of itself.
+    pub(super) constructing: Vec<&'a str>,
     /// The inherited method that the next `override` hole has to define.
     pub(super) overriding: Option<Member<'a>>,
 }
@@ -158,6 +160,7 @@ impl<'a> State<'a> {
             hint: "",
             callee_module: "",
             type_depth: 0,
+            constructing: Vec::new(),
             overriding: None,
         }
     }

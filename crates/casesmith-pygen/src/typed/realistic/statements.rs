@@ -44,6 +44,7 @@ pub(super) const PRODUCTIONS: &[(&str, Production)] = &[
     ("formatted", |builder| builder.formatted()),
     ("log", |builder| builder.log_arguments()),
     ("any-name", |builder| builder.any_name()),
+    ("own-call", |builder| builder.own_call(None).unwrap_or_else(|| builder.any_call()).0),
     ("any-call", |builder| builder.any_call().0),
 ];
 

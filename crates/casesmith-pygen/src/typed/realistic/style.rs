@@ -18,7 +18,7 @@ pub(super) enum Convention {
 #[derive(Debug, Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a habit of its own")]
 pub(super) struct Style {
-    seed: u64,
+    pub(super) seed: u64,
     pub(super) pinned: FeatureSet,
     /// The library's modules that the program is about.
     pub(super) topics: [&'static str; 3],
@@ -96,7 +96,7 @@ impl Style {
         };
         let (mistakes, awkward) = (
             rate(F::Mistake, &[0.0, 0.0, 0.0, 0.004, 0.015, 0.05]),
-            rate(F::AwkwardPart, &[0.0, 0.0, 0.01, 0.03, 0.08, 0.2]),
+            rate(F::AwkwardPart, &[0.0, 0.0, 0.01, 0.02, 0.05, 0.12]),
         );
         let (generics, docstrings) =
             (rate(F::Generic, &[0.05, 0.15, 0.3, 0.7]), rate(F::Docstring, &[0.0, 0.0, 0.3, 0.9]));
