@@ -119,7 +119,7 @@ def test_gen_replaces_nothing_else(casesmith, tmp_path, what):
     else:
         path.write_text("mine")
     before = files_in(tmp_path)
-    assert "out/000001.py is not as `py gen` left it" in casesmith(*GEN, "--seed", 2, status=2).stderr
+    assert "out/000001.py: it is not as `py gen` left it" in casesmith(*GEN, "--seed", 2, status=2).stderr
     after = files_in(tmp_path)
     assert after.keys() == before.keys()
     assert [after[name] for name in (path, tmp_path / "picky.py")] == [before[path], PICKY.encode()]

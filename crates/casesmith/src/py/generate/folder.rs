@@ -97,7 +97,11 @@ fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 fn refuse_if(is_the_users: bool, path: &Path) -> anyhow::Result<()> {
-    ensure!(!is_the_users, "{} is not as `py gen` left it: move it, or give another --out", path.display());
+    ensure!(
+        !is_the_users,
+        "cannot write {}: it is not as `py gen` left it. Move it, or give another --out",
+        path.display()
+    );
     Ok(())
 }
 
