@@ -105,6 +105,7 @@ impl<'a> Builder<'a> {
             (has_room && self.indent < 2, can::DEFINE),
             (is_wrong, can::MISTAKE),
             (is_awkward, can::AWKWARD),
+            (!self.state.hint.is_empty() && self.depth <= 2, can::DECLARED),
         ];
         extras.iter().fold(self.state.frame.can, |bits, &(is_set, bit)| bits | (u32::from(is_set) * bit))
     }
@@ -340,6 +341,15 @@ impl<'a> Builder<'a> {
             What::Value(pattern, _) if is_starred => {
                 let kind = close(self, pattern);
                 self.starred(kind)
+            }
+            // Tools look hardest at the parts of the idioms that they know.
+            What::Value(pattern, hint) if self.depth < 3 && self.is_awkward(1.0) => {
+                let kind = close(self, pattern);
+                self.depth += 1;
+                let code =
+                    self.element("awkward part", |builder| builder.expression_from("awkward", Some(kind)));
+                self.depth -= 1;
+                return code.unwrap_or_else(|| self.operand(kind, bindings, hint));
             }
             What::Value(pattern, hint) => return self.operand(pattern, bindings, hint),
             What::Literal(pattern, hint) => {
