@@ -115,7 +115,7 @@ fn each_shrinks_to_little_more_than_what_is_sought() {
         (of_kind(Kind::Runnable), " << ", 40),
         (of_kind(Kind::Runnable), "finally", 50),
         (of_kind(Kind::Runnable), "yield from", 210),
-        (of_kind(Kind::Realistic), "@property", 150),
+        (of_kind(Kind::Realistic), "@property", 220),
         (of_kind(Kind::Invalid), " 012 ", 20),
         (from_grammar(), "while", 30),
         (from_corpus(), "st_size", 70),

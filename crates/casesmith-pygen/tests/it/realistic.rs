@@ -84,7 +84,7 @@ fn each_of_its_own_features_is_common_when_pinned_and_absent_when_ruled_out() {
         };
         let only = FeatureSet::of(&[feature]);
         let pinned = count(&Options { with: only, ..usual.clone() });
-        assert!(pinned >= 6, "{feature} is in {pinned} of 60");
+        assert!(pinned >= 4, "{feature} is in {pinned} of 60");
         assert_eq!(count(&Options { without: only, ..usual.clone() }), 0, "{feature}");
     }
 }

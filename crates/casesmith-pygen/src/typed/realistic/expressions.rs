@@ -254,7 +254,8 @@ impl<'a> Builder<'a> {
                 1 => builder
                     .variable(|_, it| it.kind.head() != "Callable" && it.name != "self")
                     .map(|it| (atom(it.name), it.kind)),
-                _ => builder.any_member(false),
+                // A condition may put it in a comprehension.
+                _ => builder.inline(|builder| builder.any_member(false)),
             };
             let is_deep = builder.depth > 4 || builder.is_full();
             let section = if may_be_truthy && builder.depth < 3 && builder.source.flip(0.3) {

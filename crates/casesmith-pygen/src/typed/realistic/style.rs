@@ -19,6 +19,7 @@ pub(super) enum Convention {
 #[expect(clippy::struct_excessive_bools, reason = "each is a habit of its own")]
 pub(super) struct Style {
     pub(super) seed: u64,
+    /// The features that are asked for by name, without those that they need.
     pub(super) pinned: FeatureSet,
     /// The library's modules that the program is about.
     pub(super) topics: [&'static str; 3],
@@ -109,7 +110,7 @@ impl Style {
         let asks_for_oddity = !((pinned & FeatureSet::LAYOUT) - USUAL).is_empty();
         let style = Self {
             seed,
-            pinned,
+            pinned: options.with,
             topics: [(); 3].map(|()| {
                 let module = LIBRARY.modules.draw(source);
                 module.filter(|module| LIBRARY.versions[module].contains(target)).unwrap_or("os.path")
