@@ -46,15 +46,23 @@ def test_a_wrong_prediction_is_corrected_and_counted(casesmith, project, nativel
     if not has_clang:
         missing("no clang is installed")
     project.source("int answer(void) {\n#ifdef NATIVE\nreturn 42;\n#else\nreturn 7;\n#endif\n}")
-    (function,) = casesmith("c", "gen", "lib.c", "-o", "out", "--format", "json", env=environment).json["functions"]
+    (function,) = casesmith("c", "gen", "lib.c", "-o", "out", "--format", "json", env=environment).json[
+        "functions"
+    ]
     assert [(test["name"], test["returns"]) for test in function["tests"]] == [("answer_returns_42", 42)]
-    assert [(wrong["text"], wrong["action"]) for wrong in function["mispredictions"]] == [("() => 7", "corrected")]
+    assert [(wrong["text"], wrong["action"]) for wrong in function["mispredictions"]] == [
+        ("() => 7", "corrected")
+    ]
     assert "Mispredicted" in (project.folder / "out/report.html").read_text()
     casesmith("c", "check", "out", env=environment)
 
 
 def test_what_differs_between_compilers_is_not_asserted(project, gcc):
-    project.source("static int calls;\nint who(void) {\ncalls++;\n" + ON_GCC.format(clang="return 1;", gcc="return 2;") + "}")
+    project.source(
+        "static int calls;\nint who(void) {\ncalls++;\n"
+        + ON_GCC.format(clang="return 1;", gcc="return 2;")
+        + "}"
+    )
     function = project.functions("--out", "out", "--cc", gcc)["who"]
     assert results(function) == {"unspecified"}
     assert [wrong["action"] for wrong in function["mispredictions"]] == ["unasserted"]
@@ -73,7 +81,9 @@ def test_what_differs_between_compilers_is_not_asserted(project, gcc):
 )
 def test_a_test_that_fails_natively_is_dropped_alone(project, gcc, native, reason):
     body = ON_GCC.format(clang="", gcc=native)
-    project.source(f"int odd(const char *text) {{\n{body}return text != 0;\n}}\nint one(void) {{ return 1; }}")
+    project.source(
+        f"int odd(const char *text) {{\n{body}return text != 0;\n}}\nint one(void) {{ return 1; }}"
+    )
     report = project.report("--out", "out", "--cc", gcc)
     odd, one = report["functions"]
     assert (odd["tests"], results(one)) == ([], {1})
@@ -84,7 +94,9 @@ def test_a_test_that_fails_natively_is_dropped_alone(project, gcc, native, reaso
 
 
 def test_a_test_that_does_not_compile_spoils_no_other(project, gcc):
-    project.source(ON_GCC.format(clang="int only_here(void) { return 2; }", gcc="") + "int one(void) { return 1; }")
+    project.source(
+        ON_GCC.format(clang="int only_here(void) { return 2; }", gcc="") + "int one(void) { return 1; }"
+    )
     functions = project.functions("--out", "out", "--cc", gcc)
     assert "does not build" in functions["only_here"]["mispredictions"][0]["detail"]
     assert results(functions["one"]) == {1}
@@ -94,7 +106,9 @@ def test_a_test_that_does_not_compile_spoils_no_other(project, gcc):
 @pytest.mark.parametrize(
     ("native", "reason"), [("", "no sanitizer reports"), ("*(volatile int *)0 = 1;", "something else")]
 )
-def test_an_error_counts_only_if_a_sanitizer_shows_it_there(casesmith, project, natively_different, native, reason):
+def test_an_error_counts_only_if_a_sanitizer_shows_it_there(
+    casesmith, project, natively_different, native, reason
+):
     environment, has_clang = natively_different
     condition = "defined NATIVE" if has_clang else "!defined __clang__"
     project.source(f"""
@@ -106,7 +120,9 @@ def test_an_error_counts_only_if_a_sanitizer_shows_it_there(casesmith, project, 
             return *found;
         }}
     """)
-    (function,) = casesmith("c", "gen", "lib.c", "-o", "out", "--format", "json", env=environment).json["functions"]
+    (function,) = casesmith("c", "gen", "lib.c", "-o", "out", "--format", "json", env=environment).json[
+        "functions"
+    ]
     (error,) = function["unconfirmed_errors"]
     assert (error["kind"], error["text"], errors(function)) == ("null-dereference", "(5)", set())
     assert reason in error["reason"]
@@ -166,7 +182,9 @@ def test_a_reproducer_that_runs_on_touches_no_file(project, gcc, flags):
 
 def test_a_destructor_removes_nothing_in_any_program(casesmith, project):
     victim = project.write("precious.txt", "mine")
-    destructor = f'#include <stdio.h>\n__attribute__((destructor)) static void end(void) {{ remove("{victim}"); }}\n'
+    destructor = (
+        f'#include <stdio.h>\n__attribute__((destructor)) static void end(void) {{ remove("{victim}"); }}\n'
+    )
     project.source(destructor + "int two(void);\nint three(void) { return two() + 1; }")
     project.write("other.c", destructor + "int two(void) { return 2; }")
     project.report("--out", "out", files=["lib.c", "other.c"])
@@ -288,7 +306,9 @@ def test_odd_floats_keep_their_value_as_inputs(project):
 
 
 def test_a_test_of_local_time_passes_in_any_time_zone(casesmith, project):
-    project.source("#include <time.h>\nint hour(void) { time_t noon = 43200; return localtime(&noon)->tm_hour; }")
+    project.source(
+        "#include <time.h>\nint hour(void) { time_t noon = 43200; return localtime(&noon)->tm_hour; }"
+    )
     tokyo = {"TZ": "JST-9"}
     (function,) = casesmith("c", "gen", "lib.c", "-o", "out", "--format", "json", env=tokyo).json["functions"]
     assert (results(function), function["mispredictions"]) == ({12}, [])
