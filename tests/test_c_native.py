@@ -286,6 +286,7 @@ def test_a_huge_parameter_is_cut_down_or_named(project):
     project.source("""
         int g(unsigned char m[10000][10000]) { return m[1][1]; }
         int h(unsigned char m[9][1 << 28]) { return m[1][1]; }
+        int c(unsigned char m[1000][1000]) { return m[1][1]; }
     """)
     report = project.report("--out", "out")
     assert report["functions"][0]["complete"]
@@ -318,7 +319,7 @@ def test_a_test_of_local_time_passes_in_any_time_zone(casesmith, project):
 def test_a_number_in_a_union_is_never_an_address(project):
     project.source("""
         struct cell { int is_direct; union { long number; const long *elsewhere; }; };
-        int is_seven(const struct cell *cell) { return (cell->is_direct ? cell->number : *cell->elsewhere) == 7; }
+        int is_seven(const struct cell *c) { return (c->is_direct ? c->number : *c->elsewhere) == 7; }
     """)
     project.report("--out", "out")
     text = (project.folder / "out/test_lib.c").read_text()
