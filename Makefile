@@ -30,7 +30,7 @@ demo: install
 test: .venv/ready
 	$(MAKE) install PROFILE=dev
 	cargo test --locked --workspace --no-fail-fast
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/ready
 	cargo fmt --all --check
