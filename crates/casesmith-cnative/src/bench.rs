@@ -16,7 +16,7 @@ use object::{Object, ObjectSymbol};
 use rayon::prelude::*;
 
 use crate::compiler::{command, for_cpp};
-use crate::{Build, Error, Instrument, NativeCompiler, Watch, excerpt};
+use crate::{Build, Error, Instrument, NativeCompiler, Watch, excerpt, frames};
 
 const PROGRAM_BYTES: u64 = 1 << 30;
 const OUTPUT_BYTES: usize = 64 << 20;
@@ -287,10 +287,14 @@ impl Bench {
         watch.apply(&mut command, self.checks_leaks());
         let limits =
             Limits { output_bytes: OUTPUT_BYTES, resident_bytes: Some(PROGRAM_BYTES), ..Limits::time(time) };
-        Ok(match &self.sandbox {
+        let mut finished = match &self.sandbox {
             Ok(sandbox) => sandbox.run(&mut command, b"", &limits)?,
             Err(_) => casesmith_process::run(&mut command, b"", &limits)?,
-        })
+        };
+        if matches!(watch, Watch::FirstError | Watch::AllErrors) {
+            finished.stderr = frames::with_places(self, &program.path, finished.stderr)?;
+        }
+        Ok(finished)
     }
 }
 

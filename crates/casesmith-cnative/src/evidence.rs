@@ -33,6 +33,8 @@ struct Sighting {
     message: String,
     /// Innermost first.
     frames: Vec<(PathBuf, u32)>,
+    /// Its innermost frame has no place.
+    is_in_library: bool,
 }
 
 /// What the tools print for each kind.
@@ -160,7 +162,10 @@ impl Claim<'_> {
             .iter()
             .position(|frame| self.kind != "leak" && is_users(frame, directory, self.program));
         let frames = &sighting.frames[..inner.map_or(sighting.frames.len(), |inner| inner + 1)];
-        sighting.is_of(self.kind) && frames.iter().any(is_here)
+        // `free` itself may crash on an address that no block ever had.
+        let crashes_free =
+            self.kind == "invalid-free" && sighting.message.contains("SEGV") && sighting.is_in_library;
+        (sighting.is_of(self.kind) || crashes_free) && frames.iter().any(is_here)
     }
 }
 
@@ -202,10 +207,10 @@ fn sightings(stderr: &str) -> Vec<Sighting> {
         // Valgrind and the sanitizers start some lines with `==PID==`.
         let tagged = line.strip_prefix("==").and_then(|rest| rest.split_once("==")).map(|(_, text)| text);
         if let Some(frame) = frame(tagged.unwrap_or(line)) {
-            all.last_mut()
-                .filter(|_| takes_frames)
-                .into_iter()
-                .for_each(|last| last.frames.extend(frame.clone()));
+            if let Some(last) = all.last_mut().filter(|_| takes_frames) {
+                last.is_in_library |= last.frames.is_empty() && frame.is_none();
+                last.frames.extend(frame);
+            }
         } else if let Some(sighting) = heading(line, tagged) {
             takes_frames = sighting.frames.is_empty();
             all.push(sighting);
@@ -214,7 +219,7 @@ fn sightings(stderr: &str) -> Vec<Sighting> {
                 NEAR_NULL.clone_into(&mut last.message);
             }
             // Later stacks say where a block was made or freed.
-            takes_frames &= last.frames.is_empty();
+            takes_frames &= last.frames.is_empty() && !last.is_in_library;
         }
     }
     all
@@ -236,8 +241,11 @@ fn place(text: &str) -> Option<(PathBuf, u32)> {
 }
 
 fn heading(line: &str, tagged: Option<&str>) -> Option<Sighting> {
-    let sighting =
-        |message, place: Option<_>| Sighting { message: stable(message), frames: Vec::from_iter(place) };
+    let sighting = |message, place: Option<_>| Sighting {
+        message: stable(message),
+        frames: Vec::from_iter(place),
+        is_in_library: false,
+    };
     if let Some((start, message)) = line.split_once(": runtime error: ") {
         let with_column = start.rsplit_once(':').and_then(|(start, _)| place(start));
         return Some(sighting(message, with_column.or_else(|| place(start))));

@@ -65,10 +65,10 @@ impl Instrument {
 impl Watch {
     pub(crate) fn apply(self, command: &mut Command, checks_leaks: bool) {
         let reports = match self {
-            Self::Tests => "",
-            Self::Quickly => ":symbolize=0",
+            Self::Tests => String::new(),
+            Self::Quickly => ":symbolize=0".to_owned(),
             Self::FirstError | Self::AllErrors => {
-                ":stack_trace_format=@%l@%s:handle_abort=1:handle_sigill=1:handle_sigtrap=1"
+                format!(":{}:handle_abort=1:handle_sigill=1:handle_sigtrap=1", crate::frames::OPTIONS)
             }
         };
         let common = format!("color=never:allocator_may_return_null=1{reports}");

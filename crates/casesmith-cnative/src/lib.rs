@@ -4,6 +4,7 @@ mod bench;
 mod compiler;
 pub mod coverage;
 pub mod evidence;
+mod frames;
 mod instrument;
 
 use std::path::{Path, PathBuf};

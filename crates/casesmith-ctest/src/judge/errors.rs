@@ -11,6 +11,8 @@ use rayon::prelude::*;
 use super::probing::{Candidate, TEST_TIME, arguments, first_error};
 use super::{Error, Judge, Verdict};
 
+const NOTHING: &str = "no sanitizer reports anything in a native run";
+
 impl Judge<'_> {
     pub fn errors(&self, unit: usize, cases: &[&Case]) -> Result<Vec<Verdict>, Error> {
         let kind = |index: usize| cases[index].error.as_ref().map_or("", |fault| fault.kind.as_str());
@@ -41,7 +43,11 @@ impl Judge<'_> {
                     }
                 }
             }
-            ways.retain(|&index, _| verdicts[index] != Verdict::Holds);
+            // A second tool can see what the first has missed, but it too stops at an earlier error.
+            ways.retain(|&index, _| match &verdicts[index] {
+                Verdict::Fails(reason) => reason == NOTHING,
+                other => matches!(other, Verdict::NotRun(_)),
+            });
         }
         Ok(verdicts)
     }
@@ -78,7 +84,7 @@ impl Judge<'_> {
                     return Ok(Verdict::Fails(format!("a native run meets something else: {other}")));
                 }
                 Outcome::Nothing => {
-                    return Ok(Verdict::Fails("no sanitizer reports anything in a native run".to_owned()));
+                    return Ok(Verdict::Fails(NOTHING.to_owned()));
                 }
             }
         }

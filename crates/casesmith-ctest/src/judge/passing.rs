@@ -11,9 +11,6 @@ use rayon::prelude::*;
 use super::probing::{Candidate, Probed, TEST_TIME, arguments, first_error};
 use super::{Error, Judge, Verdict, amend};
 
-/// Naming the frames of a report takes a tenth of a second.
-const MOST_FAILURES_EXPLAINED: usize = 12;
-
 /// What one build made of each test.
 type Run = Vec<Observed>;
 
@@ -62,17 +59,14 @@ impl Judge<'_> {
             runs.push(self.apart(watched, count)?);
         }
 
-        let mut explained = 0;
         for (number, candidate) in candidates.into_iter().enumerate() {
             let seen: Vec<&Observed> = runs.iter().map(|run| &run[number]).collect();
             let index = candidate.index;
             verdicts[index] = match seen.iter().find(|seen| !has_ended_well(seen)) {
                 Some(failed) => {
-                    explained += 1;
                     let arguments = arguments("together", number, number + 1);
-                    let run = (explained <= MOST_FAILURES_EXPLAINED
-                        && failed.ending != Some(Ending::Signalled(ALARM)))
-                    .then(|| self.bench.run(watched, &arguments, Watch::FirstError, TEST_TIME));
+                    let run = (failed.ending != Some(Ending::Signalled(ALARM)))
+                        .then(|| self.bench.run(watched, &arguments, Watch::FirstError, TEST_TIME));
                     let report =
                         run.transpose()?.and_then(|run| evidence::first_report(&run.stderr, watched, &file));
                     Verdict::Fails(

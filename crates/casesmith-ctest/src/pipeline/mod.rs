@@ -39,8 +39,8 @@ pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
 /// About what it takes to choose the tests of one function.
 const SELECTION_TIME: Duration = Duration::from_millis(500);
 
-/// About what it takes to build and run them.
-const NATIVE_TIME: Duration = Duration::from_millis(60);
+/// About what it takes one thread to build and run them.
+const NATIVE_TIME: Duration = Duration::from_millis(250);
 /// The sources are built several times over, and some builds are slower than reading them was.
 const BUILDS_PER_READING: u32 = 6;
 /// How long after the time is up further thousands of tests are still built.
@@ -195,7 +195,8 @@ pub fn generate(
 
     // The last of the time is for the native runs, and what comes before for choosing readable tests.
     let whole_time = options.time.unwrap_or(DEFAULT_TIME);
-    let native_time = reading_time * BUILDS_PER_READING + NATIVE_TIME * tasks.len() as u32;
+    let native_time = reading_time * BUILDS_PER_READING
+        + NATIVE_TIME * tasks.len().div_ceil(rayon::current_num_threads()) as u32;
     let time = whole_time
         .saturating_sub(if options.all_paths { whole_time } else { native_time }.min(whole_time / 3));
     let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
