@@ -128,3 +128,11 @@ def test_both_build_files_bring_in_unity(casesmith_path, tmp_path, need, missing
     _, checkout = write_and_move(casesmith_path, tmp_path, "--framework", "unity")
     assert run("make", "-f", "tests/tests.mk", cwd=checkout).count(" 0 Failures") == 2
     build_with_cmake(need("cmake"), checkout)
+
+
+def test_google_test_stubs_serve_a_linked_source(project, need_compiler):
+    need_compiler("g++", "-lgtest")
+    project.write("lib.c", "int level(void);\nint is_high(void) { return level() > 3; }")
+    project.write("other.c", "int sensor(void);\nint level(void) { return sensor(); }")
+    project.report("-f", "is_high", "--out", "out", "--framework", "gtest", files=["lib.c", "other.c"])
+    assert "[  PASSED  ]" in run("make", "-f", "out/tests.mk", cwd=project.folder)

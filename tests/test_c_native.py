@@ -318,7 +318,7 @@ def test_a_test_of_local_time_passes_in_any_time_zone(casesmith, project):
 def test_a_number_in_a_union_is_never_an_address(project):
     project.source("""
         struct cell { int is_direct; union { long number; const long *elsewhere; }; };
-        int is_seven(const struct cell *cell) { return (cell->is_direct ? cell->number : *cell->elsewhere) == 7; }
+        int is_seven(const struct cell *c) { return (c->is_direct ? c->number : *c->elsewhere) == 7; }
     """)
     project.report("--out", "out")
     text = (project.folder / "out/test_lib.c").read_text()

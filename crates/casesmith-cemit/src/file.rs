@@ -225,7 +225,11 @@ impl<'a> TestFile<'a> {
         let marked = |(name, text): &(String, String)| {
             if is_marked { format!("{}\n{text}", mark(&format!("name {name}"))) } else { text.clone() }
         };
-        let stubs = self.stubs.definitions(&|name| self.links.lacks(name));
+        let mut stubs = self.stubs.definitions(&|name| self.links.lacks(name));
+        // A linked source is C, and may call a stub that the included one doesn't declare.
+        for (_, text) in stubs.iter_mut().filter(|_| is_cpp && self.links.others().next().is_some()) {
+            *text = format!("extern \"C\" {{\n{text}}}\n");
+        }
         let stubs = self.stand_ins.definitions().into_iter().chain(stubs.iter().map(marked));
         let stubs: Vec<String> = stubs.map(|text| rename(&text)).collect();
         let libraries = [&[support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();

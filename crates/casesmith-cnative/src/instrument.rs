@@ -78,8 +78,11 @@ impl Watch {
             .env("UBSAN_OPTIONS", format!("{common}:halt_on_error={halts}"))
             .env("MSAN_OPTIONS", common)
             .env("GTEST_COLOR", "no");
+        // A stale pointer on the stack would hide a leak by chance. But a test may end by `exit`, with live ones.
+        let is_about_errors = matches!(self, Self::FirstError | Self::AllErrors);
+        command.env("LSAN_OPTIONS", if is_about_errors { "use_stacks=0:use_registers=0" } else { "" });
         // A symbolizer must not look for debug information on the network.
-        for name in ["LSAN_OPTIONS", "GCOV_PREFIX", "GTEST_FILTER", "DEBUGINFOD_URLS"] {
+        for name in ["GCOV_PREFIX", "GTEST_FILTER", "DEBUGINFOD_URLS"] {
             command.env_remove(name);
         }
     }

@@ -131,7 +131,7 @@ impl Scene<'_> {
         if let Some(walk) = walk.as_ref().filter(|_| case.error.is_none() || is_leak) {
             let release = self.release(&walk.reached, &replies.blocks);
             clean_up.extend(release.statements);
-            leaks = release.loses_memory && !is_leak;
+            leaks = release.loses_memory && self.context.allows_leaks;
             let comment = "/* The call loses memory, which the settings allow. */";
             clean_up.extend(leaks.then(|| format!("{} {comment}", Script::LEAK_CHECK_OFF)));
         }

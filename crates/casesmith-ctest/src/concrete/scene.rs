@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub module: &'a Module,
     /// The globals that some path changes. A test can then show that its own call does not.
     pub watched: Vec<GlobalId>,
+    /// The settings say that a leak is no error.
+    pub allows_leaks: bool,
     /// The one that the test file includes.
     unit: usize,
     reserved: FxHashSet<&'a str>,
@@ -35,6 +37,7 @@ impl<'a> Context<'a> {
         Self {
             module,
             watched: Vec::new(),
+            allows_leaks: false,
             unit,
             complete_tags: super::visible::complete_tags(module, unit),
             reserved: functions.chain(globals).chain(OURS.split(' ')).collect(),

@@ -209,6 +209,7 @@ impl<'a> Selector<'a> {
 
     fn workshop<'w>(&'w self, solvers: &'w Solvers, deadline: Option<Instant>) -> Workshop<'w> {
         let mut context = Context::new(self.program.module(), self.program.module()[self.function].unit);
+        context.allows_leaks = !self.engine.report_leaks;
         context.watched = self.watched.iter().copied().filter(|&id| context.can_name(id)).collect();
         Workshop {
             program: self.program,
