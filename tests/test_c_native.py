@@ -286,6 +286,7 @@ def test_a_huge_parameter_is_cut_down_or_named(project):
     project.source("""
         int g(unsigned char m[10000][10000]) { return m[1][1]; }
         int h(unsigned char m[9][1 << 28]) { return m[1][1]; }
+        int c(unsigned char m[1000][1000]) { return m[1][1]; }
     """)
     report = project.report("--out", "out")
     assert report["functions"][0]["complete"]

@@ -19,7 +19,7 @@ const OPAQUE_BYTES: u64 = 64;
 const OUTPUT_BYTES: u64 = 64;
 /// Beyond this many, the elements of a parameter with a declared size are zero.
 const MOST_DECLARED_SYMBOLIC: u64 = 256;
-/// In bytes: the largest input that is inferred, and what a larger array is cut down to.
+/// In bytes: the largest input that is inferred, and the size beyond which an array is cut down.
 const LARGEST_INFERRED: u64 = 1 << 20;
 const SHRUNK_BYTES: u64 = 64 << 10;
 const GENEROUS_FACTOR: u64 = 32;
@@ -215,10 +215,13 @@ impl Builder<'_> {
     /// C passes only a pointer to the first element, so of a huge array the first few can stand for all.
     fn within_limit(&self, slot: &Slot, element: CTypeId, layout: Layout) -> Result<Layout> {
         let size = self.types.size_of(element).max(1);
-        if size.saturating_mul(layout.count) <= LARGEST_INFERRED {
+        if size.saturating_mul(layout.count) <= SHRUNK_BYTES {
             return Ok(layout);
         }
         self.check_size(slot, element)?;
+        if layout.count <= 1 {
+            return Ok(layout);
+        }
         let seen = self.use_of(slot).extent.div_ceil(size);
         let count = (SHRUNK_BYTES / size).max(seen).max(2).min(LARGEST_INFERRED / size).min(layout.count);
         Ok(Layout { count, filled: layout.filled.min(count), is_guessed: true, ..layout })

@@ -330,7 +330,9 @@ impl<'a> Scene<'a> {
         if place.field.is_some() {
             return self.bits(place) != self.bits(earlier);
         }
-        let size = self.size(place).min(MOST_BYTES);
+        // Memories share the objects that nothing has written to.
+        let size =
+            if std::ptr::eq(place.object, earlier.object) { 0 } else { self.size(place).min(MOST_BYTES) };
         self.is_written_output(place) || !self.bytes(place, size).eq(self.bytes(earlier, size))
     }
 
