@@ -1,6 +1,7 @@
 //! The files that are written for a small project, for a reviewer to read. Its functions leave nothing to choose,
 //! so the files don't depend on the solver.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -42,7 +43,8 @@ fn files() {
         bench: &Bench::new(native, None, Duration::from_mins(5)).unwrap(),
         stop: &Arc::default(),
     };
-    let generated = pipeline::generate(&project, &options, Instant::now(), &|_| ()).unwrap();
+    let generated =
+        pipeline::generate(&project, &options, &BTreeSet::new(), Instant::now(), &|_| ()).unwrap();
     assert!(generated.report.functions.iter().all(|function| function.mispredictions.is_empty()));
 
     let functions: Vec<_> = generated.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
