@@ -64,7 +64,7 @@ impl StandIns {
                 }
                 _ if is_provided(name) || links::is_weak(module, symbol) => {}
                 Symbol::Function(_) if links.others().any(is_used_by) => {
-                    this.missing_functions.push(name.clone())
+                    this.missing_functions.push(name.clone());
                 }
                 Symbol::Global(id) if !is_used_by(links.own) => {
                     this.missing_variables.push((name.clone(), module.types.size_of(module[id].ty)));

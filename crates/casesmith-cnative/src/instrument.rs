@@ -8,7 +8,7 @@ use crate::NativeCompiler;
 pub enum Instrument {
     Plain,
     Coverage,
-    /// AddressSanitizer, with its leak check, and UndefinedBehaviorSanitizer.
+    /// AddressSanitizer, with its leak check, and `UndefinedBehaviorSanitizer`.
     Sanitizers,
     /// The second of those alone, which is all that the wheel's compiler has.
     UndefinedBehaviour,

@@ -56,7 +56,7 @@ pub fn leave_out(case: &mut Case, index: usize, reason: &str) -> Amendment {
     restate(case, &before, &actual, &Value::Unspecified);
     let script = &mut case.script;
     let is_used = |name: &str| {
-        let checks = script.checks.iter().flat_map(|check| check.expressions());
+        let checks = script.checks.iter().flat_map(casesmith_cemit::case::Check::expressions);
         checks.chain(script.clean_up.iter().map(String::as_str)).any(|text| tokens::mentions(text, name))
     };
     if result_name(&before).is_some_and(|name| !is_used(name)) {

@@ -53,7 +53,7 @@ impl<'a> Signature<'a> {
                     "" => return None,
                     "*" => {}
                     "/" => {
-                        parameters.iter_mut().for_each(|parameter| parameter.passing = Passing::Positional)
+                        parameters.iter_mut().for_each(|parameter| parameter.passing = Passing::Positional);
                     }
                     _ => {
                         let kind = if reader.eat(":") { reader.union()? } else { Type::Ellipsis };

@@ -52,7 +52,7 @@ impl<'a> Builder<'a> {
                     _ if is_optional
                         && !builder.source.flip(if is_easy(kind) { chance } else { chance / 6.0 }) =>
                     {
-                        by_keyword = true
+                        by_keyword = true;
                     }
                     _ => {
                         let is_named = builder.source.flip(if is_optional { 0.7 } else { 0.06 });
@@ -74,7 +74,7 @@ impl<'a> Builder<'a> {
             match self.source.below(3) {
                 0 => arguments.splice(..first, [self.starred(item)]).for_each(drop),
                 1 if arguments.iter().all(|argument| !argument.starts_with("**")) => {
-                    arguments.push(self.starred(item))
+                    arguments.push(self.starred(item));
                 }
                 _ => arguments.push(format!(
                     "**{}",
@@ -128,7 +128,7 @@ impl<'a> Builder<'a> {
         match kind {
             Type::Unpack(_) if is_passed_on => arguments.push("**kwargs".to_owned()),
             Type::Unpack(&inner @ Type::Named(..)) => {
-                arguments.push(format!("**{}", self.expression(inner).at(Precedence::Unary)))
+                arguments.push(format!("**{}", self.expression(inner).at(Precedence::Unary)));
             }
             _ if !kind.is_open()
                 && !matches!(kind, Type::Unpack(_))

@@ -323,13 +323,13 @@ impl<'a> Builder<'a> {
                 keyword = self.source.flip(0.2).then(|| "total=False".to_owned());
             }
             Form::Abstract if self.source.flip(0.2) => {
-                keyword = Some(format!("metaclass={}", self.reference("abc.ABCMeta")))
+                keyword = Some(format!("metaclass={}", self.reference("abc.ABCMeta")));
             }
             Form::Abstract => bases.push(Type::Named("abc.ABC", &[])),
             Form::Plain
                 if bases.is_empty() && listed.is_empty() && self.state.style.habit("object", 10) == 9 =>
             {
-                bases.push(Type::Named("object", &[]))
+                bases.push(Type::Named("object", &[]));
             }
             Form::Plain if self.source.flip(0.3) => {
                 let meta = self.own_type(|form| form == Form::Meta).filter(|&meta| self.is_usable(meta));

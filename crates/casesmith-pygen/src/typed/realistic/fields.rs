@@ -45,9 +45,9 @@ impl<'a> Builder<'a> {
             self.element("field", |builder| {
                 builder.comment();
                 if form == Form::Enum {
-                    builder.enum_member(index, number)
+                    builder.enum_member(index, number);
                 } else {
-                    builder.field(index, &mut parameters)
+                    builder.field(index, &mut parameters);
                 }
             });
         }

@@ -193,7 +193,7 @@ impl<'a> Builder<'a> {
         for piece in pieces {
             match piece {
                 Piece::Hole(Hole { what: What::Condition(condition), .. }) => {
-                    needs.features |= condition.features
+                    needs.features |= condition.features;
                 }
                 Piece::Choice(alternatives) => {
                     let weight = |(index, pieces): (usize, &Vec<Piece>)| match &pieces[0] {
@@ -230,7 +230,7 @@ impl<'a> Builder<'a> {
                     });
                 }
                 Some(What::Override) if self.state.overriding.is_none() => {
-                    self.state.overriding = Some(self.inherited_method()?)
+                    self.state.overriding = Some(self.inherited_method()?);
                 }
                 Some(What::Function(definition))
                     if is_in_class && self.state.names.is_taken(definition.name) =>

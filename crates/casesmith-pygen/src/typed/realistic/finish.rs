@@ -95,7 +95,7 @@ impl Printer {
                 "lambda" if depth == 0 => in_parameters = true,
                 ":" if depth == 0 => in_parameters = false,
                 "," if depth == 0 && !in_parameters => {
-                    items.push(code[std::mem::replace(&mut from, token.range.end)..token.range.start].trim())
+                    items.push(code[std::mem::replace(&mut from, token.range.end)..token.range.start].trim());
                 }
                 "for" | "yield" if depth == 0 => is_list = false,
                 _ => {}
@@ -128,7 +128,7 @@ fn widest_brackets(tokens: &[Token]) -> Option<(usize, usize)> {
         match token.kind {
             TokenKind::Open => open.push(index),
             TokenKind::Close => {
-                pairs.extend(open.pop().filter(|_| open.is_empty()).map(|start| (start, index)))
+                pairs.extend(open.pop().filter(|_| open.is_empty()).map(|start| (start, index)));
             }
             _ => {}
         }

@@ -402,9 +402,9 @@ impl<'a> Builder<'a> {
         let is_long = self.source.flip(0.01);
         let first = if self.can(can::VOID) && !self.can(can::GENERATOR) { 0.97 } else { 0.6 };
         if is_long {
-            self.statements(1.0, 0.97, 40)
+            self.statements(1.0, 0.97, 40);
         } else {
-            self.statements(first, 0.45, 8)
+            self.statements(first, 0.45, 8);
         }
         if self.can(can::GENERATOR) {
             self.statement_from("yielding", Goal::Free);

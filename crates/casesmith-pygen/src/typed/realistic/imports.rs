@@ -49,8 +49,8 @@ impl Imports<'_> {
 impl<'a> Builder<'a> {
     /// The spelling of a dotted name, such as `os.path.join` or `datetime.date.today`.
     pub(super) fn reference(&mut self, path: &'a str) -> &'a str {
-        let ends = path.rmatch_indices('.').map(|(end, _)| end);
-        let Some(end) = ends.clone().find(|&end| LIBRARY.versions.contains_key(&path[..end])).or(ends.last())
+        let mut ends = path.rmatch_indices('.').map(|(end, _)| end);
+        let Some(end) = ends.clone().find(|&end| LIBRARY.versions.contains_key(&path[..end])).or(ends.next_back())
         else {
             return path;
         };

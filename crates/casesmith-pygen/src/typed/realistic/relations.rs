@@ -245,7 +245,7 @@ impl<'a> Builder<'a> {
         let (class, mut bindings) = (self.class(name)?, vec![("Self", kind)]);
         for (index, parameter) in class.parameters.iter().enumerate() {
             bindings.push(match (parameter, arguments) {
-                (&Type::Variable(variable), [.., Type::Ellipsis] | []) | (&Type::Variable(variable), [_])
+                (&Type::Variable(variable), [.., Type::Ellipsis] | [] | [_])
                     if name == "tuple" =>
                 {
                     (

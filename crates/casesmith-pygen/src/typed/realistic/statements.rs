@@ -102,9 +102,9 @@ impl<'a> Builder<'a> {
 
     pub(super) fn block(&mut self) -> Code {
         if self.can(can::CLASS) {
-            self.statements(0.9, 0.6, 24)
+            self.statements(0.9, 0.6, 24);
         } else {
-            self.statements(0.97, 0.25, 4)
+            self.statements(0.97, 0.25, 4);
         }
         atom("")
     }
@@ -349,7 +349,7 @@ impl<'a> Builder<'a> {
     fn variable_statement(&mut self) {
         match self.variable(|_, variable| variable.signature.is_none() && variable.name != "self") {
             Some(variable) => {
-                _ = self.statement_from("visit", Goal::Takes(&atom(variable.name), variable.kind))
+                _ = self.statement_from("visit", Goal::Takes(&atom(variable.name), variable.kind));
             }
             None => self.declaration(),
         }

@@ -68,9 +68,9 @@ impl<'a> Builder<'a> {
     fn miscount(&mut self, message: &mut Message<'a>) {
         if self.slips(8.0) {
             if self.source.flip(0.5) {
-                message.values.push(self.any_expression(""))
+                message.values.push(self.any_expression(""));
             } else {
-                drop(message.values.pop())
+                drop(message.values.pop());
             }
         }
     }
