@@ -56,7 +56,7 @@ def test_they_set_off_most_of_a_linters_rules(generate):
 
 def test_a_package_imports_only_files_that_it_has(generate):
     kinds = set()
-    for project in generate(40, "--packages", "--with", "package", *RIGHT).iterdir():
+    for project in generate(150, "--with", "package", "--no-verify", *RIGHT).iterdir():
         for path in project.rglob("*.py*"):
             kinds.add(path.suffix)
             for node in ast.walk(ast.parse(path.read_bytes())):

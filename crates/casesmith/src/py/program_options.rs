@@ -70,6 +70,8 @@ impl ProgramOptions {
         options.layout = self.layout;
         options.with = self.with.clone().into();
         options.without = self.without.clone().into();
+        options.packages =
+            self.with.iter().any(|feature| matches!(feature, Feature::Package | Feature::Stub));
         if let Some(path) = &self.grammar {
             options.origin = load_grammar(path, judge)?;
         } else if let Some(path) = &self.corpus {

@@ -116,7 +116,7 @@ pub(super) struct Own<'a> {
     pub(super) module: &'a str,
     pub(super) is_local: bool,
     /// A call has made it, and stored it in an attribute.
-    is_nameless: bool,
+    pub(super) is_nameless: bool,
 }
 
 impl Own<'_> {

@@ -342,7 +342,9 @@ impl<'a> Builder<'a> {
         let recent = self.state.classes.iter().rev().take(8);
         let weights: Vec<u32> = (0..)
             .zip(recent)
-            .map(|(rank, own)| u32::from(own.status != Status::Gone && fits(own.form)) * 12 / (rank + 1))
+            .map(|(rank, own)| {
+                u32::from(own.status != Status::Gone && !own.is_nameless && fits(own.form)) * 12 / (rank + 1)
+            })
             .collect();
         let index = self.state.classes.len().checked_sub(1 + self.choose(&weights)?)?;
         Some(self.instantiate(index))

@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let (target, judge) = target_and_judge(arguments, host)?;
     let mut options = arguments.program.for_target(target, judge.as_ref(), arguments.jobs.count())?;
     ensure!(!arguments.packages || options.kind == Kind::Realistic, "--packages needs --kind realistic");
-    options.packages = arguments.packages;
+    options.packages |= arguments.packages;
     let measure = arguments.metrics || arguments.auto_target;
     ensure!(
         !measure || options.kind != Kind::Invalid,
