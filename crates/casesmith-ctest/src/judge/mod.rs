@@ -77,7 +77,9 @@ pub fn replay(
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (row, &(function, cases)) in functions.iter().enumerate() {
         for (column, case) in cases.iter().enumerate() {
-            if let Some(why) = safety.objection(function, case) { verdicts[row][column] = Verdict::NotRun(why) } else {
+            if let Some(why) = safety.objection(function, case) {
+                verdicts[row][column] = Verdict::NotRun(why);
+            } else {
                 let group = (case.error.is_some(), project.module()[function].unit);
                 groups.entry(group).or_default().push(((row, column), case));
             }

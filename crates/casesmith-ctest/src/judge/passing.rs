@@ -30,7 +30,9 @@ impl Judge<'_> {
                     builds[0].compiler,
                     first_error(diagnostics)
                 ));
-                candidates.iter().for_each(|candidate| verdicts[candidate.index] = verdict.clone());
+                for candidate in &candidates {
+                    verdicts[candidate.index] = verdict.clone();
+                }
                 return Ok((verdicts, notes));
             }
             None => return Ok((verdicts, notes)),

@@ -53,7 +53,9 @@ impl<'a> Signature<'a> {
                     "" => return None,
                     "*" => {}
                     "/" => {
-                        parameters.iter_mut().for_each(|parameter| parameter.passing = Passing::Positional);
+                        for parameter in &mut parameters {
+                            parameter.passing = Passing::Positional;
+                        }
                     }
                     _ => {
                         let kind = if reader.eat(":") { reader.union()? } else { Type::Ellipsis };

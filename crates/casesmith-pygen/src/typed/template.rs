@@ -6,6 +6,7 @@
 use crate::precedence::{Infix, Precedence};
 
 #[derive(Debug, Clone, Copy)]
+#[expect(clippy::struct_field_names, reason = "the other fields describe this one")]
 pub(super) struct Text<'t> {
     pub(super) text: &'t str,
     /// How tightly an operand just before it must bind, and one just after it.

@@ -243,8 +243,8 @@ impl<'a> Builder<'a> {
         };
         let mut members = self.members(kind);
         members.retain(|(member, _)| {
-            !member.name.starts_with("__")
-                && !(member.name.starts_with("format") && kind.head() == "str")
+            let needs_fields = member.name.starts_with("format") && kind.head() == "str";
+            !(member.name.starts_with("__") || needs_fields)
                 && (text == "self"
                     || !matches!(member.role, Role::Function | Role::Constant)
                     || self.own(kind.head()).is_some())

@@ -114,10 +114,10 @@ impl<'a> Builder<'a> {
             || self.wants_annotation(kind, 0.6)
         {
             let annotation = self.annotation(kind);
-            line += &if qualifier.is_empty() {
-                format!(": {annotation}")
+            line = if qualifier.is_empty() {
+                format!("{line}: {annotation}")
             } else {
-                format!(": {}[{annotation}]", self.reference(qualifier))
+                format!("{line}: {}[{annotation}]", self.reference(qualifier))
             };
         }
         if has_default {
@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
             let default = self.inline(|builder| {
                 builder.hinted(name, |builder| builder.expression_from(section, Some(kind)))
             });
-            line += &format!(" = {}", default.map_or_else(|| "...".to_owned(), |default| default.text));
+            line = format!("{line} = {}", default.map_or_else(|| "...".to_owned(), |default| default.text));
         }
         self.line(&line);
         if !is_shared && parameters.iter().all(|parameter| parameter.name != name) {

@@ -324,6 +324,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    #[expect(clippy::too_many_lines, reason = "one arm for each kind of hole")]
     fn fill_hole(
         &mut self,
         filling: &mut Filling<'a>,

@@ -106,7 +106,9 @@ impl Printer {
             self.write(indent + 4, &code[start..stop], "");
         } else {
             let last = code[from..stop].trim();
-            items.iter().for_each(|item| self.write(indent + 4, item, ","));
+            for item in &items {
+                self.write(indent + 4, item, ",");
+            }
             if !last.is_empty() {
                 self.write(indent + 4, last, if self.adds_commas { "," } else { "" });
             }

@@ -244,7 +244,9 @@ impl<'a> Builder<'a> {
             Type::Named("Coroutine", &[_, _, result]) if self.maybe(Feature::Async, 1.0) => (true, result),
             other => (false, other),
         };
-        parameters.iter().for_each(|parameter| self.state.names.take(parameter.name));
+        for parameter in &parameters {
+            self.state.names.take(parameter.name);
+        }
         let signature = Signature { parameters: self.state.arena.alloc_slice_copy(&parameters), returns };
         let header = Header { name, duty: Duty::Plain, is_async, signature };
         self.register(&header);

@@ -384,7 +384,9 @@ mod tests {
         for (index, piece) in pieces.iter().enumerate() {
             let is_sound = match piece {
                 Piece::Choice(alternatives) => {
-                    alternatives.iter().for_each(|pieces| check(pieces, faults));
+                    for pieces in alternatives {
+                        check(pieces, faults);
+                    }
                     true
                 }
                 Piece::Hole(hole) => match hole.what {

@@ -50,7 +50,8 @@ impl<'a> Builder<'a> {
     /// The spelling of a dotted name, such as `os.path.join` or `datetime.date.today`.
     pub(super) fn reference(&mut self, path: &'a str) -> &'a str {
         let mut ends = path.rmatch_indices('.').map(|(end, _)| end);
-        let Some(end) = ends.clone().find(|&end| LIBRARY.versions.contains_key(&path[..end])).or(ends.next_back())
+        let Some(end) =
+            ends.clone().find(|&end| LIBRARY.versions.contains_key(&path[..end])).or(ends.next_back())
         else {
             return path;
         };
@@ -95,7 +96,7 @@ impl<'a> Builder<'a> {
     /// Imports in the way that the author has for `module`, or in the next way whose name is free.
     fn import(&mut self, module: &'a str, name: &'a str) -> (&'a str, usize) {
         let is_own =
-            self.is_own(module) || self.state.later_modules.contains(&module) || self.is_of_package(module);
+            self.is_own(module) || self.state.later_modules.contains(&module) || Self::is_of_package(module);
         let is_usually_from = is_own || words("from", module).is_some();
         let (top, (parent, last)) =
             (module.split('.').next().unwrap_or(module), module.rsplit_once('.').unwrap_or(("", module)));
@@ -107,10 +108,9 @@ impl<'a> Builder<'a> {
         let habit = self.state.style.habit(module, 20);
         let first = match habit {
             0..=15 if is_usually_from => member,
-            0..=12 => whole,
             13..=15 => member,
             16 | 17 if !parent.is_empty() => form(parent, Some(last), None),
-            16 | 17 => whole,
+            0..=12 | 16 | 17 => whole,
             18 => form(module, None, Some(alias)),
             _ if self.source.flip(0.3) => form(module, Some(name), Some(self.renamed(name))),
             _ => member,
@@ -144,7 +144,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Whether the program has written `module`.
-    fn is_of_package(&self, module: &str) -> bool {
+    fn is_of_package(module: &str) -> bool {
         words("package", "")
             .is_some_and(|names| module.split('.').next().is_some_and(|top| names.contains(&top)))
     }
@@ -184,7 +184,7 @@ impl<'a> Builder<'a> {
         let condition = self.state.imports.list.iter().any(is_guarded).then(|| self.typing("TYPE_CHECKING"));
         let mut list = std::mem::take(&mut self.state.imports).list;
         if is_sorted {
-            list.sort_by_key(|it| (self.is_of_package(it.module), it.name.is_some(), it.module, it.name));
+            list.sort_by_key(|it| (Self::is_of_package(it.module), it.name.is_some(), it.module, it.name));
         }
         let (guarded, plain): (Vec<_>, Vec<_>) = list.into_iter().partition(is_guarded);
         let mut lines = self.statements_of(&plain, true);

@@ -4,8 +4,6 @@
 //! Most productions are data: the idioms in `idioms/`, whose notation `idiom.rs` describes. Rust writes what has
 //! to be remembered, such as signatures, classes and imports.
 
-#![expect(clippy::redundant_closure_for_method_calls, reason = "a method path fixes the builder's lifetime")]
-
 mod aliases;
 mod calls;
 mod classes;

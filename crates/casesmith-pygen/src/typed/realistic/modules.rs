@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         for &module in modules {
             let (from, names) = (self.relative(module), self.public_names(module));
             let (parent, last) = module.rsplit_once('.').unwrap_or_default();
-            lines += &match self.source.below(5) {
+            let line = match self.source.below(5) {
                 1 if self.maybe(Feature::StarImport, 1.0) => format!("from {from} import *\n"),
                 2 => format!("from {} import {last}\n", self.relative(parent)),
                 3 if !names.is_empty() => format!("from {from} import {0} as {0}\n", names[0]),
@@ -107,6 +107,7 @@ impl<'a> Builder<'a> {
                 }
                 _ => continue,
             };
+            lines += &line;
         }
         if self.source.flip(0.2) {
             lines += "__version__ = \"1.0\"\n";

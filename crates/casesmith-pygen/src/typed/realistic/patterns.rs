@@ -45,6 +45,7 @@ impl<'a> Builder<'a> {
             || self.slips(5.0);
         let subject = if is_open { self.draw_type() } else { subject };
         match self.concrete(subject).meaning() {
+            #[expect(clippy::match_same_arms, reason = "the last arm is only a fallback")]
             Type::None => "None".to_owned(),
             Type::Literal(text) => text.replace('\'', "\""),
             Type::Named(class @ ("int" | "str" | "bool" | "bytes" | "float"), _)

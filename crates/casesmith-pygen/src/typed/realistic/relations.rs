@@ -245,18 +245,14 @@ impl<'a> Builder<'a> {
         let (class, mut bindings) = (self.class(name)?, vec![("Self", kind)]);
         for (index, parameter) in class.parameters.iter().enumerate() {
             bindings.push(match (parameter, arguments) {
-                (&Type::Variable(variable), [.., Type::Ellipsis] | [] | [_])
-                    if name == "tuple" =>
-                {
-                    (
-                        variable,
-                        arguments
-                            .first()
-                            .copied()
-                            .filter(|it| !matches!(it, Type::Unpack(_)))
-                            .unwrap_or(Type::Named("object", &[])),
-                    )
-                }
+                (&Type::Variable(variable), [.., Type::Ellipsis] | [] | [_]) if name == "tuple" => (
+                    variable,
+                    arguments
+                        .first()
+                        .copied()
+                        .filter(|it| !matches!(it, Type::Unpack(_)))
+                        .unwrap_or(Type::Named("object", &[])),
+                ),
                 (&Type::Variable(variable), _) if name == "tuple" => (
                     variable,
                     if arguments.iter().all(|&it| it == arguments[0]) {

@@ -234,7 +234,9 @@ impl<'a> Builder<'a> {
             Binding::Field if self.has_member(&stem) => self.fresh(&format!("own_{stem}")),
             _ => self.fresh(&stem),
         };
-        memo.into_iter().for_each(|memo| filling.remember(memo, atom(name)));
+        if let Some(memo) = memo {
+            filling.remember(memo, atom(name));
+        }
         let is_empty = ["[]", "{}", "()", "(list)", "None"]
             .iter()
             .any(|empty| filling.text(line.end - 1).ends_with(empty));

@@ -23,7 +23,7 @@ pub fn settings(arguments: &Arguments) -> anyhow::Result<Settings> {
 
 /// The sources, each once, and how the project builds them.
 #[derive(Default)]
-pub struct Sources {
+pub struct Found {
     pub sources: Vec<Source>,
     /// The first compiler that a compilation database names for one of them.
     pub project_compiler: Option<String>,
@@ -32,12 +32,12 @@ pub struct Sources {
     other_flags: BTreeSet<String>,
 }
 
-pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> anyhow::Result<Sources> {
+pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> anyhow::Result<Found> {
     let own_flags = flags::of_user(&[&settings.flags[..], &arguments.flags].concat())?;
     let (databases, files): (Vec<_>, Vec<_>) = arguments.files.iter().partition(|file| is_database(file));
     let known = if files.is_empty() { None } else { database_for(&files, arguments, !own_flags.is_empty())? };
 
-    let mut found = Sources::default();
+    let mut found = Found::default();
     for file in &arguments.files {
         if databases.contains(&file) {
             let database = Database::read(file)?;
@@ -79,7 +79,7 @@ fn database_for(
     Ok(None)
 }
 
-impl Sources {
+impl Found {
     fn add(&mut self, file: &Path, database: Option<&Database>) -> anyhow::Result<()> {
         if !self.seen.insert(casesmith_files::resolved(file)) {
             return Ok(());

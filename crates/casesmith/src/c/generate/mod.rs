@@ -50,7 +50,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     });
     let own_words = own_words.transpose()?;
     let compiler = Compiler::find(host.python.as_deref())?;
-    let inputs::Sources { sources, project_compiler, .. } = inputs::sources(arguments, &settings, &compiler)?;
+    let inputs::Found { sources, project_compiler, .. } = inputs::sources(arguments, &settings, &compiler)?;
     let native =
         NativeCompiler::find(arguments.cc.as_deref(), project_compiler.as_deref(), host.python.as_deref())?;
     let counterpart = native.counterpart(Some(&compiler));

@@ -45,6 +45,7 @@ const PROGRAMS_PER_TARGETED_BATCH: u64 = 4;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Arguments {
     /// How many programs to write [default: 1, or as many as --time allows]
     #[arg(long, short = 'n', value_name = "N")]
