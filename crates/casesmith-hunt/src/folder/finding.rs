@@ -51,7 +51,7 @@ pub struct Finding {
     /// The files beside `case.py`, if the case is a project.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
-    /// A hash of `repro.py` and `report.md` as they were written, which shows whether the user has edited them.
+    /// A hash of the case, `repro.py` and `report.md` as they were written, which shows whether the user has edited them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) written: Option<String>,
     #[serde(default, skip_serializing_if = "Account::is_empty")]
@@ -157,11 +157,13 @@ impl Finding {
         root.join(file_name(&self.tool)).join(name)
     }
 
-    /// Takes in another sighting of the same bug, and returns whether its case was the better one.
-    pub(super) fn absorb(&mut self, mut other: Self, may_replace: bool) -> bool {
-        let is_better = may_replace
-            && (!other.reduced, other.burden(), &other.case) < (!self.reduced, self.burden(), &self.case);
-        if is_better {
+    pub(super) fn is_plainer_than(&self, other: &Self) -> bool {
+        (!self.reduced, self.burden(), &self.case) < (!other.reduced, other.burden(), &other.case)
+    }
+
+    /// Takes in another sighting of the same bug.
+    pub(super) fn absorb(&mut self, mut other: Self, takes_its_case: bool) {
+        if takes_its_case {
             std::mem::swap(self, &mut other);
             // Its name and its place never change.
             std::mem::swap(&mut self.signature, &mut other.signature);
@@ -172,7 +174,7 @@ impl Finding {
         self.found_after = self.found_after.min(other.found_after);
         self.aliases.extend(other.aliases.into_iter().chain([other.signature]));
         self.aliases.remove(&self.signature);
-        is_better
+        self.releases = self.releases.take().or(other.releases);
     }
 }
 

@@ -64,8 +64,14 @@ pub fn create(root: &Path, finding: &mut Finding) -> Result<()> {
 /// Whether `case` can take the place of the finding's own, with nothing of the user's lost.
 pub fn may_replace(finding: &Finding, case: &[u8]) -> bool {
     let read = |name| fs::read(finding.folder.join(name)).unwrap_or_default();
-    let is_as_written =
-        finding.written.as_ref().is_none_or(|hash| *hash == hash_of(&read(REPRO), &read(REPORT)));
+    let stored = [CASE].into_iter().chain(finding.files.iter().map(String::as_str));
+    let stored: Vec<_> = stored.map(|name| (name, read(name))).collect();
+    let stored = project::join(stored.iter().map(|(name, bytes)| (*name, &bytes[..])));
+    // Without a hash nothing tells an edit, so only a case that is not yet minimal is worth the change.
+    let is_as_written = finding
+        .written
+        .as_ref()
+        .map_or(!finding.reduced, |hash| *hash == hash_of(&stored, &read(REPRO), &read(REPORT)));
     let ours: Vec<&str> =
         [CASE, REPRO, REPORT].into_iter().chain(finding.files.iter().map(String::as_str)).collect();
     let mut touched = ours.iter().copied().chain(project::files(case).into_iter().map(|(path, _)| path));
@@ -74,6 +80,14 @@ pub fn may_replace(finding: &Finding, case: &[u8]) -> bool {
             let path = finding.folder.join(name);
             refuse_links(&finding.folder, &path).is_ok() && (ours.contains(&name) || !path.exists())
         })
+}
+
+/// Copies a finding's files to `earlier/` in its folder, if nothing tells whether the user has edited them.
+pub fn keep_if_unsure(finding: &Finding) -> Result<()> {
+    [CASE, REPRO, REPORT].into_iter().filter(|_| finding.written.is_none()).try_for_each(|name| {
+        let Ok(bytes) = fs::read(finding.folder.join(name)) else { return Ok(()) };
+        keep_copy(&finding.folder, &Path::new("earlier").join(name), &bytes)
+    })
 }
 
 /// Writes a better case over the old one, which had `old_files` beside `case.py`.
@@ -96,8 +110,8 @@ pub fn note_releases(finding: &mut Finding, releases: Releases) -> Result<()> {
     let before = fs::read_to_string(&path).map_err(cannot("read", &path))?;
     let old = finding.releases.as_ref().map(ToString::to_string);
     let report = report::with_releases(&before, old.as_deref(), &releases.to_string());
-    if finding.written == Some(hash_of(finding.repro.as_bytes(), before.as_bytes())) {
-        finding.written = Some(hash_of(finding.repro.as_bytes(), report.as_bytes()));
+    if finding.written == Some(hash_of(&finding.case, finding.repro.as_bytes(), before.as_bytes())) {
+        finding.written = Some(hash_of(&finding.case, finding.repro.as_bytes(), report.as_bytes()));
     }
     finding.releases = Some(releases);
     let mut stage = Stage::default();
@@ -110,7 +124,8 @@ fn write(finding: &mut Finding, folder: &Path) -> Result<()> {
     let files = project::files(&finding.case);
     finding.files = files.iter().skip(1).map(|(path, _)| (*path).to_owned()).collect();
     let report = report::markdown(finding);
-    finding.written = Some(hash_of(finding.repro.as_bytes(), report.as_bytes()));
+    let stored = project::join(files.iter().copied());
+    finding.written = Some(hash_of(&stored, finding.repro.as_bytes(), report.as_bytes()));
     let record = versioned_json(finding);
     let own = [(REPRO, finding.repro.as_bytes()), (REPORT, report.as_bytes()), (RECORD, &record)];
     let mut stage = Stage::default();
@@ -118,6 +133,6 @@ fn write(finding: &mut Finding, folder: &Path) -> Result<()> {
     Ok(stage.commit()?)
 }
 
-fn hash_of(repro: &[u8], report: &[u8]) -> String {
-    format!("{:016x}", fnv(&[repro, report].concat()))
+fn hash_of(case: &[u8], repro: &[u8], report: &[u8]) -> String {
+    format!("{:016x}", fnv(&[case, repro, report].concat()))
 }

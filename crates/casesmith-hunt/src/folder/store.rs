@@ -97,8 +97,13 @@ impl Store {
     /// worked on its files.
     pub fn join(&mut self, place: usize, sighting: Finding) -> Result<()> {
         let finding = &mut self.findings[place];
-        let (may_replace, old_files) = (place::may_replace(finding, &sighting.case), finding.files.clone());
-        if finding.absorb(sighting, may_replace) {
+        let replaces = sighting.is_plainer_than(finding) && place::may_replace(finding, &sighting.case);
+        let old_files = finding.files.clone();
+        if replaces {
+            place::keep_if_unsure(finding)?;
+        }
+        finding.absorb(sighting, replaces);
+        if replaces {
             place::replace(finding, &old_files)?;
         }
         self.unsaved.insert(place);

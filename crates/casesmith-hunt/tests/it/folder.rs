@@ -37,9 +37,10 @@ fn a_finding_keeps_its_place_from_release_to_release() {
 
 #[test]
 fn a_merge_keeps_the_smaller_case_and_the_users_notes() {
-    let larger = copy_of_sample();
+    let (edited, larger) = (copy_of_sample(), TempDir::new().unwrap());
+    fs::write(edited.path().join(FINDING).join("case.py"), "longer\n\n ").unwrap();
+    merge(&[edited.path().to_owned()], larger.path(), &Baseline::default()).unwrap();
     let home = larger.path().join(FINDING);
-    fs::write(home.join("case.py"), "longer\n\n ").unwrap();
     fs::write(home.join("notes.txt"), "reported").unwrap();
     merge(&[sample()], larger.path(), &Baseline::default()).unwrap();
     assert_eq!(fs::read(home.join("case.py")).unwrap(), b"a\n\n ");

@@ -116,8 +116,9 @@ fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// In steps of 100 ns, which NTFS and SMB keep. Never 0, which every file has where times are whole seconds.
 fn mark_of(bytes: &[u8]) -> u32 {
-    (fnv(bytes) % 1_000_000_000) as u32
+    (1 + fnv(bytes) % 9_999_999) as u32 * 100
 }
 
 fn is_ours(path: &Path) -> bool {
