@@ -76,6 +76,13 @@ def test_a_wrong_call_on_a_worker_is_reported(casesmith, cluster):
     assert "Traceback" not in result.stderr
 
 
+def test_a_hunt_is_judged_as_a_whole_and_not_shard_by_shard(casesmith, cluster, tmp_path):
+    (tmp_path / "idle.py").write_text("def fix(text): return text\n")
+    hunt = ["py", "hunt", "idle.py:fix", "--count=1", "--seed=1", "--cluster", cluster.scheduler_address]
+    assert casesmith(*hunt, "--role=linter", "--format=json").json["programs"] == 1
+    assert "changed none of 1" in casesmith(*hunt, "--role=fixer", "--out=other", status=2).stderr
+
+
 def test_a_killed_worker_loses_no_finding(casesmith_path, cluster, tmp_path):
     (tmp_path / "picky.py").write_text(TOOL.format(later=str(tmp_path / "later")))
     command = [casesmith_path, "py", "hunt", "picky.py:check", "--role=linter", "--time=5m", "--format=json"]

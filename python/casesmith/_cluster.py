@@ -69,6 +69,8 @@ class Shards:
         self.running: dict[int, Any] = {}
         self.finished: set[str] = set()
         self.failures: list[str] = []
+        # Why a shard of a hunt has tested too little, by its number.
+        self.untested: dict[int, str] = {}
 
     def start(self, count: int, total: int, words: list[str]) -> None:
         """Starts shards until there are `count`."""
@@ -94,6 +96,9 @@ class Shards:
             self.finished.add(attempt)
             if archive:
                 unpack(archive, self.arrivals / attempt)
+                # The merge has the baseline, and so judges the failures that still wait.
+                if said.startswith("untested: ") and "time ran out" not in said.rpartition("error: ")[2]:
+                    self.untested[number] = said.rpartition("error: ")[2]
             else:
                 self.failures.append(
                     f"shard {number} failed: {said.rpartition('error: ')[2] or 'it was killed'}"
@@ -157,6 +162,8 @@ def main(source: str, address: str, arrivals: str, seconds: str, *words: str) ->
         )
     if shards.failures:
         fail(shards.failures[0])
+    if len(shards.untested) == shards.count:
+        fail(shards.untested[1])
 
 
 if __name__ == "__main__":

@@ -50,7 +50,11 @@ def run_shard(words: list[str], home: str, shard: str, name: str) -> tuple[str, 
     command = [sys.executable, "-c", LAUNCHER] if installed else ["casesmith"]
     attempt, queue = f"{shard.split('/')[0]}-{uuid.uuid4().hex[:8]}", Queue(name)
     called_off = Event(name)
-    with tempfile.TemporaryDirectory(prefix="casesmith-") as scratch, tempfile.TemporaryFile() as errors:
+    with (
+        tempfile.TemporaryDirectory(prefix="casesmith-") as scratch,
+        tempfile.TemporaryFile() as summary,
+        tempfile.TemporaryFile() as errors,
+    ):
         out, end = Path(scratch, "out"), words.index("--") if "--" in words else len(words)
         # Of two equal flags the later counts, so the user's --jobs wins and their --out doesn't.
         command += [*words[:2], "--jobs=1", *words[2:end], f"--shard={shard}", f"--out={out}", *words[end:]]
@@ -58,7 +62,7 @@ def run_shard(words: list[str], home: str, shard: str, name: str) -> tuple[str, 
             ["sh", "-c", TETHER, "sh", *command],
             cwd=home if os.path.isdir(home) else scratch,
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=summary,
             stderr=errors,
         ) as process:
             sent: set[Path] = set()
@@ -70,5 +74,8 @@ def run_shard(words: list[str], home: str, shard: str, name: str) -> tuple[str, 
                     if called_off.is_set():
                         return attempt, None, "it was called off"
         errors.seek(0)
+        # A hunt that printed its summary did not break off, though its own share may have tested nothing.
+        if words[0] == "py" and process.returncode == 2 and os.fstat(summary.fileno()).st_size:
+            return attempt, packed(out), "untested: " + errors.read().decode(errors="replace").strip()
         said = errors.read().decode(errors="replace").strip()
         return attempt, packed(out) if process.returncode in (0, 1) and out.is_dir() else None, said
