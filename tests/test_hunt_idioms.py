@@ -59,6 +59,8 @@ def test_a_program_that_never_does_the_same_twice_is_not_held_against_a_fix(hunt
 def test_a_fixer_that_changed_nothing_has_not_been_tested(hunt):
     result = hunt("slips.py:hashes", "--role", "fixer", count=30, status=2)
     assert "changed none of 30 programs, so it has not been tested: give it --examples" in result.stderr
+    beside_another = hunt("slips.py:hashes", "mccabe", "--role", "fixer", "-o", "both", count=4, status=2)
+    assert "error: slips.hashes has not been tested" in beside_another.stderr
 
 
 def test_an_example_that_gets_past_the_audit_hook_still_writes_nothing(hunt, tmp_path):

@@ -104,6 +104,16 @@ def test_no_answer_comes_from_releases_that_the_tool_does_not_use(bisect, findin
     assert done.json["last_good"] is None
 
 
+def test_the_checkout_does_not_stand_in_for_the_releases(casesmith, bisect, tmp_path):
+    (tmp_path / "mccabe.py").write_text(BAD)
+    (tmp_path / "mine.py").write_text(
+        "import ast, mccabe\ndef check(text): mccabe.McCabeChecker(ast.parse(text), '').run()\n"
+    )
+    (tmp_path / "case.py").write_text("lambda: 0\n")
+    found = bisect("case.py", "--tool", "mine:check", "--package", "mccabe", "--format", "json").json
+    assert (found["last_good"], found["first_bad"]) == ("2.0", None)
+
+
 def test_wrong_calls_are_explained(bisect, finding, tmp_path):
     (tmp_path / "fine.py").write_text("value = 1\n")
     assert "pip lists no release of absent" in bisect(finding, "--package", "absent", status=2).stderr

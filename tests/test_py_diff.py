@@ -24,6 +24,12 @@ def lint(source):
 
 def tidy(source):
     return ast.unparse(ast.parse(source)).replace(" := ", " := " if {release} == 1 else ":=") + "\\n"
+
+def as_records(source):
+    return [{{"release": {release}}}]
+
+if __name__ == "__main__":
+    print(*lint(open(__import__("sys").argv[1], "rb").read()), sep="\\n")
 """
 PLAIN = ("--kind", "valid", "--layout", "plain", "--strategy", "swarm", "--size", 10, "--seed", 1)
 
@@ -66,6 +72,23 @@ def test_a_change_in_every_file_hides_no_other(diff, casesmith, installs, tmp_pa
         assert statuses == [0, 1], finding["signature"]
         assert str(old.parent.parent) not in (tmp_path / finding["report"]).read_text()
     assert casesmith("py", "replay", "differences", "--python", new, status=1).stdout.count("failing") == 3
+
+
+@pytest.mark.parametrize("tool", [["mytool:lint"], ["--cmd", "python -m mytool {}"]])
+def test_the_checkout_does_not_stand_in_for_both_installs(diff, installs, tmp_path, tool):
+    old, new, _ = installs
+    (tmp_path / "mytool.py").write_text(TOOL.format(release=3))
+    call = (*tool, "--role", "linter", "--node", "Pass", "--count", 1, "--format", "json")
+    (finding,) = diff(*call, old=old, new=new).json["findings"]
+    assert finding["signature"] == "difference: words A001 differently"
+    scripts = [subprocess.run([python, finding["repro"]], cwd=tmp_path) for python in (old, new)]
+    assert [script.returncode for script in scripts] == [0, 1]
+
+
+def test_messages_that_cannot_be_read_are_not_taken_for_equal(diff, installs):
+    old, new, _ = installs
+    done = diff("mytool:as_records", "--role", "linter", "--count", 5, old=old, new=new, status=2)
+    assert "no message that casesmith can read" in done.stderr
 
 
 def test_both_outputs_stand_side_by_side_until_the_change_is_gone(diff, installs):

@@ -55,6 +55,15 @@ def test_a_failing_batch_gives_up_every_program_that_fails(casesmith, checker, t
     assert "RuntimeError" not in before_the_script
 
 
+@pytest.mark.parametrize("start", ["timeout 60 {home}/bin/checker", "bin/checker"])
+def test_the_version_is_that_of_the_tool(casesmith, checker, tmp_path, start):
+    checker("lambda", "kill -SEGV $$")
+    (tmp_path / "pyvenv.cfg").touch()
+    command = ("--cmd", f"{start.format(home=tmp_path)} {{dir}}", "--role", "linter", "--node", "Lambda")
+    (finding,) = casesmith("py", "hunt", *command, *PLAIN, "--size", 3, "-n", 1, status=1).json["findings"]
+    assert "`checker 2.5.1`" in (tmp_path / finding["report"]).read_text()
+
+
 def test_advice_is_no_refusal(casesmith, checker):
     command = checker("lambda", 'echo "$file:1: bad"; echo "note: this fix may give invalid syntax"; exit 1')
     assert casesmith("py", "hunt", *command, *PLAIN, "--count", 30).json["findings"] == []

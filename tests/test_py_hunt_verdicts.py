@@ -29,6 +29,8 @@ def only(tmp_path):
     [
         (["--cmd", f"{PYTHON} -m nosuchlinter {{}}", "--role", "linter"], "No module named nosuchlinter"),
         (["--cmd", f"cat {{}} | {PYTHON} -m nosuchlinter", "--role", "linter"], "No module named"),
+        (["--cmd", f"cat {{}} | {PYTHON} -m nosuchlinter 2>&1", "--role", "linter"], "No module named"),
+        (["--cmd", "cat {} | nosuchlinter || true", "--role", "linter"], "not found"),
         (["--cmd", "false {}"], "never reads the program"),
         (["--cmd", "true {}", "--role", "formatter"], "never reads the program"),
         (["--cmd", "true", "--role", "linter"], "never reads the program"),
@@ -169,6 +171,17 @@ def test_a_repro_fails_only_in_its_own_way(casesmith, tmp_path, bug):
     assert statuses == [1, 125, 125, 125, 0]
 
 
+def test_a_commands_crash_does_not_pass_for_its_refusal(casesmith, tmp_path):
+    script = 'if grep -q lambda "$1"; then echo "$1:1: invalid syntax"; exit 1; fi'
+    (tmp_path / "lint.sh").write_text(script)
+    [finding] = hunt(casesmith, "--cmd", "sh lint.sh {}", "--role", "linter", *LAMBDAS, count=1).json[
+        "findings"
+    ]
+    statuses = [repro_status(tmp_path / finding["repro"])]
+    (tmp_path / "lint.sh").write_text(script.replace("invalid syntax", "internal error"))
+    assert [*statuses, repro_status(tmp_path / finding["repro"])] == [1, 125]
+
+
 def test_a_repro_without_its_tool_cannot_try(casesmith, tmp_path, only):
     [finding] = hunt(casesmith, "libcst", *only("(a): int"), count=1).json["findings"]
     script = tmp_path / finding["repro"]
@@ -244,6 +257,8 @@ def test_one_crash_in_shared_code_is_one_finding(casesmith, tmp_path):
     [finding] = hunt(casesmith, "tools:one", "tools:two", *LAMBDAS, count=8).json["findings"]
     assert [finding["tool"], *(other["tool"] for other in finding["also"])] == ["tools.one", "tools.two"]
     assert "The same line of code fails in tools.two" in (tmp_path / "findings/report.html").read_text()
+    (tmp_path / "known.json").write_text(json.dumps({"findings": [finding]}))
+    hunt(casesmith, "tools:two", *LAMBDAS, "--baseline", "known.json", "--out", "later", status=0)
 
 
 def test_a_plausible_finding_comes_first_and_an_odd_one_is_marked(casesmith, tmp_path):

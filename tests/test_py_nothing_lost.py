@@ -1,6 +1,7 @@
 """No command changes a user's file, or loses a finding."""
 
 import json
+import os
 import shutil
 import sys
 
@@ -72,6 +73,43 @@ def test_an_edited_report_is_not_replaced_by_a_smaller_case(casesmith, tmp_path)
     assert (tmp_path / finding["report"]).read_text() == "my draft"
 
 
+@pytest.fixture
+def larger(casesmith, tmp_path):
+    """The folder of a finding in `out`, whose case is larger than that of the same bug in `small`."""
+    hunt(casesmith, *TOOL, "--out", "small")
+    [case] = shutil.copytree(tmp_path / "small", tmp_path / "large").glob("*/*/case.py")
+    case.write_text("a_long_name = lambda: 0\n")
+    casesmith("py", "merge", "large", "--out", "out", status=1)
+    return next(tmp_path.glob("out/*/*/case.py")).parent
+
+
+def edit_record(folder, **fields):
+    path = folder / "finding.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+def test_an_edited_case_is_not_replaced(casesmith, larger):
+    (larger / "case.py").write_text("mine = lambda: 0\n")
+    casesmith("py", "merge", "small", "--out", "out", status=1)
+    assert (larger / "case.py").read_text() == "mine = lambda: 0\n"
+
+
+@pytest.mark.parametrize(("reduced", "kept"), [(True, "report.md"), (False, "earlier/report.md")])
+def test_a_report_that_was_stored_without_a_hash_is_kept(casesmith, larger, reduced, kept):
+    edit_record(larger, written=None, reduced=reduced)
+    (larger / "report.md").write_text("my draft")
+    casesmith("py", "merge", "small", "--out", "out", status=1)
+    assert (larger / kept).read_text() == "my draft"
+    assert ("a_long_name" in (larger / "case.py").read_text()) == reduced
+
+
+def test_a_smaller_case_keeps_the_first_bad_release(casesmith, larger):
+    edit_record(larger, releases={"package": "picky", "last_good": "1", "first_bad": "2", "untried": []})
+    casesmith("py", "merge", "small", "--out", "out", status=1)
+    assert "a_long_name" not in (larger / "case.py").read_text()
+    assert "It is new in picky 2" in (larger / "report.md").read_text()
+
+
 @pytest.mark.parametrize("baseline", ["out/baseline.txt", "out"])
 def test_a_baseline_in_the_folder_takes_in_no_new_finding(fill, casesmith, baseline):
     hunt(casesmith, "picky.py:check", "--out", "out", "--node", "Pass", "--size", 1, count=1, status=0)
@@ -102,6 +140,8 @@ def test_two_bugs_with_cases_alike_stay_two_in_a_merge(casesmith, tmp_path, pick
 def test_gen_replaces_its_own_programs(casesmith, tmp_path):
     casesmith(*GEN, "--seed", 1)
     first = files_in(tmp_path / "out")
+    for path in first:  # As NTFS would store it.
+        os.utime(path, ns=(0, path.stat().st_mtime_ns // 100 * 100))
     casesmith(*GEN, "--seed", 2)
     second = files_in(tmp_path / "out")
     assert first.keys() == second.keys()
@@ -144,5 +184,7 @@ def test_a_word_that_happens_to_name_a_file_stays_a_word(casesmith, tmp_path):
         "assert sys.argv[1] == json.load(open(sys.argv[2].partition('=')[2]))\n"
         "open(sys.argv[3]).read()\n"
     )
-    command = f"timeout 60 {sys.executable} -S tool.py format --rules=rules.json {{}}"
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/version").write_text("1")
+    command = f"timeout 60 {sys.executable} -S tool.py format --rules=rules.json {{}} && cd src || exit 9"
     assert hunt(casesmith, "--cmd", command, "--role", "linter", count=2, status=0).json["programs"] == 2

@@ -18,7 +18,8 @@ use crate::{Error, Result};
 const PIP_TIME: Duration = Duration::from_mins(5);
 /// Is there once an environment is whole.
 const FINISHED: &str = "casesmith-finished";
-/// Puts the release's commands first on the path, and lets the host's packages stand behind its own: plugins,
+/// Puts the release's commands first on the path, and its modules before the checkout's (see `checkout.py`).
+/// Lets the host's packages stand behind its own: plugins,
 /// the user's own code, and pyflakes, without which a `lint` finding would pass for fixed.
 const LINK_TO_THE_HOST: &str = r#"
 import json, os, site, sys, sysconfig
@@ -26,6 +27,7 @@ home = sys.argv[1]
 folders = site.getsitepackages() + [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)
 lines = ["import site; site.addsitedir(%a)" % folder for folder in folders]
 lines.append("import os; os.environ['PATH'] = %a + os.environ.get('PATH', '')" % (home + "/bin:"))
+lines.append("import os; os.environ['CASESMITH_INSTALLS_FIRST'] = '1'")
 library = next(os.path.join(home, "lib", name, "site-packages") for name in os.listdir(home + "/lib"))
 with open(os.path.join(library, "~casesmith.pth"), "w") as file:
     file.write("\n".join(lines) + "\n")

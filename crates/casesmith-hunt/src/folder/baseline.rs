@@ -29,6 +29,9 @@ struct Output {
 struct Entry {
     tool: String,
     signature: String,
+    /// The same bug in other tools.
+    #[serde(default)]
+    also: Vec<Self>,
 }
 
 impl Baseline {
@@ -49,8 +52,9 @@ impl Baseline {
         };
         if text.trim_start().starts_with('{') {
             let output: Output = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+            let entries = output.findings.iter().flat_map(|entry| std::iter::once(entry).chain(&entry.also));
             return Ok(Self {
-                known: output.findings.into_iter().map(|entry| (entry.tool, entry.signature)).collect(),
+                known: entries.map(|entry| (entry.tool.clone(), entry.signature.clone())).collect(),
                 source,
             });
         }

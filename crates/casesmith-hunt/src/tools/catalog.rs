@@ -180,6 +180,10 @@ impl ToolSpec {
         self.adapter == DIFFERENCE
     }
 
+    pub fn is_a_difference_of_users(&self) -> bool {
+        self.is_a_difference() && self.in_scripts().is_users()
+    }
+
     /// The tool that a `repro.py` runs: of a difference, only the new side.
     pub(crate) fn in_scripts(&self) -> Self {
         let new = self.settings.get("new").filter(|_| self.is_a_difference());

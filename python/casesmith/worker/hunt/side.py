@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import time
 from typing import Any, Sequence
 
 from . import errors, judge, service, standalone
+from .checkout import INSTALLS_FIRST
 from .garbage import COLLECTOR
 from .harness import hang_after, status_of
 from .model import Bound, Diagnostic, Outcome, Setting
@@ -113,6 +115,8 @@ def script(request: Request, blobs: list[bytes]) -> Reply:
     )
     if about == "old fails":
         status = f"{{0: 1, 1: 0, 125: 125}}[{status}]"
+    if INSTALLS_FIRST in os.environ and request["spec"]["settings"]:
+        constants.append(f'os.environ["{INSTALLS_FIRST}"] = "1"')
     if request["leads_the_path"]:
         constants.append('os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + os.environ["PATH"]')
     imports = sorted(cutter.imports - {"import os", "import sys"}, key=lambda line: (line[0] == "f", line))

@@ -80,7 +80,9 @@ def signs_of(failure: dict[str, Any], title: str) -> list[str]:
     """The words that tell the finding's failure from any other, in any release of the tool."""
     shape, detail = failure["signature"].partition(": ")[2], failure["detail"]
     if failure["property"] == "refusal":
-        return [re.findall(r"(?m)^(?:\w+\.)*(\w*(?:Error|Input|Exception))\b|\Z", detail)[0] or "Traceback"]
+        named = re.findall(r"(?m)^(?:\w+\.)*(\w*(?:Error|Input|Exception))\b|\Z", detail)[0]
+        # An adapter passes on a refusal that the tool only printed as a SyntaxError.
+        return [named or ("Traceback" if "Traceback" in detail else "SyntaxError")]
     if failure["property"] not in ("crash", "internal-error"):
         return [title]
     if died := re.match(r"killed by \w+|exited with status \d+", shape):

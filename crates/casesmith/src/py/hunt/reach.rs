@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::ensure;
 use casesmith_hunt::text::visible;
-use casesmith_hunt::{Examples, Hunted, Progress, Role, Settings};
+use casesmith_hunt::{Examples, Hunted, Progress, Role, Settings, ToolSpec};
 use casesmith_pygen::Kind;
 
 use crate::streams;
@@ -60,16 +60,32 @@ fn listing(items: impl ExactSizeIterator<Item = String>, most: usize) -> String 
     }
 }
 
+/// Two linters whose messages were never understood agree on every program.
+pub fn ensure_linters_were_compared(hunted: &Hunted, settings: &Settings) -> anyhow::Result<()> {
+    let is_unread = |tool: &Progress| tool.role == Role::Linter && tool.reach.fired.is_empty();
+    let is_idle = hunted.folder.findings.is_empty() && hunted.tools.iter().all(is_unread);
+    let has_run = hunted.tools.iter().any(|tool| tool.programs > 0);
+    ensure!(
+        !(is_idle && has_run && settings.tools.iter().any(ToolSpec::is_a_difference_of_users)),
+        "the new side gave no message that casesmith can read, so nothing was compared: have it print or \
+         return lines such as `case.py:3: too long`, or give it --examples"
+    );
+    Ok(())
+}
+
+pub fn is_an_idle_fixer(tool: &Progress) -> bool {
+    tool.role == Role::Fixer && tool.programs > 0 && tool.reach.changed == 0 && tool.findings == 0
+}
+
 /// A fixer that changed nothing has not been tested. If that is all that there was, nothing has.
 pub fn ensure_fixers_were_tested(hunted: &Hunted, settings: &Settings) -> anyhow::Result<()> {
-    let complaint = |Progress { tool, role, programs, findings, reach, .. }: &Progress| {
+    let complaint = |progress @ Progress { tool, programs, .. }: &Progress| {
         let advice = if settings.examples.is_empty() {
             "give it --examples"
         } else {
             "check that it changes the examples"
         };
-        let is_idle = *role == Role::Fixer && *programs > 0 && reach.changed == 0 && *findings == 0;
-        is_idle.then(|| {
+        is_an_idle_fixer(progress).then(|| {
             visible(&format!(
                 "{tool} changed none of {programs} programs, so it has not been tested: {advice}"
             ))

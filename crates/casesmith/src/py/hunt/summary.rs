@@ -45,6 +45,7 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
     }
     warn_of_leftovers(&hunted.tools)?;
     reach::ensure_fixers_were_tested(hunted, settings)?;
+    reach::ensure_linters_were_compared(hunted, settings)?;
     let is_untested = |tool: &&Progress| tool.programs == tool.unjudged;
     let is_named = |tool: &&Progress| settings.tools.iter().any(|spec| spec.name == tool.tool);
     let untested = match hunted.tools.iter().filter(is_untested).find(is_named) {
@@ -53,6 +54,11 @@ pub fn print_hunt(hunted: &Hunted, settings: &Settings, format: Format) -> anyho
             hunted.tools.iter().all(|tool| is_untested(&tool)).then(|| "no program was tested".to_owned())
         }
     };
+    let untested = untested.or_else(|| {
+        let is_users = |name: &str| settings.tools.iter().any(|spec| spec.name == name && spec.is_users());
+        let idle = hunted.tools.iter().find(|tool| reach::is_an_idle_fixer(tool) && is_users(&tool.tool))?;
+        Some(format!("{} has not been tested", visible(&idle.tool)))
+    });
     let is_hunted = |name: &str| hunted.tools.iter().any(|tool| tool.tool == name);
     outcome(&hunted.folder, &settings.baseline, untested, is_hunted)
 }

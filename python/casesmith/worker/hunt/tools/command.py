@@ -202,8 +202,10 @@ def ensure_it_looks(plan: Plan, answer: tuple[int, bytes, str, bytes]) -> None:
     status, printed, errors, _ = answer
     if call_command(BROKEN, *plan)[:3] != (status, printed, errors):
         return
-    if status and errors:
-        raise ValueError(f"it exits with status {status} and says the same of every program.\n{errors}")
+    said = errors + printed.decode(errors="replace")
+    # A pipeline may hide the status of a part that is missing.
+    if (status and errors) or re.search(r"(?m): (command )?not found$|: No module named", said):
+        raise ValueError(f"it exits with status {status} and says the same of every program.\n{said}")
     if not reads_its_input(plan):
         raise ValueError(
             f"it exits with status {status} and never reads the program, so it would test nothing"
@@ -211,9 +213,14 @@ def ensure_it_looks(plan: Plan, answer: tuple[int, bytes, str, bytes]) -> None:
 
 
 def versions_of(command: str, plan: Plan) -> dict[str, str]:
-    if plan.started:
-        return of_checkout(plan.started[0], checkout_with(plan.started))
-    return of_command(command)
+    """What is installed in a virtual environment has a version of its own, even inside the checkout."""
+    checkout = checkout_with(plan.started)
+    own = [path for path in plan.started if not is_in_environment(pathlib.Path(checkout, path))]
+    return of_checkout(own[0], checkout) if own else of_command(command, checkout)
+
+
+def is_in_environment(program: pathlib.Path) -> bool:
+    return (program.parent.parent / "pyvenv.cfg").exists()
 
 
 def tool(command: str, role: str | None, crash: Sequence[str] = ()) -> Tool:

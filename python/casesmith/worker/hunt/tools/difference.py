@@ -18,7 +18,7 @@ from typing import Any, Dict
 
 from ... import serve
 from .. import judge, shapes
-from ..checkout import CHECKOUTS
+from ..checkout import CHECKOUTS, INSTALLS_FIRST
 from ..differences import Answer, Difference, differences_of, side_by_side
 from ..model import Case, Diagnostic, Options, Outcome, Property, Setting, Symptom, Tool, always
 from ..watchdog import untimed, watchdog
@@ -43,6 +43,8 @@ class Side:
 
     def start(self) -> dict[str, Any]:
         variables = {**os.environ, "TMPDIR": self.folder}
+        if os.environ.get("CASESMITH_OTHER_PYTHON"):
+            variables[INSTALLS_FIRST] = "1"
         if self.leads_the_path:
             variables["PATH"] = os.pathsep.join([os.path.dirname(self.python), *os.get_exec_path()])
         command, pipe = [self.python, "-c", inspect.getsource(serve)], subprocess.PIPE

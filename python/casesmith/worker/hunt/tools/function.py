@@ -11,7 +11,7 @@ import os
 import sys
 from typing import Any, Sequence
 
-from ..checkout import checkout_with
+from ..checkout import INSTALLS_FIRST, checkout_with, is_taken_from_install
 from ..confessions import raise_if_confessed
 from ..diagnostics import in_result, in_text
 from ..meanings import formatted_meaning
@@ -27,7 +27,9 @@ def load_function(folder: str, module: str, name: str) -> Any:
     checkout = checkout_with(
         [f"{package}.py", os.path.join(folder, *module.split(".")) + ".py", package + "/"]
     )
-    sys.path.insert(0, os.path.normpath(os.path.join(checkout, folder)))
+    if folder or not is_taken_from_install(module):
+        place = len(sys.path) if INSTALLS_FIRST in os.environ and not folder else 0
+        sys.path.insert(place, os.path.normpath(os.path.join(checkout, folder)))
     return functools.reduce(getattr, name.split("."), importlib.import_module(module))
 
 

@@ -12,7 +12,7 @@ import re
 import shlex
 from typing import Iterator, NamedTuple
 
-from ..checkout import checkout_with
+from ..checkout import checkout_with, is_taken_from_install
 
 TOKENS = re.compile(r"""\d*[<>]+[&|]?|[;&|()\n`]+|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|()<>`])+""")
 BEFORE_A_PROGRAM = re.compile(
@@ -39,10 +39,14 @@ def plan_of(command: str) -> Plan:
     started, copied, end = [], [], 0
     for token, path, role in words:
         real = os.path.join(checkout, path)
-        if role == "data" and (os.path.isfile(real) or ("/" in path and os.path.isdir(real))):
-            ensure_small(real, path)
-            copied.append(path)
-        elif role == "module" and os.path.exists(real):
+        if role == "data" and (os.path.isfile(real) or os.path.isdir(real)) and path not in (".", ".."):
+            if is_small(real):
+                copied.append(path)
+            elif "/" in path or os.path.isfile(real):  # A bare word is likelier a subcommand than a folder.
+                raise ValueError(
+                    f"it runs in a scratch folder, and {path} is too large to copy there: give its full path"
+                )
+        elif role == "module" and os.path.exists(real) and not is_taken_from_install(path):
             started.append(path)
             pieces.insert(0, 'export PYTHONPATH="$CHECKOUT${PYTHONPATH:+:$PYTHONPATH}"; ')
         elif role == "search" and os.path.exists(real):
@@ -96,13 +100,10 @@ def unquoted(word: str) -> str:
     return word
 
 
-def ensure_small(real: str, path: str) -> None:
+def is_small(real: str) -> bool:
     size = os.path.getsize(real)
     for folder, _, names in os.walk(real):
         size += sum(os.lstat(os.path.join(folder, name)).st_size for name in names)
         if size > MOST_COPIED_BYTES:
             break
-    if size > MOST_COPIED_BYTES:
-        raise ValueError(
-            f"it runs in a scratch folder, and {path} is too large to copy there: give its full path"
-        )
+    return size <= MOST_COPIED_BYTES
