@@ -175,6 +175,14 @@ def test_a_command_writes_to_no_file_of_the_users(casesmith, tmp_path, copy):
     assert ((tmp_path / "out.py").read_text(), list((tmp_path / "kept").iterdir())) == ("mine", [])
 
 
+def test_a_traceback_names_a_copied_file_by_the_users_path(casesmith, tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/lint.py").write_text(f"{PICKY}check(open(__import__('sys').argv[1]).read())\n")
+    command = f"cd src && {sys.executable} -S lint.py {{}}"
+    [finding] = hunt(casesmith, "--cmd", command, "--role", "linter", *LAMBDAS, count=1).json["findings"]
+    assert 'File "src/lint.py"' in (tmp_path / finding["report"]).read_text()
+
+
 def test_a_word_that_happens_to_name_a_file_stays_a_word(casesmith, tmp_path):
     (tmp_path / "format").write_text("#!/bin/sh\n")
     (tmp_path / "rules.json").write_text(json.dumps("format"))

@@ -138,6 +138,6 @@ def trace_of(error: BaseException) -> str:
         text = words_in(error)
     else:
         text = "".join(traceback.format_exception(type(error), error, start, limit=-MOST_FRAMES))
-    text = re.sub(re.escape(tempfile.gettempdir()) + r"/(tmp\w+/)?", "", text)
+    text = re.sub(re.escape(tempfile.gettempdir()) + r"/(tmp\w+/){0,2}", "", text)
     text = re.sub(r'File "[^"]*-packages/', 'File "', text)
     return re.sub(r" at 0x[0-9a-f]+", "", text)[-MOST_CHARACTERS:].rstrip()
