@@ -91,7 +91,7 @@ def test_a_slip_fails_a_test_that_shows_both_values(write_suite, casesmith, tmp_
     write_suite(EXAMPLES / "text.c")
     edit(tmp_path / "text.c", old, new)
     check = casesmith("c", "check", "out", status=1).stdout
-    assert re.search(r"test_text\.c:\d+: \w+ is .+, expected .+", check)
+    assert re.search(r"test_text\.c:\d+: \w.* is .+, expected .+", check)
     assert "sources have changed" in check
     assert "casesmith's fault" not in check
 
@@ -133,7 +133,7 @@ def test_stubs_callbacks_exits_and_failing_allocations_are_replayed(write_suite,
     assert_passes(clang, file)
     for expected in [
         "read_sensor_stub.result[0] =",
-        "_stub.arg1[0], ",
+        "calls_so_far",
         "allocation_to_fail = 1",
         "EXIT_STATUS(",
     ]:
@@ -174,7 +174,7 @@ def test_a_wrong_prediction_is_shown_as_casesmiths_fault(write_suite, casesmith,
     )
     write_suite("which.c")
     printed = casesmith("c", "check", "out", "--", "-DON", status=1).stdout
-    assert "result is 1, expected 0" in printed
+    assert "is_on() is 1, expected 0" in printed
     assert "casesmith's fault" in printed
 
 
@@ -266,7 +266,7 @@ def test_check_names_the_test_that_hangs(write_suite, casesmith, tmp_path):
 
 def test_a_changed_header_is_not_casesmiths_fault(casesmith, project, tmp_path):
     header = project.write("é dir/limit.h", "#define LIMIT 3\n")
-    project.source('#include "limit.h"\nint limit(void) { return LIMIT; }')
+    project.source('#include "limit.h"\nint limit(void) { return 2 * LIMIT; }')
     casesmith("c", "gen", "lib.c", "--out", "out", "--", "-Ié dir")
     edit(header, "3", "4")
     (suite,) = casesmith("c", "check", "out", "--format", "json", status=1).json["suites"]

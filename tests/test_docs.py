@@ -112,8 +112,9 @@ def test_settings_are_accepted_whole(block, casesmith, home):
 
 @blocks("c", holding="^static void test_")
 def test_a_shown_c_test_is_one_that_is_written(block, casesmith, home):
-    casesmith("c", "gen", "examples/text.c", "--out", "tests")
-    assert block.text in (home / "tests/test_text.c").read_text()
+    name = "queue" if "queue_new" in block.text else "text"
+    casesmith("c", "gen", f"examples/{name}.c", "--out", "tests")
+    assert block.text in (home / f"tests/test_{name}.c").read_text()
 
 
 @blocks("python", holding="^def test_")

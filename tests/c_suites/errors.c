@@ -44,7 +44,7 @@ int uninitialized_read_here(int key)
     return value == 2 ? 7 : 8;
 }
 
-void assertion_here(int key) { assert(key != 3); }
+void assertion_here(int key) { assert(key >= 0); if (key < 9) assert(key != 3); }
 
 void abort_here(int key) { if (key == 3) abort(); }
 

@@ -3,7 +3,7 @@
 use casesmith_cmodel::{literal, tokens};
 
 use super::stubs::Stubs;
-use crate::case::{Case, Check, Expected};
+use crate::case::{Case, Check, Expected, Script};
 
 /// The paragraphs of a test: inputs, call, assertions, clean-up. The checks of stubs follow the script's own.
 pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(usize, &Check) -> Vec<String>) -> String {
@@ -12,21 +12,45 @@ pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(usize, &Check) -> Vec<St
     let call = match (case.exits, &script.result) {
         (Some(status), _) => {
             checks = vec![Check::new("exit_status", Expected::Signed((status & 0xff).to_string()))];
-            format!("int exit_status = EXIT_STATUS({});", script.call)
+            Some(format!("int exit_status = EXIT_STATUS({});", script.call))
         }
-        (None, Some(result)) => format!("{result} = {};", script.call),
-        (None, None) => format!("{};", script.call),
+        (None, Some(result)) if is_checked_at_once(script, result) => {
+            checks[0].actual.clone_from(&script.call);
+            None
+        }
+        (None, Some(result)) => Some(format!("{result} = {};", script.call)),
+        (None, None) => Some(format!("{};", script.call)),
     };
     if case.exits.is_none() {
         checks.extend(stubs.checks(case));
     }
-    let assertions: Vec<String> =
-        checks.iter().enumerate().flat_map(|(index, check)| assert(index, check)).collect();
-    let mut paragraphs = vec![arrangement(case, stubs), vec![call], assertions, script.clean_up.clone()];
-    if paragraphs.iter().all(|paragraph| paragraph.len() <= 1) {
+    let mut assertions = checks.iter().enumerate().map(|(index, check)| assert(index, check));
+    // A printer may be given the result, so a check of that comes first.
+    let is_first = call.is_none() || checks.first().is_some_and(|check| check.expected == Expected::NotNull);
+    let first = if is_first { assertions.next().unwrap_or_default() } else { Vec::new() };
+    let action = call.into_iter().chain(first).chain(script.observations.clone()).chain(assertions.flatten());
+    let mut paragraphs = vec![arrangement(case, stubs), action.collect(), script.clean_up.clone()];
+    if script.clean_up.len() <= 2 {
+        let clean_up = paragraphs.remove(2);
+        paragraphs[1].extend(clean_up);
+    }
+    if paragraphs[0].len() <= 1 {
         paragraphs = vec![paragraphs.concat()];
     }
     stubs.with_own_names(case, &indented(&paragraphs))
+}
+
+/// Whether the call can stand in its one check, which then prints it on a failure. An expected pointer may itself
+/// depend on the call, and C would be free to work it out first.
+fn is_checked_at_once(script: &Script, declaration: &str) -> bool {
+    let Some((first, others)) = script.checks.split_first() else { return false };
+    let later = script.observations.iter().chain(&script.clean_up).map(String::as_str);
+    first.actual.starts_with("result")
+        && tokens::split(declaration).any(|token| token == first.actual)
+        && !matches!(first.expected, Expected::Pointer(_) | Expected::Integers { .. } | Expected::Bytes(_))
+        // GoogleTest is told of a NaN by comparing the expression with itself.
+        && !matches!(&first.expected, Expected::Float(value) | Expected::Double(value) if value == "NAN")
+        && !others.iter().flat_map(Check::expressions).chain(later).any(|text| tokens::mentions(text, &first.actual))
 }
 
 /// The same calls with no assertion.

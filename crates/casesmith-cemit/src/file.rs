@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::case::{Case, Check, Fault};
 use crate::entry::{Linkage, LinkedSource};
+use crate::helpers::Helpers;
 use crate::inclusion::Inclusion;
 use crate::links::Links;
 use crate::renames::Renames;
@@ -27,6 +28,7 @@ pub struct TestFile<'a> {
     pub links: Links,
     pub inclusion: Inclusion,
     pub warnings: Warnings,
+    helpers: Helpers,
     stubs: Stubs,
     stand_ins: StandIns,
     renames: Renames,
@@ -76,8 +78,12 @@ impl<'a> TestFile<'a> {
             .flat_map(|script| script.statements().chain(script.checks.iter().flat_map(Check::expressions)));
         let mentioned: BTreeSet<&str> =
             texts.flat_map(tokens::split).filter(|token| tokens::is_identifier(token)).collect();
-        let stubs = Stubs::of(tests.iter().map(|test| test.case));
+        let mut stubs = Stubs::of(tests.iter().map(|test| test.case));
         let links = Links::new(sources, unit, scripts().flat_map(|script| &script.units).copied());
+        stubs.wraps_allocators = stubs.fails_allocations
+            && libc::ALLOCATORS
+                .iter()
+                .any(|allocator| links.units.iter().any(|&unit| sources.undefines(unit, allocator.0)));
         let stand_ins = StandIns::new(sources, &links, &stubs, &mentioned);
         let renames = Renames::new(sources, &links, &stubs, &stand_ins);
         let mut inclusion = Inclusion::new(sources, &links, &renames, folder)?;
@@ -85,7 +91,22 @@ impl<'a> TestFile<'a> {
         inclusion.define_inline_functions(sources, &links);
         inclusion.declare_linked(sources, &links, &mentioned);
         let source = sources.files[unit].path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { source, tests, links, inclusion, warnings: Warnings::default(), stubs, stand_ins, renames })
+        Ok(Self {
+            source,
+            tests,
+            links,
+            inclusion,
+            warnings: Warnings::default(),
+            helpers: Helpers::default(),
+            stubs,
+            stand_ins,
+            renames,
+        })
+    }
+
+    pub fn share_set_ups(&mut self) {
+        self.helpers =
+            Helpers::of(self.tests.iter().map(|test| test.case), |name| self.inclusion.taken.contains(name));
     }
 
     /// What the file is linked with. The paths start from `folder`.
@@ -101,7 +122,35 @@ impl<'a> TestFile<'a> {
         });
         let libraries: BTreeSet<&str> =
             self.links.undefined.keys().filter_map(|name| libc::link_flag(name)).collect();
-        Linkage { linked: linked.collect(), libraries: libraries.into_iter().map(str::to_owned).collect() }
+        let wrapped = libc::ALLOCATORS
+            .iter()
+            .filter(|allocator| self.stubs.wraps_allocators && self.links.lacks(allocator.0));
+        let wrapped = wrapped.map(|allocator| format!("-Wl,--wrap={}", allocator.0));
+        Linkage {
+            linked: linked.collect(),
+            libraries: wrapped.chain(libraries.into_iter().map(str::to_owned)).collect(),
+        }
+    }
+
+    /// The same program as a caller would write it, with these headers in place of the source. `None` if it is of
+    /// one source, which `cc` should build alone, or needs something that only the source's own text gives.
+    pub fn apart(mut self, sources: &Sources, headers: &[String], folder: &Path) -> Option<Self> {
+        let is_wanted = |path: &&std::path::PathBuf| headers.iter().any(|name| path.ends_with(name));
+        let found = sources.preprocessed[self.links.own].headers.iter().filter(is_wanted);
+        let own: Vec<_> = found
+            .map(|path| Some(format!("#include \"{}\"", paths::for_include(folder, path).ok()?)))
+            .collect::<Option<_>>()?;
+        let is_simple = self.renames.namesakes.is_empty()
+            && self.renames.private.is_empty()
+            && self.stand_ins.missing_in_own.is_empty()
+            && self.inclusion.declarations.is_empty();
+        if own.is_empty() || !is_simple || self.links.others().next().is_none() {
+            return None;
+        }
+        self.inclusion.includes = ["#include <stddef.h>".to_owned()].into_iter().chain(own).collect();
+        self.inclusion.prototypes.clear();
+        self.links.is_apart = true;
+        Some(self)
     }
 
     /// The name of the C function that holds a test.
@@ -126,7 +175,11 @@ impl<'a> TestFile<'a> {
             };
             assert(index, check).into_iter().map(rename).collect()
         };
-        tokens::rename(&body::test(test.case, &self.stubs, with_helpers), &self.inclusion.users_names)
+        let shorter = self.helpers.shorten(test.case);
+        tokens::rename(
+            &body::test(shorter.as_ref().unwrap_or(test.case), &self.stubs, with_helpers),
+            &self.inclusion.users_names,
+        )
     }
 
     /// Of very many tests, one of each form and a sample of the rest. Compiling them all to learn of warnings
@@ -221,6 +274,8 @@ impl<'a> TestFile<'a> {
     pub fn assemble(&self, layout: Layout) -> String {
         let Layout { comment, before_sources, after_sources, libraries, code, is_cpp, is_marked } = layout;
         let inclusion = &self.inclusion;
+        let set_ups = self.helpers.definitions().map(|text| tokens::rename(&text, &inclusion.users_names));
+        let code: Vec<_> = set_ups.chain(code).collect();
         let rename = |text: &String| tokens::rename(text, &inclusion.helper_names);
         let marked = |(name, text): &(String, String)| {
             if is_marked { format!("{}\n{text}", mark(&format!("name {name}"))) } else { text.clone() }
@@ -273,6 +328,7 @@ impl<'a> TestFile<'a> {
         let is_in_the_way = |(name, takes_arguments): &(&String, &bool)| {
             let looks_like_a_variable = !**takes_arguments && name.chars().all(|next| !next.is_uppercase());
             !support::is_systems_macro(name)
+                && !self.tests.iter().any(|test| test.case.script.constants.contains(name))
                 && (tokens::mentions(code, name) || (has_framework && looks_like_a_variable))
         };
         self.inclusion.macros.iter().filter(is_in_the_way).map(|(name, _)| format!("#undef {name}")).collect()

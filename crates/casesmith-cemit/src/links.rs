@@ -10,6 +10,8 @@ use crate::Sources;
 pub struct Links {
     /// The unit that the test file includes.
     pub own: usize,
+    /// The file includes only public headers, and links that unit as it does the others.
+    pub is_apart: bool,
     /// That one, and those that are linked with it.
     pub units: BTreeSet<usize>,
     /// What they refer to and don't define, by name.
@@ -20,7 +22,7 @@ impl Links {
     /// `named` are the units whose functions and variables the tests name.
     pub fn new(sources: &Sources, own: usize, named: impl Iterator<Item = usize>) -> Self {
         let module = sources.module;
-        let mut links = Self { own, units: BTreeSet::new(), undefined: BTreeMap::new() };
+        let mut links = Self { own, is_apart: false, units: BTreeSet::new(), undefined: BTreeMap::new() };
         let mut pending: Vec<usize> = named.chain([own]).collect();
         while let Some(unit) = pending.pop() {
             if !links.units.insert(unit) {
@@ -38,7 +40,7 @@ impl Links {
     }
 
     pub fn others(&self) -> impl Iterator<Item = usize> {
-        self.units.iter().copied().filter(|&unit| unit != self.own)
+        self.units.iter().copied().filter(|&unit| self.is_apart || unit != self.own)
     }
 
     pub fn lacks(&self, name: &str) -> bool {

@@ -46,7 +46,7 @@ impl Renames {
         let replaced = stubs.replaced().filter(|(from, to)| from != to);
         let mut fakes: Names = replaced.map(|(from, to)| (from.to_owned(), to.to_owned())).collect();
         let allocators = libc::ALLOCATORS.iter().map(|allocator| allocator.0);
-        let failing = allocators.filter(|name| stubs.fails_allocations && links.lacks(name));
+        let failing = allocators.filter(|name| stubs.renames_allocators() && links.lacks(name));
         fakes.extend(failing.map(|name| (name.to_owned(), format!("fallible_{name}"))));
         Self { namesakes, fakes, refused: stand_ins.renames(), private }
     }

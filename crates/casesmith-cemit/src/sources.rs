@@ -1,6 +1,7 @@
 //! What is known of all the sources, whichever program they go into.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_cmodel::compile::Source;
@@ -51,6 +52,16 @@ impl<'a> Sources<'a> {
     /// Whether the name stands in the unit or one of its headers.
     pub(crate) fn mentions(&self, unit: usize, name: &str) -> bool {
         self.outline(unit).identifiers.contains(name)
+    }
+
+    /// Whether the unit or one of its headers has an `#undef` of the name.
+    pub(crate) fn undefines(&self, unit: usize, name: &str) -> bool {
+        let has_directive = |path: &PathBuf| {
+            let text = casesmith_cmodel::text_file::read(path).unwrap_or_default();
+            let mut directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+            directives.any(|line| line.split_whitespace().take(2).eq(["undef", name]))
+        };
+        self.preprocessed[unit].headers.iter().chain([&self.files[unit].path]).any(has_directive)
     }
 
     /// A new name for one of a unit's own.

@@ -91,6 +91,7 @@ impl<'a> Writer<'a> {
         let (source, framework) = (&self.suite.sources[unit], self.suite.framework);
         let passing = self.tests_of(unit).filter(|test| test.case.error.is_none()).collect();
         let mut file = TestFile::new(&self.sources, unit, passing, self.folder)?;
+        file.share_set_ups();
         let mut entry = Entry {
             source: relative(self.folder, &source.path),
             framework,
@@ -158,7 +159,17 @@ impl<'a> Writer<'a> {
         path: String,
         Output { files, entry, .. }: &mut Output,
     ) -> Result<(), Error> {
-        let file = TestFile::new(&self.sources, unit, vec![test], &self.folder.join("errors"))?;
+        let folder = self.folder.join("errors");
+        let including = |folder| TestFile::new(&self.sources, unit, vec![test], folder);
+        let apart = |folder| including(folder).ok()?.apart(&self.sources, &test.case.script.headers, folder);
+        // A header may lean on what the source defines before it.
+        let stands_alone = apart(self.folder).is_some_and(|file| {
+            let flags = &self.suite.sources[unit].flags;
+            let trial = Trial { clang: self.suite.clang, flags, folder: self.folder, beside: files };
+            let warnings = trial.as_c(&file.reproducer(test.case, fault, ""));
+            warnings.compiles && warnings.in_tests.iter().all(|name| !name.contains("implicit"))
+        });
+        let file = stands_alone.then(|| apart(&folder)).flatten().map_or_else(|| including(&folder), Ok)?;
         self.record_sources(&file, entry);
         let linkage = file.linkage(&self.sources, self.folder);
         let how = BuildLine::new(&entry.flags, &linkage, file.inclusion.klee_header.is_some());

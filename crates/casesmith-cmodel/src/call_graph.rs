@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use casesmith_llvm::{Body, Constant, FunctionId, GlobalId, Module, Operand, Symbol, Value};
+use casesmith_llvm::{Body, Constant, FunctionId, GlobalId, Module, Op, Operand, Symbol, Value};
+
+/// The C library's functions that call what they are given before they return.
+const CALLS_BACK: [&str; 5] = ["qsort", "qsort_r", "bsearch", "pthread_once", "call_once"];
 
 /// A function that names another, directly or through a global's initialiser, is taken to call it.
 pub struct CallGraph {
@@ -48,6 +51,24 @@ impl CallGraph {
             }
         }
         reach
+    }
+
+    /// As [`Self::reach`], but a function whose address is only handed on counts if some code may call through it.
+    pub fn run_by(&self, module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> Vec<FunctionId> {
+        let roots: Vec<_> = roots.into_iter().collect();
+        let (mut called, mut waiting): (BTreeSet<_>, _) = (roots.iter().copied().collect(), roots.clone());
+        while let Some(id) = waiting.pop() {
+            for instruction in module[id].body().into_iter().flat_map(Body::instructions) {
+                let Op::Call(call) = &instruction.op else { continue };
+                match symbol_of(&call.callee) {
+                    Some(Symbol::Function(callee)) if !CALLS_BACK.contains(&module[callee].name.as_str()) => {
+                        waiting.extend(called.insert(callee).then_some(callee));
+                    }
+                    _ => return self.reach(roots).functions,
+                }
+            }
+        }
+        called.into_iter().collect()
     }
 
     pub fn named_by(&self, symbol: Symbol) -> &[Symbol] {

@@ -2,7 +2,9 @@
 
 pub mod call_graph;
 pub mod compile;
+pub mod declarations;
 pub mod literal;
+pub mod outcome;
 pub mod target;
 pub mod text_file;
 pub mod tokens;

@@ -1,6 +1,6 @@
 //! The state shared by the parts that build one plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::target::Target;
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId};
@@ -18,7 +18,7 @@ pub struct Builder<'a> {
     pub types: &'a CTypes,
     pub target: Target,
     pub settings: &'a FunctionSettings,
-    pub variant: Variant,
+    pub variant: &'a Variant,
     pub plan: Scenario,
     /// The values that set-up and tear-down calls can name.
     pub named: BTreeMap<String, Input>,
@@ -28,6 +28,10 @@ pub struct Builder<'a> {
     pub ancestors: Vec<Ancestor>,
     /// How many set-up calls enclose the value being built.
     pub call_depth: usize,
+    /// The keys of the values whose makers and changers enclose it.
+    pub making: Vec<String>,
+    /// The set-up calls being added are ours, and not the user's.
+    pub is_inferring: bool,
 }
 
 pub struct Ancestor {
@@ -54,6 +58,7 @@ pub struct Slot {
     pub bit_width: Option<u32>,
     /// Of a parameter that is declared as an array.
     pub dimensions: Vec<Dimension>,
+    pub has_default_length: bool,
     /// What the values beside it imply.
     pub tie: Tie,
 }
@@ -65,7 +70,10 @@ pub enum Tie {
     /// An integer, or a pointer to one, with this value.
     Length(Term),
     /// A buffer of at most `most` elements. `count` is how many it has, unless it always has them all.
-    Buffer { most: u64, count: Option<Term> },
+    /// `is_sure` says that the length is plainly this buffer's.
+    Buffer { most: u64, count: Option<Term>, is_sure: bool },
+    /// A pointer to the pointer that has this tie.
+    Behind(Box<Tie>),
     /// A pointer into the sibling with this index, so many bytes on.
     EndOf(usize, u64),
     /// The end of the buffer that the sibling with this index, a pointer to a pointer, moves through.
@@ -88,6 +96,7 @@ impl Slot {
             is_argument: false,
             bit_width: None,
             dimensions: Vec::new(),
+            has_default_length: false,
             tie: Tie::Free,
             ..self.clone()
         }
@@ -107,11 +116,11 @@ impl<'a> Builder<'a> {
         planner: &'a Planner<'a>,
         function: FunctionId,
         settings: &'a FunctionSettings,
-        variant: Variant,
+        variant: &'a Variant,
     ) -> Self {
         let plan = Scenario {
             function,
-            harness: Harness::default(),
+            harness: Harness { allocations_may_fail: variant.allocations_fail, ..Harness::default() },
             objects: Vec::new(),
             steps: Vec::new(),
             callbacks: Vec::new(),
@@ -119,6 +128,11 @@ impl<'a> Builder<'a> {
             shapes: String::new(),
             may_break_invariants: false,
             punned: Vec::new(),
+            opening: Vec::new(),
+            made: Vec::new(),
+            forged: BTreeSet::new(),
+            flags: Vec::new(),
+            facts: Vec::new(),
         };
         let types = &planner.module.c_types;
         Self {
@@ -132,11 +146,13 @@ impl<'a> Builder<'a> {
             releases: Vec::new(),
             ancestors: Vec::new(),
             call_depth: 0,
+            making: Vec::new(),
+            is_inferring: false,
         }
     }
 
     pub fn use_of(&self, slot: &Slot) -> Use {
-        self.planner.usage.get(slot.function, &slot.route).unwrap_or_default()
+        self.planner.api.usage.get(slot.function, &slot.route).unwrap_or_default()
     }
 
     pub fn misfit(&self, slot: &Slot, hint: &str) -> Error {
@@ -159,6 +175,7 @@ impl<'a> Builder<'a> {
             form,
             is_output: false,
             size_is_guessed: false,
+            has_default_length: slot.has_default_length,
         });
         self.plan.harness.add_object(InputObject::new(slot.path.clone(), size))
     }
@@ -176,6 +193,9 @@ impl<'a> Builder<'a> {
                 .filter(|value| slot.is_argument || matches!(value, Input::Scalar(_) | Input::Pointer { .. }))
         {
             return Ok((value.clone(), Shape::Name(name.clone())));
+        }
+        if let Some(value) = self.echo(slot) {
+            return Ok((value, Shape::Name(slot.name.clone())));
         }
         if let Some(made) = self.file_name(slot)?.map_or_else(|| self.made(slot), |name| Ok(Some(name)))? {
             return Ok(made);

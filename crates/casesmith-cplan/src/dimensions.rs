@@ -42,7 +42,7 @@ impl Builder<'_> {
                 && matches!(slot.tie, Tie::Free)
                 && !(self.is_plain_char(pointee) && self.use_of(&slot).is_string)
             {
-                slots[index].tie = Tie::Buffer { most, count: Some(count) };
+                slots[index].tie = Tie::Buffer { most, count: Some(count), is_sure: false };
             }
         }
     }

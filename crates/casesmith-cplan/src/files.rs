@@ -1,11 +1,11 @@
 //! Builds the files that a function reads: a `FILE *`, or a name that it opens.
 
-use casesmith_llvm::CTypeId;
+use casesmith_llvm::{CTypeId, FunctionId};
 use casesmith_symex::{Input, MISSING_FILE, Role, SCRATCH_PREFIX};
 
 use super::Result;
+use super::api::{SELF, type_names};
 use super::builder::{Builder, Slot, Tie};
-use super::makers::{SELF, type_names};
 use crate::shape::{Call, Shape};
 
 /// `file([6])` is the name of a file that holds such a string.
@@ -24,7 +24,18 @@ impl Builder<'_> {
     pub fn stream_contents(&self, slot: &Slot) -> Vec<Call> {
         let fact = self.use_of(slot);
         let write = self.write_call(slot, Shape::Buffer(self.variant.string_size));
-        if fact.read || fact.escapes { vec![write, Call::new("rewind", [own()])] } else { Vec::new() }
+        let reach = self.planner.graph.reach([slot.function]).functions;
+        let is_reader = |&id: &FunctionId| {
+            let name = &self.planner.module[id].name;
+            ["getc", "gets", "getwc", "getline", "getdelim", "fread", "scanf", "seek"]
+                .iter()
+                .any(|part| name.contains(part))
+        };
+        if (fact.read || fact.escapes) && reach.iter().any(is_reader) {
+            vec![write, Call::new("rewind", [own()])]
+        } else {
+            Vec::new()
+        }
     }
 
     /// Code that reads blocks of bytes gets NULs too.

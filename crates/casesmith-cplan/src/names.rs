@@ -33,13 +33,54 @@ fn words(name: &str) -> Vec<String> {
     parts.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
-fn has_word(name: &str, list: &[&str]) -> bool {
+pub fn has_word(name: &str, list: &[&str]) -> bool {
     words(name).iter().any(|word| list.contains(&word.as_str()))
 }
 
-/// Whether the last word of `function` is one of the words of `name`.
-pub fn ends_with_word_of(function: &str, name: &str) -> bool {
-    words(function).last().is_some_and(|last| words(name).contains(last))
+/// Whether `name` has the words that say what a maker makes: those after its first few, but for a verb.
+pub fn is_about(maker: &str, prefix: usize, name: &str) -> bool {
+    let own: Vec<_> = words(maker).into_iter().skip(prefix).filter(|word| !is_initialiser(word)).collect();
+    !own.is_empty() && own.iter().all(|word| words(name).contains(word))
+}
+
+/// Whether the second has, after the same start, the opposite of a verb in the first.
+pub fn is_inverse(function: &str, other: &str) -> bool {
+    const OPPOSITES: [(&str, &str); 10] = [
+        ("encode", "decode"),
+        ("compress", "decompress"),
+        ("compress", "uncompress"),
+        ("encrypt", "decrypt"),
+        ("escape", "unescape"),
+        ("pack", "unpack"),
+        ("quote", "unquote"),
+        ("serialize", "deserialize"),
+        ("format", "parse"),
+        ("deflate", "inflate"),
+    ];
+    let (shared, first, second) = (shared_words(function, other), words(function), words(other));
+    first
+        .get(shared)
+        .zip(second.get(shared))
+        .is_some_and(|(first, second)| OPPOSITES.contains(&(first, second)))
+}
+
+pub fn is_output(name: &str) -> bool {
+    has_word(name, &["out", "output", "dst", "dest", "destination", "original"])
+}
+
+/// An integer that is no length, whatever its type.
+pub fn is_setting(name: &str) -> bool {
+    has_word(name, &["flags", "flag", "options", "opts", "mode", "seed", "mask", "level"])
+}
+
+/// A pointer that the library only hands back to a callback.
+pub fn is_user_data(name: &str) -> bool {
+    has_word(name, &["data", "user", "userdata", "ctx", "context", "arg", "cookie", "opaque"])
+}
+
+/// How many words two names start with in common.
+pub fn shared_words(left: &str, right: &str) -> usize {
+    words(left).iter().zip(words(right)).take_while(|(left, right)| *left == right).count()
 }
 
 pub fn is_length(name: &str) -> bool {
@@ -120,23 +161,63 @@ pub fn is_initialiser(function: &str) -> bool {
     has_word(function, &["init", "initialize", "initialise", "setup", "create", "new", "open", "construct"])
 }
 
-/// As `vec_push` and `sdsgrowzero` are.
 pub fn is_adder(function: &str) -> bool {
-    let stems = ["push", "insert", "append", "prepend", "enqueue", "grow"];
-    has_word(function, &["add", "put"]) || stems.iter().any(|stem| function.to_lowercase().contains(stem))
+    has_word(function, &["add", "put", "push", "insert", "append", "prepend", "enqueue", "grow"])
 }
 
+pub fn is_destructor(function: &str) -> bool {
+    const VERBS: [&str; 16] = [
+        "free", "delete", "destroy", "release", "dispose", "cleanup", "close", "unref", "decref", "dealloc",
+        "deinit", "fini", "finalize", "end", "done", "term",
+    ];
+    has_word(function, &VERBS)
+}
+
+/// Of a hook that stands for `free`.
 pub fn is_release(name: &str) -> bool {
-    ["free", "dealloc", "release"].iter().any(|word| name.to_lowercase().contains(word))
+    has_word(name, &["free", "zfree", "dealloc", "deallocate", "deallocator", "release"])
 }
 
+/// Of a hook that stands for `malloc` or its like.
 pub fn is_allocation(name: &str) -> bool {
-    name.to_lowercase().contains("alloc")
+    words(name).iter().any(|word| ["alloc", "allocate", "allocator"].iter().any(|end| word.ends_with(end)))
+}
+
+/// Of a function that the sources don't define.
+pub fn is_allocator(function: &str) -> bool {
+    is_allocation(function) || ["strdup", "strndup", "reallocarray", "posix_memalign"].contains(&function)
+}
+
+/// Of a function that puts its data somewhere.
+pub fn is_sender(name: &str) -> bool {
+    has_word(
+        name,
+        &["write", "writer", "send", "put", "tx", "transmit", "output", "emit", "dump", "print", "log"],
+    )
+}
+
+pub fn is_receiver(name: &str) -> bool {
+    has_word(name, &["read", "reader", "receive", "recv", "get", "rx", "input", "load", "fill", "fetch"])
+}
+
+pub fn is_clock(function: &str) -> bool {
+    has_word(function, &["tick", "ticks", "millis", "micros", "now", "uptime", "time", "clock", "timestamp"])
+}
+
+/// Of a header, a folder or a field.
+pub fn is_private(name: &str) -> bool {
+    has_word(name, &["private", "priv", "internal", "internals", "impl", "detail", "opaque", "reserved"])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_whole_words_count() {
+        assert!(is_destructor("DGifCloseFile") && is_destructor("list_free") && is_release("free_fn"));
+        assert!(!is_destructor("list_freeze") && !is_destructor("list_append") && !is_release("on_freeze"));
+    }
 
     #[test]
     fn lengths_are_matched_with_their_buffers() {

@@ -42,9 +42,38 @@ impl<'a> Builder<'a> {
             let ty = parameter.map_or_else(|| variadic_type(shape.as_ref()), |parameter| parameter.ty);
             let name = name.unwrap_or_else(|| format!("arg{}", index + 1));
             let dimensions = self.planner.declared_sizes.get(&(function, index)).cloned().unwrap_or_default();
-            Slot { dimensions, ..slot(name, ty, shape, function, vec![index as i64, 0]) }
+            let mut slot = Slot { dimensions, ..slot(name, ty, shape, function, vec![index as i64, 0]) };
+            if slot.is_inferred() && (self.planner.api.fills(&source.name, index) || self.is_report(&slot)) {
+                slot.tie = Tie::Blank;
+            } else if self.is_inferring && slot.is_inferred() && self.is_optional_output(&slot) {
+                slot.shape = Some(Shape::Name("null".into()));
+            }
+            slot
         };
         Ok((0..given).map(slot).collect())
+    }
+
+    /// Such as an `int *error`, which a set-up has no use for. A required one is tested and then written too.
+    fn is_optional_output(&self, slot: &Slot) -> bool {
+        let fact = self.use_of(slot);
+        fact.compared_with_zero
+            && fact.written
+            && !fact.read
+            && crate::names::has_word(&slot.name, &["error", "err", "status"])
+    }
+
+    /// A struct of the caller's in which the library tells of its work, as of an error.
+    fn is_report(&self, slot: &Slot) -> bool {
+        let (api, fact) = (self.planner.api, self.use_of(slot));
+        let record =
+            self.types.pointee(slot.ty).filter(|&to| matches!(self.types.bare(to), CType::Record(_)));
+        record.is_some_and(|record| {
+            !fact.is_array_of(self.types.size_of(record)) && self.flexible_bytes(record) == 0
+        }) && fact.is_written_first
+            && api.is_behind_headers(slot.function)
+            && !self.variant.is_by_hand()
+            && !api.is_private(self.types, slot.ty)
+            && !api.key_of_type(self.types, slot.ty).is_some_and(|key| api.is_made(&key))
     }
 
     pub fn parameter_slots(&mut self) -> Result<Vec<Slot>> {
@@ -72,12 +101,20 @@ impl<'a> Builder<'a> {
                 let hint = casesmith_text::did_you_mean(name, slots.iter().map(|slot| slot.name.as_str()));
                 return Err(Error::Misfit(format!("it has no parameter `{name}`{hint}")));
             };
-            slots[index].shape = Some(shape.0.clone());
+            (slots[index].shape, slots[index].tie) = (Some(shape.0.clone()), Tie::Free);
+        }
+        let lengths = self.settings.lengths.iter().flat_map(|(buffer, length)| [buffer, length]);
+        if let Some(name) = lengths.into_iter().find(|name| slots.iter().all(|slot| slot.name != **name)) {
+            let hint = casesmith_text::did_you_mean(name, slots.iter().map(|slot| slot.name.as_str()));
+            return Err(Error::Misfit(format!("it has no parameter `{name}`{hint}")));
         }
         if let Some(slot) = self.variant.null_parameter.and_then(|index| slots.get_mut(index))
             && let Some(pointee) = self.types.pointee(slot.ty)
             && (self.makers_for(slot).is_some()
-                || slot.is_inferred() && matches!(self.types.bare(pointee), CType::Function { .. }))
+                || slot.is_inferred()
+                    && (self.settings.null_pointers != Some(true)
+                        || matches!(slot.tie, Tie::Blank)
+                        || matches!(self.types.bare(pointee), CType::Function { .. })))
         {
             slot.shape = Some(Shape::Name("null".into()));
         }
@@ -143,6 +180,7 @@ pub fn slot(name: String, ty: CTypeId, shape: Option<Shape>, function: FunctionI
         is_argument: true,
         bit_width: None,
         dimensions: Vec::new(),
+        has_default_length: false,
         tie: Tie::Free,
     }
 }

@@ -3,7 +3,7 @@
 use casesmith_llvm::debug::Record;
 use casesmith_llvm::{CType, CTypeId, GlobalId};
 use casesmith_symex::term::Term;
-use casesmith_symex::{Behaviour, Callback, Input, InputId};
+use casesmith_symex::{Behaviour, Callback, CallbackId, Input, InputId, Stub};
 
 use super::builder::{Ancestor, Builder, Slot, Tie};
 use super::usage::Use;
@@ -59,6 +59,11 @@ impl Builder<'_> {
             self.plan.leaves.push(Leaf::IsNull(variable));
             Term::var(variable)
         });
+        // No caller leaves null a field that the code never tests.
+        self.plan.may_break_invariants |= null_if.is_some()
+            && !slot.is_argument
+            && !self.is_linked(element)
+            && !self.use_of(slot).compared_with_zero;
         let layout = self.layout(slot, element, pointee)?;
         let layout = if slot.is_inferred() { self.within_limit(slot, element, layout)? } else { layout };
         let object = self.object(slot, element, layout.count, layout.form);
@@ -68,7 +73,7 @@ impl Builder<'_> {
         let first = self.ancestors.iter().find(|ancestor| ancestor.record == self.types.bare_id(element));
         let route = first.map_or_else(|| slot.route.clone(), |first| first.route.clone());
         let is_freed = self.use_of(slot).freed
-            || self.planner.usage.get(slot.function, &route).is_some_and(|fact| fact.freed);
+            || self.planner.api.usage.get(slot.function, &route).is_some_and(|fact| fact.freed);
         let inner = Slot { route: [&route[..], &[0]].concat(), ..slot.clone() };
         self.ancestors.push(Ancestor {
             record: self.types.bare_id(element),
@@ -137,6 +142,10 @@ impl Builder<'_> {
         if slot.is_argument || !slot.is_inferred() {
             return None;
         }
+        if self.must_be_made(slot) {
+            self.plan.may_break_invariants = true;
+            return Some(Input::Null);
+        }
         let record = self.types.bare_id(element);
         let is_record = |ancestor: &&Ancestor| matches!(self.types[ancestor.record], CType::Record(_));
         let depth = self.ancestors.iter().filter(is_record).count() as u64;
@@ -167,7 +176,7 @@ impl Builder<'_> {
             && !self.variant.is_by_hand()
             && self.call_depth == 0
             && self.settings.requires.0.is_empty()
-            && self.planner.usage.get(slot.function, &slot.route).is_none();
+            && self.planner.api.usage.get(slot.function, &slot.route).is_none();
         (is_cut || is_never_read).then_some(Input::Null)
     }
 
@@ -265,8 +274,11 @@ impl Builder<'_> {
         }
         match slot.tie {
             Tie::Blank => layout(1, 0, Form::Single, false),
-            Tie::Buffer { most, count: Some(_) } => layout(most, most, form, fact.escapes || is_spread),
-            Tie::Buffer { most, count: None } => layout(
+            Tie::Behind(_) => layout(1, 1, Form::Single, false),
+            Tie::Buffer { most, count: Some(_), is_sure } => {
+                layout(most, most, form, fact.escapes && !is_sure || is_spread)
+            }
+            Tie::Buffer { most, count: None, .. } => layout(
                 (most + u64::from(is_bytes)) * factor,
                 most,
                 form,
@@ -280,7 +292,7 @@ impl Builder<'_> {
             }
             _ if !is_bytes => {
                 // A wide string or a list of pointers ends at a zero.
-                let item = self.planner.usage.get(slot.function, &[&slot.route[..], &[0]].concat());
+                let item = self.planner.api.usage.get(slot.function, &[&slot.route[..], &[0]].concat());
                 let is_record = matches!(self.types.bare(element), CType::Record(_));
                 let end = u64::from(
                     item.is_some_and(|item| item.compared_with_zero) && !is_record && !fact.is_grid,
@@ -326,8 +338,10 @@ impl Builder<'_> {
             element,
             slot.shape.clone(),
         );
-        if let Tie::Length(_) = slot.tie {
-            target.tie = slot.tie.clone();
+        match &slot.tie {
+            Tie::Length(_) => target.tie = slot.tie.clone(),
+            Tie::Behind(inner) => target.tie = Tie::clone(inner),
+            _ => {}
         }
         if layout.filled == 0 { Ok(()) } else { self.store(object, 0, &target) }
     }
@@ -378,8 +392,19 @@ impl Builder<'_> {
         {
             return Ok(Input::Function(id));
         }
+        // A caller passes the same callback to each of its calls.
+        let is_same = |(known, ty): (&Callback, &CTypeId)| {
+            (&known.name, &known.behaviour) == (&slot.name, &behaviour)
+                && self.types.spell(*ty) == self.types.spell(function)
+        };
+        let earlier = self.plan.harness.callbacks.iter().zip(&self.plan.callbacks).position(is_same);
+        if let Some(index) = earlier.filter(|_| slot.is_argument) {
+            return Ok(Input::Callback(CallbackId(index)));
+        }
         self.plan.callbacks.push(function);
-        Ok(Input::Callback(self.plan.harness.add_callback(Callback { name: slot.name.clone(), behaviour })))
+        let id = self.plan.harness.add_callback(Callback { name: slot.name.clone(), behaviour });
+        self.add_contract_of_callback(Stub::Callback(id), slot, *returns, parameters);
+        Ok(Input::Callback(id))
     }
 
     /// The library function that a hook of this name and type stands for.

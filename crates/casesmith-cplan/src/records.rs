@@ -128,6 +128,11 @@ impl Builder<'_> {
             }
             Some(_) => return Err(self.misfit(slot, "; give `?` or one shape for each member in braces")),
         };
+        let api = self.planner.api;
+        if api.is_behind_headers(self.plan.function) && api.is_private(self.types, slot.ty) {
+            self.plan.forged.extend(api.key_of_type(self.types, slot.ty));
+            self.plan.may_break_invariants |= items.is_none();
+        }
         // Only an object of its own has room for a flexible array.
         let has_room = offset == 0
             && self.plan.harness.objects[object.0].size.as_const() > Some(record.size.into())

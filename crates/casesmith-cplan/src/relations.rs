@@ -5,6 +5,7 @@ use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::Input;
 use casesmith_symex::term::Term;
 
+use super::api::{Evidence, Fact};
 use super::builder::{Builder, Slot, Tie};
 use super::names;
 use super::scalars::Integer;
@@ -20,6 +21,7 @@ struct Buffer {
     is_inferred: bool,
     /// Its size follows its length exactly.
     is_elastic: bool,
+    is_sure: bool,
     length: Option<Term>,
     length_name: Option<String>,
 }
@@ -27,15 +29,31 @@ struct Buffer {
 impl Builder<'_> {
     /// Sets the ties of the parameters of one call, or of the fields of one struct.
     pub fn relate(&mut self, slots: &mut [Slot]) {
+        for index in 0..slots.len() {
+            // The function under test gets an object, so that its test can see the callback get that too.
+            if self.call_depth > 0 && self.is_user_data(slots, index) {
+                slots[index].shape = Some(Shape::Name("null".into()));
+            }
+        }
         self.tie_declared(slots);
+        self.tie_growing_arrays(slots);
         let mut buffers: Vec<_> = (0..slots.len()).filter_map(|index| self.buffer(slots, index)).collect();
         self.tie_ends(slots, &mut buffers);
+        self.tie_related(slots, &mut buffers);
         let room = buffers.iter().filter(|buffer| buffer.is_inferred).map(|buffer| buffer.most).min();
         self.bound_dimensions(slots, room);
         // Each rule has its turn at every buffer before a weaker rule is tried.
         for rule in 0..5 {
             for buffer in buffers.iter_mut().filter(|buffer| buffer.length.is_none()) {
                 if let Some(length) = self.find_length(slots, buffer.index, rule) {
+                    let (given, is_next) = (self.given_length(slots, buffer.index), rule == 1);
+                    buffer.is_sure = rule == 0 || is_next && names::is_length(&slots[length].name);
+                    let found = if rule == 4 { Evidence::Behaviour } else { Evidence::Name };
+                    let claim = format!(
+                        "takes `{}` as the length of `{}`",
+                        slots[length].path, slots[buffer.index].path
+                    );
+                    self.tell(&slots[length], claim, given.map_or(found, |given| given.1));
                     self.tie_length(slots, buffer, length);
                 }
             }
@@ -57,6 +75,113 @@ impl Builder<'_> {
         }
     }
 
+    /// The report has room only for what holds of the arguments and their own fields.
+    fn tell(&mut self, slot: &Slot, claim: String, evidence: Evidence) {
+        if self.call_depth == 0 && self.ancestors.len() <= 1 && !slot.path.contains('[') {
+            self.plan.facts.push(Fact::new(claim, evidence));
+        }
+    }
+
+    /// In `add(int *item_count, item **items)` the number counts what the inner pointer leads to.
+    fn tie_growing_arrays(&mut self, slots: &mut [Slot]) {
+        for index in 0..slots.len() {
+            let (slot, fact) = (&slots[index], self.use_of(&slots[index]));
+            let is_double = self.types.pointee(slot.ty).and_then(|to| self.types.pointee(to)).is_some();
+            let is_open = is_double
+                && slot.is_inferred()
+                && matches!(slot.tie, Tie::Free)
+                && fact.read
+                && fact.stride == 0;
+            let length = self
+                .find_length(slots, index, 0)
+                .filter(|&it| is_open && self.types.pointee(slots[it].ty).is_some());
+            if let Some(length) = length {
+                let (most, claim) = (
+                    self.variant.array_size,
+                    format!("takes `*{}` as the length of `*{}`", slots[length].path, slot.path),
+                );
+                let count = self.ranged(0, most.into(), LENGTH);
+                self.tell(&slots[length], claim, Evidence::Name);
+                slots[length].tie = Tie::Length(count.clone());
+                slots[index].tie =
+                    Tie::Behind(Box::new(Tie::Buffer { most, count: Some(count), is_sure: true }));
+            }
+        }
+    }
+
+    /// A `void *` that goes with a callback, and that the code never follows.
+    fn is_user_data(&self, slots: &[Slot], index: usize) -> bool {
+        let points_to = |slot: &Slot, test: fn(&CType) -> bool| {
+            self.types.pointee(slot.ty).is_some_and(|to| test(self.types.bare(to)))
+        };
+        let (slot, fact) = (&slots[index], self.use_of(&slots[index]));
+        points_to(slot, |ty| matches!(ty, CType::Void))
+            && slot.is_inferred()
+            && names::is_user_data(&slot.name)
+            && !(fact.read
+                || fact.written
+                || self.types.pointee(slot.ty).is_some_and(|to| self.types.is_const(to)))
+            && slots.iter().any(|other| points_to(other, |ty| matches!(ty, CType::Function { .. })))
+    }
+
+    fn given_length(&self, slots: &[Slot], buffer: usize) -> Option<(usize, Evidence)> {
+        self.planner.api.length_of(slots[buffer].function, buffer).filter(|_| slots[buffer].is_argument)
+    }
+
+    /// Whether the code shows that two pointers lie in one object. A function may order its arguments to see
+    /// whether they overlap, so there the later must be a mere bound.
+    fn are_related(&self, earlier: &Slot, later: &Slot) -> bool {
+        let (size, fact) = (|ty| self.types.pointee(ty).map(|to| self.types.size_of(to)), self.use_of(later));
+        size(later.ty).is_some()
+            && size(later.ty) == size(earlier.ty)
+            && later.is_inferred()
+            && !(later.is_argument && (fact.read || fact.written || fact.escapes))
+            && self.planner.api.usage.relates(later.function, &earlier.route, &later.route)
+    }
+
+    /// Puts the pointers that the code subtracts or orders into one buffer, whatever their names.
+    fn tie_related(&mut self, slots: &mut [Slot], buffers: &mut Vec<Buffer>) {
+        for index in 1..slots.len() {
+            let start_of =
+                |other: usize| if let Tie::EndOf(start, _) = slots[other].tie { start } else { other };
+            let is_kin =
+                |other: &usize| start_of(*other) < index && self.are_related(&slots[*other], &slots[index]);
+            let start =
+                (0..slots.len()).find(is_kin).map(start_of).filter(|_| matches!(slots[index].tie, Tie::Free));
+            let start = start.filter(|&start| !names::is_end(&slots[start].name));
+            let Some(buffer) = buffers.iter_mut().find(|buffer| Some(buffer.index) == start) else {
+                continue;
+            };
+            let bytes = self.types.pointee(slots[index].ty).map_or(1, |to| self.types.size_of(to).max(1));
+            let has_end = slots.iter().any(|slot| matches!(slot.tie, Tie::EndOf(start, at) if start == buffer.index && at == buffer.most * bytes));
+            let elements = match (has_end, slots[index].is_argument || names::is_end(&slots[index].name)) {
+                (false, true) => buffer.most,
+                (true, true) => buffer.most.saturating_sub(1),
+                (_, false) => buffer.most.min(1),
+            };
+            self.tie_inside(slots, buffer, index, elements * bytes, Evidence::Behaviour);
+            buffers.retain(|buffer| buffer.index != index);
+        }
+    }
+
+    /// Nothing need lie behind a range of arguments, not even a NUL.
+    fn tie_inside(
+        &mut self,
+        slots: &mut [Slot],
+        buffer: &mut Buffer,
+        index: usize,
+        offset: u64,
+        evidence: Evidence,
+    ) {
+        let claim = format!("takes `{}` to point into `{}`", slots[index].path, slots[buffer.index].path);
+        self.tell(&slots[index], claim, evidence);
+        slots[index].tie = Tie::EndOf(buffer.index, offset);
+        if slots[index].is_argument && slots[buffer.index].is_inferred() {
+            (buffer.is_elastic, buffer.is_sure) = (!self.variant.is_generous, true);
+        }
+        self.tie_buffer(slots, buffer, self.size(buffer.most));
+    }
+
     pub fn is_count(&self, ty: CTypeId) -> bool {
         matches!(
             self.types.bare(ty),
@@ -64,7 +189,7 @@ impl Builder<'_> {
         )
     }
 
-    fn is_size_type(&self, ty: CTypeId) -> bool {
+    pub fn is_size_type(&self, ty: CTypeId) -> bool {
         self.types.layers(ty).any(
             |layer| matches!(&self.types[layer], CType::Typedef { name, .. } if name.ends_with("size_t")),
         )
@@ -95,6 +220,7 @@ impl Builder<'_> {
                 index,
                 most,
                 is_elastic: false,
+                is_sure: false,
                 length: None,
                 length_name: None,
                 is_inferred: slot.is_inferred(),
@@ -120,6 +246,9 @@ impl Builder<'_> {
         {
             return fixed(count);
         }
+        if self.is_user_data(slots, index) {
+            return None;
+        }
         let is_unseen = fact.escapes || !(fact.read || fact.written);
         let is_counted = (0..2).any(|rule| self.find_length(slots, index, rule).is_some());
         let is_bytes = self.types.is_character(element);
@@ -138,6 +267,8 @@ impl Builder<'_> {
         });
         if !(is_text
             || is_start
+            || self.given_length(slots, index).is_some()
+            || slots[index + 1..].iter().any(|later| self.are_related(slot, later))
             || self.is_array(slot, element)
             || is_unseen && (is_named || is_counted && !is_record))
             || self.types.size_of(element) == 0
@@ -154,6 +285,7 @@ impl Builder<'_> {
             index,
             most,
             is_elastic: !is_string && !self.variant.is_generous,
+            is_sure: false,
             length: None,
             length_name: None,
             is_inferred: slot.is_inferred(),
@@ -174,6 +306,7 @@ impl Builder<'_> {
                     && matches!(slot.shape, Some(Shape::Any | Shape::Integer(0..) | Shape::Range(0.., _)));
             (self.is_count(slot.ty) || by_pointer && slot.is_inferred())
                 && is_loose
+                && !names::is_setting(&slot.name)
                 && matches!(slot.tie, Tie::Free)
         };
         let is_length = |slot: &Slot| {
@@ -186,6 +319,10 @@ impl Builder<'_> {
         let mut open = (0..slots.len()).filter(|&index| index != buffer && is_open(&slots[index]));
         let is_field = !slots[buffer].is_argument;
         let fact = self.use_of(&slots[buffer]);
+        if let Some((given, _)) = self.given_length(slots, buffer) {
+            // Two buffers may have one length, and the second is then left to share it.
+            return open.find(|&index| index == given);
+        }
         match rule {
             0 => open
                 .filter(|&index| names::is_length_of(&slots[index].name, &slots[buffer].name))
@@ -227,6 +364,8 @@ impl Builder<'_> {
         }
         let length = self.ranged(low, high, LENGTH);
         (buffer.most, buffer.length_name) = (high as u64, Some(slots[index].name.clone()));
+        let fact = self.use_of(&slots[index]);
+        slots[buffer.index].has_default_length = fact.compared_with_zero && fact.is_replaced;
         slots[index].tie = Tie::Length(length.clone());
         self.tie_buffer(slots, buffer, length);
     }
@@ -235,7 +374,7 @@ impl Builder<'_> {
     fn tie_buffer(&self, slots: &mut [Slot], buffer: &mut Buffer, length: Term) {
         let scale = self.use_of(&slots[buffer.index]).scale.max(1);
         let count = buffer.is_elastic.then(|| length.mul(&length.like(scale.into())));
-        slots[buffer.index].tie = Tie::Buffer { most: buffer.most * scale, count };
+        slots[buffer.index].tie = Tie::Buffer { most: buffer.most * scale, count, is_sure: buffer.is_sure };
         buffer.length = Some(length);
     }
 
@@ -253,7 +392,7 @@ impl Builder<'_> {
     }
 
     /// Puts `begin`, `cursor` and `end` into one buffer.
-    fn tie_ends(&self, slots: &mut [Slot], buffers: &mut Vec<Buffer>) {
+    fn tie_ends(&mut self, slots: &mut [Slot], buffers: &mut Vec<Buffer>) {
         for index in 1..slots.len() {
             let size = |ty| self.types.pointee(ty).map(|element| self.types.size_of(element));
             let (before, slot) = (&slots[index - 1], &slots[index]);
@@ -270,8 +409,9 @@ impl Builder<'_> {
             } else if let Some(buffer) = buffers.iter_mut().find(|buffer| buffer.index == start) {
                 // A cursor starts one element in, so that its distance from the start shows.
                 let elements = if is_end { buffer.most } else { buffer.most.min(1) };
-                slots[index].tie = Tie::EndOf(start, elements * bytes.max(1));
-                self.tie_buffer(slots, buffer, self.size(buffer.most));
+                let is_shown = self.are_related(&slots[start], &slots[index]);
+                let evidence = if is_shown { Evidence::Behaviour } else { Evidence::Name };
+                self.tie_inside(slots, buffer, index, elements * bytes.max(1), evidence);
             } else {
                 continue;
             }

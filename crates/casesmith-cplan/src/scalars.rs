@@ -128,6 +128,9 @@ impl Builder<'_> {
             Shape::Any => {
                 self.plan.may_break_invariants |= !enumerators.is_empty();
                 let variable = self.plan.harness.variable(integer.bits);
+                let unit = self.planner.module[self.plan.function].unit;
+                let masks = self.planner.api.constants.masks(unit, slot.function, &slot.name);
+                self.plan.flags.extend((!masks.is_empty()).then_some((variable, masks)));
                 let is_char = self.is_plain_char(slot.ty) && integer.bits == 8;
                 self.plan.leaves.push(if is_char {
                     Leaf::Character(variable)

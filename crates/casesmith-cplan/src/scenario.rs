@@ -1,8 +1,13 @@
 //! A harness together with the C types and names that turn its paths into tests.
 
-use casesmith_llvm::{CTypeId, FunctionId};
+use std::collections::BTreeSet;
+
+use casesmith_llvm::{CTypeId, FunctionId, Module};
 use casesmith_symex::term::{Term, Var};
-use casesmith_symex::{Harness, InputId};
+use casesmith_symex::{Callee, Harness, Input, InputId, InputObject, Role, Step};
+
+use crate::api::Fact;
+use crate::shape::{Call, Shape};
 
 /// A sequence of calls around the one under test, whose results can feed later ones, with the inputs of all of them.
 /// One call is the shortest. A function may have several scenarios, and its suite draws on all of them.
@@ -25,6 +30,27 @@ pub struct Scenario {
     pub may_break_invariants: bool,
     /// Where a union holds a number, and its bytes could also be read as a pointer: the object and the offset.
     pub punned: Vec<(InputId, u64)>,
+    /// The calls that set the library's own variables, before all others.
+    pub opening: Vec<Call>,
+    /// The values that the library's makers give, each after those that went into it.
+    pub made: Vec<Made>,
+    /// The keys of the private types whose fields the test sets itself, and so may read too.
+    pub forged: BTreeSet<String>,
+    /// The arguments that are sets of flags, each with the bits that the code tests.
+    pub flags: Vec<(Var, BTreeSet<i128>)>,
+    /// What was taken to hold among the arguments.
+    pub facts: Vec<Fact>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Made {
+    /// Of its type.
+    pub key: String,
+    pub value: Input,
+    /// The calls that make it, with `?` for what stays symbolic.
+    pub recipe: Shape,
+    /// The key of the value that was being made when this one was needed.
+    pub(crate) needed_by: Option<String>,
 }
 
 /// An input object is an array, perhaps of one element.
@@ -42,6 +68,8 @@ pub struct ObjectPlan {
     pub is_output: bool,
     /// Nothing in the code or the settings gave the size, so an overflow may be our fault.
     pub size_is_guessed: bool,
+    /// The code replaces a length of 0 with one of its own, so 0 does not say that the buffer is empty.
+    pub has_default_length: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +89,8 @@ pub struct StepPlan {
     pub returns: CTypeId,
     /// The variable that takes a set-up call's result, where a later step uses it.
     pub result_name: Option<String>,
+    /// It follows the call under test, and the test asserts its result.
+    pub is_observation: bool,
 }
 
 /// A symbolic part of the inputs, and what it means to a reader.
@@ -92,7 +122,76 @@ impl Scenario {
             .map(|(planned, object)| (planned.count, object.on_heap, object.size.as_const()))
             .collect();
         let assumptions: Vec<_> = self.harness.assumptions.iter().map(Term::fingerprint).collect();
-        format!("{} {:?} {objects:?} {assumptions:?}", self.shapes, self.harness.variables)
+        let (shapes, variables, fails) =
+            (&self.shapes, &self.harness.variables, self.harness.allocations_may_fail);
+        format!("{:?} {shapes} {variables:?} {objects:?} {assumptions:?} {fails}", self.opening)
+    }
+
+    /// Puts in a call after the one under test, as the step with this index.
+    pub fn insert(&mut self, module: &Module, index: usize, function: FunctionId, arguments: Vec<Input>) {
+        let source = module[function].source.as_ref();
+        let parameters =
+            source.iter().flat_map(|source| &source.parameters).map(|it| (it.name.clone(), it.ty));
+        let returns = source.map_or(CTypeId::VOID, |source| source.returns);
+        self.insert_step(index, Callee::Function(function), arguments, parameters.collect(), returns);
+    }
+
+    /// The same for a function of the C library, which has no types of its own here.
+    pub fn insert_library(
+        &mut self,
+        index: usize,
+        name: &str,
+        arguments: Vec<(Input, CTypeId)>,
+        returns: CTypeId,
+    ) {
+        let (arguments, parameters) =
+            arguments.into_iter().map(|(value, ty)| (value, (String::new(), ty))).unzip();
+        self.insert_step(index, Callee::Library(name.into()), arguments, parameters, returns);
+    }
+
+    fn insert_step(
+        &mut self,
+        index: usize,
+        callee: Callee,
+        arguments: Vec<Input>,
+        parameters: Vec<(String, CTypeId)>,
+        returns: CTypeId,
+    ) {
+        for argument in self.harness.steps[index..].iter_mut().flat_map(|step| &mut step.arguments) {
+            if let Input::Result(step) = argument {
+                *step += usize::from(*step >= index);
+            }
+        }
+        self.steps.insert(index, StepPlan { parameters, returns, result_name: None, is_observation: false });
+        self.harness.steps.insert(index, Step { role: Role::TearDown, callee, arguments });
+    }
+
+    /// Adds a buffer of zeros for an observation to fill.
+    pub fn add_output(&mut self, name: &str, element: CTypeId, count: u64) -> InputId {
+        let (form, is_output, size_is_guessed) = (Form::Text, true, false);
+        self.objects.push(ObjectPlan {
+            name: name.into(),
+            element,
+            count,
+            form,
+            is_output,
+            size_is_guessed,
+            has_default_length: false,
+        });
+        self.harness.add_object(InputObject::new(name, count))
+    }
+
+    /// The made values that the call under test is given.
+    pub fn made_arguments(&self) -> impl Iterator<Item = &Made> {
+        let arguments = self.harness.test_step().map_or(&[][..], |test| &self.harness.steps[test].arguments);
+        self.made.iter().filter(|made| arguments.contains(&made.value))
+    }
+
+    /// The index that the next observation gets.
+    pub fn next_observation(&self) -> usize {
+        self.harness.test_step().unwrap_or(0)
+            + 1
+            + self.steps.iter().filter(|step| step.is_observation).count()
     }
 
     pub fn object(&self, id: InputId) -> &ObjectPlan {

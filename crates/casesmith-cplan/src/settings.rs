@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+use casesmith_cmodel::outcome::Failure;
 use casesmith_cmodel::text_file;
+use casesmith_symex::ErrorKind;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
@@ -28,6 +30,9 @@ pub struct Settings {
     format_version: Option<u32>,
     /// For the compiler, before those of the command line.
     pub flags: Vec<String>,
+    /// The ends of their paths.
+    pub public_headers: List<String>,
+    pub dismiss: List<Parsed<Dismissal>>,
     defaults: FunctionSettings,
     pub functions: BTreeMap<String, FunctionSettings>,
     /// By a typedef's name, or `struct tag`.
@@ -47,6 +52,12 @@ pub struct FunctionSettings {
     pub setup: List<Parsed<Statement>>,
     pub teardown: List<Parsed<Statement>>,
 
+    pub public: Option<bool>,
+    pub role: Option<Role>,
+    pub fails: Option<Failure>,
+    /// For a parameter that is a buffer, the one that is its length.
+    pub lengths: BTreeMap<String, String>,
+
     pub string_size: Option<Count<{ shape::LONGEST }>>,
     pub array_size: Option<Count<{ shape::LONGEST }>>,
     pub depth: Option<Count<16>>,
@@ -60,14 +71,52 @@ pub struct FunctionSettings {
     pub call_depth: Option<Count<1_000_000>>,
 }
 
+/// What a function does for the tests of others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Maker,
+    Changer,
+    Observer,
+    Destructor,
+    None,
+}
+
+/// Errors that the user has read and accepts: `signed-overflow in scale`, or all of a kind.
+#[derive(Clone, Debug)]
+pub struct Dismissal {
+    pub kind: ErrorKind,
+    pub function: Option<String>,
+}
+
+impl FromStr for Dismissal {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (kind, function) = match text.split_whitespace().collect::<Vec<_>>()[..] {
+            [kind] => (kind, None),
+            [kind, "in", function] => (kind, Some(function.to_owned())),
+            _ => return Err("expected `KIND` or `KIND in FUNCTION`".into()),
+        };
+        let names = ErrorKind::ALL.map(ErrorKind::name);
+        let found = ErrorKind::ALL.into_iter().find(|known| known.name() == kind);
+        Ok(Self {
+            kind: found.ok_or_else(|| format!("the kinds of error are {}", names.join(", ")))?,
+            function,
+        })
+    }
+}
+
 /// How to get a value of a type whose insides the tests should not make up.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TypeSettings {
     /// Calls that each give one: `list_new(?)`, `parser_init(self)` or `db_open([6], &self)`.
-    pub make: List<Parsed<Statement>>,
+    pub make: Option<List<Parsed<Statement>>>,
     /// The call that releases one: `list_free(self)`.
     pub free: Option<Parsed<Statement>>,
+    /// The members that tests may read.
+    pub fields: Option<List<String>>,
 }
 
 impl Settings {
@@ -79,6 +128,14 @@ impl Settings {
             return Err(failure("a setting holds bytes that are not UTF-8: save the file as UTF-8".into()));
         }
         text.parse().map_err(failure)
+    }
+
+    /// Whether the user has dismissed an error of this kind, under any of the functions on its stack.
+    pub fn dismisses<'a>(&self, kind: &str, stack: impl Iterator<Item = &'a str> + Clone) -> bool {
+        self.dismiss.0.iter().any(|Parsed(dismissal)| {
+            let is_on_stack = |function: &String| stack.clone().any(|name| name == function);
+            dismissal.kind.name() == kind && dismissal.function.as_ref().is_none_or(is_on_stack)
+        })
     }
 
     /// A function's own settings, with the defaults where it has none.
@@ -120,6 +177,13 @@ impl FromStr for Settings {
             || !defaults.requires.0.is_empty()
         {
             Err("`skip`, `args`, `shapes` and `requires` belong under [functions.NAME], not [defaults]"
+                .into())
+        } else if defaults.public.is_some()
+            || defaults.role.is_some()
+            || defaults.fails.is_some()
+            || !defaults.lengths.is_empty()
+        {
+            Err("`public`, `role`, `fails` and `lengths` belong under [functions.NAME], not [defaults]"
                 .into())
         } else {
             Ok(settings)
@@ -227,7 +291,7 @@ mod tests {
         for (text, message) in [
             ("[functions.f]\n\nrequire = []", "line 3: unknown key `require`; did you mean `requires`?"),
             ("[function.f]", "line 1: unknown key `function`; did you mean `functions`?"),
-            ("[types.t]\nbuild = 'f()'", "line 2: unknown key `build`; the keys here are make, free"),
+            ("[types.t]\nbuild = 'f()'", "line 2: unknown key `build`; the keys here are make, free, fields"),
             ("[functions.f]\nargs = '[6'", "line 2: in `[6`, at character 3: expected `]`"),
             ("[functions.f]\nshapes = { s = [6] }", "line 2: put `[6]` in quotes"),
             ("[defaults]\ndepth = 99", "line 2: give a number from 1 to 16"),

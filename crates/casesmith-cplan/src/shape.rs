@@ -39,6 +39,15 @@ impl Shape {
     pub fn of_calls(first: Call, others: Vec<Call>) -> Self {
         if others.is_empty() { Self::Call(first) } else { Self::Chain(first, others) }
     }
+
+    /// The call that gives the value, and those that change it.
+    pub fn calls(&self) -> Option<(&Call, &[Call])> {
+        match self {
+            Self::Call(first) => Some((first, &[])),
+            Self::Chain(first, others) => Some((first, others)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

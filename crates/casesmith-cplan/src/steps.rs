@@ -1,11 +1,11 @@
 //! Builds the calls of a test: set-up, preconditions, the call itself, and tear-down.
 
-use casesmith_cmodel::compile;
-use casesmith_llvm::{CType, CTypeId};
+use casesmith_cmodel::outcome::Failure;
+use casesmith_llvm::{CType, CTypeId, FunctionId};
 use casesmith_symex::{Callee, Input, Role, Step};
 
+use super::api::{self, SELF};
 use super::builder::{Builder, Slot, Tie};
-use super::makers::SELF;
 use super::parameters::{slot, variadic_type};
 use super::{Error, Form, Result, Scenario, StepPlan};
 use crate::shape::{self, Call, Shape, Statement};
@@ -18,12 +18,14 @@ impl Builder<'_> {
         let (function, settings) = (self.plan.function, self.settings);
         let mut slots = self.parameter_slots()?;
         self.set_globals()?;
+        self.add_contracts_of_stubs();
 
         // Calls such as `library_init()` come before those that make the arguments.
         let is_parameter = |name: &str| slots.iter().any(|slot| slot.name == name);
         let setup: Vec<_> = settings.setup.0.iter().map(|statement| &statement.0).collect();
         let early = setup.iter().take_while(|statement| !mentioned(statement).any(is_parameter)).count();
         setup[..early].iter().try_for_each(|statement| self.statement(statement, Role::SetUp))?;
+        self.open()?;
         let set_by_calls = self.leave_to_setup(&mut slots, &setup[early..]);
         let values = self.values(&mut slots)?;
         for (slot, (value, _)) in
@@ -63,6 +65,18 @@ impl Builder<'_> {
         Ok(self.plan)
     }
 
+    /// Brings the library's own variables into the variant's state.
+    fn open(&mut self) -> Result<()> {
+        self.plan.opening =
+            self.variant.state.as_ref().map(|state| state.opening.clone()).unwrap_or_default();
+        self.is_inferring = true;
+        for call in self.plan.opening.clone() {
+            self.call(&call, Role::SetUp, CTypeId::VOID)?;
+        }
+        self.is_inferring = false;
+        Ok(())
+    }
+
     /// Keeps inference away from the parameters that set-up calls fill in, and names those that they assign.
     fn leave_to_setup(&self, slots: &mut [Slot], setup: &[&Statement]) -> Vec<String> {
         let mut assigned = Vec::new();
@@ -80,7 +94,8 @@ impl Builder<'_> {
                 // Unless one of the calls is a maker, they change a struct that a maker has made.
                 let is_called =
                     |maker: &Call| setup.iter().any(|statement| statement.call.function == maker.function);
-                let is_filled = self.makers_for(slot).is_none_or(|makers| makers.calls.iter().any(is_called));
+                let is_filled =
+                    self.makers_for(slot).is_none_or(|makers| makers.makers.iter().any(is_called));
                 if passed(Shape::Name(slot.name.clone())) && is_filled {
                     slot.tie = Tie::Blank;
                 }
@@ -110,10 +125,23 @@ impl Builder<'_> {
 
     /// A maker that gives null has made nothing to test with.
     fn require_set(&mut self, ty: CTypeId, value: Input) {
-        if let Some(is_set) =
-            compile::is_set_function(self.planner.module).filter(|_| self.types.pointee(ty).is_some())
-        {
-            self.add_step(Role::Precondition, Callee::Function(is_set), &[], vec![value], CTypeId::INT);
+        if self.types.pointee(ty).is_some() {
+            self.exclude(Failure::Null, 0, value);
+        }
+    }
+
+    /// No caller goes on after a step of the set-up has failed.
+    fn require_success(&mut self, function: FunctionId, step: usize) {
+        let module = self.planner.module;
+        if !(self.variant.is_probe && function == self.plan.function) {
+            let bits = module.types.bits_of(module[function].returns).unwrap_or(0);
+            self.exclude(self.planner.api.failure(function), bits, Input::Result(step));
+        }
+    }
+
+    fn exclude(&mut self, failure: Failure, bits: u32, value: Input) {
+        if let Some(guard) = failure.guard(self.planner.module, bits) {
+            self.add_step(Role::Precondition, Callee::Function(guard), &[], vec![value], CTypeId::INT);
         }
     }
 
@@ -128,7 +156,8 @@ impl Builder<'_> {
     /// Adds a set-up or tear-down call. The C library's functions have no types here, so one returns `wanted`.
     pub fn call(&mut self, call: &Call, role: Role, wanted: CTypeId) -> Result<(usize, Call)> {
         let module = self.planner.module;
-        let known = module.function_named(&call.function).filter(|&id| module[id].source.is_some());
+        let known = api::function_in(module, &call.function, module[self.plan.function].unit);
+        let known = known.filter(|&id| module[id].source.is_some());
         let (callee, mut slots, returns) = match known {
             Some(id) => {
                 (Callee::Function(id), self.slots(id, Some(&call.arguments))?, self.source(id)?.returns)
@@ -186,6 +215,11 @@ impl Builder<'_> {
         self.call_depth -= 1;
         let (arguments, shapes) = values?.into_iter().unzip();
         let step = self.add_step(role, callee, &slots, arguments, returns);
+        if let Some(id) =
+            known.filter(|&id| role == Role::SetUp && self.is_inferring && module[id].body().is_some())
+        {
+            self.require_success(id, step);
+        }
         for (name, object, target) in filled {
             let is_record = matches!(self.types.bare(target), CType::Record(_));
             let value = if is_record { Input::ByValue(object) } else { Input::Stored { object, offset: 0 } };
@@ -204,7 +238,7 @@ impl Builder<'_> {
         returns: CTypeId,
     ) -> usize {
         let parameters = slots.iter().map(|slot| (slot.name.clone(), slot.ty)).collect();
-        self.plan.steps.push(StepPlan { parameters, returns, result_name: None });
+        self.plan.steps.push(StepPlan { parameters, returns, result_name: None, is_observation: false });
         self.plan.harness.steps.push(Step { role, callee, arguments });
         self.plan.steps.len() - 1
     }

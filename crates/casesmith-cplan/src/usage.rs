@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::call_graph::symbol_of;
 use casesmith_llvm::{
-    BinaryOp, Body, CTypeId, Call, FunctionId, Instruction, Module, Op, Operand, Register, Symbol,
-    Terminator, TypeId,
+    BinaryOp, Body, CType, CTypeId, Call, FunctionId, Instruction, IntPredicate, Module, Op, Operand,
+    Register, Symbol, Terminator, TypeId,
 };
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ use super::library_use::library_use;
 const LONGEST_ROUTE: usize = 4;
 const MOST_PLACES: usize = 24;
 const PASSES: usize = 3;
+/// While a function is analysed, the routes of its local structs start with this number or a lower one.
+const LOCALS: i64 = -2;
 
 /// A parameter's index, then the offset of each load that leads from the parameter's own storage to a value.
 /// For `struct node *list` alone, `[0, 0]` is `list`, and `[0, 0, 8]` may be `list->next`.
@@ -55,6 +57,12 @@ pub struct Use {
     pub stride: u64,
     /// One past the largest constant offset.
     pub extent: u64,
+    /// As a parameter, it is given a value that does not come from its own.
+    pub is_replaced: bool,
+    /// The first access is a write.
+    pub is_written_first: bool,
+    /// How many bytes from its start are overwritten at once, before any other use.
+    pub cleared: u64,
     /// The pointer type of a variable that it is assigned to.
     pub viewed_as: Option<CTypeId>,
 }
@@ -65,8 +73,13 @@ impl Use {
     }
 
     pub fn join(&mut self, other: &Self) {
+        if !self.read && !self.written {
+            self.cleared = other.cleared;
+            self.is_written_first = other.is_written_first || other.written && !other.read;
+        }
         self.read |= other.read;
         self.written |= other.written;
+        self.is_replaced |= other.is_replaced;
         self.freed |= other.freed;
         self.escapes |= other.escapes;
         self.compared_with_zero |= other.compared_with_zero;
@@ -90,6 +103,8 @@ struct Summary {
     uses: BTreeMap<Route, Use>,
     /// The route of each IR parameter that is a whole C parameter.
     parameters: Vec<Option<Route>>,
+    /// The values that are subtracted or put in order, the lower route first.
+    pairs: BTreeSet<(Route, Route)>,
 }
 
 pub struct Usage {
@@ -111,12 +126,22 @@ impl Usage {
                     held: FxHashMap::default(),
                     characters: BTreeSet::new(),
                     uses: BTreeMap::new(),
+                    fields: BTreeMap::new(),
+                    pairs: BTreeSet::new(),
                 };
                 for (index, parameter) in source.parameters.iter().enumerate() {
                     if let Some((home, _)) =
                         body.variables.iter().find(|(_, variable)| variable.name == parameter.name)
                     {
                         analysis.values.insert(*home, vec![(vec![index as i64], 0)]);
+                    }
+                }
+                for (home, variable) in &body.variables {
+                    if matches!(module.c_types.bare(variable.ty), CType::Record(_)) {
+                        analysis
+                            .values
+                            .entry(*home)
+                            .or_insert_with(|| vec![(vec![LOCALS - i64::from(home.0)], 0)]);
                     }
                 }
                 let summary = analysis.run(module[id].parameters.len());
@@ -134,6 +159,20 @@ impl Usage {
         let found = uses.get(route).copied().or_else(|| is_lost.then(Use::default))?;
         Some(Use { escapes: found.escapes || is_lost, ..found })
     }
+
+    /// All that is done with a value, and with whatever it leads to.
+    pub fn within(&self, function: FunctionId, route: &[i64]) -> Use {
+        let uses = self.summaries.get(&function).into_iter().flat_map(|summary| &summary.uses);
+        let mut all = Use::default();
+        uses.filter(|(inner, _)| inner.starts_with(route)).for_each(|(_, fact)| all.join(fact));
+        all
+    }
+
+    /// Whether the function subtracts or orders the two, as C allows only of pointers into one object.
+    pub fn relates(&self, function: FunctionId, left: &Route, right: &Route) -> bool {
+        let pair = (left.min(right).clone(), left.max(right).clone());
+        self.summaries.get(&function).is_some_and(|summary| summary.pairs.contains(&pair))
+    }
 }
 
 /// The values that a register may hold, each with a constant added to it.
@@ -149,6 +188,9 @@ struct Analysis<'a> {
     /// The values that are loaded as single bytes.
     characters: BTreeSet<Route>,
     uses: BTreeMap<Route, Use>,
+    /// What each field of a local struct may hold.
+    fields: BTreeMap<Route, Origins>,
+    pairs: BTreeSet<(Route, Route)>,
 }
 
 fn add(origins: &mut Origins, more: Origins) {
@@ -184,7 +226,40 @@ impl Analysis<'_> {
             }
         }
         self.note_indexing();
-        Summary { uses: self.uses, parameters }
+        self.note_fields();
+        Summary { uses: self.uses, parameters, pairs: self.pairs }
+    }
+
+    /// What callees do with a field of a local struct, they do with the input that was put there.
+    fn note_fields(&mut self) {
+        for (field, origins) in std::mem::take(&mut self.fields) {
+            let escapes = self.uses.get(&field[..1]).is_some_and(|whole| whole.escapes);
+            let inner = self.uses.iter().filter(|(route, _)| route.starts_with(&field));
+            let inner = inner.map(|(route, fact)| (route[field.len()..].to_vec(), *fact));
+            let inner: Vec<_> = inner.chain([(Vec::new(), Use { escapes, ..Use::default() })]).collect();
+            for ((start, _), (rest, fact)) in
+                origins.iter().flat_map(|it| inner.iter().map(move |on| (it, on)))
+            {
+                self.note_at([&start[..], rest].concat(), *fact);
+            }
+        }
+        self.uses.retain(|route, _| route[0] > LOCALS);
+    }
+
+    fn note_at(&mut self, mut route: Route, fact: Use) {
+        let fact = if route.len() > LONGEST_ROUTE { Use { escapes: true, ..Use::default() } } else { fact };
+        route.truncate(LONGEST_ROUTE);
+        self.uses.entry(route).or_default().join(&fact);
+    }
+
+    fn relate(&mut self, left: &Route, right: &Route) {
+        self.pairs.extend((left != right).then(|| (left.min(right).clone(), left.max(right).clone())));
+    }
+
+    fn relate_all(&mut self, left: &Operand, right: &Operand) {
+        for (left, _) in self.origins(left) {
+            self.origins(right).iter().for_each(|(right, _)| self.relate(&left, right));
+        }
     }
 
     fn note_indexing(&mut self) {
@@ -210,7 +285,10 @@ impl Analysis<'_> {
     fn note(&mut self, operand: &Operand, fact: Use) {
         for (route, offset) in self.origins(operand) {
             let extent = if fact.extent == 0 { 0 } else { fact.extent.saturating_add_signed(offset) };
-            self.uses.entry(route).or_default().join(&Use { extent, ..fact });
+            let cleared = if offset == 0 { fact.cleared } else { 0 };
+            // Bytes of unknown number that start inside a struct are those of one of its members.
+            let stride = if fact.stride == u64::MAX && offset > 0 { 1 } else { fact.stride };
+            self.uses.entry(route).or_default().join(&Use { extent, cleared, stride, ..fact });
         }
     }
 
@@ -237,6 +315,7 @@ impl Analysis<'_> {
             {
                 return self.origins(left);
             }
+            Op::Binary { op: BinaryOp::Sub, left, right, .. } => self.relate_all(left, right),
             Op::Cast { .. } | Op::Phi(_) | Op::Select { .. } => {
                 return instruction
                     .op
@@ -245,7 +324,10 @@ impl Analysis<'_> {
                     .flat_map(|operand| self.origins(operand))
                     .collect();
             }
-            Op::IntCompare { left, right, .. } => {
+            Op::IntCompare { predicate, left, right } => {
+                if left.ty == TypeId::POINTER && !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) {
+                    self.relate_all(left, right);
+                }
                 for (value, other) in [(left, right), (right, left)] {
                     self.note(value, Use { is_compared: !instruction.sanitizer, ..nothing });
                     if other.integer() == Some(0) {
@@ -277,6 +359,7 @@ impl Analysis<'_> {
         for (mut route, offset) in self.origins(pointer) {
             if route.len() < LONGEST_ROUTE {
                 route.push(offset);
+                loaded.extend(self.fields.get(&route).into_iter().flatten().cloned());
                 self.uses.entry(route.clone()).or_default();
                 if size == 1 {
                     self.characters.insert(route.clone());
@@ -292,6 +375,13 @@ impl Analysis<'_> {
     fn store(&mut self, value: &Operand, pointer: &Operand) {
         let origins = self.origins(value);
         let local = pointer.register();
+        if let [(home, 0)] = &self.origins(pointer)[..]
+            && let [index] = home[..]
+            && index >= 0
+            && origins.iter().any(|(route, _)| route[0] != index)
+        {
+            self.uses.entry(vec![index, 0]).or_default().is_replaced = true;
+        }
         if let Some(held) = local.and_then(|local| self.held.get_mut(&local)) {
             add(held, origins);
             let types = &self.module.c_types;
@@ -300,6 +390,10 @@ impl Analysis<'_> {
                 .map(|(_, variable)| variable.ty)
                 .filter(|&ty| types.pointee(ty).is_some_and(|to| types.size_of(to) > 0));
             self.note(value, Use { viewed_as, ..Use::default() });
+        } else if let [(start, offset)] = &self.origins(pointer)[..]
+            && let [home @ ..=LOCALS] = start[..]
+        {
+            add(self.fields.entry(vec![home, *offset]).or_default(), origins);
         } else {
             self.note(value, Use { escapes: true, ..Use::default() });
             self.note(
@@ -336,7 +430,10 @@ impl Analysis<'_> {
             {
                 self.pass(operand, summary, parameter);
             } else if operand.ty == TypeId::POINTER {
-                self.note(operand, library_use(callee.map(|id| &self.module[id]), call, index));
+                let callee = callee.map(|id| &self.module[id]);
+                let fact = library_use(callee, call, index);
+                let is_set = index == 0 && callee.is_some_and(|callee| callee.name.contains("memset"));
+                self.note(operand, Use { cleared: if is_set { fact.extent } else { 0 }, ..fact });
             }
         }
     }
@@ -351,11 +448,17 @@ impl Analysis<'_> {
                 continue;
             };
             for (start, offset) in self.origins(operand) {
-                let mut route = [&start, &[first.saturating_add(offset)][..], rest].concat();
-                let fact =
-                    if route.len() > LONGEST_ROUTE { Use { escapes: true, ..Use::default() } } else { *fact };
-                route.truncate(LONGEST_ROUTE);
-                self.uses.entry(route).or_default().join(&fact);
+                self.note_at([&start, &[first.saturating_add(offset)][..], rest].concat(), *fact);
+            }
+        }
+        for (left, right) in &summary.pairs {
+            if let (Some([left]), Some([right])) =
+                (left.strip_prefix(&parameter[..]), right.strip_prefix(&parameter[..]))
+            {
+                for (start, offset) in self.origins(operand) {
+                    let field = |at: &i64| [&start[..], &[at.saturating_add(offset)]].concat();
+                    self.relate(&field(left), &field(right));
+                }
             }
         }
     }

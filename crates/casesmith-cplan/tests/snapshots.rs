@@ -6,6 +6,7 @@ use std::fmt::Write;
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_cmodel::compile::{Build, Source};
 use casesmith_cmodel::toolchain::Compiler;
+use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::settings::Settings;
 use casesmith_cplan::{Planner, Scenario, declared};
 use casesmith_llvm::{FunctionId, Module};
@@ -50,10 +51,17 @@ fn scenarios() {
     own.sort_by_key(|&id| place(id).map(|place| place.line));
     let (graph, settings, preconditions) = (CallGraph::of(&module), Settings::default(), BTreeMap::new());
     let sizes = declared::resolve(&module, &declarations);
-    let planner = Planner::new(&module, &graph, &own, &settings, &preconditions, &sizes);
+    let api = ApiModel::learn(&module, &graph, &own, &build.preprocess().unwrap(), &settings);
+    let planner = Planner {
+        module: &module,
+        graph: &graph,
+        api: &api,
+        preconditions: &preconditions,
+        declared_sizes: &sizes,
+    };
     let first = own.iter().map(|&function| {
         let settings = settings.of(&module[function].name);
-        let variant = planner.first_variants(function, &settings, false)[0];
+        let variant = &planner.first_variants(function, &settings, false)[0];
         describe(&module, &planner.plan(function, &settings, variant).unwrap())
     });
     insta::assert_snapshot!(first.collect::<Vec<_>>().join("\n"));

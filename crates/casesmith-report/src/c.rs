@@ -37,6 +37,7 @@ impl Results for Report {
                 complete => function.complete,
                 paths => function.paths,
                 shapes => function.shapes,
+                facts => Value::from_serialize(&function.facts),
                 stubs => function.stubs,
                 cuts => Value::from_serialize(&function.cuts),
                 doubtful_errors => Value::from_serialize(&function.doubtful_errors),

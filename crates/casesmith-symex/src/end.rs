@@ -34,6 +34,21 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// From the gravest to the least grave.
+    pub const ALL: [Self; 11] = [
+        Self::UseAfterFree,
+        Self::InvalidFree,
+        Self::OutOfBounds,
+        Self::NullDereference,
+        Self::UninitializedRead,
+        Self::Assertion,
+        Self::Abort,
+        Self::DivisionByZero,
+        Self::Leak,
+        Self::InvalidShift,
+        Self::SignedOverflow,
+    ];
+
     /// The name in reports.
     pub fn name(self) -> &'static str {
         match self {

@@ -2,6 +2,7 @@
 
 use casesmith_llvm::{FunctionId, GlobalId, POINTER_BITS};
 
+use crate::Stub;
 use crate::term::{Term, Var};
 use crate::value::MAX_OBJECT_BYTES;
 
@@ -23,12 +24,15 @@ pub struct Harness {
     pub variables: Vec<Var>,
     pub objects: Vec<InputObject>,
     pub callbacks: Vec<Callback>,
+    pub contracts: Vec<Contract>,
     /// Values stored at byte offsets in globals before the first step.
     pub globals: Vec<(GlobalId, u64, Input)>,
     /// Conditions of width 1 that every input meets.
     pub assumptions: Vec<Term>,
     /// Run in order, after the module's constructors. Exactly one has the role [`Role::Test`].
     pub steps: Vec<Step>,
+    /// In the call under test, one allocation of each path may fail, whatever the options say.
+    pub allocations_may_fail: bool,
 }
 
 impl Harness {
@@ -52,6 +56,10 @@ impl Harness {
     pub fn add_step(&mut self, role: Role, function: FunctionId, arguments: Vec<Input>) -> usize {
         self.steps.push(Step { role, callee: Callee::Function(function), arguments });
         self.steps.len() - 1
+    }
+
+    pub fn contract(&self, stub: Stub) -> Option<&Contract> {
+        self.contracts.iter().find(|contract| contract.stub == stub)
     }
 
     /// The index of the call under test.
@@ -202,6 +210,32 @@ pub enum Behaviour {
     Returns(Input),
     /// Is the C library's function of this name, such as `malloc`. Its calls are not recorded.
     Library(String),
+}
+
+/// What a stub or a callback does, beyond giving any value of its type.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    pub stub: Stub,
+    /// Their names. One that has none is empty.
+    pub parameters: Vec<String>,
+    pub buffers: Vec<FakeBuffer>,
+    /// It returns how many elements it has handled, or a negative number.
+    pub gives_count: bool,
+    /// No result is lower than the one before.
+    pub is_clock: bool,
+    /// If there are any, the result is one of these.
+    pub choices: Vec<i128>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FakeBuffer {
+    /// The indexes of two parameters. With no length it is one element, or a local array of bytes.
+    pub pointer: usize,
+    pub length: Option<usize>,
+    pub element_bytes: u64,
+    pub is_filled: bool,
+    /// What it holds is meant for the fake, so a test asserts that.
+    pub is_read: bool,
 }
 
 /// One call of the test.

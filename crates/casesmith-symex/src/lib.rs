@@ -20,8 +20,8 @@ pub use casesmith_solver::{solver, term};
 pub use end::{Cut, CutReason, End, ErrorKind, Fault, Message, StackFrame};
 pub use explore::{Exploration, Solvers, Summary, replay};
 pub use harness::{
-    Behaviour, Callback, CallbackId, Callee, Fill, Harness, HarnessError, Input, InputId, InputObject,
-    MOST_PARTS, Role, Step,
+    Behaviour, Callback, CallbackId, Callee, Contract, FakeBuffer, Fill, Harness, HarnessError, Input,
+    InputId, InputObject, MOST_PARTS, Role, Step,
 };
 pub use libc::{
     Libc, LibcSpec, Library, MISSING_FILE, Parameter, Reach, SCRATCH_PREFIX, portable_comparison,

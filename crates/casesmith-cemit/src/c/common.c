@@ -31,6 +31,49 @@ static void copy_text(char *to, const void *from, size_t room)
     for (i = 0; text && i + 1 < room && text[i]; i++)
         to[i] = text[i];
 }
+//@ C_LINKAGE
+#ifdef __cplusplus
+#define C_LINKAGE extern "C"
+#else
+#define C_LINKAGE extern
+#endif
+//@ copy_sent
+static void copy_sent(char *to, const void *from, size_t size, size_t room)
+{
+    if (from)
+        copy_bytes(to, from, size < room ? size : room);
+}
+//@ fake_bytes
+/* What a fake writes into a buffer that it is given. */
+struct fake_bytes {
+    const char *bytes;
+    size_t size;
+};
+//@ FAKE_WRITES
+#define FAKE_WRITES(slot, literal) ((slot).bytes = literal, (slot).size = sizeof literal - 1)
+//@ FAKE_RETURNS
+#define FAKE_RETURNS(fake, call, value) ((fake).is_set[call] = 1, (fake).result[call] = value)
+//@ take_bytes
+static size_t take_bytes(void *to, struct fake_bytes *from, long most)
+{
+    size_t size = most < 0 ? 0 : (size_t)most < from->size ? (size_t)most : from->size;
+    copy_bytes(to, from->bytes, size);
+    if (size)
+        from->bytes += size;
+    from->size -= size;
+    return size;
+}
+//@ note_call
+/* The names of the fakes that have been called, in order. */
+static char calls_so_far[2048];
+static void note_call(const char *name)
+{
+    static size_t used;
+    if (used && used + 1 < sizeof calls_so_far)
+        calls_so_far[used++] = ' ';
+    while (*name && used + 1 < sizeof calls_so_far)
+        calls_so_far[used++] = *name++;
+}
 //@ EXIT_STATUS
 /* Makes the call in a child process, and gives the status with which it exits. */
 #define EXIT_STATUS(call) (fflush(stdout), fork() ? child_status() : ((void)(call), abort(), 0))

@@ -8,7 +8,7 @@ use std::fmt;
 use serde::ser::{SerializeMap, Serializer};
 use serde::{Deserialize, Serialize};
 
-pub use script::{Check, Expected, Reply, Script, Stub, StubCall};
+pub use script::{Check, Expected, Reply, Script, Stream, Stub, StubCall};
 pub use value::{Named, Value};
 
 /// A test of one function. It serialises to an item of the report's `tests`, and displays in the paper's
@@ -82,6 +82,19 @@ impl From<Stored> for Case {
 }
 
 impl Case {
+    /// The calls before the one under test, each on one line.
+    fn set_up_calls(&self) -> Vec<String> {
+        let statements = self.script.set_up.iter().filter(|statement| !statement.starts_with("static "));
+        let call = |statement: &String| {
+            let line = statement.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+            // Of a declaration, only the name.
+            let declared = line.split_once(" = ").filter(|(left, _)| !left.contains('('));
+            let start = declared.and_then(|(left, _)| left.rfind([' ', '*'])).map_or(0, |before| before + 1);
+            line[start..].trim_end_matches(';').to_owned()
+        };
+        statements.map(call).collect()
+    }
+
     /// The left side of the paper's notation: `("house", "red")`.
     pub fn arguments_text(&self) -> String {
         let arguments = self.inputs.iter().enumerate().filter(|(index, _)| !self.globals.contains(index));
@@ -92,6 +105,10 @@ impl Case {
         let mut text = format!("({})", values.join(", "));
         let stubs = self.stubs.iter().map(|stub| format!("{} gives {}", stub.name, stub.value));
         let failures = self.failed_allocations.iter().map(|index| format!("allocation {index} fails"));
+        let set_up = self.set_up_calls().join("; ");
+        if !set_up.is_empty() {
+            text = format!("{text} after {set_up}");
+        }
         let conditions: Vec<String> = globals.chain(stubs).chain(failures).collect();
         if !conditions.is_empty() {
             text = format!("{text} when {}", conditions.join(", "));

@@ -1,5 +1,7 @@
 //! The C statements of one test, in a form that suits every test framework.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// Arrange, act, assert, clean up.
@@ -9,6 +11,9 @@ pub struct Script {
     pub inputs: Vec<String>,
     /// The stubs and callbacks that the test provides.
     pub replies: Vec<Reply>,
+    /// For each call of a stub up to the checks, its index among those. It is empty if the order is not asserted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub call_order: Vec<usize>,
     /// The variables whose values a KLEE driver's symbolic objects get, in order.
     pub symbolic: Vec<String>,
     pub set_up: Vec<String>,
@@ -16,9 +21,18 @@ pub struct Script {
     pub call: String,
     /// The declaration of the variable that takes the result, such as `char *result`.
     pub result: Option<String>,
+    /// The calls whose results the checks name, such as a printer's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub observations: Vec<String>,
     pub checks: Vec<Check>,
     /// The tear-down calls, and a `free` for whatever they leave.
     pub clean_up: Vec<String>,
+    /// The user's macros that it names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub constants: Vec<String>,
+    /// For an error that a caller can cause, the names of the public headers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<String>,
     /// The units of the functions and globals that the test names.
     pub units: Vec<usize>,
     /// The test changes static state, which a later test must not see.
@@ -29,10 +43,32 @@ impl Script {
     /// The statement with which a test turns `LeakSanitizer` off.
     pub const LEAK_CHECK_OFF: &str = "ignores_leaks = 1;";
 
+    /// Gives its variables other names.
+    pub fn rename(&mut self, names: &BTreeMap<String, String>) {
+        let calls = self.replies.iter_mut().flat_map(|reply| &mut reply.calls);
+        let arguments = calls.flat_map(|call| call.arguments.iter_mut().flatten());
+        let (actuals, expected): (Vec<_>, Vec<_>) =
+            self.checks.iter_mut().map(|it| (&mut it.actual, &mut it.expected)).unzip();
+        let targets = arguments.chain(expected).filter_map(|expected| match expected {
+            Expected::Pointer(target) => Some(target),
+            _ => None,
+        });
+        let lists = [&mut self.inputs, &mut self.set_up, &mut self.observations, &mut self.clean_up];
+        for text in lists.into_iter().flatten().chain([&mut self.call]).chain(actuals).chain(targets) {
+            *text = casesmith_cmodel::tokens::rename(text, names);
+        }
+    }
+
     /// All its C but the checks.
     pub fn statements(&self) -> impl Iterator<Item = &str> {
         let results = self.replies.iter().flat_map(|reply| &reply.calls).flat_map(|call| &call.result);
-        let calls = self.set_up.iter().chain([&self.call]).chain(&self.result).chain(&self.clean_up);
+        let calls = self
+            .set_up
+            .iter()
+            .chain([&self.call])
+            .chain(&self.result)
+            .chain(&self.observations)
+            .chain(&self.clean_up);
         self.inputs.iter().chain(results).chain(calls).map(String::as_str)
     }
 }
@@ -80,7 +116,7 @@ pub enum Expected {
 }
 
 /// A function that the test file defines: one that the sources lack, or a callback.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stub {
     pub name: String,
     pub is_callback: bool,
@@ -90,6 +126,38 @@ pub struct Stub {
     pub result: Option<String>,
     /// The same for each parameter.
     pub parameters: Vec<String>,
+    /// The names that `head` gives them. With none, they are `arg1` and so on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+    /// For each buffer that it is sent, the parameter that counts its elements, and the size of one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lengths: BTreeMap<usize, (usize, u64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stream: Option<Stream>,
+}
+
+/// A callback that reads or writes bytes in pieces of the caller's choosing, which a test does not pin down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stream {
+    /// The indexes of two parameters.
+    pub pointer: usize,
+    pub length: usize,
+    pub is_input: bool,
+}
+
+impl Stub {
+    /// What its definition declares, beside its parameters.
+    pub const OWN_NAMES: [&str; 7] = ["call", "calls", "result", "error", "taken", "sent", "is_set"];
+
+    pub fn name_of(&self, parameter: usize) -> String {
+        self.names.get(parameter).cloned().unwrap_or_else(|| format!("arg{}", parameter + 1))
+    }
+
+    /// Whether one definition serves for both, whatever they call their parameters.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.name, self.is_callback, &self.result, &self.parameters, self.stream)
+            == (&other.name, other.is_callback, &other.result, &other.parameters, other.stream)
+    }
 }
 
 /// The calls of a stub during one test.
@@ -110,6 +178,12 @@ pub struct StubCall {
     /// The name of what it sets `errno` to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub errno: Option<String>,
+    /// For a stream, how many bytes it is asked for, and its result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<(i64, i64)>,
+    /// It comes before the call under test, so only its reply matters.
+    #[serde(default)]
+    pub in_set_up: bool,
     /// It comes after the assertions.
     pub in_tear_down: bool,
 }

@@ -137,6 +137,10 @@ fn assertion(Check { actual, expected }: &Check) -> Vec<String> {
         {
             equal(&format!("{value}u"))
         }
+        // A user's macro is an `int` as a rule.
+        Expected::Unsigned(value) if value.starts_with(char::is_uppercase) && !value.ends_with("_MAX") => {
+            equal(&format!("(unsigned long long)({value})"))
+        }
         Expected::Signed(value) | Expected::Unsigned(value) => equal(value),
         Expected::Bool(value) => format!("EXPECT_{}({actual});", if *value { "TRUE" } else { "FALSE" }),
         Expected::Char(value) if value.is_ascii() => equal(&literal::character(*value)),

@@ -12,6 +12,8 @@ use casesmith_llvm::Module;
 use casesmith_process::{Limits, Scratch};
 use rayon::prelude::*;
 
+use crate::declarations::DeclaredInUnit;
+use crate::outcome;
 use crate::toolchain::Compiler;
 
 /// What drivers written for KLEE include.
@@ -56,10 +58,6 @@ const DROPPED_PREFIXES: [&str; 7] = [
     "-ftest-coverage",
     "-gline-",
 ];
-
-/// `int casesmith_is_set(void *)`, for excluding the inputs on which a set-up call gives null.
-const IS_SET: &str = "casesmith_is_set";
-const HELPERS: &str = "define i32 @casesmith_is_set(ptr %0) {\n  %2 = icmp ne ptr %0, null\n  %3 = zext i1 %2 to i32\n  ret i32 %3\n}\n";
 
 /// One translation unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,11 +119,18 @@ impl<'a> Build<'a> {
     }
 
     pub fn link(&self) -> Result<Module, Error> {
-        let texts: Vec<_> = self.texts.iter().map(String::as_str).chain([HELPERS]).collect();
+        let guards = outcome::guards();
+        let texts: Vec<_> = self.texts.iter().chain([&guards]).map(String::as_str).collect();
         casesmith_llvm::link(&texts).map_err(|failure| Error::UnreadableIr {
             path: self.sources[failure.unit].path.clone(),
             cause: failure.error,
         })
+    }
+
+    /// What each source and its headers declare.
+    pub fn preprocess(&self) -> Result<Vec<DeclaredInUnit>, Error> {
+        let parse = |unit| Ok(DeclaredInUnit::parse(&self.run(unit, None, &["-E", "-dD"])?));
+        (0..self.sources.len()).into_par_iter().map(parse).collect()
     }
 
     fn compile(&self, unit: usize, appended: Option<&str>) -> Result<String, Error> {
@@ -202,11 +207,6 @@ fn hint(flags: &[String], diagnostics: &str) -> String {
     } else {
         "give any flags that it needs after `--`".into()
     }
-}
-
-/// The helper that says whether a pointer is not null.
-pub fn is_set_function(module: &Module) -> Option<casesmith_llvm::FunctionId> {
-    module.function_named(IS_SET)
 }
 
 fn check_is_c(path: &Path) -> Result<(), Error> {

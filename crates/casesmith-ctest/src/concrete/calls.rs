@@ -3,11 +3,14 @@
 use casesmith_cemit::case::{Named, Value};
 use casesmith_cmodel::literal;
 use casesmith_cplan::Leaf;
+use casesmith_cplan::api::record_of;
+use casesmith_cplan::states::Footprints;
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::{Callee, Input, InputId, Role};
 
 use super::inputs::Declarations;
 use super::place::{Place, Shape, Target};
+use super::set_up::Statement;
 use super::values::Shown;
 use super::{Scene, syntax};
 
@@ -22,8 +25,19 @@ impl<'a> Scene<'a> {
             ),
         };
         let arguments = call.arguments.iter().zip(&self.plan.steps[step].parameters).enumerate();
-        let arguments = arguments.map(|(position, (argument, &(_, ty)))| {
-            let text = self.argument(argument, ty, declarations);
+        let arguments = arguments.map(|(position, (argument, (parameter, ty)))| {
+            let named = match argument {
+                Input::Scalar(term) => {
+                    self.scalar(*ty, term.eval(self.model), None).and_then(|value| match value {
+                        Value::Signed(_) | Value::Unsigned(_) => {
+                            self.named_argument(step, parameter, value.as_integer()?)
+                        }
+                        _ => None,
+                    })
+                }
+                _ => None,
+            };
+            let (ty, text) = (*ty, named.unwrap_or_else(|| self.argument(argument, *ty, declarations)));
             let spelled = self.types.spell(self.types.unqualified(ty));
             // Nothing converts a variadic argument.
             let needs_cast = position >= declared
@@ -50,6 +64,7 @@ impl<'a> Scene<'a> {
             Input::ByValue(object) => {
                 self.variable(*object).map(super::Variable::variable).unwrap_or_default()
             }
+            Input::Result(step) if self.plan.steps[*step].is_observation => self.observation(*step),
             Input::Result(step) => self.results[*step].clone(),
             Input::Stored { object, offset } => {
                 let address = self.address_in_variable(initial, self.path.input(*object), *offset as i64, ty);
@@ -106,7 +121,8 @@ impl<'a> Scene<'a> {
             self.plan.harness.steps[self.test].arguments.iter().zip(&self.plan.steps[self.test].parameters);
         let named = (1..).zip(arguments).map(|(number, (argument, (name, ty)))| {
             let name = if name.is_empty() { format!("arg{number}") } else { name.clone() };
-            Named::new(name, value(argument, *ty).unwrap_or(Value::Undefined))
+            let value = self.private_value(argument, *ty, is_after).or_else(|| value(argument, *ty));
+            Named::new(name, value.unwrap_or(Value::Undefined))
         });
         named.collect()
     }
@@ -136,25 +152,50 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// The statements of the steps with a role, as far as the path ran.
-    pub fn steps(&self, role: Role, declarations: &mut Declarations<'_, 'a>) -> Vec<String> {
-        let steps = self
-            .plan
-            .harness
-            .steps
-            .iter()
-            .enumerate()
-            .take(self.path.step + 1)
-            .filter(|(_, step)| step.role == role);
-        let statement = |(step, _)| {
-            let call = self.call(step, declarations);
-            if self.result_name(step).is_some() {
-                format!("{} = {call};", self.result_declaration(step))
-            } else {
-                format!("{call};")
-            }
+    /// The statements of the steps with a role, as far as the path ran. Of the observations, only those that
+    /// need a variable or give nothing are statements.
+    pub fn steps(
+        &self,
+        role: Role,
+        are_observations: bool,
+        declarations: &mut Declarations<'_, 'a>,
+    ) -> Vec<Statement> {
+        let is_wanted = |&step: &usize| {
+            self.plan.harness.steps[step].role == role
+                && self.plan.steps[step].is_observation == are_observations
+                && (!are_observations
+                    || self.result_name(step).is_some()
+                    || self.plan.steps[step].returns == CTypeId::VOID)
         };
-        steps.map(statement).collect()
+        let statement = |step| Statement {
+            call: self.call(step, declarations),
+            variable: self.result_name(step).map(|name| (self.result_declaration(step), name.to_owned())),
+        };
+        (0..self.plan.steps.len().min(self.path.step + 1)).filter(is_wanted).map(statement).collect()
+    }
+
+    /// An object whose insides are private goes by the name of its variable.
+    fn private_value(&self, argument: &Input, ty: CTypeId, is_after: bool) -> Option<Value> {
+        let api = self.context.api;
+        let is_made = self.plan.made.iter().any(|made| made.value == *argument);
+        let is_untyped = self.types.pointee(ty).is_some_and(|to| self.types.size_of(to) == 0);
+        let is_private = api.is_private(self.types, ty) && self.plan.forged.is_empty();
+        if !api.is_behind_headers(self.plan.function)
+            || !(is_private || is_made && (is_untyped || record_of(self.types, ty).is_some()))
+        {
+            return None;
+        }
+        let (prints, path) = (Footprints { path: self.path, model: self.model }, self.path);
+        let id = prints.target(&path.before, argument)?;
+        let changed = || {
+            let changed = path.after.changed_since(&path.before);
+            prints.reach(&path.before, [id]).iter().any(|id| changed.contains(id))
+        };
+        Some(Value::Reference(match is_after {
+            true if prints.target(&path.after, argument).is_none() => "<freed>".into(),
+            true if changed() => "<changed>".into(),
+            _ => self.argument(argument, ty, &mut Declarations::empty(self)),
+        }))
     }
 
     /// The result of the call under test, as the report shows it.

@@ -2,11 +2,11 @@
 
 use casesmith_cemit::case::{Check, Expected, Value};
 use casesmith_cmodel::literal;
-use casesmith_llvm::{CType, CTypeId, Definition};
-use casesmith_symex::{InputId, Memory, ObjectId, ObjectKind};
+use casesmith_llvm::{CType, CTypeId, Definition, GlobalId};
+use casesmith_symex::{Input, InputId, Memory, ObjectId, ObjectKind};
 
 use super::place::{Place, Shape, Target};
-use super::{MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, Scene, syntax};
+use super::{MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, Scene, Sight, syntax};
 
 /// An assertion that holds after the call.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,17 +36,32 @@ pub struct Walk<'s, 'a> {
     /// The inputs that some assertion names by address.
     pub pointed_at: Vec<InputId>,
     through: Vec<ObjectId>,
+    /// The inputs that only observations fill.
+    observed: Vec<InputId>,
+    /// It goes where no caller may.
+    is_prying: bool,
 }
 
 impl<'s, 'a> Walk<'s, 'a> {
     /// Of the result, then the set-up calls' results, the inputs and the globals.
     pub fn of(scene: &'s Scene<'a>) -> Self {
+        Self::new(scene, false)
+    }
+
+    /// The same, with the private fields too.
+    pub fn prying(scene: &'s Scene<'a>) -> Self {
+        Self::new(scene, true)
+    }
+
+    fn new(scene: &'s Scene<'a>, is_prying: bool) -> Self {
         let mut walk = Self {
             scene,
             findings: Vec::new(),
             reached: Vec::new(),
             pointed_at: Vec::new(),
             through: Vec::new(),
+            observed: Vec::new(),
+            is_prying,
         };
         let after = &scene.path.after;
         let earlier =
@@ -59,9 +74,14 @@ impl<'s, 'a> Walk<'s, 'a> {
         if let Some(result) = scene.result(scene.test, after) {
             walk.visit(&scene.results[scene.test], result, true);
         }
+        if let Some(code) = scene.errno() {
+            walk.note("errno", Expected::Signed(code.into()), true);
+        }
+        walk.observe();
         walk.findings.extend(of_set_up);
         let changed = after.changed_since(&scene.path.before);
-        for input in scene.inputs.iter().filter(|input| !input.is_copy) {
+        let observed = std::mem::take(&mut walk.observed);
+        for input in scene.inputs.iter().filter(|input| !input.is_copy && !observed.contains(&input.id)) {
             let id = scene.path.input(input.id);
             let is_read_only =
                 scene.types.is_const(scene.plan.object(input.id).element) && !changed.contains(&id);
@@ -73,13 +93,65 @@ impl<'s, 'a> Walk<'s, 'a> {
             }
         }
         walk.through.clear();
-        for (global, name) in scene.globals(&changed) {
+        // Where there are headers, a variable that they lack is looked at only if nothing else shows what the call did.
+        let is_shown = scene.context.api.is_behind_headers(scene.plan.function)
+            && walk.findings.iter().any(|it| it.is_new);
+        let is_hidden = |id: GlobalId| {
+            is_shown
+                && !is_prying
+                && !scene.context.api.shows_variable(&scene.module[id].name)
+                && !scene.given_globals().contains(&id)
+        };
+        for (global, name) in scene.globals(&changed).into_iter().filter(|global| !is_hidden(global.0)) {
             scene
                 .declared(after, scene.path.global(global))
                 .into_iter()
                 .for_each(|place| walk.visit(name, place, false));
         }
         walk
+    }
+
+    /// What the getters and printers give. One whose result only goes into another is not asserted itself.
+    fn observe(&mut self) {
+        let scene = self.scene;
+        for step in (0..scene.plan.steps.len()).filter(|&step| scene.plan.steps[step].is_observation) {
+            self.observe_result(step);
+            // What it writes into a buffer of its own is part of what it gives.
+            let earlier = |input: &Input| {
+                scene.plan.harness.steps[..step].iter().any(|it| it.arguments.contains(input))
+            };
+            for argument in scene.plan.harness.steps[step].arguments.iter().filter(|input| !earlier(input)) {
+                if let &Input::Pointer { object, .. } = argument
+                    && let (Some(input), Some(place)) =
+                        (scene.variable(object), scene.declared(&scene.path.last, scene.path.input(object)))
+                {
+                    self.visit(&input.variable(), place, true);
+                    self.observed.push(object);
+                }
+            }
+        }
+    }
+
+    fn observe_result(&mut self, step: usize) {
+        let scene = self.scene;
+        if let Some(Sight { expected: Some(expected), block, .. }) = scene.sight(step) {
+            let (actual, ty) = (scene.observation(step), scene.plan.steps[step].returns);
+            let pointer = actual.clone();
+            self.reached.extend(block.map(|id| Reached {
+                id,
+                pointer,
+                offset: 0,
+                ty,
+                through: Vec::new(),
+                place: None,
+            }));
+            let pointee = scene.types.pointee(ty).filter(|_| matches!(expected, Expected::String(_)));
+            self.note(
+                pointee.map_or_else(|| actual.clone(), |to| self.as_chars(&actual, to)),
+                expected,
+                true,
+            );
+        }
     }
 
     fn note(&mut self, actual: impl Into<String>, expected: Expected, is_new: bool) {
@@ -114,7 +186,10 @@ impl<'s, 'a> Walk<'s, 'a> {
             }
             Shape::Array { first, count } => self.visit_array(name, first, count, is_result),
             Shape::Record(members) => {
-                for (member, part) in members {
+                let is_prying = self.is_prying;
+                for (member, part) in
+                    members.into_iter().filter(|it| is_prying || scene.shows(place.ty, it.0))
+                {
                     self.visit(&syntax::member(name, member), part, is_result);
                 }
             }
@@ -176,7 +251,7 @@ impl<'s, 'a> Walk<'s, 'a> {
                 place,
                 is_new,
             );
-            if is_string {
+            if is_string && (self.is_prying || !scene.context.api.is_behind_headers(scene.plan.function)) {
                 self.visit_header(name, place, is_new);
             }
             self.through.pop();
@@ -323,6 +398,33 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 }
 
+/// Of a long list, leaves out checks on what lies deep inside: first those of zeros, and then the last.
+pub fn shorten(checks: &mut Vec<Check>) {
+    const MOST: usize = 10;
+    let depth = |check: &Check| check.actual.matches("->").count() + check.actual.matches(['.', '[']).count();
+    let is_blank = |check: &Check| match &check.expected {
+        Expected::Signed(value) | Expected::Unsigned(value) => value == "0",
+        other => matches!(other, Expected::Null | Expected::Bool(false)),
+    };
+    for (least_depth, only_blanks) in [(2, true), (3, false), (2, false)] {
+        // A pointer's check goes only after those that follow the pointer.
+        let is_spare = |checks: &[Check], index: usize| {
+            let check = &checks[index];
+            let is_guard = check.expected == Expected::NotNull
+                && checks[index + 1..].iter().any(|it| it.actual.contains(&check.actual));
+            depth(check) >= least_depth
+                && !check.actual.ends_with(')')
+                && !is_guard
+                && (is_blank(check) || !only_blanks)
+        };
+        for index in (0..checks.len()).rev() {
+            if checks.len() > MOST && is_spare(checks, index) {
+                checks.remove(index);
+            }
+        }
+    }
+}
+
 impl<'a> Scene<'a> {
     /// Whether the call under test made the object, or changed this part of it.
     fn has_changed(&self, place: Place<'a>) -> bool {
@@ -336,8 +438,14 @@ impl<'a> Scene<'a> {
         self.is_written_output(place) || !self.bytes(place, size).eq(self.bytes(earlier, size))
     }
 
+    fn is_only_for_set_up(&self, input: InputId) -> bool {
+        let takes = |step: &casesmith_symex::Step| step.arguments.contains(&Input::pointer_to(input));
+        let (earlier, later) = self.plan.harness.steps.split_at(self.test);
+        earlier.iter().any(takes) && !later.iter().any(takes)
+    }
+
     /// An out-parameter that was given the zero it started with is still a result.
     fn is_written_output(&self, place: Place) -> bool {
-        matches!(place.object.kind, ObjectKind::Input(input) if self.plan.object(input).is_output && place.offset < self.path.reach(input))
+        matches!(place.object.kind, ObjectKind::Input(input) if self.plan.object(input).is_output && place.offset < self.path.reach(input) && !self.is_only_for_set_up(input))
     }
 }

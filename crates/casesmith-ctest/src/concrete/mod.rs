@@ -3,26 +3,33 @@
 #![expect(clippy::similar_names, reason = "a pointer has a pointee")]
 
 mod calls;
+mod constants;
 mod findings;
 mod inputs;
+mod observations;
 mod place;
 pub mod probe;
 mod release;
 mod scene;
+mod set_up;
 mod stubs;
 pub mod syntax;
 mod values;
 mod visible;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use casesmith_cemit::case::{Case, Check, Expected, Fault, Frame, Named, Script, Value};
 use casesmith_cmodel::{literal, tokens};
 use casesmith_llvm::{CType, GlobalId, Location};
-use casesmith_symex::{Callee, End, ErrorKind, InputId, Memory, ObjectId, ObjectKind, Role};
+use casesmith_symex::{Callee, End, ErrorKind, Input, InputId, Memory, ObjectId, ObjectKind, Role};
 
 pub use self::findings::Finding;
 use self::findings::Walk;
 use self::inputs::{Declarations, Variable};
+pub use self::observations::Sight;
 pub use self::scene::{Context, Scene};
+use self::set_up::Statement;
 use self::values::Shown;
 
 /// How much of one buffer, one array and one chain of pointers a test asserts.
@@ -57,6 +64,11 @@ impl Scene<'_> {
             }
             End::Error(_) | End::Cut(_) => Vec::new(),
         }
+    }
+
+    /// The same with the private fields, which stand for what getters will show once a test is chosen.
+    pub fn effects(&self) -> Vec<Finding> {
+        if matches!(self.path.end, End::Returned) { Walk::prying(self).findings } else { self.findings() }
     }
 
     /// The calls of stubs that a test asserts.
@@ -106,10 +118,14 @@ impl Scene<'_> {
         let has_returned = path.results.len() > self.test && !matches!(path.end, End::Exited(_));
         let walk = has_returned.then(|| Walk::of(self));
         let findings = walk.iter().flat_map(|walk| &walk.findings).filter(|_| case.error.is_none());
-        let checks: Vec<Check> = findings
+        let mut checks: Vec<Check> = findings
             .filter(|finding| finding.is_new || emphasis.unchanged.contains(&finding.check.actual))
             .map(|finding| finding.check.clone())
             .collect();
+        if self.context.api.is_behind_headers(self.plan.function) {
+            findings::shorten(&mut checks);
+        }
+        checks.iter_mut().for_each(|check| self.name_expectation(check));
         let is_asserted =
             |input: &&Variable| checks.iter().any(|check| tokens::mentions(&check.actual, &input.name));
         let mut named: Vec<InputId> = self.inputs.iter().filter(is_asserted).map(|input| input.id).collect();
@@ -118,14 +134,19 @@ impl Scene<'_> {
 
         let mut declarations =
             Declarations::new(self, &named, emphasis.exact_buffers || case.error.is_some());
-        let set_up = self.steps(Role::SetUp, &mut declarations);
+        let mut set_up = self.steps(Role::SetUp, false, &mut declarations);
         let call =
             if path.step >= self.test { self.call(self.test, &mut declarations) } else { String::new() };
-        let mut clean_up = self.steps(Role::TearDown, &mut declarations);
-        let calls = set_up.iter().chain([&call]).chain(&clean_up).filter(|call| !call.is_empty());
-        case.steps = calls.map(|call| call.trim_end_matches(';').to_owned()).collect();
+        let mut after = |are_observations| {
+            self.steps(Role::TearDown, are_observations, &mut declarations)
+                .iter()
+                .map(Statement::text)
+                .collect::<Vec<_>>()
+        };
+        let (observations, mut clean_up) = (after(true), after(false));
         let replies = self.replies(&mut declarations);
         let mut inputs = [declarations.statements(), replies.statements].concat();
+        inputs.extend(checks.iter().any(|check| check.actual == "errno").then(|| "errno = 0;".to_owned()));
         let is_leak = matches!(&path.end, End::Error(fault) if fault.kind == ErrorKind::Leak);
         let mut leaks = false;
         if let Some(walk) = walk.as_ref().filter(|_| case.error.is_none() || is_leak) {
@@ -151,6 +172,7 @@ impl Scene<'_> {
         let uses_result = checks
             .iter()
             .map(|check| &check.actual)
+            .chain(&observations)
             .chain(&clean_up)
             .any(|text| tokens::mentions(text, result));
         // A compiler deletes the call of a pure function whose result goes nowhere, and the error with it.
@@ -158,18 +180,77 @@ impl Scene<'_> {
         let keeps_result = !uses_result && !is_void && case.error.is_some() && !is_leak;
         clean_up.extend(keeps_result.then(|| format!("(void){result};")));
         case.stubs = replies.values;
+        let later = checks
+            .iter()
+            .flat_map(Check::expressions)
+            .chain(observations.iter().chain(&clean_up).map(String::as_str));
+        let later = later.collect::<Vec<_>>().join(" ");
+        // The allocation that fails is counted from the start of the call's statement.
+        let may_nest = path.failed_allocation.is_none() && case.exits.is_none() && case.error.is_none();
+        set_up.push(Statement { variable: None, call });
+        let mut set_up = set_up::nested(set_up, &later, may_nest);
+        let call = set_up.pop().map(|last| last.call).unwrap_or_default();
+        let set_up = set_up::folded(&set_up, |name| self.unused(name));
         case.script = Script {
             inputs,
             replies: replies.of_stubs,
+            call_order: replies.order,
             symbolic,
             set_up,
             call,
             result: (uses_result || keeps_result).then(|| self.result_declaration(self.test)),
+            observations,
             checks,
             clean_up,
+            constants: Vec::new(),
+            headers: if case.error.is_some() && self.is_as_a_caller() {
+                self.context.api.header_names()
+            } else {
+                Vec::new()
+            },
             units: self.units(),
             leaves_state: leaks || self.leaves_state(),
         };
+        case.script.constants = self.constants_in(&case.script);
+        self.renumber(case);
+        let Script { set_up, call, observations, clean_up, .. } = &case.script;
+        let calls = set_up
+            .iter()
+            .filter(|it| !it.starts_with("static "))
+            .chain([call])
+            .chain(observations)
+            .chain(clean_up);
+        let calls = calls.filter(|call| call.ends_with([')', ';']) && !call.contains("KEEP_REACHABLE"));
+        case.steps = calls.map(|call| call.trim_end_matches(';').replace("\n   ", "")).collect();
+    }
+
+    /// Variables that went into their calls leave gaps, and `key_7` may be the only `key` left.
+    fn renumber(&self, case: &mut Case) {
+        let script = &case.script;
+        let texts = script.statements().chain(script.checks.iter().flat_map(Check::expressions));
+        let used: BTreeSet<&str> = texts.flat_map(tokens::split).collect();
+        let own: Vec<&str> =
+            self.inputs.iter().map(|it| &it.name).chain(&self.results).map(String::as_str).collect();
+        let mut names = BTreeMap::<String, String>::new();
+        for &name in own.iter().filter(|name| used.contains(*name) && !name.starts_with("result")) {
+            let Some((stem, _)) = name
+                .rsplit_once('_')
+                .filter(|(stem, number)| own.contains(stem) && number.parse::<u32>().is_ok())
+            else {
+                continue;
+            };
+            let is_taken = |it: &str| {
+                it != name
+                    && (used.contains(it) && !names.contains_key(it) || names.values().any(|new| new == it))
+            };
+            names.insert(name.to_owned(), tokens::unused(stem, is_taken));
+        }
+        for input in &mut case.inputs {
+            if let Value::Reference(name) = &mut input.value {
+                *name = tokens::rename(name, &names);
+            }
+        }
+        case.script.rename(&names);
     }
 
     /// The contents of the files that the set-up writes, for the call to open by name.
@@ -197,6 +278,16 @@ impl Scene<'_> {
             .map(|input| input.id)
     }
 
+    /// Whether the test names nothing that the public headers lack.
+    fn is_as_a_caller(&self) -> bool {
+        let api = self.context.api;
+        let mut calls = self.plan.harness.steps.iter().filter(|step| step.role != Role::Precondition);
+        api.is_behind_headers(self.plan.function)
+            && self.plan.forged.is_empty()
+            && self.plan.harness.globals.is_empty()
+            && calls.all(|step| !matches!(step.callee, Callee::Function(id) if !api.is_public(id)))
+    }
+
     fn units(&self) -> Vec<usize> {
         let functions =
             self.plan.harness.steps.iter().filter(|step| step.role != Role::Precondition).filter_map(
@@ -205,8 +296,19 @@ impl Scene<'_> {
                     Callee::Library(_) => None,
                 },
             );
-        let mut units: Vec<usize> =
-            functions.chain(self.given_globals().into_iter().map(|id| self.module[id].unit)).collect();
+        let arguments = self.plan.harness.steps.iter().flat_map(|step| &step.arguments);
+        let fields =
+            self.plan.harness.objects.iter().flat_map(|object| &object.contents).map(|(_, value)| value);
+        let passed = arguments.chain(fields).filter_map(|value| match *value {
+            Input::Function(id) if self.module[id].source.is_some() && self.module[id].body().is_some() => {
+                Some(self.module[id].unit)
+            }
+            _ => None,
+        });
+        let mut units: Vec<usize> = functions
+            .chain(passed)
+            .chain(self.given_globals().into_iter().map(|id| self.module[id].unit))
+            .collect();
         units.sort_unstable();
         units.dedup();
         units

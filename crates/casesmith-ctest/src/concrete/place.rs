@@ -296,8 +296,16 @@ impl<'a> Scene<'a> {
         }
         let is_among_its_kind =
             declared.is_none_or(|whole| whole.count.is_some() && self.stride(whole.ty) == size);
+        // What the library makes may be only the head of a larger struct.
+        let api = self.context.api;
+        let is_head = api.is_behind_headers(self.plan.function)
+            && api.key_of_type(self.types, pointee).is_some_and(|key| api.is_made(&key));
         let is_array = self.types.is_character(pointee)
-            || (is_among_its_kind && room > size && room % size == 0 && !self.is_flexible(pointee));
+            || (is_among_its_kind
+                && !is_head
+                && room > size
+                && room % size == 0
+                && !self.is_flexible(pointee));
         Some(Place {
             offset,
             count: is_array.then_some(room / size),

@@ -41,6 +41,32 @@ pub fn readable_model(
             probe.probe(&[Constraint::Equals(variable.id(), (!subject.is_in_arguments(variable)).into())]);
         }
     }
+    // A fake takes or gives all that it is asked to, unless the path is about its falling short.
+    for call in &subject.path.stub_calls {
+        let contract = subject.plan.harness.contract(call.stub).filter(|contract| contract.gives_count);
+        let length = contract
+            .and_then(|contract| call.arguments.get(contract.buffers.iter().find_map(|it| it.length)?));
+        if let (Some(length), Some(result)) = (length, &call.result) {
+            let _ = probe
+                .solver
+                .assume(&mut probe.constraints, &result.term(0, 2).equals(&length.term.zext(64).trunc(16)));
+        }
+    }
+    // Only the flags that the path needs are set.
+    for (variable, masks) in &subject.plan.flags {
+        let (flags, known) = (Term::var(*variable), masks.iter().fold(0, |all, mask| all | mask));
+        let mut clear = |bits: i128| {
+            probe
+                .solver
+                .assume(&mut probe.constraints, &flags.and(&Term::signed(flags.width(), bits)).is_zero())
+                .is_sat()
+        };
+        if !clear(-1) {
+            clear(!known);
+            clear(-1 << 32);
+            (0..flags.width().min(32)).rev().for_each(|bit| _ = clear(1 << bit));
+        }
+    }
     let inputs: Vec<_> = leaves.iter().filter_map(|leaf| subject.input(leaf, &probe)).collect();
     readable::optimise(&mut probe, &inputs, options, seed ^ subject.path.route);
     probe.constraints.model()
@@ -85,12 +111,36 @@ impl Subject<'_> {
                 .collect();
             fresh.dedup();
             leaves.extend(self.leaves_of(&fresh, ty));
-            leaves.extend(call.outputs.iter().flat_map(|(_, variables)| self.leaves_of(variables, None)));
+            for (index, variables) in &call.outputs {
+                let types = &self.module.c_types;
+                let element = self.parameter_type(call.stub, *index).and_then(|ty| types.pointee(ty));
+                // Raw bytes are read as numbers, in which letters would make large ones.
+                if element.is_some_and(|ty| {
+                    matches!(types.bare(ty), CType::Basic { encoding: Encoding::UnsignedChar, .. })
+                }) {
+                    leaves
+                        .extend(variables.iter().map(|&variable| Leaf::Integer { variable, signed: false }));
+                } else {
+                    leaves.extend(self.leaves_of(variables, None));
+                }
+            }
         }
         leaves.extend(
             self.path.symbolics.iter().flat_map(|symbolic| self.leaves_of(&symbolic.variables, symbolic.ty)),
         );
         leaves
+    }
+
+    fn parameter_type(&self, stub: Stub, index: usize) -> Option<CTypeId> {
+        match stub {
+            Stub::Undefined(function) => {
+                Some(self.module[function].source.as_ref()?.parameters.get(index)?.ty)
+            }
+            Stub::Callback(id) => match self.module.c_types.bare(self.plan.callbacks[id.0]) {
+                CType::Function { parameters, .. } => parameters.get(index).copied(),
+                _ => None,
+            },
+        }
     }
 
     /// An undefined function that the path calls and whose C type is unknown, so that no test can define it.

@@ -4,11 +4,13 @@ use std::ffi::OsStr;
 
 use casesmith_cmodel::target::Target;
 use casesmith_cmodel::tokens;
+use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::{Form, Scenario};
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId, GlobalId, Module};
 use casesmith_symex::term::Model;
 use casesmith_symex::{
-    CallbackId, End, ErrorKind, Input, InputId, LibcSpec, Memory, ObjectId, ObjectKind, Path, Role,
+    CallbackId, Edge, End, ErrorKind, Input, InputId, LibcSpec, Memory, ObjectId, ObjectKind, Path, Program,
+    Role,
 };
 use rustc_hash::FxHashSet;
 
@@ -18,24 +20,30 @@ use super::place::Place;
 /// What the tests of one function have in common.
 pub struct Context<'a> {
     pub module: &'a Module,
+    pub api: &'a ApiModel,
+    pub edges: &'a [Edge],
     /// The globals that some path changes. A test can then show that its own call does not.
     pub watched: Vec<GlobalId>,
     /// The settings say that a leak is no error.
     pub allows_leaks: bool,
     /// The one that the test file includes.
-    unit: usize,
+    pub unit: usize,
     reserved: FxHashSet<&'a str>,
     complete_tags: FxHashSet<&'a str>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(module: &'a Module, unit: usize) -> Self {
+    pub fn new(program: &'a Program, api: &'a ApiModel, function: FunctionId) -> Self {
+        let module = program.module();
+        let unit = module[function].unit;
         const OURS: &str = "free calloc on_heap copy_bytes exit_status bool true false stdin stdout stderr errno \
             failed linux unix";
         let functions = module.functions.iter().map(|function| function.name.as_str());
         let globals = module.globals.iter().map(|global| global.name.as_str());
         Self {
             module,
+            api,
+            edges: program.edges(),
             watched: Vec::new(),
             allows_leaks: false,
             unit,
@@ -118,10 +126,21 @@ impl<'a> Scene<'a> {
         {
             scene.follow(input);
         }
-        for (index, step) in plan.steps.iter().enumerate() {
-            let wish = step.result_name.as_deref().filter(|_| index != scene.test).unwrap_or("result");
-            let is_named = index == scene.test || step.result_name.is_some();
-            scene.results.push(if is_named { scene.unused(wish) } else { String::new() });
+        // The plainest names go to the results that are used most, and last.
+        let mut order: Vec<usize> = (0..plan.steps.len())
+            .filter(|&step| step == scene.test || plan.steps[step].result_name.is_some())
+            .collect();
+        let uses = |step: usize, from: usize| {
+            let users = harness.steps[from..].iter().filter(|user| user.role != Role::Precondition);
+            users.filter(|user| user.arguments.contains(&Input::Result(step))).count()
+        };
+        order
+            .sort_by_cached_key(|&step| (step != scene.test, uses(step, scene.test) == 0, uses(step, 0) < 2));
+        scene.results = vec![String::new(); plan.steps.len()];
+        for step in order {
+            scene.results[step] = scene.unused(
+                plan.steps[step].result_name.as_deref().filter(|_| step != scene.test).unwrap_or("result"),
+            );
         }
         scene
     }
@@ -190,6 +209,14 @@ impl<'a> Scene<'a> {
         let is_planned =
             self.plan.harness.objects[input.0].contents.iter().any(|(offset, _)| *offset == place.offset);
         is_planned && self.plan.object(input).form == Form::Single && place.offset < self.path.reach(input)
+    }
+
+    /// Whether a caller may name this member of a struct. What the test wrote itself, it may read.
+    pub fn shows(&self, record: CTypeId, member: &str) -> bool {
+        let api = self.context.api;
+        !api.is_behind_headers(self.plan.function)
+            || api.shows(self.types, record, member)
+            || api.key_of_type(self.types, record).is_some_and(|key| self.plan.forged.contains(&key))
     }
 
     pub fn function_name(&self, id: FunctionId) -> &'a str {

@@ -1,15 +1,20 @@
 //! What the stubs and callbacks of a test return and must be given, and the values of a KLEE driver.
 
-use casesmith_cemit::case::{Expected, Named, Reply, Stub, StubCall, Value};
+use casesmith_cemit::case::{Expected, Named, Reply, Stream, Stub, StubCall, Value};
 use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::term::{Term, Var};
-use casesmith_symex::{Behaviour, CallbackId, Object, ObjectId, ObjectKind, STUB_BLOCK_BYTES, Symbolic};
+use casesmith_symex::{
+    Behaviour, CallbackId, FakeBuffer, Object, ObjectId, ObjectKind, STUB_BLOCK_BYTES, Symbolic,
+};
 
 use super::Scene;
 use super::inputs::Declarations;
 use super::place::{Place, Shape, Target};
 use super::values::Shown;
+
+const MOST_SENT_BYTES: u64 = 64;
+const MOST_CALLS_IN_ORDER: usize = 16;
 
 type Called = casesmith_symex::Stub;
 
@@ -25,6 +30,8 @@ pub struct Replies {
     pub blocks: Vec<(ObjectId, String)>,
     /// The declarations of those blocks.
     pub statements: Vec<String>,
+    /// For each call up to the checks, the index of its stub. It is empty if only one stub is called.
+    pub order: Vec<usize>,
 }
 
 impl<'a> Scene<'a> {
@@ -37,7 +44,7 @@ impl<'a> Scene<'a> {
         let earlier = &self.plan.harness.callbacks[..id.0];
         let name = match earlier.iter().filter(|other| other.name == callback.name).count() {
             0 => format!("fake_{name}"),
-            namesakes => format!("fake_{name}{}", namesakes + 1),
+            namesakes => format!("fake_{name}_{}", namesakes + 1),
         };
         self.context.unused(&name, &[])
     }
@@ -70,10 +77,23 @@ impl<'a> Scene<'a> {
 
     fn stub(&self, called: Called) -> Option<Stub> {
         let ((returns, parameters), variadic) = self.signature(called)?;
-        let mut list: Vec<String> = (1..)
-            .zip(&parameters)
-            .map(|(number, &ty)| self.types.declare(ty, &format!("arg{number}")))
-            .collect();
+        let contract = self.plan.harness.contract(called);
+        let name = |index: usize| {
+            let given = contract.and_then(|contract| contract.parameters.get(index));
+            let is_free = |name: &&String| {
+                !Stub::OWN_NAMES.contains(&name.as_str()) && self.context.unused(name, &[]) == **name
+            };
+            given
+                .filter(|name| !name.is_empty())
+                .filter(is_free)
+                .cloned()
+                .unwrap_or_else(|| format!("arg{}", index + 1))
+        };
+        let names: Vec<_> = (0..parameters.len()).map(name).collect();
+        let buffers = contract.iter().flat_map(|contract| &contract.buffers).filter(|buffer| buffer.is_read);
+        let lengths = buffers.filter_map(|it| Some((it.pointer, (it.length?, it.element_bytes)))).collect();
+        let mut list: Vec<String> =
+            names.iter().zip(&parameters).map(|(name, &ty)| self.types.declare(ty, name)).collect();
         list.extend(match (list.is_empty(), variadic) {
             (true, _) => Some("void".to_owned()),
             (false, variadic) => variadic.then(|| "...".to_owned()),
@@ -88,6 +108,16 @@ impl<'a> Scene<'a> {
             head: self.types.declare(returns, &format!("@({})", list.join(", "))),
             result: (!matches!(self.types.bare(returns), CType::Void)).then(|| slot(returns)),
             parameters: parameters.into_iter().map(slot).collect(),
+            names,
+            lengths,
+            stream: contract.filter(|it| it.gives_count && matches!(called, Called::Callback(_))).and_then(
+                |it| match it.buffers[..] {
+                    [FakeBuffer { pointer, length: Some(length), element_bytes: 1, is_filled, .. }] => {
+                        Some(Stream { pointer, length, is_input: is_filled })
+                    }
+                    _ => None,
+                },
+            ),
         })
     }
 
@@ -117,6 +147,13 @@ impl<'a> Scene<'a> {
                     ty,
                 );
             };
+            let buffers =
+                self.plan.harness.contract(call.stub).into_iter().flat_map(|contract| &contract.buffers);
+            if let Some(buffer) =
+                buffers.into_iter().find(|it| it.pointer == index && it.length.is_some() && bits != 0)
+            {
+                return self.sent_bytes(call, buffer).filter(|_| buffer.is_read).map(Expected::Bytes);
+            }
             match (
                 self.target(memory, bits),
                 self.text_argument(call, index).filter(|text| !self.names_a_source(text)),
@@ -134,6 +171,26 @@ impl<'a> Scene<'a> {
             }
         };
         parameters.iter().zip(&call.arguments).enumerate().map(expected).collect()
+    }
+
+    /// What a buffer held at the time of the call, up to any byte that is not set or is part of an address.
+    fn sent_bytes(&self, call: &casesmith_symex::StubCall, buffer: &FakeBuffer) -> Option<Vec<u8>> {
+        let argument = |index: usize| Some(call.arguments.get(index)?.term.eval(self.model));
+        let Target::In(id, offset) = self.target(&call.memory, argument(buffer.pointer)?) else {
+            return None;
+        };
+        let object = call.memory.object(id).filter(|object| !object.freed)?;
+        let start = Place {
+            offset: u64::try_from(offset).ok()?,
+            ..Place::whole(&call.memory, object, Some(id), CTypeId::VOID)
+        };
+        let size = u64::try_from(argument(buffer.length?)?).ok()?.checked_mul(buffer.element_bytes)?;
+        (start.offset.checked_add(size)? <= self.object_size(object)).then_some(())?;
+        let size = size.min(MOST_SENT_BYTES);
+        let address =
+            (0..size).step_by(8).find(|at| self.holds_address(Place { offset: start.offset + at, ..start }));
+        let bytes: Vec<u8> = self.bytes(start, address.unwrap_or(size)).map_while(|byte| byte).collect();
+        Some(if self.names_a_source(&bytes) { Vec::new() } else { bytes })
     }
 
     /// The string that an argument pointed to at the time of the call.
@@ -163,6 +220,7 @@ impl<'a> Scene<'a> {
                 stubs.push(called);
             }
         }
+        let mut replying = Vec::new();
         for called in stubs {
             let (Some(stub), Some(((returns, _), _))) = (self.stub(called), self.signature(called)) else {
                 continue;
@@ -184,12 +242,26 @@ impl<'a> Scene<'a> {
                         .map(|(index, variables)| (*index, self.bytes_of(variables)))
                         .collect(),
                     errno: call.errno.map(str::to_owned),
+                    counts: stub.stream.as_ref().and_then(|stream| {
+                        let signed = |term: Term| term.sext(128).eval(self.model) as i64;
+                        let result = call.result.as_ref()?.term(0, self.types.size_of(returns) as u32);
+                        Some((signed(call.arguments.get(stream.length)?.term.clone()), signed(result)))
+                    }),
+                    in_set_up: call.step < self.test,
                     in_tear_down: call.step > self.test,
                 });
             }
             all.values
                 .extend((!values.is_empty()).then(|| Named::new(stub.name.clone(), Value::Array(values))));
             all.of_stubs.push(Reply { stub, calls });
+            replying.push(called);
+        }
+        let calls = self.path.stub_calls.iter().filter(|call| call.step <= self.test);
+        let order: Vec<_> =
+            calls.filter_map(|call| replying.iter().position(|&stub| stub == call.stub)).collect();
+        let is_own = self.path.stub_calls.iter().any(|call| call.step == self.test);
+        if is_own && order.len() <= MOST_CALLS_IN_ORDER && order.iter().any(|&stub| stub != order[0]) {
+            all.order = order;
         }
         all
     }

@@ -31,9 +31,15 @@ impl<'a> Scene<'a> {
                 );
                 Value::Array(items)
             }
+            Shape::Record(members)
+                if !members.is_empty() && !members.iter().any(|it| self.shows(place.ty, it.0)) =>
+            {
+                Value::Reference(format!("<{}>", self.types.spell(self.types.unqualified(place.ty))))
+            }
             Shape::Record(members) => Value::Struct(
                 members
                     .into_iter()
+                    .filter(|(name, _)| self.shows(place.ty, name))
                     .map(|(name, member)| Named::new(name, self.value(member, shown)))
                     .collect(),
             ),

@@ -57,7 +57,9 @@ pub fn leave_out(case: &mut Case, index: usize, reason: &str) -> Amendment {
     let script = &mut case.script;
     let is_used = |name: &str| {
         let checks = script.checks.iter().flat_map(casesmith_cemit::case::Check::expressions);
-        checks.chain(script.clean_up.iter().map(String::as_str)).any(|text| tokens::mentions(text, name))
+        checks
+            .chain(script.observations.iter().chain(&script.clean_up).map(String::as_str))
+            .any(|text| tokens::mentions(text, name))
     };
     if result_name(&before).is_some_and(|name| !is_used(name)) {
         script.result = None;

@@ -77,7 +77,11 @@ impl Judge<'_> {
             }
             let refusals = programs.iter().filter_map(|program| program.as_ref().err());
             let culprits: Vec<_> = refusals.flat_map(|diagnostics| probe::culprits(diagnostics)).collect();
-            if rounds == MOST_ROUNDS || !set_aside(&mut candidates, &culprits, verdicts) {
+            let mut mend = || {
+                set_aside(&mut candidates, &culprits, verdicts)
+                    || programs[0].as_ref().is_err_and(|it| spare_allocators(&mut candidates, it, verdicts))
+            };
+            if rounds == MOST_ROUNDS || !mend() {
                 let file = recipe.units[0].path.clone();
                 return Ok(Probed { candidates, programs, file, is_isolated: probe.is_isolated });
             }
@@ -108,6 +112,12 @@ impl Judge<'_> {
             ..Recipe::default()
         })
     }
+}
+
+/// Making allocations fail changes how every source is built, so the other cases may build without those.
+fn spare_allocators(candidates: &mut Vec<Candidate>, diagnostics: &str, verdicts: &mut [Verdict]) -> bool {
+    let failing = candidates.extract_if(.., |candidate| !candidate.case.failed_allocations.is_empty());
+    failing.map(|it| verdicts[it.index] = Verdict::DoesNotBuild(first_error(diagnostics))).count() > 0
 }
 
 /// Takes out the cases and the checks that are to blame, and says whether there were any.

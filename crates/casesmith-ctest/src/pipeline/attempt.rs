@@ -19,6 +19,8 @@ pub enum Purpose {
     First,
     /// To cover what earlier shapes left.
     Wider,
+    /// To show the function on an object that has been used, whether or not that takes new branches.
+    Example,
     /// To see whether an error outlasts generous guesses.
     Confirm,
     /// To overflow a buffer that short inputs fit, which no new branch would betray.
@@ -32,6 +34,7 @@ impl Purpose {
         match self {
             Self::First => (8_000_000, 200_000_000),
             Self::Wider | Self::Confirm => (3_000_000, 60_000_000),
+            Self::Example => (100_000, 3_000_000),
             Self::Overflow => (1_500_000, 30_000_000),
         }
     }
@@ -70,7 +73,8 @@ pub struct Attempt {
     pub variant: Variant,
     pub exploration: Exploration,
     pub purpose: Purpose,
-    pub has_added: bool,
+    /// How many of its paths took a new edge or met a new error.
+    pub additions: usize,
     effort: u64,
     effort_at_last_find: u64,
     work_at_last_find: u64,
@@ -83,7 +87,7 @@ impl Attempt {
             variant,
             exploration,
             purpose,
-            has_added: false,
+            additions: 0,
             effort: 0,
             effort_at_last_find: 0,
             work_at_last_find: 0,
@@ -96,7 +100,7 @@ impl Attempt {
 
     /// Whether the report should own to its shapes: wider ones that added no test are no part of the suite.
     pub fn counts(&self) -> bool {
-        !self.is_extra() || self.has_added
+        !self.is_extra() || self.additions > 0
     }
 
     pub fn spend<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use casesmith_cplan::api::type_names;
 use casesmith_cplan::settings::{self, Settings};
-use casesmith_cplan::type_names;
 use casesmith_llvm::FunctionId;
 
 use super::{Error, Options, Project};
 
-/// The named functions, or else the public ones and the `static` ones that no other reaches.
+/// The named functions, or else the public ones and the private ones that no other runs.
 ///
-/// A `static` function may rely on its callers for valid arguments, so by default it is tested through them.
+/// A private function may rely on its callers for valid arguments, so by default it is tested through them.
 pub fn choose(project: &Project, options: &Options) -> Result<Vec<FunctionId>, Error> {
     if !options.functions.is_empty() {
         let named =
@@ -42,15 +42,16 @@ pub fn choose(project: &Project, options: &Options) -> Result<Vec<FunctionId>, E
     };
     let has_public = offered.iter().any(|&id| !module[id].is_static);
     let is_root = |id: FunctionId| {
-        options.with_statics || !module[id].is_static || is_set(id) || !has_public && is_header(id)
+        let is_public = project.api.is_public(id) && (!module[id].is_static || is_header(id));
+        let given = options.settings.functions.get(&module[id].name).map(|own| own.public != Some(false));
+        options.with_statics || given.unwrap_or(is_public || !has_public && is_header(id))
     };
     let mut chosen: BTreeSet<_> = offered.iter().copied().filter(|&id| is_root(id)).collect();
-    let mut reached: BTreeSet<_> =
-        project.graph.reach(chosen.iter().copied()).functions.into_iter().collect();
+    let mut reached: BTreeSet<_> = project.graph.run_by(module, chosen.iter().copied()).into_iter().collect();
     for id in project.graph.reach(offered.iter().copied()).functions.into_iter().rev() {
         if offered.contains(&id) && !reached.contains(&id) {
             chosen.insert(id);
-            reached.extend(project.graph.reach([id]).functions);
+            reached.extend(project.graph.run_by(module, [id]));
         }
     }
     offered.retain(|id| chosen.contains(id));

@@ -6,6 +6,7 @@ mod entries;
 mod project;
 mod reporting;
 mod schedule;
+mod states;
 mod targets;
 mod task;
 mod triage;
@@ -152,14 +153,13 @@ pub fn generate(
     let reading_time = started.elapsed();
     let module = project.module();
     let chosen = entries::choose(project, options)?;
-    let planner = Planner::new(
+    let planner = Planner {
         module,
-        &project.graph,
-        &project.own,
-        &options.settings,
-        &project.preconditions,
-        &project.declared_sizes,
-    );
+        graph: &project.graph,
+        api: &project.api,
+        preconditions: &project.preconditions,
+        declared_sizes: &project.declared_sizes,
+    };
     let solvers = Solvers::new(SolverConfig { stop: Arc::clone(options.stop), ..options.solver.clone() });
     let targets = targets::Targets::new(project);
     let context = Context { project, targets: &targets, planner: &planner, solvers: &solvers, options };

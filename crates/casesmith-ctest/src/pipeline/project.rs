@@ -8,6 +8,7 @@ use std::sync::Arc;
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_cmodel::compile::{self, Build, Source};
 use casesmith_cmodel::toolchain::Compiler;
+use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::declared::{self, Declaration, DeclaredSizes};
 use casesmith_cplan::settings::{self, Settings};
 use casesmith_llvm::{CType, Definition, FileId, FunctionId, Location, Module, SourceFunction, Variable};
@@ -35,6 +36,7 @@ pub struct Project {
     pub(crate) tested_units: usize,
     pub(crate) program: Program,
     pub(crate) graph: CallGraph,
+    pub(crate) api: ApiModel,
     /// The functions that the sources and the user's own headers define, in order of place.
     pub(crate) own: Vec<FunctionId>,
     pub(super) preconditions: BTreeMap<FunctionId, FunctionId>,
@@ -57,6 +59,7 @@ impl Project {
             describe_stubs(&mut module);
             program = Program::new(Arc::new(module), &libc);
         }
+        let units = build.preprocess()?;
         drop(build);
 
         let module = program.module();
@@ -96,8 +99,10 @@ impl Project {
             .filter_map(precondition)
             .collect();
         let folder = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
+        let graph = CallGraph::of(module);
         Ok(Self {
-            graph: CallGraph::of(module),
+            api: ApiModel::learn(module, &graph, &own, &units, settings),
+            graph,
             declared_sizes: declared::resolve(module, &declarations),
             compiler,
             tested_units: sources.len(),

@@ -67,6 +67,7 @@ pub fn function(
         shapes: findings.shapes.clone(),
         readability: readability.map(|score| (score * 1e4).round() / 1e4),
         cuts: cuts.collect(),
+        facts: [project.api.facts(result.function), &findings.facts].concat(),
         stubs: stubs.into_iter().collect(),
         doubtful_errors: doubtful_errors.collect(),
         unconfirmed_errors: result.differences.unconfirmed_errors.clone(),

@@ -7,11 +7,12 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use casesmith_cplan::LEVELS;
+use casesmith_cplan::{LEVELS, Level};
 use rayon::prelude::*;
 
 use super::Progress;
 use super::attempt::EdgeSet;
+use super::states::States;
 use super::task::Task;
 
 /// Most attempts end within one turn, so few hold memory at once.
@@ -41,21 +42,37 @@ pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Prog
         }
     };
 
-    let levels = if tasks.iter().any(Task::may_widen) { LEVELS + 1 } else { 0 };
-    for level in 0..levels {
-        if level == LEVELS {
-            tasks.iter_mut().for_each(Task::try_overflows);
-        } else if level > 0 {
-            let mut covered = EdgeSet::new(&context.project.program);
-            covered.add(tasks.iter().flat_map(|task| task.taken.iter()));
-            let frontiers: Vec<_> =
-                tasks.iter_mut().map(|task| (task.function, task.frontier(&covered))).collect();
-            let chosen = tasks.iter_mut().zip(context.targets.share_out(&frontiers, level));
-            chosen.filter(|(_, is_chosen)| *is_chosen).for_each(|(task, _)| task.widen(level));
+    let levels = if tasks.iter().any(Task::may_widen) { &LEVELS[..] } else { &[] };
+    let mut states = States::default();
+    for (number, &level) in levels.iter().enumerate() {
+        match level {
+            Level::First => {}
+            Level::Overflows => tasks.iter_mut().for_each(Task::try_overflows),
+            _ => {
+                let mut covered = EdgeSet::new(&context.project.program);
+                covered.add(tasks.iter().flat_map(|task| task.taken.iter()));
+                if level == Level::States && !states.grow(tasks, &covered, deadline) {
+                    continue;
+                }
+                let frontiers: Vec<_> =
+                    tasks.iter_mut().map(|task| (task.function, task.frontier(level, &covered))).collect();
+                for (task, is_chosen) in tasks.iter_mut().zip(context.targets.share_out(&frontiers, number)) {
+                    match level {
+                        Level::States => task.enter(&states.all, is_chosen),
+                        _ if is_chosen => task.widen(level),
+                        _ => {}
+                    }
+                }
+            }
         }
-        // No level may take more than half of what is left.
+        // No level may take more than half of what is left, and where calls build on each other, much less.
+        let share = if tasks.iter().any(Task::has_made_arguments) {
+            (levels.len() - number).div_ceil(3).max(2)
+        } else {
+            2
+        };
         let now = Instant::now();
-        run_until(tasks, now + deadline.saturating_duration_since(now) / 2);
+        run_until(tasks, now + deadline.saturating_duration_since(now) / share as u32);
     }
     if context.options.time.is_some() {
         tasks.iter_mut().for_each(Task::take_up_again);

@@ -49,6 +49,16 @@ impl<'a> Targets<'a> {
         left
     }
 
+    /// The uncovered decisions in `functions` that a null parameter or a failed allocation might take: any.
+    pub fn failures(&self, functions: &[FunctionId], covered: &EdgeSet) -> Vec<EdgeId> {
+        let blocks = |&id| self.leaving.range((id, BlockId(0))..=(id, BlockId(u32::MAX)));
+        let edges = functions.iter().flat_map(blocks).flat_map(|(_, edges)| edges);
+        edges
+            .map(|edge| edge.0)
+            .filter(|&id| self.edges[id.index()].is_decision && !covered.contains(id))
+            .collect()
+    }
+
     /// Whether paths that took `taken` have stood where this edge starts.
     pub fn is_next_to(&self, edge: EdgeId, taken: &EdgeSet) -> bool {
         let edge = &self.edges[edge.index()];

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use casesmith_cmodel::target::Target;
+use casesmith_cplan::api::{Evidence, Fact};
 use casesmith_cplan::settings::FunctionSettings;
-use casesmith_cplan::{self as plan, Planner, Scenario, Variant};
+use casesmith_cplan::states::{Effect, State};
+use casesmith_cplan::{self as plan, Level, Planner, Scenario, Variant};
 use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
 use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
 
 use super::attempt::{Attempt, EdgeSet, Purpose};
+use super::states::Lead;
 use super::targets::Targets;
 use super::verdicts::Differences;
 use super::{Options, Project, triage};
@@ -18,6 +21,10 @@ use crate::select::{self, Appraisal, Selection, Selector};
 
 /// If every path is wanted, their order matters little, and is not worth much memory.
 const BREADTH_FOR_ALL_PATHS: u64 = 8 << 20;
+
+/// How many states a function is shown in, whether or not they add coverage.
+const MOST_EXAMPLES: usize = 4;
+const MOST_LEADS: usize = 24;
 
 /// Where an error is, and of what kind.
 pub type Site = (Option<Location>, ErrorKind);
@@ -46,6 +53,8 @@ pub struct Findings {
     /// For a block that no passing path entered, a cut that may have kept them from it.
     pub obstacles: BTreeMap<(FunctionId, BlockId), Cut>,
     pub doubts: BTreeMap<Site, &'static str>,
+    /// Beside those of the API model.
+    pub facts: Vec<Fact>,
 }
 
 impl Findings {
@@ -77,8 +86,8 @@ struct Study {
 pub struct Task<'a> {
     pub context: &'a Context<'a>,
     pub function: FunctionId,
-    settings: FunctionSettings,
-    engine: casesmith_symex::Options,
+    pub settings: FunctionSettings,
+    pub engine: casesmith_symex::Options,
     reach: Vec<FunctionId>,
     /// What the attempts with wider shapes are for.
     targets: Vec<EdgeId>,
@@ -97,6 +106,16 @@ pub struct Task<'a> {
     set_aside: Vec<Attempt>,
     /// Whether an attempt runs to its end, however long it finds nothing.
     is_exhaustive: bool,
+    /// The variant that has added the most, with how much.
+    best: (Variant, usize),
+    /// The makers that its first plan calls.
+    makers: Vec<String>,
+    pub leads: Vec<Lead>,
+    effects: BTreeSet<Effect>,
+    /// How many of the states it has tried for coverage, and has seen as examples.
+    states_tried: usize,
+    states_seen: usize,
+    examples: usize,
     time_left: Duration,
     findings: Findings,
 }
@@ -143,7 +162,7 @@ impl<'a> Task<'a> {
             function,
             targets: Vec::new(),
             reach,
-            selector: Selector::new(program, function, &engine, choice),
+            selector: Selector::new(program, &project.api, function, &engine, choice),
             engine,
             covered: EdgeSet::new(program),
             taken: EdgeSet::new(program),
@@ -151,24 +170,37 @@ impl<'a> Task<'a> {
             errors: BTreeSet::new(),
             held: BTreeMap::new(),
             tried: BTreeMap::new(),
-            waiting: variants[1..].iter().map(|&variant| (variant, Purpose::First)).collect(),
+            waiting: variants[1..].iter().map(|variant| (variant.clone(), Purpose::First)).collect(),
             running: VecDeque::new(),
             set_aside: Vec::new(),
             is_exhaustive,
+            best: (variants[0].clone(), 0),
+            makers: Vec::new(),
+            leads: Vec::new(),
+            effects: BTreeSet::new(),
+            states_tried: 0,
+            states_seen: 0,
+            examples: 0,
             time_left: settings.time.map_or(Duration::MAX, |time| time.0.0),
             findings: Findings::default(),
             settings,
         };
-        task.start(variants[0], Purpose::First)?;
+        task.start(variants.swap_remove(0), Purpose::First)?;
+        if let Some(Attempt { plan, .. }) = task.running.front() {
+            let makers = plan.made.iter().filter_map(|made| Some(made.recipe.calls()?.0.function.clone()));
+            task.findings.shapes.push(plan.shapes.clone());
+            (task.makers, task.findings.facts) = (makers.collect(), plan.facts.clone());
+        }
         Ok(task)
     }
 
     fn start(&mut self, variant: Variant, purpose: Purpose) -> Result<(), plan::Error> {
-        let plan = self.context.planner.plan(self.function, &self.settings, variant)?;
+        let plan = self.context.planner.plan(self.function, &self.settings, &variant)?;
         let identity = plan.identity();
         // An attempt for coverage may have stopped as soon as it had that, so it doesn't stand for one for errors.
-        let is_repeat =
-            self.tried.get(&identity).is_some_and(|&earlier| earlier != Purpose::Wider || purpose == earlier);
+        let is_repeat = self.tried.get(&identity).is_some_and(|&earlier| {
+            purpose == earlier || !matches!(earlier, Purpose::Wider | Purpose::Example)
+        });
         if !is_repeat {
             self.tried.insert(identity, purpose);
             let exploration =
@@ -191,12 +223,16 @@ impl<'a> Task<'a> {
         !self.is_exhaustive
     }
 
+    pub fn has_made_arguments(&self) -> bool {
+        !self.makers.is_empty()
+    }
+
     fn has_targets_left(&self) -> bool {
         self.targets.iter().any(|&edge| !self.covered.contains(edge))
     }
 
     /// Ends a level, and gives the edges at which this function's paths turned away from uncovered code.
-    pub fn frontier(&mut self, covered_by_all: &EdgeSet) -> Vec<EdgeId> {
+    pub fn frontier(&mut self, level: Level, covered_by_all: &EdgeSet) -> Vec<EdgeId> {
         let Context { project, targets, .. } = self.context;
         // A function's suite should cover its own body, whatever other suites do.
         self.covered.add(
@@ -205,7 +241,10 @@ impl<'a> Task<'a> {
                 .filter(|edge| project.program.edges()[edge.index()].function != self.function),
         );
         self.put_aside_running();
-        self.targets = targets.left(&self.reach, &self.covered);
+        self.targets = match level {
+            Level::Failures => targets.failures(&self.reach, &self.covered),
+            _ => targets.left(&self.reach, &self.covered),
+        };
         let is_next = |edge: &EdgeId| {
             targets.is_next_to(*edge, &self.taken) || targets.is_next_to(*edge, &self.before_errors)
         };
@@ -214,15 +253,41 @@ impl<'a> Task<'a> {
         self.targets.iter().copied().filter(|edge| self.may_widen() && (is_blind || is_next(edge))).collect()
     }
 
-    pub fn widen(&mut self, level: usize) {
-        let variants = self.context.planner.wider_variants(self.function, &self.settings, level);
-        self.waiting.extend(variants.into_iter().map(|variant| (variant, Purpose::Wider)));
+    /// What a level adds comes before what the earlier ones had no time for.
+    fn put_first(&mut self, variants: Vec<Variant>, purpose: Purpose) {
+        let firsts = self.waiting.iter().take_while(|waiting| waiting.1 == Purpose::First).count();
+        variants.into_iter().rev().for_each(|variant| self.waiting.insert(firsts, (variant, purpose)));
+    }
+
+    pub fn widen(&mut self, level: Level) {
+        let variants =
+            self.context.planner.wider_variants(self.function, &self.settings, level, &self.best.0);
+        self.put_first(variants, if level == Level::Overflows { Purpose::Overflow } else { Purpose::Wider });
+    }
+
+    /// Tries the states that are new to it: all of them if it `is_chosen` to cover more, and a few in any case.
+    pub fn enter(&mut self, states: &[Arc<State>], is_chosen: bool) {
+        let variants = |state| self.context.planner.state_variants(self.function, &self.settings, state);
+        let name = &self.context.project.module()[self.function].name;
+        let is_kin = |maker: &str| self.makers.iter().any(|it| it == maker) || name.starts_with(maker);
+        let is_usual = |state: &&Arc<State>| state.maker().is_none_or(is_kin);
+        let usual =
+            states[self.states_seen..].iter().filter(is_usual).map(variants).filter(|all| !all.is_empty());
+        let room = if self.may_widen() { (MOST_EXAMPLES - self.examples).min(2) } else { 0 };
+        let examples: Vec<_> = usual.take(room).collect();
+        let untried = if is_chosen { &states[self.states_tried..] } else { &[] };
+        let (usual, others): (Vec<_>, Vec<_>) = untried.iter().partition(is_usual);
+        let wider = usual.into_iter().chain(others).flat_map(variants).collect();
+        self.examples += examples.len();
+        (self.states_seen, self.states_tried) = (states.len(), self.states_tried + untried.len());
+        self.put_first(wider, Purpose::Wider);
+        self.put_first(examples.concat(), Purpose::Example);
     }
 
     pub fn try_overflows(&mut self) {
         self.put_aside_running();
         if self.may_widen() {
-            self.waiting.extend(Variant::long(&self.settings).map(|variant| (variant, Purpose::Overflow)));
+            self.widen(Level::Overflows);
         }
     }
 
@@ -297,7 +362,7 @@ impl<'a> Task<'a> {
         let has_nothing_to_add = match attempt.purpose {
             Purpose::Wider => !self.has_targets_left(),
             Purpose::Confirm => self.held.is_empty(),
-            Purpose::First | Purpose::Overflow => false,
+            Purpose::First | Purpose::Example | Purpose::Overflow => false,
         };
         if attempt.exploration.is_finished() || has_nothing_to_add && attempt.has_lingered() {
             self.retire(&attempt, CutReason::Paths);
@@ -323,19 +388,35 @@ impl<'a> Task<'a> {
                 return;
             }
             End::Returned | End::Exited(_) => {
-                may_add_edges && self.taken.add(path.test_trace()) && self.covered.add(path.test_trace())
+                let is_new_here = may_add_edges && self.taken.add(path.test_trace());
+                if is_new_here && self.may_widen() && !attempt.variant.has_null_parameter() {
+                    self.note_leads(&attempt.plan, &path);
+                }
+                is_new_here && self.covered.add(path.test_trace())
             }
             End::Error(fault) => {
                 let site = (fault.location(), fault.kind);
+                let Context { project, options, .. } = self.context;
+                let allows_null = self.settings.null_pointers == Some(true);
+                if triage::is_unasked(&attempt.variant, allows_null, &attempt.plan, &path, fault) {
+                    return;
+                }
                 if may_add_edges && self.before_errors.add(path.test_trace()) {
                     attempt.note_find();
                 }
-                if let Some((plan, earlier)) =
+                if fault.kind == ErrorKind::Assertion
+                    && project.api.is_precondition(project.module(), &fault.stack)
+                {
+                    return self.note_precondition(&attempt.plan, &path, site.0);
+                } else if triage::is_dismissed(&options.settings, project.module(), fault) {
+                    self.findings.doubts.insert(site, triage::DISMISSED);
+                    return;
+                } else if let Some((plan, earlier)) =
                     (attempt.purpose == Purpose::Confirm).then(|| self.held.remove(&site)).flatten()
                 {
                     self.errors.insert(site);
                     return self.selector.offer(&plan, earlier, None);
-                } else if let Some(doubt) = triage::doubt(&attempt.plan, &path, fault) {
+                } else if let Some(doubt) = triage::doubt(project, &attempt.plan, &path, fault) {
                     self.findings.doubts.entry(site).or_insert(doubt);
                     return;
                 } else if !self.errors.contains(&site)
@@ -349,12 +430,32 @@ impl<'a> Task<'a> {
         };
         if is_new {
             attempt.note_find();
-            attempt.has_added = true;
+            attempt.additions += 1;
+            if attempt.additions > self.best.1 && attempt.variant.is_ordinary() {
+                self.best = (attempt.variant.clone(), attempt.additions);
+            }
         }
         // Forks inside the library are no paths to the user, but they may give other results.
         let is_wanted = !(path.is_repeat && self.context.options.all_paths);
-        if is_new || is_wanted && !attempt.is_extra() {
+        if is_new || is_wanted && (!attempt.is_extra() || attempt.purpose == Purpose::Example) {
             self.selector.offer(&attempt.plan, path, appraisal);
+        }
+    }
+
+    fn note_leads(&mut self, plan: &Arc<Scenario>, path: &Path) {
+        for effect in self.context.planner.effects(plan, path) {
+            if self.leads.len() < MOST_LEADS && self.effects.insert(effect.clone()) {
+                self.leads.push(Lead { plan: Arc::clone(plan), path: path.clone(), effect });
+            }
+        }
+    }
+
+    fn note_precondition(&mut self, plan: &Scenario, path: &Path, place: Option<Location>) {
+        let Some(place) = place.filter(|_| plan.harness.test_step() == Some(path.step)) else { return };
+        let file = self.context.project.file_name(place.file);
+        let fact = Fact::new(format!("requires what {file}:{} asserts", place.line), Evidence::Behaviour);
+        if !self.findings.facts.contains(&fact) {
+            self.findings.facts.push(fact);
         }
     }
 
@@ -363,7 +464,7 @@ impl<'a> Task<'a> {
             return;
         }
         let generous = attempt.variant.generous();
-        let plan = self.context.planner.plan(self.function, &self.settings, generous);
+        let plan = self.context.planner.plan(self.function, &self.settings, &generous);
         if plan.is_ok_and(|plan| plan.identity() != attempt.plan.identity()) {
             self.held.insert(site, (Arc::clone(&attempt.plan), path));
             self.waiting.push_back((generous, Purpose::Confirm));

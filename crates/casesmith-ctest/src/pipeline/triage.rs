@@ -1,13 +1,31 @@
 //! Tells an error in the user's code from one that our choice of inputs brought about.
 
 use casesmith_cmodel::target::Target;
-use casesmith_cplan::Scenario;
+use casesmith_cplan::settings::Settings;
+use casesmith_cplan::{Scenario, Variant};
+use casesmith_llvm::Module;
 use casesmith_symex::{Address, ErrorKind, Fault, InputId, Object, Path, Value};
+
+use super::Project;
 
 pub const GUESSED: &str = "the size or the storage of an input was guessed";
 
+pub const DISMISSED: &str = "the settings dismiss it";
+
+pub fn is_dismissed(settings: &Settings, module: &Module, fault: &Fault) -> bool {
+    settings
+        .dismisses(fault.kind.name(), fault.stack.iter().map(|frame| module[frame.function].name.as_str()))
+}
+
+/// Whether it comes of a null pointer that was tried only for the sake of the code that tests for it.
+pub fn is_unasked(variant: &Variant, allows_null: bool, plan: &Scenario, path: &Path, fault: &Fault) -> bool {
+    let has_null = variant.has_null_parameter() && !allows_null
+        || plan.harness.allocations_may_fail && path.failed_allocation.is_some();
+    has_null && matches!(fault.kind, ErrorKind::NullDereference | ErrorKind::Assertion | ErrorKind::Abort)
+}
+
 /// Why an error on this path says nothing of the function, if it doesn't.
-pub fn doubt(plan: &Scenario, path: &Path, fault: &Fault) -> Option<&'static str> {
+pub fn doubt(project: &Project, plan: &Scenario, path: &Path, fault: &Fault) -> Option<&'static str> {
     let is_address = |value: &Value| {
         matches!(Address::decode(path.constraints.eval(&value.term) as u64), Address::In { .. })
     };
@@ -16,6 +34,16 @@ pub fn doubt(plan: &Scenario, path: &Path, fault: &Fault) -> Option<&'static str
         Some("it happens in a set-up call")
     } else if plan.may_break_invariants {
         Some("the inputs were made up, and may be ones that the library never makes")
+    } else if plan
+        .made_arguments()
+        .any(|made| project.api.is_mismatch(&project.module()[plan.function].name, made))
+    {
+        Some("an argument comes from a maker that seems meant for other functions")
+    } else if input_at_fault(plan, path, fault).is_some_and(|input| {
+        plan.object(input).has_default_length
+            && path.constraints.eval(&plan.harness.objects[input.0].size) == 0
+    }) {
+        Some("a length of 0 seems to stand for a default")
     } else if fault.kind == ErrorKind::UninitializedRead
         && idle_stubs.any(|call| call.arguments.iter().any(is_address))
     {
@@ -41,10 +69,13 @@ pub fn forges_a_pointer(plan: &Scenario, path: &Path, target: Target) -> bool {
     })
 }
 
+fn input_at_fault(plan: &Scenario, path: &Path, fault: &Fault) -> Option<InputId> {
+    (0..plan.objects.len()).map(InputId).find(|&input| Some(path.input(input)) == fault.object)
+}
+
 /// Whether a larger input, or one on the heap, might not provoke the error.
 pub fn may_be_due_to_a_guess(plan: &Scenario, path: &Path, fault: &Fault) -> bool {
-    let input = (0..plan.objects.len()).map(InputId).find(|&input| Some(path.input(input)) == fault.object);
-    input.is_some_and(|input| match fault.kind {
+    input_at_fault(plan, path, fault).is_some_and(|input| match fault.kind {
         ErrorKind::OutOfBounds => plan.object(input).size_is_guessed,
         ErrorKind::InvalidFree => !plan.harness.objects[input.0].on_heap,
         _ => false,

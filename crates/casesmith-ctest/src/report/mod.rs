@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use casesmith_cemit::case::Fault;
+pub use casesmith_cplan::api::Fact;
+use casesmith_symex::ErrorKind;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -46,6 +48,9 @@ pub struct FunctionReport {
     pub readability: Option<f64>,
     /// Why it is not complete.
     pub cuts: Vec<CutReport>,
+    /// What was learnt of how to call it, each with its evidence.
+    #[serde(default)]
+    pub facts: Vec<Fact>,
     /// The undefined functions whose results the tests make up.
     pub stubs: Vec<String>,
     /// Errors that only inputs of our own guessing provoke. They get no test and don't affect the exit status.
@@ -226,7 +231,8 @@ impl Report {
         }
     }
 
-    /// Each distinct error, with the first function and test that provoke it.
+    /// Each distinct error, with the first function and test that provoke it. Memory errors on plausible
+    /// inputs come first, and overflows on extreme numbers last.
     pub fn errors(&self) -> Vec<(&FunctionReport, &TestReport, &Fault)> {
         let mut first = BTreeMap::new();
         for function in &self.functions {
@@ -234,7 +240,15 @@ impl Report {
                 first.entry((&error.file, error.line, &error.kind)).or_insert((function, test, error));
             }
         }
-        first.into_values().collect()
+        let mut errors: Vec<_> = first.into_values().collect();
+        errors.sort_by_cached_key(|(_, test, error)| {
+            let gravity = ErrorKind::ALL.iter().position(|kind| kind.name() == error.kind);
+            let arguments = test.text.split(" => ").next().unwrap_or_default();
+            let is_extreme =
+                arguments.split(|next: char| !next.is_ascii_digit()).any(|digits| digits.len() > 6);
+            (is_extreme, gravity)
+        });
+        errors
     }
 
     /// How many lines are covered, and how many hold code.

@@ -10,7 +10,7 @@ use casesmith_symex::Program;
 use rayon::iter::Either;
 use rayon::prelude::*;
 
-use super::destructors::{self, Destructor};
+use super::destructors;
 use super::naming::Topic;
 use super::pool::{Candidate, Rank};
 use super::sample::{Sample, Workshop};
@@ -20,7 +20,6 @@ use super::written::{Taken, write};
 const LONGEST_SHARE: usize = 4;
 
 pub struct LongSuite {
-    destructors: Vec<Destructor>,
     #[expect(clippy::vec_box, reason = "tests are large, and the list grows and is sorted")]
     tests: Vec<Box<(Rank, Case, Topic)>>,
     taken: Taken,
@@ -28,11 +27,7 @@ pub struct LongSuite {
 
 impl LongSuite {
     pub fn new(program: &Program) -> Self {
-        Self {
-            destructors: destructors::of_module(program.module()),
-            tests: Vec::new(),
-            taken: Taken::new(program),
-        }
+        Self { tests: Vec::new(), taken: Taken::new(program) }
     }
 
     /// Makes their tests, and gives back the paths that the deadline might have left less readable.
@@ -71,7 +66,7 @@ impl LongSuite {
     }
 
     fn test(&self, workshop: &Workshop, rank: Rank, mut sample: Sample) -> Box<(Rank, Case, Topic)> {
-        destructors::add(workshop, &self.destructors, &mut sample);
+        destructors::add(workshop, &mut sample);
         let (case, topic) = write(workshop, sample, &self.taken);
         // A copy has no spare room in its lists.
         Box::new((rank, case.clone(), topic.clone()))

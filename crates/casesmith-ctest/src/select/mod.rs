@@ -8,7 +8,9 @@ mod goals;
 mod long_suite;
 mod mutants;
 mod naming;
+mod observers;
 mod pool;
+mod read_back;
 mod rewording;
 mod sample;
 mod slips;
@@ -25,6 +27,7 @@ use std::time::Instant;
 
 use casesmith_cemit::case::Case;
 use casesmith_cplan::Scenario;
+use casesmith_cplan::api::ApiModel;
 use casesmith_llvm::{FunctionId, GlobalId};
 use casesmith_symex::{EdgeId, End, Path, Program, Solvers};
 use rayon::prelude::*;
@@ -58,6 +61,7 @@ pub struct Options<'a> {
 /// Chooses the tests of one function.
 pub struct Selector<'a> {
     program: &'a Program,
+    api: &'a ApiModel,
     function: FunctionId,
     engine: casesmith_symex::Options,
     options: Options<'a>,
@@ -87,12 +91,14 @@ pub struct Selection {
 impl<'a> Selector<'a> {
     pub fn new(
         program: &'a Program,
+        api: &'a ApiModel,
         function: FunctionId,
         engine: &casesmith_symex::Options,
         options: Options<'a>,
     ) -> Self {
         Self {
             program,
+            api,
             function,
             engine: engine.clone(),
             options,
@@ -208,7 +214,7 @@ impl<'a> Selector<'a> {
     }
 
     fn workshop<'w>(&'w self, solvers: &'w Solvers, deadline: Option<Instant>) -> Workshop<'w> {
-        let mut context = Context::new(self.program.module(), self.program.module()[self.function].unit);
+        let mut context = Context::new(self.program, self.api, self.function);
         context.allows_leaks = !self.engine.report_leaks;
         context.watched = self.watched.iter().copied().filter(|&id| context.can_name(id)).collect();
         Workshop {
@@ -223,13 +229,15 @@ impl<'a> Selector<'a> {
 }
 
 fn polish(workshop: &Workshop, samples: &mut [Sample]) {
-    let destructors = destructors::of_module(workshop.program.module());
     let is_read_whole = samples.len() <= MOST_POLISHED_TESTS;
     samples.par_iter_mut().for_each(|sample| {
         if is_read_whole {
             tidy::tidy(workshop, sample);
         }
-        destructors::add(workshop, &destructors, sample);
+        destructors::add(workshop, sample);
+        if is_read_whole {
+            observers::add(workshop, sample);
+        }
     });
     if is_read_whole {
         emphasise_contrasts(workshop, samples);

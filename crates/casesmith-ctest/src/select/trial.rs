@@ -32,7 +32,7 @@ pub enum Verdict {
 impl Trial {
     pub fn new(workshop: &Workshop, sample: Sample) -> Self {
         let scene = workshop.scene(&sample);
-        let (findings, stub_calls) = (scene.findings(), scene.stub_calls());
+        let (findings, stub_calls) = (scene.effects(), scene.stub_calls());
         let edges = workshop.program.edges();
         let blocks = sample
             .path
@@ -68,7 +68,7 @@ impl Trial {
             End::Cut(_) => Verdict::Missed,
             End::Returned | End::Exited(_) => {
                 let scene = Scene::new(&workshop.context, plan, &path, model);
-                let findings = scene.findings();
+                let findings = scene.effects();
                 let holds = |ours: &Finding| findings.iter().any(|theirs| theirs.check == ours.check);
                 let in_step = self
                     .findings

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use casesmith_cemit::FrameworkId;
 use casesmith_cemit::entry::fingerprint;
+use casesmith_cplan::api::type_names;
 use casesmith_cplan::settings::Settings;
-use casesmith_cplan::type_names;
 use casesmith_llvm::{FunctionId, Module};
 use casesmith_symex::EdgeId;
 
@@ -27,6 +27,8 @@ pub struct Offer {
     pub(super) shards: BTreeSet<(usize, usize)>,
     /// The settings say that these get no tests.
     pub(super) excluded: BTreeSet<FunctionId>,
+    /// They say which errors are dismissed.
+    pub(super) settings: Settings,
     pub(super) is_interrupted: bool,
     /// The folder gets every test, and not just those that add something.
     pub(super) is_wanted_whole: bool,
@@ -81,6 +83,7 @@ impl Offer {
             framework,
             shards: options.shard.into_iter().collect(),
             excluded: project.own.iter().copied().filter(is_excluded).collect(),
+            settings: options.settings.clone(),
             is_interrupted: generated.is_interrupted,
             is_wanted_whole: false,
         }
@@ -94,7 +97,10 @@ fn contract(module: &Module, id: FunctionId, settings: &Settings) -> Option<Stri
         let parameters = module[id].source.iter().flat_map(|source| &source.parameters);
         let names = parameters.flat_map(|parameter| type_names(&module.c_types, parameter.ty));
         let types: Vec<_> = names.filter_map(|name| settings.types.get(&name)).collect();
-        format!("{:?}", (own.args, own.shapes, own.globals, own.requires, own.setup, own.teardown, types))
+        format!(
+            "{:?}",
+            (own.args, own.shapes, own.globals, own.requires, own.lengths, own.setup, own.teardown, types)
+        )
     };
     let given = describe(settings);
     (given != describe(&Settings::default())).then(|| fingerprint(given.as_bytes()))

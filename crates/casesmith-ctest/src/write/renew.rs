@@ -75,6 +75,17 @@ impl Renewal<'_> {
             why.inspect(|why| self.news.remove(&old.held.record.tests, why));
             why.is_none()
         });
+        for old in stored.values_mut() {
+            let is_dismissed = |test: &mut Test| {
+                test.error().is_some_and(|fault| {
+                    offer
+                        .settings
+                        .dismisses(&fault.kind, fault.stack.iter().map(|frame| frame.function.as_str()))
+                })
+            };
+            let dismissed: Vec<_> = old.held.record.tests.extract_if(.., is_dismissed).collect();
+            self.news.remove(&dismissed, "the settings dismiss their error");
+        }
         use_present_stubs(&mut stored, offer);
         let mut verdicts = self.verdicts(&mut stored, offer)?;
         let mut covered = self.covered_by_others(record);

@@ -157,7 +157,8 @@ impl Machine<'_> {
             return Ok(false);
         }
         self.state.world.allocations += 1;
-        if !self.context.options.malloc_may_fail || self.state.world.notes.failed_allocation.is_some() {
+        let may_fail = self.context.options.malloc_may_fail || self.context.harness.allocations_may_fail;
+        if !may_fail || self.state.world.notes.failed_allocation.is_some() {
             return Ok(false);
         }
         let fails = self.fresh(1);

@@ -8,10 +8,16 @@ use super::state::Values;
 use super::{Machine, Step};
 use crate::program::{Leaf, leaves};
 use crate::term::{Term, Var};
-use crate::{Fill, LibcSpec, Object, ObjectKind, STUB_BLOCK_BYTES, Stub, StubCall, Value};
+use crate::{
+    Contract, FakeBuffer, Fill, LibcSpec, Object, ObjectKind, STUB_BLOCK_BYTES, Stub, StubCall, Value,
+};
 
 /// A stub fills no larger output.
 const MOST_OUTPUT_BYTES: u64 = 64;
+/// Of a larger buffer, a stub that says how much it has filled fills this much.
+const SHORT_READ: u64 = 8;
+/// A length that could be more is not followed value by value.
+const MOST_SYMBOLIC_LENGTH: u128 = 255;
 
 /// Makes up the outcome of a call that reaches outside the process.
 pub(crate) type Fake = fn(&mut Machine<'_>, &[Value]) -> Step<Faked>;
@@ -51,17 +57,34 @@ impl Machine<'_> {
         let memory = self.state.world.memory.clone();
         let struct_leaves = self.returned_struct(stub)?;
         let leaves = struct_leaves.as_deref().unwrap_or(invocation.results);
+        let (contract, is_free) = (self.context.harness.contract(stub), fixed.is_none());
         let mut values: Values = match fixed {
             Some(value) => leaves.iter().map(|leaf| value.resize(leaf.width)).collect(),
             None => leaves.iter().map(|&leaf| self.stub_result(leaf)).collect::<Step<_>>()?,
         };
+        let mut outputs = Vec::new();
+        if let Some(contract) = contract.filter(|_| struct_leaves.is_none()) {
+            let mut most = None;
+            for buffer in &contract.buffers {
+                let filled = self.fill_buffer(contract, buffer, invocation.values)?;
+                let length = buffer.length.and_then(|index| invocation.values.get(index));
+                let count = filled.as_ref().map(|(_, count)| Term::constant(64, (*count).into()));
+                most =
+                    most.or(count.filter(|_| length.is_some()).or_else(|| length.map(|it| it.term.zext(64))));
+                outputs.extend(filled.map(|(variables, _)| (buffer.pointer, variables)));
+            }
+            if let [result] = &values[..]
+                && is_free
+            {
+                self.keep_to(contract, &result.term, most)?;
+            }
+        }
         let result = result_object(leaves, &values);
         if let (Some(leaves), Some(room)) = (&struct_leaves, invocation.values.first()) {
             for (leaf, value) in leaves.iter().zip(values.drain(..)) {
                 self.store(&room.plus(leaf.offset), value)?;
             }
         }
-        let mut outputs = Vec::new();
         if self.context.options.stubs_fill_outputs && matches!(stub, Stub::Undefined(_)) {
             for (index, pointer) in invocation.values.iter().enumerate() {
                 outputs.extend(self.fill_output(pointer)?.map(|variables| (index, variables)));
@@ -70,6 +93,61 @@ impl Machine<'_> {
         let arguments = invocation.values.to_vec();
         self.record(StubCall { stub, step: 0, arguments, memory, result, outputs, errno: None });
         Ok(values)
+    }
+
+    /// Gives the variables that it stored, and how many elements they make.
+    fn fill_buffer(
+        &mut self,
+        contract: &Contract,
+        buffer: &FakeBuffer,
+        values: &[Value],
+    ) -> Step<Option<(Vec<Var>, u64)>> {
+        let Some(pointer) = values.get(buffer.pointer).filter(|_| buffer.is_filled) else { return Ok(None) };
+        let object = self.state.world.memory.object(pointer.object).filter(|it| !it.freed && !it.read_only);
+        let room = object.and_then(|object| {
+            let room = object.size.as_const()?.checked_sub(pointer.offset().as_const()?)?;
+            Some((room as u64 / buffer.element_bytes, object.kind))
+        });
+        let Some((room, kind)) = room else { return Ok(None) };
+        let count = match buffer.length.and_then(|index| values.get(index)) {
+            Some(length)
+                if length.term.as_const().is_none() && length.term.bounds().1 > MOST_SYMBOLIC_LENGTH =>
+            {
+                return Ok(None);
+            }
+            Some(length) => self.concretize(&length.term)? as u64,
+            None if buffer.element_bytes == 1 && kind == ObjectKind::Local => room,
+            None => 1,
+        };
+        let most = MOST_OUTPUT_BYTES / buffer.element_bytes;
+        let count = if count > most && contract.gives_count { SHORT_READ } else { count.min(most) };
+        if count == 0 || buffer.length.is_none() && count > room {
+            return Ok(None);
+        }
+        // A length beyond the buffer's end is the code's error, which this reports.
+        Ok(Some((self.make_symbolic(pointer, count * buffer.element_bytes)?.0, count)))
+    }
+
+    /// `most` is how many elements the stub may have handled.
+    fn keep_to(&mut self, contract: &Contract, result: &Term, most: Option<Term>) -> Step<()> {
+        let constant = |value: i128| Term::signed(result.width(), value);
+        if !contract.choices.is_empty() {
+            let is_one = contract
+                .choices
+                .iter()
+                .fold(Term::bool(false), |any, &it| any.or(&result.equals(&constant(it))));
+            self.assume(&is_one)?;
+        }
+        if let Some(most) = most.filter(|_| contract.gives_count) {
+            self.assume(&result.zext(64).ule(&most).or(&result.equals(&constant(-1))))?;
+        }
+        if contract.is_clock {
+            let calls = self.state.world.notes.stub_calls.iter().filter(|call| call.stub == contract.stub);
+            let earlier =
+                calls.last().and_then(|call| Some(call.result.as_ref()?.term(0, result.width() / 8)));
+            self.assume(&earlier.unwrap_or_else(|| constant(0)).sle(result))?;
+        }
+        Ok(())
     }
 
     pub(super) fn call_fake(

@@ -120,6 +120,11 @@ impl<'a> Namer<'a> {
         Self { program, function, passing, goals, outputs, traits, trait_holders }
     }
 
+    fn name(&self) -> &str {
+        let function = &self.program.module()[self.function];
+        function.source.as_ref().map_or(&function.name, |source| &source.name)
+    }
+
     /// At least one, and the best first.
     fn names(&self, index: usize, case: &Case, topic: &Topic) -> Vec<String> {
         let (inputs, traits) = (given(case, &self.outputs), &self.traits[index]);
@@ -136,6 +141,7 @@ impl<'a> Namer<'a> {
             (inputs_phrase(&inputs), inputs.iter().any(|input| matches!(input.value, Value::Text(_))));
         reasons.extend(phrase.clone().filter(|_| has_text));
         reasons.extend(telling.into_iter().filter_map(describe).take(3));
+        reasons.extend(set_up_phrase(case, self.name()));
         reasons.extend(phrase.into_iter().chain(traits.iter().cloned()));
         reasons.extend(common.into_iter().filter_map(describe).take(3));
         reasons.extend(inputs.iter().filter_map(|input| {
@@ -146,10 +152,8 @@ impl<'a> Namer<'a> {
         if reasons.is_empty() {
             reasons.push(if outcome.is_empty() { "runs" } else { "" }.to_owned());
         }
-        let function = &self.program.module()[self.function];
-        let prefix = function.source.as_ref().map_or(&function.name, |source| &source.name);
         let join = |reason: &String| {
-            let parts = [prefix, &outcome, reason].map(String::as_str);
+            let parts = [self.name(), &outcome, reason];
             parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
         };
         reasons.iter().map(join).collect()
@@ -274,12 +278,56 @@ fn outcome_phrase(case: &Case, inputs: &[&Named]) -> String {
     };
     // A function that returns its own argument is about what it does to it.
     let is_echo = pointer.as_ref().is_some_and(|pointer| changed.contains(pointer));
+    let constant =
+        match case.script.checks.iter().find(|check| check.actual == "result").map(|check| &check.expected) {
+            Some(Expected::Signed(name) | Expected::Unsigned(name))
+                if case.script.constants.contains(name) =>
+            {
+                Some(snake_case(name))
+            }
+            _ => None,
+        };
+    let is_object = matches!(case.returns, Some(Value::Reference(_) | Value::Struct(_)));
     let returned = pointer
+        .or(constant)
         .or_else(|| value_phrase(case.returns.as_ref()?))
+        .or_else(|| observed_phrase(case).filter(|_| is_object))
         .filter(|_| !is_echo)
         .map(|value| format!("returns_{value}"));
     let is_idle = case.returns.is_none() && case.script.replies.iter().all(|reply| reply.calls.is_empty());
     returned.or(change).or_else(|| is_idle.then(|| "changes_nothing".to_owned())).unwrap_or_default()
+}
+
+/// What the first getter or printer shows: `size_2`.
+fn observed_phrase(case: &Case) -> Option<String> {
+    case.script.checks.iter().find_map(|check| {
+        let getter = check
+            .actual
+            .split_once('(')
+            .map(|(getter, _)| snake_case(getter))
+            .filter(|getter| !getter.is_empty());
+        match &check.expected {
+            Expected::String(text) if getter.is_some() || check.actual == "text" => {
+                value_phrase(&Value::Text(text.clone()))
+            }
+            Expected::Signed(number) | Expected::Unsigned(number) => Some(format!(
+                "{}_{}",
+                getter?.rsplit('_').next()?,
+                value_phrase(&Value::Signed(number.parse().ok()?))?
+            )),
+            _ => None,
+        }
+    })
+}
+
+/// The last call of the set-up, without the words that it shares with the function: `after_append`.
+fn set_up_phrase(case: &Case, function: &str) -> Option<String> {
+    let statement = case.script.set_up.last()?.lines().last().filter(|line| !line.contains(" = "))?;
+    let callee = statement.split_once('(')?.0.rsplit([' ', '*']).next()?;
+    let (own, callee) = (snake_case(function), snake_case(callee));
+    let words: Vec<_> = callee.split('_').collect();
+    let shared = own.split('_').zip(&words).take_while(|(own, word)| own == *word).count();
+    Some(format!("after_{}", words[shared.min(words.len() - 1)..].join("_")))
 }
 
 /// The inputs that only take a result: blank in every case, and changed in some.

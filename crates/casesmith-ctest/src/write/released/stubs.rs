@@ -54,6 +54,7 @@ impl Definition {
             head,
             result: field("result"),
             parameters,
+            ..Stub::default()
         };
         Some(Self { stub, name: name.to_owned(), room, is_recorded })
     }
@@ -76,6 +77,8 @@ impl Definition {
             arguments: arguments.clone(),
             outputs: Vec::new(),
             errno: None,
+            counts: None,
+            in_set_up: false,
             in_tear_down: index >= counted,
         };
         Reply { stub: self.stub.clone(), calls: (0..counted.max(self.room)).map(call).collect() }
