@@ -14,14 +14,16 @@ ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # Of two equal flags the later counts, so the shell's `casesmith` can shorten a search. A cluster has its own
-# tests: here its command is only parsed. Any status but 2 is a result.
+# tests: here its command is only parsed. Any status but 2 is a result, and a fixer has one only once it has
+# changed a program.
 SHELL = """
 set -e
 casesmith() {
     case " $* " in
         *" --cluster "*) set -- "$@" --help;;
         " py hunt "*" --count "*) ;;
-        " py hunt "*) set -- "$@" --count 4 --time 5m;;
+        " py hunt ruff-fix "*) set -- "$@" --count 45 --time 5m --seed 1;;
+        " py hunt "*) set -- "$@" --count 4 --time 5m --seed 1;;
         " py gen "*" --time "*) set -- "$@" --count 5;;
     esac
     "$CASESMITH" "$@" || [ $? = 1 ]
