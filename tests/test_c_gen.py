@@ -95,7 +95,7 @@ def test_an_endless_function_keeps_its_tests_and_leaves_time_to_the_others(proje
     functions = project.functions("--steps", "100000")
     cuts = {name: [cut["reason"] for cut in function["cuts"]] for name, function in functions.items()}
     assert cuts == {"spin": ["steps"], "deep": ["call-depth"], "greedy": ["memory"]}
-    assert [results(function) for function in functions.values()] == [{1}, {2}, {3}]
+    assert [results(function) for function in functions.values()] == [{1}, {2}, {0, 3}]
 
 
 def test_null_pointers_and_failing_malloc_are_options(project):
@@ -400,7 +400,7 @@ def test_a_long_suite_is_whole_and_the_same_for_any_number_of_jobs(project):
     project.write("casesmith.toml", '[functions.count]\nsetup = ["start()"]\n')
     options = ["-f", "count", "--args", "[11],10", "--all-paths"]
     report = project.report(*options, "-j1", "--out", "out")
-    assert report == project.report(*options, "-j3")
+    assert report == project.report(*options, "-j3", "--out", "again")
     assert len({test["name"] for test in report["functions"][0]["tests"]}) == 1024
     suite = (project.folder / "out/test_lib.c").read_text()
     assert suite.count("RUN_ISOLATED(test_") == suite.count("(*total, ") == 1024

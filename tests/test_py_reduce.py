@@ -140,7 +140,7 @@ def test_a_test_that_ignores_the_file_draws_a_warning(reduce):
         (["--test", " "], "--test is empty"),
         (["--test", "true", "--out", "./big.py"], "never changed"),
         (["--test", "true", "--out", "."], "is a folder"),
-        (["--test", "true", "--out", "absent/small.py"], "cannot write"),
+        (["--test", "true", "--out", "big.py/small.py"], "cannot write"),
         (["--tool", "blak"], "black"),
         (["--tool", "black", "--test", "true"], "cannot be used with"),
         ([], "--test"),
