@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use casesmith_cmodel::{literal, tokens};
+use casesmith_cmodel::{literal, text_file, tokens};
 use rayon::prelude::*;
 
 use crate::case::{Case, Check, Fault};
@@ -18,6 +18,15 @@ use crate::{Error, Sources, body, libc, paths, portable, support};
 
 /// How the name of a marked part of a file starts.
 pub const MARK: &str = "casesmith ";
+
+/// What follows the source's name in the first line of a test file.
+const SIGNATURE: &str = ", written by casesmith.";
+
+/// Whether casesmith wrote this file of tests.
+pub fn is_test_file(path: &Path) -> bool {
+    let text = if path.is_file() { text_file::read(path).unwrap_or_default() } else { String::new() };
+    text.lines().next().is_some_and(|line| line.starts_with("/* Tests of ") && line.contains(SIGNATURE))
+}
 
 /// One source's tests, with all that they need around them.
 pub struct TestFile<'a> {
@@ -176,7 +185,7 @@ impl<'a> TestFile<'a> {
     pub fn heading(&self, how_to_build: &str) -> String {
         let (source, how_to_build) = (literal::comment(&self.source), literal::comment(how_to_build));
         format!(
-            "/* Tests of {source}, written by casesmith. They record what the code does today.\n *\n * {how_to_build}\n */\n"
+            "/* Tests of {source}{SIGNATURE} They record what the code does today.\n *\n * {how_to_build}\n */\n"
         )
     }
 
@@ -232,7 +241,8 @@ impl<'a> TestFile<'a> {
         }
         let stubs = self.stand_ins.definitions().into_iter().chain(stubs.iter().map(marked));
         let stubs: Vec<String> = stubs.map(|text| rename(&text)).collect();
-        let libraries = [&[support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();
+        let c89 = if inclusion.is_c89 { support::C89 } else { "" };
+        let libraries = [&[c89, support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();
         let used = [stubs.concat(), code.concat()].concat();
         let klee = self.links.undefined.keys().filter(|name| name.starts_with("klee_"));
         let wanted = klee.chain([&used]).map(String::as_str).collect::<Vec<_>>().join(" ");
@@ -261,6 +271,7 @@ impl<'a> TestFile<'a> {
 
         let lines = |lines: Vec<String>| lines.iter().map(|line| [line, "\n"].concat()).collect::<String>();
         let quiet = warnings::pragmas(&self.warnings.in_tests);
+        let before_sources = [inclusion.first.clone(), before_sources].concat();
         let top = [before_sources, [self.sources(is_cpp), undefs].concat(), headers, quiet, declarations]
             .map(lines);
         let sections =

@@ -10,11 +10,13 @@ use casesmith_llvm::Symbol;
 
 use crate::links::{self, Links};
 use crate::renames::Renames;
-use crate::{Error, Sources, libc, paths, support};
+use crate::{Error, Sources, libc, paths, portable, support};
 
 #[derive(Default)]
 pub struct Inclusion {
-    /// The `#include` line, with the macros around it.
+    /// What must come before any header.
+    pub first: Vec<String>,
+    /// The `#include` lines, with the macros around them.
     pub includes: Vec<String>,
     /// Declarations that follow the test file's own headers, each with the name that it is about.
     pub declarations: Vec<(String, String)>,
@@ -30,17 +32,24 @@ pub struct Inclusion {
     pub macros: BTreeMap<String, bool>,
     /// The name of KLEE's header, if the folder must provide it.
     pub klee_header: Option<String>,
+    /// The flags ask for strict C89, whose headers lack some names that tests use.
+    pub is_c89: bool,
 }
 
 impl Inclusion {
     /// For a file in `folder`.
     pub fn new(sources: &Sources, links: &Links, renames: &Renames, folder: &Path) -> Result<Self, Error> {
-        let unit = links.own;
+        let (unit, source) = (links.own, &sources.files[links.own]);
         let mut this = Self {
             macros: sources.outline(unit).macros.clone(),
             klee_header: links.units.iter().find_map(|&unit| sources.preprocessed[unit].klee.clone()),
+            is_c89: is_c89(&source.flags),
             ..Self::default()
         };
+        if renames.affect_the_library() {
+            this.first
+                .push("#undef _FORTIFY_SOURCE /* Its wrappers would get round the renames. */".to_owned());
+        }
         if !renames.namesakes.is_empty() {
             this.includes
                 .push("/* Renamed, so that the tests call these and not the C library's. */".to_owned());
@@ -48,8 +57,13 @@ impl Inclusion {
         let private = renames.private.get(&unit).cloned().unwrap_or_default();
         let all = [&renames.namesakes, &renames.fakes, &renames.refused, &private].into_iter().flatten();
         this.includes.extend(all.map(|(from, to)| format!("#define {from} {to}")));
-        this.includes
-            .push(format!("#include \"{}\"", paths::for_include(folder, &sources.files[unit].path)?));
+        for header in portable::without_forced_headers(source).1 {
+            let path = Path::new(header);
+            let moves = path.exists() && portable::is_in_checkout(path, source);
+            let name = if moves { paths::for_include(folder, path)? } else { header.to_owned() };
+            this.includes.push(format!("#include \"{name}\""));
+        }
+        this.includes.push(format!("#include \"{}\"", paths::for_include(folder, &source.path)?));
         this.includes.extend(private.keys().map(|name| format!("#undef {name}")));
         this.users_names = private;
         this.end_renames(renames);
@@ -70,6 +84,10 @@ impl Inclusion {
         for name in names.into_iter().filter(is_taken_back) {
             self.includes.push(format!("#undef {name}"));
             self.prototypes.extend(libc::prototype(name).map(|prototype| prototype + ";"));
+            // The source has had a member such as `link` renamed too, and the tests must name it alike.
+            if let Some(fake) = renames.fakes.get(name).filter(|_| libc::prototype(name).is_none()) {
+                self.declarations.push((name.clone(), format!("#define {name} {fake}")));
+            }
         }
         self.macros.retain(|name, _| !renamed.contains(name) && !libc::is_in_test_headers(name));
     }
@@ -79,8 +97,14 @@ impl Inclusion {
         let module = sources.module;
         for &symbol in missing {
             let name = links::name(module, symbol);
-            if matches!(symbol, Symbol::Global(id) if module.types.size_of(module[id].ty) > 0) {
-                self.declare(name, format!("__typeof__({name}) {name}; /* The sources only declare it. */"));
+            if let Symbol::Global(id) = symbol
+                && module.types.size_of(module[id].ty) > 0
+            {
+                let storage = links::storage(&module[id]);
+                self.declare(
+                    name,
+                    format!("{storage}__typeof__({name}) {name}; /* The sources only declare it. */"),
+                );
             } else {
                 // clang heeds it only before the first use.
                 let pragma =
@@ -160,4 +184,11 @@ impl Inclusion {
     pub fn has_own_booleans(&self) -> bool {
         ["bool", "true", "false"].iter().any(|name| self.taken.contains(*name))
     }
+}
+
+fn is_c89(flags: &[String]) -> bool {
+    let standard = flags.iter().rfind(|flag| flag.starts_with("-std=") || *flag == "-ansi");
+    standard.is_some_and(|flag| {
+        matches!(flag.as_str(), "-ansi" | "-std=c89" | "-std=c90") || flag.starts_with("-std=iso9899:1990")
+    })
 }

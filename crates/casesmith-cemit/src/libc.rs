@@ -30,8 +30,8 @@ const PROTOTYPES: [(&str, &str); 6] = [
     ("fflush", "int @(FILE *stream)"),
     ("exit", "void @(int status)"),
     ("free", "void @(void *block)"),
-    ("fork", "pid_t @(void)"),
-    ("wait", "pid_t @(int *status)"),
+    ("fork", "int @(void)"),
+    ("wait", "int @(int *status)"),
 ];
 
 pub fn has(name: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::call_graph::CallGraph;
-use casesmith_llvm::{Definition, GlobalId, Module, Symbol};
+use casesmith_llvm::{Definition, Global, GlobalId, Module, Symbol};
 
 use crate::Sources;
 
@@ -82,6 +82,11 @@ pub fn is_weak(module: &Module, symbol: Symbol) -> bool {
         Symbol::Function(id) => module[id].is_weak,
         Symbol::Global(id) => module[id].is_weak,
     }
+}
+
+/// What a definition of the variable must start with.
+pub fn storage(global: &Global) -> &'static str {
+    if global.is_thread_local { "__thread " } else { "" }
 }
 
 pub fn references(sources: &Sources, graph: &CallGraph, unit: usize) -> BTreeSet<Symbol> {

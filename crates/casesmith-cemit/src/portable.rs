@@ -34,6 +34,20 @@ pub fn flags(source: &Source, folder: &Path) -> Vec<String> {
     flags
 }
 
+/// The source without its `-include` flags, and the headers that they name. A file that includes the source must
+/// include those itself, since the compiler would read them before the file's macros.
+pub fn without_forced_headers(source: &Source) -> (Source, Vec<&str>) {
+    let (mut words, mut flags, mut headers) = (source.flags.iter(), Vec::new(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.strip_prefix("-include") {
+            Some("") => headers.extend(words.next().map(String::as_str)),
+            Some(header) => headers.push(header),
+            None => flags.push(word.clone()),
+        }
+    }
+    (Source { path: source.path.clone(), flags }, headers)
+}
+
 fn split(flag: &str) -> Option<(&str, &str)> {
     PATH_OPTIONS.iter().find_map(|option| Some((*option, flag.strip_prefix(option)?)))
 }

@@ -1,16 +1,19 @@
 //! What clang's preprocessor says of a source. Debug information names no macro, and only some headers.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use casesmith_cmodel::compile::{KLEE_HEADER, Source, flags};
 use casesmith_cmodel::toolchain::Compiler;
+use casesmith_cmodel::{text_file, tokens};
 use casesmith_files::resolved;
 use casesmith_process::{Limits, Scratch};
 
 use crate::outline::Outline;
-use crate::portable;
+use crate::{does_harm, portable};
 
 const KLEE_NAMES: [&str; 2] = ["klee.h", "klee/klee.h"];
 
@@ -21,6 +24,8 @@ pub struct Preprocessed {
     /// KLEE's header as the source names it, if the source's flags don't lead to one.
     pub klee: Option<String>,
     pub outline: Outline,
+    /// The harmful functions that no macro can rename, since it or its headers define or undefine their names.
+    pub own_macros: BTreeSet<String>,
 }
 
 impl Preprocessed {
@@ -30,23 +35,44 @@ impl Preprocessed {
         let (folder, rule) = (scratch.path(), scratch.path().join("rule"));
         fs::create_dir(folder.join("klee")).ok()?;
         KLEE_NAMES.iter().try_for_each(|name| fs::write(folder.join(name), KLEE_HEADER)).ok()?;
-        let mut command = clang.command();
-        command.args(flags::sort_for(&clang.words(), &with_own_headers_listed(source)).known);
-        command
-            .args(["-w", "-E", "-dD", "-MMD", "-MT", "rule", "-MF"])
-            .arg(&rule)
-            .arg("-idirafter")
-            .arg(folder);
-        command.args(["-x", "c"]).arg(Path::new(".").join(&source.path));
-        let run = casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()?;
+        let preprocess = |options: &[OsString]| {
+            let mut command = clang.command();
+            command.args(flags::sort_for(&clang.words(), &with_own_headers_listed(source)).known);
+            command.args(["-w", "-E"]).args(options).arg("-idirafter").arg(folder);
+            command.args(["-x", "c"]).arg(Path::new(".").join(&source.path));
+            casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()
+        };
+        let options = ["-dD", "-MMD", "-MT", "rule", "-MF"].map(OsString::from);
+        let run = preprocess(&[&options[..], &[rule.clone().into()]].concat())?;
         let (text, rule) = (String::from_utf8_lossy(&run.stdout), fs::read(rule).unwrap_or_default());
         let own_name = folder.file_name()?.to_string_lossy();
         let klee = KLEE_NAMES.into_iter().find(|name| text.contains(&format!("{own_name}/{name}\"")));
         let headers =
             prerequisites(&String::from_utf8_lossy(&rule)).skip(1).map(|name| resolved(name.as_ref()));
-        let headers = headers.filter(|path| path.is_file() && !path.starts_with(resolved(folder))).collect();
-        Some(Self { headers, klee: klee.map(str::to_owned), outline: Outline::of(&text) })
+        let headers: Vec<_> =
+            headers.filter(|path| path.is_file() && !path.starts_with(resolved(folder))).collect();
+        let files = headers.iter().chain([&source.path]);
+        let mut own_macros: BTreeSet<_> =
+            files.flat_map(|file| macros_in(file)).filter(|name| does_harm(name)).collect();
+        // Most are in a branch for another system, and a macro of ours may change which branch is taken.
+        if !own_macros.is_empty() {
+            let ours = own_macros.iter().map(|name| format!("-D{name}=ours").into());
+            let at_end = preprocess(&ours.chain(["-dM".into()]).collect::<Vec<_>>())?.stdout;
+            let at_end = String::from_utf8_lossy(&at_end);
+            own_macros.retain(|name| !at_end.contains(&format!("#define {name} ours\n")));
+        }
+        Some(Self { headers, klee: klee.map(str::to_owned), outline: Outline::of(&text), own_macros })
     }
+}
+
+/// The names that a file defines or undefines, in any branch.
+fn macros_in(file: &Path) -> Vec<String> {
+    let name = |line: &str| {
+        let directive = line.trim_start().strip_prefix('#')?.trim_start();
+        let rest = ["define", "undef"].iter().find_map(|word| directive.strip_prefix(word))?;
+        tokens::split(rest.trim_start()).next().map(str::to_owned)
+    };
+    text_file::read(file).unwrap_or_default().lines().filter_map(name).collect()
 }
 
 /// The compiler lists no header that it finds through `-isystem`, even one in the checkout.

@@ -60,7 +60,7 @@ impl Probe {
         ));
         Ok(Self {
             text: file.assemble(Layout { is_marked: true, ..Layout::c(String::new(), &[], code) }),
-            flags: portable::flags(&sources.files[unit], folder),
+            flags: portable::flags(&portable::without_forced_headers(&sources.files[unit]).0, folder),
             linkage: file.linkage(sources, folder),
             headers: file.inclusion.klee_header.iter().map(|name| (name.clone(), KLEE_HEADER)).collect(),
             is_isolated: file.is_isolated(),

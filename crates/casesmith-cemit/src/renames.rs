@@ -51,6 +51,11 @@ impl Renames {
         Self { namesakes, fakes, refused: stand_ins.renames(), private }
     }
 
+    /// Whether any name of the C library changes its meaning.
+    pub fn affect_the_library(&self) -> bool {
+        [&self.namesakes, &self.fakes, &self.refused].iter().any(|names| !names.is_empty())
+    }
+
     /// The flags for a linked source. It gets only those that matter to it, so that programs can share its object.
     pub fn defines(&self, sources: &Sources, unit: usize) -> Vec<String> {
         let module = sources.module;
@@ -61,6 +66,8 @@ impl Renames {
             .collect();
         let all = [&self.namesakes, &self.fakes, &self.refused].into_iter().chain(self.private.get(&unit));
         let names: BTreeMap<_, _> = all.flatten().filter(|(from, _)| used.contains(from.as_str())).collect();
-        names.into_iter().map(|(from, to)| format!("-D{from}={to}")).collect()
+        // The fortified `open` is a wrapper that reaches the real one by its assembler name.
+        let unfortified = names.keys().any(|name| libc::has(name)).then(|| "-U_FORTIFY_SOURCE".to_owned());
+        names.into_iter().map(|(from, to)| format!("-D{from}={to}")).chain(unfortified).collect()
     }
 }

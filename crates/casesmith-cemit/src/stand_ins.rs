@@ -20,12 +20,13 @@ pub fn does_harm(name: &str) -> bool {
 }
 
 pub struct StandIns {
-    /// The functions that could change something outside the program, each with how it answers.
-    refused: BTreeMap<String, Refusal>,
+    /// The functions that could change something outside the program, each with the symbol of its stand-in
+    /// and how that answers.
+    refused: BTreeMap<String, (String, Refusal)>,
     /// What only linked sources refer to. For the included source, a weak declaration is enough.
     missing_functions: Vec<String>,
-    /// Each with its size in bytes.
-    missing_variables: Vec<(String, u64)>,
+    /// Each with its size in bytes, and its storage class.
+    missing_variables: Vec<(String, u64, &'static str)>,
     /// What is left for the test file to declare.
     pub missing_in_own: Vec<Symbol>,
     reads_time_zone: bool,
@@ -53,21 +54,25 @@ impl StandIns {
             match symbol {
                 _ if stubs.replaced().any(|stub| stub.0 == name) => {}
                 Symbol::Function(id) if does_harm(name) => {
+                    let stand_in = stand_in(sources, links, name);
+                    // One that has the real function's symbol can't call that function.
+                    let passes_on = |real: &str| mentioned.contains(real) && stand_in != real;
                     let refusal = match name.trim_end_matches("64") {
-                        "fopen" if mentioned.contains("fopen") => Refusal::OpensScratchFiles,
-                        "remove" if mentioned.contains("remove") => Refusal::RemovesScratchFiles,
+                        "fopen" if passes_on("fopen") => Refusal::OpensScratchFiles,
+                        "remove" if passes_on("remove") => Refusal::RemovesScratchFiles,
                         "mmap" | "sbrk" | "shmat" => Refusal::MinusOne,
                         _ if matches!(module.types[module[id].returns], Type::Pointer) => Refusal::Null,
                         _ => Refusal::MinusOne,
                     };
-                    this.refused.insert(name.clone(), refusal);
+                    this.refused.insert(name.clone(), (stand_in, refusal));
                 }
-                _ if is_provided(name) || links::is_weak(module, symbol) => {}
+                _ if is_provided(sources, links, name) || links::is_weak(module, symbol) => {}
                 Symbol::Function(_) if links.others().any(is_used_by) => {
                     this.missing_functions.push(name.clone())
                 }
                 Symbol::Global(id) if !is_used_by(links.own) => {
-                    this.missing_variables.push((name.clone(), module.types.size_of(module[id].ty)));
+                    let size = module.types.size_of(module[id].ty);
+                    this.missing_variables.push((name.clone(), size, links::storage(&module[id])));
                 }
                 _ => this.missing_in_own.push(symbol),
             }
@@ -76,33 +81,46 @@ impl StandIns {
     }
 
     pub fn renames(&self) -> BTreeMap<String, String> {
-        let renames = self.refused.keys().map(|name| (name.clone(), symbol(name)));
+        let renames = self.refused.iter().map(|(name, (symbol, _))| (name.clone(), symbol.clone()));
         renames.filter(|(from, to)| from != to).collect()
     }
 
     pub fn definitions(&self) -> Vec<String> {
-        let refuse = |(name, refusal): (&String, &Refusal)| match refusal {
-            Refusal::MinusOne => format!("REFUSE({}, -1)\n", symbol(name)),
-            Refusal::Null => format!("REFUSE({}, 0)\n", symbol(name)),
-            Refusal::OpensScratchFiles => format!("OPEN_ONLY_SCRATCH_FILES({})\n", symbol(name)),
-            Refusal::RemovesScratchFiles => format!("REMOVE_ONLY_SCRATCH_FILES({})\n", symbol(name)),
+        let refuse = |(symbol, refusal): &(String, Refusal)| match refusal {
+            Refusal::MinusOne => format!("REFUSE({symbol}, -1)\n"),
+            Refusal::Null => format!("REFUSE({symbol}, 0)\n"),
+            Refusal::OpensScratchFiles => format!("OPEN_ONLY_SCRATCH_FILES({symbol})\n"),
+            Refusal::RemovesScratchFiles => format!("REMOVE_ONLY_SCRATCH_FILES({symbol})\n"),
         };
         let functions = self.missing_functions.iter().map(|name| format!("MISSING_FUNCTION({name})\n"));
         let variables = self.missing_variables.iter();
-        let variables = variables.map(|(name, size)| format!("MISSING_VARIABLE({name}, {size})\n"));
+        let variables =
+            variables.map(|(name, size, storage)| format!("{storage}MISSING_VARIABLE({name}, {size})\n"));
         let zone = if self.reads_time_zone { "SET_TIME_ZONE(\"UTC0\")\n" } else { "" };
-        vec![self.refused.iter().map(refuse).collect(), functions.chain(variables).collect(), zone.to_owned()]
+        vec![
+            self.refused.values().map(refuse).collect(),
+            functions.chain(variables).collect(),
+            zone.to_owned(),
+        ]
     }
 }
 
-/// The headers give a function such as `open` the assembler name `open64`, which no macro can change.
-fn symbol(name: &str) -> String {
-    if name.ends_with("64") { name.to_owned() } else { format!("refused_{name}") }
+/// The symbol of a refusal. It is the real function's where no macro can change the calls: the headers give `open`
+/// the assembler name `open64`, and a source may `#undef` it.
+fn stand_in(sources: &Sources, links: &Links, name: &str) -> String {
+    let has_own_macro = links.units.iter().any(|&unit| sources.preprocessed[unit].own_macros.contains(name));
+    if name.ends_with("64") || has_own_macro { name.to_owned() } else { format!("refused_{name}") }
 }
 
 /// By the system, the compiler, or the test file's own helpers.
-fn is_provided(name: &str) -> bool {
+fn is_provided(sources: &Sources, links: &Links, name: &str) -> bool {
+    // A reserved name that the code itself spells is its own, as firmware's `__disable_irq` is.
+    let is_compilers =
+        name.starts_with("__") && !links.units.iter().any(|&unit| sources.mentions(unit, name));
     libc::has(name)
-        || ["__", "llvm.", "klee_"].iter().any(|start| name.starts_with(start))
+        || is_compilers
+        || ["__start_", "__stop_", "__dso_handle", "llvm.", "klee_"]
+            .iter()
+            .any(|start| name.starts_with(start))
         || matches!(name, "stdin" | "stdout" | "stderr" | "environ")
 }

@@ -6,6 +6,7 @@ use casesmith_cmodel::tokens;
 
 /// Each piece follows a line `//@ NAME`, where `NAME` is the identifier that calls for it.
 pub const COMMON: &str = include_str!("c/common.c");
+pub const C89: &str = include_str!("c/c89.c");
 pub const KLEE: &str = include_str!("c/klee.c");
 pub const STAND_INS: &str = include_str!("c/stand_ins.c");
 

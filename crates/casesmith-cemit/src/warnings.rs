@@ -11,6 +11,7 @@ use casesmith_process::{Limits, Scratch};
 use rayon::prelude::*;
 
 use super::entry::for_language;
+use super::paths;
 
 #[derive(Clone, Debug, Default)]
 pub struct Warnings {
@@ -19,6 +20,8 @@ pub struct Warnings {
     pub in_tests: BTreeSet<String>,
     /// At least one compiler ran, and none refused the file.
     pub compiles: bool,
+    /// C++ gives some call another meaning than C does.
+    pub calls_an_overload: bool,
     /// The first error, if every compiler refused the file.
     pub refusal: Option<String>,
 }
@@ -33,6 +36,13 @@ pub struct Trial<'a> {
     pub beside: &'a BTreeMap<String, String>,
 }
 
+/// What one compiler made of a file.
+struct Run {
+    compiles: bool,
+    diagnostics: String,
+    object: Vec<u8>,
+}
+
 impl Trial<'_> {
     pub fn as_c(&self, text: &str) -> Warnings {
         self.compile(text, "gcc", "trial.c")
@@ -44,17 +54,18 @@ impl Trial<'_> {
 
     fn compile(&self, text: &str, gcc: &str, name: &str) -> Warnings {
         let gcc = Compiler::at(gcc.into());
-        let runs: Vec<(bool, String)> = [&gcc, self.clang]
-            .par_iter()
-            .filter_map(|compiler| self.diagnostics(compiler, text, name))
-            .collect();
-        let mut warnings =
-            Warnings { compiles: !runs.is_empty() && runs.iter().all(|run| run.0), ..Warnings::default() };
-        if runs.iter().all(|run| !run.0) {
-            let mut lines = runs.iter().flat_map(|run| run.1.lines());
+        let runs: Vec<Run> =
+            [&gcc, self.clang].par_iter().filter_map(|compiler| self.run(compiler, text, name)).collect();
+        let mut warnings = Warnings {
+            compiles: !runs.is_empty() && runs.iter().all(|run| run.compiles),
+            calls_an_overload: runs.iter().any(|run| names_an_overload(&run.object)),
+            ..Warnings::default()
+        };
+        if runs.iter().all(|run| !run.compiles) {
+            let mut lines = runs.iter().flat_map(|run| run.diagnostics.lines());
             warnings.refusal = lines.find_map(|line| Some(line.split_once("error: ")?.1.to_owned()));
         }
-        for line in runs.iter().flat_map(|run| run.1.lines()) {
+        for line in runs.iter().flat_map(|run| run.diagnostics.lines()) {
             let Some((place, option)) = parse(line) else { continue };
             let set = if place.contains(name) { &mut warnings.in_tests } else { &mut warnings.in_sources };
             set.insert(option.to_owned());
@@ -63,7 +74,7 @@ impl Trial<'_> {
     }
 
     /// `None` if the compiler is not there. The suite is then as good, and only less quiet.
-    fn diagnostics(&self, compiler: &Compiler, text: &str, name: &str) -> Option<(bool, String)> {
+    fn run(&self, compiler: &Compiler, text: &str, name: &str) -> Option<Run> {
         let scratch = Scratch::new().ok()?;
         // Its `#include "../lib.c"` must find nothing from here.
         let (file, headers) = (scratch.path().join("deep/down").join(name), scratch.path().join("headers"));
@@ -76,11 +87,29 @@ impl Trial<'_> {
         command.args(for_language(&known, &file)).env("TMPDIR", scratch.path()).env("LC_ALL", "C");
         command.args(["-Wall", "-Wextra", "-Wno-error", "-fno-diagnostics-color", "-c"]);
         command.arg("-I").arg(headers).arg("-iquote").arg(self.folder);
-        command.arg(&file).arg("-o").arg(scratch.path().join("trial.o"));
+        let object = scratch.path().join("trial.o");
+        // An overload that is inlined leaves no symbol.
+        command.args((!paths::is_c(&file)).then_some("-fno-inline"));
+        command.arg(&file).arg("-o").arg(&object);
         let finished =
             casesmith_process::run(&mut command, b"", &Limits::time(Duration::from_mins(2))).ok()?;
-        Some((finished.end.is_success(), finished.stderr))
+        let object = std::fs::read(object).unwrap_or_default();
+        Some(Run { compiles: finished.end.is_success(), diagnostics: finished.stderr, object })
     }
+}
+
+/// Whether an object has a symbol such as that of `std::sqrt(float)` or `std::abs(double)`, where C would convert the
+/// argument. The templates convert as C does, and the classifications are generic in C too.
+fn names_an_overload(object: &[u8]) -> bool {
+    String::from_utf8_lossy(object).split("_ZSt").skip(1).any(|symbol| {
+        let rest = symbol.trim_start_matches(|next: char| next.is_ascii_digit());
+        let length = symbol[..symbol.len() - rest.len()].parse().ok();
+        length.and_then(|length| rest.split_at_checked(length)).is_some_and(|(name, parameters)| {
+            !(parameters.starts_with('I')
+                || name.starts_with("is")
+                || matches!(name, "signbit" | "fpclassify"))
+        })
+    })
 }
 
 /// The place and the option of a line such as `a.c:3:5: warning: unused variable [-Wunused-variable]`.

@@ -89,6 +89,7 @@ impl<'a> Writer<'a> {
 
     fn tests(&self, unit: usize) -> Result<Output, Error> {
         let (source, framework) = (&self.suite.sources[unit], self.suite.framework);
+        let source = &portable::without_forced_headers(source).0;
         let passing = self.tests_of(unit).filter(|test| test.case.error.is_none()).collect();
         let mut file = TestFile::new(&self.sources, unit, passing, self.folder)?;
         let mut entry = Entry {

@@ -31,6 +31,8 @@ const FLAGS: [&str; 6] = [
     "-Wno-error=int-conversion",
     "-Wno-error=incompatible-pointer-types",
 ];
+/// Spells each `__FILE__` in another way, so that a result which depends on the build's folder varies between runs.
+const OTHER_FILE_NAMES: &str = "-fmacro-prefix-map=.=./.";
 /// All errors, each on one line.
 const CLANG_FLAGS: [&str; 3] = ["-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics"];
 const GCC_FLAGS: [&str; 3] = ["-fmax-errors=0", "-fno-diagnostics-show-caret", "-fno-diagnostics-color"];
@@ -233,7 +235,9 @@ impl Bench {
         let Build { compiler, instrument } = build;
         self.objects.get((compiler.clone(), instrument, directory.to_owned(), unit.clone()), || {
             let words = if unit.is_cpp() { for_cpp(&compiler.words) } else { compiler.words.clone() };
-            let mut known = flags::sort_for(&words, &unit.flags).known;
+            let is_first = instrument == Instrument::Plain && *compiler == self.compiler;
+            let given = unit.flags.iter().cloned().chain((!is_first).then(|| OTHER_FILE_NAMES.to_owned()));
+            let mut known = flags::sort_for(&words, &given.collect::<Vec<_>>()).known;
             // A warning is no reason to refuse a test, and ours must stay errors.
             known.retain(|flag| {
                 flag.starts_with("-Wa,")

@@ -184,6 +184,7 @@ pub struct Global {
     pub is_static: bool,
     /// It is only declared, and weakly each time, so its address is null.
     pub is_weak: bool,
+    pub is_thread_local: bool,
     pub is_constant: bool,
     /// Which of the IR texts defines it, or first declares it.
     pub unit: usize,

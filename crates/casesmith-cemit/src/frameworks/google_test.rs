@@ -1,4 +1,4 @@
-//! GoogleTest, which needs C++. The tests of a source that is not valid C++ stay in C, behind a bridge.
+//! GoogleTest, which needs C++. The tests of a source that is not the same in C++ stay in C, behind a bridge.
 
 use casesmith_cmodel::{literal, tokens};
 
@@ -28,7 +28,7 @@ impl Framework for GoogleTest {
         let name = format!("test_{stem}.cc");
         let (cpp, framework) = (quoted(&name), LIBRARIES.join(" "));
         file.warnings = trial.as_cpp(&file.trial(true));
-        if file.warnings.compiles {
+        if file.warnings.compiles && !file.warnings.calls_an_overload {
             let how =
                 how.of_tests(&name, |flags, libraries| format!("c++{flags} {cpp} {framework}{libraries}"));
             return vec![(name, in_cpp(file, &how))];
@@ -109,7 +109,7 @@ fn registrations(file: &TestFile, how: &str, entry: &str) -> String {
         format!("C_TEST({suite}, {name}, {})\n", file.c_name(test))
     };
     format!(
-        "{}#include <gtest/gtest.h>\n\n// The source is not valid C++, so the tests' bodies are in the C file beside this one.\n\
+        "{}#include <gtest/gtest.h>\n\n// The source must be compiled as C, so the tests' bodies are in the C file beside this one.\n\
          extern \"C\" int {entry}(void (*body)());\n\
          #define C_TEST(suite, name, body) \\\n    extern \"C\" void body(); \\\n    \
          TEST(suite, name) {{ EXPECT_TRUE({entry}(body)); }}\n\n{}",

@@ -14,6 +14,8 @@ pub const FILE_NAME: &str = "compile_commands.json";
 const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
 /// What CMake compiles to make a precompiled header.
 const CMAKE_HEADER_SOURCE: &str = "cmake_pch.h.c";
+/// How the names of the targets in a suite's build files start.
+const SUITE_TARGETS: [&str; 2] = ["casesmith_object_", "casesmith_test_"];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", .path.display())]
@@ -39,6 +41,21 @@ struct Entry {
     real: PathBuf,
 }
 
+impl Entry {
+    fn words(&self) -> Vec<String> {
+        self.arguments.clone().or_else(|| shlex::split(self.command.as_ref()?)).unwrap_or_default()
+    }
+
+    /// Whether it comes from a `tests.cmake` or a `tests.mk` that the project includes.
+    fn builds_a_suite(&self) -> bool {
+        let is_ours = |name: &str| SUITE_TARGETS.iter().any(|start| name.starts_with(start));
+        self.words().windows(2).filter(|pair| pair[0] == "-o").any(|pair| {
+            let in_cmake = pair[1].rsplit_once("CMakeFiles/").map(|(_, rest)| rest);
+            in_cmake.or_else(|| pair[1].rsplit('/').next()).is_some_and(is_ours)
+        })
+    }
+}
+
 /// How the project compiles one file.
 pub struct Listed {
     pub source: Source,
@@ -59,6 +76,7 @@ impl Database {
         entries.retain(|Entry { file, .. }| {
             file.extension().is_some_and(|extension| extension == "c") && !file.ends_with(CMAKE_HEADER_SOURCE)
         });
+        entries.retain(|entry| !entry.builds_a_suite());
         for entry in &mut entries {
             entry.directory = path.with_file_name("").join(&entry.directory);
             entry.real = resolved(&entry.directory.join(&entry.file));
@@ -98,8 +116,7 @@ impl Database {
             path: self.path.clone(),
             cause: format!("the command for {}: {cause}", entry.file.display()),
         };
-        let words =
-            entry.arguments.clone().or_else(|| shlex::split(entry.command.as_ref()?)).unwrap_or_default();
+        let words = entry.words();
         let launchers =
             words.iter().take_while(|word| LAUNCHERS.iter().any(|name| Path::new(word).ends_with(name)));
         let (compiler, words) =

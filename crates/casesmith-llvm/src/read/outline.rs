@@ -35,6 +35,11 @@ impl Item<'_> {
     pub fn is_weak_declaration(&self) -> bool {
         self.linkage == Linkage::Declared && self.span.text.contains(" extern_weak ")
     }
+
+    pub fn is_thread_local(&self) -> bool {
+        let attributes = self.span.text.split(' ').take_while(|word| !matches!(*word, "global" | "constant"));
+        attributes.skip(1).any(|word| word.starts_with("thread_local"))
+    }
 }
 
 #[derive(Default)]

@@ -78,6 +78,7 @@ fn declare(item: &Item, unit: usize, module: &mut Module) -> Symbol {
         name,
         is_static,
         is_weak: item.is_weak_declaration(),
+        is_thread_local: item.is_thread_local(),
         is_constant: false,
         unit,
         ty: TypeId::VOID,

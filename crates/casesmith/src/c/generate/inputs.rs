@@ -29,6 +29,8 @@ pub struct Sources {
     pub project_compiler: Option<String>,
     seen: BTreeSet<PathBuf>,
     unlisted: Vec<String>,
+    /// Test files of an earlier run, which a pattern such as `*.c` brings in.
+    own_tests: Vec<String>,
     other_flags: BTreeSet<String>,
 }
 
@@ -47,6 +49,7 @@ pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> 
             found.add(file, known.as_ref())?;
         }
     }
+    ensure!(!found.sources.is_empty(), "every file is a test that casesmith wrote; name the sources");
     for source in &mut found.sources {
         source.flags.extend(own_flags.iter().cloned());
     }
@@ -83,6 +86,9 @@ impl Sources {
     fn add(&mut self, file: &Path, database: Option<&Database>) -> anyhow::Result<()> {
         if !self.seen.insert(casesmith_files::resolved(file)) {
             return Ok(());
+        } else if casesmith_cemit::is_test_file(file) {
+            self.own_tests.push(file.display().to_string());
+            return Ok(());
         }
         if let Some(listed) = database.map(|database| database.find(file)).transpose()?.flatten() {
             self.project_compiler.get_or_insert(listed.compiler);
@@ -100,7 +106,8 @@ impl Sources {
         // A build for another target is refused, which says more than its flags would.
         let native = self.sources.iter().filter(|source| flags::foreign_target(&source.flags).is_none());
         let unknown = native.flat_map(|source| flags::sort_for(&clang.words(), &source.flags).unknown);
-        let lists: [(&str, BTreeSet<String>); 3] = [
+        let lists: [(&str, BTreeSet<String>); 4] = [
+            ("casesmith wrote these, so they get no tests", self.own_tests.iter().cloned().collect()),
             ("the compilation database has no flags for", self.unlisted.iter().cloned().collect()),
             (
                 "a file that is built twice is tested as its first command builds it, without",
