@@ -325,3 +325,13 @@ def test_a_number_in_a_union_is_never_an_address(project):
     text = (project.folder / "out/test_lib.c").read_text()
     assert ".elsewhere = &elsewhere" in text
     assert "(const long *)" not in text
+
+
+def test_the_wheels_compiler_confirms_what_its_sanitizer_sees(project):
+    zig = os.path.join(os.path.dirname(pytest.importorskip("ziglang").__file__), "zig")
+    project.write("lib.c", "int next(int v) { return v + 1; }\nint share(int v) { return 10 / v; }\n")
+    functions = project.functions("--cc", f"{zig} cc -fno-sanitize=undefined", status=1)
+    assert [errors(function) for function in functions.values()] == [
+        {"signed-overflow"},
+        {"division-by-zero"},
+    ]

@@ -225,11 +225,18 @@ fn sightings(stderr: &str) -> Vec<Sighting> {
     all
 }
 
-/// `@LINE@FILE` from a sanitizer, or `at ADDRESS: FUNCTION (FILE:LINE)` from Valgrind. A frame may have no place.
+/// `@LINE@FILE` from a sanitizer, `FILE:LINE:COLUMN: ADDRESS in FUNCTION` from zig's, or
+/// `at ADDRESS: FUNCTION (FILE:LINE)` from Valgrind. A frame may have no place.
 #[expect(clippy::option_option, reason = "a line may be no frame, and a frame may have no place")]
 fn frame(line: &str) -> Option<Option<(PathBuf, u32)>> {
     if let Some((number, file)) = line.strip_prefix('@').and_then(|rest| rest.split_once('@')) {
         return Some(number.parse().ok().map(|number| (file.into(), number)));
+    }
+    if let Some((start, rest)) = line.split_once(": 0x")
+        && rest.contains(" in ")
+        && let Some(found) = start.rsplit_once(':').and_then(|(start, _)| place(start))
+    {
+        return Some(Some(found));
     }
     let rest = ["at 0x", "by 0x"].iter().find_map(|start| line.trim_start().strip_prefix(start))?;
     Some(rest.split_once(" (").and_then(|(_, text)| place(text.strip_suffix(')')?)))
@@ -249,6 +256,10 @@ fn heading(line: &str, tagged: Option<&str>) -> Option<Sighting> {
     if let Some((start, message)) = line.split_once(": runtime error: ") {
         let with_column = start.rsplit_once(':').and_then(|(start, _)| place(start));
         return Some(sighting(message, with_column.or_else(|| place(start))));
+    }
+    // The wheel's compiler has a sanitizer's runtime of its own.
+    if let Some((_, message)) = line.strip_prefix("thread ").and_then(|rest| rest.split_once(" panic: ")) {
+        return Some(sighting(message, None));
     }
     // `PROGRAM: FILE:LINE: FUNCTION: Assertion ...`
     if let Some(start) = line.find(": Assertion ") {
