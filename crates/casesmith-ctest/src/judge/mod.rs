@@ -6,7 +6,7 @@ mod passing;
 mod probing;
 mod safety;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use casesmith_cemit::Sources;
@@ -48,6 +48,8 @@ pub struct Judgement {
     pub verdicts: Vec<Vec<Verdict>>,
     /// What could not be checked.
     pub notes: Vec<String>,
+    /// For each unit whose cases don't build for a source's own fault, that source and the compiler's words.
+    pub unbuilt: BTreeMap<usize, String>,
 }
 
 struct Judge<'a> {
@@ -95,9 +97,9 @@ pub fn replay(
             cases: cases.into(),
         }));
     }
-    let mut notes = Vec::new();
+    let (mut notes, mut unbuilt) = (Vec::new(), BTreeMap::new());
     if batches.is_empty() {
-        return Ok(Judgement { verdicts, notes });
+        return Ok(Judgement { verdicts, notes, unbuilt });
     }
 
     let sources = Sources::new(project.module(), &project.sources, &project.compiler);
@@ -109,16 +111,41 @@ pub fn replay(
         .collect::<Result<_, _>>()?;
     for (batch, (found, more_notes)) in batches.iter().zip(results) {
         notes.extend(more_notes);
+        unbuilt.extend(judge.broken_source(project, batch, &found)?.map(|why| (batch.unit, why)));
         for (&((row, column), _), verdict) in batch.cases.iter().zip(found) {
             verdicts[row][column] = verdict;
         }
     }
     notes.sort();
     notes.dedup();
-    Ok(Judgement { verdicts, notes })
+    Ok(Judgement { verdicts, notes, unbuilt })
 }
 
 impl Judge<'_> {
+    /// Where no case has built, says which of their sources doesn't build even without them.
+    fn broken_source(
+        &self,
+        project: &Project,
+        batch: &Batch,
+        found: &[Verdict],
+    ) -> Result<Option<String>, Error> {
+        let is_refused = |verdict: &Verdict| matches!(verdict, Verdict::DoesNotBuild(_));
+        let has_run = |verdict: &Verdict| !is_refused(verdict) && !matches!(verdict, Verdict::NotRun(_));
+        if found.iter().any(has_run) || !found.iter().any(is_refused) {
+            return Ok(None);
+        }
+        let called = batch.cases.iter().flat_map(|(_, case)| &case.script.units).copied();
+        let others: BTreeSet<_> =
+            called.filter(|&unit| unit != batch.unit && unit < project.sources.len()).collect();
+        for unit in [batch.unit].into_iter().chain(others) {
+            if let Some(words) = self.refusal_without_cases(unit)? {
+                let file = project.shorten(&project.sources[unit].path);
+                return Ok(Some(format!("{file} does not build natively: {words}")));
+            }
+        }
+        Ok(None)
+    }
+
     fn batch(&self, batch: &Batch, cutoff: Option<Instant>) -> Result<(Vec<Verdict>, Vec<String>), Error> {
         let cases: Vec<&Case> = batch.cases.iter().map(|&(_, case)| case).collect();
         if batch.is_extra && cutoff.is_some_and(|cutoff| Instant::now() > cutoff) {

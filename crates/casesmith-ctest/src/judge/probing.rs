@@ -6,7 +6,7 @@ use std::time::Duration;
 use casesmith_cemit::case::Case;
 use casesmith_cemit::probe::{self, Culprit, Probe};
 use casesmith_cmodel::tokens;
-use casesmith_cnative::{Build, Built, Recipe, Unit};
+use casesmith_cnative::{Build, Built, Instrument, Recipe, Unit};
 use rayon::prelude::*;
 
 use super::amend::{self, Amendment};
@@ -87,6 +87,14 @@ impl Judge<'_> {
             }
         }
         Ok(Probed { candidates, programs: Vec::new(), file: PathBuf::new(), is_isolated: false })
+    }
+
+    /// What the project's compiler says against a source and those that it needs.
+    pub fn refusal_without_cases(&self, unit: usize) -> Result<Option<String>, Error> {
+        let build = self.bench.own(Instrument::Plain);
+        let recipe = self.recipe(&Probe::new(&self.sources, unit, &[], self.bench.folder())?)?;
+        let refusal = self.bench.build(build, &recipe)?.err();
+        Ok(refusal.map(|diagnostics| format!("{} says: {}", build.compiler, first_error(&diagnostics))))
     }
 
     fn recipe(&self, probe: &Probe) -> Result<Recipe, Error> {

@@ -31,6 +31,7 @@ use rayon::prelude::*;
 
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
+use crate::judge::Verdict;
 use crate::report::{self, Report};
 use crate::{judge, select};
 
@@ -139,6 +140,8 @@ pub struct Generated {
     pub settled: Vec<FunctionId>,
     pub is_interrupted: bool,
     pub warnings: Vec<String>,
+    /// Each source that went untested since it doesn't build natively, with the compiler's words.
+    pub unbuilt: BTreeSet<String>,
 }
 
 /// Explores the project's functions on the current rayon pool. The budget of time runs from `started`.
@@ -222,7 +225,7 @@ pub fn generate(
     } else {
         (started + whole_time).max(Instant::now()) + OVERTIME
     };
-    warnings.extend(run_natively(project, options.bench, &mut results, cutoff)?);
+    let unbuilt = run_natively(project, options, &mut results, cutoff, &mut warnings)?;
     warnings.extend(notes(project, &results));
     let report = Report {
         format_version: report::FORMAT_VERSION,
@@ -246,23 +249,30 @@ pub fn generate(
         .map(|result| ((result.function, result.selection.cases), result.selection.edges))
         .unzip();
     let mut generated =
-        Generated { report, cases, edges, hurried, searched, settled, is_interrupted, warnings };
+        Generated { report, cases, edges, hurried, searched, settled, is_interrupted, warnings, unbuilt };
     if is_interrupted {
         generated.blame_the_interruption();
     }
     Ok(generated)
 }
 
-/// Leaves only what native runs confirm, and gives notes on what they could not check.
+/// Leaves only what native runs confirm, and warns of what they could not check. Gives [`Generated::unbuilt`].
 fn run_natively(
     project: &Project,
-    bench: &Bench,
+    options: &Options,
     results: &mut [Finished],
     cutoff: Instant,
-) -> Result<Vec<String>, Error> {
+    warnings: &mut Vec<String>,
+) -> Result<BTreeSet<String>, Error> {
     let cases: Vec<_> = results.iter().map(|result| (result.function, &result.selection.cases[..])).collect();
-    let judgement = judge::replay(project, bench, &cases, Some(cutoff))?;
-    for (result, found) in results.iter_mut().zip(judgement.verdicts) {
+    let judgement = judge::replay(project, options.bench, &cases, Some(cutoff))?;
+    for (result, mut found) in results.iter_mut().zip(judgement.verdicts) {
+        // No prediction was put to the test, so none was wrong.
+        if let Some(why) = judgement.unbuilt.get(&project.module()[result.function].unit) {
+            for verdict in found.iter_mut().filter(|verdict| matches!(verdict, Verdict::DoesNotBuild(_))) {
+                *verdict = Verdict::NotRun(why.clone());
+            }
+        }
         verdicts::apply(project, result, found);
         let not_run = result.differences.not_run.iter();
         result
@@ -270,7 +280,8 @@ fn run_natively(
             .notes
             .extend(not_run.map(|group| format!("a test is left out unrun, since {}", group.reason)));
     }
-    Ok(judgement.notes)
+    warnings.extend(judgement.notes);
+    Ok(judgement.unbuilt.into_values().collect())
 }
 
 /// Each note once, with the functions that it is about.

@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use casesmith_cemit::FrameworkId;
 use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::text_file;
@@ -174,6 +174,7 @@ fn store(
             let mut more = search(project, options, &done, Instant::now())?;
             folder.add(project, options.bench, Offer::of_run(project, &mut more, options, framework))?;
             generated.settled.retain(|function| done.contains(function));
+            generated.unbuilt.append(&mut more.unbuilt);
             generated.report.functions.append(&mut more.report.functions);
         }
     }
@@ -188,5 +189,10 @@ fn ensure_tested(generated: &Generated, part: &Report, options: &Options) -> any
     if options.shard.is_some() && part.functions.is_empty() && part.skipped.is_empty() {
         return Ok(());
     }
-    status::ensure_tested(if generated.settled.is_empty() { own } else { part })
+    status::ensure_tested(if generated.settled.is_empty() { own } else { part })?;
+    if !generated.unbuilt.is_empty() && part.errors().is_empty() {
+        let lines: Vec<_> = generated.unbuilt.iter().map(|why| visible(&format!("  {why}"))).collect();
+        bail!("not every source was tested\n{}", lines.join("\n"));
+    }
+    Ok(())
 }
