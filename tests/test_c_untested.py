@@ -38,3 +38,28 @@ def test_an_error_outranks_a_source_that_does_not_build(project, gen, need_compi
     project.write("a.c", "int f(int x) { return 10 / x; }\n")
     project.write("b.c", ONLY_FOR_CLANG + "int g(int x) { return x > 1; }\n")
     assert "b.c does not build natively" in gen("a.c", "b.c", "--cc", gcc, status=1).stderr
+
+
+def test_a_forgotten_flag_removes_nothing(project, gen):
+    def files():
+        return {path: path.read_bytes() for path in (project.folder / "out").rglob("*") if path.is_file()}
+
+    text = "#ifdef FEATURE\nint feat(int x) { return x > 7; }\n#endif\n" + SOUND
+    project.write("m.c", text)
+    gen("m.c", "--", "-DFEATURE", "-DSAME")
+    before = files()
+    for edit in ("", "/* A comment. */\n"):
+        project.write("m.c", edit + text)
+        message = gen("m.c", "--", "-DSAME", "-DNEW", status=2).stderr
+        assert "lacks `-DFEATURE` and adds `-DNEW`" in message
+        assert "--fresh" in message
+        assert files() == before
+    gen("m.c", "--fresh")
+    assert set(stored(project)) == {"f"}
+
+
+def test_a_function_may_go_together_with_its_flag(project, gen):
+    project.write("m.c", "#ifdef FEATURE\nint feat(int x) { return x > 7; }\n#endif\n" + SOUND)
+    gen("m.c", "--", "-DFEATURE")
+    project.write("m.c", SOUND)
+    assert "`feat` is gone" in gen("m.c").stderr

@@ -25,6 +25,7 @@ impl Folder {
 
     pub(super) fn add_for(&mut self, code: &Code, bench: &Bench, mut offer: Offer) -> Result<(), Error> {
         let (project, lines) = (code.project, Lines::new(code));
+        self.check_flags(project)?;
         let files = self.files_of(project);
         let tested = &files[..project.tested_units];
         let (was_empty, changes_before) =

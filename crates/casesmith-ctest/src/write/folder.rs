@@ -118,6 +118,7 @@ impl Folder {
         units: &BTreeSet<usize>,
         framework: Option<FrameworkId>,
     ) -> Result<(), Error> {
+        self.check_flags(project)?;
         let files = &self.files_of(project)[..project.tested_units];
         let mut new_files = vec![report::FILE_NAME.to_owned()];
         for (unit, (file, stem)) in files.iter().zip(render::stems(&self.record, files)).enumerate() {

@@ -7,6 +7,7 @@ mod add;
 mod code;
 mod coverage;
 mod disk;
+mod flags;
 mod folder;
 mod held;
 pub mod manifest;
@@ -45,6 +46,11 @@ pub enum Error {
         file.display()
     )]
     NotCarriedOver { test: String, file: PathBuf },
+    #[error(
+        "`{function}` of {file} has tests, and is not compiled in this run, which {difference}; nothing was \
+         written, so give the flags as before, or pass --fresh to remove its tests"
+    )]
+    HiddenByFlags { function: String, file: String, difference: String },
     #[error("cannot merge {}: {cause}", .folder.display())]
     Merge { folder: PathBuf, cause: String },
     #[error("cannot encode the suite: {0}")]

@@ -86,6 +86,16 @@ pub fn map_paths(flags: &[String], directory: &Path, change: impl Fn(&Path) -> S
     flags.iter().enumerate().map(|flag| word(flag).unwrap_or_else(|| flag.1.clone())).collect()
 }
 
+/// Each flag together with its value, for a person to read.
+pub fn with_values(words: &[String]) -> Vec<String> {
+    let whole = |Flag { name, value }| match value {
+        Some(value) if name.len() > 2 => format!("{name} {value}"),
+        value => name + &value.unwrap_or_default(),
+    };
+    spelling::pair(words.to_vec())
+        .map_or_else(|_| words.to_vec(), |flags| flags.into_iter().map(whole).collect())
+}
+
 fn is_about_output(flag: &Flag) -> bool {
     let name = flag.value.as_deref().filter(|_| flag.name == "-Xclang").unwrap_or(&flag.name);
     OUTPUT_FLAGS.contains(&name)

@@ -1,0 +1,66 @@
+//! A forgotten flag must not pass for the removal of the code that it turns on.
+
+use std::path::Path;
+
+use casesmith_cmodel::compile::flags;
+use casesmith_cplan::settings::Settings;
+
+use super::code::Code;
+use super::record::SourceRecord;
+use super::{Error, Folder, places};
+use crate::pipeline::Project;
+
+impl Folder {
+    /// Refuses a run whose flags hide a function that has tests.
+    pub(super) fn check_flags(&self, project: &Project) -> Result<(), Error> {
+        if self.policy.starts_afresh {
+            return Ok(());
+        }
+        let mut code = None;
+        for (unit, file) in self.files_of(project).iter().enumerate().take(project.tested_units) {
+            let now = flags::map_paths(&project.sources[unit].flags, Path::new("."), places::short);
+            let Some(source) = self.record.source(file).filter(|source| source.flags != now) else {
+                continue;
+            };
+            let code = code.get_or_insert_with(|| Code::new(project));
+            let tested = source.functions.iter().filter(|function| !function.tests.is_empty());
+            let absent = tested
+                .map(|function| function.report.name.as_str())
+                .filter(|name| code.named(name).all(|id| project.module()[id].unit != unit));
+            if let Some(function) = first_with_stored_flags(project, source, &absent.collect::<Vec<_>>()) {
+                return Err(Error::HiddenByFlags {
+                    function: function.to_owned(),
+                    file: places::short(file.as_ref()),
+                    difference: difference(&source.flags, &now),
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The first of `names` that the source still defines under the flags that its tests were written with.
+fn first_with_stored_flags<'a>(
+    project: &Project,
+    source: &SourceRecord,
+    names: &[&'a str],
+) -> Option<&'a str> {
+    if names.is_empty() || source.is_untouched() {
+        return names.first().copied();
+    }
+    let then =
+        Project::compile(project.compiler.clone(), vec![source.to_source()], &Settings::default()).ok()?;
+    let code = Code::new(&then);
+    names.iter().copied().find(|name| code.named(name).next().is_some())
+}
+
+fn difference(then: &[String], now: &[String]) -> String {
+    let (then, now) = (flags::with_values(then), flags::with_values(now));
+    let only = |verb: &str, these: &[String], others: &[String]| {
+        let own: Vec<_> = these.iter().filter(|flag| !others.contains(flag)).map(String::as_str).collect();
+        (!own.is_empty()).then(|| format!("{verb} `{}`", own.join(" ")))
+    };
+    let parts: Vec<_> =
+        [only("lacks", &then, &now), only("adds", &now, &then)].into_iter().flatten().collect();
+    if parts.is_empty() { format!("reorders `{}`", then.join(" ")) } else { parts.join(" and ") }
+}
