@@ -63,3 +63,22 @@ def test_a_function_may_go_together_with_its_flag(project, gen):
     gen("m.c", "--", "-DFEATURE")
     project.write("m.c", SOUND)
     assert "`feat` is gone" in gen("m.c").stderr
+
+
+@pytest.mark.parametrize("was_plain", [False, True])
+def test_google_test_asserts_nothing_that_cpp_changes(project, gen, need_compiler, was_plain):
+    need_compiler("g++", "-lgtest")
+    project.write(
+        "m.c",
+        """\
+        int size(void) { return sizeof('a'); }
+        int seven(void) { return 7; }
+        char *same(char *text) { return text; }
+        """,
+    )
+    if was_plain:
+        gen("m.c")
+    assert "C++" not in gen("m.c", "--framework", "gtest").stderr
+    assert [test["returns"] for test in stored(project)["size"]["tests"]] == ["unspecified"]
+    assert [test["returns"] for test in stored(project)["seven"]["tests"]] == [7]
+    project.check()

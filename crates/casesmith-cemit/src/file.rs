@@ -67,6 +67,15 @@ impl<'a> Layout<'a> {
     pub fn c(comment: String, libraries: &'a [&'a str], code: Vec<String>) -> Self {
         Self { comment, libraries, code, ..Self::default() }
     }
+
+    /// In C++ it has those of the C library's headers that GoogleTest would bring in.
+    pub fn without_framework(code: Vec<String>, is_cpp: bool) -> Self {
+        const GOOGLE_TESTS_HEADERS: &str = "ctype errno float limits math pthread regex stdint stdio stdlib string \
+            strings sys/stat sys/wait time unistd wchar";
+        let headers = GOOGLE_TESTS_HEADERS.split(' ').filter(|_| is_cpp);
+        let before_sources = headers.map(|header| format!("#include <{header}.h>")).collect();
+        Self { before_sources, code, is_cpp, ..Self::default() }
+    }
 }
 
 /// The line after which a compiler's messages give this label in place of the file's name.
@@ -244,16 +253,12 @@ impl<'a> TestFile<'a> {
 
     /// The tests without a framework, for a compiler to judge.
     pub fn trial(&self, is_cpp: bool) -> String {
-        const GOOGLE_TESTS_HEADERS: &str = "ctype errno float limits math pthread regex stdint stdio stdlib string \
-            strings sys/stat sys/wait time unistd wchar";
         let tests = self.representatives();
         let mut code = self.c_functions(&tests, no_assertion);
         let uses: Vec<String> =
             tests.iter().map(|test| format!("    (void){};\n", self.c_name(test))).collect();
         code.push(format!("int main(void)\n{{\n{}}}\n", uses.concat()));
-        let headers = GOOGLE_TESTS_HEADERS.split(' ').filter(|_| is_cpp);
-        let before_sources = headers.map(|header| format!("#include <{header}.h>")).collect();
-        self.assemble(Layout { before_sources, is_cpp, ..Layout::c(String::new(), &[], code) })
+        self.assemble(Layout::without_framework(code, is_cpp))
     }
 
     pub fn reproducer_body(&self, case: &Case) -> String {

@@ -6,16 +6,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use casesmith_cmodel::compile::KLEE_HEADER;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cmodel::{literal, tokens};
 
 use crate::case::{Case, Check, Expected};
-use crate::entry::Linkage;
+use crate::entry::{Linkage, for_language};
 use crate::file::{Layout, MARK, Test, TestFile, mark};
+use crate::warnings::Trial;
 use crate::{Error, Sources, portable};
 
 /// The `main` of every probe. Its first comment gives its arguments and its output.
 pub const DRIVER: &str = include_str!("c/probe_driver.c");
 const DECLARATIONS: &str = include_str!("c/probe.c");
+const FOR_CPP: &str = include_str!("c/probe.cc");
 /// Some compilers only warn of these, and others refuse them.
 const STRICT: [&str; 3] = ["implicit-function-declaration", "int-conversion", "incompatible-pointer-types"];
 
@@ -28,13 +31,34 @@ pub struct Probe {
     pub headers: Vec<(String, &'static str)>,
     /// The test file would give each test a process of its own.
     pub is_isolated: bool,
+    pub is_cpp: bool,
 }
 
 impl Probe {
     /// For cases of one unit's functions. They are numbered from 0, and so are the checks of each.
     pub fn new(sources: &Sources, unit: usize, cases: &[&Case], folder: &Path) -> Result<Self, Error> {
         let tests = cases.iter().map(|&case| Test { function: "", case }).collect();
+        Ok(Self::of(&TestFile::new(sources, unit, tests, folder)?, sources, folder, false))
+    }
+
+    /// The same in C++. `None` if a C++ test file would not include the source, but leave it to a C compiler.
+    pub fn in_cpp(
+        sources: &Sources,
+        unit: usize,
+        cases: &[&Case],
+        folder: &Path,
+        clang: &Compiler,
+    ) -> Result<Option<Self>, Error> {
+        let tests = cases.iter().map(|&case| Test { function: "", case }).collect();
         let file = TestFile::new(sources, unit, tests, folder)?;
+        let flags = &portable::without_forced_headers(&sources.files[unit]).0.flags;
+        let beside =
+            &file.inclusion.klee_header.iter().map(|name| (name.clone(), KLEE_HEADER.to_owned())).collect();
+        let warnings = Trial { clang, flags, folder, beside }.as_cpp(&file.trial(true));
+        Ok(warnings.allow_cpp().then(|| Self::of(&file, sources, folder, true)))
+    }
+
+    fn of(file: &TestFile, sources: &Sources, folder: &Path, is_cpp: bool) -> Self {
         let function = |(number, test): (usize, &Test)| {
             let own = mark(&format!("test {number}"));
             let see = |index, check: &Check| {
@@ -50,21 +74,32 @@ impl Probe {
             format!("{own}\nstatic {returns} {name}(void)\n{{\n{body}}}\n{}", wrapper.unwrap_or_default())
         };
         let strictness = STRICT.map(|name| format!("#pragma GCC diagnostic error \"-W{name}\"\n")).concat();
-        let mut code = vec![mark("helpers"), DECLARATIONS.to_owned(), strictness];
+        let declarations = if is_cpp {
+            format!("extern \"C\" {{\n{DECLARATIONS}{FOR_CPP}}}\n")
+        } else {
+            format!("{DECLARATIONS}\n{strictness}")
+        };
+        let mut code = vec![mark("helpers"), declarations];
         code.extend(file.tests.iter().enumerate().map(function));
-        let names: Vec<String> = (0..cases.len()).map(|number| format!("casesmith_test_{number}")).collect();
+        let names: Vec<String> =
+            (0..file.tests.len()).map(|number| format!("casesmith_test_{number}")).collect();
         code.push(format!(
             "{}\nvoid (*const casesmith_tests[])(void) = {{{}}};\n",
             mark("helpers"),
             names.join(", ")
         ));
-        Ok(Self {
-            text: file.assemble(Layout { is_marked: true, ..Layout::c(String::new(), &[], code) }),
-            flags: portable::flags(&portable::without_forced_headers(&sources.files[unit]).0, folder),
+        let flags =
+            portable::flags(&portable::without_forced_headers(&sources.files[file.links.own]).0, folder);
+        Self {
+            text: file.assemble(Layout { is_marked: true, ..Layout::without_framework(code, is_cpp) }),
+            flags: for_language(&flags, Path::new(if is_cpp { "probe.cc" } else { "probe.c" }))
+                .cloned()
+                .collect(),
             linkage: file.linkage(sources, folder),
             headers: file.inclusion.klee_header.iter().map(|name| (name.clone(), KLEE_HEADER)).collect(),
             is_isolated: file.is_isolated(),
-        })
+            is_cpp,
+        }
     }
 }
 

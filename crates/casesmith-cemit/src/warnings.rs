@@ -26,6 +26,13 @@ pub struct Warnings {
     pub refusal: Option<String>,
 }
 
+impl Warnings {
+    /// After a trial as C++: whether a C++ file may include the source.
+    pub fn allow_cpp(&self) -> bool {
+        self.compiles && !self.calls_an_overload
+    }
+}
+
 pub struct Trial<'a> {
     /// The one that read the sources. The machine's gcc is asked too.
     pub clang: &'a Compiler,

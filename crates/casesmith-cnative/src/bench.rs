@@ -137,6 +137,12 @@ impl Bench {
         self.sandbox.as_ref().err()
     }
 
+    /// Whether the project's compiler has one for C++ beside it.
+    pub fn has_cpp(&self) -> bool {
+        let words = for_cpp(&self.compiler.words);
+        words != self.compiler.words && which::which(&words[0]).is_ok()
+    }
+
     pub fn checks_leaks(&self) -> bool {
         self.checks_leaks.load(Ordering::Relaxed)
     }
@@ -147,7 +153,11 @@ impl Bench {
 
     /// Writes a file with a new name into the bench's folder.
     pub fn write(&self, text: &str) -> Result<PathBuf, Error> {
-        let path = self.new_path("c");
+        self.write_as("c", text)
+    }
+
+    pub fn write_as(&self, extension: &str, text: &str) -> Result<PathBuf, Error> {
+        let path = self.new_path(extension);
         fs::write(&path, text)?;
         Ok(path)
     }

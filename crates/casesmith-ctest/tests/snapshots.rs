@@ -41,6 +41,7 @@ fn files() {
         null_pointers: false,
         leaks: false,
         bench: &Bench::new(native, None, Duration::from_mins(5)).unwrap(),
+        cpp_units: BTreeSet::new(),
         stop: &Arc::default(),
     };
     let generated =

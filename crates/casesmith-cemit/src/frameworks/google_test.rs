@@ -28,7 +28,7 @@ impl Framework for GoogleTest {
         let name = format!("test_{stem}.cc");
         let (cpp, framework) = (quoted(&name), LIBRARIES.join(" "));
         file.warnings = trial.as_cpp(&file.trial(true));
-        if file.warnings.compiles && !file.warnings.calls_an_overload {
+        if file.warnings.allow_cpp() {
             let how =
                 how.of_tests(&name, |flags, libraries| format!("c++{flags} {cpp} {framework}{libraries}"));
             return vec![(name, in_cpp(file, &how))];
@@ -45,6 +45,10 @@ impl Framework for GoogleTest {
     fn test_name(&self, _: &TestFile, test: &Test) -> String {
         let (suite, name) = names(test);
         format!("{suite}.{name}")
+    }
+
+    fn is_cpp(&self) -> bool {
+        true
     }
 
     fn needs(&self) -> Needs {

@@ -30,6 +30,11 @@ pub trait Framework: Sync {
         file.c_name(test)
     }
 
+    /// Whether its test file compiles the source as C++, where it can.
+    fn is_cpp(&self) -> bool {
+        false
+    }
+
     fn needs(&self) -> Needs {
         Needs::default()
     }

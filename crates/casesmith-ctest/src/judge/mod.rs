@@ -11,6 +11,7 @@ use std::time::Instant;
 
 use casesmith_cemit::Sources;
 use casesmith_cemit::case::Case;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cnative::Bench;
 use casesmith_llvm::FunctionId;
 use rayon::prelude::*;
@@ -55,6 +56,8 @@ pub struct Judgement {
 struct Judge<'a> {
     bench: &'a Bench,
     sources: Sources<'a>,
+    clang: &'a Compiler,
+    cpp_units: &'a BTreeSet<usize>,
 }
 
 /// Cases of one unit that go into one program, each with the indexes of its function and of itself.
@@ -67,11 +70,12 @@ struct Batch<'a> {
 }
 
 /// Builds and runs the cases on the current rayon pool, and changes nothing. After `cutoff` it starts no further
-/// program for a source that has thousands of cases.
+/// program for a source that has thousands of cases. The tests of `cpp_units` run as C++ too.
 pub fn replay(
     project: &Project,
     bench: &Bench,
     functions: &[(FunctionId, &[Case])],
+    cpp_units: &BTreeSet<usize>,
     cutoff: Option<Instant>,
 ) -> Result<Judgement, Error> {
     let safety = Safety::new(project, bench);
@@ -103,7 +107,7 @@ pub fn replay(
     }
 
     let sources = Sources::new(project.module(), &project.sources, &project.compiler);
-    let judge = Judge { bench, sources };
+    let judge = Judge { bench, sources, clang: &project.compiler, cpp_units };
     let results: Vec<_> = batches
         .par_iter()
         .with_max_len(1)

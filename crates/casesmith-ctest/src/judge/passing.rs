@@ -52,7 +52,8 @@ impl Judge<'_> {
         }
 
         let count = candidates.len();
-        let apart: Vec<_> = [plain].into_iter().chain(of_other).collect();
+        let in_cpp = self.in_cpp(unit, &candidates, &mut notes)?;
+        let apart: Vec<_> = [plain].into_iter().chain(of_other).chain(&in_cpp).collect();
         let mut runs: Vec<Run> =
             apart.par_iter().map(|program| self.apart(program, count)).collect::<Result<_, _>>()?;
         // A file that gives its tests no processes of their own must have been seen to do without.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use casesmith_cemit::case::Case;
 use casesmith_cemit::probe::{self, Culprit, Probe};
 use casesmith_cmodel::tokens;
-use casesmith_cnative::{Build, Built, Instrument, Recipe, Unit};
+use casesmith_cnative::{Build, Built, Instrument, Program, Recipe, Unit};
 use rayon::prelude::*;
 
 use super::amend::{self, Amendment};
@@ -97,6 +97,36 @@ impl Judge<'_> {
         Ok(refusal.map(|diagnostics| format!("{} says: {}", build.compiler, first_error(&diagnostics))))
     }
 
+    /// The same tests in C++, if that is how their file will compile the source.
+    pub fn in_cpp(
+        &self,
+        unit: usize,
+        candidates: &[Candidate],
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Program>, Error> {
+        if !self.cpp_units.contains(&unit) {
+            return Ok(None);
+        }
+        let build = self.bench.own(Instrument::Plain);
+        if !self.bench.has_cpp() {
+            notes.push(format!(
+                "{} has no C++ compiler beside it, so the tests ran only as C",
+                build.compiler
+            ));
+            return Ok(None);
+        }
+        let cases: Vec<&Case> = candidates.iter().map(|candidate| &candidate.case).collect();
+        let Some(probe) = Probe::in_cpp(&self.sources, unit, &cases, self.bench.folder(), self.clang)? else {
+            return Ok(None);
+        };
+        let built = self.bench.build(build, &self.recipe(&probe)?)?;
+        let refusal = built.as_ref().err().map(|diagnostics| first_error(diagnostics));
+        notes.extend(
+            refusal.map(|error| format!("some tests were not run as C++, whose compiler says: {error}")),
+        );
+        Ok(built.ok())
+    }
+
     fn recipe(&self, probe: &Probe) -> Result<Recipe, Error> {
         let folder = self.bench.folder();
         for (name, text) in &probe.headers {
@@ -109,7 +139,8 @@ impl Judge<'_> {
         }
         let unit =
             |path, flags: &[String]| Unit { path, flags: [flags, &["-idirafter.".to_owned()]].concat() };
-        let own = unit(self.bench.write(&probe.text)?, &probe.flags);
+        let own =
+            unit(self.bench.write_as(if probe.is_cpp { "cc" } else { "c" }, &probe.text)?, &probe.flags);
         let linked =
             probe.linkage.linked.iter().map(|linked| unit(folder.join(&linked.source), &linked.flags));
         Ok(Recipe {

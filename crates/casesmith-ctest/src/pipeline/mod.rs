@@ -70,6 +70,8 @@ pub struct Options<'a> {
     pub leaks: bool,
     /// Where the cases are built and run.
     pub bench: &'a Bench,
+    /// The sources whose tests will be written in C++.
+    pub cpp_units: BTreeSet<usize>,
     /// Once it is set, the search ends as if its time were up.
     pub stop: &'a Arc<AtomicBool>,
 }
@@ -265,7 +267,7 @@ fn run_natively(
     warnings: &mut Vec<String>,
 ) -> Result<BTreeSet<String>, Error> {
     let cases: Vec<_> = results.iter().map(|result| (result.function, &result.selection.cases[..])).collect();
-    let judgement = judge::replay(project, options.bench, &cases, Some(cutoff))?;
+    let judgement = judge::replay(project, options.bench, &cases, &options.cpp_units, Some(cutoff))?;
     for (result, mut found) in results.iter_mut().zip(judgement.verdicts) {
         // No prediction was put to the test, so none was wrong.
         if let Some(why) = judgement.unbuilt.get(&project.module()[result.function].unit) {

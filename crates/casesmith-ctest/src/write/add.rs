@@ -33,8 +33,16 @@ impl Folder {
         let trusted = self.unchanged_files(tested);
         let stems = render::stems(&self.record, tested);
 
-        let mut renewal =
-            Renewal { code, lines: &lines, files: &files, policy: self.policy, bench, news: &mut self.news };
+        let cpp_units = &self.cpp_units(project, offer.framework);
+        let mut renewal = Renewal {
+            cpp_units,
+            code,
+            lines: &lines,
+            files: &files,
+            policy: self.policy,
+            bench,
+            news: &mut self.news,
+        };
         let mut all = renewal.run(&mut self.record, &mut offer)?;
         let mut edges = renewal.covered_by_others(&self.record);
         edges.extend(all.values().flat_map(|held| &held.edges));

@@ -110,6 +110,15 @@ impl Folder {
         project.sources.iter().map(file).collect()
     }
 
+    /// The tested sources whose tests will be in C++. Without `framework`, each keeps the one that it has.
+    pub fn cpp_units(&self, project: &Project, framework: Option<FrameworkId>) -> BTreeSet<usize> {
+        let files = self.files_of(project);
+        let stored = |unit: usize| self.record.source(&files[unit]).map(|source| source.framework);
+        (0..project.tested_units)
+            .filter(|&unit| framework.or_else(|| stored(unit)).is_some_and(|own| own.is_cpp()))
+            .collect()
+    }
+
     /// Refuses what it can foresee, if the `units` get tests. Call it before exploring, so that a refusal costs
     /// the user no time.
     pub fn check(

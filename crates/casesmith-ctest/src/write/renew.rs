@@ -42,11 +42,14 @@ fn names<'a>(tests: impl ExactSizeIterator<Item = &'a Test>) -> String {
 }
 
 /// A function's stored tests, and what has happened to its code since.
+#[expect(clippy::struct_excessive_bools, reason = "the changes are independent")]
 struct Old {
     held: Held,
     is_same_code: bool,
     /// A source or a header differs, if only by a name, so that a test may no longer build.
     is_touched: bool,
+    /// Its tests were in C, and will be in C++.
+    turns_to_cpp: bool,
     /// It was another source's, and may only be a namesake.
     has_moved: bool,
 }
@@ -58,6 +61,8 @@ pub struct Renewal<'a> {
     pub files: &'a [String],
     pub policy: Policy,
     pub bench: &'a Bench,
+    /// The sources whose tests will be written in C++.
+    pub cpp_units: &'a BTreeSet<usize>,
     pub news: &'a mut News,
 }
 
@@ -136,6 +141,8 @@ impl Renewal<'_> {
                     continue;
                 };
                 let mut old = self.old(id, function, &linked, is_touched);
+                old.turns_to_cpp =
+                    !source.framework.is_cpp() && unit.is_some_and(|unit| self.cpp_units.contains(&unit));
                 if old.held.record.code.is_none() && !is_touched {
                     old.held.edges = self.lines.edges_behind(id, &record.coverage);
                 }
@@ -166,7 +173,13 @@ impl Renewal<'_> {
         let held = Held::load(self.code, id, function, linked);
         let is_same =
             held.record.code.as_ref().map_or(!is_touched, |then| *then == held.fingerprint(self.code, id));
-        Old { is_same_code: is_same && !held.record.is_outdated, held, is_touched, has_moved: false }
+        Old {
+            is_same_code: is_same && !held.record.is_outdated,
+            held,
+            is_touched,
+            turns_to_cpp: false,
+            has_moved: false,
+        }
     }
 
     /// Why the user no longer wants any of a function's stored tests.
@@ -192,10 +205,13 @@ impl Renewal<'_> {
         stored: &mut BTreeMap<FunctionId, Old>,
         offer: &Offer,
     ) -> Result<BTreeMap<FunctionId, Vec<Verdict>>, Error> {
-        let is_doubtful = |old: &Old| old.is_touched || !old.is_same_code || old.held.record.code.is_none();
+        let is_doubtful = |old: &Old| {
+            old.is_touched || old.turns_to_cpp || !old.is_same_code || old.held.record.code.is_none()
+        };
         let doubtful = stored.iter_mut().filter(|(_, old)| is_doubtful(old));
         let mut tests: Vec<_> = doubtful.map(|(&id, old)| (id, &mut old.held.record.tests)).collect();
-        let verdicts = Replay { code: self.code, bench: self.bench, offer }.verdicts(&mut tests)?;
+        let verdicts = Replay { code: self.code, bench: self.bench, offer, cpp_units: self.cpp_units }
+            .verdicts(&mut tests)?;
         Ok(tests.iter().map(|(id, _)| *id).zip(verdicts).collect())
     }
 

@@ -20,6 +20,7 @@ pub struct Replay<'a> {
     pub code: &'a Code<'a>,
     pub bench: &'a Bench,
     pub offer: &'a Offer,
+    pub cpp_units: &'a BTreeSet<usize>,
 }
 
 impl Replay<'_> {
@@ -43,7 +44,7 @@ impl Replay<'_> {
 
     fn run(&self, functions: &[(FunctionId, Vec<Case>)]) -> Result<Vec<Vec<Verdict>>, Error> {
         let functions: Vec<_> = functions.iter().map(|(id, cases)| (*id, &cases[..])).collect();
-        Ok(judge::replay(self.code.project, self.bench, &functions, None)?.verdicts)
+        Ok(judge::replay(self.code.project, self.bench, &functions, self.cpp_units, None)?.verdicts)
     }
 
     /// A test that the run has just found again needs no other run.

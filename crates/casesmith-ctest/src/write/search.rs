@@ -74,6 +74,9 @@ impl Folder {
         let files = self.files_of(project);
         let sources =
             files.iter().enumerate().filter_map(|(unit, file)| Some((unit, self.record.source(file)?)));
+        // A test that C++ contradicts needs another in its place.
+        let sources =
+            sources.filter(|(unit, source)| source.framework.is_cpp() || !options.cpp_units.contains(unit));
         let functions =
             sources.flat_map(|(unit, source)| source.functions.iter().map(move |function| (unit, function)));
         functions.filter_map(|(unit, function)| settled(unit, function)).collect()

@@ -75,6 +75,10 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let options = Options {
         stop: &stop,
         bench: &bench,
+        cpp_units: folder
+            .as_ref()
+            .map(|folder| folder.cpp_units(&project, arguments.framework))
+            .unwrap_or_default(),
         functions: arguments.functions.clone(),
         with_statics: arguments.statics,
         args: arguments.args.clone(),
