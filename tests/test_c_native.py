@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -327,7 +328,8 @@ def test_a_number_in_a_union_is_never_an_address(project):
     assert "(const long *)" not in text
 
 
-def test_the_wheels_compiler_confirms_what_its_sanitizer_sees(project):
+def test_the_wheels_compiler_confirms_what_its_sanitizer_sees(project, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable))  # No gcc gives a second opinion.
     zig = os.path.join(os.path.dirname(pytest.importorskip("ziglang").__file__), "zig")
     project.write("lib.c", "int next(int v) { return v + 1; }\nint share(int v) { return 10 / v; }\n")
     functions = project.functions("--cc", f"{zig} cc -fno-sanitize=undefined", status=1)

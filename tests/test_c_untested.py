@@ -1,6 +1,8 @@
 """`c gen` passes nothing that it didn't test, and loses nothing to a slip on the command line."""
 
 import json
+import os
+import sys
 
 import pytest
 
@@ -82,3 +84,10 @@ def test_google_test_asserts_nothing_that_cpp_changes(project, gen, need_compile
     assert [test["returns"] for test in stored(project)["size"]["tests"]] == ["unspecified"]
     assert [test["returns"] for test in stored(project)["seven"]["tests"]] == [7]
     project.check()
+
+
+def test_an_unconfirmed_memory_error_names_the_missing_sanitizer(project, gen):
+    project.source("int stale(void) { int *p = calloc(1, 4); free(p); return *p; }\n" + SOUND)
+    gen("lib.c", env={"PATH": os.path.dirname(sys.executable), "CC": ""})
+    [error] = stored(project)["stale"]["unconfirmed_errors"]
+    assert "has no AddressSanitizer" in error["reason"]

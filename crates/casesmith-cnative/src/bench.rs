@@ -175,7 +175,7 @@ impl Bench {
 
     fn trial(&self, build: Build) -> Result<Built<()>, Error> {
         self.trials.get((build.compiler.clone(), build.instrument), || {
-            let (source, path) = (self.write("int main(void) { return 0; }\n")?, self.new_path("out"));
+            let (source, path) = (self.write(build.instrument.trial())?, self.new_path("out"));
             let mut command = command(&build.compiler.linker);
             command
                 .args(build.instrument.flags())

@@ -108,9 +108,28 @@ pub fn builds<'a>(bench: &'a Bench, kind: &str) -> impl Iterator<Item = Result<B
 pub fn lack_of_tools(kind: &str) -> String {
     let wanted = match kind {
         "uninitialized-read" => "Valgrind, or a clang with MemorySanitizer",
+        _ if is_about_memory(kind) => "a compiler with AddressSanitizer",
         _ => "a compiler with sanitizers",
     };
     format!("confirming it takes {wanted}")
+}
+
+/// Says so if the tool that is made for a kind of error is not here, so that a lesser one had to look.
+pub fn lack_of_address_sanitizer(bench: &Bench, kind: &str) -> Result<Option<String>, Error> {
+    if !is_about_memory(kind) {
+        return Ok(None);
+    }
+    let own = bench.own(Instrument::Sanitizers);
+    for build in [own].into_iter().chain(bench.other(Instrument::Sanitizers)) {
+        if bench.offers(build)? {
+            return Ok(None);
+        }
+    }
+    Ok(Some(format!("{} has no AddressSanitizer, so install gcc or clang with theirs", own.compiler)))
+}
+
+fn is_about_memory(kind: &str) -> bool {
+    matches!(kind, "out-of-bounds" | "null-dereference" | "use-after-free" | "invalid-free" | "leak")
 }
 
 /// Runs the program, and compares what it meets with the claim.

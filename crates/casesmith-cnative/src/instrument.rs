@@ -53,6 +53,18 @@ impl Instrument {
         }
     }
 
+    /// A program that builds and succeeds only if the instrument is there.
+    pub(crate) fn trial(self) -> &'static str {
+        match self {
+            // The wheel's compiler takes `-fsanitize=address`, and ignores it.
+            Self::Sanitizers => {
+                "int __asan_address_is_poisoned(const volatile void *);\n\
+                 int main(void) { static char byte; return __asan_address_is_poisoned(&byte); }\n"
+            }
+            _ => "int main(void) { return 0; }\n",
+        }
+    }
+
     /// The words before the program's name.
     pub(crate) fn runner(self) -> &'static [&'static str] {
         match self {

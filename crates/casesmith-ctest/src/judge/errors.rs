@@ -49,6 +49,13 @@ impl Judge<'_> {
                 other => matches!(other, Verdict::NotRun(_)),
             });
         }
+        for (index, verdict) in verdicts.iter_mut().enumerate() {
+            if let Verdict::Fails(reason) = verdict
+                && let Some(lack) = evidence::lack_of_address_sanitizer(self.bench, kind(index))?
+            {
+                *reason = format!("{reason}; {lack}");
+            }
+        }
         Ok(verdicts)
     }
 
