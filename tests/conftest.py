@@ -31,10 +31,13 @@ def casesmith_path():
 
 
 @pytest.fixture
-def casesmith(casesmith_path, tmp_path):
+def casesmith(casesmith_path, tmp_path, need_compiler):
     """Runs the command in the test's own folder, and checks its status: one, several, or None for any."""
 
     def run(*arguments, status=0, cwd=tmp_path, env=None):
+        # Only a sanitizer makes an error in C count.
+        if arguments[:2] == ("c", "gen") and status == 1 and "--cc" not in arguments:
+            need_compiler("cc", "-fsanitize=address,undefined")
         command = [casesmith_path, *map(str, arguments)]
         environment = {**os.environ, **(env or {})}
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, timeout=600)

@@ -39,7 +39,8 @@ def gen(casesmith):
 
 
 @pytest.fixture(scope="module")
-def first_run(casesmith_path, tmp_path_factory):
+def first_run(casesmith_path, tmp_path_factory, need_compiler):
+    need_compiler("cc", "-fsanitize=address,undefined")
     folder = tmp_path_factory.mktemp("first")
     (folder / "m.c").write_text(MODULE)
     with start([casesmith_path, "c", "gen", "m.c", "--out", "t"], folder) as run:

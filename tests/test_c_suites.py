@@ -64,7 +64,10 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
-def test_the_example_is_covered_whole_and_builds_strictly(write_suite, casesmith, tmp_path, need, clang):
+def test_the_example_is_covered_whole_and_builds_strictly(
+    write_suite, casesmith, tmp_path, need, need_compiler, clang
+):
+    need_compiler("cc", *SANITIZERS)
     report = write_suite(EXAMPLES / "text.c")
     count = sum(len(function["tests"]) for function in report["functions"])
     assert count < 30
@@ -96,10 +99,10 @@ def test_a_slip_fails_a_test_that_shows_both_values(write_suite, casesmith, tmp_
     assert "casesmith's fault" not in check
 
 
-def test_all_kinds_of_data_are_set_up_asserted_and_freed(write_suite, tmp_path, need, clang):
+def test_all_kinds_of_data_are_set_up_asserted_and_freed(write_suite, tmp_path, need_compiler, clang):
     write_suite("data.c")
     file = tmp_path / "out/test_data.c"
-    assert_passes(need("gcc"), file, *SANITIZERS)
+    assert_passes(need_compiler("gcc", *SANITIZERS), file, *SANITIZERS)
     assert_passes(clang, file)
     text = file.read_text()
     for expected in [
@@ -126,10 +129,12 @@ def test_clashing_names_a_main_and_static_state_do_no_harm(write_suite, tmp_path
     assert "FAIL test_strlen" in build_and_run(need("gcc"), file, linked, "-O2").stdout
 
 
-def test_stubs_callbacks_exits_and_failing_allocations_are_replayed(write_suite, tmp_path, need, clang):
+def test_stubs_callbacks_exits_and_failing_allocations_are_replayed(
+    write_suite, tmp_path, need_compiler, clang
+):
     write_suite("outside.c", options=["--malloc-may-fail"])
     file = tmp_path / "out/test_outside.c"
-    assert_passes(need("gcc"), file, *SANITIZERS)
+    assert_passes(need_compiler("gcc", *SANITIZERS), file, *SANITIZERS)
     assert_passes(clang, file)
     for expected in [
         "read_sensor_stub.result[0] =",
@@ -139,7 +144,7 @@ def test_stubs_callbacks_exits_and_failing_allocations_are_replayed(write_suite,
     ]:
         assert expected in file.read_text()
     edit(tmp_path / "outside.c", 'report("hot"', 'report("hat"')
-    assert 'is "hat", expected "hot"' in build_and_run(need("gcc"), file).stdout
+    assert 'is "hat", expected "hot"' in build_and_run(need_compiler("gcc"), file).stdout
 
 
 def test_a_klee_driver_is_replayed(write_suite, casesmith):

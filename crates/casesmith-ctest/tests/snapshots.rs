@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use casesmith_cemit::{Names, Suite, Writer, build_files, frameworks};
 use casesmith_cmodel::compile::Source;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
-use casesmith_cnative::{Bench, NativeCompiler};
+use casesmith_cnative::{Bench, Instrument, NativeCompiler};
 use casesmith_cplan::settings::Settings;
 use casesmith_ctest::pipeline::{self, Options, Project};
 use casesmith_symex::Budgets;
@@ -22,6 +22,13 @@ fn files() {
         .map(|(name, flags)| Source { path: format!("tests/shop/{name}").into(), flags: flags.to_vec() });
     let project = Project::compile(clang.clone(), sources.to_vec(), &Settings::default()).unwrap();
     let native = NativeCompiler::find(None, None, Some(&python)).unwrap();
+    let bench = Bench::new(native, None, Duration::from_mins(5)).unwrap();
+    let tools = [Instrument::Sanitizers, Instrument::UndefinedBehaviour];
+    if !tools.into_iter().any(|tool| bench.offers(bench.own(tool)).unwrap()) {
+        return casesmith_testkit::skip(
+            "the C compiler has no sanitizer's runtime to confirm the error with",
+        );
+    }
     let options = Options {
         functions: ["price_with_tax", "price_each"].map(String::from).into(),
         with_statics: false,
@@ -40,7 +47,7 @@ fn files() {
         malloc_may_fail: false,
         null_pointers: false,
         leaks: false,
-        bench: &Bench::new(native, None, Duration::from_mins(5)).unwrap(),
+        bench: &bench,
         cpp_units: BTreeSet::new(),
         stop: &Arc::default(),
     };
