@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use casesmith_cmodel::{literal, tokens};
+use casesmith_cmodel::{literal, text_file, tokens};
 use rayon::prelude::*;
 
 use crate::case::{Case, Check, Fault};
@@ -19,6 +19,15 @@ use crate::{Error, Sources, body, libc, paths, portable, support};
 
 /// How the name of a marked part of a file starts.
 pub const MARK: &str = "casesmith ";
+
+/// What follows the source's name in the first line of a test file.
+const SIGNATURE: &str = ", written by casesmith.";
+
+/// Whether casesmith wrote this file of tests.
+pub fn is_test_file(path: &Path) -> bool {
+    let text = if path.is_file() { text_file::read(path).unwrap_or_default() } else { String::new() };
+    text.lines().next().is_some_and(|line| line.starts_with("/* Tests of ") && line.contains(SIGNATURE))
+}
 
 /// One source's tests, with all that they need around them.
 pub struct TestFile<'a> {
@@ -57,6 +66,15 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn c(comment: String, libraries: &'a [&'a str], code: Vec<String>) -> Self {
         Self { comment, libraries, code, ..Self::default() }
+    }
+
+    /// In C++ it has those of the C library's headers that GoogleTest would bring in.
+    pub fn without_framework(code: Vec<String>, is_cpp: bool) -> Self {
+        const GOOGLE_TESTS_HEADERS: &str = "ctype errno float limits math pthread regex stdint stdio stdlib string \
+            strings sys/stat sys/wait time unistd wchar";
+        let headers = GOOGLE_TESTS_HEADERS.split(' ').filter(|_| is_cpp);
+        let before_sources = headers.map(|header| format!("#include <{header}.h>")).collect();
+        Self { before_sources, code, is_cpp, ..Self::default() }
     }
 }
 
@@ -229,22 +247,18 @@ impl<'a> TestFile<'a> {
     pub fn heading(&self, how_to_build: &str) -> String {
         let (source, how_to_build) = (literal::comment(&self.source), literal::comment(how_to_build));
         format!(
-            "/* Tests of {source}, written by casesmith. They record what the code does today.\n *\n * {how_to_build}\n */\n"
+            "/* Tests of {source}{SIGNATURE} They record what the code does today.\n *\n * {how_to_build}\n */\n"
         )
     }
 
     /// The tests without a framework, for a compiler to judge.
     pub fn trial(&self, is_cpp: bool) -> String {
-        const GOOGLE_TESTS_HEADERS: &str = "ctype errno float limits math pthread regex stdint stdio stdlib string \
-            strings sys/stat sys/wait time unistd wchar";
         let tests = self.representatives();
         let mut code = self.c_functions(&tests, no_assertion);
         let uses: Vec<String> =
             tests.iter().map(|test| format!("    (void){};\n", self.c_name(test))).collect();
         code.push(format!("int main(void)\n{{\n{}}}\n", uses.concat()));
-        let headers = GOOGLE_TESTS_HEADERS.split(' ').filter(|_| is_cpp);
-        let before_sources = headers.map(|header| format!("#include <{header}.h>")).collect();
-        self.assemble(Layout { before_sources, is_cpp, ..Layout::c(String::new(), &[], code) })
+        self.assemble(Layout::without_framework(code, is_cpp))
     }
 
     pub fn reproducer_body(&self, case: &Case) -> String {
@@ -287,7 +301,8 @@ impl<'a> TestFile<'a> {
         }
         let stubs = self.stand_ins.definitions().into_iter().chain(stubs.iter().map(marked));
         let stubs: Vec<String> = stubs.map(|text| rename(&text)).collect();
-        let libraries = [&[support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();
+        let c89 = if inclusion.is_c89 { support::C89 } else { "" };
+        let libraries = [&[c89, support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();
         let used = [stubs.concat(), code.concat()].concat();
         let klee = self.links.undefined.keys().filter(|name| name.starts_with("klee_"));
         let wanted = klee.chain([&used]).map(String::as_str).collect::<Vec<_>>().join(" ");
@@ -316,6 +331,7 @@ impl<'a> TestFile<'a> {
 
         let lines = |lines: Vec<String>| lines.iter().map(|line| [line, "\n"].concat()).collect::<String>();
         let quiet = warnings::pragmas(&self.warnings.in_tests);
+        let before_sources = [inclusion.first.clone(), before_sources].concat();
         let top = [before_sources, [self.sources(is_cpp), undefs].concat(), headers, quiet, declarations]
             .map(lines);
         let sections =

@@ -31,6 +31,8 @@ const FLAGS: [&str; 6] = [
     "-Wno-error=int-conversion",
     "-Wno-error=incompatible-pointer-types",
 ];
+/// Spells each `__FILE__` in another way, so that a result which depends on the build's folder varies between runs.
+const OTHER_FILE_NAMES: &str = "-fmacro-prefix-map=.=./.";
 /// All errors, each on one line.
 const CLANG_FLAGS: [&str; 3] = ["-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics"];
 const GCC_FLAGS: [&str; 3] = ["-fmax-errors=0", "-fno-diagnostics-show-caret", "-fno-diagnostics-color"];
@@ -135,6 +137,12 @@ impl Bench {
         self.sandbox.as_ref().err()
     }
 
+    /// Whether the project's compiler has one for C++ beside it.
+    pub fn has_cpp(&self) -> bool {
+        let words = for_cpp(&self.compiler.words);
+        words != self.compiler.words && which::which(&words[0]).is_ok()
+    }
+
     pub fn checks_leaks(&self) -> bool {
         self.checks_leaks.load(Ordering::Relaxed)
     }
@@ -145,7 +153,11 @@ impl Bench {
 
     /// Writes a file with a new name into the bench's folder.
     pub fn write(&self, text: &str) -> Result<PathBuf, Error> {
-        let path = self.new_path("c");
+        self.write_as("c", text)
+    }
+
+    pub fn write_as(&self, extension: &str, text: &str) -> Result<PathBuf, Error> {
+        let path = self.new_path(extension);
         fs::write(&path, text)?;
         Ok(path)
     }
@@ -163,7 +175,7 @@ impl Bench {
 
     fn trial(&self, build: Build) -> Result<Built<()>, Error> {
         self.trials.get((build.compiler.clone(), build.instrument), || {
-            let (source, path) = (self.write("int main(void) { return 0; }\n")?, self.new_path("out"));
+            let (source, path) = (self.write(build.instrument.trial())?, self.new_path("out"));
             let mut command = command(&build.compiler.linker);
             command
                 .args(build.instrument.flags())
@@ -233,7 +245,9 @@ impl Bench {
         let Build { compiler, instrument } = build;
         self.objects.get((compiler.clone(), instrument, directory.to_owned(), unit.clone()), || {
             let words = if unit.is_cpp() { for_cpp(&compiler.words) } else { compiler.words.clone() };
-            let mut known = flags::sort_for(&words, &unit.flags).known;
+            let is_first = instrument == Instrument::Plain && *compiler == self.compiler;
+            let given = unit.flags.iter().cloned().chain((!is_first).then(|| OTHER_FILE_NAMES.to_owned()));
+            let mut known = flags::sort_for(&words, &given.collect::<Vec<_>>()).known;
             // A warning is no reason to refuse a test, and ours must stay errors.
             known.retain(|flag| {
                 flag.starts_with("-Wa,")

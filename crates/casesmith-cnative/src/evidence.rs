@@ -108,9 +108,28 @@ pub fn builds<'a>(bench: &'a Bench, kind: &str) -> impl Iterator<Item = Result<B
 pub fn lack_of_tools(kind: &str) -> String {
     let wanted = match kind {
         "uninitialized-read" => "Valgrind, or a clang with MemorySanitizer",
+        _ if is_about_memory(kind) => "a compiler with AddressSanitizer",
         _ => "a compiler with sanitizers",
     };
     format!("confirming it takes {wanted}")
+}
+
+/// Says so if the tool that is made for a kind of error is not here, so that a lesser one had to look.
+pub fn lack_of_address_sanitizer(bench: &Bench, kind: &str) -> Result<Option<String>, Error> {
+    if !is_about_memory(kind) {
+        return Ok(None);
+    }
+    let own = bench.own(Instrument::Sanitizers);
+    for build in [own].into_iter().chain(bench.other(Instrument::Sanitizers)) {
+        if bench.offers(build)? {
+            return Ok(None);
+        }
+    }
+    Ok(Some(format!("{} has no AddressSanitizer, so install gcc or clang with theirs", own.compiler)))
+}
+
+fn is_about_memory(kind: &str) -> bool {
+    matches!(kind, "out-of-bounds" | "null-dereference" | "use-after-free" | "invalid-free" | "leak")
 }
 
 /// Runs the program, and compares what it meets with the claim.
@@ -225,11 +244,18 @@ fn sightings(stderr: &str) -> Vec<Sighting> {
     all
 }
 
-/// `@LINE@FILE` from a sanitizer, or `at ADDRESS: FUNCTION (FILE:LINE)` from Valgrind. A frame may have no place.
+/// `@LINE@FILE` from a sanitizer, `FILE:LINE:COLUMN: ADDRESS in FUNCTION` from zig's, or
+/// `at ADDRESS: FUNCTION (FILE:LINE)` from Valgrind. A frame may have no place.
 #[expect(clippy::option_option, reason = "a line may be no frame, and a frame may have no place")]
 fn frame(line: &str) -> Option<Option<(PathBuf, u32)>> {
     if let Some((number, file)) = line.strip_prefix('@').and_then(|rest| rest.split_once('@')) {
         return Some(number.parse().ok().map(|number| (file.into(), number)));
+    }
+    if let Some((start, rest)) = line.split_once(": 0x")
+        && rest.contains(" in ")
+        && let Some(found) = start.rsplit_once(':').and_then(|(start, _)| place(start))
+    {
+        return Some(Some(found));
     }
     let rest = ["at 0x", "by 0x"].iter().find_map(|start| line.trim_start().strip_prefix(start))?;
     Some(rest.split_once(" (").and_then(|(_, text)| place(text.strip_suffix(')')?)))
@@ -249,6 +275,10 @@ fn heading(line: &str, tagged: Option<&str>) -> Option<Sighting> {
     if let Some((start, message)) = line.split_once(": runtime error: ") {
         let with_column = start.rsplit_once(':').and_then(|(start, _)| place(start));
         return Some(sighting(message, with_column.or_else(|| place(start))));
+    }
+    // The wheel's compiler has a sanitizer's runtime of its own.
+    if let Some((_, message)) = line.strip_prefix("thread ").and_then(|rest| rest.split_once(" panic: ")) {
+        return Some(sighting(message, None));
     }
     // `PROGRAM: FILE:LINE: FUNCTION: Assertion ...`
     if let Some(start) = line.find(": Assertion ") {

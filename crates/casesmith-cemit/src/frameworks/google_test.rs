@@ -1,4 +1,4 @@
-//! GoogleTest, which needs C++. The tests of a source that is not valid C++ stay in C, behind a bridge.
+//! GoogleTest, which needs C++. The tests of a source that is not the same in C++ stay in C, behind a bridge.
 
 use casesmith_cmodel::{literal, tokens};
 
@@ -28,7 +28,7 @@ impl Framework for GoogleTest {
         let name = format!("test_{stem}.cc");
         let (cpp, framework) = (quoted(&name), LIBRARIES.join(" "));
         file.warnings = trial.as_cpp(&file.trial(true));
-        if file.warnings.compiles {
+        if file.warnings.allow_cpp() {
             let how =
                 how.of_tests(&name, |flags, libraries| format!("c++{flags} {cpp} {framework}{libraries}"));
             return vec![(name, in_cpp(file, &how))];
@@ -45,6 +45,10 @@ impl Framework for GoogleTest {
     fn test_name(&self, _: &TestFile, test: &Test) -> String {
         let (suite, name) = names(test);
         format!("{suite}.{name}")
+    }
+
+    fn is_cpp(&self) -> bool {
+        true
     }
 
     fn needs(&self) -> Needs {
@@ -109,7 +113,7 @@ fn registrations(file: &TestFile, how: &str, entry: &str) -> String {
         format!("C_TEST({suite}, {name}, {})\n", file.c_name(test))
     };
     format!(
-        "{}#include <gtest/gtest.h>\n\n// The source is not valid C++, so the tests' bodies are in the C file beside this one.\n\
+        "{}#include <gtest/gtest.h>\n\n// The source must be compiled as C, so the tests' bodies are in the C file beside this one.\n\
          extern \"C\" int {entry}(void (*body)());\n\
          #define C_TEST(suite, name, body) \\\n    extern \"C\" void body(); \\\n    \
          TEST(suite, name) {{ EXPECT_TRUE({entry}(body)); }}\n\n{}",

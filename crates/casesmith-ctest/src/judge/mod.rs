@@ -6,11 +6,12 @@ mod passing;
 mod probing;
 mod safety;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use casesmith_cemit::Sources;
 use casesmith_cemit::case::Case;
+use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cnative::Bench;
 use casesmith_llvm::FunctionId;
 use rayon::prelude::*;
@@ -48,11 +49,15 @@ pub struct Judgement {
     pub verdicts: Vec<Vec<Verdict>>,
     /// What could not be checked.
     pub notes: Vec<String>,
+    /// For each unit whose cases don't build for a source's own fault, that source and the compiler's words.
+    pub unbuilt: BTreeMap<usize, String>,
 }
 
 struct Judge<'a> {
     bench: &'a Bench,
     sources: Sources<'a>,
+    clang: &'a Compiler,
+    cpp_units: &'a BTreeSet<usize>,
 }
 
 /// Cases of one unit that go into one program, each with the indexes of its function and of itself.
@@ -65,11 +70,12 @@ struct Batch<'a> {
 }
 
 /// Builds and runs the cases on the current rayon pool, and changes nothing. After `cutoff` it starts no further
-/// program for a source that has thousands of cases.
+/// program for a source that has thousands of cases. The tests of `cpp_units` run as C++ too.
 pub fn replay(
     project: &Project,
     bench: &Bench,
     functions: &[(FunctionId, &[Case])],
+    cpp_units: &BTreeSet<usize>,
     cutoff: Option<Instant>,
 ) -> Result<Judgement, Error> {
     let safety = Safety::new(project, bench);
@@ -95,13 +101,13 @@ pub fn replay(
             cases: cases.into(),
         }));
     }
-    let mut notes = Vec::new();
+    let (mut notes, mut unbuilt) = (Vec::new(), BTreeMap::new());
     if batches.is_empty() {
-        return Ok(Judgement { verdicts, notes });
+        return Ok(Judgement { verdicts, notes, unbuilt });
     }
 
     let sources = Sources::new(project.module(), &project.sources, &project.compiler);
-    let judge = Judge { bench, sources };
+    let judge = Judge { bench, sources, clang: &project.compiler, cpp_units };
     let results: Vec<_> = batches
         .par_iter()
         .with_max_len(1)
@@ -109,16 +115,41 @@ pub fn replay(
         .collect::<Result<_, _>>()?;
     for (batch, (found, more_notes)) in batches.iter().zip(results) {
         notes.extend(more_notes);
+        unbuilt.extend(judge.broken_source(project, batch, &found)?.map(|why| (batch.unit, why)));
         for (&((row, column), _), verdict) in batch.cases.iter().zip(found) {
             verdicts[row][column] = verdict;
         }
     }
     notes.sort();
     notes.dedup();
-    Ok(Judgement { verdicts, notes })
+    Ok(Judgement { verdicts, notes, unbuilt })
 }
 
 impl Judge<'_> {
+    /// Where no case has built, says which of their sources doesn't build even without them.
+    fn broken_source(
+        &self,
+        project: &Project,
+        batch: &Batch,
+        found: &[Verdict],
+    ) -> Result<Option<String>, Error> {
+        let is_refused = |verdict: &Verdict| matches!(verdict, Verdict::DoesNotBuild(_));
+        let has_run = |verdict: &Verdict| !is_refused(verdict) && !matches!(verdict, Verdict::NotRun(_));
+        if found.iter().any(has_run) || !found.iter().any(is_refused) {
+            return Ok(None);
+        }
+        let called = batch.cases.iter().flat_map(|(_, case)| &case.script.units).copied();
+        let others: BTreeSet<_> =
+            called.filter(|&unit| unit != batch.unit && unit < project.sources.len()).collect();
+        for unit in [batch.unit].into_iter().chain(others) {
+            if let Some(words) = self.refusal_without_cases(unit)? {
+                let file = project.shorten(&project.sources[unit].path);
+                return Ok(Some(format!("{file} does not build natively: {words}")));
+            }
+        }
+        Ok(None)
+    }
+
     fn batch(&self, batch: &Batch, cutoff: Option<Instant>) -> Result<(Vec<Verdict>, Vec<String>), Error> {
         let cases: Vec<&Case> = batch.cases.iter().map(|&(_, case)| case).collect();
         if batch.is_extra && cutoff.is_some_and(|cutoff| Instant::now() > cutoff) {
