@@ -3,6 +3,7 @@
 import html
 import json
 import os
+import re
 import shutil
 import signal
 import time
@@ -311,17 +312,29 @@ def test_a_run_whose_paths_are_all_cut_leaves_the_suite(gen, project, out):
     assert contents(out) == before
 
 
+def statements(folder):
+    """Each test's statements, whether or not its call has a line of its own."""
+
+    def inlined(body):
+        call = re.search(r"^ +\w[^=\n]*\bresult = (.*);\n", body, re.MULTILINE)
+        if call and len(re.findall(r"\bresult\b", body)) == 2:
+            body = re.sub(r"\bresult\b", lambda _: call[1], body.replace(call[0], ""))
+        return [line for line in body.splitlines() if line]
+
+    return {name: inlined(body) for name, body in bodies(folder).items()}
+
+
 @pytest.mark.parametrize("framework", ["plain", "unity", "gtest"])
 def test_a_suite_of_format_1_is_carried_over_whole(gen, casesmith, tmp_path, out, framework):
     shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
     (tmp_path / framework).rename(out)
-    before, last_run = bodies(out), report(out)
+    before, last_run = statements(out), report(out)
     casesmith("report", "t", "--junit", "junit.xml", status=1)
     edit(tmp_path / "shop.c", "int share(", "\nint share(")
     assert gen("shop.c", "heap.c", "--function", "clamp").stderr == ""
 
     assert len(before) > 20
-    assert bodies(out) == before
+    assert statements(out) == before
     assert reproducers(out) == ["rest_division_by_zero_3.c", "share_division_by_zero_16.c"]
     now = {function["name"]: function for function in report(out)["functions"]}
     for function in last_run["functions"]:
@@ -332,6 +345,6 @@ def test_a_suite_of_format_1_is_carried_over_whole(gen, casesmith, tmp_path, out
     assert ("earlier.c", "rest", "division-by-zero") in reported(out)
     if framework == "plain":
         gen("earlier.c", status=1)
-        assert before.items() <= bodies(out).items()
+        assert before.items() <= statements(out).items()
         tests, errors = check(casesmith)
         assert (set(tests.values()), errors) == ({"passed"}, ["confirmed"] * 2)
