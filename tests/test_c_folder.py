@@ -317,8 +317,8 @@ def statements(folder):
 
     def inlined(body):
         call = re.search(r"^ +\w[^=\n]*\bresult = (.*);\n", body, re.MULTILINE)
-        if call and len(re.findall(r"\bresult\b", body)) == 2:
-            body = re.sub(r"\bresult\b", lambda _: call[1], body.replace(call[0], ""))
+        if call and len(re.findall(r"(?<!\.)\bresult\b", body)) == 2:
+            body = re.sub(r"(?<!\.)\bresult\b", lambda _: call[1], body.replace(call[0], ""))
         return [line for line in body.splitlines() if line]
 
     return {name: inlined(body) for name, body in bodies(folder).items()}
