@@ -105,9 +105,10 @@ impl Helpers {
     pub fn shorten(&self, case: &Case) -> Option<Case> {
         let openings = if self.all.is_empty() { Vec::new() } else { Opening::all_of(&case.script) };
         let (opening, helper) = self.all.iter().find(|known| openings.contains(&known.0))?;
-        let call = match opening.is_callers {
-            true => format!("{helper}(&{});", opening.name),
-            false => format!("{} = {helper}();", opening.declaration),
+        let call = if opening.is_callers {
+            format!("{helper}(&{});", opening.name)
+        } else {
+            format!("{} = {helper}();", opening.declaration)
         };
         let mut case = case.clone();
         case.script.set_up.splice(..opening.statements.len(), [call]);

@@ -279,7 +279,7 @@ impl Definition {
                 }
                 _ if self.outputs.contains(&position) => {}
                 Recording::Bytes(_) | Recording::Unseen | Recording::Never => {
-                    statements.push(format!("(void){argument};"))
+                    statements.push(format!("(void){argument};"));
                 }
             }
             if self.outputs.contains(&position) {

@@ -131,9 +131,10 @@ impl Settings {
     }
 
     /// Whether the user has dismissed an error of this kind, under any of the functions on its stack.
-    pub fn dismisses<'a>(&self, kind: &str, stack: impl Iterator<Item = &'a str> + Clone) -> bool {
+    pub fn dismisses<'a>(&self, kind: &str, stack: impl Iterator<Item = &'a str>) -> bool {
+        let stack: Vec<&str> = stack.collect();
         self.dismiss.0.iter().any(|Parsed(dismissal)| {
-            let is_on_stack = |function: &String| stack.clone().any(|name| name == function);
+            let is_on_stack = |function: &String| stack.contains(&function.as_str());
             dismissal.kind.name() == kind && dismissal.function.as_ref().is_none_or(is_on_stack)
         })
     }

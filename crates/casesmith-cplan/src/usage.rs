@@ -288,7 +288,7 @@ impl Analysis<'_> {
             let cleared = if offset == 0 { fact.cleared } else { 0 };
             // Bytes of unknown number that start inside a struct are those of one of its members.
             let stride = if fact.stride == u64::MAX && offset > 0 { 1 } else { fact.stride };
-            self.uses.entry(route).or_default().join(&Use { extent, cleared, stride, ..fact });
+            self.uses.entry(route).or_default().join(&Use { stride, extent, cleared, ..fact });
         }
     }
 

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CLEAN = 100, LONGEST_STRING = 4096 };
+enum { CLEAN = 100, LONGEST_STRING = 4096, WIPED_WORDS = 8192 };
 
 extern void (*const casesmith_tests[])(void);
 
@@ -91,12 +91,23 @@ void casesmith_string(int check, const void *actual, const char *expected)
     saw(check, length < LONGEST_STRING ? "string" : "other", digits);
 }
 
+/* The leak check takes any word on the stack for a pointer, so one that a test left there would hide its leak. */
+__attribute__((noinline, no_sanitize_address)) static void wipe_stack(void)
+{
+    volatile long words[WIPED_WORDS];
+    size_t index;
+    for (index = 0; index < WIPED_WORDS; index++)
+        words[index] = 0;
+    (void)words;
+}
+
 static void run(int seconds)
 {
     dprintf(channel, "began %d\n", test);
     alarm(seconds);
     casesmith_tests[test]();
     dprintf(channel, "returned %d\n", test);
+    wipe_stack();
 }
 
 static void run_apart(int seconds)

@@ -113,6 +113,7 @@ fn public_headers<'a>(
     };
     let is_given = |path: &Path| settings.public_headers.0.iter().any(|given| path.ends_with(given));
     let is_installed = |path: &Path| path.iter().rev().take(4).any(|part| part == "include");
+    #[expect(clippy::type_complexity, reason = "closures need it spelt out to share an array")]
     let rules: [(&dyn Fn(&PathBuf) -> bool, _); 5] = [
         (&|path| is_given(path), Evidence::Setting),
         (&|path| is_installed(path) && !is_named_private(path), Evidence::Declaration),

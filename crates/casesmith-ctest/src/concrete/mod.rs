@@ -113,6 +113,7 @@ impl Scene<'_> {
         case
     }
 
+    #[expect(clippy::too_many_lines, reason = "one step for each part of a script")]
     fn add_script(&self, case: &mut Case, emphasis: &Emphasis) {
         let path = self.path;
         let has_returned = path.results.len() > self.test && !matches!(path.end, End::Exited(_));
@@ -125,7 +126,9 @@ impl Scene<'_> {
         if self.context.api.is_behind_headers(self.plan.function) {
             findings::shorten(&mut checks);
         }
-        checks.iter_mut().for_each(|check| self.name_expectation(check));
+        for check in &mut checks {
+            self.name_expectation(check);
+        }
         let is_asserted =
             |input: &&Variable| checks.iter().any(|check| tokens::mentions(&check.actual, &input.name));
         let mut named: Vec<InputId> = self.inputs.iter().filter(is_asserted).map(|input| input.id).collect();

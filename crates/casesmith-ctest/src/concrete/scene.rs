@@ -34,10 +34,10 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(program: &'a Program, api: &'a ApiModel, function: FunctionId) -> Self {
-        let module = program.module();
-        let unit = module[function].unit;
         const OURS: &str = "free calloc on_heap copy_bytes exit_status bool true false stdin stdout stderr errno \
             failed linux unix";
+        let module = program.module();
+        let unit = module[function].unit;
         let functions = module.functions.iter().map(|function| function.name.as_str());
         let globals = module.globals.iter().map(|global| global.name.as_str());
         Self {

@@ -83,8 +83,9 @@ fn as_loop(run: &[Statement], counter: &str, table: &str) -> Option<Vec<String>>
         };
         if column.iter().all(|token| token == first) {
             body.push_str(first);
-        } else if start.filter(counts_up).is_some() && rows[0][position - 1] != "-" {
-            body.push_str(&if first == "0" { counter.into() } else { format!("{counter} + {first}") });
+        } else if start.as_ref().is_some_and(counts_up) && rows[0][position - 1] != "-" {
+            let value = if first == "0" { counter.into() } else { format!("{counter} + {first}") };
+            body.push_str(&value);
         } else if column.iter().all(|token| token.starts_with('"')) && lines.is_empty() {
             lines.push(format!(
                 "static const char *const {table}[] = {{{}}};",

@@ -138,7 +138,9 @@ impl<'w> Looker<'_, 'w> {
             let glances = getters.iter().filter_map(|&&(id, _)| self.glance(id, vec![value.clone()]));
             let plain = glances.filter(|it| it.sight.expected.is_some() && !it.sight.is_new_text);
             let best = plain.take(MOST_GETTERS).min_by_key(|it| it.sight.is_blank && count.is_some());
-            best.into_iter().for_each(|glance| self.keep(glance));
+            if let Some(glance) = best {
+                self.keep(glance);
+            }
         }
     }
 
