@@ -91,7 +91,7 @@ def check_found(findings, name, folder, most_bytes):
     assert found, findings
     assert min(len(Path(folder, finding["file"]).read_bytes()) for finding in found) <= most_bytes
     repro = subprocess.run([sys.executable, found[0]["repro"]], cwd=folder, capture_output=True, text=True)
-    assert (repro.returncode, "Traceback" in repro.stderr) == (1, False), repro.stderr
+    assert (repro.returncode, "Traceback" in repro.stderr) == (1, name == "internal-error"), repro.stderr
     return found
 
 
