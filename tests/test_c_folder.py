@@ -135,7 +135,8 @@ def test_an_edit_costs_only_the_tests_whose_result_it_changes(module, gen, cases
     edit(module, "n > 4 ? 4", "n > 4 ? 5")
     edit(module, "int h(void) { return 7; }", "")
     edit(module, "    if (n == 9)", "    /* Two\n       lines. */\n    if (n == 9)")
-    said = gen("m.c", "--function", "f", "--seed", "3").stderr
+    said = gen("m.c", "--function", "f", "--seed", "3", "--accept")
+    said = said.stdout + said.stderr
 
     lost = {name for (_, name), _ in before.items() - bodies(out).items()}
     assert lost == {
@@ -183,7 +184,7 @@ def test_a_function_that_was_not_asked_for_keeps_its_failing_tests(module, gen, 
     edit(module, "return 7;", "return 8;")
     assert "no longer hold: h_returns_7" in gen("m.c", "--function", "f").stderr
     assert check(casesmith)[0]["test_h_returns_7"] == "failed"
-    gen("m.c", "--function", "h")
+    gen("m.c", "--function", "h", "--accept")
     assert {name for _, function, name in reported(out) if function == "h"} == {"h_returns_8"}
 
 
@@ -227,7 +228,7 @@ def test_the_sources_that_stored_tests_need_are_linked_unless_replaced(gen, proj
     before = bodies(out)
     gen("a.c", "--function", "f")
     assert bodies(out) == before
-    gen("a.c", "mock.c")
+    gen("a.c", "mock.c", "--accept")
     assert {name for file, _, name in reported(out) if file == "a.c"} == {"f_returns_4", "g_returns_minus_4"}
 
 

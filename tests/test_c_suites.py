@@ -232,7 +232,7 @@ def test_regenerating_changes_nothing_and_spares_edits(write_suite, casesmith, t
 
     file = tmp_path / "out/test_text.c"
     edit(file, "int main", "/* mine */ int main")
-    assert "--force" in casesmith("c", "gen", "text.c", "--out", "out", status=2).stderr
+    casesmith("c", "gen", "text.c", "--out", "out")
     assert "mine" in file.read_text()
     casesmith("c", "gen", "text.c", "--out", "out", "--force")
     assert file.read_bytes() == first[file][0]

@@ -47,14 +47,15 @@ impl FromIterator<bool> for Count {
 }
 
 /// The lines with code, by file and number.
-#[derive(Debug, Default)]
-pub struct Counts(BTreeMap<PathBuf, BTreeMap<u32, Line>>);
+#[derive(Clone, Debug, Default)]
+pub struct Counts(pub BTreeMap<PathBuf, BTreeMap<u32, Line>>);
 
-#[derive(Debug, Default)]
-struct Line {
-    function: String,
-    covered: bool,
-    branches: Vec<bool>,
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    pub function: String,
+    pub count: u64,
+    /// How often each was taken.
+    pub branches: Vec<u64>,
 }
 
 /// Reads the coverage data of one compiler.
@@ -90,6 +91,27 @@ impl Gcov {
         counts.0.retain(|file, lines| !lines.is_empty() && files.contains(file));
         if counts.0.is_empty() { Err("gcov gave none".to_owned()) } else { Ok(counts) }
     }
+
+    /// The same for one program, whose counts then start again from zero.
+    pub fn take(
+        &self,
+        bench: &Bench,
+        program: &Program,
+        files: &BTreeSet<PathBuf>,
+    ) -> Result<Counts, String> {
+        let counts = self.measure(bench, [program].into_iter(), files);
+        for data in
+            program.objects.iter().map(|object| object.with_extension("gcda")).filter(|it| it.exists())
+        {
+            std::fs::remove_file(data).map_err(|cause| cause.to_string())?;
+        }
+        counts
+    }
+}
+
+/// A line that never ran has marks in place of its count.
+fn number_at(text: &str) -> u64 {
+    text.split(|next: char| !next.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
 
 impl Counts {
@@ -100,7 +122,7 @@ impl Counts {
             if let Some(rest) = row.strip_prefix("function ") {
                 function = rest.split(' ').next().unwrap_or_default();
             } else if let Some(rest) = row.strip_prefix("branch ") {
-                let taken = rest.split_once("taken ").is_some_and(|(_, count)| !count.starts_with('0'));
+                let taken = rest.split_once("taken ").map_or(0, |(_, count)| number_at(count));
                 let line = last.and_then(|number| counts.0.get_mut(&file)?.get_mut(&number));
                 line.filter(|_| !rest.contains("(throw)"))
                     .into_iter()
@@ -114,7 +136,7 @@ impl Counts {
                     ("-", _) | (_, Err(_)) => {}
                     (count, Ok(number)) => {
                         let line = counts.0.entry(file.clone()).or_default().entry(number).or_default();
-                        line.covered |= count.starts_with(|first: char| first.is_ascii_digit());
+                        line.count = line.count.saturating_add(number_at(count));
                         function.clone_into(&mut line.function);
                         last = Some(number);
                     }
@@ -124,23 +146,26 @@ impl Counts {
         counts
     }
 
-    fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         for (file, lines) in other.0 {
             let ours = self.0.entry(file).or_default();
             for (number, line) in lines {
                 let sum = ours.entry(number).or_default();
-                sum.covered |= line.covered;
+                sum.count = sum.count.saturating_add(line.count);
                 sum.function = line.function;
-                sum.branches.resize(sum.branches.len().max(line.branches.len()), false);
-                sum.branches.iter_mut().zip(line.branches).for_each(|(sum, taken)| *sum |= taken);
+                sum.branches.resize(sum.branches.len().max(line.branches.len()), 0);
+                sum.branches
+                    .iter_mut()
+                    .zip(line.branches)
+                    .for_each(|(sum, taken)| *sum = sum.saturating_add(taken));
             }
         }
     }
 
     pub fn by_file(&self) -> Vec<FileCoverage> {
         let totals = |lines: &[(&u32, &Line)]| -> (Count, Count) {
-            let branches = lines.iter().flat_map(|(_, line)| line.branches.iter().copied());
-            (lines.iter().map(|(_, line)| line.covered).collect(), branches.collect())
+            let branches = lines.iter().flat_map(|(_, line)| line.branches.iter().map(|&taken| taken > 0));
+            (lines.iter().map(|(_, line)| line.count > 0).collect(), branches.collect())
         };
         let function = |group: &[(&u32, &Line)]| {
             let (lines, branches) = totals(group);
@@ -155,7 +180,7 @@ impl Counts {
                 branches,
                 uncovered_lines: all
                     .iter()
-                    .filter(|(_, line)| !line.covered)
+                    .filter(|(_, line)| line.count == 0)
                     .map(|(number, _)| **number)
                     .collect(),
                 functions: all

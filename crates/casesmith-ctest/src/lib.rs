@@ -2,6 +2,7 @@
 
 pub mod check;
 mod concrete;
+pub mod covered;
 pub mod judge;
 pub mod pipeline;
 pub mod report;

@@ -30,6 +30,8 @@ fn files() {
         );
     }
     let options = Options {
+        covered: Vec::new(),
+        watcher: None,
         functions: ["price_with_tax", "price_each"].map(String::from).into(),
         with_statics: false,
         args: None,

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "c")]
 mod c;
+#[cfg(feature = "c")]
+mod c_check;
 mod checks;
 mod fingerprint;
 #[cfg(feature = "py")]
@@ -16,8 +18,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+#[cfg(feature = "c")]
+pub use crate::c_check::suites_of_check;
 pub use crate::checks::{Suite, junit};
-pub use crate::page::{PAGE, Section, check_page_is_ours, page, save_page};
+pub use crate::page::{PAGE, Section, check_page_is_ours, page, save_page, write_page};
 pub use crate::sarif::sarif;
 
 /// What a job left in its folder.

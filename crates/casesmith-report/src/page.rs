@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::Results;
@@ -44,12 +44,16 @@ pub fn check_page_is_ours(folder: &Path) -> Result<()> {
 
 /// Puts a job's page in its folder.
 pub fn save_page(results: &impl Results, folder: &Path) -> Result<()> {
-    check_page_is_ours(folder)?;
     // Where the other job has written too, the page must not lose its part.
-    let is_shared = ["report.json", "hunt.json"].iter().all(|name| folder.join(name).exists());
-    let text = match is_shared.then(|| crate::load(folder)) {
-        Some(Ok(both)) => page(&both.iter().map(Box::as_ref).collect::<Vec<_>>())?,
-        _ => page(&[results])?,
-    };
-    Ok(casesmith_files::write(&folder.join(PAGE), text.as_bytes())?)
+    if ["report.json", "hunt.json"].iter().all(|name| folder.join(name).exists()) {
+        let both = crate::load(folder).with_context(|| format!("cannot write {PAGE}"))?;
+        return write_page(&both.iter().map(Box::as_ref).collect::<Vec<_>>(), folder);
+    }
+    write_page(&[results], folder)
+}
+
+/// Makes or replaces the folder's own page.
+pub fn write_page(results: &[&dyn Results], folder: &Path) -> Result<()> {
+    check_page_is_ours(folder)?;
+    Ok(casesmith_files::write(&folder.join(PAGE), page(results)?.as_bytes())?)
 }

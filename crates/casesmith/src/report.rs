@@ -33,11 +33,10 @@ pub fn run(Arguments { folder, html, junit, sarif }: &Arguments) -> Result<Outco
     let results = casesmith_report::load(folder)?;
     let results: Vec<_> = results.iter().map(Box::as_ref).collect();
     let suites: Vec<_> = results.iter().flat_map(|results| results.suites()).collect();
-    let own_page = folder.join(PAGE);
     let page = || casesmith_report::page(&results);
     if [html, junit, sarif].iter().all(|path| path.is_none()) {
-        casesmith_report::check_page_is_ours(folder)?;
-        save(&own_page, &page()?)?;
+        casesmith_report::write_page(&results, folder)?;
+        writeln!(streams::stderr(), "wrote {}", folder.join(PAGE).display())?;
     }
     let forms: [(_, &dyn Fn() -> Result<String>); 3] = [
         (html, &page),
@@ -57,7 +56,7 @@ pub fn run(Arguments { folder, html, junit, sarif }: &Arguments) -> Result<Outco
 }
 
 /// The user named the file, and it may be a pipe.
-fn save(path: &Path, text: &str) -> Result<()> {
+pub fn save(path: &Path, text: &str) -> Result<()> {
     std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(writeln!(streams::stderr(), "wrote {}", path.display())?)
 }

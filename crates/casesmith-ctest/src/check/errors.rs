@@ -7,7 +7,7 @@ use casesmith_cnative::evidence::{self, Claim, Outcome};
 use casesmith_cnative::excerpt;
 use serde::Serialize;
 
-use super::{Blame, Checker, Error, recipe};
+use super::{Blame, Checker, Error, danger, recipe};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ErrorCheck {
@@ -44,7 +44,8 @@ impl Checker<'_> {
     fn look(&self, entry: &Entry, reproducer: &Reproducer) -> Result<(Confirmation, String), Error> {
         let files = std::slice::from_ref(&reproducer.path);
         let blame = self.blame(entry, files);
-        let recipe = recipe::of_program(&self.folder, entry, files, &reproducer.linkage, self.options);
+        let recipe =
+            recipe::of_program(&self.folder, entry, files, &reproducer.linkage, self.options.given());
         let claim = Claim {
             kind: &reproducer.kind,
             file: &self.folder.join(&reproducer.file),
@@ -57,7 +58,7 @@ impl Checker<'_> {
         for build in evidence::builds(&self.bench, &reproducer.kind) {
             let verdict = match self.bench.build(build?, &recipe)? {
                 Err(output) => (surprise, excerpt(&output)),
-                Ok(program) => match self.danger(&program) {
+                Ok(program) => match danger(&self.bench, &program) {
                     Some(danger) => return Ok((Confirmation::Unconfirmed, danger)),
                     None => match evidence::look(&self.bench, &program, &[], claim, self.options.time)? {
                         Outcome::Confirmed(words) => return Ok((Confirmation::Confirmed, words)),

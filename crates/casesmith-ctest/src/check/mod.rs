@@ -2,6 +2,7 @@
 
 mod errors;
 mod recipe;
+mod trial;
 mod verdicts;
 
 use std::collections::BTreeSet;
@@ -10,14 +11,15 @@ use std::time::Duration;
 
 use casesmith_cemit::case::Script;
 use casesmith_cemit::entry::{Entry, fingerprint};
-use casesmith_cnative::coverage::Gcov;
 pub use casesmith_cnative::coverage::{Count, FileCoverage, FunctionCoverage};
+use casesmith_cnative::coverage::{Counts, Gcov};
 use casesmith_cnative::{Bench, Instrument, NativeCompiler, Program, Watch, excerpt};
 use casesmith_files::resolved;
 use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::errors::{Confirmation, ErrorCheck};
+pub(crate) use self::trial::{Trial, trial};
 pub use self::verdicts::{Blame, TestResult, Verdict};
 use crate::write::manifest::{self, Manifest};
 
@@ -33,13 +35,21 @@ pub struct Options {
     pub time: Duration,
 }
 
-#[derive(Clone, Debug, Serialize)]
+impl Options {
+    fn given(&self) -> recipe::Given<'_> {
+        recipe::Given { unity: self.unity.as_deref(), flags: &self.flags }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
     pub suites: Vec<SuiteCheck>,
     pub coverage: Vec<FileCoverage>,
     pub errors: Vec<ErrorCheck>,
     /// What could not be checked, and why.
     pub notes: Vec<String>,
+    #[serde(skip)]
+    counts: Counts,
 }
 
 /// The run of one test program.
@@ -83,6 +93,11 @@ pub enum Error {
 }
 
 impl Report {
+    /// The coverage as a tracefile. `None` if none was measured.
+    pub fn lcov(&self) -> Option<String> {
+        (!self.coverage.is_empty()).then(|| crate::covered::lcov::write(&self.counts))
+    }
+
     /// Whether every test passed, and no error is there to fix.
     pub fn is_clean(&self) -> bool {
         let is_fixed = |error: &ErrorCheck| error.confirmation == Confirmation::Gone;
@@ -114,7 +129,7 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
         || reproducers.par_iter().map(|(entry, reproducer)| checker.error(entry, reproducer)).collect(),
     );
     let (suites, programs): (Vec<_>, Vec<_>) = runs?.into_iter().unzip();
-    let mut report = Report { suites, coverage: Vec::new(), errors: errors?, notes: Vec::new() };
+    let mut report = Report { suites, errors: errors?, ..Report::default() };
     let has_news = |suite: &SuiteCheck| {
         suite.blame.is_some() || suite.tests.iter().any(|test| test.verdict != Verdict::NotRun)
     };
@@ -128,7 +143,7 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
     if programs.iter().any(Option::is_some) {
         let gcov = gcov.ok_or_else(|| format!("found no gcov for {}", options.compiler));
         match gcov.and_then(|gcov| gcov.measure(&checker.bench, programs.iter().flatten(), &files)) {
-            Ok(counts) => report.coverage = counts.by_file(),
+            Ok(counts) => (report.coverage, report.counts) = (counts.by_file(), counts),
             Err(why) => report.notes.push(format!("no coverage: {why}")),
         }
     }
@@ -156,7 +171,7 @@ impl Checker<'_> {
     /// Also gives the program whose coverage counts, if it ran.
     fn tests(&self, entry: &Entry, with_coverage: bool) -> Result<(SuiteCheck, Option<Program>), Error> {
         let mut suite = SuiteCheck { file: entry.test_files[0].clone(), ..SuiteCheck::default() };
-        let recipe = recipe::of_tests(&self.folder, entry, self.options)?;
+        let recipe = recipe::of_tests(&self.folder, entry, self.options.given())?;
         let blame = Some(self.blame(entry, &entry.test_files));
         let first = self.bench.own(if with_coverage { Instrument::Coverage } else { Instrument::Plain });
         let program = match self.bench.build(first, &recipe)? {
@@ -168,7 +183,7 @@ impl Checker<'_> {
                 return Ok((SuiteCheck { build_error: Some(errors_in(&output)), blame, ..suite }, None));
             }
         };
-        if let Some(danger) = self.danger(&program) {
+        if let Some(danger) = danger(&self.bench, &program) {
             return Ok((
                 SuiteCheck { tests: verdicts::none_run(entry), not_run: Some(danger), ..suite },
                 None,
@@ -190,18 +205,6 @@ impl Checker<'_> {
         }
         suite.blame = blame.filter(|_| !all_pass || suite.sanitizer_report.is_some());
         Ok((suite, Some(program)))
-    }
-
-    /// Why the program must not run, if there is no sandbox and it could do harm.
-    fn danger(&self, program: &Program) -> Option<String> {
-        let lack = self.bench.lack_of_sandbox()?;
-        let danger = match program.imports() {
-            Some(names) => {
-                format!("it can reach `{}`", names.iter().find(|name| casesmith_cemit::does_harm(name))?)
-            }
-            None => "what it calls is unknown".to_owned(),
-        };
-        Some(format!("{danger}, and {lack}"))
     }
 
     fn notes(&self, suites: &[SuiteCheck], entries: &[&Entry]) -> Result<Vec<String>, Error> {
@@ -240,6 +243,18 @@ impl Checker<'_> {
             Blame::Casesmith
         }
     }
+}
+
+/// Why the program must not run, if there is no sandbox and it could do harm.
+fn danger(bench: &Bench, program: &Program) -> Option<String> {
+    let lack = bench.lack_of_sandbox()?;
+    let danger = match program.imports() {
+        Some(names) => {
+            format!("it can reach `{}`", names.iter().find(|name| casesmith_cemit::does_harm(name))?)
+        }
+        None => "what it calls is unknown".to_owned(),
+    };
+    Some(format!("{danger}, and {lack}"))
 }
 
 fn lacks_google_test(output: &str) -> bool {

@@ -8,9 +8,16 @@ use casesmith_cmodel::compile::Source;
 use casesmith_cnative::{Recipe, Unit};
 use casesmith_files::resolved;
 
-use super::{Error, Options};
+use super::Error;
 
-pub fn of_tests(folder: &Path, entry: &Entry, options: &Options) -> Result<Recipe, Error> {
+/// What the user adds to the stored flags.
+#[derive(Clone, Copy)]
+pub struct Given<'a> {
+    pub unity: Option<&'a Path>,
+    pub flags: &'a [String],
+}
+
+pub fn of_tests(folder: &Path, entry: &Entry, options: Given) -> Result<Recipe, Error> {
     let mut recipe = of_program(folder, entry, &entry.test_files, &entry.linkage, options);
     let needs = entry.framework.needs();
     recipe.link_flags.extend(needs.libraries.iter().map(|&library| library.to_owned()));
@@ -24,8 +31,8 @@ pub fn of_tests(folder: &Path, entry: &Entry, options: &Options) -> Result<Recip
     Ok(recipe)
 }
 
-fn unity(options: &Options) -> Option<PathBuf> {
-    let named = resolved(options.unity.as_ref()?);
+fn unity(options: Given) -> Option<PathBuf> {
+    let named = resolved(options.unity?);
     [named.join("src"), named].into_iter().find(|folder| folder.join("unity.c").is_file())
 }
 
@@ -34,7 +41,7 @@ pub fn of_program(
     entry: &Entry,
     files: &[String],
     linkage: &Linkage,
-    options: &Options,
+    options: Given,
 ) -> Recipe {
     let directory =
         Some(folder.join(&entry.directory)).filter(|path| path.is_dir()).unwrap_or(folder.to_owned());
@@ -52,6 +59,6 @@ pub fn of_program(
 }
 
 /// The flags of the command line, whose paths start from the current folder.
-fn from_directory(options: &Options, directory: &Path, path: PathBuf) -> Vec<String> {
-    portable::flags(&Source { path, flags: options.flags.clone() }, directory)
+fn from_directory(options: Given, directory: &Path, path: PathBuf) -> Vec<String> {
+    portable::flags(&Source { path, flags: options.flags.to_vec() }, directory)
 }

@@ -4,6 +4,7 @@ mod amend;
 mod errors;
 mod passing;
 mod probing;
+mod programs;
 mod safety;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ use casesmith_llvm::FunctionId;
 use rayon::prelude::*;
 
 pub use self::amend::Amendment;
+pub use self::programs::{Runnable, programs};
 use self::safety::Safety;
 use crate::pipeline::Project;
 

@@ -49,7 +49,7 @@ pub fn of(
 
     let mut files = BTreeMap::<String, FileCoverage>::new();
     let mut names = BTreeMap::new();
-    for ((file, line), places) in lines(project, chosen, options) {
+    for ((file, line), places) in lines(project, chosen, options, &covered) {
         let name: &String = names.entry(file).or_insert_with(|| project.file_name(file));
         let file = files.entry(name.clone()).or_insert_with(|| FileCoverage::new(name.clone()));
         if places.iter().any(|place| covered.contains(place)) {
@@ -78,8 +78,15 @@ fn infeasible(options: &Options) -> String {
 }
 
 /// The lines that the tests ought to run, each with the blocks that have code on it.
-fn lines(project: &Project, chosen: &[FunctionId], options: &Options) -> BTreeMap<(FileId, u32), Vec<Place>> {
+fn lines(
+    project: &Project,
+    chosen: &[FunctionId],
+    options: &Options,
+    covered: &BTreeSet<Place>,
+) -> BTreeMap<(FileId, u32), Vec<Place>> {
     let mut scope: BTreeSet<_> = project.graph.reach(chosen.iter().copied()).functions.into_iter().collect();
+    // A test also runs the functions that set it up.
+    scope.extend(covered.iter().map(|place| place.0));
     if options.functions.is_empty() {
         scope.extend(entries::offered(project));
     }

@@ -48,6 +48,10 @@ const BUILDS_PER_READING: u32 = 6;
 /// How long after the time is up further thousands of tests are still built.
 const OVERTIME: Duration = Duration::from_secs(10);
 
+/// Is shown each path that a search finds.
+pub type Watcher<'a> = dyn Fn(&Arc<plan::Scenario>, &casesmith_symex::Path) + Sync + 'a;
+
+#[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Options<'a> {
     /// Empty for every function that the sources offer.
@@ -57,6 +61,9 @@ pub struct Options<'a> {
     pub args: Option<Shapes>,
     pub settings: Settings,
     pub all_paths: bool,
+    /// The search need not aim at these.
+    pub covered: Vec<EdgeId>,
+    pub watcher: Option<&'a Watcher<'a>>,
     pub time: Option<Duration>,
     pub seed: u64,
     /// Which of how many parts, from 1.
@@ -323,7 +330,9 @@ impl Generated {
         Report {
             functions: functions.cloned().collect(),
             coverage: coverage.cloned().collect(),
-            sources: self.report.sources.clone(),
+            sources: (self.report.sources.iter())
+                .map(|own| whole.sources.iter().find(|source| source.file == own.file).unwrap_or(own).clone())
+                .collect(),
             skipped: self.report.skipped.clone(),
             ..*whole
         }

@@ -17,7 +17,7 @@ pub fn sources(project: &Project) -> Vec<SourceReport> {
     project
         .sources
         .iter()
-        .map(|source| SourceReport { file: project.shorten(&source.path), flags: source.flags.clone() })
+        .map(|source| SourceReport::new(project.shorten(&source.path), &source.flags))
         .collect()
 }
 
@@ -73,6 +73,7 @@ pub fn function(
         unconfirmed_errors: result.differences.unconfirmed_errors.clone(),
         mispredictions: result.differences.mispredictions.clone(),
         not_run: result.differences.not_run.clone(),
+        changed_results: Vec::new(),
         tests: tests?,
     })
 }

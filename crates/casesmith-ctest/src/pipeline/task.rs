@@ -185,6 +185,7 @@ impl<'a> Task<'a> {
             findings: Findings::default(),
             settings,
         };
+        task.covered.add(options.covered.iter().copied());
         task.start(variants.swap_remove(0), Purpose::First)?;
         if let Some(Attempt { plan, .. }) = task.running.front() {
             let makers = plan.made.iter().filter_map(|made| Some(made.recipe.calls()?.0.function.clone()));
@@ -376,6 +377,7 @@ impl<'a> Task<'a> {
     }
 
     fn take(&mut self, attempt: &mut Attempt, path: Path, Study { may_add_edges, appraisal }: Study) {
+        self.context.options.watcher.inspect(|watch| watch(&attempt.plan, &path));
         let is_new = match &path.end {
             End::Cut(_) => return,
             _ if ends_in_set_up(&attempt.plan, &path) => return,

@@ -2,6 +2,8 @@
 //!
 //! It holds no times, so a run that no time limit cut short gives the same report again.
 
+mod contrast;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +12,8 @@ pub use casesmith_cplan::api::Fact;
 use casesmith_symex::ErrorKind;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
+
+pub(crate) use self::contrast::contrast;
 
 pub const FILE_NAME: &str = "report.json";
 
@@ -32,6 +36,32 @@ pub struct SourceReport {
     /// Like every path in a report, it is relative to the folder of the run if it lies inside that.
     pub file: String,
     pub flags: Vec<String>,
+    /// The tests in its file that the user has edited or added.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_tests: Vec<OwnTest>,
+}
+
+impl SourceReport {
+    pub fn new(file: String, flags: &[String]) -> Self {
+        Self { file, flags: flags.to_vec(), own_tests: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OwnTest {
+    pub name: String,
+    /// What it printed, if it fails.
+    pub failure: Option<String>,
+}
+
+/// A stored test that the code no longer passes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangedResult {
+    pub test: String,
+    /// The arguments, in the paper's notation.
+    pub call: String,
+    pub old: String,
+    pub new: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,6 +94,9 @@ pub struct FunctionReport {
     /// The tests that are left out because they could not be run.
     #[serde(default)]
     pub not_run: Vec<NotRun>,
+    /// Its tests that fail, and stay until `--accept`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_results: Vec<ChangedResult>,
     pub tests: Vec<TestReport>,
 }
 

@@ -7,10 +7,12 @@ use casesmith_cemit::entry::{Entry, fingerprint};
 use casesmith_cemit::{Names, Output};
 use casesmith_cnative::Bench;
 use casesmith_llvm::FunctionId;
+use casesmith_symex::EdgeId;
 
 use super::code::Code;
 use super::coverage::Lines;
 use super::held::Held;
+use super::own::Edits;
 use super::record::{SourceRecord, text_of};
 use super::renew::Renewal;
 use super::{Error, Folder, Offer, places, render};
@@ -33,6 +35,7 @@ impl Folder {
         let trusted = self.unchanged_files(tested);
         let stems = render::stems(&self.record, tested);
 
+        let edits = self.read_edits(project, bench, tested, &mut offer)?;
         let cpp_units = &self.cpp_units(project, offer.framework);
         let mut renewal = Renewal {
             cpp_units,
@@ -45,10 +48,13 @@ impl Folder {
         };
         let mut all = renewal.run(&mut self.record, &mut offer)?;
         let mut edges = renewal.covered_by_others(&self.record);
-        edges.extend(all.values().flat_map(|held| &held.edges));
-        lines.update(&mut self.record.coverage, &offer.report.coverage, &edges, &trusted);
-        self.record.coverage.retain(|coverage| Path::new(&coverage.file).exists());
         let mut functions: Vec<_> = project.own.iter().filter_map(|id| all.remove_entry(id)).collect();
+        let mut by_unit = BTreeMap::<_, BTreeSet<EdgeId>>::new();
+        for (id, held) in &mut functions {
+            let unit = project.module()[*id].unit;
+            Edits::mark(edits.get(&unit), &mut held.record);
+            by_unit.entry(unit).or_default().extend(&held.edges);
+        }
 
         self.replace_sources(project, &files, &offer);
         self.note_skipped(code, &files, &functions, std::mem::take(&mut offer.report.skipped));
@@ -61,6 +67,18 @@ impl Folder {
         for (unit, output) in outputs {
             self.take_output(&files[unit], &stems[unit], output);
         }
+        for (&unit, edits) in &edits {
+            // Which edges its edited and deleted tests took is not known, so the native run speaks for the whole file.
+            if let Some(taken) = self.keep_edits(project, bench, &files[unit], edits)?
+                && let Some(index) = self.record.position(&files[unit])
+            {
+                self.record.sources[index].own_covers = code.covers(&taken.possibly);
+                by_unit.insert(unit, taken.possibly);
+            }
+        }
+        edges.extend(by_unit.values().flatten());
+        lines.update(&mut self.record.coverage, &offer.report.coverage, &edges, &trusted);
+        self.record.coverage.retain(|coverage| Path::new(&coverage.file).exists());
 
         self.given.append(&mut offer.report.sources);
         if was_empty || changes_before != self.news.added + self.news.removed {
@@ -72,6 +90,38 @@ impl Folder {
             self.record.shards.extend(offer.shards);
         }
         Ok(())
+    }
+
+    /// By unit. The offer loses each test that takes only what the user's own tests take.
+    fn read_edits(
+        &mut self,
+        project: &Project,
+        bench: &Bench,
+        tested: &[String],
+        offer: &mut Offer,
+    ) -> Result<BTreeMap<usize, Edits>, Error> {
+        let (mut all, mut covered) = (BTreeMap::new(), BTreeSet::new());
+        for (unit, file) in tested.iter().enumerate() {
+            let Some(index) = self.record.position(file) else { continue };
+            let edits = self.edits_of(&self.record.sources[index])?;
+            let source = &mut self.record.sources[index];
+            source.functions.iter_mut().for_each(|function| Edits::mark(edits.as_ref(), function));
+            (source.own_tests, source.own_covers) = Default::default();
+            all.extend(edits.map(|edits| (unit, edits)));
+        }
+        for edits in all.values().filter(|_| !offer.functions.is_empty()) {
+            covered.extend(self.covered_by_user(project, bench, edits)?);
+        }
+        for new in offer.functions.values_mut().filter(|new| !new.record.is_requested && !covered.is_empty())
+        {
+            new.record.tests.retain(|test| {
+                let edges = test.case.as_ref().map_or(&[][..], |case| &case.edges);
+                test.error().is_some()
+                    || edges.is_empty()
+                    || edges.iter().any(|&edge| !covered.contains(&EdgeId(edge)))
+            });
+        }
+        Ok(all)
     }
 
     /// The headers and the sources outside this run that are as all the stored tests knew them.

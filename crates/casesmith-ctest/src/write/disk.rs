@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::Error;
 use super::manifest::is_inside;
 
-/// The new files wait here. Once the plan is beside them, any later run can finish putting them in place.
+/// Copies of the new files wait here. Once the plan is beside them, any later run can finish putting them in place.
 const WAITING_ROOM: &str = ".casesmith-next";
+/// How the names of the files of a [`Stage`] start.
+const STAGED: &[u8] = b".casesmith-";
 const PLAN: &str = "plan.json";
 
 /// What has a name in the folder.
@@ -50,32 +52,39 @@ pub fn look(folder: &Path, name: &str) -> Result<Found, Error> {
 }
 
 /// Writes each text and removes each file that has none. A full disk or a kill leaves the old files or the new.
-pub fn change(folder: &Path, changes: &BTreeMap<&str, (Found, Option<&str>)>) -> Result<(), Error> {
+pub fn change(folder: &Path, changes: &BTreeMap<&str, (Found, Option<&[u8]>)>) -> Result<(), Error> {
     let room = folder.join(WAITING_ROOM);
     let stage = || {
-        let (mut stage, mut plan) = (Stage::default(), Vec::new());
+        let (mut copies, mut files, mut plan) = (Stage::default(), Stage::default(), Vec::new());
         for (&name, (before, text)) in changes {
             if let Some(text) = text {
-                stage.add(&room.join(plan.len().to_string()), text.as_bytes()).map_err(
-                    |error| match error {
-                        casesmith_files::Error::Write { cause, .. } => {
-                            Error::Write { path: folder.join(name), cause }
-                        }
-                        busy @ casesmith_files::Error::Busy(_) => busy.into(),
-                    },
-                )?;
+                files.add(&folder.join(name), text)?;
+                copies.add(&room.join(plan.len().to_string()), text)?;
             }
             plan.push(Step { name: name.into(), before: before.clone(), is_removal: text.is_none() });
         }
-        stage.add(&room.join(PLAN), &serde_json::to_vec(&plan)?)?;
-        Ok(stage.commit()?)
+        copies.add(&room.join(PLAN), &serde_json::to_vec(&plan)?)?;
+        Ok(copies.commit().and_then(|()| files.commit())?)
     };
     let staged: Result<(), Error> = if changes.is_empty() { Ok(()) } else { stage() };
     staged.and(finish(folder))
 }
 
-/// Carries out the plan that waits in the folder, if there is one.
-pub fn finish(folder: &Path) -> Result<(), Error> {
+/// Finishes the work of a run that was killed.
+pub fn recover(folder: &Path) -> Result<(), Error> {
+    let was_killed = folder.join(WAITING_ROOM).is_dir();
+    let files =
+        [folder.to_owned(), folder.join("errors")].into_iter().filter(|_| was_killed).flat_map(fs::read_dir);
+    for file in
+        files.flatten().flatten().filter(|file| file.file_name().as_encoded_bytes().starts_with(STAGED))
+    {
+        _ = fs::remove_file(file.path());
+    }
+    finish(folder)
+}
+
+/// Carries out what is left of the plan that waits in the folder, if there is one.
+fn finish(folder: &Path) -> Result<(), Error> {
     let room = folder.join(WAITING_ROOM);
     if !room.symlink_metadata().is_ok_and(|found| found.is_dir()) {
         return Ok(());
@@ -85,19 +94,18 @@ pub fn finish(folder: &Path) -> Result<(), Error> {
         Err(_) => Vec::new(),
     };
     for (number, Step { name, before, is_removal }) in plan.iter().enumerate() {
-        let (new, path) = (room.join(number.to_string()), folder.join(name));
         // A step may have been taken, or the user may have changed the file since a run was killed.
-        if !is_inside(name) || look(folder, name)? != *before || !(*is_removal || new.exists()) {
+        if !is_inside(name) || look(folder, name)? != *before {
             continue;
         }
-        let parent = path.parent().unwrap_or(folder);
-        let done = if *is_removal {
+        let path = folder.join(name);
+        if *is_removal {
+            fs::remove_file(&path).map_err(|cause| Error::Write { path: path.clone(), cause })?;
             // The folder goes only if this was its last file.
-            fs::remove_file(&path).map(|()| _ = (parent != folder).then(|| fs::remove_dir(parent)))
-        } else {
-            fs::create_dir_all(parent).and_then(|()| fs::rename(new, &path))
-        };
-        done.map_err(|cause| Error::Write { path, cause })?;
+            _ = path.parent().filter(|&parent| parent != folder).map(fs::remove_dir);
+        } else if let Ok(text) = fs::read(room.join(number.to_string())) {
+            casesmith_files::write(&path, &text)?;
+        }
     }
     fs::remove_dir_all(&room).map_err(|cause| Error::Write { path: room, cause })
 }

@@ -1,14 +1,40 @@
-//! A forgotten flag must not pass for the removal of the code that it turns on.
+//! The flags that a folder stores. A forgotten one must not pass for the removal of the code that it turns on.
 
 use std::path::Path;
 
-use casesmith_cmodel::compile::flags;
+use casesmith_cemit::portable::is_in_checkout;
+use casesmith_cmodel::compile::{Source, flags};
 use casesmith_cplan::settings::Settings;
 
 use super::code::Code;
 use super::record::SourceRecord;
 use super::{Error, Folder, places};
 use crate::pipeline::Project;
+
+/// Makes each path of the checkout in the value of a `-D` relative to the current folder, as it would be in any clone.
+/// The code may compare such a value or return it, so the search and every later build must all have the same.
+pub fn without_checkout(source: &mut Source) {
+    let (given, mut has_changed) = (source.clone(), false);
+    for (index, flag) in source.flags.iter_mut().enumerate() {
+        let is_macro = flag.starts_with("-D") || index > 0 && given.flags[index - 1] == "-D";
+        let Some((name, value)) = flag.split_once('=').filter(|_| is_macro) else { continue };
+        let piece = |piece: &str| {
+            let (path, end) = piece.split_at(piece.find(['"', '<', '>', ':', ';']).unwrap_or(piece.len()));
+            if !path.starts_with('/') || !is_in_checkout(path.as_ref(), &given) {
+                return piece.to_owned();
+            }
+            has_changed = true;
+            let way = casesmith_files::relative(Path::new("."), path.as_ref());
+            format!("{}{}{end}", way.display(), if path.ends_with('/') { "/" } else { "" })
+        };
+        *flag = format!(
+            "{name}={}",
+            value.split_inclusive(['"', '<', '>', ':', ';']).map(piece).collect::<String>()
+        );
+    }
+    // Such a macro may be what an `#include` names.
+    source.flags.extend(["-idirafter", "."].map(String::from).into_iter().filter(|_| has_changed));
+}
 
 impl Folder {
     /// Refuses a run whose flags hide a function that has tests.

@@ -9,12 +9,13 @@ use casesmith_cmodel::compile::Source;
 use casesmith_files::Lock;
 
 use super::disk::{self, Found};
+use super::edits::Printed;
 use super::manifest::{self, Manifest};
 use super::record::{Record, SourceRecord};
 use super::renew::News;
 use super::{Error, places, released, render};
 use crate::pipeline::Project;
-use crate::report::{self, Report, SourceReport};
+use crate::report::{self, ChangedResult, Report, SourceReport};
 
 const IGNORE_FILE: &str = ".gitignore";
 const IGNORED: &str = "# `casesmith report` writes the page again.\n/report.html\n";
@@ -24,6 +25,8 @@ pub struct Policy {
     pub overwrites_edits: bool,
     /// The tests on offer replace those that their functions have.
     pub starts_afresh: bool,
+    /// A test whose result has changed is rewritten.
+    pub accepts_changes: bool,
 }
 
 /// A folder that this run alone may write to, until the value is dropped.
@@ -31,12 +34,16 @@ pub struct Folder {
     pub(super) path: PathBuf,
     pub(super) policy: Policy,
     /// As it is on the disk, but for its record.
-    stored: Manifest,
+    pub(super) stored: Manifest,
     pub(super) record: Record,
     /// As they are to be.
     pub(super) entries: Vec<Entry>,
     /// The files that this run has made, by their paths in the folder.
     pub(super) texts: BTreeMap<String, String>,
+    /// Those of them that the user has edited, as they are to be.
+    pub(super) merged: BTreeMap<String, (Vec<u8>, Printed)>,
+    /// The same files as they were when their edits were read.
+    pub(super) edited: BTreeMap<String, Found>,
     /// The sources as the user has spelt them.
     pub(super) given: Vec<SourceReport>,
     pub(super) news: News,
@@ -52,13 +59,15 @@ pub struct Written {
     /// How many of the report's tests, with those that provoke errors, are new.
     pub added: usize,
     pub removed: usize,
+    /// Each with the name of its function.
+    pub accepted: Vec<(String, ChangedResult)>,
     pub warnings: Vec<String>,
 }
 
 impl Folder {
     pub fn open(path: &Path, policy: Policy) -> Result<Self, Error> {
         let lock = Lock::folder(path)?;
-        disk::finish(path)?;
+        disk::recover(path)?;
         if disk::look(path, manifest::FILE_NAME)? == Found::Link && !policy.overwrites_edits {
             return Err(Error::Edited(path.join(manifest::FILE_NAME)));
         }
@@ -83,6 +92,8 @@ impl Folder {
             stored,
             record,
             texts: BTreeMap::new(),
+            merged: BTreeMap::new(),
+            edited: BTreeMap::new(),
             given: Vec::new(),
             news: News::default(),
             _lock: lock,
@@ -132,7 +143,7 @@ impl Folder {
         let mut new_files = vec![report::FILE_NAME.to_owned()];
         for (unit, (file, stem)) in files.iter().zip(render::stems(&self.record, files)).enumerate() {
             match self.record.source(file).and_then(|source| Some((source, self.entry_of(source)?))) {
-                Some((source, entry)) => self.check_stored(source, entry)?,
+                Some((source, entry)) => self.check_stored(source, entry, framework)?,
                 None if units.contains(&unit) => {
                     let extension =
                         if framework.is_some_and(|own| own.name() == "gtest") { "cc" } else { "c" };
@@ -162,9 +173,14 @@ impl Folder {
         Ok(())
     }
 
-    fn check_stored(&self, source: &SourceRecord, entry: &Entry) -> Result<(), Error> {
-        for name in &entry.test_files {
-            self.may_replace(name, &disk::look(&self.path, name)?)?;
+    fn check_stored(
+        &self,
+        source: &SourceRecord,
+        entry: &Entry,
+        framework: Option<FrameworkId>,
+    ) -> Result<(), Error> {
+        if self.edits_of(source)?.is_some() && framework.is_some_and(|new| new != entry.framework) {
+            return Err(Error::Edited(self.path.join(&entry.test_files[0])));
         }
         let mut tests = source.functions.iter().flat_map(|function| &function.tests);
         let unread = tests.find(|test| test.case.is_none() && test.error().is_none());
@@ -176,11 +192,15 @@ impl Folder {
         }
     }
 
-    fn entry_of(&self, source: &SourceRecord) -> Option<&Entry> {
+    pub(super) fn stored_entry_of(&self, source: &SourceRecord) -> Option<&Entry> {
+        self.stored.suites.iter().find(|entry| Some(&entry.source) == source.entry.as_ref())
+    }
+
+    pub(super) fn entry_of(&self, source: &SourceRecord) -> Option<&Entry> {
         self.entries.iter().find(|entry| Some(&entry.source) == source.entry.as_ref())
     }
 
-    fn may_replace(&self, name: &str, found: &Found) -> Result<(), Error> {
+    pub(super) fn may_replace(&self, name: &str, found: &Found) -> Result<(), Error> {
         let is_ours = match found {
             Found::Nothing => true,
             Found::File(text) => self.stored.files.get(name) == Some(text),
@@ -211,26 +231,37 @@ impl Folder {
 
         let mut changes = BTreeMap::new();
         let mut files = self.stored.files.clone();
+        let mut parts = BTreeMap::new();
+        for name in entries.iter().flat_map(|entry| &entry.test_files) {
+            let printed = self.merged.get(name).map(|merged| merged.1.clone());
+            let printed = printed.or_else(|| texts.get(name).map(|text| Printed::of(text)));
+            parts.extend(printed.or_else(|| self.stored.parts.remove(name)).map(|it| (name.clone(), it)));
+        }
         for (name, text) in &texts {
-            let (found, new) = (disk::look(&self.path, name)?, fingerprint(text.as_bytes()));
-            if !matches!(&found, Found::File(old) if *old == new) {
-                self.may_replace(name, &found)?;
-                changes.insert(name.as_str(), (found, Some(text.as_str())));
+            let merged = self.merged.get(name).map(|merged| &merged.0[..]);
+            let (found, bytes) = (disk::look(&self.path, name)?, merged.unwrap_or(text.as_bytes()));
+            if found != Found::File(fingerprint(bytes)) {
+                // The user may have gone on editing while the tests ran.
+                if self.edited.get(name).is_none_or(|then| *then != found) {
+                    self.may_replace(name, &found)?;
+                }
+                changes.insert(name.as_str(), (found, Some(bytes)));
             }
-            files.insert(name.clone(), new);
+            files.insert(name.clone(), fingerprint(text.as_bytes()));
         }
         // From then on it is the user's, to edit or to delete.
         if !files.contains_key(IGNORE_FILE)
             && matches!(disk::look(&self.path, IGNORE_FILE), Ok(Found::Nothing))
         {
             files.insert(IGNORE_FILE.into(), fingerprint(IGNORED.as_bytes()));
-            changes.insert(IGNORE_FILE, (Found::Nothing, Some(IGNORED)));
+            changes.insert(IGNORE_FILE, (Found::Nothing, Some(IGNORED.as_bytes())));
         }
         let listed: BTreeSet<_> = entries.iter().flat_map(Entry::files).chain(texts.keys()).collect();
         let mut before: Vec<_> = self.stored.suites.iter().flat_map(Entry::files).cloned().collect();
         before.extend(build_files(&self.stored.suites).into_iter().map(|(name, _)| name));
         before.push(released::SHARD_FILE.into());
         let mut warnings = std::mem::take(&mut self.news.warnings);
+        warnings.extend(std::mem::take(&mut self.news.kept).into_values());
         for name in before.iter().filter(|name| !listed.contains(name)) {
             let Some(written) = files.remove(name) else { continue };
             match disk::look(&self.path, name) {
@@ -244,11 +275,11 @@ impl Folder {
         }
 
         record.make_portable(&self.path);
-        let json =
-            Manifest { suites: entries, files, record: Some(record), ..Manifest::default() }.to_json()?;
+        let json = Manifest { suites: entries, files, parts, record: Some(record), ..Manifest::default() }
+            .to_json()?;
         let found = disk::look(&self.path, manifest::FILE_NAME)?;
         if found != Found::File(fingerprint(json.as_bytes())) {
-            changes.insert(manifest::FILE_NAME, (found, Some(&json)));
+            changes.insert(manifest::FILE_NAME, (found, Some(json.as_bytes())));
         }
         disk::change(&self.path, &changes)?;
         Ok(Written {
@@ -257,6 +288,7 @@ impl Folder {
             reproducers,
             added: self.news.added,
             removed: self.news.removed,
+            accepted: std::mem::take(&mut self.news.accepted),
             warnings,
         })
     }

@@ -60,6 +60,14 @@ impl Held {
         code.reached_by(id, self.record.tests.iter().filter_map(|test| test.case.as_ref()))
     }
 
+    pub fn insert(&mut self, place: usize, mut test: Test) {
+        name_apart(
+            &mut test,
+            &mut self.record.tests.iter().map(|test| likeness(&test.report.name)).collect(),
+        );
+        self.record.tests.insert(place, test);
+    }
+
     /// Adds the errors of `new` that it lacks, and the other calls that it lacks and that are `wanted`.
     /// Gives their number.
     pub fn add(&mut self, new: Self, wanted: impl Fn(&Test) -> bool) -> usize {
@@ -95,11 +103,7 @@ impl Held {
                     continue;
                 }
             }
-            let own = test.report.name.clone();
-            let mut numbered = (2..usize::MAX).map(|number| format!("{own}_case_{number}"));
-            if !names.insert(likeness(&own)) {
-                test.rename(&numbered.find(|name| names.insert(likeness(name))).unwrap_or_default());
-            }
+            name_apart(&mut test, &mut names);
             record.tests.push(test);
         }
         let added = record.tests.len() - before;
@@ -148,6 +152,15 @@ impl Held {
 /// The present unit of each source that `source` links.
 pub fn linked_units(source: &SourceRecord, files: &[String]) -> Vec<Option<usize>> {
     source.linked.iter().map(|linked| files.iter().position(|file| file == linked)).collect()
+}
+
+/// Gives the test a name whose likeness is not `taken`, and takes that.
+fn name_apart(test: &mut Test, taken: &mut HashSet<String>) {
+    let own = test.report.name.clone();
+    let mut numbered = (2..usize::MAX).map(|number| format!("{own}_case_{number}"));
+    if !taken.insert(likeness(&own)) {
+        test.rename(&numbered.find(|name| taken.insert(likeness(name))).unwrap_or_default());
+    }
 }
 
 fn error_of(test: &Test) -> Option<(String, String, u32)> {

@@ -8,6 +8,7 @@ pub use casesmith_cemit::entry::{Entry, Reproducer, fingerprint, for_language};
 use serde::{Deserialize, Serialize};
 
 use super::disk;
+use super::edits::Printed;
 use super::record::Record;
 
 pub const FILE_NAME: &str = "suite.json";
@@ -20,6 +21,9 @@ pub struct Manifest {
     pub suites: Vec<Entry>,
     /// The [`fingerprint`] of each file as it was written.
     pub files: BTreeMap<String, String>,
+    /// For each test file, what tells the user's edits from the rest.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) parts: BTreeMap<String, Printed>,
     /// Format 1 had none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) record: Option<Record>,
@@ -43,7 +47,13 @@ pub enum Error {
 
 impl Default for Manifest {
     fn default() -> Self {
-        Self { format_version: FORMAT, suites: Vec::new(), files: BTreeMap::new(), record: None }
+        Self {
+            format_version: FORMAT,
+            suites: Vec::new(),
+            files: BTreeMap::new(),
+            parts: BTreeMap::new(),
+            record: None,
+        }
     }
 }
 

@@ -168,6 +168,12 @@ fn offer_of(code: &Code, parts: Vec<(PathBuf, Record)>) -> Result<Offer, Error> 
             let linked = linked_units(&source, &files);
             offer.framework = offer.framework.or((!source.functions.is_empty()).then_some(source.framework));
             offer.report.skipped.append(&mut source.skipped);
+            if source.functions.iter().flat_map(|it| &it.tests).any(|test| test.is_users)
+                || !source.own_tests.is_empty()
+            {
+                let cause = "it has tests that you edited or added, which only it can keep; give it as --out";
+                return Err(refusal(&folder, cause));
+            }
             for function in source.functions {
                 let id = code.named(&function.report.name).find(|&id| project.module()[id].unit == unit);
                 let id = id.ok_or_else(|| refusal(&folder, "it tests a function that the sources lack"))?;
@@ -189,8 +195,7 @@ fn offer_of(code: &Code, parts: Vec<(PathBuf, Record)>) -> Result<Offer, Error> 
             }
         }
     }
-    let spell =
-        |source: &Source| SourceReport { file: project.shorten(&source.path), flags: source.flags.clone() };
+    let spell = |source: &Source| SourceReport::new(project.shorten(&source.path), &source.flags);
     offer.report.sources = project.sources.iter().map(spell).collect();
     Ok(offer)
 }

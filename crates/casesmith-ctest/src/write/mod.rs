@@ -4,15 +4,19 @@
 //! what it lacks, and the files of the run's sources are written again from the sum.
 
 mod add;
+mod changes;
 mod code;
 mod coverage;
 mod disk;
+mod edits;
 mod flags;
 mod folder;
 mod held;
 pub mod manifest;
 mod merge;
 mod offer;
+mod own;
+mod parts;
 mod places;
 mod record;
 mod released;
@@ -24,6 +28,7 @@ mod search;
 use std::io;
 use std::path::PathBuf;
 
+pub use self::flags::without_checkout;
 pub use self::folder::{Folder, Policy, Written};
 pub use self::merge::Parts;
 pub use self::offer::Offer;
@@ -39,6 +44,14 @@ pub enum Error {
         .0.display()
     )]
     Edited(PathBuf),
+    #[error("cannot keep your edits to {}, since {cause}; nothing was written", path.display())]
+    UnreadableEdit { path: PathBuf, cause: String },
+    #[error(
+        "{} would not build with your edits, so nothing was written; mend or delete what fails, \
+         or pass --force to overwrite the file\n{errors}",
+        path.display()
+    )]
+    EditsDoNotBuild { path: PathBuf, errors: String },
     #[error("{} is in the way, so nothing was written; move it, or choose another --out", .0.display())]
     InTheWay(PathBuf),
     #[error(
@@ -63,6 +76,8 @@ pub enum Error {
     Manifest(#[from] manifest::Error),
     #[error(transparent)]
     Report(#[from] report::LoadError),
+    #[error(transparent)]
+    Native(#[from] casesmith_cnative::Error),
     #[error(transparent)]
     Judge(#[from] judge::Error),
     #[error(transparent)]

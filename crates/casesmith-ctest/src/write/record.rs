@@ -15,7 +15,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::code::{Anchor, Covers};
 use super::places;
 use super::search::Search;
-use crate::report::{self, FileCoverage, FunctionReport, Report, Skipped, SourceReport, TestReport};
+use crate::report::{
+    self, ChangedResult, FileCoverage, FunctionReport, OwnTest, Report, Skipped, SourceReport, TestReport,
+};
 
 /// In memory its paths are absolute, and those in flags hold from the current folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,6 +50,11 @@ pub struct SourceRecord {
     pub texts: BTreeMap<String, String>,
     pub functions: Vec<FunctionRecord>,
     pub skipped: Vec<Skipped>,
+    /// The tests that the user has edited or added, and what the file that has them covers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_on_each_line")]
+    pub own_tests: Vec<OwnTest>,
+    #[serde(default, skip_serializing_if = "Covers::is_empty", serialize_with = "on_one_line")]
+    pub own_covers: Covers,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -59,6 +66,8 @@ pub struct FunctionRecord {
     pub code: Option<String>,
     /// The code has changed, and some tests may no longer pass.
     pub is_outdated: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_on_each_line")]
+    pub changed_results: Vec<ChangedResult>,
     /// The fingerprint of the settings that say which calls are valid, if there are any.
     pub contract: Option<String>,
     /// The tests were not properly chosen for this code: the time ran out, or they are older than it.
@@ -81,6 +90,9 @@ pub struct Test {
     /// `None` if format 1 kept no code for it: an error that another test's reproducer shows.
     #[serde(serialize_with = "store_case", deserialize_with = "load_case")]
     pub case: Option<Case>,
+    /// The user has edited or deleted it. It stays here so that its fakes do, and so that no search adds it again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_users: bool,
 }
 
 /// Is shown a file, and a line in it.
@@ -145,18 +157,25 @@ impl Record {
         let spellings: BTreeMap<_, _> =
             given.iter().filter_map(|source| Some((self.position(&source.file)?, source))).collect();
         for (index, source) in self.sources.iter().enumerate() {
-            let stored =
-                || SourceReport { file: places::short(source.file.as_ref()), flags: source.flags.clone() };
-            report.sources.push(spellings.get(&index).map_or_else(stored, |&given| given.clone()));
+            let stored = || SourceReport::new(places::short(source.file.as_ref()), &source.flags);
+            let spelt = spellings.get(&index).map_or_else(stored, |&given| given.clone());
+            report.sources.push(SourceReport { own_tests: source.own_tests.clone(), ..spelt });
             report.skipped.extend(source.skipped.iter().cloned());
             for function in &source.functions {
-                let tests =
-                    function.tests.iter().map(|test| Test { report: test.report.clone(), case: None });
+                let tests = function
+                    .tests
+                    .iter()
+                    .filter(|test| !test.is_users)
+                    .map(|test| Test::new(test.report.clone(), None));
                 let (facts, tests) = (function.report.clone(), tests.collect());
                 let mut copy = FunctionRecord { report: facts, tests, ..FunctionRecord::default() };
                 copy.visit_places(&mut |file, _| shorten(file));
                 let tests = copy.tests.into_iter().map(|test| test.report).collect();
-                report.functions.push(FunctionReport { tests, ..copy.report });
+                report.functions.push(FunctionReport {
+                    tests,
+                    changed_results: function.changed_results.clone(),
+                    ..copy.report
+                });
             }
         }
         report.coverage.clone_from(&self.coverage);
@@ -192,7 +211,11 @@ impl FunctionRecord {
     /// `cases` are in the order of the report's tests.
     pub fn new(mut report: FunctionReport, cases: impl IntoIterator<Item = Option<Case>>) -> Self {
         let tests = std::mem::take(&mut report.tests).into_iter().zip(cases);
-        Self { tests: tests.map(|(report, case)| Test { report, case }).collect(), report, ..Self::default() }
+        Self {
+            tests: tests.map(|(report, case)| Test::new(report, case)).collect(),
+            report,
+            ..Self::default()
+        }
     }
 
     pub fn cases(&mut self) -> impl Iterator<Item = &mut Case> {
@@ -229,6 +252,16 @@ fn visit_json(json: &mut Value, visit: &mut Visitor) {
 }
 
 impl Test {
+    pub fn new(report: TestReport, case: Option<Case>) -> Self {
+        Self { report, case, is_users: false }
+    }
+
+    /// One of the report's JSON.
+    pub fn field<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(self.report.json.get()).ok()?;
+        serde_json::from_str(fields.get(name)?.get()).ok()
+    }
+
     pub fn error(&self) -> Option<&Fault> {
         self.report.error.as_ref()
     }
@@ -259,7 +292,7 @@ impl Test {
     }
 
     /// Changes one field of the report's JSON. The rest stays as text, which keeps 128-bit numbers whole.
-    fn set(&mut self, field: &str, value: &impl Serialize) {
+    pub fn set(&mut self, field: &str, value: &impl Serialize) {
         let json = self.report.json.get();
         let changed = || {
             let old = serde_json::from_str::<BTreeMap<&str, &RawValue>>(json).ok()?.remove(field)?.get();

@@ -8,6 +8,7 @@ use casesmith_cnative::Bench;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::EdgeId;
 
+use super::changes::Change;
 use super::code::Code;
 use super::coverage::Lines;
 use super::held::{Held, linked_units};
@@ -15,6 +16,7 @@ use super::record::{FunctionRecord, Record, Test};
 use super::replay::Replay;
 use super::{Error, Offer, Policy, places};
 use crate::judge::Verdict;
+use crate::report::ChangedResult;
 
 const MOST_NAMES_SHOWN: usize = 12;
 
@@ -23,14 +25,18 @@ const MOST_NAMES_SHOWN: usize = 12;
 pub struct News {
     pub added: usize,
     pub removed: usize,
+    pub accepted: Vec<(String, ChangedResult)>,
     pub warnings: Vec<String>,
+    /// By the place and the name of a function, the warning that its failing tests stay. A later pass may withdraw it.
+    pub kept: BTreeMap<(String, String), String>,
 }
 
 impl News {
     fn remove(&mut self, tests: &[Test], why: &str) {
-        if !tests.is_empty() {
-            self.removed += tests.len();
-            self.warnings.push(format!("removed, since {why}: {}", names(tests.iter())));
+        let ours: Vec<_> = tests.iter().filter(|test| !test.is_users).collect();
+        if !ours.is_empty() {
+            self.removed += ours.len();
+            self.warnings.push(format!("removed, since {why}: {}", names(ours.into_iter())));
         }
     }
 }
@@ -42,7 +48,6 @@ fn names<'a>(tests: impl ExactSizeIterator<Item = &'a Test>) -> String {
 }
 
 /// A function's stored tests, and what has happened to its code since.
-#[expect(clippy::struct_excessive_bools, reason = "the changes are independent")]
 struct Old {
     held: Held,
     is_same_code: bool,
@@ -50,8 +55,6 @@ struct Old {
     is_touched: bool,
     /// Its tests were in C, and will be in C++.
     turns_to_cpp: bool,
-    /// It was another source's, and may only be a namesake.
-    has_moved: bool,
 }
 
 pub struct Renewal<'a> {
@@ -78,6 +81,9 @@ impl Renewal<'_> {
         stored.retain(|id, old| {
             let why = self.why_void(*id, &old.held.record, offer);
             why.inspect(|why| self.news.remove(&old.held.record.tests, why));
+            self.news
+                .kept
+                .remove(&(old.held.record.report.file.clone(), old.held.record.report.name.clone()));
             why.is_none()
         });
         for old in stored.values_mut() {
@@ -95,8 +101,8 @@ impl Renewal<'_> {
         let mut verdicts = self.verdicts(&mut stored, offer)?;
         let mut covered = self.covered_by_others(record);
         for (&id, old) in &mut stored {
-            let found_some = offer.functions.get(&id).is_some_and(|new| !new.record.tests.is_empty());
-            self.review(old, verdicts.remove(&id).unwrap_or_default(), found_some && !offer.is_interrupted);
+            let found = offer.functions.get(&id).filter(|_| !offer.is_interrupted);
+            self.review(old, verdicts.remove(&id).unwrap_or_default(), found);
             covered.extend(old.held.edges.iter().filter(|_| old.is_same_code));
         }
 
@@ -154,7 +160,7 @@ impl Renewal<'_> {
                 |id: &FunctionId| project.module()[*id].unit < tested.len() && !stored.contains_key(id);
             let home = self.code.named(&function.report.name).find(is_free);
             if let Some(id) = home {
-                stored.insert(id, Old { has_moved: true, ..self.old(id, function, &linked, true) });
+                stored.insert(id, self.old(id, function, &linked, true));
             } else {
                 let why = format!("`{}` is gone from {}", function.report.name, places::short(file.as_ref()));
                 self.news.remove(&function.tests, &why);
@@ -173,13 +179,7 @@ impl Renewal<'_> {
         let held = Held::load(self.code, id, function, linked);
         let is_same =
             held.record.code.as_ref().map_or(!is_touched, |then| *then == held.fingerprint(self.code, id));
-        Old {
-            is_same_code: is_same && !held.record.is_outdated,
-            held,
-            is_touched,
-            turns_to_cpp: false,
-            has_moved: false,
-        }
+        Old { is_same_code: is_same && !held.record.is_outdated, held, is_touched, turns_to_cpp: false }
     }
 
     /// Why the user no longer wants any of a function's stored tests.
@@ -215,13 +215,19 @@ impl Renewal<'_> {
         Ok(tests.iter().map(|(id, _)| *id).zip(verdicts).collect())
     }
 
-    /// Removes the tests that no longer hold, if the function has new ones. If not, a failing test is news for the
-    /// user, and only one that would keep the others from building goes.
-    fn review(&mut self, old: &mut Old, verdicts: Vec<Verdict>, is_renewed: bool) {
+    /// Deals with the tests that no longer hold. `found` is what a whole search of the function has just given.
+    ///
+    /// A failing test is news for the user, and stays until they accept the change. Only one that would keep the others
+    /// from building goes unasked.
+    fn review(&mut self, old: &mut Old, verdicts: Vec<Verdict>, found: Option<&Held>) {
         let record = &mut old.held.record;
-        let (mut removed, mut failing) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        let name = &record.report.name;
+        let (name, is_renewed) =
+            (record.report.name.clone(), found.is_some_and(|new| new.record.report.paths > 0));
+        let (mut removed, mut failing, mut rewritten) =
+            (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        let accepted_before = self.news.accepted.len();
         record.is_outdated = false;
+        record.changed_results.clear();
         let verdicts = verdicts.into_iter().chain(std::iter::repeat(Verdict::Holds));
         for (mut test, verdict) in std::mem::take(&mut record.tests).into_iter().zip(verdicts) {
             let is_error = test.error().is_some();
@@ -233,6 +239,8 @@ impl Renewal<'_> {
                         .for_each(|case| case.script.leaves_state = alone.script.leaves_state);
                     false
                 }
+                // It is judged as it stands in its file.
+                _ if test.is_users => false,
                 Verdict::NotRun(_) => !old.is_same_code,
                 // The tool that showed an error may be missing here.
                 _ => !(old.is_same_code && is_error),
@@ -242,38 +250,53 @@ impl Renewal<'_> {
                     Some("they cannot be read back from their file".into())
                 }
                 Verdict::DoesNotBuild(error) => Some(format!("they no longer build ({error})")),
-                _ if !(is_wrong && (is_renewed || old.has_moved)) => None,
-                _ if old.is_same_code => Some("they don't pass".into()),
+                _ if !(is_wrong && is_renewed) => None,
+                _ if old.is_same_code && old.turns_to_cpp => Some("they don't pass in C++".into()),
                 Verdict::NotRun(why) => Some(format!("`{name}` has changed, and they were not run ({why})")),
                 _ if is_error => Some(format!("`{name}` no longer has the error")),
-                _ => Some(format!("`{name}` now does otherwise")),
+                _ => None,
             };
             if let Some(why) = why {
                 removed.entry(why).or_default().push(test);
                 continue;
             }
+            if is_wrong && !matches!(verdict, Verdict::NotRun(_)) {
+                let change = (!is_error).then(|| Change::new(&test, &verdict, found));
+                match change {
+                    Some(change) if self.policy.accepts_changes && found.is_some() => {
+                        self.news.removed += usize::from(change.rewritten.is_none());
+                        self.news.accepted.push((name.clone(), change.shown));
+                        rewritten.extend(
+                            change.rewritten.map(|test| (record.tests.len() + rewritten.len(), test)),
+                        );
+                        continue;
+                    }
+                    change => record.changed_results.extend(change.map(|change| change.shown)),
+                }
+                failing.push(record.tests.len());
+            }
             record.is_outdated |= is_wrong;
-            failing
-                .extend((is_wrong && !matches!(verdict, Verdict::NotRun(_))).then_some(record.tests.len()));
             record.tests.push(test);
         }
         for (why, tests) in &removed {
             self.news.remove(tests, why);
         }
-        if !removed.is_empty() {
+        if !failing.is_empty() && found.is_none() {
+            let names = names(failing.iter().map(|&index| &record.tests[index]));
+            let warning = format!("kept until `{name}` is tested again, though they no longer hold: {names}");
+            self.news.kept.insert((record.report.file.clone(), name), warning);
+        }
+        if !removed.is_empty() || self.news.accepted.len() > accepted_before {
             // Which edges the other tests take is not known.
             old.held.edges.clear();
             old.is_same_code = false;
         }
-        if !old.is_same_code {
+        if !old.is_same_code || record.is_outdated {
             record.searches.clear();
             record.is_hurried = true;
         }
-        if !failing.is_empty() {
-            let names = names(failing.iter().map(|&index| &record.tests[index]));
-            self.news
-                .warnings
-                .push(format!("kept until `{name}` is tested again, though they no longer hold: {names}"));
+        for (place, test) in rewritten {
+            old.held.insert(place, test);
         }
     }
 
@@ -287,7 +310,7 @@ impl Renewal<'_> {
     ) -> Held {
         let Old { mut held, is_same_code, .. } = old;
         let is_outdated = held.record.is_outdated;
-        if !is_same_code && !is_outdated && !new.record.tests.is_empty() {
+        if !is_same_code && !is_outdated && new.record.report.paths > 0 {
             // What was known of the search is about other code.
             held.record.report = new.record.report.clone();
             held.record.is_hurried = new.record.is_hurried;
@@ -322,8 +345,11 @@ impl Renewal<'_> {
             let own = self.files.iter().position(|file| *file == source.file);
             let units: BTreeSet<_> =
                 linked_units(source, self.files).into_iter().chain([own]).flatten().collect();
-            for function in source.functions.iter().filter(|_| !units.is_empty()) {
-                covered.extend(self.code.edges(&function.covers, &units));
+            let own = [&source.own_covers].into_iter().filter(|covers| !covers.is_empty());
+            for covers in
+                source.functions.iter().map(|it| &it.covers).chain(own).filter(|_| !units.is_empty())
+            {
+                covered.extend(self.code.edges(covers, &units));
             }
         }
         covered

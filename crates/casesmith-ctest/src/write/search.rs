@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use casesmith_cemit::case::Case;
 use casesmith_cemit::entry::fingerprint;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::CutReason;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Folder;
 use super::code::Code;
+use super::held::{Held, linked_units};
 use super::record::FunctionRecord;
 use crate::pipeline::{Options, Project};
 use crate::report::FunctionReport;
@@ -27,7 +29,7 @@ pub struct Search {
 impl Search {
     fn asked(function: &str, options: &Options) -> Self {
         let settings = options.settings_of(function);
-        let limits = (&options.budgets, options.solver.query_time);
+        let limits = (&options.budgets, options.solver.query_time, &options.covered);
         let request =
             (env!("CARGO_PKG_VERSION"), settings, &options.settings.types, options.all_paths, limits);
         Self {
@@ -57,6 +59,26 @@ impl Search {
 }
 
 impl Folder {
+    /// The passing tests that the project's sources have.
+    pub fn cases(&self, project: &Project) -> Vec<(FunctionId, Case)> {
+        let (code, files, mut all) = (Code::new(project), self.files_of(project), Vec::new());
+        for (unit, file) in files.iter().enumerate().filter(|_| !self.policy.starts_afresh) {
+            let Some(source) = self.record.source(file) else { continue };
+            for function in &source.functions {
+                let Some(id) =
+                    code.named(&function.report.name).find(|&id| project.module()[id].unit == unit)
+                else {
+                    continue;
+                };
+                let tests =
+                    Held::load(&code, id, function.clone(), &linked_units(source, &files)).record.tests;
+                let passing = tests.into_iter().filter(|test| test.error().is_none() && !test.is_users);
+                all.extend(passing.filter_map(|test| Some((id, test.case?))));
+            }
+        }
+        all
+    }
+
     /// The functions for which a search with these options would only repeat one that was made.
     pub fn settled(&self, project: &Project, options: &Options) -> BTreeSet<FunctionId> {
         if self.policy.starts_afresh || self.record.sources.is_empty() {

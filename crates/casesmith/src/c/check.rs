@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Context;
 use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cnative::NativeCompiler;
@@ -13,6 +14,7 @@ use clap::Args;
 use crate::Host;
 use crate::options::{Format, Jobs, parse_time, print_json};
 use crate::outcome::Outcome;
+use crate::report::save;
 use crate::streams;
 
 #[derive(Args)]
@@ -21,6 +23,7 @@ Examples:
   casesmith c check tests
   casesmith c check tests --cc clang -- -DNDEBUG
   casesmith c check tests --unity vendor/unity --format json
+  casesmith c check tests --junit junit.xml --lcov lcov.info
 
 The status is 0 if every test passes and no error is left to fix, 1 if not, and 2 if the call is wrong or
 no test ran.")]
@@ -39,6 +42,12 @@ pub struct Arguments {
     time: Duration,
     #[command(flatten)]
     jobs: Jobs,
+    /// Write each test's verdict as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write the coverage as an lcov tracefile
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -62,12 +71,23 @@ pub fn run(arguments: Arguments, host: &Host) -> anyhow::Result<Outcome> {
     for note in &report.notes {
         writeln!(streams::stderr(), "warning: {}", visible(note))?;
     }
+    // Neither a reader that has gone nor a file that can't be written may cost the user the other.
+    let junit = arguments.junit.iter().try_for_each(|path| {
+        save(path, &casesmith_report::junit(&casesmith_report::suites_of_check(&report, &arguments.folder))?)
+    });
+    let lcov = arguments.lcov.iter().try_for_each(|path| {
+        save(
+            path,
+            &report.lcov().with_context(|| format!("no coverage was measured for {}", path.display()))?,
+        )
+    });
     match arguments.format {
         Format::Json => print_json(&report)?,
         Format::Text => {
             lines(&report).iter().try_for_each(|line| writeln!(streams::stdout(), "{}", visible(line)))?;
         }
     }
+    junit.and(lcov)?;
     Ok(if report.is_clean() { Outcome::NothingFound } else { Outcome::Found })
 }
 

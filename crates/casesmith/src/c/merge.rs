@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Replace the tests that --out has of their functions, instead of adding to them
     #[arg(long)]
     fresh: bool,
+    /// Rewrite the tests in --out whose results have changed
+    #[arg(long)]
+    accept: bool,
     /// Overwrite files in DIR that have been edited
     #[arg(long)]
     force: bool,
@@ -42,7 +45,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let compiler = Compiler::find(host.python.as_deref())?;
     let parts = Parts::read(&arguments.folders, &arguments.out)?;
-    let policy = Policy { overwrites_edits: arguments.force, starts_afresh: arguments.fresh };
+    let policy = Policy {
+        overwrites_edits: arguments.force,
+        starts_afresh: arguments.fresh,
+        accepts_changes: arguments.accept,
+    };
     let mut folder = folder::open(&arguments.out, policy)?;
     let native = NativeCompiler::find(None, None, host.python.as_deref())?;
     let counterpart = native.counterpart(Some(&compiler));

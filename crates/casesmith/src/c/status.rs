@@ -10,12 +10,16 @@ use crate::outcome::Outcome;
 const MOST_REASONS: usize = 5;
 
 pub fn of(report: &Report) -> Outcome {
-    if report.errors().is_empty() { Outcome::NothingFound } else { Outcome::Found }
+    let has_failures = report.functions.iter().any(|function| !function.changed_results.is_empty())
+        || report.sources.iter().flat_map(|source| &source.own_tests).any(|test| test.failure.is_some());
+    if report.errors().is_empty() && !has_failures { Outcome::NothingFound } else { Outcome::Found }
 }
 
 /// A run with no test and no error has shown nothing, and must not pass for one that found nothing wrong.
 pub fn ensure_tested(report: &Report) -> anyhow::Result<()> {
-    if report.functions.iter().any(|function| !function.tests.is_empty()) {
+    if report.functions.iter().any(|function| !function.tests.is_empty())
+        || report.sources.iter().any(|source| !source.own_tests.is_empty())
+    {
         return Ok(());
     }
     let explored = report.functions.iter().map(|function| (&function.name, why_untested(function)));

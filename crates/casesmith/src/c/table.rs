@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use casesmith_cmodel::literal::visible;
-use casesmith_ctest::report::{Action, FileCoverage, FunctionReport, Report, TestReport, UnconfirmedError};
+use casesmith_ctest::report::{
+    Action, ChangedResult, FileCoverage, FunctionReport, Report, TestReport, UnconfirmedError,
+};
 use casesmith_ctest::write::Written;
 
 use crate::options::{Format, print_json};
@@ -25,7 +27,12 @@ pub fn print(report: &Report, written: Option<&Written>, format: Format) -> anyh
         print_json(written.map_or(report, |written| &written.report))?;
     } else {
         let mut paragraphs: Vec<_> = report.functions.iter().map(function).collect();
-        paragraphs.extend([unconfirmed_errors(report), errors(report), summary(report, written)]);
+        paragraphs.extend([
+            unconfirmed_errors(report),
+            errors(report),
+            changes(report, written),
+            summary(report, written),
+        ]);
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         let mut out = io::BufWriter::new(streams::stdout());
         paragraphs.join(&String::new()).iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
@@ -130,6 +137,39 @@ fn errors(report: &Report) -> Vec<String> {
         let frames = error.stack.iter().take(MOST_FRAMES).filter(|_| error.stack.len() > 1);
         lines.extend(frames.map(|frame| format!("  in {}, {}:{}", frame.function, frame.file, frame.line)));
         lines.push(format!("  from {}{}", function.name, sides(test).0));
+    }
+    lines
+}
+
+/// The stored tests that the code no longer passes, old beside new.
+fn changes(report: &Report, written: Option<&Written>) -> Vec<String> {
+    let show = |function: &str, ChangedResult { test, call, old, new }: &ChangedResult| {
+        [format!("  {test}: {function}{call}"), format!("    old => {old}"), format!("    new => {new}")]
+    };
+    let mut lines = Vec::new();
+    let waiting =
+        report.functions.iter().flat_map(|it| it.changed_results.iter().map(|change| (&it.name, change)));
+    let accepted =
+        written.iter().flat_map(|written| &written.accepted).map(|(function, change)| (function, change));
+    let lists: [(&str, Vec<_>); 2] = [
+        ("Changed results; if they are meant, pass --accept to rewrite these tests", waiting.collect()),
+        ("Changed results, now accepted", accepted.collect()),
+    ];
+    for (heading, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+        lines.push(format!("{heading}:"));
+        lines.extend(list.into_iter().flat_map(|(function, change)| show(function, change)));
+    }
+    for source in report.sources.iter().filter(|source| !source.own_tests.is_empty()) {
+        lines.push(format!(
+            "{} has {} that you edited or added",
+            source.file,
+            count(source.own_tests.len(), "test")
+        ));
+        for (test, failure) in source.own_tests.iter().filter_map(|test| Some((test, test.failure.as_ref()?)))
+        {
+            lines.push(format!("  FAIL {}", test.name));
+            lines.extend(failure.lines().map(|line| format!("    {line}")));
+        }
     }
     lines
 }

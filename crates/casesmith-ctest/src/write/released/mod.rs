@@ -291,5 +291,5 @@ fn unreported(name: String, case: Option<Case>, error: Option<Fault>) -> Option<
     let text = format!("{} => {outcome}", arguments.unwrap_or("(...)"));
     let json = json!({"name": name, "inputs": {}, "error": error, "text": text});
     let report: TestReport = serde_json::from_str(&json.to_string()).ok()?;
-    Some(Test { report, case: case.map(|case| Case { name, error, ..case }) })
+    Some(Test::new(report, case.map(|case| Case { name, error, ..case })))
 }

@@ -16,7 +16,7 @@ const READABILITY: &str = "Readability";
 const BUDGETS: &str = "Budgets";
 const OUTPUT: &str = "Output";
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 #[command(after_help = "\
 Examples:
@@ -31,7 +31,7 @@ Shapes, one for each parameter:
   0..9       a number in this range         {1, ?}     elements, or a struct's members
   null       a null pointer                 make([6])  what that call returns
 
-The status is 0 if no error was found, 1 if one was, and 2 if the call is wrong or nothing was tested.")]
+The status is 1 if an error was found or a stored test fails, 0 if not, and 2 if the call is wrong or nothing was tested.")]
 pub struct Arguments {
     /// C sources, headers that hold code, or a compilation database
     #[arg(value_name = "FILE", required = true)]
@@ -45,6 +45,9 @@ pub struct Arguments {
     /// One test for each path, instead of a small suite that keeps the coverage
     #[arg(long)]
     pub all_paths: bool,
+    /// Write tests only for the lines and branches that this lcov tracefile of your own tests misses
+    #[arg(long, value_name = "TRACEFILE", conflicts_with = "all_paths")]
+    pub covered: Option<PathBuf>,
     /// Shapes, preconditions and budgets [default: casesmith.toml here, or beside the first FILE]
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
@@ -114,6 +117,9 @@ pub struct Arguments {
     /// Replace the tests that DIR has of these functions, instead of adding to them
     #[arg(long, requires = "out", help_heading = OUTPUT)]
     pub fresh: bool,
+    /// Rewrite the tests in DIR whose results have changed
+    #[arg(long, requires = "out", help_heading = OUTPUT)]
+    pub accept: bool,
     /// Overwrite files in DIR that have been edited
     #[arg(long, requires = "out", help_heading = OUTPUT)]
     pub force: bool,
@@ -126,7 +132,7 @@ pub struct Arguments {
     pub flags: Vec<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, ValueEnum)]
 pub enum Readability {
     /// The solver's raw values
     None,
@@ -135,6 +141,7 @@ pub enum Readability {
     /// Letters drawn from a bigram model of English
     Bigram,
     /// Real words
+    #[default]
     Words,
 }
 

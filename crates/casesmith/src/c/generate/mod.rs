@@ -1,12 +1,14 @@
 //! `casesmith c gen`.
 
 mod arguments;
-mod inputs;
+pub mod inputs;
 
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
@@ -15,9 +17,11 @@ use casesmith_cmodel::literal::visible;
 use casesmith_cmodel::text_file;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, NativeCompiler};
+use casesmith_cplan::settings::Settings;
+use casesmith_ctest::covered::Covered;
 use casesmith_ctest::pipeline::{self, FunctionId, Generated, Options, Progress, Project};
 use casesmith_ctest::report::Report;
-use casesmith_ctest::write::{Folder, Offer, Policy, Written};
+use casesmith_ctest::write::{Folder, Offer, Policy, Written, without_checkout};
 use casesmith_readable::Language;
 use casesmith_symex::Budgets;
 use casesmith_symex::solver::SolverConfig;
@@ -50,14 +54,20 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     });
     let own_words = own_words.transpose()?;
     let compiler = Compiler::find(host.python.as_deref())?;
-    let inputs::Found { sources, project_compiler, .. } = inputs::sources(arguments, &settings, &compiler)?;
+    let inputs::Found { mut sources, project_compiler, .. } =
+        inputs::sources(arguments, &settings, &compiler)?;
+    sources.iter_mut().filter(|_| arguments.out.is_some()).for_each(without_checkout);
     let native =
         NativeCompiler::find(arguments.cc.as_deref(), project_compiler.as_deref(), host.python.as_deref())?;
     let counterpart = native.counterpart(Some(&compiler));
     let bench = Bench::new(native, counterpart, LONGEST_BUILD)?;
     let solver = SmtSolver::find(host.python.as_deref())?;
 
-    let policy = Policy { overwrites_edits: arguments.force, starts_afresh: arguments.fresh };
+    let policy = Policy {
+        overwrites_edits: arguments.force,
+        starts_afresh: arguments.fresh,
+        accepts_changes: arguments.accept,
+    };
     let open = |out: &PathBuf| folder::open(out, policy);
     // A source that doesn't compile leaves no new folder behind.
     let mut folder = arguments.out.as_ref().filter(|out| out.exists()).map(open).transpose()?;
@@ -70,15 +80,75 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         folder = arguments.out.as_ref().map(open).transpose()?;
     }
 
-    let (budgets, config) = (Budgets::default(), SolverConfig::default());
     let stop = crate::signals::stop_on_signals()?;
+    let covered = arguments.covered.as_ref().map(|path| Covered::read(path, &project, &bench)).transpose()?;
+    covered.iter().try_for_each(|covered| table::warn(&covered.warnings))?;
     let options = Options {
-        stop: &stop,
-        bench: &bench,
         cpp_units: folder
             .as_ref()
             .map(|folder| folder.cpp_units(&project, arguments.framework))
             .unwrap_or_default(),
+        covered: covered.as_ref().map(Covered::edges).unwrap_or_default(),
+        ..options(arguments, settings, &bench, solver, own_words.as_ref().unwrap_or(english), &stop)
+    };
+
+    if let Some(folder) = &folder {
+        folder.check(&project, &pipeline::units_under_test(&project, &options)?, arguments.framework)?;
+    }
+
+    let done = covered.as_ref().map(|covered| covered.done(&project)).unwrap_or_default();
+    let search = |folder: Option<&Folder>, settled: &BTreeSet<FunctionId>, started| {
+        let mut generated = search(&project, &options, &(settled | &done), started)?;
+        let had_tests = generated.cases.iter().any(|(_, cases)| !cases.is_empty());
+        generated.settled.retain(|function| settled.contains(function));
+        if let Some(covered) = &covered {
+            if !had_tests && !generated.searched.is_empty() && generated.settled.is_empty() {
+                status::ensure_tested(&generated.report)?;
+            }
+            let stored = folder.map(|folder| folder.cases(&project)).unwrap_or_default();
+            covered.narrow(&project, &bench, &stored, &mut generated)?;
+        }
+        Ok(generated)
+    };
+    // The process ends with this, and freeing thousands of tests one by one would only hold that up.
+    let Some((mut folder, out)) = folder.zip(arguments.out.as_ref()) else {
+        let generated = ManuallyDrop::new(search(None, &BTreeSet::new(), started)?);
+        table::print(&generated.report, None, arguments.format)?;
+        ensure_tested(&generated, &generated.report, arguments)?;
+        return Ok(status::of(&generated.report));
+    };
+    let settled = folder.settled(&project, &options);
+    let mut generated = ManuallyDrop::new(search(Some(&folder), &settled, started)?);
+    let written = match store(&mut folder, &project, &options, &mut generated, arguments.framework, &search) {
+        Ok(written) => ManuallyDrop::new(written),
+        // A folder that can't be written must not cost the user the results.
+        Err(error) => return table::print(&generated.report, None, arguments.format).and(Err(error)),
+    };
+    let part = ManuallyDrop::new(generated.part_of(&project, &written.report));
+    let outcome = folder::show(&written, &part, out, arguments.format)?;
+    if !generated.settled.is_empty() && arguments.format == Format::Text {
+        let (some, all) = (generated.settled.len(), table::count(part.functions.len(), "function"));
+        writeln!(streams::stdout(), "{some} of {all} needed no new search; --fresh would make one")?;
+    }
+    ensure_tested(&generated, &part, arguments)?;
+    Ok(outcome)
+}
+
+pub fn options<'a>(
+    arguments: &Arguments,
+    settings: Settings,
+    bench: &'a Bench,
+    solver: SmtSolver,
+    language: &'a Language,
+    stop: &'a Arc<AtomicBool>,
+) -> Options<'a> {
+    let (budgets, config) = (Budgets::default(), SolverConfig::default());
+    Options {
+        stop,
+        bench,
+        cpp_units: BTreeSet::new(),
+        covered: Vec::new(),
+        watcher: None,
         functions: arguments.functions.clone(),
         with_statics: arguments.statics,
         args: arguments.args.clone(),
@@ -91,7 +161,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
             level: arguments.readability.into(),
             random_first_letter: !arguments.no_random_first_letter,
             roulette: !arguments.no_roulette,
-            language: own_words.as_ref().unwrap_or(english),
+            language,
         },
         solver: SolverConfig {
             program: solver.program,
@@ -107,34 +177,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         malloc_may_fail: arguments.malloc_may_fail,
         null_pointers: arguments.null_pointers,
         leaks: arguments.leaks,
-    };
-
-    if let Some(folder) = &folder {
-        folder.check(&project, &pipeline::units_under_test(&project, &options)?, arguments.framework)?;
     }
-
-    // The process ends with this, and freeing thousands of tests one by one would only hold that up.
-    let Some((mut folder, out)) = folder.zip(arguments.out.as_ref()) else {
-        let generated = ManuallyDrop::new(search(&project, &options, &BTreeSet::new(), started)?);
-        table::print(&generated.report, None, arguments.format)?;
-        ensure_tested(&generated, &generated.report, &options)?;
-        return Ok(status::of(&generated.report));
-    };
-    let settled = folder.settled(&project, &options);
-    let mut generated = ManuallyDrop::new(search(&project, &options, &settled, started)?);
-    let written = match store(&mut folder, &project, &options, &mut generated, arguments.framework) {
-        Ok(written) => ManuallyDrop::new(written),
-        // A folder that can't be written must not cost the user the results.
-        Err(error) => return table::print(&generated.report, None, arguments.format).and(Err(error)),
-    };
-    let part = ManuallyDrop::new(generated.part_of(&project, &written.report));
-    let outcome = folder::show(&written, &part, out, arguments.format)?;
-    if !generated.settled.is_empty() && arguments.format == Format::Text {
-        let (some, all) = (generated.settled.len(), table::count(part.functions.len(), "function"));
-        writeln!(streams::stdout(), "{some} of {all} needed no new search; --fresh would make one")?;
-    }
-    ensure_tested(&generated, &part, &options)?;
-    Ok(outcome)
 }
 
 fn search(
@@ -162,12 +205,16 @@ fn search(
     Ok(generated)
 }
 
+/// Is given the folder, the functions that need no search, and when the time started.
+type Search<'a> = dyn Fn(Option<&Folder>, &BTreeSet<FunctionId>, Instant) -> anyhow::Result<Generated> + 'a;
+
 fn store(
     folder: &mut Folder,
     project: &Project,
     options: &Options,
     generated: &mut Generated,
     framework: Option<FrameworkId>,
+    search: &Search,
 ) -> anyhow::Result<Written> {
     folder.add(project, options.bench, Offer::of_run(project, generated, options, framework))?;
     if !generated.settled.is_empty() && !generated.is_interrupted {
@@ -175,7 +222,7 @@ fn store(
         let mut done = folder.settled(project, options);
         if generated.settled.iter().any(|function| !done.contains(function)) {
             done.extend(generated.searched.iter().copied());
-            let mut more = search(project, options, &done, Instant::now())?;
+            let mut more = search(Some(folder), &done, Instant::now())?;
             folder.add(project, options.bench, Offer::of_run(project, &mut more, options, framework))?;
             generated.settled.retain(|function| done.contains(function));
             generated.unbuilt.append(&mut more.unbuilt);
@@ -187,13 +234,16 @@ fn store(
 
 /// `part` is what is now known of the functions under test. The stored tests of one that was searched again
 /// are no proof that this run tested anything.
-fn ensure_tested(generated: &Generated, part: &Report, options: &Options) -> anyhow::Result<()> {
+fn ensure_tested(generated: &Generated, part: &Report, arguments: &Arguments) -> anyhow::Result<()> {
     let own = &generated.report;
     // More shards than functions leave some with nothing to do, which is no fault of theirs.
-    if options.shard.is_some() && part.functions.is_empty() && part.skipped.is_empty() {
+    if arguments.shard.is_some() && part.functions.is_empty() && part.skipped.is_empty() {
         return Ok(());
     }
-    status::ensure_tested(if generated.settled.is_empty() { own } else { part })?;
+    // The project's own tests may leave nothing to add.
+    if arguments.covered.is_none() {
+        status::ensure_tested(if generated.settled.is_empty() { own } else { part })?;
+    }
     if !generated.unbuilt.is_empty() && part.errors().is_empty() {
         let lines: Vec<_> = generated.unbuilt.iter().map(|why| visible(&format!("  {why}"))).collect();
         bail!("not every source was tested\n{}", lines.join("\n"));
