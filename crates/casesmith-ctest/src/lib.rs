@@ -3,6 +3,7 @@
 pub mod check;
 mod concrete;
 pub mod covered;
+pub mod diff;
 pub mod judge;
 pub mod pipeline;
 pub mod report;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
-use casesmith_ctest::report::{Fault, FileCoverage, FunctionReport, Report, TestReport};
+use casesmith_ctest::report::{ChangedResult, Fault, FileCoverage, FunctionReport, Report, TestReport};
 use minijinja::{Value, context};
 
 use crate::checks::{Check, Place, Problem, Rule, Suite};
@@ -44,6 +44,7 @@ impl Results for Report {
                 unconfirmed_errors => Value::from_serialize(&function.unconfirmed_errors),
                 mispredictions => Value::from_serialize(&function.mispredictions),
                 not_run => Value::from_serialize(&function.not_run),
+                changed_results => Value::from_serialize(&function.changed_results),
                 test_count => function.tests.iter().filter(|test| test.error.is_none()).count(),
                 unlisted => function.tests.len().saturating_sub(MOST_TESTS_SHOWN),
                 tests => tests.map(|test| context! { name => test.name, text => test.text, error => test.error }).collect::<Value>(),
@@ -58,6 +59,7 @@ impl Results for Report {
             lines,
             functions => functions.collect::<Value>(),
             skipped => Value::from_serialize(&self.skipped),
+            sources => Value::from_serialize(&self.sources),
             errors => listed_errors.collect::<Value>(),
             files => self.coverage.iter().map(|file| listing(file, &errors)).collect::<Value>(),
         };
@@ -70,6 +72,11 @@ impl Results for Report {
     fn suites(&self) -> Vec<Suite> {
         let explored = self.functions.iter().map(|function| {
             let tests = function.tests.iter().map(|test| check(function, test));
+            let changed = |test: &TestReport| function.changed_results.iter().find(|it| it.test == test.name);
+            let tests = tests.zip(&function.tests).map(|(check, test)| match changed(test) {
+                Some(change) => Check { problem: Some(changed_result(function, change)), ..check },
+                None => check,
+            });
             let cuts = function
                 .cuts
                 .iter()
@@ -110,8 +117,8 @@ fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
         let here = errors.iter().filter(|(_, _, error)| error.file == file.file && error.line == number);
         let missed = uncovered.get(&number);
         let reason = missed.map(|line| (&line.function, &line.reason, &line.detail));
-        // A run of lines that share a reason states it once.
-        let is_news = reason.is_some() && reason != last_reason;
+        // A report of 0.1.0 has no gaps. In it, a run of lines that share a reason states that once.
+        let is_news = reason.is_some() && reason != last_reason && file.gaps.is_empty();
         if reason.is_some() || covered.contains(&number) {
             last_reason = reason;
         }
@@ -121,6 +128,7 @@ fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
             covered => covered.contains(&number),
             missed => missed,
             is_news,
+            gap => file.gaps.iter().find(|gap| gap.first_line == number),
             errors => here.map(|(function, test, error)| error_values(function, test, error)).collect::<Value>(),
         }
     });
@@ -129,6 +137,8 @@ fn listing(file: &FileCoverage, errors: &Errors<'_>) -> Value {
         fault => source.as_ref().err(),
         covered => file.covered.len(),
         total => file.covered.len() + file.uncovered.len(),
+        gaps => Value::from_serialize(&file.gaps),
+        errors => errors.iter().filter(|(.., error)| error.file == file.file).count(),
         lines => lines.collect::<Value>(),
     }
 }
@@ -149,6 +159,25 @@ fn summary(kind: &str) -> String {
         other => other,
     };
     summary.to_owned()
+}
+
+fn changed_result(
+    function: &FunctionReport,
+    ChangedResult { test, call, old, new }: &ChangedResult,
+) -> Problem {
+    Problem {
+        rule: Rule {
+            id: "changed-result".into(),
+            summary: "A stored test no longer passes".into(),
+            description: "The code has changed, and gives another result than its test recorded.",
+            help: "If the change is meant, `casesmith c gen --accept` rewrites the test.",
+        },
+        is_in_a_source: false,
+        identity: format!("changed-result of {test} in {}", function.file),
+        message: format!("{test} no longer passes"),
+        detail: format!("{}{call}\n  old => {old}\n  new => {new}", function.name),
+        places: vec![Place { file: function.file.clone(), line: function.line, function: None }],
+    }
 }
 
 fn check(function: &FunctionReport, test: &TestReport) -> Check {

@@ -4,6 +4,8 @@
 mod c;
 #[cfg(feature = "c")]
 mod c_check;
+#[cfg(feature = "c")]
+mod c_diff;
 mod checks;
 mod fingerprint;
 #[cfg(feature = "py")]
@@ -20,6 +22,8 @@ use anyhow::{Context, Result, ensure};
 
 #[cfg(feature = "c")]
 pub use crate::c_check::suites_of_check;
+#[cfg(feature = "c")]
+pub use crate::c_diff::suites_of_diff;
 pub use crate::checks::{Suite, junit};
 pub use crate::page::{PAGE, Section, check_page_is_ours, page, save_page, write_page};
 pub use crate::sarif::sarif;

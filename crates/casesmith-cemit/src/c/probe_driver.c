@@ -1,9 +1,11 @@
-/* Runs the tests of a probe: PROGRAM apart|together FIRST END SECONDS.
+/* Runs the tests of a probe: PROGRAM apart|together|aloud FIRST END SECONDS.
  *
  * `apart` gives each test a process of its own. The tests' own output is thrown away, and in its place come lines
  * whose second word is a test's number:
  *
  *     began N      saw N CHECK KIND VALUE      returned N      clean N      exited N STATUS      killed N SIGNAL
+ *
+ * `aloud` gives the tests' own output, and none of those lines.
  */
 #define _POSIX_C_SOURCE 200809L
 #include <fcntl.h>
@@ -130,15 +132,17 @@ static void run_apart(int seconds)
 
 int main(int count, char **arguments)
 {
-    int nowhere = open("/dev/null", O_WRONLY), is_apart;
+    int nowhere = open("/dev/null", O_WRONLY), is_apart, is_aloud;
     if (count != 5 || nowhere < 0)
         return 2;
     is_apart = strcmp(arguments[1], "apart") == 0;
-    channel = fcntl(1, F_DUPFD, 100);
+    is_aloud = strcmp(arguments[1], "aloud") == 0;
+    channel = fcntl(is_aloud ? nowhere : 1, F_DUPFD, 100);
     /* A constructor may have left half a line. */
     fflush(stdout);
     dprintf(channel, "\n");
-    dup2(nowhere, 1);
+    if (!is_aloud)
+        dup2(nowhere, 1);
     if (is_apart)
         dup2(nowhere, 2);
     close(nowhere);

@@ -46,6 +46,20 @@ impl Taken {
                 }
             }
         }
+        // A block that has a line to itself has surely run, and so has the only way into it.
+        let mut ways = BTreeMap::<_, Vec<_>>::new();
+        for &id in &taken.possibly {
+            let edge = &project.program.edges()[id.index()];
+            ways.entry((edge.function, edge.to)).or_default().push(id);
+        }
+        for ((file, line), blocks) in crate::pipeline::coverage::lines_of(project, |_| true) {
+            if let [block] = blocks[..]
+                && let Some([only]) = ways.get(&block).map(Vec::as_slice)
+                && files[file.index()].is_some_and(|lines| lines.contains_key(&line))
+            {
+                taken.surely.insert(*only);
+            }
+        }
         taken
     }
 }

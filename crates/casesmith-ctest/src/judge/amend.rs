@@ -14,6 +14,15 @@ pub struct Amendment {
     pub detail: String,
 }
 
+const SOMETHING_ELSE: &str = "it is something else in a native run";
+
+impl Amendment {
+    /// Whether every native run found one thing, and not what the check expected.
+    pub fn is_difference(&self) -> bool {
+        self.is_correction || self.detail.ends_with(SOMETHING_ELSE)
+    }
+}
+
 /// Makes the check expect what every native run found, or leaves it out if C can't say that.
 pub fn correct(case: &mut Case, index: usize, seen: &Seen) -> Amendment {
     let check = &case.script.checks[index];
@@ -40,7 +49,7 @@ pub fn correct(case: &mut Case, index: usize, seen: &Seen) -> Amendment {
         (Expected::String(_), Seen::String(text)) if !may_name_a_file(text) => {
             (Expected::String(text.clone()), Value::Text(text.clone()))
         }
-        _ => return leave_out(case, index, "it is something else in a native run"),
+        _ => return leave_out(case, index, SOMETHING_ELSE),
     };
     let before = case.clone();
     let actual = check.actual.clone();

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::probing::{Candidate, TEST_TIME, arguments, first_error};
 use super::{Error, Judge, Verdict};
 
-const NOTHING: &str = "no sanitizer reports anything in a native run";
+pub const NOTHING: &str = "no sanitizer reports anything in a native run";
 
 impl Judge<'_> {
     pub fn errors(&self, unit: usize, cases: &[&Case]) -> Result<Vec<Verdict>, Error> {

@@ -18,6 +18,7 @@ use casesmith_llvm::FunctionId;
 use rayon::prelude::*;
 
 pub use self::amend::Amendment;
+pub use self::errors::NOTHING;
 pub use self::programs::{Runnable, programs};
 use self::safety::Safety;
 use crate::pipeline::Project;

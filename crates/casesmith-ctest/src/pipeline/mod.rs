@@ -4,7 +4,7 @@ mod attempt;
 pub(crate) mod coverage;
 mod entries;
 mod project;
-mod reporting;
+pub(crate) mod reporting;
 mod schedule;
 mod states;
 mod targets;
@@ -21,7 +21,6 @@ use casesmith_cemit::case::Case;
 use casesmith_cmodel::compile;
 use casesmith_cnative::Bench;
 use casesmith_cplan as plan;
-use casesmith_cplan::Planner;
 use casesmith_cplan::settings::{FunctionSettings, Parsed, Settings};
 use casesmith_cplan::shape::Shapes;
 pub use casesmith_llvm::FunctionId;
@@ -29,6 +28,7 @@ use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::{Budgets, CutReason, EdgeId, Solvers};
 use rayon::prelude::*;
 
+pub(crate) use self::entries::choose;
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
 use crate::judge::Verdict;
@@ -165,13 +165,7 @@ pub fn generate(
     let reading_time = started.elapsed();
     let module = project.module();
     let chosen = entries::choose(project, options)?;
-    let planner = Planner {
-        module,
-        graph: &project.graph,
-        api: &project.api,
-        preconditions: &project.preconditions,
-        declared_sizes: &project.declared_sizes,
-    };
+    let planner = project.planner();
     let solvers = Solvers::new(SolverConfig { stop: Arc::clone(options.stop), ..options.solver.clone() });
     let targets = targets::Targets::new(project);
     let context = Context { project, targets: &targets, planner: &planner, solvers: &solvers, options };

@@ -149,6 +149,11 @@ impl Project {
         self.program.module()
     }
 
+    pub(crate) fn planner(&self) -> casesmith_cplan::Planner<'_> {
+        let Self { graph, api, preconditions, declared_sizes, .. } = self;
+        casesmith_cplan::Planner { module: self.module(), graph, api, preconditions, declared_sizes }
+    }
+
     pub(crate) fn place(&self, function: FunctionId) -> Option<Location> {
         self.module()[function].source.as_ref().map(|source| source.location)
     }

@@ -78,6 +78,17 @@ pub fn function(
     })
 }
 
+/// For a test that was found by no search of its own.
+pub fn with_one_test(
+    project: &Project,
+    function: FunctionId,
+    case: &Case,
+) -> serde_json::Result<FunctionReport> {
+    let (file, line) = file_and_line(project, project.place(function));
+    let (name, tests) = (project.module()[function].name.clone(), vec![test(project, case)?]);
+    Ok(FunctionReport { name, file, line, tests, ..FunctionReport::default() })
+}
+
 fn test(project: &Project, case: &Case) -> serde_json::Result<TestReport> {
     #[derive(Serialize)]
     struct Entry<'a> {

@@ -3,6 +3,7 @@
 //! It holds no times, so a run that no time limit cut short gives the same report again.
 
 mod contrast;
+mod gaps;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use casesmith_symex::ErrorKind;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-pub(crate) use self::contrast::contrast;
+pub(crate) use self::contrast::{contrast, expectation};
+pub(crate) use self::gaps::explain;
 
 pub const FILE_NAME: &str = "report.json";
 
@@ -213,6 +215,32 @@ pub struct FileCoverage {
     /// The lines that a passing test runs.
     pub covered: Vec<u32>,
     pub uncovered: Vec<UncoveredLine>,
+    /// The same lines, in regions.
+    #[serde(default)]
+    pub gaps: Vec<Gap>,
+}
+
+/// Uncovered lines in a row that one condition blocks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    pub first_line: u32,
+    pub last_line: u32,
+    /// How many of them hold code.
+    pub lines: usize,
+    pub function: String,
+    /// That of its first line.
+    pub reason: String,
+    /// `None` if no test calls the function, or a call before the region never returns.
+    pub condition: Option<Condition>,
+    /// The setting, the inputs or the fake that would let a test reach it.
+    pub advice: String,
+}
+
+/// The last decision that tests make on their way to a gap.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Condition {
+    pub line: u32,
+    pub text: String,
 }
 
 impl FileCoverage {
@@ -248,6 +276,15 @@ pub enum LoadError {
 }
 
 impl Report {
+    /// Says what blocks the lines that are not covered.
+    pub fn explain_gaps(&mut self, project: &crate::pipeline::Project) {
+        explain(
+            project,
+            &self.functions.iter().map(|function| function.name.as_str()).collect(),
+            &mut self.coverage,
+        );
+    }
+
     /// Reads a `report.json`, given the file or its folder.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
         #[derive(Deserialize)]

@@ -17,7 +17,7 @@ use super::record::{SourceRecord, text_of};
 use super::renew::Renewal;
 use super::{Error, Folder, Offer, places, render};
 use crate::pipeline::Project;
-use crate::report::{Report, Skipped};
+use crate::report::{Report, Skipped, explain};
 
 impl Folder {
     /// Takes what it lacks of an offer. Nothing reaches the disk before [`Self::commit`].
@@ -79,6 +79,12 @@ impl Folder {
         edges.extend(by_unit.values().flatten());
         lines.update(&mut self.record.coverage, &offer.report.coverage, &edges, &trusted);
         self.record.coverage.retain(|coverage| Path::new(&coverage.file).exists());
+        let stored = self.record.sources.iter().flat_map(|source| &source.functions);
+        explain(
+            project,
+            &stored.map(|function| function.report.name.as_str()).collect(),
+            &mut self.record.coverage,
+        );
 
         self.given.append(&mut offer.report.sources);
         if was_empty || changes_before != self.news.added + self.news.removed {

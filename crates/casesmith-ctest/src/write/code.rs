@@ -8,7 +8,9 @@ use casesmith_cemit::case::Case;
 use casesmith_cemit::entry::fingerprint;
 use casesmith_cmodel::call_graph::symbol_of;
 use casesmith_cmodel::tokens;
-use casesmith_llvm::{Body, Definition, FunctionId, GlobalId, Module, Op, Symbol, TypeId};
+use casesmith_llvm::{
+    Block, Body, Definition, FunctionId, GlobalId, Instruction, Module, Op, Operand, Symbol, TypeId,
+};
 use casesmith_symex::EdgeId;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -91,6 +93,33 @@ impl<'a> Code<'a> {
             .collect();
         parts.sort();
         fingerprint(parts.join("\n").as_bytes())
+    }
+
+    /// The fingerprint of the function's own body.
+    pub fn body(&self, function: FunctionId) -> Option<&String> {
+        self.bodies.get(&function).map(|body| &body.0)
+    }
+
+    /// For each block, a text that is the same wherever the block stands. It has the contents of the globals it names.
+    pub fn blocks(&self, function: FunctionId) -> Vec<String> {
+        let module = self.project.module();
+        let step = |step: &Instruction| {
+            let named = step.op.operands().into_iter().flat_map(Operand::symbols);
+            let tables = named.filter_map(|it| if let Symbol::Global(id) = it { Some(id) } else { None });
+            let tables = tables.filter(|&id| module[id].variable.is_some() && !is_literal(module, id));
+            let text = text_of_step(module, step);
+            let words = text.split_inclusive(|next: char| !next.is_ascii_alphanumeric());
+            let after_word = [""].into_iter().chain(words.clone()).zip(words);
+            let own = after_word
+                .filter(|(before, _)| !matches!(*before, "Register(" | "Block "))
+                .map(|it| it.1.to_owned());
+            own.chain(tables.map(|id| contents(module, id, 0))).collect::<String>()
+        };
+        let blocks = module[function].body().into_iter().flat_map(|body| &body.blocks);
+        let code = |block: &Block| {
+            block.instructions.iter().filter(|it| !it.sanitizer).map(step).collect::<String>()
+        };
+        blocks.map(|block| fingerprint(code(block).as_bytes())).collect()
     }
 
     pub fn covers(&self, edges: &BTreeSet<EdgeId>) -> Covers {
@@ -207,17 +236,20 @@ fn body_of(module: &Module, id: FunctionId) -> String {
     if let (Definition::Unreadable(_), Some(source)) = (&function.definition, &function.source) {
         text.extend(text_of(&module.files[source.location.file.index()]));
     }
-    for instruction in function.body().into_iter().flat_map(Body::instructions) {
-        match &instruction.op {
-            // Its arguments are the file and the line.
-            Op::Call(call) if matches!(symbol_of(&call.callee), Some(Symbol::Function(id)) if module[id].name.starts_with("__assert")) =>
-            {
-                text.push_str("assert");
-            }
-            op => text.push_str(&without_ids(module, &format!("{:?} {op:?}", instruction.ty), 0)),
-        }
-    }
+    text.extend(
+        function.body().into_iter().flat_map(Body::instructions).map(|step| text_of_step(module, step)),
+    );
     fingerprint(text.as_bytes())
+}
+
+fn text_of_step(module: &Module, step: &Instruction) -> String {
+    match &step.op {
+        // Its arguments are the file and the line.
+        Op::Call(call) if matches!(symbol_of(&call.callee), Some(Symbol::Function(id)) if module[id].name.starts_with("__assert")) => {
+            "assert".into()
+        }
+        op => without_ids(module, &format!("{:?} {op:?}", step.ty), 0),
+    }
 }
 
 /// What the compiler made and numbered, such as a string.

@@ -28,6 +28,7 @@ mod search;
 use std::io;
 use std::path::PathBuf;
 
+pub(crate) use self::code::Code;
 pub use self::flags::without_checkout;
 pub use self::folder::{Folder, Policy, Written};
 pub use self::merge::Parts;

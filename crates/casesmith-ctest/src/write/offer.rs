@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use casesmith_cemit::FrameworkId;
+use casesmith_cemit::case::Case;
 use casesmith_cemit::entry::fingerprint;
 use casesmith_cplan::api::type_names;
 use casesmith_cplan::settings::Settings;
@@ -11,10 +12,10 @@ use casesmith_llvm::{FunctionId, Module};
 use casesmith_symex::EdgeId;
 
 use super::held::Held;
-use super::places;
 use super::record::FunctionRecord;
 use super::search::Search;
-use crate::pipeline::{Generated, Options, Project};
+use super::{Error, places};
+use crate::pipeline::{Generated, Options, Project, reporting};
 use crate::report::Report;
 
 #[derive(Default)]
@@ -35,6 +36,28 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// Each case is for another function, and the folder is to take it whatever it covers.
+    pub fn of_cases(
+        project: &Project,
+        cases: Vec<(FunctionId, Case)>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let mut functions = BTreeMap::new();
+        for (id, case) in cases {
+            let edges = case.edges.iter().copied().map(EdgeId).filter(|_| case.error.is_none()).collect();
+            let facts = reporting::with_one_test(project, id, &case)?;
+            let mut record = FunctionRecord {
+                is_hurried: true,
+                is_requested: true,
+                ..FunctionRecord::new(facts, [Some(case)])
+            };
+            record.visit_places(&mut |file, _| absolute(file));
+            functions.insert(id, Held { record, edges });
+        }
+        let report = Report { seed: options.seed, sources: reporting::sources(project), ..Report::default() };
+        Ok(Self { functions, report, settings: options.settings.clone(), ..Self::default() })
+    }
+
     /// It takes the cases out of `generated`.
     pub fn of_run(
         project: &Project,
@@ -43,11 +66,6 @@ impl Offer {
         framework: Option<FrameworkId>,
     ) -> Self {
         let module = project.module();
-        let absolute = |file: &mut String| {
-            if Path::new(file).is_relative() && !file.is_empty() {
-                *file = places::absolute(Path::new("."), &file);
-            }
-        };
         let mut report = generated.report.clone();
         report.coverage.iter_mut().for_each(|coverage| absolute(&mut coverage.file));
         report.skipped.iter_mut().for_each(|skipped| absolute(&mut skipped.file));
@@ -87,6 +105,12 @@ impl Offer {
             is_interrupted: generated.is_interrupted,
             is_wanted_whole: false,
         }
+    }
+}
+
+fn absolute(file: &mut String) {
+    if Path::new(file).is_relative() && !file.is_empty() {
+        *file = places::absolute(Path::new("."), &file);
     }
 }
 

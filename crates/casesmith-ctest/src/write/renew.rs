@@ -334,7 +334,9 @@ impl Renewal<'_> {
         if is_outdated {
             new.record.searches.clear();
         }
-        self.news.added += held.add(new, |test| !is_outdated && (takes_all || adds_something(test)));
+        // Tests of new results wait for `--accept`, unless they are just what was asked for.
+        let may_add = !is_outdated || new.record.is_requested;
+        self.news.added += held.add(new, |test| may_add && (takes_all || adds_something(test)));
         held
     }
 

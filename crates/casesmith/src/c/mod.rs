@@ -1,6 +1,7 @@
 //! The `casesmith c` commands.
 
 mod check;
+mod diff;
 mod folder;
 mod generate;
 mod merge;
@@ -18,6 +19,8 @@ pub enum Command {
     Gen(Box<generate::Arguments>),
     /// Build and run a suite natively, measure its coverage, and confirm its errors
     Check(check::Arguments),
+    /// Find inputs on which two versions of the code behave differently
+    Diff(Box<diff::Arguments>),
     /// Join the folders of several shards into one suite
     Merge(merge::Arguments),
 }
@@ -25,6 +28,7 @@ pub enum Command {
 pub fn run(command: Command, host: &Host) -> anyhow::Result<Outcome> {
     match command {
         Command::Gen(arguments) => generate::run(&arguments, host),
+        Command::Diff(arguments) => diff::run(&arguments, host),
         Command::Merge(arguments) => merge::run(&arguments, host),
         Command::Check(arguments) => check::run(arguments, host),
     }

@@ -112,7 +112,8 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     };
     // The process ends with this, and freeing thousands of tests one by one would only hold that up.
     let Some((mut folder, out)) = folder.zip(arguments.out.as_ref()) else {
-        let generated = ManuallyDrop::new(search(None, &BTreeSet::new(), started)?);
+        let mut generated = ManuallyDrop::new(search(None, &BTreeSet::new(), started)?);
+        generated.report.explain_gaps(&project);
         table::print(&generated.report, None, arguments.format)?;
         ensure_tested(&generated, &generated.report, arguments)?;
         return Ok(status::of(&generated.report));
