@@ -3,8 +3,8 @@
 
 Usage: c_diff.py REPOSITORY SOURCE... [--fixes COMMIT...] [--refactorings COMMIT...] [--time T] [-- FLAGS]
 
-Each commit is checked out in a temporary clone, and compared with its first parent. SOURCE and the paths in FLAGS start
-from the repository's root. Label the commits from their messages and their diffs, before the run.
+Each commit is checked out in a temporary clone, and compared with its first parent. SOURCE and the paths in
+FLAGS start from the repository's root. Label the commits from their messages and diffs, before the run.
 """
 
 import argparse
@@ -27,7 +27,9 @@ def compare(clone: str, commit: str, command: list[str]) -> tuple[bool | None, f
     run = subprocess.run(command, cwd=clone, capture_output=True, text=True, errors="replace", check=False)
     wall, cpu = time.monotonic() - start, children_cpu() - cpu
     functions = json.loads(run.stdout)["functions"] if run.stdout else []
-    counts = ", ".join(f"{count} {name}" for name, count in Counter(it["verdict"] for it in functions).items())
+    counts = ", ".join(
+        f"{count} {name}" for name, count in Counter(it["verdict"] for it in functions).items()
+    )
     print(f"  {commit}: {counts or 'no function reaches a change'}; {wall:.0f} s, {cpu:.0f} s of CPU")
     detail = run.stderr if run.returncode > 1 else functions[-1]["text"] if functions else ""
     print("".join(f"      {line[:200]}\n" for line in detail.splitlines()[:4]), end="", flush=True)
@@ -38,7 +40,9 @@ def main() -> int:
     own, flags = sys.argv[1:], []
     if "--" in own:
         own, flags = own[: own.index("--")], own[own.index("--") :]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("repository")
     parser.add_argument("sources", nargs="+")
     parser.add_argument("--fixes", nargs="+", default=[])

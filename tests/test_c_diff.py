@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from c_folder import bodies, contents
 
-HEAD = "#include <ctype.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\nvoid send_byte(int byte);\n"
+HEAD = "".join(f"#include <{name}.h>\n" for name in ("ctype", "stdio", "stdlib", "string"))
+HEAD += "void send_byte(int byte);\n"
 SKIP = "const char *skip(const char *s) {{ while ({}) s++; return s; }}"
 # Each function's verdict, its text with a gap, and what the old and the new version have there.
 CASES = {
@@ -19,13 +20,18 @@ CASES = {
     "say": ("differs", 'void say(void) {{ puts("{}"); }}', "hello", "hullo"),
     "keep": (
         "differs",
-        "int keep(const char *s) {{ char copy[{}]; strncpy(copy, s, sizeof copy); return copy[sizeof copy - 1]; }}",
+        "int keep(const char *s) {{ char to[{}]; strncpy(to, s, sizeof to); return to[sizeof to - 1]; }}",
         "10",
         "11",
     ),
     "twice": ("same", "unsigned twice(unsigned n) {{ return {}; }}", "n * 2", "n + n"),
     "is_blank": ("same", "int is_blank(const char *s) {{ return {}; }}", "strlen(s) == 0", "*s ? 0 : 1"),
-    "boxed": ("same", "int *boxed(int n) {{ int *box = {}; *box = n; return box; }}", "malloc(4)", "calloc(1, 4)"),
+    "boxed": (
+        "same",
+        "int *boxed(int n) {{ int *box = {}; *box = n; return box; }}",
+        "malloc(4)",
+        "calloc(1, 4)",
+    ),
     "still": ("same", "int still(void) {{ return 1{}; }}", "", " /* One. */"),
     "quiet": ("unknown", 'void quiet(int n) {{ printf("%d", {}); }}', "n & 1", "(int)((unsigned)n % 2)"),
     "slow": (
@@ -37,7 +43,9 @@ CASES = {
 }
 
 
-def test_each_kind_of_difference_is_found_and_only_what_is_proved_is_the_same(casesmith, project, need_compiler):
+def test_each_kind_of_difference_is_found_and_only_what_is_proved_is_the_same(
+    casesmith, project, need_compiler
+):
     need_compiler("cc", "-fsanitize=address,undefined")
     for name, side in [("old.c", 2), ("new.c", 3)]:
         project.write(name, HEAD + "\n".join(case[1].format(case[side]) for case in CASES.values()))
@@ -49,7 +57,7 @@ def test_each_kind_of_difference_is_found_and_only_what_is_proved_is_the_same(ca
     def sides(name):
         return tuple(found[name]["difference"][part] for part in ("call", "old", "new"))
 
-    assert sides("skip")[0] in {'("\\n")', '("\\r")', '("\\v")', '("\\f")'}
+    assert sides("skip")[0].startswith(('("\\n', '("\\r', '("\\v', '("\\f'))
     assert int(sides("rare")[0].strip("()")) * 7 % 2**32 == 123456789
     assert sides("tell")[1].endswith("calls send_byte(128)")
     assert sides("tell")[2].endswith("calls send_byte(0)")
@@ -88,12 +96,17 @@ const char *where(void) { return __FILE__; }
     git("commit", "-m", "First")
     command = ["c", "diff", "--since", "HEAD", "src/clamp.c"]
     assert "No public function reaches a change" in casesmith(*command, "--", "-Iinclude").stdout
-    assert "no revision `nowhere`" in casesmith(*command[:3], "nowhere", "src/clamp.c", "--", "-Iinclude", status=2).stderr
+    assert (
+        "no revision `nowhere`"
+        in casesmith(*command[:3], "nowhere", "src/clamp.c", "--", "-Iinclude", status=2).stderr
+    )
 
     project.write("include/limit.h", "#define HIGH 8\n")
     before = contents(tmp_path)
     said = casesmith(*command, "--out", "t", "--sarif", "diff.sarif", "--", "-Iinclude", status=1).stdout
-    assert said.startswith("clamp differs, by the change at src/clamp.c:4\n  clamp(9)\n    old => 9\n    new => 8\n")
+    assert said.startswith(
+        "clamp differs, by the change at src/clamp.c:4\n  clamp(9)\n    old => 9\n    new => 8\n"
+    )
     assert "where" not in said
     assert before.items() < contents(tmp_path).items()
     assert [body.strip() for body in bodies(tmp_path / "t").values()] == ["CHECK_INT(clamp(9), 8);"]

@@ -76,7 +76,11 @@ def test_an_accepted_test_keeps_its_inputs(gen, tmp_path):
 def test_edited_added_and_deleted_tests_stay_so_and_are_run(gen, tmp_path):
     source, file = tmp_path / "m.c", tmp_path / "t/test_m.c"
     edit(file, "int main(", MINE)
-    edit(file, "RUN_ISOLATED(test_seven_returns_7);", "RUN_ISOLATED(test_mine);\n    RUN_ISOLATED(test_seven_returns_7);")
+    edit(
+        file,
+        "RUN_ISOLATED(test_seven_returns_7);",
+        "RUN_ISOLATED(test_mine);\n    RUN_ISOLATED(test_seven_returns_7);",
+    )
     edit(file, "CHECK_INT(seven(), 7);", "CHECK_INT(seven(), 8); /* By hand. */")
     body = 'static void test_name_returns_box(void)\n{\n    CHECK_STR(name(), "box");\n}\n\n'
     edit(file, body, "")
@@ -112,7 +116,8 @@ def test_coverage_is_that_of_the_file_as_the_user_left_it(gen, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("new", "why"), [("<<<<<<< HEAD\nint main(", "merge conflict"), ("void f(void) {\nint main(", "does not end")]
+    ("new", "why"),
+    [("<<<<<<< HEAD\nint main(", "merge conflict"), ("void f(void) {\nint main(", "does not end")],
 )
 def test_an_edit_that_cannot_be_read_is_refused(gen, tmp_path, new, why):
     edit(tmp_path / "t/test_m.c", "int main(", new)
@@ -129,7 +134,10 @@ def test_check_writes_junit_and_a_tracefile_that_covered_takes(gen, casesmith, n
     casesmith("c", "check", "t", "--junit", "junit.xml", "--lcov", "own.info", status=1)
     (failed,) = ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase[failure]")
     assert (failed.get("name"), failed.get("file")) == ("test_seven_returns_7", "t/test_m.c")
-    assert "test_seven_returns_7" in (tmp_path / "t/test_m.c").read_text().splitlines()[int(failed.get("line")) - 1]
+    assert (
+        "test_seven_returns_7"
+        in (tmp_path / "t/test_m.c").read_text().splitlines()[int(failed.get("line")) - 1]
+    )
 
     tracefile = tmp_path / "own.info"
     edit(tracefile, "SF:m.c", "SF:/builds/other/m.c")

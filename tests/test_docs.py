@@ -30,7 +30,10 @@ casesmith() {
 }
 """
 # Examples of one page that need an earlier run.
-BEFORE = {"reports.md": "casesmith py hunt scripts/check.py:lint --role linter"}
+BEFORE = {
+    "reports.md": "casesmith py hunt scripts/check.py:lint --role linter",
+    "c-covered.md": "casesmith c gen src/clamp.c -f up --out own; casesmith c check own --lcov lcov.info",
+}
 
 
 @dataclass

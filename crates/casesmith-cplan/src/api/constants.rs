@@ -103,6 +103,10 @@ impl Constants {
         self.values.get(unit).is_some_and(|values| values.contains_key(name))
     }
 
+    pub fn value(&self, unit: usize, name: &str) -> Option<i128> {
+        self.values.get(unit)?.get(name).copied()
+    }
+
     /// How a test of `unit` would write this result of the function.
     pub fn result(&self, unit: usize, function: FunctionId, value: i128) -> Option<String> {
         let mut functions = vec![function];

@@ -179,6 +179,11 @@ fn try_natively(setting: &Setting, jobs: &mut [Job], others: Vec<Candidate>) -> 
     };
     let mut candidates: Vec<_> = witnesses.into_par_iter().map(candidate).collect();
     candidates.extend(others);
+    for Candidate { ids, cases, .. } in &mut candidates {
+        for (side, case) in cases.iter_mut().enumerate() {
+            case.iter_mut().for_each(|case| setting.versions.spell_out(side, *ids, case));
+        }
+    }
 
     let mut found = Vec::new();
     for (candidate, (has_run, difference)) in candidates.iter().zip(confirm::confirm(setting, &candidates)?) {

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casesmith_cemit::case::Case;
+use casesmith_cemit::case::{Case, Expected};
 use casesmith_cmodel::tokens;
 use casesmith_llvm::{BlockId, FunctionId, GlobalId, Location, Module};
 use casesmith_symex::EdgeId;
 
+use crate::concrete::syntax;
 use crate::pipeline::Project;
 use crate::write::Code;
 
@@ -119,6 +120,22 @@ impl<'a> Versions<'a> {
         let namesakes =
             (0..other.globals.len() as u32).map(GlobalId).filter(|&it| other[it].name == own.name);
         namesakes.min_by_key(|&it| Some(other[it].unit) != unit)
+    }
+
+    /// Writes as numbers the macros that the other version defines otherwise, so that a case means the same in both.
+    pub fn spell_out(&self, side: usize, ids: [FunctionId; 2], case: &mut Case) {
+        let value = |side: usize, name: &str| {
+            self.0[side].project.api.constants.value(self.0[side].module()[ids[side]].unit, name)
+        };
+        let changed = case.script.constants.extract_if(.., |name| value(OLD, name) != value(NEW, name));
+        let numbers: BTreeMap<_, _> =
+            changed.filter_map(|name| Some((name.clone(), syntax::signed(value(side, &name)?)))).collect();
+        case.script.rename(&numbers);
+        for check in &mut case.script.checks {
+            if let Expected::Signed(text) | Expected::Unsigned(text) = &mut check.expected {
+                *text = tokens::rename(text, &numbers);
+            }
+        }
     }
 
     /// One side's case, for the other's sources. `None` if it fakes a function that those define.
