@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 
+import parso
 import pytest
 
 GOOD = """
@@ -112,6 +113,21 @@ def test_the_checkout_does_not_stand_in_for_the_releases(casesmith, bisect, tmp_
     (tmp_path / "case.py").write_text("lambda: 0\n")
     found = bisect("case.py", "--tool", "mine:check", "--package", "mccabe", "--format", "json").json
     assert (found["last_good"], found["first_bad"]) == ("2.0", None)
+
+
+def test_a_release_that_knows_only_an_older_python_is_tried(casesmith, tmp_path):
+    """parso takes the version of Python as an argument, and raises for one that it has no grammar for."""
+    (tmp_path / "case.py").write_text("lambda: (yield)\n")
+    casesmith("py", "hunt", "parso", "--examples=case.py", "--seed=1", "--count=4", status=1)
+    old = shutil.copytree(os.path.dirname(parso.__file__), tmp_path / "old/parso")
+    for grammar in (old / "python").glob("grammar31*.txt"):
+        grammar.unlink()
+    replayed = casesmith(
+        "py", "replay", "findings", "--format", "json", env={"PYTHONPATH": str(old.parent)}, status=1
+    )
+    statuses = {finding["status"] for finding in replayed.json["findings"]}
+    assert "failing" in statuses
+    assert "changed" not in statuses
 
 
 def test_wrong_calls_are_explained(bisect, finding, tmp_path):

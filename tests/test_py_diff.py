@@ -25,11 +25,25 @@ def lint(source):
 def tidy(source):
     return ast.unparse(ast.parse(source)).replace(" := ", " := " if {release} == 1 else ":=") + "\\n"
 
+def picky(source):
+    nodes = [n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Lambda) and {release} == 1]
+    for n in nodes:
+        raise SyntaxError(f"Cannot parse: {{n.lineno}}:{{n.col_offset + 1}}: {{ast.unparse(n)}}")
+    return source
+
 def as_records(source):
     return [{{"release": {release}}}]
 
 if __name__ == "__main__":
     print(*lint(open(__import__("sys").argv[1], "rb").read()), sep="\\n")
+"""
+STAND_IN_FOR_BLACK = """
+import enum, re, types
+Mode, InvalidInput, WriteBack = types.SimpleNamespace, UnicodeError, enum.Enum("WriteBack", "YES")
+TargetVersion = enum.Enum("TargetVersion", {{f"PY3{{minor}}": minor for minor in range(8, 20)}})
+def format_file_in_place(path, mode, **_):
+    text = path.read_text("latin-1")
+    path.write_text({edit}, "latin-1")
 """
 PLAIN = ("--kind", "valid", "--layout", "plain", "--strategy", "swarm", "--size", 10, "--seed", 1)
 
@@ -101,6 +115,47 @@ def test_both_outputs_stand_side_by_side_until_the_change_is_gone(diff, installs
     assert "0 findings" in diff(*call, old=same, new=new, status=0).stdout
 
 
+def test_a_refusal_that_quotes_its_line_is_one_finding(diff, installs):
+    old, new, _ = installs
+    call = ("mytool:picky", "--role", "formatter", "--with", "lambda", "--count", 40, "--format", "json")
+    (finding,) = diff(*call, old=old, new=new).json["findings"]
+    assert finding["signature"].startswith("difference: no longer refuses the code: Cannot parse")
+    assert finding["bytes"] <= len("lambda:a")
+
+
+def test_a_change_in_preview_hides_none_of_the_usual_style(casesmith, tmp_path):
+    """The new release drops a space before any comment in preview, and otherwise only after `pass`."""
+    for name, edit in (
+        ("old", "text"),
+        ("new", "re.sub('(pass)  #' if not mode.preview else '()  #', r'\\1 #', text)"),
+    ):
+        venv.create(tmp_path / name, symlinks=True)
+        library = Path(sysconfig.get_path("purelib", vars={"base": tmp_path / name}))
+        (library / "host.pth").write_text(sysconfig.get_path("purelib") + "\n")
+        (library / "black.py").write_text(STAND_IN_FOR_BLACK.format(edit=edit))
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus/one.py").write_text("a  # b\n")
+    (tmp_path / "corpus/two.py").write_text("if a:\n    pass  # b\n")
+    sides = ("--python", "old/bin/python", "--python", "new/bin/python")
+    done = casesmith(
+        "py",
+        "diff",
+        "black",
+        *sides,
+        "--examples",
+        "corpus",
+        "--count",
+        300,
+        "--seed",
+        1,
+        "--format",
+        "json",
+        status=1,
+    )
+    name = "difference: changes the spacing before a comment"
+    assert {name, f"{name}, in preview"} <= {finding["signature"] for finding in done.json["findings"]}
+
+
 def test_two_tools_are_compared(casesmith, tmp_path):
     call = ("py", "diff", "ast.unparse", "ruff-format", *PLAIN, "--count", 3, "--size", 2, "--format", "json")
     finding = casesmith(*call, status=1).json["findings"][0]
@@ -129,6 +184,8 @@ def test_a_missing_side_is_named(diff, installs):
 CHANGES = {
     "adds parentheses around a conditional expression": [
         ("f(\n a\n if b\n else c\n)\n", "f(\n (\n  a\n  if b\n  else c\n )\n)\n"),
+        ("(a if b else c,)\n", "((a if b else c),)\n"),
+        ("raise a if b else c\n", "raise (a if b else c)\n"),
         ("x = {é: a if b else c}\n", "x = {é: (a if b else c)}\n"),
     ],
     "adds parentheses around an assigned value": [
@@ -138,13 +195,15 @@ CHANGES = {
     "adds parentheses around the items of `with`": [
         ("with a as b, c:\n d\n", "with (\n a as b,\n c,\n):\n d\n")
     ],
+    "adds parentheses around a string": [("f('a')\n", "f(('a'))\n"), ("*'a', b\n", "*('a'), b\n")],
+    "adds parentheses around a part of `for`": [("for a in b.c:\n d\n", "for a in (\n b.c\n):\n d\n")],
     "drops parentheses around a condition": [("while (a):\n b\n", "while a:\n b\n")],
     "moves `...` up to the line before": [("class A:\n    ...\n", "class A: ...\n")],
     "breaks the lines of `return` differently": [("return f(a, b)\n", "return f(\n    a,\n    b,\n)\n")],
     "drops a trailing comma": [("a[b, c,]\n", "a[b, c]\n")],
     "changes the spacing beside `**`": [("a ** 2\n", "a**2\n"), ("f(a, b ** -c)\n", "f(a, b**-c)\n")],
     "changes the case of an escape in a string": [("f'{a}\\xAB'\n", "f'{a}\\xab'\n")],
-    "lays out a docstring differently": [("' a '\n", "'a'\n")],
+    "lays out a docstring differently": [("' a '\n", "'a'\n"), ("''\n", "''''''\n")],
     "leaves more blank lines at the start of a block": [("if a:\n # b\n c\n", "if a:\n\n # b\n c\n")],
     "leaves fewer blank lines before a definition": [("a\n\n\n@b\nclass C: d\n", "a\n\n@b\nclass C: d\n")],
     "indents a comment differently": [("if a:\n b\n # c\n", "if a:\n b\n# c\n")],

@@ -32,6 +32,7 @@ const BUILT_IN: &[&str] = &[
     "mccabe",
     "vulture",
     "pylint",
+    "astroid",
     "mypy",
     "ty",
     "pyrefly",
@@ -61,7 +62,7 @@ pub(super) const MODULES: &[(&str, &str)] = modules!(
     source standalone watchdog
     checkout confessions harness project
     command_lines differences layout side versions;
-    batches difference
+    astroid batches difference
     basedpyright checkers cython mypy_resident pyrefly shell ty
     ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst
     mccabe mypy parso pyflakes pyformat pylint pyupgrade ruff ruff_check ruff_fix ruff_format tokenize

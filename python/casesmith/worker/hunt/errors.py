@@ -77,7 +77,7 @@ def of_crash(error: BaseException) -> Symptom:
 
 def of_reported_crash(kind: str, report: str, detail: str) -> Symptom:
     """A crash that we know only from what the tool printed."""
-    if panic := re.search(r"[Pp]anicked at '?([^\s:]+:\d+)", report):
+    if panic := re.search(r"[Pp]anicked at\s+'?([^\s:]+:\d+)", report):
         return Symptom(f"panic in {short_path(panic[1])}", detail, exact=True)
     frames = re.findall(r'(?m)^ *File "(.*)", line \d+, in (.*)$', report)
     raised = re.findall(r"(?m)^([A-Za-z_][\w.]*)(?::|$)", report[report.rfind('  File "') :])

@@ -122,6 +122,8 @@ class Layout:
         first, last = pair
         if first > last:
             return "nothing"
+        is_on_one_line = "\n" not in self.gap(first)[0] + self.gap(last + 1)[0]
+        lone = lexeme_at(self.tokens[first].text, 0) if first == last and is_on_one_line else ""
         for parent in ast.walk(ast.parse(self.text)):
             for field, value in ast.iter_fields(parent):
                 for node in value if isinstance(value, list) else [value]:
@@ -129,8 +131,13 @@ class Layout:
                         hasattr(node, "end_lineno")
                         and not isinstance(node, ast.stmt)
                         and self.spans(node, pair)
+                        # In `((a),)` both pairs hold the same tokens, and the tuple needs its own.
+                        and not (isinstance(node, ast.Tuple) and len(node.elts) == 1 < self.pairs[pair])
                     ):
-                        return part_named(node, parent, field)
+                        return part_named(node, parent, field, lone) or self.part_of_statement(first)
+        return self.part_of_statement(first)
+
+    def part_of_statement(self, first: int) -> str:
         word = next((word for word in self.words(first) if word != "async"), "")
         return "the items of `with`" if word == "with" else f"a part of {statement_named(self.words(first))}"
 
@@ -144,12 +151,16 @@ class Layout:
         return before <= start <= self.tokens[pair[0]].start and self.tokens[pair[1]].end <= end <= after
 
 
-def part_named(node: ast.AST, parent: ast.AST, field: str) -> str:
+def part_named(node: ast.AST, parent: ast.AST, field: str, lone: str) -> str:
+    """`lone` names the only token in parentheses that break no line. Empty if its statement must name it."""
     place, kind = f"{type(parent).__name__}.{field}", type(node).__name__
     is_of_a_statement = isinstance(parent, ast.stmt) or re.match(r"withitem|match_case|arg\.", place)
-    if kind in LOOSE and (not is_of_a_statement or isinstance(parent, ast.Expr)):
-        return LOOSE[kind]
-    return next((name for role, name in ROLES.items() if re.fullmatch(role, place)), place)
+    role = next((name for role, name in ROLES.items() if re.fullmatch(role, place)), "")
+    if is_of_a_statement and role:
+        return role
+    if is_of_a_statement and not isinstance(parent, ast.Expr):
+        return LOOSE.get(kind, "")
+    return LOOSE.get(kind) or lone or role or "an expression"
 
 
 def statement_named(words: list[str]) -> str:
@@ -220,9 +231,9 @@ def respelling(one: str, other: str, stands_alone: bool) -> str:
         return f"spells {lexeme_at(one, 0)} differently"
     if old[1] != new[1]:
         return "changes the prefix of a string"
-    if old[2] != new[2]:
+    if old[2] != new[2] and not (stands_alone and len(old[2]) != len(new[2])):
         return "changes the quotes of a string"
-    if old[3].lower() == new[3].lower():
+    if old[3] != new[3] and old[3].lower() == new[3].lower():
         return "changes the case of an escape in a string"
     if re.search("(?i)[ft]", old[1]):
         return "formats the inside of an f-string differently"
@@ -287,7 +298,8 @@ def place_between(layout: Layout, index: int) -> str:
     before, after = layout.words(index - 1), layout.words(index)
     is_docstring = [len(words) == 1 and lexeme_at(words[0], 0) == "a string" for words in (before, after)]
     if before[-1] == ":":
-        return "before a docstring" if is_docstring[1] else "at the start of a block"
+        is_documented = is_docstring[1] and statement_named(before) in ("`def`", "`class`")
+        return "before a docstring" if is_documented else "at the start of a block"
     if is_docstring[0] and layout.indent_of(index) >= layout.indent_of(index - 1):
         return "after a docstring"
     if statement_named(after) in ("a decorator", "`def`", "`class`"):

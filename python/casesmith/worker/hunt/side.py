@@ -21,6 +21,8 @@ HEADER = standalone.HEADER.replace(
     "1 while the bug is there, 0 once it is fixed",
     "1 while the tool differs from the old one, 0 if it does not",
 )
+# Some tools print the line of code after its position.
+QUOTED_LINE = re.compile(r": N: .*?(?=, at [^,]+$|$)")
 TAKES_OPTIONS: dict[str, bool] = {}
 
 
@@ -67,7 +69,8 @@ def answer_to(setting: Setting, source: bytes) -> dict[str, Any] | None:
             raise
         refusal = errors.refusal_in(error, setting.tool)
         symptom = errors.of_refusal(refusal, error, source) if refusal else errors.of_crash(error)
-        failure = ["refusal" if refusal else "crash", symptom.shape, symptom.detail.rpartition("\n  ")[2]]
+        shape = QUOTED_LINE.sub("", symptom.shape) if refusal else symptom.shape
+        failure = ["refusal" if refusal else "crash", shape, symptom.detail.rpartition("\n  ")[2]]
     return {
         "failure": failure,
         "diagnostics": comparable(setting.run.diagnostics.get(source, ())),

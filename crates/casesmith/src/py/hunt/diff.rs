@@ -24,6 +24,8 @@ The status is 1 if the folder holds a difference that is not in the baseline, an
 #[command(
     after_help = EXAMPLES,
     mut_arg("out", |out| out.default_value("differences")),
+    // No steering: a known change hides no other, and its neighbours are the likeliest to have changed too.
+    mut_arg("strategy", |strategy| strategy.default_values(["swarm", "idioms"])),
     mut_arg("tools", |tools| tools.help("One tool, with --python twice; or two, the old one first")),
     mut_arg("python", |python| python.help("The interpreter with the old side, and then that with the new")),
 )]

@@ -19,7 +19,7 @@ from typing import Any, Dict
 from ... import serve
 from .. import judge, shapes
 from ..checkout import CHECKOUTS, INSTALLS_FIRST
-from ..differences import Answer, Difference, differences_of, side_by_side
+from ..differences import FAILURES, Answer, Difference, differences_of, side_by_side
 from ..model import Case, Diagnostic, Options, Outcome, Property, Setting, Symptom, Tool, always
 from ..watchdog import untimed, watchdog
 
@@ -28,6 +28,8 @@ Spec = Dict[str, Any]
 DIRECTIVE = re.compile(rb"#.*\b(fmt|yapf|isort|autopep8): ?(off|on|skip|disable|enable)")
 # While a hang is reduced, most of the time goes to waiting for it.
 SHARE_FOR_A_KNOWN_HANG = 0.1
+# Options under which a tool has another style, with changes of its own. Each matches a name or a value.
+MODES = {"preview": "in preview", "stub|pyi": "in a stub"}
 
 
 class Ended(Exception):
@@ -149,17 +151,31 @@ class Pair:
         followed = [one for one in found if one.name == case.setting.options.get("change")]
         return (followed or [found[zlib.crc32(case.source) % len(found)]])[0] if found else None
 
+    def modes_needed(self, difference: Difference, case: Case) -> str:
+        """So that a change to the preview style hides no change of that name to the usual one."""
+        options, needed = case.setting.options, []
+        for name, (default, *_) in self.options.items():
+            words = [mode for sign, mode in MODES.items() if re.search(sign, f"{name} {options[name]}")]
+            if words and options[name] != default and not difference.about.endswith("fails"):
+                (outcome,) = self.run_batch([case.source], {**options, name: default}, case.setting.target)
+                old, new = outcome.output.old, outcome.output.new
+                if not (old and new and difference in differences_of(old, new, self.role)):
+                    needed += words
+        return "".join(f", {mode}" for mode in needed)
+
     def failure_on(self, case: Case) -> judge.Failure | None:
         difference = self.difference_in(case)
         if difference is None:
             return None
-        causes = [f"difference: {cause}" for cause in (*by_oddities(difference, case), *difference.causes)]
+        modes, kind = self.modes_needed(difference, case), difference.name.partition(":")[0]
+        # A refusal's words vary with the code around its cause, so its variants meet in one smallest case.
+        name, is_refusal = difference.name + modes, kind.endswith(FAILURES["refusal"])
+        causes = [*by_oddities(difference, case), *difference.causes]
+        causes = [f"difference: {cause}{modes}" for cause in causes]
         detail = side_by_side(difference, (case.output.old, case.output.new), self.labels)
-        summary = f"shows that {self.labels[1]} {difference.name}"
-        broken = Property(
-            "difference", summary, 1, always, always, lambda _: Symptom("", ""), family=difference.name
-        )
-        failure = judge.failure(broken, Symptom(difference.name, detail, not causes, causes), case)
+        summary, family = f"shows that {self.labels[1]} {name}", kind if is_refusal else name
+        broken = Property("difference", summary, 1, always, always, lambda _: Symptom("", ""), family=family)
+        failure = judge.failure(broken, Symptom(name, detail, not (causes or is_refusal), causes), case)
         if self.role == "formatter":
             failure["unbound"] = []  # It never looks at what a name is bound to, so the case need bind none.
         return {**failure, "options": {"change": difference.name}}

@@ -11,7 +11,9 @@ from .ruff import ruff_file, ruff_folder
 
 
 def format_arguments(line_length: int, flags: list[str], target: int) -> list[str]:
-    return ["format", f"--target-version=py3{target}", f"--line-length={line_length}", *flags]
+    # Some releases lack this flag.
+    length = [f"--line-length={line_length}"] * (line_length != 88)
+    return ["format", f"--target-version=py3{target}", *length, *flags]
 
 
 def run_ruff_format(source: bytes, line_length: int, flags: list[str], target: int) -> bytes:
