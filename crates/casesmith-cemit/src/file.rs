@@ -123,8 +123,13 @@ impl<'a> TestFile<'a> {
     }
 
     pub fn share_set_ups(&mut self) {
-        self.helpers =
-            Helpers::of(self.tests.iter().map(|test| test.case), |name| self.inclusion.taken.contains(name));
+        let cases = self.tests.iter().map(|test| test.case).filter(|case| self.may_share(case));
+        self.helpers = Helpers::of(cases, |name| self.inclusion.taken.contains(name));
+    }
+
+    /// Where two callbacks have one name, the same statement means something else in each one's tests.
+    fn may_share(&self, case: &Case) -> bool {
+        case.script.set_up.iter().all(|statement| self.stubs.with_own_names(case, statement) == *statement)
     }
 
     /// What the file is linked with. The paths start from `folder`.
@@ -193,7 +198,7 @@ impl<'a> TestFile<'a> {
             };
             assert(index, check).into_iter().map(rename).collect()
         };
-        let shorter = self.helpers.shorten(test.case);
+        let shorter = self.helpers.shorten(test.case).filter(|_| self.may_share(test.case));
         tokens::rename(
             &body::test(shorter.as_ref().unwrap_or(test.case), &self.stubs, with_helpers),
             &self.inclusion.users_names,

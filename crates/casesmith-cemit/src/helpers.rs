@@ -79,9 +79,7 @@ impl Opening {
 
 impl Helpers {
     pub fn of<'a>(cases: impl Iterator<Item = &'a Case>, is_taken: impl Fn(&str) -> bool) -> Self {
-        // A callback may have another name in each test.
-        let passing = cases
-            .filter(|case| case.error.is_none() && case.script.replies.iter().all(|it| !it.stub.is_callback));
+        let passing = cases.filter(|case| case.error.is_none());
         let mut waiting: Vec<_> = passing.map(|case| Opening::all_of(&case.script)).collect();
         let mut helpers = Self::default();
         loop {

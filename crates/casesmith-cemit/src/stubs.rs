@@ -24,6 +24,8 @@ struct Definition {
     most_calls: usize,
     arguments: Vec<Recording>,
     outputs: BTreeSet<usize>,
+    /// The outputs that a fake of the C library clears unless it is told otherwise, each with its size.
+    cleared: BTreeMap<usize, usize>,
     sets_errno: bool,
     stream: streams::Needs,
 }
@@ -88,6 +90,7 @@ impl Stubs {
                 most_calls: 1,
                 arguments,
                 outputs: BTreeSet::new(),
+                cleared: BTreeMap::new(),
                 sets_errno: false,
                 stream: streams::Needs::default(),
             });
@@ -106,6 +109,12 @@ impl Stubs {
                     *recording = recording.with(argument);
                 }
             }
+            // Of bytes, the next call may have room for fewer.
+            let is_struct =
+                |index: usize| stub.parameters.get(index).is_some_and(|it| it.contains("struct "));
+            let blank = call.outputs.iter().filter(|(index, bytes)| is_struct(*index) && is_blank(bytes));
+            let blank = blank.filter(|_| call.in_set_up && libc::has(&stub.name));
+            definition.cleared.extend(blank.map(|(index, bytes)| (*index, bytes.len())));
             definition.sets_errno |= call.errno.is_some();
             definition
                 .outputs
@@ -145,7 +154,7 @@ impl Stubs {
     /// The statements that tell the stubs what to return.
     pub fn replies(&self, case: &Case) -> Vec<String> {
         let mut statements = Vec::new();
-        for (reply, Definition { name, stub, stream: needs, .. }) in self.of_case(case) {
+        for (reply, Definition { name, stub, stream: needs, cleared, .. }) in self.of_case(case) {
             if let Some(stream) = stub.stream {
                 statements.extend(needs.replies(reply, stream, &format!("{name}_stub")));
                 continue;
@@ -156,7 +165,9 @@ impl Stubs {
                 statements.extend(told.map(|value| format!("{name}_stub.result[{index}] = {value};")));
                 statements
                     .extend(call.errno.iter().map(|code| format!("{name}_stub.error[{index}] = {code};")));
-                for (argument, bytes) in &call.outputs {
+                let is_told =
+                    |(index, bytes): &&(usize, Vec<u8>)| !(cleared.contains_key(index) && is_blank(bytes));
+                for (argument, bytes) in call.outputs.iter().filter(is_told) {
                     let field = format!("{name}_stub.into_{}", stub.name_of(*argument));
                     statements.push(format!("FAKE_WRITES({field}[{index}], {});", literal::string(bytes)));
                 }
@@ -285,6 +296,13 @@ impl Definition {
             if self.outputs.contains(&position) {
                 let reply = format!("{record}.into_{argument}[call]");
                 fields.push(format!("struct fake_bytes into_{argument}[{size}];"));
+                let clear = |size| {
+                    let zeros = format!("static const char zeros[{size}] = \"\";");
+                    format!(
+                        "if ({argument}) {{\n        {zeros}\n        copy_bytes({argument}, zeros, {size});\n    }}"
+                    )
+                };
+                statements.extend(self.cleared.get(&position).map(clear));
                 statements.push(format!("copy_bytes({argument}, {reply}.bytes, {reply}.size);"));
             }
         }
@@ -325,6 +343,10 @@ impl Definition {
             statements.join("\n    "),
         )
     }
+}
+
+fn is_blank(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
 }
 
 const FAILING_ALLOCATION: &str = "\

@@ -9,7 +9,7 @@ use casesmith_symex::{Harness, Input, InputId, InputObject};
 
 use super::declared::Dimension;
 use super::usage::{Route, Use};
-use super::{Error, Form, ObjectPlan, Planner, Result, Scenario, Variant};
+use super::{Error, Form, ObjectPlan, Pairing, Planner, Result, Scenario, Variant};
 use crate::settings::FunctionSettings;
 use crate::shape::{Call, Shape};
 
@@ -127,6 +127,7 @@ impl<'a> Builder<'a> {
             leaves: Vec::new(),
             shapes: String::new(),
             may_break_invariants: false,
+            pairing: Pairing::Sound,
             punned: Vec::new(),
             opening: Vec::new(),
             made: Vec::new(),
@@ -176,6 +177,8 @@ impl<'a> Builder<'a> {
             is_output: false,
             size_is_guessed: false,
             has_default_length: slot.has_default_length,
+            has_no_length: false,
+            is_imitation: false,
         });
         self.plan.harness.add_object(InputObject::new(slot.path.clone(), size))
     }

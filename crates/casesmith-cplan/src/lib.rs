@@ -32,7 +32,7 @@ use casesmith_llvm::{FunctionId, Module};
 use self::api::ApiModel;
 use self::builder::Builder;
 use self::declared::DeclaredSizes;
-pub use self::scenario::{Form, Leaf, Made, ObjectPlan, Scenario, StepPlan};
+pub use self::scenario::{Form, Leaf, Made, ObjectPlan, Pairing, Scenario, StepPlan};
 use self::variants::Making;
 pub use self::variants::{LEVELS, Level, Variant};
 use crate::settings::FunctionSettings;

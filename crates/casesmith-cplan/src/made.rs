@@ -1,11 +1,11 @@
 //! Builds the arguments that come from a call, such as one of the library's makers.
 
-use casesmith_llvm::{CType, CTypeId};
-use casesmith_symex::{Input, Role};
+use casesmith_llvm::{CType, CTypeId, Member};
+use casesmith_symex::{Input, InputId, Role};
 
-use super::api::{Lifecycle, SELF, TEMPORARY_FILE};
+use super::api::{Lifecycle, SELF, TEMPORARY_FILE, record_of};
 use super::builder::{Builder, Slot, Tie};
-use super::{Made, Making, Result};
+use super::{Made, Making, Pairing, Result, names};
 use crate::shape::{Call, Shape};
 
 /// How many makers deep an argument is still made.
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
         let recipe = match (&slot.shape, inferred) {
             (Some(Shape::Call(call)), _) if call.function == "returns" => return Ok(None),
             (Some(given @ (Shape::Call(_) | Shape::Chain(..))), _) if slot.is_argument => given.clone(),
-            (_, Some(lifecycle)) => self.recipe(slot, lifecycle),
+            (_, Some(lifecycle)) => self.prepared(slot, lifecycle),
             _ => {
                 let has_makers = self.lifecycle(slot).is_some_and(|it| !self.is_own_maker(it, slot));
                 self.plan.may_break_invariants |=
@@ -179,6 +179,43 @@ impl<'a> Builder<'a> {
         )
     }
 
+    /// The recipe, and then the calls that the slot's function can't do without.
+    fn prepared(&mut self, slot: &Slot, lifecycle: &Lifecycle) -> Shape {
+        let recipe = self.recipe(slot, lifecycle);
+        let parameter = slot.route.first().and_then(|&index| usize::try_from(index).ok());
+        let (Some((maker, later)), Some(parameter), false) = (recipe.calls(), parameter, lifecycle.are_given)
+        else {
+            return recipe;
+        };
+        let mut later = later.to_vec();
+        for need in self.planner.api.needs(slot.function, parameter) {
+            match need.unmet_by(maker, &later) {
+                // The code may check the order of calls, and only a wrong one covers that check.
+                Some(_) if need.is_habit() && self.variant.is_by_hand() => {
+                    self.plan.may_break_invariants = true
+                }
+                call => later.extend(call.cloned()),
+            }
+        }
+        Shape::of_calls(maker.clone(), later)
+    }
+
+    /// Only the first object must be made for the function's own use: an item in a list may be any.
+    pub fn pairing(&self) -> Pairing {
+        let function = &self.planner.module[self.plan.function].name;
+        let of = |(index, made): (usize, &Made)| {
+            let (lifecycle, maker) = (self.planner.api.lifecycle(&made.key)?, made.recipe.calls()?.0);
+            let modes = Some(&lifecycle.modes).filter(|modes| index == 0 && modes.are_several());
+            if lifecycle.is_foreign(function, &maker.function)
+                || modes.is_some_and(|modes| modes.differ(function, &maker.function))
+            {
+                return Some(Pairing::Mismatched);
+            }
+            (has_self(maker) && modes?.of_function(function).is_none()).then_some(Pairing::Unknown)
+        };
+        self.plan.made_arguments().enumerate().filter_map(of).max().unwrap_or(Pairing::Sound)
+    }
+
     /// Adds the call that makes the value.
     fn start(&mut self, call: &Call, slot: &Slot) -> Result<(Input, Added)> {
         let is_taken = self.named.contains_key(&slot.name) || self.global(&slot.name).is_ok();
@@ -198,6 +235,7 @@ impl<'a> Builder<'a> {
             Some(Input::ByValue(object)) if self.types.pointee(slot.ty).is_some() => {
                 self.plan.harness.objects[object.0].on_heap =
                     self.use_of(slot).freed || self.variant.is_generous;
+                self.lend_buffers(object, slot)?;
                 Input::pointer_to(object)
             }
             Some(value) => value,
@@ -209,6 +247,39 @@ impl<'a> Builder<'a> {
             None => self.result_of(step, &slot.name)?,
         };
         Ok((value, Added { described, recipe: self.with_recipes(call, step) }))
+    }
+
+    /// Sets the public buffers, with their lengths, that no maker does: a stream's `next_in` and `avail_in`.
+    fn lend_buffers(&mut self, object: InputId, slot: &Slot) -> Result<()> {
+        let (api, types) = (self.planner.api, self.types);
+        let (Some(lifecycle), Some(record)) = (self.lifecycle(slot), record_of(types, slot.ty)) else {
+            return Ok(());
+        };
+        let is_callers = |member: &&Member| {
+            !lifecycle.are_given
+                && member.bit_width.is_none()
+                && api.shows(types, slot.ty, &member.name)
+                && !api.is_set_by_maker(self.planner.module, lifecycle, member.bit_offset / 8)
+        };
+        let members: Vec<_> = record.members.iter().filter(is_callers).collect();
+        let is_bytes = |member: &&&Member| types.pointee(member.ty).is_some_and(|to| types.is_character(to));
+        for &buffer in members.iter().filter(is_bytes) {
+            let is_length =
+                |it: &&&Member| self.is_count(it.ty) && names::is_length_of(&it.name, &buffer.name);
+            let Some(&length) = members.iter().find(is_length) else { continue };
+            let field = |member: &Member| Slot {
+                name: member.name.clone(),
+                route: vec![-1],
+                ..slot.part(format!("{}->{}", slot.path, member.name), member.ty, None)
+            };
+            let mut slots = [buffer, length].map(field);
+            self.relate(&mut slots);
+            for (member, slot) in [buffer, length].into_iter().zip(&slots) {
+                self.store(object, member.bit_offset / 8, slot)?;
+            }
+            self.plan.objects[object.0].is_output = false;
+        }
+        Ok(())
     }
 
     /// Adds a call on the value being made. If that may move the value, its result stands for it from then on.

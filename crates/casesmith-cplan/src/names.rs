@@ -1,8 +1,8 @@
 //! What C programmers mean by the names of parameters, fields and functions.
 
-const LENGTHS: [&str; 14] = [
+const LENGTHS: [&str; 15] = [
     "n", "len", "length", "size", "sz", "count", "cnt", "num", "nb", "nmemb", "nbytes", "bytes", "nelem",
-    "used",
+    "used", "avail",
 ];
 const CAPACITIES: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "max", "room"];
 /// These may equal the length.
@@ -105,7 +105,23 @@ pub fn is_length_of(name: &str, buffer: &str) -> bool {
         && !stem(name).is_empty()
         && stem(name) == stem(buffer)
         && digits(name) == digits(buffer);
-    by_stem || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
+    let by_direction = is_length(name)
+        && direction(name).is_some()
+        && direction(name) == direction(buffer)
+        && digits(name) == digits(buffer);
+    by_stem || by_direction || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
+}
+
+/// Whether it is named for what goes out, or for what comes in.
+fn direction(name: &str) -> Option<bool> {
+    let is_in = has_word(name, &["in", "input", "src", "source"]);
+    let is_out = has_word(name, &["out", "output", "dst", "dest", "destination"]);
+    (is_in != is_out).then_some(is_out)
+}
+
+/// Of an amount that is never negative, or a place in something.
+pub fn is_amount(name: &str) -> bool {
+    is_length(name) || has_word(name, &["bits", "nbits", "idx", "index", "pos", "position"])
 }
 
 /// One side of a matrix or an image.
@@ -157,8 +173,41 @@ pub fn is_tail(name: &str) -> bool {
     has_word(name, &["tail", "last", "rear"])
 }
 
+const MAKING: [&str; 8] = ["init", "initialize", "initialise", "setup", "create", "new", "open", "construct"];
+
 pub fn is_initialiser(function: &str) -> bool {
-    has_word(function, &["init", "initialize", "initialise", "setup", "create", "new", "open", "construct"])
+    has_word(function, &MAKING)
+}
+
+/// In lower case, what comes before its verb: `zip_read` for `zip_read_open` and for `zip_readinit`.
+pub fn stem_of_maker(maker: &str) -> String {
+    let name = maker.to_lowercase();
+    let verb = MAKING.iter().filter_map(|verb| name.find(verb)).min();
+    name[..verb.unwrap_or(name.len())].trim_end_matches('_').to_owned()
+}
+
+pub fn is_starter(function: &str) -> bool {
+    is_initialiser(function) || has_word(function, &["reset", "start", "begin", "clear"])
+}
+
+/// Of a field that tells why a call failed.
+pub fn is_error_code(name: &str) -> bool {
+    has_word(name, &["error", "err", "errno", "errcode"]) && !is_length(name) && !is_setting(name)
+}
+
+/// Of a macro that marks a function as part of a library's interface.
+pub fn is_export_macro(name: &str) -> bool {
+    !name.contains(char::is_lowercase)
+        && !name.contains("_NO_")
+        && words(name)
+            .iter()
+            .any(|word| word == "public" || word.ends_with("api") || word.ends_with("export"))
+}
+
+/// How many words the name has, if the other has all of them.
+pub fn words_within(name: &str, other: &str) -> usize {
+    let (own, others) = (words(name), words(other));
+    if own.iter().all(|word| others.contains(word)) { own.len() } else { 0 }
 }
 
 pub fn is_adder(function: &str) -> bool {
@@ -227,6 +276,9 @@ mod tests {
             ("_bufsz", "buf"),
             ("itemCount", "items"),
             ("nrows", "rows"),
+            ("maxOutputSize", "dest"),
+            ("srcSizePtr", "source"),
+            ("avail_in", "next_in"),
         ] {
             assert!(is_length_of(length, buffer), "{length}");
         }

@@ -59,11 +59,11 @@ impl Builder<'_> {
             self.plan.leaves.push(Leaf::IsNull(variable));
             Term::var(variable)
         });
-        // No caller leaves null a field that the code never tests.
+        // No caller leaves null a field that the code never tests, or one whose length says that it holds something.
         self.plan.may_break_invariants |= null_if.is_some()
             && !slot.is_argument
             && !self.is_linked(element)
-            && !self.use_of(slot).compared_with_zero;
+            && (!self.use_of(slot).is_optional() || matches!(slot.tie, Tie::Buffer { .. }));
         let layout = self.layout(slot, element, pointee)?;
         let layout = if slot.is_inferred() { self.within_limit(slot, element, layout)? } else { layout };
         let object = self.object(slot, element, layout.count, layout.form);
@@ -92,7 +92,10 @@ impl Builder<'_> {
         if let (Tie::Buffer { count: Some(count), .. }, true) = (&slot.tie, slot.is_inferred()) {
             input.size = count.mul(&stride);
         }
+        let is_untyped = self.types.size_of(pointee) == 0;
+        let is_unbounded = is_untyped || layout.form != Form::Single && !self.use_of(slot).is_string;
         let planned = &mut self.plan.objects[object.0];
+        planned.has_no_length = layout.is_guessed && is_unbounded && matches!(slot.tie, Tie::Free);
         (planned.is_output, planned.size_is_guessed) =
             (layout.filled == 0 && slot.is_inferred(), layout.is_guessed);
         Ok((
@@ -186,7 +189,7 @@ impl Builder<'_> {
                 matches!(slot.shape, Some(Shape::Text { .. })) || matches!(slot.tie, Tie::Blank);
             return self.settings.null_pointers == Some(true) && self.call_depth == 0 && !is_concrete;
         }
-        let is_checked = self.use_of(slot).compared_with_zero && matches!(slot.tie, Tie::Free);
+        let is_checked = self.use_of(slot).is_optional() && matches!(slot.tie, Tie::Free);
         slot.is_inferred() && (self.is_linked(element) || is_checked || self.variant.is_by_hand())
     }
 

@@ -160,7 +160,7 @@ impl Builder<'_> {
         let mut slots: Vec<_> = slots.collect();
         self.relate(&mut slots);
 
-        let mut packed = BTreeMap::<u64, Term>::new();
+        let (mut packed, first_inner) = (BTreeMap::<u64, Term>::new(), self.plan.objects.len());
         for (member, slot) in members.iter().zip(&slots) {
             let start = offset + member.bit_offset / 8;
             let stored_at = |sibling: usize| {
@@ -187,6 +187,9 @@ impl Builder<'_> {
         }
         for (at, byte) in packed {
             self.put(object, at, Input::Scalar(byte));
+        }
+        if items.is_none() && api.is_lent(self.types, slot.ty) {
+            self.plan.objects[first_inner..].iter_mut().for_each(|inner| inner.is_imitation = true);
         }
         Ok(())
     }

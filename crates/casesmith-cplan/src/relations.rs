@@ -276,9 +276,13 @@ impl Builder<'_> {
             return None;
         }
         let is_string = is_bytes && fact.is_string && !fact.is_grid;
-        let most = match (is_bytes, fact.read || self.types.is_const(element)) {
+        // A decoder may read back what it has written.
+        let is_input = fact.read && !(fact.written && names::is_output(&slot.name));
+        let most = match (is_bytes, is_input || self.types.is_const(element)) {
             (true, true) => self.variant.string_size - 1,
             (true, false) => self.variant.string_size * 4,
+            // Each of its elements takes several lines of a test.
+            (false, _) if is_record && is_argument_range(slots, index) => self.variant.array_size.div_ceil(2),
             (false, _) => self.variant.array_size,
         };
         Some(Buffer {
@@ -330,7 +334,10 @@ impl Builder<'_> {
             1 if is_field && slots.iter().any(|slot| names::is_capacity(&slot.name)) => {
                 open.find(|&index| names::is_capacity(&slots[index].name))
             }
-            1 => open.find(|&index| index == buffer + 1 && is_length(&slots[index])),
+            1 => {
+                let place = self.place_in_pairs(slots, buffer, is_length).unwrap_or(buffer + 1);
+                open.find(|&index| index == place && is_length(&slots[index]))
+            }
             2 => open.find(|&index| index + 1 == buffer && is_length(&slots[index])),
             3 => open.find(|&index| names::is_length(&slots[index].name) && (is_field || !fact.is_string)),
             _ => open.find(|&index| {
@@ -339,6 +346,31 @@ impl Builder<'_> {
                 limit.is_limit && !is_offset && !fact.is_string
             }),
         }
+    }
+
+    /// In `pack(text, packed, size, room)` the lengths come in the order of their buffers.
+    fn place_in_pairs(
+        &self,
+        slots: &[Slot],
+        buffer: usize,
+        is_length: impl Fn(&Slot) -> bool,
+    ) -> Option<usize> {
+        let is_buffer = |slot: &&Slot| {
+            let is_data = |to| self.types.size_of(to) == 0 || self.is_scalar(to);
+            slot.is_argument
+                && !names::is_length(&slot.name)
+                && self.types.pointee(slot.ty).is_some_and(is_data)
+        };
+        let end = buffer + slots[buffer..].iter().take_while(is_buffer).count();
+        let buffers = slots[..end].iter().rev().take_while(is_buffer).count();
+        let pairs = buffers.min(slots[end..].iter().take_while(|slot| is_length(slot)).count());
+        // A capacity is that of a buffer that is written.
+        let fits = |index: usize| {
+            !(names::is_capacity(&slots[index + pairs].name)
+                && self.types.pointee(slots[index].ty).is_some_and(|to| self.types.is_const(to)))
+        };
+        (pairs > 1 && (end - pairs..end).contains(&buffer) && (end - pairs..end).all(fits))
+            .then_some(buffer + pairs)
     }
 
     fn tie_length(&mut self, slots: &mut [Slot], buffer: &mut Buffer, index: usize) {
@@ -480,4 +512,9 @@ impl Builder<'_> {
             slots[index].tie = Tie::Length(value);
         }
     }
+}
+
+/// Whether the parameter after this one is where it ends, so that a test can't give fewer elements.
+fn is_argument_range(slots: &[Slot], start: usize) -> bool {
+    slots.get(start + 1).is_some_and(|next| next.is_argument && names::is_end(&next.name))
 }

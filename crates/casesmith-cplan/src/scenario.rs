@@ -28,6 +28,7 @@ pub struct Scenario {
     pub shapes: String,
     /// The inputs may break rules that the library's own functions keep, so an error on them proves nothing.
     pub may_break_invariants: bool,
+    pub pairing: Pairing,
     /// Where a union holds a number, and its bytes could also be read as a pointer: the object and the offset.
     pub punned: Vec<(InputId, u64)>,
     /// The calls that set the library's own variables, before all others.
@@ -40,6 +41,15 @@ pub struct Scenario {
     pub flags: Vec<(Var, BTreeSet<i128>)>,
     /// What was taken to hold among the arguments.
     pub facts: Vec<Fact>,
+}
+
+/// Whether the makers of the arguments are meant for the function under test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pairing {
+    Sound,
+    /// The type is made for several uses, and the function is named for none.
+    Unknown,
+    Mismatched,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +65,7 @@ pub struct Made {
 
 /// An input object is an array, perhaps of one element.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 pub struct ObjectPlan {
     /// A C identifier after the parameter or field that points to it. Two objects may share one.
     pub name: String,
@@ -70,6 +81,10 @@ pub struct ObjectPlan {
     pub size_is_guessed: bool,
     /// The code replaces a length of 0 with one of its own, so 0 does not say that the buffer is empty.
     pub has_default_length: bool,
+    /// It is no string, and the function is not told its size, so only the manual can say what it must be.
+    pub has_no_length: bool,
+    /// It stands for memory that the library itself points a caller's struct at.
+    pub is_imitation: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +128,17 @@ pub enum Leaf {
 }
 
 impl Scenario {
+    /// Why no error in it says anything of the library, whatever its inputs are.
+    pub fn doubt(&self) -> Option<&'static str> {
+        if self.may_break_invariants {
+            Some("the inputs were made up, and may be ones that the library never makes")
+        } else if self.pairing == Pairing::Mismatched {
+            Some("an argument comes from a maker that seems meant for other functions")
+        } else {
+            None
+        }
+    }
+
     /// Equal for two plans of one function that have the same inputs.
     pub fn identity(&self) -> String {
         let objects: Vec<_> = self
@@ -177,14 +203,16 @@ impl Scenario {
             is_output,
             size_is_guessed,
             has_default_length: false,
+            has_no_length: false,
+            is_imitation: false,
         });
         self.harness.add_object(InputObject::new(name, count))
     }
 
-    /// The made values that the call under test is given.
+    /// The made values that the call under test is given, in its order.
     pub fn made_arguments(&self) -> impl Iterator<Item = &Made> {
         let arguments = self.harness.test_step().map_or(&[][..], |test| &self.harness.steps[test].arguments);
-        self.made.iter().filter(|made| arguments.contains(&made.value))
+        arguments.iter().filter_map(|argument| self.made.iter().find(|made| made.value == *argument))
     }
 
     /// The index that the next observation gets.

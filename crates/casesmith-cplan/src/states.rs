@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId, Encoding, GlobalId};
-use casesmith_symex::term::{Model, Term, Var};
-use casesmith_symex::{End, Input, ObjectKind, Path};
+use casesmith_symex::term::{Model, Term, Var, mask};
+use casesmith_symex::{End, Input, Memory, ObjectKind, Path};
 
-use super::api::SELF;
+use super::api::{SELF, record_of};
 pub use super::footprint::Footprints;
 use super::{Form, Planner, Scenario, names};
 use crate::shape::{Call, Shape};
@@ -156,10 +156,35 @@ impl Planner<'_> {
             result.map(|(result, bits)| result.term(0, bits.div_ceil(8)).trunc(bits).sext(128).eval(model));
         matches!(path.end, End::Returned)
             && self.api.may_set_up(&self.module[plan.function].name)
-            && !plan.may_break_invariants
-            && !plan.made_arguments().any(|made| self.api.is_mismatch(&self.module[plan.function].name, made))
+            && plan.doubt().is_none()
+            && !self.records_an_error(plan, Footprints { path, model }, test)
             && path.failed_allocation.is_none()
             && !number.is_some_and(|number| self.api.failure(plan.function).is(number as i128))
+    }
+
+    /// Whether the call has set a field such as `error` in one of its objects.
+    fn records_an_error(&self, plan: &Scenario, prints: Footprints, test: usize) -> bool {
+        let (types, path) = (&self.module.c_types, prints.path);
+        let mut arguments = plan.harness.steps[test].arguments.iter().zip(&plan.steps[test].parameters);
+        arguments.any(|(argument, &(_, ty))| {
+            let is_made = plan.made.iter().any(|made| made.value == *argument);
+            let Some(id) = prints.target(&path.after, argument).filter(|_| is_made) else { return false };
+            let members = record_of(types, ty).into_iter().flat_map(|record| &record.members);
+            let mut codes = members.filter(|member| {
+                matches!(types.bare(member.ty), CType::Basic { size: 1..=8, .. } | CType::Enum(_))
+                    && names::is_error_code(&member.name)
+            });
+            codes.any(|member| {
+                let width = member.bit_width.unwrap_or(types.size_of(member.ty) as u32 * 8).max(1);
+                let skipped = (member.bit_offset % 8) as u32;
+                let code = |memory: &Memory| {
+                    let bytes = (skipped + width).div_ceil(8);
+                    let datum = memory.object(id)?.read(member.bit_offset / 8, bytes, prints.model);
+                    Some(datum.bits >> skipped & mask(width))
+                };
+                code(&path.before) == Some(0) && code(&path.after) != Some(0)
+            })
+        })
     }
 
     /// Whether the call is one that every function is tried with anyway.
@@ -265,7 +290,7 @@ fn last_calls(state: &mut State) -> Option<&mut Vec<Call>> {
     }
 }
 
-fn changed_globals(path: &Path, since: &casesmith_symex::Memory) -> Vec<GlobalId> {
+fn changed_globals(path: &Path, since: &Memory) -> Vec<GlobalId> {
     let global = |id| match path.after.object(id)?.kind {
         ObjectKind::Global(global) => Some(global),
         _ => None,

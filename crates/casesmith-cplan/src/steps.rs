@@ -55,6 +55,7 @@ impl Builder<'_> {
             );
         }
         let test = self.add_step(Role::Test, Callee::Function(function), &slots, arguments, source.returns);
+        self.plan.pairing = self.pairing();
 
         self.named.insert(RESULT.into(), Input::Result(test));
         settings.teardown.0.iter().try_for_each(|statement| self.statement(&statement.0, Role::TearDown))?;

@@ -12,6 +12,7 @@ use casesmith_llvm::{
 };
 use rustc_hash::FxHashMap;
 
+use super::api::null_assertions;
 use super::indexing;
 use super::library_use::library_use;
 
@@ -37,6 +38,9 @@ pub struct Use {
     /// The function itself returns it.
     pub is_returned: bool,
     pub compared_with_zero: bool,
+    /// As a pointer, it is asserted not to be null.
+    pub is_asserted: bool,
+    pub is_called: bool,
     /// Its characters are compared with NUL, or it goes to a function such as `strlen`.
     pub is_string: bool,
     /// It is the name that `fopen` is given.
@@ -72,6 +76,15 @@ impl Use {
         self.stride >= size.max(1) || self.extent > size || self.is_string && size == 1
     }
 
+    fn is_required(&self) -> bool {
+        self.is_asserted || self.is_called && !self.compared_with_zero
+    }
+
+    /// Whether the code copes with a null pointer.
+    pub fn is_optional(&self) -> bool {
+        self.compared_with_zero && !self.is_asserted
+    }
+
     pub fn join(&mut self, other: &Self) {
         if !self.read && !self.written {
             self.cleared = other.cleared;
@@ -83,6 +96,8 @@ impl Use {
         self.freed |= other.freed;
         self.escapes |= other.escapes;
         self.compared_with_zero |= other.compared_with_zero;
+        self.is_asserted |= other.is_asserted;
+        self.is_called |= other.is_called;
         self.is_returned |= other.is_returned;
         self.is_string |= other.is_string;
         self.is_path |= other.is_path;
@@ -105,7 +120,11 @@ struct Summary {
     parameters: Vec<Option<Route>>,
     /// The values that are subtracted or put in order, the lower route first.
     pairs: BTreeSet<(Route, Route)>,
+    assigned: Assigned,
 }
+
+/// For a parameter's index and an offset in its target, whether what is stored there may be other than zero.
+type Assigned = BTreeMap<(i64, i64), bool>;
 
 pub struct Usage {
     summaries: FxHashMap<FunctionId, Summary>,
@@ -128,6 +147,8 @@ impl Usage {
                     uses: BTreeMap::new(),
                     fields: BTreeMap::new(),
                     pairs: BTreeSet::new(),
+                    assigned: Assigned::new(),
+                    null_assertions: null_assertions(module, body),
                 };
                 for (index, parameter) in source.parameters.iter().enumerate() {
                     if let Some((home, _)) =
@@ -168,6 +189,28 @@ impl Usage {
         all
     }
 
+    /// The offsets of the fields that the function stores to through a parameter, each with whether it may store
+    /// other than zero.
+    pub fn assigned(&self, function: FunctionId, parameter: usize) -> impl Iterator<Item = (i64, bool)> {
+        let all = self.summaries.get(&function).into_iter().flat_map(|summary| &summary.assigned);
+        all.filter(move |(field, _)| field.0 == parameter as i64).map(|(field, is_set)| (field.1, *is_set))
+    }
+
+    pub fn sets(&self, function: FunctionId, parameter: usize, offset: i64) -> bool {
+        self.assigned(function, parameter).any(|field| field == (offset, true))
+    }
+
+    /// The offsets of the pointers in a parameter's target that the function relies on, and neither tests nor sets.
+    pub fn required_fields(&self, function: FunctionId, parameter: usize) -> impl Iterator<Item = i64> {
+        let uses = self.summaries.get(&function).into_iter().flat_map(|summary| &summary.uses);
+        uses.filter_map(move |(route, fact)| match route[..] {
+            [index, 0, offset] if index == parameter as i64 && fact.is_required() => {
+                (!self.sets(function, parameter, offset)).then_some(offset)
+            }
+            _ => None,
+        })
+    }
+
     /// Whether the function subtracts or orders the two, as C allows only of pointers into one object.
     pub fn relates(&self, function: FunctionId, left: &Route, right: &Route) -> bool {
         let pair = (left.min(right).clone(), left.max(right).clone());
@@ -191,6 +234,8 @@ struct Analysis<'a> {
     /// What each field of a local struct may hold.
     fields: BTreeMap<Route, Origins>,
     pairs: BTreeSet<(Route, Route)>,
+    assigned: Assigned,
+    null_assertions: BTreeSet<Register>,
 }
 
 fn add(origins: &mut Origins, more: Origins) {
@@ -227,7 +272,7 @@ impl Analysis<'_> {
         }
         self.note_indexing();
         self.note_fields();
-        Summary { uses: self.uses, parameters, pairs: self.pairs }
+        Summary { uses: self.uses, parameters, pairs: self.pairs, assigned: self.assigned }
     }
 
     /// What callees do with a field of a local struct, they do with the input that was put there.
@@ -324,6 +369,11 @@ impl Analysis<'_> {
                     .flat_map(|operand| self.origins(operand))
                     .collect();
             }
+            Op::IntCompare { left, .. }
+                if instruction.result.is_some_and(|test| self.null_assertions.contains(&test)) =>
+            {
+                self.note(left, Use { is_asserted: true, ..nothing });
+            }
             Op::IntCompare { predicate, left, right } => {
                 if left.ty == TypeId::POINTER && !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) {
                     self.relate_all(left, right);
@@ -395,11 +445,20 @@ impl Analysis<'_> {
         {
             add(self.fields.entry(vec![home, *offset]).or_default(), origins);
         } else {
+            self.assign(pointer, 0, value.integer() != Some(0));
             self.note(value, Use { escapes: true, ..Use::default() });
             self.note(
                 pointer,
                 Use { written: true, extent: self.module.types.store_size_of(value.ty), ..Use::default() },
             );
+        }
+    }
+
+    fn assign(&mut self, pointer: &Operand, further: i64, is_set: bool) {
+        for (route, offset) in self.origins(pointer) {
+            if let [index @ (0..), 0] = route[..] {
+                *self.assigned.entry((index, offset.saturating_add(further))).or_default() |= is_set;
+            }
         }
     }
 
@@ -417,6 +476,7 @@ impl Analysis<'_> {
             Some(Symbol::Function(id)) => Some(id),
             _ => None,
         };
+        self.note(&call.callee, Use { is_called: true, ..Use::default() });
         let summary = callee.and_then(|id| self.usage.summaries.get(&id));
         for (index, argument) in call.arguments.iter().enumerate() {
             let operand = &argument.operand;
@@ -449,6 +509,11 @@ impl Analysis<'_> {
             };
             for (start, offset) in self.origins(operand) {
                 self.note_at([&start, &[first.saturating_add(offset)][..], rest].concat(), *fact);
+            }
+        }
+        for (&(index, offset), &is_set) in &summary.assigned {
+            if parameter[..] == [index, 0] {
+                self.assign(operand, offset, is_set);
             }
         }
         for (left, right) in &summary.pairs {

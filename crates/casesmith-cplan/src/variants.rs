@@ -231,7 +231,10 @@ impl Planner<'_> {
     ) -> Vec<Variant> {
         let lifecycles = self.lifecycles(function);
         let key = state.key();
+        let name = &self.module[function].name;
+        let calls = state.made.as_ref().and_then(|made| made.1.calls()).map_or(&[][..], |calls| calls.1);
         let applies = match key {
+            Some(_) if calls.iter().any(|call| self.api.are_rivals(name, &call.function)) => false,
             Some(key) => lifecycles.iter().any(|lifecycle| lifecycle.key == key),
             None => self.graph.reach([function]).globals.iter().any(|global| state.globals.contains(global)),
         };

@@ -23,13 +23,16 @@ pub struct Callers {
 struct Words {
     /// How often each identifier occurs.
     mentions: BTreeMap<String, usize>,
-    /// Those that follow `.` or `->`.
-    members: BTreeSet<String>,
+    /// For each file, where each identifier first occurs.
+    firsts: Vec<BTreeMap<String, usize>>,
+    /// Those that follow `.` or `->`, each after the name that precedes that, and after its type's.
+    members: BTreeSet<(String, String)>,
 }
 
 impl Callers {
-    /// From the C files near the public headers that include one of those, and no private file.
-    pub fn of(surface: &Surface) -> Self {
+    /// From the C files near the public headers that include one of those, and no private file. One that names an
+    /// `inner` function is no caller either.
+    pub fn of(surface: &Surface, inner: &BTreeSet<&str>) -> Self {
         let (mut callers, mut bytes_left) = (Self::default(), MOST_BYTES);
         let Some(root) = surface.main_headers().next().and_then(|header| root_of(header)) else {
             return callers;
@@ -47,6 +50,7 @@ impl Callers {
             let place = path.strip_prefix(root).unwrap_or(&path);
             let is_caller = surface.headers.iter().any(|header| includes(&text, header))
                 && !surface.private_files().any(is_insider)
+                && !tokens::split(&text).any(|token| inner.contains(token))
                 && (tokens::mentions(&text, "main")
                     || is_among(place, &["test", "example", "sample", "demo"]));
             // An earlier suite of ours must not shape the next.
@@ -63,23 +67,70 @@ impl Callers {
         [&self.programs, &self.tests].iter().filter_map(|words| words.mentions.get(name)).sum()
     }
 
-    /// The members that are named by those who use a type of one of these names.
-    pub fn members(&self, names: &[&str]) -> Option<&BTreeSet<String>> {
+    /// Whether the function has callers, and each of them first names the other one, or a variant of it.
+    pub fn always_precedes(&self, earlier: &str, function: &str) -> bool {
+        let calls_it = |words: &&Words| words.mentions.contains_key(function);
+        [&self.programs, &self.tests].into_iter().find(calls_it).is_some_and(|words| {
+            let mut files = words.firsts.iter().filter(|file| file.contains_key(function));
+            self.mentions(earlier) > 0
+                && files.all(|file| {
+                    file.iter().any(|(name, place)| name.starts_with(earlier) && *place < file[function])
+                })
+        })
+    }
+
+    /// Whether each has callers, and no file calls both.
+    pub fn keep_apart(&self, left: &str, right: &str) -> bool {
+        let mut files = self.programs.firsts.iter().chain(&self.tests.firsts);
+        self.mentions(left).min(self.mentions(right)) > 0
+            && !files.any(|file| file.contains_key(left) && file.contains_key(right))
+    }
+
+    /// The members that are named by those who use a type of one of these names: on their own variables of it,
+    /// and on the `holders`, which are the fields that have it as their type.
+    pub fn members(&self, names: &[&str], holders: &[&str]) -> Option<BTreeSet<&str>> {
         let uses_it = |words: &&Words| names.iter().any(|name| words.mentions.contains_key(*name));
-        [&self.programs, &self.tests].into_iter().find(uses_it).map(|words| &words.members)
+        let words = [&self.programs, &self.tests].into_iter().find(uses_it)?;
+        let named = words
+            .members
+            .iter()
+            .filter(|(owner, _)| names.contains(&&**owner) || holders.contains(&&**owner));
+        Some(named.map(|(_, member)| member.as_str()).collect())
     }
 }
 
 impl Words {
     fn read(&mut self, text: &str) {
-        let mut before = ["", ""];
-        for token in tokens::split(text) {
-            if tokens::is_identifier(token) {
-                *self.mentions.entry(token.into()).or_default() += 1;
-                self.members.extend(matches!(before, [_, "."] | ["-", ">"]).then(|| token.into()));
+        let is_code = |it: &&str| !(it.trim().is_empty() || it.starts_with("/*") || it.starts_with("//"));
+        let all: Vec<&str> = tokens::split(text).filter(is_code).collect();
+        let (mut types, mut firsts) = (BTreeMap::<&str, &str>::new(), BTreeMap::new());
+        // The last identifier at each depth of brackets, and the type of the declaration that is being read.
+        let (mut owners, mut declared) = (vec![""], None);
+        for (index, &token) in all.iter().enumerate() {
+            match token {
+                "(" | "[" => owners.push(""),
+                ")" | "]" if owners.len() > 1 => drop(owners.pop()),
+                ";" | "{" => declared = None,
+                _ => {}
             }
-            before = [before[1], token];
+            let depth = owners.len();
+            let Some(owner) = owners.last_mut().filter(|_| tokens::is_identifier(token)) else { continue };
+            *self.mentions.entry(token.into()).or_default() += 1;
+            firsts.entry(token.into()).or_insert(index);
+            if matches!(all[..index], [.., "."] | [.., "-", ">"]) {
+                let holders = [*owner].into_iter().chain(types.get(owner).copied());
+                self.members.extend(holders.map(|holder| (holder.into(), token.into())));
+            } else if let Some(&before) = all[..index].iter().rfind(|&&it| it != "*" && it != "const") {
+                if tokens::is_identifier(before) && !["return", "else", "sizeof"].contains(&before) {
+                    declared = Some((before, depth));
+                    types.insert(token, before);
+                } else if let Some((ty, _)) = declared.filter(|it| before == "," && it.1 == depth) {
+                    types.insert(token, ty);
+                }
+            }
+            *owner = token;
         }
+        self.firsts.push(firsts);
     }
 }
 
@@ -109,4 +160,20 @@ fn c_files(root: &Path) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_belongs_to_the_type_of_what_precedes_it() {
+        let mut callers = Callers::default();
+        callers.programs.read(
+            "int main(void) { pen a, *b[2]; const ink *c; a.width = c->shade; return b[c->index]->tip + d.spare->cap; }",
+        );
+        assert_eq!(callers.members(&["pen"], &["spare"]), Some(["cap", "tip", "width"].into()));
+        assert_eq!(callers.members(&["ink"], &[]), Some(["index", "shade"].into()));
+        assert_eq!(callers.members(&["paper"], &[]), None);
+    }
 }

@@ -1,6 +1,5 @@
 //! Learns from a function's `return`s which of its results mean that it failed.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use casesmith_cmodel::call_graph::symbol_of;
@@ -14,18 +13,25 @@ use casesmith_llvm::{
 pub fn of(module: &Module, functions: &[FunctionId]) -> BTreeMap<FunctionId, Failure> {
     let (known, clear) = with_habit(module, functions, None);
     let count = |failure| clear.iter().filter(|&&it| it == failure).count();
-    match count(Failure::Zero).cmp(&count(Failure::Nonzero)) {
-        Ordering::Greater => with_habit(module, functions, Some(Failure::Zero)).0,
-        Ordering::Less => with_habit(module, functions, Some(Failure::Nonzero)).0,
-        Ordering::Equal => known,
-    }
+    let (zero, nonzero) = (count(Failure::Zero), count(Failure::Nonzero));
+    let is_firm = zero.max(nonzero) >= 3 * zero.min(nonzero).max(1);
+    let failure = if zero > nonzero { Failure::Zero } else { Failure::Nonzero };
+    if zero == nonzero { known } else { with_habit(module, functions, Some(Habit { failure, is_firm })).0 }
+}
+
+/// How most of the library's functions fail.
+#[derive(Clone, Copy)]
+struct Habit {
+    failure: Failure,
+    /// It outweighs a mere count of a function's exits, which `goto error` turns upside down.
+    is_firm: bool,
 }
 
 /// Also gives the findings that two signs agree on.
 fn with_habit(
     module: &Module,
     functions: &[FunctionId],
-    habit: Option<Failure>,
+    habit: Option<Habit>,
 ) -> (BTreeMap<FunctionId, Failure>, Vec<Failure>) {
     let (mut known, mut clear) = (BTreeMap::new(), Vec::new());
     for &id in functions {
@@ -138,7 +144,7 @@ impl<'a> Exits<'a> {
         .then_some(commoner)
     }
 
-    fn failure(&self, habit: Option<Failure>) -> Failure {
+    fn failure(&self, habit: Option<Habit>) -> Failure {
         let (zeros, others) = self.tally();
         if self.constants.iter().any(|exit| exit.1 < 0) || self.of_callees.contains(&Failure::Negative) {
             Failure::Negative
@@ -156,7 +162,9 @@ impl<'a> Exits<'a> {
             } else {
                 (others > zeros).into()
             });
-            self.clear_failure().or(habit).unwrap_or_else(|| failure_at(guess))
+            let is_outweighed = habit.is_some_and(|habit| habit.is_firm) && self.after_null().is_none();
+            let clear = self.clear_failure().filter(|_| !is_outweighed);
+            clear.or(habit.map(|habit| habit.failure)).unwrap_or_else(|| failure_at(guess))
         }
     }
 

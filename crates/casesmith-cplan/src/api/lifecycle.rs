@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use casesmith_llvm::debug::Record;
 use casesmith_llvm::{CType, CTypeId, CTypes, FunctionId};
 
+use super::modes::Modes;
 use crate::names;
 use crate::shape::Call;
 
@@ -30,6 +31,7 @@ pub struct Lifecycle {
     pub fields: Option<BTreeSet<String>>,
     /// The settings name the makers, so no other way is tried.
     pub are_given: bool,
+    pub(crate) modes: Modes,
     /// The first maker has so many paths that it would drown those of the function under test.
     pub(super) starts_with_parser: bool,
 }
@@ -69,8 +71,10 @@ impl Lifecycle {
 
     /// The index of the first simple maker whose name starts most like the function's.
     pub fn nearest(&self, function: &str) -> usize {
-        let distance =
-            |&index: &usize| std::cmp::Reverse(names::shared_words(&self.simple()[index].function, function));
+        let distance = |&index: &usize| {
+            let maker = &self.simple()[index].function;
+            (self.modes.differ(maker, function), std::cmp::Reverse(names::shared_words(maker, function)))
+        };
         (0..self.simple().len()).min_by_key(distance).filter(|_| !self.are_given).unwrap_or(0)
     }
 }

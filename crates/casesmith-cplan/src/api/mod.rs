@@ -5,7 +5,9 @@ mod constants;
 mod fact;
 mod failure;
 mod lifecycle;
+mod modes;
 mod preconditions;
+mod preparation;
 mod roles;
 mod surface;
 
@@ -22,12 +24,14 @@ pub use self::constants::Constants;
 pub use self::fact::{Evidence, Fact};
 pub use self::lifecycle::{Lifecycle, record_of, type_names};
 pub(crate) use self::lifecycle::{SELF, TEMPORARY_FILE};
+pub(crate) use self::preconditions::null_assertions;
+use self::preparation::Need;
 use self::roles::{Candidate, Learner};
 use self::surface::Surface;
+use crate::names;
 use crate::settings::Settings;
 use crate::shape::{Call, Shape};
 use crate::usage::Usage;
-use crate::{Made, names};
 
 pub struct ApiModel {
     pub(crate) usage: Usage,
@@ -41,6 +45,11 @@ pub struct ApiModel {
     untyped: BTreeMap<(String, Option<usize>), String>,
     /// The parameters through which makers give their values.
     filled: BTreeSet<(String, usize)>,
+    /// The keys of the structs that callers declare, and that the library points into its own memory.
+    lent: BTreeSet<String>,
+    /// For a function and the index of a parameter.
+    needs: BTreeMap<(FunctionId, usize), Vec<Need>>,
+    rivals: BTreeSet<(String, String)>,
     failures: BTreeMap<FunctionId, Failure>,
     lengths: BTreeMap<(FunctionId, usize), (usize, Evidence)>,
     pub constants: Constants,
@@ -58,7 +67,9 @@ impl ApiModel {
     ) -> Self {
         let functions = graph.reach(own.iter().copied()).functions;
         let surface = Surface::of(module, own, units, settings);
-        let callers = Callers::of(&surface);
+        let inner = own.iter().filter(|id| !module[**id].is_static && !surface.public.contains_key(id));
+        let inner = inner.map(|&id| module[id].name.as_str()).filter(|&name| name != "main");
+        let callers = Callers::of(&surface, &inner.collect());
         let mut api = Self {
             usage: Usage::of(module, &functions),
             helpers: BTreeSet::new(),
@@ -66,6 +77,9 @@ impl ApiModel {
             lifecycles: BTreeMap::new(),
             untyped: BTreeMap::new(),
             filled: BTreeSet::new(),
+            lent: BTreeSet::new(),
+            needs: BTreeMap::new(),
+            rivals: BTreeSet::new(),
             lengths: BTreeMap::new(),
             failures: failure::of(module, &functions),
             constants: Constants::of(module, graph, own, units, &surface.headers),
@@ -91,6 +105,8 @@ impl ApiModel {
                 (!names::is_destructor(name), std::cmp::Reverse(callers.mentions(name)), is_wrapped(id))
             });
         }
+        api.find_needs(module, graph, &callers, &candidates);
+        api.find_rivals(module, &callers, &candidates);
         let aliases = aliases(module, own);
         api.obey(settings, &aliases);
         api.find_fields(module, &callers, settings, &aliases);
@@ -132,6 +148,8 @@ impl ApiModel {
         settings: &Settings,
         aliases: &BTreeMap<String, (String, CTypeId)>,
     ) {
+        let records = aliases.values().filter_map(|alias| record_of(&module.c_types, alias.1));
+        let holders: Vec<_> = records.flat_map(|record| &record.members).collect();
         for (key, lifecycle) in &mut self.lifecycles {
             let Some(record) = aliases.get(key).and_then(|alias| record_of(&module.c_types, alias.1)) else {
                 continue;
@@ -140,6 +158,9 @@ impl ApiModel {
             let members = record.members.iter().map(|member| member.name.clone());
             let members = members.filter(|name| !name.starts_with('_') && !names::is_private(name));
             let words: Vec<_> = own_names().filter_map(|name| name.rsplit(' ').next()).collect();
+            let is_it = |ty| type_names(&module.c_types, ty).last() == Some(key);
+            let holders = holders.iter().filter(|member| is_it(member.ty)).map(|it| it.name.as_str());
+            let holders: Vec<_> = holders.collect();
             let (fields, evidence): (BTreeSet<_>, _) =
                 if let Some(given) = own_names().find_map(|name| settings.types.get(name)?.fields.as_ref()) {
                     (given.0.iter().cloned().collect(), Evidence::Setting)
@@ -147,8 +168,8 @@ impl ApiModel {
                     continue;
                 } else if self.surface.hides(record) {
                     (BTreeSet::new(), Evidence::Declaration)
-                } else if let Some(used) = callers.members(&words) {
-                    (members.filter(|name| used.contains(name)).collect(), Evidence::Callers)
+                } else if let Some(used) = callers.members(&words, &holders) {
+                    (members.filter(|name| used.contains(name.as_str())).collect(), Evidence::Callers)
                 } else if lifecycle.observers.is_empty() {
                     (members.collect(), Evidence::Declaration)
                 } else {
@@ -222,10 +243,29 @@ impl ApiModel {
         self.helpers.iter().filter(move |other| names::is_inverse(function, other))
     }
 
-    /// Whether the function would get an argument from a maker that is not meant for it.
-    pub fn is_mismatch(&self, function: &str, made: &Made) -> bool {
-        let maker = made.recipe.calls().map_or("", |calls| &calls.0.function);
-        self.lifecycle(&made.key).is_some_and(|lifecycle| lifecycle.is_foreign(function, maker))
+    /// Whether any maker of the type writes the field at this offset of the struct that it fills in.
+    pub(crate) fn is_set_by_maker(&self, module: &Module, lifecycle: &Lifecycle, offset: u64) -> bool {
+        lifecycle.makers.iter().any(|maker| {
+            let own = maker.arguments.iter().position(|shape| *shape == Shape::Name(SELF.into()));
+            module.function_named(&maker.function).zip(own).is_none_or(|(id, index)| {
+                self.usage.get(id, &[index as i64, 0]).is_some_and(|fact| fact.cleared > offset)
+                    || self.usage.assigned(id, index).any(|field| field.0 == offset as i64)
+            })
+        })
+    }
+
+    pub(crate) fn is_lent(&self, types: &CTypes, ty: CTypeId) -> bool {
+        self.key_of_type(types, ty).is_some_and(|key| self.lent.contains(&key))
+    }
+
+    /// Whether the function takes this parameter on trust, and compares it with no limit.
+    pub fn trusts(module: &Module, function: FunctionId, parameter: usize) -> bool {
+        // The ABI splits and merges structs, after which the positions no longer match.
+        module[function]
+            .source
+            .as_ref()
+            .is_some_and(|it| it.parameters.len() == module[function].parameters.len())
+            && !preconditions::limits(module, function, parameter, 0)
     }
 
     pub fn shows_variable(&self, name: &str) -> bool {

@@ -10,6 +10,7 @@ use casesmith_symex::{LibcSpec, Reach};
 
 use super::callers::Callers;
 use super::lifecycle::{Lifecycle, SELF, record_of, type_names};
+use super::modes::Modes;
 use super::{ApiModel, Evidence, Fact};
 use crate::names;
 use crate::settings::{Role, Settings};
@@ -81,7 +82,7 @@ impl<'a> Candidate<'a> {
         self.given.is_none_or(|given| given == role)
     }
 
-    fn call(&self, own: Option<usize>) -> Call {
+    pub fn call(&self, own: Option<usize>) -> Call {
         let argument = |index| if own == Some(index) { Shape::Name(SELF.into()) } else { Shape::Any };
         Call::new(&self.source.name, (0..self.source.parameters.len()).map(argument))
     }
@@ -103,10 +104,20 @@ impl Learner<'_> {
                 found.entry(key).or_default().push(Maker { function, filled, evidence });
             }
         }
+        for makers in found.values_mut() {
+            self.drop_users(makers);
+        }
+        found.retain(|key, makers| !self.is_left_to_callers(key, makers, candidates));
         let made: BTreeSet<String> = found.keys().cloned().collect();
         for (key, makers) in found {
+            let named: Vec<_> = makers.iter().map(|maker| maker.function.source.name.as_str()).collect();
+            let takes_it = |it: &&Candidate| self.parameters_of(it, &key).next().is_some();
+            let users = candidates.iter().filter(takes_it).map(|it| it.source.name.as_str());
+            let modes = Modes::of(&named, &users.filter(|it| !named.contains(it)).collect::<Vec<_>>());
             self.add_makers(&key, makers, &made);
+            self.api.lifecycle_mut(&key).modes = modes;
         }
+        self.find_lent_types(candidates);
         let mut ranked: Vec<_> = candidates.iter().collect();
         ranked
             .sort_by_key(|it| (it.source.parameters.len(), Reverse(self.callers.mentions(&it.source.name))));
@@ -121,6 +132,77 @@ impl Learner<'_> {
 
     fn key(&self, function: &Candidate, index: usize) -> Option<String> {
         self.api.key_of_parameter(self.module, function.id, index)
+    }
+
+    /// The indexes of those of a type.
+    fn parameters_of(&self, function: &Candidate, key: &str) -> impl Iterator<Item = usize> {
+        (0..function.source.parameters.len())
+            .filter(move |&it| self.key(function, it).is_some_and(|it| it == key))
+    }
+
+    /// Where one function clears the struct, an `open` that reads it first works on what that one made.
+    fn drop_users(&self, makers: &mut Vec<Maker>) {
+        let reads_first = |maker: &Maker| {
+            let fact =
+                maker.filled.and_then(|index| self.api.usage.get(maker.function.id, &[index as i64, 0]));
+            maker.evidence == Evidence::Name && fact.is_some_and(|fact| fact.read && !fact.is_written_first)
+        };
+        if makers.iter().any(|maker| maker.evidence == Evidence::Behaviour) {
+            makers.retain(|maker| !reads_first(maker));
+        }
+    }
+
+    /// Whether the library only ever clears it, as it may a table of callbacks, and so callers fill it in.
+    fn is_left_to_callers(&self, key: &str, makers: &[Maker], candidates: &[Candidate]) -> bool {
+        let only_clears = |maker: &Maker| {
+            let Candidate { id, source, given, allocates, .. } = maker.function;
+            let [only] = &source.parameters[..] else { return false };
+            maker.filled.is_some()
+                && given.is_none()
+                && !allocates
+                && record_of(self.types(), only.ty).is_some_and(|record| !self.api.surface.hides(record))
+                && self.api.usage.assigned(*id, 0).all(|(_, is_set)| !is_set)
+        };
+        let others = candidates.iter().filter(|it| makers.iter().all(|maker| maker.function.id != it.id));
+        let mut taken = others.flat_map(|it| self.parameters_of(it, key).map(move |index| (it, index)));
+        let is_read_only = |(function, index): (&Candidate, usize)| {
+            let is_const = self
+                .types()
+                .pointee(function.source.parameters[index].ty)
+                .is_some_and(|to| self.types().is_const(to));
+            let fact = self.api.usage.within(function.id, &[index as i64, 0]);
+            is_const || !(fact.written || fact.escapes)
+        };
+        makers.iter().all(only_clears) && taken.next().is_some_and(is_read_only) && taken.all(is_read_only)
+    }
+
+    /// The structs with no maker whose pointers a function sets from one of the library's objects.
+    fn find_lent_types(&mut self, candidates: &[Candidate]) {
+        let types = &self.module.c_types;
+        for function in candidates {
+            let keys: Vec<_> =
+                (0..function.source.parameters.len()).map(|it| self.key(function, it)).collect();
+            if !keys.iter().flatten().any(|key| self.api.is_made(key)) {
+                continue;
+            }
+            for (index, (key, parameter)) in keys.into_iter().zip(&function.source.parameters).enumerate() {
+                let mut members =
+                    record_of(types, parameter.ty).into_iter().flat_map(|record| &record.members);
+                let sets_pointer = members.any(|member| {
+                    types.pointee(member.ty).is_some()
+                        && self.api.usage.sets(function.id, index, (member.bit_offset / 8) as i64)
+                });
+                if let Some(key) = key.filter(|key| sets_pointer && !self.api.is_made(key)) {
+                    let claim = format!("points a `{key}` into memory of its own");
+                    self.api
+                        .facts
+                        .entry(function.id)
+                        .or_default()
+                        .push(Fact::new(claim, Evidence::Behaviour));
+                    self.api.lent.insert(key);
+                }
+            }
+        }
     }
 
     fn tell(&mut self, function: FunctionId, verb: &str, key: &str, evidence: Evidence) -> &mut Lifecycle {
@@ -243,7 +325,15 @@ impl Learner<'_> {
         }
         makers.sort_by_key(|maker| {
             let Candidate { reaches_outside, allocates, source, blocks, .. } = maker.function;
-            (needs_another(maker), *reaches_outside, !allocates, source.parameters.len(), *blocks)
+            let takes_hooks = source.parameters.iter().any(|it| has_allocator(self.types(), it.ty));
+            (
+                needs_another(maker),
+                takes_hooks,
+                *reaches_outside,
+                !allocates,
+                source.parameters.len(),
+                *blocks,
+            )
         });
         let is_parser = |maker: &Maker| {
             let first = maker.function.source.parameters.first().and_then(|it| self.types().pointee(it.ty));
@@ -343,6 +433,14 @@ impl Learner<'_> {
 fn is_untyped(types: &CTypes, ty: CTypeId) -> bool {
     types.pointee(ty).is_some_and(|to| matches!(types.bare(to), CType::Void))
         && type_names(types, ty).is_empty()
+}
+
+/// Whether it is, or points to, a struct with a function for allocating. A fake of that is a poor one.
+fn has_allocator(types: &CTypes, ty: CTypeId) -> bool {
+    record_of(types, ty).into_iter().flat_map(|record| &record.members).any(|member| {
+        names::is_allocation(&member.name)
+            && types.pointee(member.ty).is_some_and(|to| matches!(types.bare(to), CType::Function { .. }))
+    })
 }
 
 fn is_plain(types: &CTypes, record: &Record) -> bool {

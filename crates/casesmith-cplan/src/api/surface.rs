@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use casesmith_cmodel::declarations::{Declarations, DeclaredInUnit};
-use casesmith_cmodel::text_file;
+use casesmith_cmodel::{text_file, tokens};
 use casesmith_llvm::debug::Record;
 use casesmith_llvm::{FunctionId, Module};
 
@@ -125,6 +125,14 @@ fn public_headers<'a>(
     let Some(&(rule, evidence)) = chosen else { return (BTreeSet::new(), Evidence::Declaration) };
     let mut public: Vec<_> =
         texts.keys().copied().filter(|path| is_given(path) || rule(path) && declares_any(path)).collect();
+    // Inner headers may have `extern "C"` too, but they export nothing.
+    let exports = |path: &&PathBuf| marks_exports(&texts[*path]);
+    if evidence != Evidence::Setting
+        && public.iter().any(exports)
+        && !public.iter().any(|it| is_installed(it))
+    {
+        public.retain(exports);
+    }
     let mut next = 0;
     while let Some(&outer) = public.get(next) {
         let is_new = |path: &&PathBuf| !public.contains(path) && includes(&texts[outer], path);
@@ -133,6 +141,16 @@ fn public_headers<'a>(
         next += 1;
     }
     (public.into_iter().cloned().collect(), evidence)
+}
+
+/// Whether the header marks declarations with a macro such as `ZIP_API` or `ZIP_EXPORT`.
+fn marks_exports(text: &str) -> bool {
+    let code: String =
+        tokens::split(text).filter(|it| !it.starts_with("/*") && !it.starts_with("//")).collect();
+    let lines = code.lines().filter(|line| !line.trim_start().starts_with('#'));
+    lines
+        .flat_map(|line| tokens::split(line).filter(|it| tokens::is_identifier(it)).take(4))
+        .any(names::is_export_macro)
 }
 
 /// Whether the text has an `#include` that ends in the header's name.

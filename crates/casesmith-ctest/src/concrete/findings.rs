@@ -356,6 +356,9 @@ impl<'s, 'a> Walk<'s, 'a> {
         let text = literal::until_nul(&bytes);
         if text.len() < bytes.len() && changed_end <= text.len() + 1 {
             self.note(self.as_chars(name, first.ty), Expected::String(text.to_vec()), is_new);
+        } else if let Some(last) = lone_byte(&bytes, text.len()) {
+            self.note(self.as_chars(name, first.ty), Expected::String(text.to_vec()), is_new);
+            self.note(syntax::index(name, last as u64), Expected::Signed(bytes[last].to_string()), is_new);
         } else if !bytes.is_empty() {
             let end = (literal::without_trailing_nuls(&bytes).len() + 1).max(changed_end).min(bytes.len());
             self.note(name, Expected::Bytes(bytes[..end].to_vec()), is_new);
@@ -398,15 +401,38 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 }
 
-/// Of a long list, leaves out checks on what lies deep inside: first those of zeros, and then the last.
+/// The index of the one byte that is set far behind a string's end, as a code beside a message may be.
+fn lone_byte(bytes: &[u8], length: usize) -> Option<usize> {
+    const LEAST_GAP: usize = 16;
+    let set: Vec<_> = (length..bytes.len()).filter(|&index| bytes[index] != 0).collect();
+    if let [only] = set[..] {
+        (only >= length + LEAST_GAP && bytes[only].is_ascii()).then_some(only)
+    } else {
+        None
+    }
+}
+
+/// Of a long list, leaves out checks on fields: first those of zeros and of places in a block, and then those that
+/// lie deepest, with strings last.
 pub fn shorten(checks: &mut Vec<Check>) {
+    const FEW: usize = 5;
     const MOST: usize = 10;
+    type Kind = fn(&Expected) -> bool;
     let depth = |check: &Check| check.actual.matches("->").count() + check.actual.matches(['.', '[']).count();
-    let is_blank = |check: &Check| match &check.expected {
+    let is_blank: Kind = |expected| match expected {
         Expected::Signed(value) | Expected::Unsigned(value) => value == "0",
         other => matches!(other, Expected::Null | Expected::Bool(false)),
     };
-    for (least_depth, only_blanks) in [(2, true), (3, false), (2, false)] {
+    let is_place: Kind = |expected| matches!(expected, Expected::Pointer(to) if to.contains(['.', '>']));
+    let is_no_text: Kind = |expected| !matches!(expected, Expected::String(_));
+    let rounds = [
+        (FEW, 2, is_place),
+        (FEW, 2, is_blank),
+        (FEW, 1, is_blank),
+        (MOST, 3, is_no_text),
+        (MOST, 2, |_| true),
+    ];
+    for (most, least_depth, is_of_kind) in rounds {
         // A pointer's check goes only after those that follow the pointer.
         let is_spare = |checks: &[Check], index: usize| {
             let check = &checks[index];
@@ -415,10 +441,10 @@ pub fn shorten(checks: &mut Vec<Check>) {
             depth(check) >= least_depth
                 && !check.actual.ends_with(')')
                 && !is_guard
-                && (is_blank(check) || !only_blanks)
+                && is_of_kind(&check.expected)
         };
         for index in (0..checks.len()).rev() {
-            if checks.len() > MOST && is_spare(checks, index) {
+            if checks.len() > most && is_spare(checks, index) {
                 checks.remove(index);
             }
         }
@@ -438,14 +464,14 @@ impl<'a> Scene<'a> {
         self.is_written_output(place) || !self.bytes(place, size).eq(self.bytes(earlier, size))
     }
 
-    fn is_only_for_set_up(&self, input: InputId) -> bool {
-        let takes = |step: &casesmith_symex::Step| step.arguments.contains(&Input::pointer_to(input));
-        let (earlier, later) = self.plan.harness.steps.split_at(self.test);
-        earlier.iter().any(takes) && !later.iter().any(takes)
+    fn is_filled_by_set_up(&self, input: InputId) -> bool {
+        self.plan.harness.steps[..self.test]
+            .iter()
+            .any(|step| step.arguments.contains(&Input::pointer_to(input)))
     }
 
     /// An out-parameter that was given the zero it started with is still a result.
     fn is_written_output(&self, place: Place) -> bool {
-        matches!(place.object.kind, ObjectKind::Input(input) if self.plan.object(input).is_output && place.offset < self.path.reach(input) && !self.is_only_for_set_up(input))
+        matches!(place.object.kind, ObjectKind::Input(input) if self.plan.object(input).is_output && place.offset < self.path.reach(input) && !self.is_filled_by_set_up(input))
     }
 }

@@ -123,6 +123,9 @@ impl Scene<'_> {
             .filter(|finding| finding.is_new || emphasis.unchanged.contains(&finding.check.actual))
             .map(|finding| finding.check.clone())
             .collect();
+        // No test goes on after its set-up has given null, so to check for that shows nothing.
+        let is_of_set_up = |name: &str| (0..self.test).any(|step| self.result_name(step) == Some(name));
+        checks.retain(|check| check.expected != Expected::NotNull || !is_of_set_up(&check.actual));
         if self.context.api.is_behind_headers(self.plan.function) {
             findings::shorten(&mut checks);
         }

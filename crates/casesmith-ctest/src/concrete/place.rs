@@ -1,7 +1,7 @@
 //! A path's memory, read under a model and by C types.
 
 use casesmith_cemit::case::Value;
-use casesmith_cplan::Form;
+use casesmith_cplan::{Form, names};
 use casesmith_llvm::{CType, CTypeId, Encoding, Member, Record};
 use casesmith_symex::term::Term;
 use casesmith_symex::{Address, Memory, Object, ObjectId, ObjectKind};
@@ -24,6 +24,8 @@ pub struct Place<'a> {
     pub count: Option<u64>,
     /// A bit-field's first bit and width.
     pub field: Option<(u32, u32)>,
+    /// The enumerator that stands beside it in its struct, and may say which member of a union is in use.
+    pub tag: Option<&'a str>,
 }
 
 pub enum Shape<'a> {
@@ -49,7 +51,7 @@ pub enum Target {
 
 impl<'a> Place<'a> {
     pub fn whole(memory: &'a Memory, object: &'a Object, id: Option<ObjectId>, ty: CTypeId) -> Self {
-        Self { memory, object, id, offset: 0, ty, count: None, field: None }
+        Self { memory, object, id, offset: 0, ty, count: None, field: None, tag: None }
     }
 
     /// The same place at another time, if the object is there.
@@ -143,6 +145,8 @@ impl<'a> Scene<'a> {
         let mut parts: Vec<_> = record.members.iter().map(part).collect();
         if record.is_union {
             parts = self.active_member(place, parts).into_iter().collect();
+        } else if let Some(tag) = parts.iter().find_map(|(_, part)| self.enumerator(*part)) {
+            parts.iter_mut().for_each(|(_, part)| part.tag = Some(tag));
         }
         let flatten = |(name, part): (&'a str, Place<'a>)| match (name, self.types.bare(part.ty)) {
             ("", CType::Record(inner)) => self.members(part, inner),
@@ -152,8 +156,14 @@ impl<'a> Scene<'a> {
         parts.into_iter().flat_map(flatten).collect()
     }
 
-    /// The first member that holds all of the union's bytes other than zeros, and has pointers just where the
-    /// bytes are addresses.
+    fn enumerator(&self, place: Place<'a>) -> Option<&'a str> {
+        let CType::Enum(enumeration) = self.types.bare(place.ty) else { return None };
+        let value = self.bits(place)? as i128;
+        enumeration.enumerators.iter().find(|known| known.1 == value).map(|known| known.0.as_str())
+    }
+
+    /// A member that holds all of the union's bytes other than zeros, and has pointers just where the bytes are
+    /// addresses: the one that the tag names, or else the first.
     fn active_member(
         &self,
         union: Place<'a>,
@@ -164,7 +174,10 @@ impl<'a> Scene<'a> {
             .iter()
             .rposition(|byte| byte.is_some_and(|byte| byte != 0))
             .map_or(0, |last| last as u64 + 1);
-        let rank = |(_, member): &(&str, Place<'a>)| (self.misfits(*member), self.size(*member) < used);
+        let rank = |(name, member): &(&str, Place<'a>)| {
+            let likeness = union.tag.map_or(0, |tag| names::words_within(name, tag));
+            (self.misfits(*member), self.size(*member) < used, std::cmp::Reverse(likeness))
+        };
         members.into_iter().min_by_key(rank)
     }
 
@@ -245,7 +258,8 @@ impl<'a> Scene<'a> {
             let bytes: Vec<u8> =
                 self.bytes(first, count.min(super::MOST_BYTES)).map(Option::unwrap_or_default).collect();
             let text = casesmith_cmodel::literal::without_trailing_nuls(&bytes);
-            !text.is_empty() && text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+            let is_legible = |letter: char| !letter.is_control() || letter.is_ascii_whitespace();
+            !text.is_empty() && str::from_utf8(text).is_ok_and(|text| text.chars().all(is_legible))
         };
         self.is_plain_char(first.ty) || (self.types.is_character(first.ty) && (is_planned || looks_so()))
     }

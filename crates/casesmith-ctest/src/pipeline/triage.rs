@@ -1,10 +1,14 @@
 //! Tells an error in the user's code from one that our choice of inputs brought about.
 
 use casesmith_cmodel::target::Target;
+use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::settings::Settings;
-use casesmith_cplan::{Scenario, Variant};
+use casesmith_cplan::{Leaf, Pairing, Scenario, Variant, names};
 use casesmith_llvm::Module;
-use casesmith_symex::{Address, ErrorKind, Fault, InputId, Object, Path, Value};
+use casesmith_symex::term::{Term, Var};
+use casesmith_symex::{
+    Address, Callee, End, ErrorKind, Fault, Input, InputId, Object, ObjectKind, Options, Path, Value,
+};
 
 use super::Project;
 
@@ -24,32 +28,162 @@ pub fn is_unasked(variant: &Variant, allows_null: bool, plan: &Scenario, path: &
     has_null && matches!(fault.kind, ErrorKind::NullDereference | ErrorKind::Assertion | ErrorKind::Abort)
 }
 
-/// Why an error on this path says nothing of the function, if it doesn't.
+/// Why an error on this path says nothing of the function, if it doesn't. The path may be symbolic or concrete.
 pub fn doubt(project: &Project, plan: &Scenario, path: &Path, fault: &Fault) -> Option<&'static str> {
-    let is_address = |value: &Value| {
-        matches!(Address::decode(path.constraints.eval(&value.term) as u64), Address::In { .. })
-    };
-    let mut idle_stubs = path.stub_calls.iter().filter(|call| call.outputs.is_empty());
     if Some(path.step) < plan.harness.test_step() {
-        Some("it happens in a set-up call")
-    } else if plan.may_break_invariants {
-        Some("the inputs were made up, and may be ones that the library never makes")
-    } else if plan
-        .made_arguments()
-        .any(|made| project.api.is_mismatch(&project.module()[plan.function].name, made))
-    {
-        Some("an argument comes from a maker that seems meant for other functions")
-    } else if input_at_fault(plan, path, fault).is_some_and(|input| {
-        plan.object(input).has_default_length
-            && path.constraints.eval(&plan.harness.objects[input.0].size) == 0
-    }) {
-        Some("a length of 0 seems to stand for a default")
-    } else if fault.kind == ErrorKind::UninitializedRead
-        && idle_stubs.any(|call| call.arguments.iter().any(is_address))
-    {
-        Some("a stub or callback was given a pointer, and wrote nothing through it")
-    } else {
-        None
+        return Some("it happens in a set-up call");
+    }
+    let suspect = Suspect { project, plan, path, fault };
+    // Only a library with a header has a manual, which may ask more of callers than the code shows.
+    let has_manual = project.api.is_behind_headers(plan.function);
+    plan.doubt().or_else(|| suspect.of_stand_ins()).or_else(|| has_manual.then(|| suspect.of_terms())?)
+}
+
+struct Suspect<'a> {
+    project: &'a Project,
+    plan: &'a Scenario,
+    path: &'a Path,
+    fault: &'a Fault,
+}
+
+impl Suspect<'_> {
+    fn input(&self) -> Option<InputId> {
+        input_at_fault(self.plan, self.path, self.fault)
+    }
+
+    /// What the test puts in the place of real code or data may be unlike it.
+    fn of_stand_ins(&self) -> Option<&'static str> {
+        let Self { plan, path, fault, .. } = *self;
+        let is_address = |value: &Value| {
+            matches!(Address::decode(path.constraints.eval(&value.term) as u64), Address::In { .. })
+        };
+        let mut idle_stubs = path.stub_calls.iter().filter(|call| call.outputs.is_empty());
+        let mut blocks =
+            path.stub_calls.iter().filter_map(|call| call.result.as_ref()).flat_map(|it| it.targets());
+        let is_overflow = fault.kind == ErrorKind::OutOfBounds;
+        if self.input().is_some_and(|input| {
+            plan.object(input).has_default_length
+                && path.constraints.eval(&plan.harness.objects[input.0].size) == 0
+        }) {
+            Some("a length of 0 seems to stand for a default")
+        } else if fault.kind == ErrorKind::UninitializedRead
+            && idle_stubs.any(|call| call.arguments.iter().any(is_address))
+        {
+            Some("a stub or callback was given a pointer, and wrote nothing through it")
+        } else if is_overflow && self.input().is_none() && blocks.any(|id| Some(id) == fault.object) {
+            Some("a stub or callback gave the block, and its size was guessed")
+        } else if is_overflow && self.input().is_some_and(|input| plan.object(input).is_imitation) {
+            Some("the struct was written by hand, and the library fills in such structs itself")
+        } else {
+            None
+        }
+    }
+
+    /// The call may break terms that only the manual states.
+    fn of_terms(&self) -> Option<&'static str> {
+        let is_unpaired = self.plan.pairing == Pairing::Unknown;
+        match self.fault.kind {
+            ErrorKind::OutOfBounds | ErrorKind::UninitializedRead | ErrorKind::NullDereference
+                if is_unpaired =>
+            {
+                Some("the type is made for several uses, and nothing shows which one the function is for")
+            }
+            ErrorKind::OutOfBounds if self.comes_of_unmeasured_input() => {
+                Some("the function is not told the size of a buffer, so it must take that on trust")
+            }
+            ErrorKind::OutOfBounds if self.comes_of_trusted_amount() => {
+                Some("it takes a count or an index that the function never compares with a limit")
+            }
+            ErrorKind::SignedOverflow | ErrorKind::InvalidShift if self.comes_of_negative_amount() => {
+                Some("it takes a negative count")
+            }
+            ErrorKind::Leak if self.repeats_the_maker() => {
+                Some("the object's maker has made this call already")
+            }
+            _ => None,
+        }
+    }
+
+    /// It overruns such a buffer, or another of the caller's as the data in such a buffer tell it to.
+    fn comes_of_unmeasured_input(&self) -> bool {
+        let Some(input) = self.input() else { return false };
+        let all = self.plan.objects.iter().zip(&self.plan.harness.objects);
+        let data = all.filter(|(planned, _)| planned.has_no_length).flat_map(|(_, object)| &object.contents);
+        self.plan.object(input).has_no_length
+            || self.goes_away(data.filter_map(|(_, value)| variable_of(value)).map(|byte| (byte, 0)))
+    }
+
+    /// A table of the code's own has a size that no caller knows, so there a missing check is a bug.
+    fn comes_of_trusted_amount(&self) -> bool {
+        let (module, test) = (self.project.module(), self.plan.harness.test_step());
+        let block = self.fault.object.and_then(|id| self.path.before.object(id));
+        let is_callers = block.is_some_and(|object| object.kind == ObjectKind::Heap);
+        let trusted = self.amounts().filter(|&(step, index, ..)| {
+            is_callers && Some(step) == test && ApiModel::trusts(module, self.plan.function, index)
+        });
+        self.goes_away(trusted.map(|(_, _, variable, _)| (variable, 0)))
+    }
+
+    fn comes_of_negative_amount(&self) -> bool {
+        let is_negative =
+            |variable: Var| self.path.constraints.eval(&Term::var(variable)) >> (variable.width() - 1) != 0;
+        let negative = self.amounts().filter(|&(_, _, variable, signed)| signed && is_negative(variable));
+        self.goes_away(negative.map(|(_, _, variable, _)| (variable, 1)))
+    }
+
+    /// The counts and indexes that nothing ties down: the step, the position, the variable and whether it is signed.
+    fn amounts(&self) -> impl Iterator<Item = (usize, usize, Var, bool)> {
+        let steps = self.plan.harness.steps.iter().zip(&self.plan.steps).enumerate();
+        let arguments = steps.flat_map(|(step, (call, typed))| {
+            call.arguments.iter().zip(&typed.parameters).enumerate().map(move |it| (step, it))
+        });
+        arguments.filter(|(_, (_, (_, parameter)))| names::is_amount(&parameter.0)).filter_map(
+            |(step, (index, (argument, _)))| {
+                let variable = variable_of(argument)?;
+                let is_tied = self.plan.harness.assumptions.iter().any(|it| it.vars().contains(&variable));
+                let signed = self.plan.leaves.contains(&Leaf::Integer { variable, signed: true });
+                (!is_tied).then_some((step, index, variable, signed))
+            },
+        )
+    }
+
+    /// A step is one that the maker takes itself, allocates the block, and has no argument to ask for another.
+    fn repeats_the_maker(&self) -> bool {
+        let reach = |id| self.project.graph.reach([id]).functions;
+        let makers = self.plan.made_arguments().filter_map(|made| made.recipe.calls());
+        let makers = makers.filter_map(|(maker, _)| self.project.module().function_named(&maker.function));
+        let inner: Vec<_> =
+            makers.flat_map(|maker| reach(maker).into_iter().filter(move |&id| id != maker)).collect();
+        let allocates =
+            |id| self.fault.stack.first().is_some_and(|frame| reach(id).contains(&frame.function));
+        self.plan.harness.steps.iter().any(|step| {
+            let is_on_object = |only: &Input| self.plan.made_arguments().any(|made| made.value == *only);
+            matches!((&step.callee, &step.arguments[..]),
+                (&Callee::Function(id), [only]) if is_on_object(only) && inner.contains(&id) && allocates(id))
+        })
+    }
+
+    /// Whether a run with these values changed is free of the error.
+    fn goes_away(&self, changes: impl Iterator<Item = (Var, u128)>) -> bool {
+        let (mut model, mut is_changed) = (self.path.constraints.model(), false);
+        for (variable, value) in changes {
+            is_changed |= model.value(variable) != value;
+            model.set(variable, value);
+        }
+        let mut options = Options { stubs_fill_outputs: true, report_leaks: true, ..Options::default() };
+        options.budgets.steps = 8 * self.path.steps + 4000;
+        let is_same =
+            |fault: &Fault| (fault.kind, fault.location()) == (self.fault.kind, self.fault.location());
+        is_changed
+            && casesmith_symex::replay(&self.project.program, &self.plan.harness, &options, &model)
+                .is_none_or(|path| !matches!(&path.end, End::Error(fault) if is_same(fault)))
+    }
+}
+
+fn variable_of(value: &Input) -> Option<Var> {
+    match value {
+        Input::Scalar(term) if let [variable] = term.vars()[..] => Some(variable),
+        _ => None,
     }
 }
 

@@ -29,7 +29,7 @@ type Cost = (bool, bool, u64, usize);
 pub type Rank = (bool, Cost);
 
 fn cost_of(plan: &Scenario, path: &Path, arrival: usize) -> Cost {
-    (plan.may_break_invariants, path.failed_allocation.is_some(), path.steps, arrival)
+    (plan.doubt().is_some(), path.failed_allocation.is_some(), path.steps, arrival)
 }
 
 impl Candidate {

@@ -4,27 +4,52 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use casesmith_cplan::Scenario;
-use casesmith_symex::{End, Input, Path};
+use casesmith_symex::{End, Input, Path, Stub, StubCall};
 
 use super::sample::{Sample, Workshop};
-use crate::concrete::Scene;
+use crate::concrete::{Finding, Scene};
 
 pub fn tidy(workshop: &Workshop, sample: &mut Sample) {
+    silence_fakes(workshop, sample);
     // A symbolic path knows only which bytes it may touch, and a concrete one which it does.
     let Some(path) = same_run(workshop, sample, &sample.plan) else { return };
     sample.path = Arc::new(path);
     if let Some(plan) = without_idle_pointers(sample)
         && let Some(path) = same_run(workshop, sample, &plan)
     {
-        let results = |scene: Scene| {
-            let findings = scene.findings().into_iter().filter(|finding| finding.is_new);
-            (findings.collect::<Vec<_>>(), scene.stub_calls())
-        };
+        let results = |scene: Scene| (news(&scene), scene.stub_calls());
         if results(Scene::new(&workshop.context, &plan, &path, &sample.model))
             == results(workshop.scene(sample))
         {
             (sample.plan, sample.path) = (Arc::new(plan), Arc::new(path));
         }
+    }
+}
+
+fn news(scene: &Scene) -> Vec<Finding> {
+    scene.findings().into_iter().filter(|finding| finding.is_new).collect()
+}
+
+/// What the clock or another fake told the set-up seldom matters, and a zero takes no line of the test.
+fn silence_fakes(workshop: &Workshop, sample: &mut Sample) {
+    let (test, mut model) = (sample.plan.harness.test_step(), sample.model.clone());
+    let is_early = |call: &&StubCall| Some(call.step) < test && matches!(call.stub, Stub::Undefined(_));
+    let mut is_changed = false;
+    for call in sample.path.stub_calls.iter().filter(is_early) {
+        let result = call.result.iter().flat_map(|result| result.term(0, 1).vars());
+        for variable in call.outputs.iter().flat_map(|output| output.1.iter().copied()).chain(result) {
+            is_changed |= model.value(variable) != 0;
+            model.set(variable, 0);
+        }
+    }
+    if is_changed
+        && matches!(sample.path.end, End::Returned)
+        && let Some(path) = workshop.replay(workshop.program, &sample.plan, &model, sample.path.steps)
+        && matches!(path.end, End::Returned)
+        && path.test_trace().eq(sample.path.test_trace())
+        && news(&Scene::new(&workshop.context, &sample.plan, &path, &model)) == news(&workshop.scene(sample))
+    {
+        (sample.model, sample.path) = (model, Arc::new(path));
     }
 }
 

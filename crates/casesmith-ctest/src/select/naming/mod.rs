@@ -7,7 +7,9 @@ mod conditions;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use casesmith_cemit::case::{Case, Expected, Named, Value};
-use casesmith_cmodel::literal;
+use casesmith_cmodel::{literal, tokens};
+use casesmith_cplan::names;
+use casesmith_cplan::shape::Shape;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::Program;
 use rayon::prelude::*;
@@ -135,6 +137,12 @@ impl<'a> Namer<'a> {
             .partition(|goal| self.goals[goal].0 <= self.passing.div_ceil(3));
         let mut reasons: Vec<String> =
             traits.iter().filter(|text| self.trait_holders[*text] == 1).cloned().collect();
+        // A caller knows the library's messages and the text that it was given, and not its inner conditions.
+        reasons.extend(message_phrase(case));
+        let is_own = |goal: &Goal| goal.function(self.program).is_none_or(|it| it == self.function);
+        if !topic.purpose.iter().chain(telling.first()).any(is_own) {
+            reasons.extend(earlier_text_phrase(case));
+        }
         reasons.extend(topic.purpose.and_then(describe));
         // Code that reads text decides many times over, so the text itself says more than any one decision.
         let (phrase, has_text) =
@@ -318,6 +326,35 @@ fn observed_phrase(case: &Case) -> Option<String> {
             _ => None,
         }
     })
+}
+
+/// A sentence that the call leaves in a field: `with_unexpected_end_of_input`.
+fn message_phrase(case: &Case) -> Option<String> {
+    case.script.checks.iter().find_map(|check| {
+        let Expected::String(text) = &check.expected else { return None };
+        let field = check.actual.rsplit_once(['.', '>']).map(|_| &check.actual)?;
+        let is_message =
+            names::has_word(&literal::identifier(field), &["error", "err", "problem", "message", "msg"]);
+        let words =
+            text.split(|&byte| byte == b' ').take_while(|word| word.iter().all(u8::is_ascii_alphanumeric));
+        let mut length = 0;
+        let words = words.take_while(|word| {
+            length += word.len() + 1;
+            length <= LONGEST_PHRASE
+        });
+        let words: Vec<_> = words.map(|word| String::from_utf8_lossy(word).to_lowercase()).collect();
+        (is_message && words.len() > 1).then(|| format!("with_{}", words.join("_")))
+    })
+}
+
+/// The one string that the set-up passes, as a parser's input is: `for_key_colon`.
+fn earlier_text_phrase(case: &Case) -> Option<String> {
+    let literals =
+        case.script.set_up.iter().flat_map(|it| tokens::split(it)).filter(|it| it.starts_with('"'));
+    let [only] = literals.collect::<Vec<_>>()[..] else { return None };
+    let Ok(Shape::Text { bytes, .. }) = only.parse() else { return None };
+    let phrase = value_phrase(&Value::Text(bytes)).filter(|phrase| phrase.len() <= LONGEST_PHRASE)?;
+    Some(format!("for_{phrase}"))
 }
 
 /// The last call of the set-up, without the words that it shares with the function: `after_append`.

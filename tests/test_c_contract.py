@@ -1,0 +1,260 @@
+"""What a library may ask of its callers: misuse is no error, and the bug beside it still is one."""
+
+import re
+
+from c_project import errors, results
+from test_c_callers import claims, passes_after, suite
+
+
+def library(project, header, code, *arguments, status=0):
+    project.write("lib.h", "#include <stddef.h>\n" + header)
+    project.source('#include <assert.h>\n#include "lib.h"\n' + code)
+    return project.functions("--out", "out", *arguments, status=status)
+
+
+def doubts(function):
+    return " ".join(error["doubt"] for error in function["doubtful_errors"])
+
+
+def test_an_object_gets_the_calls_that_a_function_cannot_do_without(project):
+    example = "int main(void) { reader r; reader_init(&r); reader_set_text(&r, 0); reader_begin(&r); return reader_skip(&r); }"
+    project.write("examples/read.c", '#include "lib.h"\n' + example)
+    functions = library(
+        project,
+        """
+        typedef struct { const char *text; int *state, is_open; } reader;
+        void reader_init(reader *r);
+        void reader_set_text(reader *r, const char *text);
+        int reader_open(reader *r);
+        void reader_begin(reader *r);
+        int reader_skip(reader *r);
+        typedef struct sum sum;
+        sum *sum_new(void);
+        void sum_reset(sum *s);
+        int sum_is_zero(const sum *s);
+        void sum_free(sum *s);
+        """,
+        """
+        static int peek(reader *r) { assert(r->text); return *r->text; }
+        void reader_init(reader *r) { memset(r, 0, sizeof *r); }
+        void reader_set_text(reader *r, const char *text) { r->text = text; }
+        int reader_open(reader *r) { if (r->is_open) return -1; r->is_open = 1; return peek(r) == '#'; }
+        void reader_begin(reader *r) { static int state; r->state = &state; }
+        int reader_skip(reader *r) { r->is_open = 2; return *r->state; }
+        struct sum { int total; };
+        sum *sum_new(void) { return malloc(sizeof(sum)); }
+        void sum_reset(sum *s) { s->total = 0; }
+        int sum_is_zero(const sum *s) { if (s->total) return 0; return 1; }
+        void sum_free(sum *s) { free(s); }
+        """,
+    )
+    assert claims(functions["reader_open"])["needs `reader_set_text` first, on `r`"] == "behaviour"
+    assert claims(functions["reader_skip"])["needs `reader_begin` first, on `r`"] == "callers"
+    assert claims(functions["sum_is_zero"])["needs `sum_reset` first, on `s`"] == "behaviour"
+    assert (results(functions["reader_open"]), results(functions["sum_is_zero"])) == ({-1, 0, 1}, {1})
+
+
+def test_a_field_that_the_maker_forgets_is_still_an_error(project):
+    functions = library(
+        project,
+        "typedef struct sum sum;\nsum *sum_new(void);\nvoid sum_reset(sum *s);\nint sum_is_zero(const sum *s);",
+        """
+        struct sum { int count, total; };
+        sum *sum_new(void) { sum *s = malloc(sizeof *s); if (s) s->count = 0; return s; }
+        void sum_reset(sum *s) { s->total = s->count = 0; }
+        int sum_is_zero(const sum *s) { if (s->total) return 0; return 1; }
+        """,
+        "-f",
+        "sum_is_zero",
+        status=1,
+    )
+    assert (
+        "uninitialized-read" in errors(functions["sum_is_zero"])
+        or functions["sum_is_zero"]["unconfirmed_errors"]
+    )
+
+
+def test_what_only_a_manual_can_bound_is_doubtful_and_a_wrong_check_is_an_error(project):
+    functions = library(
+        project,
+        """
+        typedef struct row row;
+        row *row_new(void);
+        void row_free(row *r);
+        int row_at(const row *r, size_t index);
+        int row_get(const row *r, size_t index);
+        int row_skip(row *r, int count);
+        void prepare(void *state);
+        int squeeze(const char *from, char *into, int size, int limit_size);
+        int with_hook(void *(*allocate)(void *context, size_t size));
+        """,
+        """
+        struct row { int *items, place; };
+        row *row_new(void) { row *r = calloc(1, sizeof *r); if (r) r->items = calloc(4, sizeof(int)); return r; }
+        void row_free(row *r) { free(r->items); free(r); }
+        int row_at(const row *r, size_t index) { return r->items[index]; }
+        int row_get(const row *r, size_t index) { return index > 4 ? -1 : r->items[index]; }
+        int row_skip(row *r, int count) { r->place = 8 - count; return 0; }
+        void prepare(void *state) { memset(state, 1, 100000); }
+        int squeeze(const char *from, char *into, int size, int limit_size) {
+            if (size > limit_size) return -1;
+            memcpy(into, from, size);
+            return 0;
+        }
+        int with_hook(void *(*allocate)(void *context, size_t size)) {
+            char *block = allocate(NULL, 1000);
+            return block ? block[999] = 1 : 0;
+        }
+        """,
+        status=1,
+    )
+    assert {name: errors(it) for name, it in functions.items() if errors(it)} == {
+        "row_get": {"out-of-bounds"}
+    }
+    assert "never compares with a limit" in doubts(functions["row_at"])
+    assert "negative count" in doubts(functions["row_skip"])
+    assert "not told the size" in doubts(functions["prepare"])
+    assert "callback gave the block" in doubts(functions["with_hook"])
+    assert "takes `size` as the length of `from`" in claims(functions["squeeze"])
+
+
+def test_each_use_of_a_type_has_its_maker_and_callers_lend_the_buffers(project):
+    example = (
+        'int main(void) { zip z; z.next_in = "x"; z.avail_in = 1; return zipPackInit(&z) + zipPack(&z); }'
+    )
+    project.write("examples/pack.c", '#include "lib.h"\n' + example)
+    functions = library(
+        project,
+        """
+        typedef struct { const char *next_in; unsigned avail_in; void *state; } zip;
+        int zipPackInit(zip *z);
+        int zipPack(zip *z);
+        int zipUnpackInit(zip *z);
+        int zipUnpack(zip *z);
+        typedef struct { unsigned char *head; long head_len; } page;
+        void zipPage(zip *z, page *p);
+        int page_kind(const page *p);
+        """,
+        """
+        static char small[1];
+        static unsigned char large[40];
+        int zipPackInit(zip *z) { z->state = small; return 0; }
+        int zipUnpackInit(zip *z) { z->state = large; return 0; }
+        int zipPack(zip *z) { if (!z->avail_in) return -1; z->avail_in--; return *z->next_in == 'x'; }
+        int zipUnpack(zip *z) { return ((char *)z->state)[30] ? 1 : 0; }
+        void zipPage(zip *z, page *p) { (void)z; p->head = large; p->head_len = sizeof large; }
+        int page_kind(const page *p) { return p->head[30]; }
+        """,
+    )
+    assert results(functions["zipPack"]) == {-1, 0, 1}
+    assert "meant for other functions" in doubts(functions["zipUnpack"])
+    assert "fills in such structs itself" in doubts(functions["page_kind"])
+    project.check()
+
+
+def test_no_call_follows_one_that_recorded_an_error_and_no_asserted_field_is_null(project):
+    functions = library(
+        project,
+        """
+        typedef struct { int error, count; } lexer;
+        typedef struct { int (*on_word)(int); } hooks;
+        struct tag { const char *name; };
+        void lexer_init(lexer *l);
+        void lexer_feed(lexer *l, const hooks *h, char c);
+        void lexer_pause(lexer *l);
+        void hooks_init(hooks *h);
+        int has_name(const struct tag *t, int is_wanted);
+        """,
+        """
+        void lexer_init(lexer *l) { l->error = l->count = 0; }
+        void lexer_feed(lexer *l, const hooks *h, char c) {
+            if (c == '!') l->error = 1;
+            else if (h->on_word) h->on_word(c);
+        }
+        void lexer_pause(lexer *l) { l->count = 1; assert(!l->error); }
+        void hooks_init(hooks *h) { memset(h, 0, sizeof *h); }
+        int has_name(const struct tag *t, int is_wanted) {
+            if (!is_wanted) return 0;
+            assert(t->name);
+            return t->name && *t->name;
+        }
+        """,
+    )
+    assert not functions["lexer_pause"]["doubtful_errors"]
+    assert ".on_word = fake_on_word" in suite(project)
+
+
+def test_headers_that_export_nothing_are_private(project):
+    guard = '#ifdef __cplusplus\nextern "C" {\n#endif\n'
+    project.write("util.h", guard + "int clamp(int n);")
+    code = (
+        '#include "util.h"\nint clamp(int n) { return n > 9 ? 9 : n; }\nint digit(int n) { return clamp(n); }'
+    )
+    assert list(library(project, guard + "#define LIB_EXPORT\nLIB_EXPORT int digit(int n);", code)) == [
+        "digit"
+    ]
+
+
+def test_a_test_shows_the_member_that_a_tag_names_and_is_named_for_a_message(project):
+    library(
+        project,
+        """
+        typedef struct { enum { TOKEN_NUMBER = 1, TOKEN_SIGN } type; union { int number, sign; } as; } token;
+        typedef struct { int line; char text[64]; } report;
+        void token_read(token *t, char c);
+        int check(int n, report *error);
+        """,
+        """
+        void token_read(token *t, char c) {
+            if (c == '-') t->type = TOKEN_SIGN, t->as.sign = -1;
+            else t->type = TOKEN_NUMBER, t->as.number = 7;
+        }
+        int check(int n, report *error) {
+            if (n != 4) return 0;
+            strcpy(error->text, "four is unlucky");
+            error->text[63] = 9;
+            return -1;
+        }
+        """,
+    )
+    text = suite(project)
+    for wanted in ("CHECK_INT(t.as.sign, -1);", "CHECK_INT(error.text[63], 9);", "_with_four_is_unlucky("):
+        assert wanted in text
+
+
+def test_a_set_up_that_tests_share_is_one_function_even_with_a_callback(project):
+    library(
+        project,
+        """
+        typedef struct box box;
+        box *box_new(void (*on_close)(int));
+        int box_unlock(box *b, int code);
+        int box_lift(box *b);
+        int box_take(box *b, int slot);
+        void box_free(box *b);
+        """,
+        """
+        #include <sys/time.h>
+        struct box { int stage; long made_at; void (*on_close)(int); };
+        box *box_new(void (*on_close)(int)) {
+            box *b = calloc(1, sizeof *b);
+            struct timeval now;
+            gettimeofday(&now, NULL);
+            if (b) b->on_close = on_close, b->made_at = now.tv_sec;
+            return b;
+        }
+        int box_unlock(box *b, int code) { if (code != 42) return -1; b->stage = 1; return 0; }
+        int box_lift(box *b) { if (b->stage != 1) return -1; b->stage = 2; return 0; }
+        int box_take(box *b, int slot) {
+            if (b->stage != 2) return -1;
+            switch (slot) { case 1: return 10; case 2: return 20; case 3: b->on_close(3); return 30; }
+            return 0;
+        }
+        void box_free(box *b) { free(b); }
+        """,
+    )
+    text = suite(project)
+    assert len(re.findall(r"box \*b = b_after_box_lift\(\);", text)) >= 3
+    assert "FAKE_WRITES" not in text[text.index("static void test_box_take") :]
+    assert not passes_after(project, "return 20", "return 21")
+    project.check()
