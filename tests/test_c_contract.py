@@ -17,7 +17,7 @@ def doubts(function):
 
 
 def test_an_object_gets_the_calls_that_a_function_cannot_do_without(project):
-    example = "int main(void) { reader r; reader_init(&r); reader_set_text(&r, 0); reader_begin(&r); return reader_skip(&r); }"
+    example = "int main(void) { reader r; reader_init(&r); reader_begin(&r); return reader_skip(&r); }"
     project.write("examples/read.c", '#include "lib.h"\n' + example)
     functions = library(
         project,
@@ -57,7 +57,7 @@ def test_an_object_gets_the_calls_that_a_function_cannot_do_without(project):
 def test_a_field_that_the_maker_forgets_is_still_an_error(project):
     functions = library(
         project,
-        "typedef struct sum sum;\nsum *sum_new(void);\nvoid sum_reset(sum *s);\nint sum_is_zero(const sum *s);",
+        "typedef struct sum sum; sum *sum_new(void); void sum_reset(sum *); int sum_is_zero(const sum *);",
         """
         struct sum { int count, total; };
         sum *sum_new(void) { sum *s = malloc(sizeof *s); if (s) s->count = 0; return s; }
@@ -66,12 +66,11 @@ def test_a_field_that_the_maker_forgets_is_still_an_error(project):
         """,
         "-f",
         "sum_is_zero",
-        status=1,
+        status=(0, 1),
     )
-    assert (
-        "uninitialized-read" in errors(functions["sum_is_zero"])
-        or functions["sum_is_zero"]["unconfirmed_errors"]
-    )
+    # Only some machines have a tool that can confirm it.
+    unconfirmed = {error["kind"] for error in functions["sum_is_zero"]["unconfirmed_errors"]}
+    assert errors(functions["sum_is_zero"]) | unconfirmed == {"uninitialized-read"}
 
 
 def test_what_only_a_manual_can_bound_is_doubtful_and_a_wrong_check_is_an_error(project):
@@ -90,7 +89,7 @@ def test_what_only_a_manual_can_bound_is_doubtful_and_a_wrong_check_is_an_error(
         """,
         """
         struct row { int *items, place; };
-        row *row_new(void) { row *r = calloc(1, sizeof *r); if (r) r->items = calloc(4, sizeof(int)); return r; }
+        row *row_new(void) { row *r = calloc(1, sizeof *r); if (r) r->items = calloc(4, 4); return r; }
         void row_free(row *r) { free(r->items); free(r); }
         int row_at(const row *r, size_t index) { return r->items[index]; }
         int row_get(const row *r, size_t index) { return index > 4 ? -1 : r->items[index]; }

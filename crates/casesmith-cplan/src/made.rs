@@ -192,7 +192,7 @@ impl<'a> Builder<'a> {
             match need.unmet_by(maker, &later) {
                 // The code may check the order of calls, and only a wrong one covers that check.
                 Some(_) if need.is_habit() && self.variant.is_by_hand() => {
-                    self.plan.may_break_invariants = true
+                    self.plan.may_break_invariants = true;
                 }
                 call => later.extend(call.cloned()),
             }

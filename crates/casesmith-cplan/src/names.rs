@@ -119,9 +119,10 @@ fn direction(name: &str) -> Option<bool> {
     (is_in != is_out).then_some(is_out)
 }
 
-/// Of an amount that is never negative, or a place in something.
+/// Of an amount that is never negative, or a place in something. A bare `n` may be any number.
 pub fn is_amount(name: &str) -> bool {
-    is_length(name) || has_word(name, &["bits", "nbits", "idx", "index", "pos", "position"])
+    is_length(name) && name != "n"
+        || has_word(name, &["bits", "nbits", "i", "idx", "index", "pos", "position"])
 }
 
 /// One side of a matrix or an image.

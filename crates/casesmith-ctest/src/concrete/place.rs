@@ -146,7 +146,9 @@ impl<'a> Scene<'a> {
         if record.is_union {
             parts = self.active_member(place, parts).into_iter().collect();
         } else if let Some(tag) = parts.iter().find_map(|(_, part)| self.enumerator(*part)) {
-            parts.iter_mut().for_each(|(_, part)| part.tag = Some(tag));
+            for (_, part) in &mut parts {
+                part.tag = Some(tag);
+            }
         }
         let flatten = |(name, part): (&'a str, Place<'a>)| match (name, self.types.bare(part.ty)) {
             ("", CType::Record(inner)) => self.members(part, inner),
