@@ -1,5 +1,6 @@
 """Examples are varied until a tool slips, and the summary says how much of the tool was reached."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,17 @@ def test_a_sound_fix_passes_and_the_summary_says_how_much_it_was_tested(hunt):
     (tool,) = hunt("slips.py:sound", *RUN, example=example, count=120, status=0).json["tools"]
     assert tool["programs"] > tool["changed"] > tool["compared"] > 10
     assert tool["fired"]["UnaryOp to Compare"] == tool["changed"]
+
+
+def test_the_folder_and_its_page_tell_which_rules_fired_over_all_runs(hunt, casesmith, tmp_path):
+    runs = [hunt("pyflakes", example="import os\n", count=20, status=0).json["tools"][0] for _ in range(2)]
+    casesmith("py", "merge", "findings", "--out", "all")
+    rule, programs = max(runs[0]["fired"].items(), key=lambda pair: pair[1])
+    total = programs + runs[1]["fired"][rule]
+    for folder in ("findings", "all"):
+        stored = json.loads((tmp_path / folder / "hunt.json").read_text())["tools"]["pyflakes"]["reach"]
+        assert stored["fired"][rule] == total
+        assert f"{rule} ({total})" in (tmp_path / folder / "report.html").read_text()
 
 
 def test_a_program_that_never_does_the_same_twice_is_not_held_against_a_fix(hunt):

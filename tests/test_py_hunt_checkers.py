@@ -108,3 +108,61 @@ def test_gen_writes_each_project_in_a_folder_and_leaves_nothing_of_the_last(case
     assert files == written("fresh", 2)
     assert sum(path.name == "case.py" for path in files) == 30 < len(files)
     assert not any(b"# ---- file:" in text for text in files.values())
+
+
+# Notes each start of mypy, and ends the process as the adapter hands it a program with one word.
+ABORTS = """
+import os, pathlib, sys
+
+def note(word):
+    with open({log!r}, "a") as log:
+        log.write(word)
+
+def write_bytes(path, data, write=pathlib.Path.write_bytes):
+    if b"frobnicate" in data and path.parent.name == "project":
+        note("death ")
+        os.abort()
+    return write(path, data)
+
+sys.addaudithook(lambda event, of: event == "import" and of[0] == "mypy.api" and note("start "))
+pathlib.Path.write_bytes = write_bytes
+"""
+
+
+def test_a_program_that_kills_mypy_is_reduced_without_starting_mypy_for_each_try(casesmith, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(ABORTS.format(log=str(tmp_path / "log")))
+    (tmp_path / "example.py").write_text(
+        "import os\nfor name in os.listdir():\n    print(frobnicate, name)\n"
+    )
+    env = {"PYTHONPATH": str(tmp_path / "site")}
+    [finding] = hunt(casesmith, "mypy", "--examples", "example.py", count=2, env=env).json["findings"]
+    assert (finding["signature"], finding["bytes"] < 15) == ("crash: killed by SIGABRT", True)
+    log = (tmp_path / "log").read_text()
+    assert 0 < 2 * log.count("start") < log.count("death"), log
+
+
+def test_pylint_forgets_what_a_program_assigned_to_the_librarys_classes():
+    from casesmith.worker.hunt.tools.pylint import TOOL
+
+    reads = b"import argparse\nprint(argparse.HelpFormatter.frobnicate)\n"
+    TOOL.run_warm(b"import argparse\nargparse.HelpFormatter.frobnicate = 1\n", "")
+    assert ("no-member", 2) in rules_of(TOOL.run_warm, reads, "")
+
+
+def test_an_exception_that_two_callers_fail_to_catch_is_two_bugs():
+    from casesmith.worker.hunt import errors
+    from casesmith.worker.hunt.tools.pylint import TOOL
+
+    def shape(caller, kind):
+        names = {"__name__": "astroid"}
+        exec("class Plain(Exception): pass\nclass NotInferred(Plain): pass", names)
+        exec(compile(f"def infer(): raise {kind}", "astroid/nodes.py", "exec"), names)
+        exec(compile(f"def {caller}(): infer()", "pylint/checkers/a.py", "exec"), names)
+        with pytest.raises(Exception) as raised:  # noqa: PT011
+            names[caller]()
+        return (errors.of_uncaught(raised.value, TOOL) or errors.of_crash(raised.value)).shape
+
+    assert shape("visit_call", "NotInferred") == "NotInferred in pylint/checkers/a.py:visit_call"
+    assert shape("visit_name", "NotInferred") == "NotInferred in pylint/checkers/a.py:visit_name"
+    assert shape("visit_call", "KeyError") == shape("visit_name", "KeyError")

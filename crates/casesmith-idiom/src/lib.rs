@@ -1,4 +1,4 @@
-//! Varies a snippet of Python one part at a time, and makes it fit to run. It does no I/O.
+//! Varies a snippet of Python one part at a time, makes it fit to run, and sketches new ones. It does no I/O.
 //!
 //! A real crash is an ordinary idiom with one awkward part. Nothing here knows any tool's rules: the changes
 //! are those of the language, and the caller keeps the variations that still set its tool off.
@@ -20,9 +20,11 @@ mod edit;
 mod mend;
 mod names;
 mod phrases;
+mod sketch;
 mod slot;
 mod snippets;
 mod stage;
+mod sweep;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -32,7 +34,9 @@ use casesmith_choice::{Label, Source};
 
 use self::changes::Place;
 use self::draft::Draft;
+pub use self::sketch::{Subject, sketch};
 pub use self::snippets::{is_python, snippets_in_module, snippets_in_page};
+pub use self::sweep::sweep;
 use self::tree::Tree;
 
 const CHANGE: Label = Label::new("change");

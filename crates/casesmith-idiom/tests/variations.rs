@@ -1,15 +1,15 @@
 //! Variations are Python, reach the awkward parts, and can be run; snippets bring what they need.
 
+mod common;
+
 use std::collections::BTreeSet;
-use std::io::{Seek, Write};
-use std::process::Command;
-use std::sync::LazyLock;
 
 use casesmith_choice::Source;
 use casesmith_idiom::{
-    Idiom, Part, Setting, Variation, Vocabulary, prepare, snippets_in_module, snippets_in_page, vary,
+    Idiom, Part, Setting, Variation, prepare, snippets_in_module, snippets_in_page, sweep, vary,
 };
 use casesmith_pygen::{Options, generate};
+use common::{FOR_EACH, VOCABULARY, python};
 
 const SNIPPETS: &[&str] = &[
     "total = 1\ntotal = total + 2\nprint(total)\n",
@@ -18,39 +18,6 @@ const SNIPPETS: &[&str] = &[
     "from typing import NamedTuple\n\nclass Point(NamedTuple):\n    x: int\n\n    def label(self):\n        return \"%d\" % self.x\n",
     "try:\n    with lock as held:\n        size = {\"a\": 1}[key]\nexcept KeyError:\n    pass\n",
 ];
-
-/// Prints what `outcome` gives for each program on its input.
-const FOR_EACH: &str = "
-import sys, warnings
-warnings.simplefilter('ignore')
-for program in sys.stdin.buffer.read().split(b'\\0'):
-    try:
-        outcome(program)
-        print('ok')
-    except Exception as error:
-        print(type(error).__name__)
-";
-
-static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-    let words = |code: &str| python(code, "").split_whitespace().map(str::to_owned).collect();
-    Vocabulary {
-        builtins: words("print(*dir(__builtins__))"),
-        modules: words("import sys; print(*sys.stdlib_module_names)"),
-        typing: words("import typing; print(*typing.__all__)"),
-    }
-});
-
-fn python(code: &str, input: &str) -> String {
-    let mut file = tempfile::tempfile().expect("Python runs, and prints text");
-    file.write_all(input.as_bytes()).and_then(|()| file.rewind()).expect("Python runs, and prints text");
-    let run = Command::new(casesmith_testkit::required("python3"))
-        .args(["-c", code])
-        .stdin(file)
-        .output()
-        .expect("Python runs, and prints text");
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
-    String::from_utf8(run.stdout).expect("Python runs, and prints text")
-}
 
 fn setting(runs: bool) -> Setting<'static> {
     Setting { vocabulary: &VOCABULARY, runs, odd_layout: false }
@@ -92,6 +59,17 @@ fn an_awkward_part_has_no_more_parentheses_than_it_needs_and_the_function_that_i
     ];
     for wanted in wanted {
         assert!(texts.iter().any(|variation| variation.text.contains(wanted)), "{wanted}");
+    }
+}
+
+#[test]
+fn a_sweep_gives_each_hole_of_the_statement_each_form_once_and_twins_the_same() {
+    let idiom = Idiom { text: "a = b = c = 1\nprint(a, b, a)\n", line: 2, needed: &[], donor: "" };
+    let steps = (0..).map_while(|step| sweep(idiom, step, setting(false), &mut Source::random(1)));
+    let texts: BTreeSet<String> = steps.map(|variation| variation.text).collect();
+    assert_eq!(texts.len(), 22);
+    for wanted in ["print(lambda: a, b, lambda: a)", "print(a, (yield b), a)", "print(a, b[0], a)"] {
+        assert!(texts.iter().any(|text| text.contains(wanted)), "{wanted}");
     }
 }
 

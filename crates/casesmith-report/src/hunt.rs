@@ -28,6 +28,7 @@ impl Results for Findings {
                 name,
                 programs => state.map_or(0, |state| state.programs),
                 versions => state.map(|state| &state.versions),
+                reach => state.map(|state| &state.reach),
                 findings => causes.iter().filter(has).count(),
                 first => causes.iter().position(|cause| has(&cause)),
             }

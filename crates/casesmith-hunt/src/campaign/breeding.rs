@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use casesmith_choice::Source;
+use casesmith_idiom::Subject;
 use casesmith_pygen::Kind;
 use serde_json::{Map, Value};
 
@@ -34,10 +35,19 @@ pub enum Stream {
     Library,
     /// Variations of the programs that made a rule fire.
     Kept,
+    SketchedTypes,
+    SketchedValues,
 }
 
-const STREAMS: [Stream; 5] =
-    [Stream::Generated, Stream::Altered, Stream::Examples, Stream::Library, Stream::Kept];
+const STREAMS: [Stream; 7] = [
+    Stream::Generated,
+    Stream::Altered,
+    Stream::Examples,
+    Stream::Library,
+    Stream::Kept,
+    Stream::SketchedTypes,
+    Stream::SketchedValues,
+];
 
 #[derive(Clone, Copy, Default)]
 struct Yield {
@@ -111,6 +121,13 @@ impl<'a> Breeder<'a> {
     fn usual_share(&self, stream: Stream, setup: &Setup) -> f64 {
         let Shelf { is_own, snippets, library, .. } = &self.shelf;
         match stream {
+            Stream::SketchedTypes | Stream::SketchedValues
+                if library.is_empty() || setup.kind != Kind::Realistic =>
+            {
+                0.0
+            }
+            Stream::SketchedTypes => self.tool.description.sketches.0,
+            Stream::SketchedValues => self.tool.description.sketches.1,
             Stream::Generated if *is_own => 1.5,
             Stream::Generated => 5.0,
             Stream::Altered if library.is_empty() || setup.kind != Kind::Realistic => 0.0,
@@ -171,6 +188,8 @@ impl<'a> Breeder<'a> {
         let stock = match stream {
             Stream::Generated => Stock::Generated,
             Stream::Altered => Stock::Altered,
+            Stream::SketchedTypes => Stock::Sketches(Subject::Types),
+            Stream::SketchedValues => Stock::Sketches(Subject::Values),
             Stream::Examples => Stock::Snippets((0..size).map(|_| self.example(random)).collect()),
             Stream::Library => Stock::Files((0..FILES_IN_A_BATCH).map(|_| self.file(random)).collect()),
             Stream::Kept => Stock::Snippets(self.pool.draw(size, &self.options_of(setup), random)),

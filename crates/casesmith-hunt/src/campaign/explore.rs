@@ -92,6 +92,7 @@ impl Batch {
             time,
             last: None,
             is_repeatable: settings.count.is_some(),
+            may_die: true,
         };
         let mut explored = Explored::default();
         let (supply, mut drawn) = (self.supply.opened(self.seed, self.size), 0);
@@ -161,6 +162,7 @@ impl Batch {
         };
         let descent = match (made.is_generated, made.changes.is_empty()) {
             (true, _) => Descent::Generated,
+            (false, true) if self.supply.is_sketched() => Descent::Generated,
             (false, true) => Descent::Example,
             (false, false) => Descent::Variation,
         };

@@ -140,13 +140,13 @@ impl Reduction {
         };
         let (mut repro, mut account) = (None, Account::default());
         if self.known.get(&signature).is_none_or(|&known| Burden::of(&program, failure.setup.kind) <= known) {
-            if failure.property == "crash" {
-                tool.ensure_usable()?;
-            }
             let script = tool.repro(&failure, &program)?;
             if tool.workshop.script_status(&script, failure.setup.runs(), tool.spec.needs_checkout())?
                 != Some(1)
             {
+                if failure.property == "crash" {
+                    tool.ensure_usable()?;
+                }
                 // A case that was cut short may be only slow, where the first program hangs.
                 let has_fallback = !is_minimal && program != self.hit.program;
                 return Ok(if has_fallback {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::explore::Hit;
 use crate::clock::Clock;
 use crate::plausibility::Oddity;
-use crate::tools::{Ask, Description, Tool, Verdict};
+use crate::tools::{Ask, Tool, Verdict};
 use crate::{Failure, Result, Setup};
 
 /// Starting a native tool costs as much as this many candidates, most of which the gate refuses.
@@ -53,11 +53,13 @@ impl<'a> Oracle<'a> {
 
     /// How many candidates are best tried at once.
     pub fn batch_size(&self) -> usize {
-        let Description { takes_batches, panic_ends_batch, .. } = self.tool.description;
+        if self.tool.description.takes_batches && !self.ends_the_tool() { BULK } else { 1 }
+    }
+
+    fn ends_the_tool(&self) -> bool {
         let has = |words| self.failure.signature.contains(words);
-        let is_fatal = has("killed by") || (panic_ends_batch && has("panic"));
-        let spoils_a_batch = self.failure.is_hang() || (is_fatal && self.failure.property == "crash");
-        if takes_batches && !spoils_a_batch { BULK } else { 1 }
+        let is_fatal = has("killed by") || (self.tool.description.panic_ends_batch && has("panic"));
+        self.failure.is_hang() || (is_fatal && self.failure.property == "crash")
     }
 
     pub fn steps(&self) -> usize {
@@ -165,7 +167,7 @@ impl<'a> Oracle<'a> {
 
     fn ask(&self) -> Ask<'_> {
         let time = (self.is_hasty || self.failure.is_hang()).then(|| self.tool.short_limit());
-        Ask { last: Some(&self.failure.property), time, ..Ask::default() }
+        Ask { last: Some(&self.failure.property), time, may_die: self.ends_the_tool(), ..Ask::default() }
     }
 
     fn accepts(&self, other: &Failure) -> bool {

@@ -109,16 +109,16 @@ impl<'a> Planner<'a> {
             } else {
                 spent.exploring + spent.tracing + REDUCING_ALLOWANCE
             };
-            let only_novel = spent.reducing > allowed;
-            self.reduction(place, only_novel).or_else(|| self.batch(place))
+            let only_urgent = spent.reducing > allowed;
+            self.reduction(place, only_urgent).or_else(|| self.batch(place))
         })
     }
 
-    fn reduction(&mut self, place: usize, only_novel: bool) -> Option<Task> {
+    fn reduction(&mut self, place: usize, only_urgent: bool) -> Option<Task> {
         let (track, baseline) = (&mut self.tracks[place], &self.settings.baseline);
         let hit = track.next_hit(self.store, baseline)?.clone();
         let is_novel = track.is_novel(&hit, self.store, baseline);
-        if only_novel && !is_novel {
+        if only_urgent && !track.is_urgent(&hit, self.store, baseline) {
             return None;
         }
         track.triage.start(&hit.failure.signature);
@@ -288,6 +288,11 @@ impl<'a> Planner<'a> {
             state.avoided.clone_from(&track.steering.avoided);
             state.waiting = track.triage.to_waiting();
             state.waiting.extend_from_slice(&track.held_back);
+        }
+        for (track, breeder) in self.tracks.iter().zip(&self.breeders) {
+            let reach = &mut self.store.state.tools.entry(track.name().to_owned()).or_default().reach;
+            reach.clone_from(&track.earlier_reach);
+            reach.join(&breeder.reach, u64::saturating_add);
         }
         let started = Instant::now();
         self.store.save()?;

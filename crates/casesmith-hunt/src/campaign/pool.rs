@@ -17,6 +17,9 @@ const MOST_WITHOUT_A_RULE: usize = 256;
 /// A tool may put names in its messages that we cannot tell from the rest.
 const MOST_MESSAGES: usize = 24;
 const MOST_RULES: usize = 5000;
+/// The share of a rule's turns that go to the sweep of its example, and the most steps that one has.
+const SWEEPING: f64 = 0.4;
+const LONGEST_SWEEP: usize = 110;
 const MOST_PARTS: usize = 200;
 /// After this many changes to a part, or variations under an option, that all kept a rule quiet, it is left alone.
 const ENOUGH_FOR_A_PART: u32 = 2;
@@ -59,6 +62,8 @@ struct Family {
     variations: Vec<Parent>,
     /// How many of its variations failed as others had.
     repeats: u32,
+    /// How many steps of its sweep were taken.
+    swept: usize,
     /// The family whose turn is lowest goes next.
     turn: u64,
 }
@@ -144,8 +149,7 @@ impl Pool {
         let has_fired = said.iter().any(|said| said.rule == rule && (said.fixable || !family.has_fix));
         let note =
             |silences: &mut Silences| *silences = silences.filter(|_| !has_fired).map(|count| count + 1);
-        let is_up_to_the_changes = options.iter().all(|option| family.options.get(option) == Some(&None));
-        if has_fired || (changes.len() == 1 && is_up_to_the_changes) {
+        if has_fired || (changes.len() == 1 && family.has_fired_under(options)) {
             for part in changes.iter().filter_map(|change| change.part.as_ref()) {
                 if family.parts.len() < MOST_PARTS || family.parts.contains_key(part) {
                     note(family.parts.entry(part.clone()).or_insert(Some(0)));
@@ -176,7 +180,7 @@ impl Pool {
             && let Some(Reverse((turn, place))) = line.pop()
         {
             let family = &mut *families[place];
-            parents.push(family.draw(random));
+            parents.push(family.draw(options, random));
             (self.turn, family.turn) = (self.turn.max(turn), turn + family.wait(self.favour));
             line.push(Reverse((family.turn, place)));
         }
@@ -185,11 +189,23 @@ impl Pool {
 }
 
 impl Family {
+    fn has_fired_under(&self, options: &[String]) -> bool {
+        options.iter().all(|option| self.options.get(option) == Some(&None))
+    }
+
     fn can_fire(&self, options: &[String]) -> bool {
         options.iter().all(|option| self.options.get(option).copied().flatten() < Some(ENOUGH_FOR_AN_OPTION))
     }
 
-    fn draw(&self, random: &mut Source) -> Parent {
+    fn draw(&mut self, options: &[String], random: &mut Source) -> Parent {
+        if let Some((Descent::Example, example)) = self.seeds.first()
+            && self.swept < LONGEST_SWEEP
+            && self.has_fired_under(options)
+            && random.flip(SWEEPING)
+        {
+            self.swept += 1;
+            return Parent { step: Some(self.swept - 1), ..example.clone() };
+        }
         let ways = self.messages.len();
         let weights = [
             4 * self.seeds.len().min(1),

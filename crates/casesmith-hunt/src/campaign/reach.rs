@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use crate::tools::Answer;
 
 /// A tool that names no rules may have any number of messages.
 const MOST_RULES: usize = 5000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Reach {
     /// For each rule, on how many programs it fired. A message that names no rule counts as one.
     pub fired: BTreeMap<String, u64>,
@@ -20,6 +23,18 @@ pub struct Reach {
 }
 
 impl Reach {
+    /// Takes in another run, with `combine` for the counts that both have.
+    pub(crate) fn join(&mut self, other: &Self, combine: fn(u64, u64) -> u64) {
+        self.changed = combine(self.changed, other.changed);
+        self.compared = combine(self.compared, other.compared);
+        for (rule, &programs) in &other.fired {
+            let own = self.fired.entry(rule.clone()).or_default();
+            *own = combine(*own, programs);
+        }
+        self.never_fired.extend(other.never_fired.iter().cloned());
+        self.never_fired.retain(|rule| !self.fired.contains_key(rule));
+    }
+
     pub(super) fn add(&mut self, answer: &Answer) {
         self.changed += u64::from(answer.changed);
         self.compared += u64::from(answer.compared);

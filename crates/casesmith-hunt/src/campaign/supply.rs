@@ -5,11 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use casesmith_choice::{Source, derive_seed};
-use casesmith_idiom::{Change, Idiom, Part, Setting, Vocabulary, prepare, snippets_in_module, vary};
+use casesmith_idiom::{
+    Change, Idiom, Part, Setting, Subject, Vocabulary, prepare, sketch, snippets_in_module, sweep, vary,
+};
 use casesmith_pygen::{Layout, Options, Program, generate, project};
 
 /// Code that works as it is seldom shows a bug, but is how a rule is first seen to fire.
 const VARIED_FROM_A_FILE: f64 = 0.75;
+const VARIED_SKETCH: f64 = 0.15;
 
 /// A snippet to start from.
 #[derive(Clone)]
@@ -23,11 +26,13 @@ pub struct Parent {
     pub is_new: bool,
     /// The parts that its rule does not fire without.
     pub needed: Vec<Part>,
+    /// The step of its sweep to take, in place of a change by chance.
+    pub step: Option<usize>,
 }
 
 impl Parent {
     pub fn of(text: &Arc<str>) -> Self {
-        Self { text: Arc::clone(text), line: 0, rule: None, is_new: false, needed: Vec::new() }
+        Self { text: Arc::clone(text), line: 0, rule: None, is_new: false, needed: Vec::new(), step: None }
     }
 }
 
@@ -36,6 +41,7 @@ pub enum Stock {
     Generated,
     /// Generated, and then varied.
     Altered,
+    Sketches(Subject),
     Snippets(Vec<Parent>),
     Files(Vec<Arc<Path>>),
 }
@@ -74,13 +80,26 @@ impl Supply {
         Self { stock, donors: snippets, vocabulary: Arc::clone(&self.vocabulary) }
     }
 
+    pub fn is_sketched(&self) -> bool {
+        matches!(self.stock, Stock::Sketches(_))
+    }
+
     /// The program at `index`. Once the parents are used up, they are varied again.
     pub fn make(&self, index: usize, seed: u64, options: &Options, runs: bool) -> Made {
         let mut source = Source::random(seed);
         let parent = match &self.stock {
             Stock::Snippets(parents) => {
                 let parent = &parents[index % parents.len()];
-                Parent { is_new: parent.is_new && index < parents.len(), ..parent.clone() }
+                let is_first = index < parents.len();
+                Parent {
+                    is_new: parent.is_new && is_first,
+                    step: parent.step.filter(|_| is_first),
+                    ..parent.clone()
+                }
+            }
+            Stock::Sketches(subject) => {
+                let text = sketch(*subject, options.target.minor(), &self.vocabulary, &mut source);
+                Parent { is_new: !source.flip(VARIED_SKETCH), ..Parent::of(&text.into()) }
             }
             stock => {
                 let program = generate(&mut source, options);
@@ -97,11 +116,10 @@ impl Supply {
         } else {
             let place = Source::random(derive_seed(seed, 1)).below(self.donors.len());
             let donor = self.donors.get(place).unwrap_or(&parent.text);
-            let variation = vary(
-                Idiom { text: &parent.text, line: parent.line, needed: &parent.needed, donor },
-                setting,
-                &mut source,
-            );
+            let idiom = Idiom { text: &parent.text, line: parent.line, needed: &parent.needed, donor };
+            let swept =
+                parent.step.filter(|_| !runs).and_then(|step| sweep(idiom, step, setting, &mut source));
+            let variation = swept.unwrap_or_else(|| vary(idiom, setting, &mut source));
             (variation.text, variation.changes)
         };
         Made { program: Program::from_text(text), is_generated: false, parent: Some(parent), changes }

@@ -43,6 +43,8 @@ pub struct Track<'a> {
     /// Failures of earlier runs that this hunt may not run. They go back to the folder untouched.
     pub held_back: Vec<Waiting>,
     pub steering: Steering,
+    /// Of the runs before this one.
+    pub earlier_reach: Reach,
 }
 
 impl<'a> Track<'a> {
@@ -75,8 +77,19 @@ impl<'a> Track<'a> {
             .cloned()
             .partition(|waiting| may_run(&waiting.failure.setup, roster, settings));
         let (triage, steering) = (Triage::resume(waiting), Steering::resume(state.avoided.clone()));
-        let spent = Spent::default();
-        Self { tool, share, progress, spent, batches: 0, is_tracing: false, triage, held_back, steering }
+        let (spent, earlier_reach) = (Spent::default(), state.reach.clone());
+        Self {
+            tool,
+            share,
+            progress,
+            spent,
+            batches: 0,
+            is_tracing: false,
+            triage,
+            held_back,
+            steering,
+            earlier_reach,
+        }
     }
 
     pub fn name(&self) -> &'a str {
@@ -85,6 +98,7 @@ impl<'a> Track<'a> {
 
     pub fn hangs(&self, store: &Store) -> bool {
         store.of_tool(self.name()).any(|finding| finding.property == Failure::HANG)
+            || self.triage.has_a_hang()
     }
 
     /// Books time, or with a negative number takes back an estimate.
@@ -108,13 +122,24 @@ impl<'a> Track<'a> {
                 || self.triage.running().any(|other| other.failure.property == failure.property))
     }
 
-    /// Novel hits first. Then those that no known cause could explain, the commonest and smallest first.
+    /// A hang takes as long to reduce as ten other failures, so it waits its turn unless it is all there is.
+    pub fn is_urgent(&self, hit: &Hit, store: &Store, baseline: &Baseline) -> bool {
+        let has_others = || store.of_tool(self.name()).any(|finding| !baseline.has(finding));
+        self.is_novel(hit, store, baseline) && !(hit.failure.is_hang() && has_others())
+    }
+
+    /// Urgent hits first. Then those that no known cause could explain, the commonest and smallest first.
     pub fn next_hit(&self, store: &Store, baseline: &Baseline) -> Option<&Hit> {
         let avoided: FeatureSet = self.steering.avoided.keys().copied().collect();
         self.triage.best(|hit, count| {
             let has_known_cause = store.find(self.name(), hit.failure.causes.iter().cloned()).is_some();
             let is_suspect = has_known_cause || !(hit.features & avoided).is_empty();
-            (!self.is_novel(hit, store, baseline), is_suspect, hit.program.len() as u64 / count.clamp(1, 8))
+            (
+                !self.is_urgent(hit, store, baseline),
+                hit.failure.is_hang(),
+                is_suspect,
+                hit.program.len() as u64 / count.clamp(1, 8),
+            )
         })
     }
 

@@ -71,6 +71,10 @@ impl Triage {
         idle.min_by_key(|entry| priority(&entry.hit, entry.count)).map(|entry| &entry.hit)
     }
 
+    pub fn has_a_hang(&self) -> bool {
+        self.entries.values().any(|entry| entry.hit.failure.is_hang())
+    }
+
     pub fn running(&self) -> impl Iterator<Item = &Hit> {
         self.entries.values().filter(|entry| entry.is_running).map(|entry| &entry.hit)
     }

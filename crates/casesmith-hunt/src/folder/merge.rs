@@ -67,6 +67,7 @@ fn add_state(total: &mut State, state: State) {
         sum.seconds += tool.seconds;
         sum.versions = tool.versions;
         sum.avoided.extend(tool.avoided);
+        sum.reach.join(&tool.reach, u64::saturating_add);
         sum.waiting.extend(tool.waiting);
     }
 }
@@ -80,6 +81,7 @@ fn raise_state(store: &mut Store, total: State) {
         tool.seconds = tool.seconds.max(sum.seconds);
         tool.versions = sum.versions;
         tool.avoided.extend(sum.avoided);
+        tool.reach.join(&sum.reach, u64::max);
         tool.waiting.extend(sum.waiting);
         tool.waiting.retain(|waiting| {
             store

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use casesmith_pygen::Feature;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Failure, Reach};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -40,6 +40,8 @@ pub struct ToolState {
     /// The features that set off its known bugs, each with the share of batches that leave it out.
     pub avoided: BTreeMap<Feature, f64>,
     pub(crate) waiting: Vec<Waiting>,
+    /// Over all runs.
+    pub reach: Reach,
 }
 
 impl ToolState {

@@ -57,7 +57,7 @@ macro_rules! modules {
 
 /// The Python side of the hunt, and then the adapters.
 pub(super) const MODULES: &[(&str, &str)] = modules!(
-    blame diagnostics feedback rewrites
+    blame diagnostics feedback rewrites spare
     behaviour branches errors garbage judge meanings model outline properties rejection runner service shapes
     source standalone watchdog
     checkout confessions harness project

@@ -25,12 +25,7 @@ pub(super) struct Death {
 
 impl Death {
     pub fn read(folder: &Path, end: End, stderr: String) -> Self {
-        let take = |name| {
-            let bytes = fs::read(folder.join(name)).unwrap_or_default();
-            // The next worker makes it again. One that is left only makes the report less exact.
-            let _ = fs::remove_file(folder.join(name));
-            bytes
-        };
+        let take = |name| fs::read(folder.join(name)).unwrap_or_default();
         let (frames, progress) = (take("stack"), take("progress"));
         let frames = String::from_utf8_lossy(&frames);
         let frames = frames.lines().filter_map(|line| line.strip_prefix("  File \""));
@@ -49,6 +44,13 @@ impl Death {
         let signal = self.end.signal_name();
         let is_sent = matches!(signal.as_deref(), Some("SIGKILL" | "SIGTERM" | "SIGINT" | "SIGHUP"));
         is_sent || (self.program.is_none() && signal.is_some() && !self.is_hang())
+    }
+
+    /// Where a compiled tool's stack overflows, the frames on top are of whatever Python it last called.
+    pub fn without_bystanders(mut self) -> Self {
+        let ours = self.stack.iter().position(|frame| frame.starts_with("casesmith_worker/"));
+        self.stack.drain(..ours.unwrap_or(self.stack.len()));
+        self
     }
 
     fn is_hang(&self) -> bool {

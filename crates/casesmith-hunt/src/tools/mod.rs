@@ -19,6 +19,6 @@ pub(crate) use failure::OUT_OF_MEMORY;
 pub(crate) use failure::{Checked, Verdict, qualified};
 pub use failure::{Failure, Setup};
 pub use survey::survey;
-pub(crate) use tool::{Ask, Description, Tool};
+pub(crate) use tool::{Ask, Tool};
 pub use workshop::Limits;
 pub(crate) use workshop::{Wishes, Workshop};

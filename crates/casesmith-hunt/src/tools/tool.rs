@@ -44,12 +44,15 @@ pub(crate) struct Description {
     pub relies_on: Vec<String>,
     /// The kinds of program that suit it, with their weights.
     pub kinds: Vec<(Kind, u32)>,
+    /// The usual shares of sketches about types and about values.
+    pub sketches: (f64, f64),
     pub follows_imports: bool,
     /// Whether it is meant to grow, as it reads the library.
     keeps_caches: bool,
     pub share: f64,
-    /// Milliseconds, for a tool that takes batches.
+    /// Milliseconds for each batch.
     pub start_cost: f64,
+    is_compiled: bool,
     pub panic_ends_batch: bool,
     pub takes_batches: bool,
     pub is_traceable: bool,
@@ -69,6 +72,9 @@ enum Started {
 enum Answer {
     Checked(Vec<Reply>),
     Fault(String),
+    /// These two tell how a copy of the worker ended. The worker itself goes on.
+    Signalled(i32),
+    Exited(i32),
 }
 
 /// The details of one check.
@@ -85,6 +91,8 @@ pub(crate) struct Ask<'a> {
     pub diagnose: bool,
     /// The hunt must give the same output again.
     pub is_repeatable: bool,
+    /// A program may well end the worker, so one that is dear to start had better risk a copy of itself.
+    pub may_die: bool,
 }
 
 struct Bench {
@@ -188,6 +196,7 @@ impl Tool {
             let (first, second) = programs.split_at(programs.len() / 2);
             return Ok([self.check_again(setup, first, ask)?, self.check_again(setup, second, ask)?].concat());
         };
+        let death = if self.description.is_compiled { death.without_bystanders() } else { death };
         let mut verdict = death.into_verdict(&self.spec.name, setup, time.as_secs_f64());
         self.take_out_paths(&mut verdict);
         if self.is_ignored(&mut verdict)? {
@@ -305,6 +314,7 @@ impl Tool {
         request["last"] = json!(ask.last);
         request["traced"] = json!(ask.traced);
         request["measure"] = json!(ask.measure);
+        request["may_die"] = json!(ask.may_die);
         request["diagnose"] = json!(ask.diagnose);
         // Tracing slows a tool down.
         let time = if ask.traced { time * 10 } else { time };
@@ -334,6 +344,10 @@ impl Tool {
             Ok((Answer::Fault(reason), _)) => {
                 return Err(Error::Scratch { path: std::env::temp_dir(), reason });
             }
+            Ok((Answer::Signalled(signal), _)) => {
+                return Ok(Err(self.outlive(bench, End::Signalled(signal), ask)));
+            }
+            Ok((Answer::Exited(status), _)) => return Ok(Err(self.outlive(bench, End::Exited(status), ask))),
             Err(casesmith_interp::Error::Died { end, stderr }) => (end, stderr),
             Err(casesmith_interp::Error::Raised { traceback, .. }) if traceback.contains(OUT_OF_MEMORY) => {
                 (End::Exited(1), traceback)
@@ -342,6 +356,12 @@ impl Tool {
             Err(other) => return Err(other.into()),
         };
         Ok(Err(Death::read(bench.folder.path(), end, stderr)))
+    }
+
+    fn outlive(&self, bench: Bench, end: End, ask: Ask) -> Death {
+        let death = Death::read(bench.folder.path(), end, String::new());
+        self.put_back(bench, ask);
+        death
     }
 
     fn without_newer_syntax(

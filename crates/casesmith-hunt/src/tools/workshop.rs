@@ -133,6 +133,9 @@ impl Workshop {
         // It looks for the user's tool where it starts, and leaves before it calls it.
         let start = if needs_checkout { &self.checkouts[0] } else { folder.path() };
         command.arg(&path).current_dir(start).envs(environment(folder.path()));
+        // To fill a tool's cache takes longer than a reduction does, so the scripts of one job share it.
+        let job = format!("{:?}", std::thread::current().id()).replace(['(', ')'], "");
+        command.env("CASESMITH_CACHE", self.scratch.path().join(job));
         let limits = casesmith_process::Limits {
             memory_bytes: Some(self.limits.memory_bytes),
             ..casesmith_process::Limits::default()

@@ -60,6 +60,20 @@ def position_of(refusal: BaseException) -> tuple[int, int] | None:
     return line, column - bool(match[1])
 
 
+def of_uncaught(error: BaseException, tool: Tool) -> Symptom | None:
+    """One line raises a tool's own exception for many callers, and each that fails to expect it is a bug."""
+    for link in chain_of(error) if tool.catchers else ():
+        frames = frames_of(link)
+        callers = [frame for frame in frames if re.search(tool.catchers, frame[0])]
+        # The plainest of its exceptions only passes another on.
+        if callers and not (link.__cause__ and type(link).__base__ is Exception):
+            is_meant = type(link).__module__ != "builtins" or frames[-1][1] == "__getattr__"
+            if is_meant and not isinstance(link, RecursionError):
+                return Symptom(f"{type(link).__name__} in {place_of(callers)}", trace_of(error), exact=True)
+            break
+    return None
+
+
 def of_crash(error: BaseException) -> Symptom:
     detail = trace_of(error)
     while error.__cause__ is not None and error.__cause__ is not error:

@@ -95,7 +95,7 @@ def failure_to_run(case: Case) -> Failure | None:
             raise
         if refusal := errors.refusal_in(error, case.tool):
             return failure(REFUSAL, errors.of_refusal(refusal, error, case.source), case)
-        symptom = errors.of_crash(error)
+        symptom = errors.of_uncaught(error, case.tool) or errors.of_crash(error)
         # A tool that cannot read its own output fails in its parser, whatever the bug was.
         is_exact = symptom.exact and not errors.complaint_in(error, case.tool)
         return failure(CRASH, symptom._replace(exact=is_exact), case)

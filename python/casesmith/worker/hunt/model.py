@@ -46,6 +46,8 @@ FOR_ROLES = {
     "linter": {"valid": 1, "realistic": 2},
 }
 FOR_TYPE_CHECKERS = {"valid": 1, "realistic": 12}
+SKETCHES_FOR_ROLES = {"fixer": (1, 2), "linter": (2, 4)}
+SKETCHES_FOR_TYPE_CHECKERS = (30, 6)
 
 
 @dataclass(frozen=True)
@@ -103,16 +105,24 @@ class Tool:
     examples: Callable[[], Iterable[str | Path]] = tuple
     # The kinds of program that suit it, with their weights. None means those of its role.
     kinds: dict[str, int] | None = None
+    # The usual shares of sketches about types and about values, where generated programs have 5.
+    sketches: tuple[float, float] | None = None
     # Whether it reads the modules that a program imports, and so takes a project of several files.
     follows_imports: bool = False
     # Its share of a hunt's time. A tool that does more with a program has more room for bugs.
     share: float = 1
-    # Milliseconds to start a tool that has `run_batch`.
+    # Milliseconds to start a tool that has `run_batch`, or to warm a copy of one that has `preload`.
     start_cost: float = 10
     # Whether one panic leaves a whole batch without results.
     panic_ends_batch: bool = False
     # What a worker calls in place of `run`: the same answers, from what it has kept in memory.
     run_warm: Callable[..., Any] | None = None
+    # (source, **options) loads what `run_warm` will need. Programs are then checked in a copy of the worker.
+    preload: Callable[..., None] | None = None
+    # Whether its own functions leave no frames, so that the stack of a death shows only bystanders.
+    is_compiled: bool = False
+    # Matches the files that have to catch its own exceptions. One that escapes is named after them.
+    catchers: str = ""
     # Matches the comments and names that ask it to rewrite code.
     directives: bytes | None = None
     # () -> more versions for a report, by name.

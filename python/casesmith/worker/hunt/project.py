@@ -33,6 +33,8 @@ def save_project(source: bytes, name: str = "project") -> pathlib.Path:
     for path, text in files_of(source).items():
         if "/" in path:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        # Some file systems flush a file that was cut short, which costs more than checking it does.
+        (folder / path).unlink(missing_ok=True)
         (folder / path).write_bytes(text)
     return folder
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import platform
 import re
@@ -15,10 +16,10 @@ from importlib import import_module
 from typing import Any, Dict, List, Tuple
 
 from .. import gate
-from . import blame, branches, command_lines, feedback, judge, project, standalone
+from . import blame, branches, command_lines, feedback, judge, project, spare, standalone
 from .checkout import CHECKOUTS
 from .garbage import COLLECTOR
-from .model import FOR_ROLES, Bound, Case, Options, Setting, Tool
+from .model import FOR_ROLES, SKETCHES_FOR_ROLES, Bound, Case, Options, Setting, Tool
 from .properties import CRASH, PROPERTIES
 from .watchdog import NO_PROGRAM, watchdog
 
@@ -101,10 +102,12 @@ def start(request: Request, _: list[bytes]) -> Reply:
         "cost": tool.cost,
         "relies_on": tool.relies_on,
         "kinds": list((tool.kinds or FOR_ROLES[tool.role]).items()),
+        "sketches": tool.sketches or SKETCHES_FOR_ROLES.get(tool.role, (0, 0)),
         "follows_imports": tool.follows_imports,
         "keeps_caches": tool.run_warm is not None,
         "share": tool.share,
-        "start_cost": tool.start_cost if tool.run_batch else 0,
+        "start_cost": tool.start_cost if tool.run_batch or tool.preload else 0,
+        "is_compiled": tool.is_compiled,
         "panic_ends_batch": tool.panic_ends_batch,
         "takes_batches": tool.run_batch is not None,
         "is_traceable": bool(tool.traced),
@@ -138,6 +141,14 @@ def versions_of(tool: Tool) -> dict[str, str]:
 
 def check(request: Request, sources: list[bytes]) -> Reply:
     setting = setting_of(request["spec"], request["setup"])
+    if setting.tool.preload and request["may_die"]:
+        with contextlib.suppress(OSError):  # The copy meets it too, and tells of it.
+            Bound(setting.tool.preload, setting.options, setting.target)(b"\n".join(sources))
+        return spare.in_a_copy(lambda: check_all(request, setting, sources)[0]), []
+    return check_all(request, setting, sources)
+
+
+def check_all(request: Request, setting: Setting, sources: list[bytes]) -> Reply:
     seconds, results = request["seconds"], []
     try:
         watchdog().allow_for_load()

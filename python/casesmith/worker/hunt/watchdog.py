@@ -44,6 +44,10 @@ class Watchdog:
         """From now on, a death is the fault of the tool's own output."""
         self.watch(self.index, self.seconds, output)
 
+    def forget_stack(self) -> None:
+        os.ftruncate(self.stack, 0)
+        os.lseek(self.stack, 0, os.SEEK_SET)
+
     def allow_for_load(self) -> None:
         self.clock_factor = CLOCK_FACTOR * max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
 

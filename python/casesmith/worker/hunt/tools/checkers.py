@@ -38,9 +38,12 @@ def check_project(source: bytes, command: list[str], settings: dict[str, str], r
 def outcome_of_checker(source: bytes, said: str, refusal: str) -> Outcome:
     """`refusal` matches the line, the column and the message of a syntax error."""
     if confession := confession_in(said, source):
-        # After its first words, a message goes on with the program's own types and names.
-        words = re.sub(r"^.*?\.pyi?\S* +", "", confession).split("`")[0].split()
-        raise RuntimeError(f"{' '.join(words[:6])}\n{said}")
+        # After its first words, a message goes on with the program's own types and names. Before them,
+        # Pyrefly names whichever operation met the type that it cannot handle.
+        words = (
+            re.sub(r"^.*?\.pyi?\S* +(TODO: \S+ (?=attribute base))?", "", confession).split("`")[0].split()
+        )
+        raise RuntimeError(f"{' '.join(words[:6]).partition(' type: ')[0]}\n{said}")
     if refusal and (refused := re.search(refusal, said)):
         raise SyntaxError(refused[3], ("case.py", int(refused[1]), int(refused[2]), None))
     return Outcome(None, in_text(re.sub(r"(?m)(:\d+)-[\d:]+:| - (?=\w+: )", r"\1: ", said)))

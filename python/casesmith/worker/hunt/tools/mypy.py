@@ -12,14 +12,14 @@ import mypy.api
 
 from ..confessions import raise_if_confessed
 from ..diagnostics import in_text
-from ..model import FOR_TYPE_CHECKERS, Outcome, Tool
+from ..model import FOR_TYPE_CHECKERS, SKETCHES_FOR_TYPE_CHECKERS, Outcome, Tool
 from ..project import modules_of, save_project
 from ..source import SCRATCH
 from .mypy_resident import OutOfStep, resident
 
 
 def mypy_settings(flags: list[str], target: int) -> list[str]:
-    cache = os.path.join(SCRATCH.name, "cache" + "".join(flags))
+    cache = os.path.join(os.environ.get("CASESMITH_CACHE", SCRATCH.name), "cache" + "".join(flags))
     return [
         *("--config-file=", f"--cache-dir={cache}", "--no-site-packages", f"--python-version=3.{target}"),
         *("--raise-exceptions", "--show-column-numbers", *flags),
@@ -42,6 +42,12 @@ def run_resident(source: bytes, flags: list[str], target: int) -> Outcome:
         if mypy_in_memory is not None:
             return outcome_of_mypy(source, *mypy_in_memory.check(source, tuple(flags)))
     return run_mypy(source, flags, target)
+
+
+def preload(source: bytes, target: int) -> None:
+    mypy_in_memory = resident(tuple(mypy_settings([], target)))
+    if mypy_in_memory is not None:
+        mypy_in_memory.load_imports(source)
 
 
 def outcome_of_mypy(source: bytes, report: str, was_stopped: bool) -> Outcome:
@@ -70,9 +76,13 @@ TOOL = Tool(
     options={"flags": [[], ["--strict"], FUSSY]},
     cost=6,
     run_warm=run_resident,
+    preload=preload,
+    start_cost=120,
+    is_compiled=True,
     rules=error_codes,
     examples=lambda: Path(mypy.api.__file__).parent.glob("typeshed/stdlib/**/*.pyi"),
     kinds=FOR_TYPE_CHECKERS,
+    sketches=SKETCHES_FOR_TYPE_CHECKERS,
     follows_imports=True,
     share=4,
 )

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import io
+import re
 import sys
 from typing import Any
 
@@ -22,6 +23,7 @@ from ..watchdog import untimed
 # As in mypy's `main`.
 RECURSION_LIMIT = 2**14
 SAMPLE = b"import keyword\nvalue: str = keyword.kwlist\n"
+IMPORT = re.compile(rb"(?m)^ *(?:from (\w[\w.]*) import (\w*)|import (\w[\w.]*))")
 BUILD: Any = mypy.build
 
 
@@ -46,6 +48,10 @@ class Resident:
         self.said: list[str] = []
         built = BUILD.build(self.sources(b""), self.options_for(()), None, self.hear, stderr=io.StringIO())
         self.manager, self.graph = built.manager, built.graph
+        self.has_packages = False
+        self.looked_for: set[str] = set()
+        # It still serialises each module, which is where some crashes lie, and writes none.
+        self.manager.metastore.cache_dir_prefix = None
         self.forget("case")
 
     def hear(self, *arguments: Any) -> None:
@@ -67,10 +73,24 @@ class Resident:
             BUILD.BuildSource(str(self.folder / path), name, None, str(self.folder)) for name, path in modules
         ]
 
+    def load_imports(self, source: bytes) -> None:
+        paths = (b".".join(filter(None, parts)).decode() for parts in IMPORT.findall(source))
+        names = {name for path in paths for name in (path, path.rpartition(".")[0])} - self.looked_for - {""}
+        self.looked_for |= names
+        find = self.manager.find_module_cache.find_module
+        found = [name for name in sorted(names) if name not in self.graph and isinstance(find(name), str)]
+        if found:
+            with contextlib.suppress(OutOfStep):
+                self.check("".join(f"import {name}\n" for name in found).encode(), ())
+
     def check(self, source: bytes, flags: tuple[str, ...]) -> tuple[str, bool]:
         """Its messages, and whether one of them stopped it."""
         manager, sources = self.manager, self.sources(source)
         save_project(source)
+        # To list the library's folders again would take a fifth of the time.
+        if self.has_packages or len(sources) > 1:
+            manager.find_module_cache.clear()
+        self.has_packages = len(sources) > 1
         manager.options, manager.source_set = self.options_for(flags), BUILD.BuildSourceSet(sources)
         unfinished: list[Any] = []
         self.said, is_library = [], False
@@ -119,7 +139,6 @@ class Resident:
                 table.pop(name, None)
         manager.errors.reset()
         manager.fscache.flush()
-        manager.find_module_cache.clear()
         manager.missing_modules.clear()
         manager.all_types.clear()
         mypy.typestate.type_state.reset_all_subtype_caches()

@@ -6,7 +6,7 @@ import sys
 
 from ty.__main__ import find_ty_bin
 
-from ..model import FOR_TYPE_CHECKERS, Outcome, Tool
+from ..model import FOR_TYPE_CHECKERS, SKETCHES_FOR_TYPE_CHECKERS, Outcome, Tool
 from ..source import is_not_utf8
 from .checkers import check_project, check_projects
 
@@ -29,6 +29,7 @@ TOOL = Tool(
     unsupported=is_not_utf8,
     run_batch=lambda sources, strict, target: check_projects(sources, *ty_call(strict, target)),
     kinds=FOR_TYPE_CHECKERS,
+    sketches=SKETCHES_FOR_TYPE_CHECKERS,
     follows_imports=True,
     cost=5,
     start_cost=40,
