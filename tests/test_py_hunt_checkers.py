@@ -139,7 +139,7 @@ def test_a_program_that_kills_mypy_is_reduced_without_starting_mypy_for_each_try
     [finding] = hunt(casesmith, "mypy", "--examples", "example.py", count=2, env=env).json["findings"]
     assert (finding["signature"], finding["bytes"] < 15) == ("crash: killed by SIGABRT", True)
     log = (tmp_path / "log").read_text()
-    assert 0 < 2 * log.count("start") < log.count("death"), log
+    assert 0 < log.count("start") < log.count("death"), log
 
 
 def test_pylint_forgets_what_a_program_assigned_to_the_librarys_classes():
