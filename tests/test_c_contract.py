@@ -146,7 +146,7 @@ def test_each_use_of_a_type_has_its_maker_and_callers_lend_the_buffers(project):
         """,
     )
     assert results(functions["zipPack"]) == {-1, 0, 1}
-    assert "meant for other functions" in doubts(functions["zipUnpack"])
+    assert (functions["zipUnpack"]["shapes"], doubts(functions["zipUnpack"])) == (["zipUnpackInit(self)"], "")
     assert "fills in such structs itself" in doubts(functions["page_kind"])
     project.check()
 
@@ -156,7 +156,7 @@ def test_no_call_follows_one_that_recorded_an_error_and_no_asserted_field_is_nul
         project,
         """
         typedef struct { int error, count; } lexer;
-        typedef struct { int (*on_word)(int); } hooks;
+        typedef struct { int (*on_word)(int), (*on_a)(void), (*on_b)(void), (*on_c)(void); } hooks;
         struct tag { const char *name; };
         void lexer_init(lexer *l);
         void lexer_feed(lexer *l, const hooks *h, char c);
@@ -180,7 +180,7 @@ def test_no_call_follows_one_that_recorded_an_error_and_no_asserted_field_is_nul
         """,
     )
     assert not functions["lexer_pause"]["doubtful_errors"]
-    assert ".on_word = fake_on_word" in suite(project)
+    assert "hooks h = {.on_word = fake_on_word};" in suite(project)
 
 
 def test_headers_that_export_nothing_are_private(project):

@@ -197,7 +197,7 @@ impl<'a> Builder<'a> {
         {
             return Ok((value.clone(), Shape::Name(name.clone())));
         }
-        if let Some(value) = self.echo(slot) {
+        if let Some(value) = self.echo(slot).or_else(|| self.same_callbacks(slot)) {
             return Ok((value, Shape::Name(slot.name.clone())));
         }
         if let Some(made) = self.file_name(slot)?.map_or_else(|| self.made(slot), |name| Ok(Some(name)))? {

@@ -2,9 +2,13 @@
 
 use std::hash::{Hash, Hasher};
 
-use casesmith_symex::term::Model;
+use casesmith_llvm::{CType, CTypes, Member};
+use casesmith_symex::term::{Model, mask};
 use casesmith_symex::{Address, Input, Memory, Object, ObjectId, ObjectKind, Path};
 use rustc_hash::FxHasher;
+
+use crate::api::record_of;
+use crate::{Scenario, names};
 
 const MOST_OBJECTS: usize = 200;
 /// Of a larger object, the rest is taken for a table or a buffer.
@@ -62,6 +66,27 @@ impl Footprints<'_> {
             next += 1;
         }
         found
+    }
+
+    /// How many fields such as `error` are set, in the made objects that the call under test is given.
+    pub fn errors(self, types: &CTypes, plan: &Scenario, memory: &Memory) -> usize {
+        let Some(test) = plan.harness.test_step() else { return 0 };
+        let is_set = |object: &Object, member: &Member| {
+            let is_code = matches!(types.bare(member.ty), CType::Basic { size: 1..=8, .. } | CType::Enum(_));
+            is_code && names::is_error_code(&member.name) && {
+                let width = member.bit_width.unwrap_or(types.size_of(member.ty) as u32 * 8).max(1);
+                let skipped = (member.bit_offset % 8) as u32;
+                let datum = object.read(member.bit_offset / 8, (skipped + width).div_ceil(8), self.model);
+                (datum.bits & !datum.undefined) >> skipped & mask(width) != 0
+            }
+        };
+        let arguments = plan.harness.steps[test].arguments.iter().zip(&plan.steps[test].parameters);
+        let made = arguments.filter(|(argument, _)| plan.made.iter().any(|made| made.value == **argument));
+        let counts = made.filter_map(|(argument, &(_, ty))| {
+            let object = memory.object(self.target(memory, argument)?)?;
+            Some(record_of(types, ty)?.members.iter().filter(|member| is_set(object, member)).count())
+        });
+        counts.sum()
     }
 
     /// Equal for two values that differ only in what came from the inputs.

@@ -6,11 +6,11 @@ use casesmith_symex::{LibcSpec, Parameter};
 use super::usage::Use;
 
 /// What a function that has no body here, or is called through a pointer, does with a pointer argument.
-pub fn library_use(callee: Option<&Function>, call: &Call, index: usize) -> Use {
+pub fn library_use(callee: Option<&Function>, call: &Call, index: usize, is_void: bool) -> Use {
     let nothing = Use::default();
     let Some(callee) = callee else {
         // It has the type of `free`, as an allocator's hook has.
-        return Use { escapes: true, freed: call.arguments.len() == 1, ..nothing };
+        return Use { escapes: true, freed: is_void && call.arguments.len() == 1, ..nothing };
     };
     let spec = LibcSpec::of_intrinsic(&callee.name).or_else(|| LibcSpec::of_declaration(callee));
     let parameter = |index| spec?.parameter(&callee.name, index);

@@ -74,6 +74,24 @@ impl<'a> Builder<'a> {
             .map(|it| it.0.clone())
     }
 
+    /// A caller passes the same table of callbacks to each of its calls.
+    pub fn same_callbacks(&self, slot: &Slot) -> Option<Input> {
+        let types = self.types;
+        let is_callback = |member: &Member| {
+            types.pointee(member.ty).is_some_and(|to| matches!(types.bare(to), CType::Function { .. }))
+        };
+        let is_table = types.pointee(slot.ty).is_some_and(|to| types.is_const(to))
+            && record_of(types, slot.ty).is_some_and(|record| record.members.iter().any(is_callback));
+        if !(is_table && slot.is_argument && slot.is_inferred() && self.lifecycle(slot).is_none()) {
+            return None;
+        }
+        let steps = self.plan.harness.steps.iter().zip(&self.plan.steps);
+        let mut passed = steps.flat_map(|(step, typed)| step.arguments.iter().zip(&typed.parameters));
+        let is_same =
+            |(name, ty): &(String, CTypeId)| *name == slot.name && types.spell(*ty) == types.spell(slot.ty);
+        passed.find(|(input, parameter)| **input != Input::Null && is_same(parameter)).map(|it| it.0.clone())
+    }
+
     /// The value of a slot that a call gives, if it is one.
     pub fn made(&mut self, slot: &Slot) -> Result<Option<(Input, Shape)>> {
         if let Some(shared) = self.shared(slot) {
@@ -173,6 +191,7 @@ impl<'a> Builder<'a> {
                 lifecycle.adders.get(adder).map(|call| vec![call.clone(); times]).unwrap_or_default(),
             ),
         };
+        let maker = if lifecycle.is_unfit(maker, function) { simple(0) } else { maker };
         Shape::of_calls(
             maker.clone(),
             if maker.function == TEMPORARY_FILE { self.stream_contents(slot) } else { later },

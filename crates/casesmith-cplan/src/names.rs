@@ -193,7 +193,7 @@ pub fn is_starter(function: &str) -> bool {
 
 /// Of a field that tells why a call failed.
 pub fn is_error_code(name: &str) -> bool {
-    has_word(name, &["error", "err", "errno", "errcode"]) && !is_length(name) && !is_setting(name)
+    has_word(name, &["error", "errno", "errcode"]) && !is_length(name) && !is_setting(name)
 }
 
 /// Of a macro that marks a function as part of a library's interface.

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId, Encoding, GlobalId};
-use casesmith_symex::term::{Model, Term, Var, mask};
+use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{End, Input, Memory, ObjectKind, Path};
 
-use super::api::{SELF, record_of};
+use super::api::SELF;
 pub use super::footprint::Footprints;
 use super::{Form, Planner, Scenario, names};
 use crate::shape::{Call, Shape};
@@ -154,37 +154,13 @@ impl Planner<'_> {
         let result = path.results.get(test).and_then(Option::as_ref).zip(bits);
         let number =
             result.map(|(result, bits)| result.term(0, bits.div_ceil(8)).trunc(bits).sext(128).eval(model));
+        let recorded = |memory| Footprints { path, model }.errors(&self.module.c_types, plan, memory);
         matches!(path.end, End::Returned)
             && self.api.may_set_up(&self.module[plan.function].name)
             && plan.doubt().is_none()
-            && !self.records_an_error(plan, Footprints { path, model }, test)
+            && recorded(&path.after) <= recorded(&path.before)
             && path.failed_allocation.is_none()
             && !number.is_some_and(|number| self.api.failure(plan.function).is(number as i128))
-    }
-
-    /// Whether the call has set a field such as `error` in one of its objects.
-    fn records_an_error(&self, plan: &Scenario, prints: Footprints, test: usize) -> bool {
-        let (types, path) = (&self.module.c_types, prints.path);
-        let mut arguments = plan.harness.steps[test].arguments.iter().zip(&plan.steps[test].parameters);
-        arguments.any(|(argument, &(_, ty))| {
-            let is_made = plan.made.iter().any(|made| made.value == *argument);
-            let Some(id) = prints.target(&path.after, argument).filter(|_| is_made) else { return false };
-            let members = record_of(types, ty).into_iter().flat_map(|record| &record.members);
-            let mut codes = members.filter(|member| {
-                matches!(types.bare(member.ty), CType::Basic { size: 1..=8, .. } | CType::Enum(_))
-                    && names::is_error_code(&member.name)
-            });
-            codes.any(|member| {
-                let width = member.bit_width.unwrap_or(types.size_of(member.ty) as u32 * 8).max(1);
-                let skipped = (member.bit_offset % 8) as u32;
-                let code = |memory: &Memory| {
-                    let bytes = (skipped + width).div_ceil(8);
-                    let datum = memory.object(id)?.read(member.bit_offset / 8, bytes, prints.model);
-                    Some(datum.bits >> skipped & mask(width))
-                };
-                code(&path.before) == Some(0) && code(&path.after) != Some(0)
-            })
-        })
     }
 
     /// Whether the call is one that every function is tried with anyway.

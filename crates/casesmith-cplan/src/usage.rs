@@ -396,7 +396,7 @@ impl Analysis<'_> {
             Op::AtomicUpdate { pointer, .. } | Op::CompareExchange { pointer, .. } => {
                 self.note(pointer, Use { read: true, written: true, ..nothing });
             }
-            Op::Call(call) => self.call(call),
+            Op::Call(call) => self.call(call, instruction.result.is_none()),
             _ => {}
         }
         Vec::new()
@@ -471,7 +471,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn call(&mut self, call: &Call) {
+    fn call(&mut self, call: &Call, is_void: bool) {
         let callee = match symbol_of(&call.callee) {
             Some(Symbol::Function(id)) => Some(id),
             _ => None,
@@ -491,7 +491,7 @@ impl Analysis<'_> {
                 self.pass(operand, summary, parameter);
             } else if operand.ty == TypeId::POINTER {
                 let callee = callee.map(|id| &self.module[id]);
-                let fact = library_use(callee, call, index);
+                let fact = library_use(callee, call, index, is_void);
                 let is_set = index == 0 && callee.is_some_and(|callee| callee.name.contains("memset"));
                 self.note(operand, Use { cleared: if is_set { fact.extent } else { 0 }, ..fact });
             }

@@ -232,9 +232,14 @@ impl Planner<'_> {
         let lifecycles = self.lifecycles(function);
         let key = state.key();
         let name = &self.module[function].name;
-        let calls = state.made.as_ref().and_then(|made| made.1.calls()).map_or(&[][..], |calls| calls.1);
+        let is_misuse = state.made.as_ref().is_some_and(|(key, recipe)| {
+            recipe.calls().zip(self.api.lifecycle(key)).is_some_and(|((maker, later), lifecycle)| {
+                lifecycle.is_unfit(maker, name)
+                    || later.iter().any(|it| self.api.are_rivals(name, &it.function))
+            })
+        });
         let applies = match key {
-            Some(_) if calls.iter().any(|call| self.api.are_rivals(name, &call.function)) => false,
+            Some(_) if is_misuse => false,
             Some(key) => lifecycles.iter().any(|lifecycle| lifecycle.key == key),
             None => self.graph.reach([function]).globals.iter().any(|global| state.globals.contains(global)),
         };

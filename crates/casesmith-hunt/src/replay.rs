@@ -92,9 +92,9 @@ pub(crate) fn attempt_case(
     // An older release may not know the version of Python that the case was found for.
     let target = tool.default_setup(setup.kind, setup.target).target;
     match tool.check_one(&Setup { target, ..setup.clone() }, case, Ask { last, time, ..Ask::default() })? {
-        Verdict::Invalid if target < setup.target => {
-            Ok(Status::Unchecked(format!("the case needs newer syntax than the tool's, which is that of {target}")))
-        }
+        Verdict::Invalid if target < setup.target => Ok(Status::Unchecked(format!(
+            "the case needs newer syntax than the tool's, which is that of {target}"
+        ))),
         Verdict::Passed => Ok(Status::Fixed),
         Verdict::Skipped => Ok(Status::Unchecked("the tool does not claim to handle this case".into())),
         Verdict::Unjudged(error) => Ok(Status::Unchecked(error)),

@@ -69,6 +69,13 @@ impl Lifecycle {
             && self.makers.iter().any(|it| it.function == maker)
     }
 
+    /// Whether the maker fills in a struct for another use than the function's. What the library allocates as a
+    /// rule knows its own kind, and a test of that check is worth having.
+    pub(crate) fn is_unfit(&self, maker: &Call, function: &str) -> bool {
+        maker.arguments.contains(&crate::shape::Shape::Name(SELF.into()))
+            && self.modes.differ(&maker.function, function)
+    }
+
     /// The index of the first simple maker whose name starts most like the function's.
     pub fn nearest(&self, function: &str) -> usize {
         let distance = |&index: &usize| {

@@ -78,7 +78,7 @@ impl ApiModel {
     }
 
     /// Whether a caller must choose between the two, as between a parser's tokens and its events.
-    pub(crate) fn are_rivals(&self, left: &str, right: &str) -> bool {
+    pub fn are_rivals(&self, left: &str, right: &str) -> bool {
         self.rivals.contains(&(left.into(), right.into()))
     }
 

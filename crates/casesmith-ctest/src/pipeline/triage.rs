@@ -3,6 +3,7 @@
 use casesmith_cmodel::target::Target;
 use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::settings::Settings;
+use casesmith_cplan::states::Footprints;
 use casesmith_cplan::{Leaf, Pairing, Scenario, Variant, names};
 use casesmith_llvm::Module;
 use casesmith_symex::term::{Term, Var};
@@ -88,6 +89,9 @@ impl Suspect<'_> {
             {
                 Some("the type is made for several uses, and nothing shows which one the function is for")
             }
+            _ if self.follows_a_failure() => {
+                Some("a call of the set-up has failed, by its object's own record")
+            }
             ErrorKind::OutOfBounds if self.comes_of_unmeasured_input() => {
                 Some("the function is not told the size of a buffer, so it must take that on trust")
             }
@@ -102,6 +106,13 @@ impl Suspect<'_> {
             }
             _ => None,
         }
+    }
+
+    /// What a fake gives the set-up stays open, so a call that had succeeded may fail in another test.
+    fn follows_a_failure(&self) -> bool {
+        let prints = Footprints { path: self.path, model: &self.path.constraints.model() };
+        self.plan.made_arguments().any(|made| made.recipe.calls().is_some_and(|(_, later)| !later.is_empty()))
+            && prints.errors(&self.project.module().c_types, self.plan, &self.path.before) > 0
     }
 
     /// It overruns such a buffer, or another of the caller's as the data in such a buffer tell it to.

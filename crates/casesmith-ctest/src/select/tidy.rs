@@ -9,12 +9,20 @@ use casesmith_symex::{End, Input, Path, Stub, StubCall};
 use super::sample::{Sample, Workshop};
 use crate::concrete::{Finding, Scene};
 
+const FEW_CALLBACKS: usize = 3;
+
 pub fn tidy(workshop: &Workshop, sample: &mut Sample) {
     silence_fakes(workshop, sample);
     // A symbolic path knows only which bytes it may touch, and a concrete one which it does.
     let Some(path) = same_run(workshop, sample, &sample.plan) else { return };
     sample.path = Arc::new(path);
-    if let Some(plan) = without_idle_pointers(sample)
+    try_without(workshop, sample, is_idle_pointer);
+    try_without(workshop, sample, is_idle_callback);
+}
+
+/// Puts null in each field of this kind.
+fn try_without(workshop: &Workshop, sample: &mut Sample, is_idle: fn(&Sample, &Input) -> bool) {
+    if let Some(plan) = without(sample, is_idle)
         && let Some(path) = same_run(workshop, sample, &plan)
     {
         let results = |scene: Scene| (news(&scene), scene.stub_calls());
@@ -62,19 +70,26 @@ fn same_run(workshop: &Workshop, sample: &Sample, plan: &Scenario) -> Option<Pat
     (is_same_end && path.trace().eq(sample.path.trace())).then_some(path)
 }
 
-/// The plan with null in each field whose target nothing touches.
-fn without_idle_pointers(sample: &Sample) -> Option<Scenario> {
-    let is_idle = |input: &Input| matches!(input, Input::Pointer { object, null_if: None, .. } if sample.path.reach(*object) == 0);
-    sample
-        .plan
-        .harness
-        .objects
-        .iter()
-        .flat_map(|object| &object.contents)
-        .find(|(_, input)| is_idle(input))?;
+/// Nothing touches its target, and no length beside it says that it has one.
+fn is_idle_pointer(sample: &Sample, input: &Input) -> bool {
+    let Input::Pointer { object, null_if: None, .. } = *input else { return false };
+    let size = &sample.plan.harness.objects[object.0].size;
+    sample.path.reach(object) == 0 && (size.as_const().is_some() || size.eval(&sample.model) == 0)
+}
+
+/// That one of a few is not called is worth a check, but a whole table of such checks is not.
+fn is_idle_callback(sample: &Sample, input: &Input) -> bool {
+    let Input::Callback(id) = *input else { return false };
+    sample.plan.callbacks.len() > FEW_CALLBACKS
+        && sample.path.stub_calls.iter().all(|call| call.stub != Stub::Callback(id))
+}
+
+fn without(sample: &Sample, is_idle: fn(&Sample, &Input) -> bool) -> Option<Scenario> {
+    let mut fields = sample.plan.harness.objects.iter().flat_map(|object| &object.contents);
+    fields.find(|(_, input)| is_idle(sample, input))?;
     let mut plan = Scenario::clone(&sample.plan);
     for (_, input) in plan.harness.objects.iter_mut().flat_map(|object| &mut object.contents) {
-        if is_idle(input) {
+        if is_idle(sample, input) {
             *input = Input::Null;
         }
     }
