@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from .model import Diagnostic
 
 
 def in_text(printed: str) -> list[Diagnostic]:
     """From lines such as `a.py:3:1: E501 too long` and `a.py:3: error: too long  [length]`."""
-    found = re.findall(r"(?m)^[^:\n]*:(\d+)(?::\d+)*:? +(.+)", printed)
-    if re.search(r"(?m)^ *--> \S", printed):  # A compiler's style, with the place below the message.
-        found = [
-            (line, message) for message, line in re.findall(r"(?m)^(\S.*)\n *--> [^:\n]*:(\d+)", printed)
-        ]
+    if re.search(r"\n *--> \S", printed):  # A compiler's style, with the place below the message.
+        placed = re.findall(r"\n(\S.*)\n *--> [^:\n]*:(\d+)", "\n" + printed)
+        found = [(line, message) for message, line in placed]
+    else:
+        found = re.findall(r"(?m)^[^:\n]*:(\d+)(?::\d+)*:? +(.+)", printed)
     return [Diagnostic(rule_in(message), message, int(line)) for line, message in found]
 
 
@@ -24,6 +25,7 @@ def in_result(result: object) -> list[Diagnostic]:
     return [one for text in texts for one in in_text(text) or [Diagnostic(rule_in(text), text)]]
 
 
+@lru_cache(maxsize=4096)
 def rule_in(message: str) -> str:
     """Empty if the message names none."""
     named = re.search(r"^([A-Z]+\d+)\b|^\w+\[([\w-]+)\]| [\[(]([A-Za-z][\w-]+)[\])]$", message)

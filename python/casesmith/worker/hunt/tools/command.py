@@ -115,7 +115,9 @@ def raise_if_failed(
     raise_if_confessed(said, source, crash)
     if status and is_not_utf8(source) and re.search("(?i)utf-?8|decod|encod", said):
         raise NotImplementedError("it says that it does not read this encoding")
-    if status and not (is_linter and re.search(rb"#\s*type:", source)):
+    # The plain search spares most programs the slow one.
+    may_complain = status and any(word in said.lower() for word in ("syntax", "parse"))
+    if may_complain and not (is_linter and re.search(rb"#\s*type:", source)):
         for complaint in re.finditer(SYNTAX_COMPLAINT, said):
             if complaint[1].encode() not in source and not re.search(NOT_ABOUT_THE_FILE, complaint[0]):
                 raise SyntaxError(complaint[0])
@@ -135,20 +137,23 @@ def run_on_folder(
     is_linter: bool,
     crash: list[str],
 ) -> list[Any] | None:
-    """A program that a failure names is left to a run of its own. One that names none halves the batch."""
+    """A program that a crash names is left to a run of its own. One that names none halves the batch."""
     folder = fill_folder({name_of(index): source for index, source in enumerate(sources)})
     done = subprocess.run(
         **shell_call(folder / "case.py", command, started, copied), input=b"", capture_output=True
     )
     status, said = done.returncode, (done.stderr + done.stdout).decode(errors="replace")
     (preamble, parts), is_normal = parts_by_program(said, len(sources)), status in statuses
-    suspects = {
-        index
-        for index, part in parts.items()
-        if not can(raise_if_failed, sources[index], min(status, 1), part, [0, 1], is_linter, crash)
-    }
+    suspects: dict[int, Any] = {}
+    for index, part in parts.items():
+        try:
+            raise_if_failed(sources[index], min(status, 1), part, [0, 1], is_linter, crash)
+        except SyntaxError as refusal:
+            suspects[index] = refusal
+        except (RuntimeError, NotImplementedError):
+            suspects[index] = UNKNOWN
     if not suspects and not is_normal and len(parts) <= len(sources) // 4:
-        suspects = set(parts)
+        suspects = dict.fromkeys(parts, UNKNOWN)
     is_whole = (
         is_normal and not suspects and can(raise_if_failed, b"", status, preamble, statuses, False, crash)
     )
@@ -159,9 +164,7 @@ def run_on_folder(
         file = (folder / name_of(index)).read_bytes() if output == "file" else None
         # A tool may stop at its first failure, so silence about a program proves nothing then.
         was_read = is_whole or index in parts or file not in (None, source)
-        results.append(
-            UNKNOWN if index in suspects else was_read and Outcome(file, in_text(parts.get(index, "")))
-        )
+        results.append(suspects.get(index) or (was_read and Outcome(file, in_text(parts.get(index, "")))))
     unread = [index for index, result in enumerate(results) if result is False]
     if len(unread) == len(sources):
         return None
