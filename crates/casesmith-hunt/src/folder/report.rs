@@ -79,7 +79,9 @@ fn title(finding: &Finding) -> String {
         .map(str::trim)
         .filter(|text| text.len() <= LONGEST_CASE_IN_A_TITLE && !text.contains('\n'));
     let case = case.map(|case| format!(", on {}", code_span(case))).unwrap_or_default();
-    format!("{} {}{}{case}", code_span(&finding.tool), finding.summary, visible(&bug))
+    // The ending only keeps a command apart from the built-in tool of its name.
+    let tool = finding.tool.strip_suffix("-command").unwrap_or(&finding.tool);
+    format!("{} {}{}{case}", code_span(tool), finding.summary, visible(&bug))
 }
 
 /// A tracker would show any other case wrongly, or strip it.

@@ -14,13 +14,14 @@ import sys
 import tempfile
 import zlib
 from pathlib import Path
-from typing import Any, Dict
+from typing import Any, Dict, Iterator
+from weakref import WeakKeyDictionary
 
 from ... import serve
 from .. import judge, shapes
 from ..checkout import CHECKOUTS, INSTALLS_FIRST
 from ..differences import FAILURES, Answer, Difference, differences_of, side_by_side
-from ..model import Case, Diagnostic, Options, Outcome, Property, Setting, Symptom, Tool, always
+from ..model import Bound, Case, Diagnostic, Options, Outcome, Property, Setting, Symptom, Tool, always
 from ..watchdog import untimed, watchdog
 
 Spec = Dict[str, Any]
@@ -28,7 +29,7 @@ Spec = Dict[str, Any]
 DIRECTIVE = re.compile(rb"#.*\b(fmt|yapf|isort|autopep8): ?(off|on|skip|disable|enable)")
 # While a hang is reduced, most of the time goes to waiting for it.
 SHARE_FOR_A_KNOWN_HANG = 0.1
-# Options under which a tool has another style, with changes of its own. Each matches a name or a value.
+# Options under which a tool has another style, with changes of its own. Each matches a name or a flag.
 MODES = {"preview": "in preview", "stub|pyi": "in a stub"}
 
 
@@ -131,6 +132,8 @@ class Pair:
             name: values for name, values in ours.items() if values[1:] and theirs.get(name) == values
         }
         self.labels = labels_of(old, new)
+        # For a batch that is being checked, its outcomes with one mode turned off.
+        self.without_a_mode: WeakKeyDictionary[Bound, dict[str, dict[bytes, Any]]] = WeakKeyDictionary()
 
     def run_batch(self, sources: list[bytes], options: Options, target: int) -> list[Outcome]:
         seconds = watchdog().seconds * (SHARE_FOR_A_KNOWN_HANG if "hangs" in options.get("change", "") else 1)
@@ -153,15 +156,18 @@ class Pair:
 
     def modes_needed(self, difference: Difference, case: Case) -> str:
         """So that a change to the preview style hides no change of that name to the usual one."""
-        options, needed = case.setting.options, []
-        for name, (default, *_) in self.options.items():
-            words = [mode for sign, mode in MODES.items() if re.search(sign, f"{name} {options[name]}")]
-            if words and options[name] != default and not difference.about.endswith("fails"):
-                (outcome,) = self.run_batch([case.source], {**options, name: default}, case.setting.target)
-                old, new = outcome.output.old, outcome.output.new
-                if not (old and new and difference in differences_of(old, new, self.role)):
-                    needed += words
-        return "".join(f", {mode}" for mode in needed)
+        if difference.about.endswith("fails"):
+            return ""
+        setting, needed = case.setting, ""
+        for mode, options in without_each_mode(setting.options, self.options):
+            outcomes = self.without_a_mode.setdefault(setting.run, {}).setdefault(mode, {})
+            if case.source not in outcomes:
+                sources = list(setting.run.results) if setting.tool.run_batch else [case.source]
+                outcomes.update(zip(sources, self.run_batch(sources, options, setting.target)))
+            old, new = outcomes[case.source].output.old, outcomes[case.source].output.new
+            if not (old and new and difference in differences_of(old, new, self.role)):
+                needed += f", {mode}"
+        return needed
 
     def failure_on(self, case: Case) -> judge.Failure | None:
         difference = self.difference_in(case)
@@ -207,6 +213,16 @@ class Pair:
 
     def material(self) -> Any:
         return self.new.call("service.material", {"spec": self.new.spec}, [])[0]
+
+
+def without_each_mode(options: Options, values: dict[str, list[Any]]) -> Iterator[tuple[str, Options]]:
+    for sign, mode in MODES.items():
+        for name, (default, *_) in values.items():
+            chosen = options[name]
+            if re.search(sign, name) and chosen != default:
+                yield mode, {**options, name: default}
+            elif isinstance(chosen, list) and re.search(sign, " ".join(chosen)):
+                yield mode, {**options, name: [flag for flag in chosen if not re.search(sign, flag)]}
 
 
 def by_oddities(difference: Difference, case: Case) -> list[str]:
