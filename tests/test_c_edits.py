@@ -160,3 +160,43 @@ def test_a_path_in_a_macro_moves_with_the_checkout(casesmith, project, tmp_path)
     casesmith("c", "gen", "src/m.c", "--out", "t", "--", *flags)
     assert not [name for name, text in contents(tmp_path / "t").items() if bytes(tmp_path) in text]
     casesmith("c", "check", "t")
+
+
+def test_a_comment_changes_nothing_that_is_committed(casesmith, project, tmp_path):
+    code = "int share(unsigned char n) {\n    return 100 / n;\n}\n"
+    project.write("m.c", code)
+    casesmith("c", "gen", "m.c", "--out", "t", status=1)
+    before = contents(tmp_path / "t")
+    project.write("m.c", f"/* Two\n   lines. */\n{code}")
+    for _ in range(2):
+        assert "m.c:4: division-by-zero" in casesmith("c", "gen", "m.c", "--out", "t", status=1).stdout
+    changed = {f"/{name}" for name, _ in before.items() ^ contents(tmp_path / "t").items()}
+    assert changed == set((tmp_path / "t/.gitignore").read_text().splitlines()[1:])
+
+    (tmp_path / "t/report.json").unlink()
+    casesmith("report", "t", status=1)
+
+
+def test_the_report_names_what_blocks_each_region(casesmith, project, tmp_path):
+    code = """\
+#include <string.h>
+static int unused(void) { return 1; }
+int f(const char *name, int n) {
+    if (n > 0 &&
+        strlen(name) > 1000) { /* Too long. */
+        n = unused();
+        return -n;
+    }
+    return 0;
+}
+"""
+    project.write("m.c", code)
+    project.write("casesmith.toml", "[functions.f]\nstring-size = 3\n")
+    helper, region = casesmith("c", "gen", "m.c", "--out", "t", "--format", "json").json["coverage"][0][
+        "gaps"
+    ]
+    assert "its use in `f`" in helper["advice"]
+    assert (region["first_line"], region["last_line"]) == (6, 7)
+    assert region["condition"] == {"line": 4, "text": "if (n > 0 && strlen(name) > 1000)"}
+    assert "about 1000. Raise `string-size`" in region["advice"]
+    assert "strlen(name) &gt; 1000)</code>" in (tmp_path / "t/report.html").read_text()

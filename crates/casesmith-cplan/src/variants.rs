@@ -266,7 +266,10 @@ impl Planner<'_> {
         let with_null =
             |index| [&first, best].map(|variant| Variant { null_parameter: Some(index), ..variant.clone() });
         let mut variants: Vec<_> = checked.flat_map(with_null).collect();
-        let reach = self.graph.reach([function]).functions;
+        // An object may hold its allocator, which only its maker names.
+        let makers = self.lifecycles(function).into_iter().flat_map(|it| &it.makers);
+        let makers = makers.filter_map(|maker| self.module.function_named(&maker.function));
+        let reach = self.graph.reach(makers.chain([function])).functions;
         if settings.malloc_may_fail.is_none()
             && reach.iter().any(|&id| crate::names::is_allocator(&self.module[id].name))
         {

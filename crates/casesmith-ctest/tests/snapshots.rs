@@ -32,6 +32,7 @@ fn files() {
     let options = Options {
         covered: Vec::new(),
         watcher: None,
+        share: 1.0,
         functions: ["price_with_tax", "price_each"].map(String::from).into(),
         with_statics: false,
         args: None,

@@ -41,6 +41,8 @@ pub fn load(folder: &Path) -> Result<Vec<Box<dyn Results>>> {
     #[cfg(feature = "c")]
     if folder.join(casesmith_ctest::report::FILE_NAME).exists() {
         results.push(Box::new(casesmith_ctest::report::Report::load(folder)?));
+    } else if let Some(report) = casesmith_ctest::write::stored_report(folder)? {
+        results.push(Box::new(report));
     }
     #[cfg(feature = "py")]
     match casesmith_hunt::load(folder) {

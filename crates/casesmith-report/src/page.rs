@@ -45,7 +45,8 @@ pub fn check_page_is_ours(folder: &Path) -> Result<()> {
 /// Puts a job's page in its folder.
 pub fn save_page(results: &impl Results, folder: &Path) -> Result<()> {
     // Where the other job has written too, the page must not lose its part.
-    if ["report.json", "hunt.json"].iter().all(|name| folder.join(name).exists()) {
+    let has = |name| folder.join(name).exists();
+    if has("hunt.json") && (has("report.json") || has("suite.json")) {
         let both = crate::load(folder).with_context(|| format!("cannot write {PAGE}"))?;
         return write_page(&both.iter().map(Box::as_ref).collect::<Vec<_>>(), folder);
     }

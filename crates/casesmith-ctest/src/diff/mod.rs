@@ -181,7 +181,9 @@ fn try_natively(setting: &Setting, jobs: &mut [Job], others: Vec<Candidate>) -> 
     candidates.extend(others);
     for Candidate { ids, cases, .. } in &mut candidates {
         for (side, case) in cases.iter_mut().enumerate() {
-            case.iter_mut().for_each(|case| setting.versions.spell_out(side, *ids, case));
+            if let Some(case) = case {
+                setting.versions.spell_out(side, *ids, case);
+            }
         }
     }
 
@@ -197,12 +199,13 @@ fn try_natively(setting: &Setting, jobs: &mut [Job], others: Vec<Candidate>) -> 
                 .extend(confirm::compare_outputs(setting, &own)?.into_iter().flatten().map(|it| (index, it)));
         }
     }
-    found.sort_by_key(|(_, it)| {
+    found.sort_by_cached_key(|(_, it)| {
         (
             it.test.is_none(),
             it.new.contains("native run") || it.old.contains("native run"),
             it.calls,
             it.call.len(),
+            it.call.clone(),
         )
     });
     for (index, difference) in found {

@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
         {
             match self.memories[side].object(id).map(|object| object.kind) {
                 Some(ObjectKind::Input(input)) => {
-                    self.open.push((paths.map(|path| path.input(input)), Depth::Near))
+                    self.open.push((paths.map(|path| path.input(input)), Depth::Near));
                 }
                 Some(ObjectKind::Global(global)) if !matched.contains(&(side, id)) => {
                     let all = (0..self.modules[0].globals.len() as u32).map(GlobalId);
@@ -159,7 +159,9 @@ impl<'a> Walk<'a> {
                 _ => {}
             }
         }
-        library.iter_mut().for_each(|objects| objects.sort());
+        for objects in &mut library {
+            objects.sort();
+        }
         if library[0].iter().map(|it| it.0).ne(library[1].iter().map(|it| it.0)) {
             self.differ(Depth::Far);
         } else {

@@ -54,7 +54,7 @@ impl Porter<'_> {
         match (own.bare(ours), other.bare(theirs)) {
             (&CType::Pointer(ours), &CType::Pointer(theirs))
             | (&CType::Array { element: ours, .. }, &CType::Array { element: theirs, .. }) => {
-                self.pair(ours, theirs)
+                self.pair(ours, theirs);
             }
             (CType::Record(ours), CType::Record(theirs)) => {
                 for member in &ours.members {

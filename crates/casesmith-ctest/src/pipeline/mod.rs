@@ -28,7 +28,7 @@ use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::{Budgets, CutReason, EdgeId, Solvers};
 use rayon::prelude::*;
 
-pub(crate) use self::entries::choose;
+pub use self::entries::choose;
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
 use crate::judge::Verdict;
@@ -37,6 +37,8 @@ use crate::{judge, select};
 
 /// Without `--time`, the search ends when it stops finding new code, and at the latest after this long.
 pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
+
+const LEAST_SHARE: Duration = Duration::from_secs(10);
 
 /// About what it takes to choose the tests of one function.
 const SELECTION_TIME: Duration = Duration::from_millis(500);
@@ -65,6 +67,8 @@ pub struct Options<'a> {
     pub covered: Vec<EdgeId>,
     pub watcher: Option<&'a Watcher<'a>>,
     pub time: Option<Duration>,
+    /// The part of the time that this search gets, where the rest of the functions have had theirs.
+    pub share: f64,
     pub seed: u64,
     /// Which of how many parts, from 1.
     pub shard: Option<(usize, usize)>,
@@ -201,6 +205,7 @@ pub fn generate(
 
     // The last of the time is for the native runs, and what comes before for choosing readable tests.
     let whole_time = options.time.unwrap_or(DEFAULT_TIME);
+    let whole_time = whole_time.mul_f64(options.share).max(whole_time.min(LEAST_SHARE));
     let native_time = reading_time * BUILDS_PER_READING
         + NATIVE_TIME * tasks.len().div_ceil(rayon::current_num_threads()) as u32;
     let time = whole_time

@@ -170,6 +170,7 @@ impl Folder {
             source.flags.clone_from(&given.flags);
             source.framework = offer.framework.unwrap_or(source.framework);
             source.program.clone_from(&program);
+            source.wording = None;
             source.texts = text_of(file).map(|text| (file.clone(), text)).into_iter().collect();
         }
     }
@@ -243,6 +244,7 @@ impl Folder {
             let included = entry.included.iter();
             source.texts =
                 included.map(|(file, text)| (places::absolute(&self.path, file), text.clone())).collect();
+            source.wording = source.wording_now(&source.flags);
         }
         self.texts.extend(files);
         self.entries.push(entry);

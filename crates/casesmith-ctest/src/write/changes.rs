@@ -90,8 +90,8 @@ fn corrected(test: &Test, after: &Case, outcome: &str) -> Option<Test> {
     }
     restate_outcome(&before, &mut case);
     // The value in such a name may be the one that has changed.
-    if let Some((start, _)) = case.name.split_once("_to_").filter(|(start, _)| start.contains("_sets_")) {
-        case.name = start.to_owned();
+    if let Some(end) = case.name.find("_to_").filter(|&end| case.name[..end].contains("_sets_")) {
+        case.name.truncate(end);
     }
     let name = case.name.clone();
     new.case = Some(case);

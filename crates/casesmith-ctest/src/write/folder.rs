@@ -18,7 +18,7 @@ use crate::pipeline::Project;
 use crate::report::{self, ChangedResult, Report, SourceReport};
 
 const IGNORE_FILE: &str = ".gitignore";
-const IGNORED: &str = "# `casesmith report` writes the page again.\n/report.html\n";
+const IGNORED: &str = "# These follow from suite.json and the sources.\n/report.json\n/report.html\n";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Policy {
@@ -36,6 +36,8 @@ pub struct Folder {
     /// As it is on the disk, but for its record.
     pub(super) stored: Manifest,
     pub(super) record: Record,
+    /// That of the record as it was read.
+    essence: Option<String>,
     /// As they are to be.
     pub(super) entries: Vec<Entry>,
     /// The files that this run has made, by their paths in the folder.
@@ -64,6 +66,19 @@ pub struct Written {
     pub warnings: Vec<String>,
 }
 
+/// The report of a folder that has only what is committed of it. `None` if it holds no suite.
+pub fn stored_report(path: &Path) -> Result<Option<Report>, Error> {
+    Ok(Manifest::read(path)?
+        .and_then(|manifest| manifest.record)
+        .map(|record| located(record, path).report(&[])))
+}
+
+fn located(mut record: Record, folder: &Path) -> Record {
+    // The second is for a folder that has been moved.
+    record.make_absolute(&record.base_among([folder.join(&record.directory), ".".into()]));
+    record
+}
+
 impl Folder {
     pub fn open(path: &Path, policy: Policy) -> Result<Self, Error> {
         let lock = Lock::folder(path)?;
@@ -77,11 +92,7 @@ impl Folder {
         }
         .unwrap_or_default();
         let record = match stored.record.take() {
-            Some(mut record) => {
-                // The second is for a folder that has been moved.
-                record.make_absolute(&record.base_among([path.join(&record.directory), ".".into()]));
-                record
-            }
+            Some(record) => located(record, path),
             None if stored.suites.is_empty() => Record::default(),
             None => released::suite(path, &stored),
         };
@@ -90,6 +101,7 @@ impl Folder {
             policy,
             entries: stored.suites.clone(),
             stored,
+            essence: record.essence(),
             record,
             texts: BTreeMap::new(),
             merged: BTreeMap::new(),
@@ -203,6 +215,8 @@ impl Folder {
     pub(super) fn may_replace(&self, name: &str, found: &Found) -> Result<(), Error> {
         let is_ours = match found {
             Found::Nothing => true,
+            // It is not committed, so `suite.json` can't vouch for it.
+            Found::File(_) if name == report::FILE_NAME => Report::load(&self.path).is_ok(),
             Found::File(text) => self.stored.files.get(name) == Some(text),
             Found::Link => false,
         };
@@ -220,6 +234,7 @@ impl Folder {
         let mut texts = std::mem::take(&mut self.texts);
         entries.sort_by(|left, right| left.source.cmp(&right.source));
         let report = record.report(&self.given);
+        let has_only_moved = self.essence.is_some() && self.essence == record.essence();
         let made = |name: &&String| texts.contains_key(*name);
         let test_files = entries.iter().flat_map(|entry| &entry.test_files);
         let reproducers =
@@ -249,6 +264,7 @@ impl Folder {
             }
             files.insert(name.clone(), fingerprint(text.as_bytes()));
         }
+        files.remove(report::FILE_NAME);
         // From then on it is the user's, to edit or to delete.
         if !files.contains_key(IGNORE_FILE)
             && matches!(disk::look(&self.path, IGNORE_FILE), Ok(Found::Nothing))
@@ -280,6 +296,16 @@ impl Folder {
         let found = disk::look(&self.path, manifest::FILE_NAME)?;
         if found != Found::File(fingerprint(json.as_bytes())) {
             changes.insert(manifest::FILE_NAME, (found, Some(json.as_bytes())));
+        }
+        // Where comments have only moved the lines, what is committed stays as it is.
+        let is_whole = |entry: &Entry| {
+            entry.files().all(|name| self.path.join(name).is_file())
+                && entry.test_files.iter().all(|name| !changes.contains_key(name.as_str()))
+        };
+        if has_only_moved && self.stored.suites.iter().all(is_whole) {
+            changes.retain(|name, (found, _)| {
+                *name == report::FILE_NAME || *found == Found::Nothing && !name.contains('/')
+            });
         }
         disk::change(&self.path, &changes)?;
         Ok(Written {

@@ -188,7 +188,7 @@ fn offer_of(code: &Code, parts: Vec<(PathBuf, Record)>) -> Result<Offer, Error> 
                 }
             }
         }
-        for file in record.coverage {
+        for file in record.coverage.into_iter().filter(|file| !file.is_outdated()) {
             match offer.report.coverage.iter_mut().find(|known| known.file == file.file) {
                 Some(known) => coverage::join(known, file),
                 None => offer.report.coverage.push(file),

@@ -24,13 +24,14 @@ mod render;
 mod renew;
 mod replay;
 mod search;
+mod wording;
 
 use std::io;
 use std::path::PathBuf;
 
 pub(crate) use self::code::Code;
 pub use self::flags::without_checkout;
-pub use self::folder::{Folder, Policy, Written};
+pub use self::folder::{Folder, Policy, Written, stored_report};
 pub use self::merge::Parts;
 pub use self::offer::Offer;
 use crate::{judge, pipeline, report};

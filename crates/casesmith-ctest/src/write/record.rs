@@ -1,6 +1,7 @@
 //! All that a folder knows of its tests. Its test files and its report are made from this.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use casesmith_cemit::FrameworkId;
@@ -15,6 +16,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::code::{Anchor, Covers};
 use super::places;
 use super::search::Search;
+use super::wording::Wording;
 use crate::report::{
     self, ChangedResult, FileCoverage, FunctionReport, OwnTest, Report, Skipped, SourceReport, TestReport,
 };
@@ -48,6 +50,9 @@ pub struct SourceRecord {
     pub linked: Vec<String>,
     /// The fingerprint of each source and header, when the tests were last written.
     pub texts: BTreeMap<String, String>,
+    /// That of the same files and of its flags.
+    #[serde(default, serialize_with = "on_one_line")]
+    pub wording: Option<Wording>,
     pub functions: Vec<FunctionRecord>,
     pub skipped: Vec<Skipped>,
     /// The tests that the user has edited or added, and what the file that has them covers.
@@ -150,6 +155,38 @@ impl Record {
         exact.or_else(|| self.sources.iter().position(|source| places::is_same_file(&source.file, &file)))
     }
 
+    /// The fingerprint of all but the numbers of lines. `None` if a source has no [`Wording`] to go by.
+    pub fn essence(&self) -> Option<String> {
+        let mut text = format!("{:?}", (&self.shards, &self.directory));
+        for source in &self.sources {
+            let wording = source.entry.as_ref().map_or(Some(None), |_| source.wording.as_ref().map(Some))?;
+            let skipped: Vec<_> = source.skipped.iter().map(|skipped| &skipped.name).collect();
+            let (place, own) =
+                ((&source.file, &source.entry, &source.linked), (&source.own_tests, &source.own_covers));
+            let _ = write!(
+                text,
+                "{:?}",
+                (place, &source.flags, &source.program, source.framework, wording, own, skipped)
+            );
+            for function in &source.functions {
+                let tests: Vec<_> =
+                    function.tests.iter().map(|test| (&test.report.name, test.is_users)).collect();
+                let state = (
+                    function.is_outdated,
+                    function.is_hurried,
+                    &function.contract,
+                    &function.changed_results,
+                );
+                let _ = write!(
+                    text,
+                    "{:?}",
+                    (&function.code, &function.searches, &function.covers, state, tests)
+                );
+            }
+        }
+        Some(fingerprint(text.as_bytes()))
+    }
+
     /// The report of the whole folder. `given` are the sources as the user has just spelt them.
     pub fn report(&self, given: &[SourceReport]) -> Report {
         let mut shorten = remembering(places::short);
@@ -197,9 +234,22 @@ impl SourceRecord {
         Source { path: places::short(self.file.as_ref()).into(), flags: self.flags.clone() }
     }
 
-    /// Whether the sources and their headers are as they were when the tests were written.
+    pub fn wording_now(&self, flags: &[String]) -> Option<Wording> {
+        Wording::of(self.texts.keys(), &flags::map_paths(flags, Path::new("."), places::short))
+    }
+
+    /// Whether the sources and their headers are as they were when the tests were written, but for comments and layout.
     pub fn is_untouched(&self) -> bool {
         !self.texts.is_empty() && self.texts.iter().all(|(file, then)| text_of(file).as_ref() == Some(then))
+            || self.wording.is_some() && self.wording == self.wording_now(&self.flags)
+    }
+
+    /// Whether a test that built then still does, with these flags.
+    pub fn has_same_outline(&self, flags: &[String]) -> bool {
+        match &self.wording {
+            Some(then) => self.wording_now(flags).is_some_and(|now| now.outline == then.outline),
+            None => self.is_untouched(),
+        }
     }
 }
 

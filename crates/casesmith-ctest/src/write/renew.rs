@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use casesmith_cemit::case::Stub;
-use casesmith_cnative::Bench;
+use casesmith_cnative::coverage::Gcov;
+use casesmith_cnative::{Bench, Instrument};
 use casesmith_llvm::FunctionId;
 use casesmith_symex::EdgeId;
 
@@ -15,7 +16,8 @@ use super::held::{Held, linked_units};
 use super::record::{FunctionRecord, Record, Test};
 use super::replay::Replay;
 use super::{Error, Offer, Policy, places};
-use crate::judge::Verdict;
+use crate::covered::Taken;
+use crate::judge::{self, Verdict};
 use crate::report::ChangedResult;
 
 const MOST_NAMES_SHOWN: usize = 12;
@@ -48,10 +50,13 @@ fn names<'a>(tests: impl ExactSizeIterator<Item = &'a Test>) -> String {
 }
 
 /// A function's stored tests, and what has happened to its code since.
+#[expect(clippy::struct_excessive_bools, reason = "the changes are independent")]
 struct Old {
     held: Held,
     is_same_code: bool,
-    /// A source or a header differs, if only by a name, so that a test may no longer build.
+    /// Its tests take all the edges that it holds.
+    has_true_edges: bool,
+    /// A source or a header declares something else, if only by a name, so that a test may no longer build.
     is_touched: bool,
     /// Its tests were in C, and will be in C++.
     turns_to_cpp: bool,
@@ -103,14 +108,26 @@ impl Renewal<'_> {
         for (&id, old) in &mut stored {
             let found = offer.functions.get(&id).filter(|_| !offer.is_interrupted);
             self.review(old, verdicts.remove(&id).unwrap_or_default(), found);
-            covered.extend(old.held.edges.iter().filter(|_| old.is_same_code));
+        }
+        let mut measured = self.measure(&stored)?;
+        for (id, old) in &mut stored {
+            // What is left are edges in code that has not changed, which the tests still take.
+            if let Some(taken) = measured.get(id) {
+                old.held.edges.retain(|edge| taken.possibly.contains(edge));
+                old.has_true_edges = true;
+            }
+            covered.extend(old.held.edges.iter().filter(|_| old.has_true_edges));
         }
 
         let mut all = BTreeMap::new();
         for (id, new) in std::mem::take(&mut offer.functions) {
             let held = match stored.remove(&id) {
                 Some(old) if !old.held.record.tests.is_empty() => {
-                    self.join(id, old, new, &covered, offer.is_wanted_whole)
+                    let has_changed = !old.is_same_code;
+                    let held = self.join(id, old, new, &covered, offer.is_wanted_whole);
+                    // One function's new tests are enough for a helper that many call.
+                    covered.extend(held.edges.iter().filter(|_| has_changed));
+                    held
                 }
                 _ => {
                     self.news.added += new.record.tests.len();
@@ -124,6 +141,7 @@ impl Renewal<'_> {
         all.extend(others.map(|(id, old)| (id, old.held)));
         for (&id, held) in &mut all {
             held.record.code = Some(held.fingerprint(self.code, id));
+            held.edges.extend(measured.remove(&id).into_iter().flat_map(|taken| taken.surely));
         }
         Ok(all)
     }
@@ -136,7 +154,8 @@ impl Renewal<'_> {
             if unit.is_none() && Path::new(&source.file).exists() {
                 continue;
             }
-            let (is_touched, linked) = (!source.is_untouched(), linked_units(source, self.files));
+            let is_touched = !unit.is_some_and(|unit| source.has_same_outline(&project.sources[unit].flags));
+            let linked = linked_units(source, self.files);
             for function in std::mem::take(&mut source.functions) {
                 let id = self
                     .code
@@ -179,7 +198,8 @@ impl Renewal<'_> {
         let held = Held::load(self.code, id, function, linked);
         let is_same =
             held.record.code.as_ref().map_or(!is_touched, |then| *then == held.fingerprint(self.code, id));
-        Old { is_same_code: is_same && !held.record.is_outdated, held, is_touched, turns_to_cpp: false }
+        let is_same_code = is_same && !held.record.is_outdated;
+        Old { is_same_code, has_true_edges: is_same_code, held, is_touched, turns_to_cpp: false }
     }
 
     /// Why the user no longer wants any of a function's stored tests.
@@ -213,6 +233,33 @@ impl Renewal<'_> {
         let verdicts = Replay { code: self.code, bench: self.bench, offer, cpp_units: self.cpp_units }
             .verdicts(&mut tests)?;
         Ok(tests.iter().map(|(id, _)| *id).zip(verdicts).collect())
+    }
+
+    /// What the passing tests of each changed function take in a native run, if the compiler can tell.
+    fn measure(&self, stored: &BTreeMap<FunctionId, Old>) -> Result<BTreeMap<FunctionId, Taken>, Error> {
+        let project = self.code.project;
+        let changed = stored.iter().filter(|(_, old)| !old.is_same_code);
+        let tests = changed.flat_map(|(&id, old)| old.held.record.tests.iter().map(move |test| (id, test)));
+        let passing = tests.filter(|(_, test)| test.error().is_none() && !test.is_users);
+        let cases: Vec<_> = passing.filter_map(|(id, test)| Some((id, test.case.as_ref()?))).collect();
+        let mut all = BTreeMap::<_, Taken>::new();
+        let Some(gcov) = (!cases.is_empty()).then(|| Gcov::find(self.bench)).transpose()?.flatten() else {
+            return Ok(all);
+        };
+        let files = project.module().files.iter().map(|file| casesmith_files::resolved(file)).collect();
+        for runnable in judge::programs(project, self.bench, &cases, Instrument::Coverage)? {
+            let mut start = 0;
+            for own in runnable.cases.chunk_by(|&left, &right| cases[left].0 == cases[right].0) {
+                runnable.run(self.bench, "apart", start..start + own.len())?;
+                start += own.len();
+                if let Ok(counts) = gcov.take(self.bench, &runnable.program, &files) {
+                    let (taken, sum) = (Taken::of(project, &counts), all.entry(cases[own[0]].0).or_default());
+                    sum.possibly.extend(taken.possibly);
+                    sum.surely.extend(taken.surely);
+                }
+            }
+        }
+        Ok(all)
     }
 
     /// Deals with the tests that no longer hold. `found` is what a whole search of the function has just given.
@@ -287,13 +334,11 @@ impl Renewal<'_> {
             self.news.kept.insert((record.report.file.clone(), name), warning);
         }
         if !removed.is_empty() || self.news.accepted.len() > accepted_before {
-            // Which edges the other tests take is not known.
-            old.held.edges.clear();
-            old.is_same_code = false;
+            (old.is_same_code, old.has_true_edges) = (false, false);
         }
         if !old.is_same_code || record.is_outdated {
             record.searches.clear();
-            record.is_hurried = true;
+            record.is_hurried |= found.is_none() || record.is_outdated;
         }
         for (place, test) in rewritten {
             old.held.insert(place, test);
@@ -308,16 +353,16 @@ impl Renewal<'_> {
         covered: &BTreeSet<EdgeId>,
         is_wanted: bool,
     ) -> Held {
-        let Old { mut held, is_same_code, .. } = old;
-        let is_outdated = held.record.is_outdated;
+        let Old { mut held, is_same_code, has_true_edges, .. } = old;
+        let (is_outdated, was_hurried) = (held.record.is_outdated, held.record.is_hurried);
         if !is_same_code && !is_outdated && new.record.report.paths > 0 {
             // What was known of the search is about other code.
             held.record.report = new.record.report.clone();
-            held.record.is_hurried = new.record.is_hurried;
-            held.edges.clear();
+            held.record.is_hurried |= new.record.is_hurried;
+            held.edges.retain(|_| has_true_edges);
         }
-        let is_better = held.record.is_hurried && !new.record.is_hurried;
-        let takes_all = is_wanted || !is_same_code || is_better || new.record.is_requested;
+        let is_better = is_same_code && was_hurried && !new.record.is_hurried;
+        let takes_all = is_wanted || !has_true_edges || is_better || new.record.is_requested;
         // A function's tests should cover its own body, whatever those of its callers do.
         let is_new = |edge: EdgeId| {
             let known = if self.code.function_of(edge) == id { &held.edges } else { covered };

@@ -14,7 +14,7 @@ use super::code::Code;
 use super::held::{Held, linked_units};
 use super::record::FunctionRecord;
 use crate::pipeline::{Options, Project};
-use crate::report::FunctionReport;
+use crate::report::{CutReport, FunctionReport};
 
 /// One that ran to its end, on the code that the function has now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,9 +41,13 @@ impl Search {
 
     /// `None` if the same search could do better on another day, or with tools that were missing.
     pub fn done(found: &FunctionReport, options: &Options) -> Option<Self> {
+        let has_broken_solver =
+            |cut: &CutReport| cut.reason == CutReason::Solver.name() && cut.detail.contains("solver failed");
         let had_trouble = !found.not_run.is_empty()
-            || !found.unconfirmed_errors.is_empty()
-            || found.cuts.iter().any(|cut| cut.reason == CutReason::Solver.name());
+            || found.unconfirmed_errors.iter().any(|error| {
+                error.reason.contains("confirming it takes") || error.reason.contains("has no ")
+            })
+            || found.cuts.iter().any(has_broken_solver);
         let asked = Self::asked(&found.name, options);
         (!had_trouble).then(|| Self { seed: asked.seed.filter(|_| !found.complete), ..asked })
     }

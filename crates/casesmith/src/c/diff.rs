@@ -110,12 +110,11 @@ fn compare(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         .as_ref()
         .map(|it| Checkout::new(it, &[&sources[..], &linked].concat()))
         .transpose()?;
-    let old = match &checkout {
-        Some(checkout) => Project::compile(compiler, checkout.sources.clone(), &settings),
-        None => {
-            let old = Source { path: arguments.files[0].clone(), flags: sources[0].flags.clone() };
-            Project::compile_with(compiler, vec![old], linked, &settings)
-        }
+    let old = if let Some(checkout) = &checkout {
+        Project::compile(compiler, checkout.sources.clone(), &settings)
+    } else {
+        let old = Source { path: arguments.files[0].clone(), flags: sources[0].flags.clone() };
+        Project::compile_with(compiler, vec![old], linked, &settings)
     };
     // The temporary folder's name would mean nothing to the user.
     let plain = |text: &str| {

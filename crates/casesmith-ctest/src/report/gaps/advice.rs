@@ -65,7 +65,7 @@ fn by_inputs(clue: Option<&Clue>, function: &str, tested: &str, table: &str) -> 
             format!("A call through a pointer has to give another result. Name a function, or `returns(N)`, in `shapes` under {table}.")
         }
         Some(Clue::Library(name)) => {
-            format!("The C library's `{name}` has to give another result. {shape}. A source that fakes it does too.")
+            format!("The C library's `{name}` has to give another result. {shape}. If no input can, give a source that fakes it.")
         }
         Some(Clue::Callee(name, true)) => format!(
             "`{name}` has to give another result, as it may when memory runs out. Set `malloc-may-fail = true` under {table}, or lift what `{name}` itself misses."

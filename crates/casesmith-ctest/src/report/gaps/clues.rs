@@ -19,10 +19,10 @@ pub enum Clue {
     /// The result of a function that the tests define.
     Fake(String),
     Callback,
+    Limit(u128),
     Library(String),
     /// The result of one of the user's functions, and whether that allocates.
     Callee(String, bool),
-    Limit(u128),
     Global(String),
     NullParameter(String),
     /// A field of what this variable points to.
@@ -139,7 +139,7 @@ impl<'a> Slicer<'a> {
                         }
                         (_, Some((name, true))) => _ = clues.insert(Clue::State(name.into())),
                         (_, Some((name, false))) if self.is_parameter(name) => {
-                            _ = clues.insert(Clue::Parameter(name.into()))
+                            _ = clues.insert(Clue::Parameter(name.into()));
                         }
                         _ => open.extend(self.maker(pointer)),
                     }

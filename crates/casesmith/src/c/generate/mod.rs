@@ -98,7 +98,10 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
 
     let done = covered.as_ref().map(|covered| covered.done(&project)).unwrap_or_default();
     let search = |folder: Option<&Folder>, settled: &BTreeSet<FunctionId>, started| {
-        let mut generated = search(&project, &options, &(settled | &done), started)?;
+        let all = pipeline::choose(&project, &options)?;
+        let share = all.iter().filter(|id| !settled.contains(id)).count() as f64 / all.len().max(1) as f64;
+        let mut generated =
+            search(&project, &Options { share, ..options.clone() }, &(settled | &done), started)?;
         let had_tests = generated.cases.iter().any(|(_, cases)| !cases.is_empty());
         generated.settled.retain(|function| settled.contains(function));
         if let Some(covered) = &covered {
@@ -150,6 +153,7 @@ pub fn options<'a>(
         cpp_units: BTreeSet::new(),
         covered: Vec::new(),
         watcher: None,
+        share: 1.0,
         functions: arguments.functions.clone(),
         with_statics: arguments.statics,
         args: arguments.args.clone(),
