@@ -17,7 +17,7 @@ const MOST_WITHOUT_A_RULE: usize = 256;
 /// A tool may put names in its messages that we cannot tell from the rest.
 const MOST_MESSAGES: usize = 24;
 const MOST_RULES: usize = 5000;
-/// The share of a rule's turns that go to the sweep of its example, and the most steps that one has.
+/// The share of a rule's turns that go to the sweep of its plainest program, and the most steps that one has.
 const SWEEPING: f64 = 0.4;
 const LONGEST_SWEEP: usize = 110;
 const MOST_PARTS: usize = 200;
@@ -119,7 +119,7 @@ impl Pool {
         if is_whole && candidate.aim == Some(&said.rule) {
             family.survived.extend(candidate.changes.iter().map(|change| change.name));
         }
-        if is_whole && candidate.descent == Descent::Example {
+        if is_whole && candidate.descent != Descent::Variation {
             family.options.extend(candidate.options.iter().map(|option| (option.clone(), None)));
         }
         if family.survived.len() > survived {
@@ -198,13 +198,13 @@ impl Family {
     }
 
     fn draw(&mut self, options: &[String], random: &mut Source) -> Parent {
-        if let Some((Descent::Example, example)) = self.seeds.first()
+        if let Some((_, seed)) = self.seeds.first()
             && self.swept < LONGEST_SWEEP
             && self.has_fired_under(options)
             && random.flip(SWEEPING)
         {
             self.swept += 1;
-            return Parent { step: Some(self.swept - 1), ..example.clone() };
+            return Parent { step: Some(self.swept - 1), ..seed.clone() };
         }
         let ways = self.messages.len();
         let weights = [

@@ -39,7 +39,9 @@ impl Reach {
         self.changed += u64::from(answer.changed);
         self.compared += u64::from(answer.compared);
         let rules: BTreeSet<&str> = answer.diagnostics.iter().map(|said| said.rule.as_str()).collect();
-        for rule in rules {
+        // Beside a list of rules, a note that names none is not one more.
+        let has_list = !self.never_fired.is_empty();
+        for rule in rules.into_iter().filter(|rule| !has_list || !rule.contains(' ')) {
             if let Some(programs) = self.fired.get_mut(rule) {
                 *programs += 1;
             } else if self.never_fired.remove(rule) || self.fired.len() < MOST_RULES {

@@ -10,11 +10,12 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-const FILES: [&str; 4] = [
+const FILES: [&str; 5] = [
     include_str!("definitions.txt"),
     include_str!("types.txt"),
     include_str!("statements.txt"),
     include_str!("expressions.txt"),
+    include_str!("habits.txt"),
 ];
 
 pub static RULES: LazyLock<BTreeMap<&str, Vec<Alternative>>> = LazyLock::new(|| {

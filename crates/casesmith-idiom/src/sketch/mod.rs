@@ -254,7 +254,9 @@ fn imports(code: &str, vocabulary: &Vocabulary) -> Vec<String> {
     for path in code.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter)) {
         let first = path.split('.').next().unwrap_or(path);
         let listed = || words_of("imports").find_map(|known| known.strip_suffix(first)?.strip_suffix('.'));
-        if first != path && (vocabulary.modules.contains(first) || first == "typing_extensions") {
+        if first != path
+            && (vocabulary.modules.contains(first) || words_of("imports").any(|known| known == first))
+        {
             modules.insert(first);
         } else if let Some(module) = vocabulary.typing.contains(first).then_some("typing").or_else(listed) {
             members.entry(module).or_default().insert(first);

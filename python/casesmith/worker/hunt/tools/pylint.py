@@ -157,7 +157,7 @@ TOOL = Tool(
     "linter",
     run_pylint,
     ("pylint", "astroid"),
-    options={"flags": ["", "--enable-all-extensions"]},
+    options={"flags": ["", *["--enable-all-extensions"] * 3]},
     cost=15,
     unsupported=changes_when_decoded,
     relies_on=("tokenize",),
