@@ -121,7 +121,7 @@ impl<'a> Breeder<'a> {
     fn usual_share(&self, stream: Stream, setup: &Setup) -> f64 {
         let Shelf { is_own, snippets, library, .. } = &self.shelf;
         match stream {
-            Stream::SketchedTypes | Stream::SketchedValues
+            Stream::Altered | Stream::SketchedTypes | Stream::SketchedValues
                 if library.is_empty() || setup.kind != Kind::Realistic =>
             {
                 0.0
@@ -130,7 +130,6 @@ impl<'a> Breeder<'a> {
             Stream::SketchedValues => self.tool.description.sketches.1,
             Stream::Generated if *is_own => 1.5,
             Stream::Generated => 5.0,
-            Stream::Altered if library.is_empty() || setup.kind != Kind::Realistic => 0.0,
             Stream::Altered => {
                 if *is_own {
                     1.0
