@@ -23,7 +23,7 @@ from ..watchdog import untimed
 # As in mypy's `main`.
 RECURSION_LIMIT = 2**14
 SAMPLE = b"import keyword\nvalue: str = keyword.kwlist\n"
-IMPORT = re.compile(rb"(?m)^ *(?:from (\w[\w.]*) import (\w*)|import (\w[\w.]*))")
+IMPORT = re.compile(rb"(?m)^ *(?:from (\w+(?:\.\w+)*) import (\w*)|import (\w+(?:\.\w+)*))")
 BUILD: Any = mypy.build
 
 
@@ -78,10 +78,9 @@ class Resident:
         names = {name for path in paths for name in (path, path.rpartition(".")[0])} - self.looked_for - {""}
         self.looked_for |= names
         find = self.manager.find_module_cache.find_module
-        found = [name for name in sorted(names) if name not in self.graph and isinstance(find(name), str)]
-        if found:
-            with contextlib.suppress(OutOfStep):
-                self.check("".join(f"import {name}\n" for name in found).encode(), ())
+        with contextlib.suppress(Exception):  # The program that has the import meets it again.
+            if found := [name for name in names - self.graph.keys() if isinstance(find(name), str)]:
+                self.check("".join(f"import {name}\n" for name in sorted(found)).encode(), ())
 
     def check(self, source: bytes, flags: tuple[str, ...]) -> tuple[str, bool]:
         """Its messages, and whether one of them stopped it."""
