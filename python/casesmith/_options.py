@@ -18,7 +18,7 @@ Start = Literal["file", "eval", "single", "file_input", "eval_input", "single_in
 class Options(TypedDict, total=False):
     """The options of `casesmith py gen`. See docs/python-api.md."""
 
-    kind: Literal["valid", "runnable", "invalid", "realistic"]
+    kind: Literal["valid", "runnable", "invalid", "realistic", "hostile"]
     target: str | tuple[int, int] | None
     start: Start
     node: type | str | None

@@ -7,7 +7,7 @@ use casesmith_interp::Interpreter;
 use pep440_rs::Version;
 
 use crate::parallel::map_in_order;
-use crate::tools::{Ask, Tool, Verdict, Wishes, Workshop};
+use crate::tools::{Ask, Runs, Tool, Verdict, Wishes, Workshop};
 use crate::{Error, Failure, Finding, Limits, Result, Setup};
 
 /// What became of a finding.
@@ -73,7 +73,7 @@ pub(crate) fn attempt(tool: &Tool, finding: &Finding, last: Option<&str>) -> Res
         return attempt_case(tool, &finding.setup, &finding.case, &finding.property, last);
     }
     // Its script holds the answer of the old side, which need not be installed any more.
-    Ok(match tool.workshop.script_status(&finding.repro, false, finding.spec.needs_checkout())? {
+    Ok(match tool.workshop.script_status(&finding.repro, Runs::Nothing, finding.spec.needs_checkout())? {
         Some(0) => Status::Fixed,
         Some(1) => Status::StillFails,
         _ => Status::Unchecked("its repro.py cannot tell".into()),

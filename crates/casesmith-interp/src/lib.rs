@@ -8,6 +8,7 @@ mod gate;
 mod interpreter;
 mod material;
 mod produce;
+mod survey;
 mod worker;
 
 pub use decoder::Decoder;
@@ -16,4 +17,5 @@ pub use gate::{Checked, Gate, Metrics};
 pub use interpreter::Interpreter;
 pub use material::{CorpusCounts, MaterialError, load_corpus, load_grammar};
 pub use produce::{Batch, Crash, Made, Producer, seed_of_attempt};
+pub use survey::{SurveyError, load_modules};
 pub use worker::{Worker, WorkerOptions};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use casesmith_process::{Fault, Interrupt, Limits, Session};
+use casesmith_process::{Fault, Interrupt, Session};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +115,7 @@ impl Worker {
         if let Some(folder) = &self.options.folder {
             command.current_dir(folder);
         }
-        let limits = Limits { memory_bytes: self.options.memory_bytes, ..Limits::default() };
+        let limits = self.interpreter.limited_to(self.options.memory_bytes);
         let mut session = Session::spawn(&mut command, &limits)?;
         if let Some(interrupt) = &self.options.interrupt {
             session.heed(Arc::clone(interrupt));

@@ -24,6 +24,10 @@ pub enum Group {
     Shape,
     /// What only the realistic kind writes.
     Realistic,
+    /// What only the hostile kind writes.
+    Hostile,
+    /// What the valid kind writes only when it is asked to.
+    OnRequest,
 }
 
 impl Group {
@@ -38,6 +42,8 @@ impl Group {
             Self::Layout => "layout",
             Self::Shape => "shape",
             Self::Realistic => "realistic",
+            Self::Hostile => "hostile",
+            Self::OnRequest => "on-request",
         }
     }
 }
@@ -225,6 +231,20 @@ features! {
         Package "package" 8 [] "several files, with relative imports and cycles, where packages are asked for";
         Stub "stub" 8 [Package] "`.pyi` files in a package";
     }
+    Hostile {
+        HotLoop "hot-loop" 8 [] "code that is specialised, and then meets other types, classes and globals";
+        Callback "callback" 8 [] "special methods and functions that change or re-enter what called them";
+        Finalizer "finalizer" 8 [] "`__del__`, callbacks of weak references, and collections at odd times";
+        Trace "trace" 8 [] "trace, profile and monitoring functions that jump or change locals";
+        Replacement "replacement" 8 [] "`__class__`, `__dict__`, `__bases__`, `__code__` and defaults replaced in flight";
+        Frame "frame" 8 [] "generators, coroutines and frames resumed, closed and cleared at odd times";
+        Subclass "subclass" 8 [] "subclasses of C types";
+        Uninitialised "uninitialised" 8 [] "objects whose `__init__` never ran";
+        Thread "thread" 8 [] "threads that share a container";
+    }
+    OnRequest {
+        CompilerLimit "compiler-limit" 8 [] "a module that counts up to a limit on blocks, arguments, constants or jumps";
+    }
 }
 
 impl Feature {
@@ -302,6 +322,10 @@ impl FeatureSet {
     pub const ALL: Self = Self::of(Feature::ALL);
     pub(crate) const LAYOUT: Self = Self::in_group(Group::Layout);
     pub(crate) const REALISTIC: Self = Self::in_group(Group::Realistic);
+    pub(crate) const HOSTILE: Self = Self::in_group(Group::Hostile);
+    pub(crate) const ON_REQUEST: Self = Self::in_group(Group::OnRequest);
+    /// Those of syntax and layout, which come before the others.
+    pub(crate) const SYNTAX: Self = Self::available(Version::NEWEST);
 
     pub const fn of(features: &[Feature]) -> Self {
         let (mut set, mut index) = (Self::EMPTY, 0);
@@ -314,16 +338,16 @@ impl FeatureSet {
 
     /// The features of syntax and layout whose bits are set in the words that `next` gives.
     pub(crate) fn from_bits(mut next: impl FnMut() -> u128) -> Self {
-        const DRAWN: usize = (Feature::ALL.len() - FeatureSet::REALISTIC.len()).div_ceil(BITS);
-        (Self(std::array::from_fn(|word| if word < DRAWN { next() } else { 0 })) & Self::ALL)
-            - Self::REALISTIC
+        const DRAWN: usize = FeatureSet::SYNTAX.len().div_ceil(BITS);
+        Self(std::array::from_fn(|word| if word < DRAWN { next() } else { 0 })) & Self::SYNTAX
     }
 
     /// The features of syntax and layout that `version` has.
     pub const fn available(version: Version) -> Self {
         let (mut set, mut index) = (Self::EMPTY, 0);
         while index < ENTRIES.len() {
-            if version.at_least(ENTRIES[index].since) && !matches!(ENTRIES[index].group, Group::Realistic) {
+            if version.at_least(ENTRIES[index].since) && (ENTRIES[index].group as u8) < Group::Realistic as u8
+            {
                 set.insert(Feature::ALL[index]);
             }
             index += 1;
@@ -333,7 +357,12 @@ impl FeatureSet {
 
     /// The features that programs of `kind` can be asked for.
     pub fn of_kind(kind: Kind, version: Version) -> Self {
-        Self::available(version) | if kind == Kind::Realistic { Self::REALISTIC } else { Self::EMPTY }
+        match kind {
+            Kind::Valid => Self::available(version) | Self::ON_REQUEST,
+            Kind::Runnable | Kind::Invalid => Self::available(version),
+            Kind::Realistic => Self::available(version) | Self::REALISTIC,
+            Kind::Hostile => Self::HOSTILE,
+        }
     }
 
     pub const fn in_group(group: Group) -> Self {

@@ -40,6 +40,7 @@ pub use node::{Library, Node, Shape};
 pub use options::{Kind, Layout, Options, Start};
 pub use origin::Origin;
 pub use program::Program;
+pub use typed::hostile::Surface;
 pub use typed::realistic::draw_expression;
 pub use version::Version;
 
@@ -49,6 +50,7 @@ pub fn generate(source: &mut Source, options: &Options) -> Program {
         Kind::Valid => options.origin.valid_program(source, options),
         Kind::Runnable => typed::runnable::generate(source, options),
         Kind::Realistic => typed::realistic::generate(source, options),
+        Kind::Hostile => typed::hostile::generate(source, options),
         Kind::Invalid => invalid::generate(source, options),
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Feature, FeatureSet, Group, Node, OptionsError, Origin, Version};
+use crate::{Feature, FeatureSet, Group, Node, OptionsError, Origin, Version, typed, valid};
 
 macro_rules! named_choice {
     ($(#[$doc:meta])* $name:ident $what:literal { $($(#[$item:meta])* $variant:ident $word:literal $(| $alias:literal)*,)* }) => {
@@ -53,6 +53,8 @@ named_choice! {
         Invalid "invalid",
         /// It compiles, its names resolve, and its types mostly fit. It must never be run.
         Realistic "realistic",
+        /// It compiles, and tries to crash the interpreter. It is run only in the sandbox.
+        Hostile "hostile",
     }
 }
 
@@ -148,12 +150,16 @@ impl Options {
         if let Some(feature) = (self.with & self.without).iter().next() {
             return Err(OptionsError::Contradiction(feature));
         }
+        if self.kind == Kind::Hostile {
+            typed::hostile::validate(self)?;
+        }
         for feature in self.with.iter() {
             self.check_possible(&format!("the feature `{feature}`"), feature)?;
         }
         self.origin.validate(self)?;
+        valid::limits::validate(self)?;
         let Some(node) = self.node else { return Ok(()) };
-        if matches!(self.kind, Kind::Runnable | Kind::Realistic) {
+        if matches!(self.kind, Kind::Runnable | Kind::Realistic | Kind::Hostile) {
             return Err(OptionsError::Conflict(format!(
                 "a {} program is a whole module: drop the node",
                 self.kind
@@ -170,8 +176,14 @@ impl Options {
         if since > target {
             return Err(OptionsError::TooNew { what, since, target });
         }
-        if feature.group() == Group::Realistic && self.kind != Kind::Realistic {
-            return Err(OptionsError::Conflict(format!("{what} needs the kind `realistic`")));
+        let kind = match feature.group() {
+            Group::Realistic => Kind::Realistic,
+            Group::Hostile => Kind::Hostile,
+            Group::OnRequest => Kind::Valid,
+            _ => self.kind,
+        };
+        if kind != self.kind {
+            return Err(OptionsError::Conflict(format!("{what} needs the kind `{kind}`")));
         }
         if self.possible().contains(feature) {
             return Ok(());
@@ -198,9 +210,10 @@ impl Options {
 
     /// The features that a program may hold.
     pub fn allowed(&self) -> FeatureSet {
+        let possible = self.possible() - (FeatureSet::ON_REQUEST - self.with);
         match self.layout {
-            Layout::Odd => self.possible(),
-            Layout::Plain => (self.possible() - FeatureSet::LAYOUT) | self.pinned(),
+            Layout::Odd => possible,
+            Layout::Plain => (possible - FeatureSet::LAYOUT) | self.pinned(),
         }
     }
 }

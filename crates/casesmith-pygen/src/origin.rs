@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use casesmith_choice::Source;
 
-use crate::{Corpus, Grammar, Kind, Options, OptionsError, Program, typed, valid};
+use crate::{Corpus, Grammar, Kind, Options, OptionsError, Program, Surface, typed, valid};
 
 #[derive(Debug, Clone, Default)]
 pub enum Origin {
@@ -13,6 +13,8 @@ pub enum Origin {
     BuiltIn,
     Grammar(Arc<Grammar>),
     Corpus(Arc<Corpus>),
+    /// The user's extension modules, at which hostile programs aim.
+    Modules(Arc<Surface>),
 }
 
 impl Origin {
@@ -21,10 +23,14 @@ impl Origin {
             Self::BuiltIn if options.kind == Kind::Runnable => return typed::runnable::validate(options),
             Self::BuiltIn if options.kind == Kind::Realistic => return typed::realistic::validate(options),
             Self::BuiltIn => return Ok(()),
+            Self::Modules(_) if options.kind == Kind::Hostile => return Ok(()),
+            Self::Modules(_) => {
+                return Err(OptionsError::Conflict("only the kind `hostile` aims at a module".into()));
+            }
             Self::Grammar(grammar) => grammar.validate(options).map(|()| "grammar")?,
             Self::Corpus(_) => Corpus::validate(options).map(|()| "corpus")?,
         };
-        if options.kind == Kind::Runnable {
+        if matches!(options.kind, Kind::Runnable | Kind::Hostile) {
             return Err(OptionsError::Conflict(format!(
                 "programs from a {what} are not safe to run: use the kind `valid` or `invalid`"
             )));
@@ -45,7 +51,7 @@ impl Origin {
     /// A program that should compile, whatever the kind in `options` is.
     pub(crate) fn valid_program(&self, source: &mut Source, options: &Options) -> Program {
         match self {
-            Self::BuiltIn => valid::generate(source, options),
+            Self::BuiltIn | Self::Modules(_) => valid::generate(source, options),
             Self::Grammar(grammar) => grammar.generate(source, options),
             Self::Corpus(corpus) => corpus.generate(source, options),
         }

@@ -12,6 +12,7 @@ use casesmith_pygen::Kind;
 use serde_json::{Map, Value};
 
 use super::explore::{Batch, Explored, Offspring};
+use super::lineage::Lineage;
 use super::pool::{Candidate, Descent, Favour, Pool};
 use super::reach::Reach;
 use super::shelf::Shelf;
@@ -60,6 +61,7 @@ pub struct Breeder<'a> {
     tool: &'a Tool,
     shelf: Shelf,
     pub reach: Reach,
+    pub lineage: Lineage,
     pool: Pool,
     /// The places of the examples that have not been tried as they are. The next is last.
     untried: Vec<usize>,
@@ -88,6 +90,7 @@ impl<'a> Breeder<'a> {
                 ..Reach::default()
             },
             pool: Pool::new(Favour { fixes: tool.description.role == Role::Fixer, examples: shelf.is_users }),
+            lineage: Lineage::default(),
             shelf,
             untried,
             fruitful: Vec::new(),
@@ -231,6 +234,9 @@ impl<'a> Breeder<'a> {
         let options = self.options_of(&batch.setup);
         for offspring in &explored.offspring {
             self.reach.add(&offspring.answer);
+            if batch.setup.kind == Kind::Hostile {
+                self.lineage.offer(&offspring.branches, || batch.choices_of(offspring.index));
+            }
             if let Some(rule) = &offspring.aim {
                 self.pool.note_outcome(rule, &offspring.changes, &options, &offspring.answer.diagnostics);
             }

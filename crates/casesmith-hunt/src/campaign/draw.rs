@@ -1,7 +1,7 @@
 //! Draws what the programs of one batch share: the tool's options, and the generator's.
 
 use casesmith_choice::Source;
-use casesmith_pygen::{FeatureSet, Kind, Options};
+use casesmith_pygen::{Feature, FeatureSet, Kind, Options};
 
 use super::Settings;
 use super::roster::Roster;
@@ -14,6 +14,8 @@ const SIZE_WEIGHTS: [u32; 4] = [6, 8, 4, 1];
 /// A program whose names resolve spends its first nodes on defining them.
 const TYPED_SCALE: u32 = 4;
 const COMPOSED: f64 = 0.05;
+/// The share of the compiler's batches that count up to its limits, which mean nothing to other tools.
+const AT_THE_LIMITS: f64 = 0.1;
 
 pub fn setup(track: &Track, roster: &Roster, settings: &Settings, random: &mut Source) -> Setup {
     let (tool, programs) = (track.tool, &settings.programs);
@@ -40,7 +42,11 @@ pub fn programs(track: &Track, settings: &Settings, setup: &Setup, random: &mut 
         // The node that was asked for is newer than this tool.
         (options.node, options.with) = (None, FeatureSet::EMPTY);
     }
-    let scale = if matches!(options.kind, Kind::Runnable | Kind::Realistic) { TYPED_SCALE } else { 1 };
+    let scale = if matches!(options.kind, Kind::Runnable | Kind::Realistic | Kind::Hostile) {
+        TYPED_SCALE
+    } else {
+        1
+    };
     options.size = options.size.or_else(|| Some(scale * SIZES[random.weighted(&SIZE_WEIGHTS)]));
     if settings.strategy.steering {
         let without = options.without | (track.steering.draw(random) - options.pinned());
@@ -49,6 +55,15 @@ pub fn programs(track: &Track, settings: &Settings, setup: &Setup, random: &mut 
     }
     if !settings.strategy.swarm {
         options.with = options.allowed();
+    }
+    if track.name() == "cpython"
+        && options.kind == Kind::Valid
+        && settings.programs.size.is_none()
+        && random.flip(AT_THE_LIMITS)
+    {
+        let with = options.with | FeatureSet::of(&[Feature::CompilerLimit]);
+        let counting = Options { with, without: settings.programs.without, ..options.clone() };
+        options = if counting.validate().is_ok() { counting } else { options };
     }
     options
 }

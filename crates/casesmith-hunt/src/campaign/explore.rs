@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use casesmith_choice::{Sequence, Source, derive_seed};
+use casesmith_choice::{Sequence, derive_seed};
 use casesmith_idiom::Change;
 use casesmith_pygen::{FeatureSet, Options, Program, generate};
 
 use super::Settings;
 use super::breeding::Stream;
+use super::lineage::Ancestors;
 use super::pool::Descent;
 use super::roster::Roster;
 use super::supply::{Made, Supply, is_plain_module};
@@ -33,6 +34,7 @@ pub struct Batch {
     pub options: Options,
     pub stream: Stream,
     pub supply: Supply,
+    pub ancestors: Ancestors,
     pub traced: bool,
     pub tool_hangs: bool,
     /// What the planner expects it to take, in seconds.
@@ -57,6 +59,8 @@ pub struct Hit {
 
 /// A program that was checked, as the breeder sees it.
 pub struct Offspring {
+    /// Its place in the batch.
+    pub index: usize,
     /// `None` if it is not fit to be varied.
     pub text: Option<Arc<str>>,
     pub descent: Descent,
@@ -102,7 +106,10 @@ impl Batch {
             }
             let indices = drawn..drawn + self.size - explored.checked.len();
             drawn = indices.end;
-            let write = |index| supply.make(index, self.seed_of(index), &self.options, self.setup.runs());
+            let write = |index| {
+                let seed = self.seed_of(index);
+                supply.make(index, seed, self.ancestors.source(seed), &self.options, self.setup.runs())
+            };
             let made: Vec<Made> = indices.clone().map(write).collect();
             let sources: Vec<&[u8]> = made.iter().map(|made| made.program.bytes()).collect();
             let verdicts = match tool.check(&self.setup, &sources, ask) {
@@ -167,6 +174,7 @@ impl Batch {
             (false, false) => Descent::Variation,
         };
         explored.offspring.push(Offspring {
+            index,
             text: is_plain_module(&made.program).then(|| made.program.text().into()),
             descent,
             aim: made.parent.and_then(|parent| parent.rule),
@@ -181,8 +189,8 @@ impl Batch {
     }
 
     /// Few programs need their choices, and generating one again is cheaper than recording them all.
-    fn choices_of(&self, index: usize) -> Sequence {
-        let mut source = Source::random(self.seed_of(index)).recording();
+    pub fn choices_of(&self, index: usize) -> Sequence {
+        let mut source = self.ancestors.source(self.seed_of(index)).recording();
         generate(&mut source, &self.options);
         source.finish()
     }

@@ -98,8 +98,10 @@ impl Reduction {
         }
         // In bulk, the text of a short program falls in fewer runs of the tool than its choices do.
         let is_quick = oracle.batch_size() > 1 && oracle.program.len() <= reduce::SHORT_TEXT;
-        // A difference lies in one statement, and the text comes down to that in far fewer runs.
-        let origin = self.hit.origin.as_ref().filter(|_| !tool.spec.is_a_difference());
+        // A difference lies in one statement, and the text comes down to that in far fewer runs. So does a
+        // hostile program's crash.
+        let origin =
+            self.hit.origin.as_ref().filter(|_| !tool.spec.is_a_difference() && !tool.spec.is_hostile());
         if let Some(origin) = origin.filter(|_| !is_quick || !may_edit(&oracle.failure)) {
             *features = shrink_choices(origin, oracle, clock)?;
         }
@@ -141,9 +143,7 @@ impl Reduction {
         let (mut repro, mut account) = (None, Account::default());
         if self.known.get(&signature).is_none_or(|&known| Burden::of(&program, failure.setup.kind) <= known) {
             let script = tool.repro(&failure, &program)?;
-            if tool.workshop.script_status(&script, failure.setup.runs(), tool.spec.needs_checkout())?
-                != Some(1)
-            {
+            if tool.repro_status(&script, &failure.setup)? != Some(1) {
                 if failure.property == "crash" {
                     tool.ensure_usable()?;
                 }
@@ -270,7 +270,7 @@ fn tidy(oracle: &mut Oracle, clock: &Clock) -> Result<bool> {
     oracle.lay_out()?;
     oracle.drop_needless_options(clock)?;
     oracle.is_tidy = false;
-    Ok(Oddity::of(&oracle.program).is_none())
+    Ok(oracle.failure.setup.kind == Kind::Hostile || Oddity::of(&oracle.program).is_none())
 }
 
 /// An edit of the text could make a program on which two interpreters may fairly differ.

@@ -7,6 +7,7 @@ mod backlog;
 mod breeding;
 mod draw;
 mod explore;
+mod lineage;
 mod minimise;
 mod oracle;
 mod planner;
@@ -183,7 +184,19 @@ fn check(settings: &Settings) -> Result<()> {
     if settings.programs.start != Start::File {
         return Err(Error::WrongCall("tools read whole files, so a hunt takes no --start".into()));
     }
-    if settings.programs.kind == Kind::Runnable {
+    if settings.programs.kind == Kind::Hostile {
+        if !matches!(&settings.tools[..], [tool] if tool.is_hostile()) {
+            return Err(Error::WrongCall(
+                "hostile programs are for `cpython` alone: name no other tool".into(),
+            ));
+        }
+        if !settings.examples.snippets.is_empty() {
+            return Err(Error::WrongCall(
+                "--kind hostile runs only its own programs, so it takes no --examples".into(),
+            ));
+        }
+    }
+    if matches!(settings.programs.kind, Kind::Runnable | Kind::Hostile) {
         ensure_sandbox()?;
     }
     Ok(settings.programs.validate()?)

@@ -185,6 +185,7 @@ impl<'a> Planner<'a> {
             enough: if description.takes_batches { size - size / 4 } else { size },
             stream,
             supply: breeder.supply(stream, &setup, size, &mut random),
+            ancestors: breeder.lineage.draw(&mut random),
             setup,
             options,
             tool_hangs: track.hangs(self.store),

@@ -56,6 +56,7 @@ fn tool_for<'a>(finding: &Finding, roster: &'a Roster, settings: &Settings) -> O
 pub fn may_run(setup: &Setup, roster: &Roster, settings: &Settings) -> bool {
     setup.target <= settings.interpreters[0].version
         && (setup.kind != Kind::Runnable || settings.programs.kind == Kind::Runnable)
+        && (setup.kind == Kind::Hostile) == (settings.programs.kind == Kind::Hostile)
         && setup.then.as_ref().is_none_or(|then| roster.tools.iter().any(|tool| tool.spec.is_same_as(then)))
 }
 

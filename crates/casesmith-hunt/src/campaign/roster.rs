@@ -42,7 +42,7 @@ pub fn open(settings: &Settings, clock: &Arc<Clock>, on_event: &mut dyn FnMut(Ev
     let specs = if takes_all {
         let pairs = match settings.programs.kind {
             Kind::Runnable => ToolSpec::execution_pairs(interpreters),
-            Kind::Valid | Kind::Invalid | Kind::Realistic => ToolSpec::interpreter_pairs(interpreters),
+            _ => ToolSpec::interpreter_pairs(interpreters),
         };
         with_distinct_names(&ToolSpec::built_in().chain(pairs).collect::<Vec<_>>())
     } else {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use casesmith_idiom::{Vocabulary, snippets_in_page};
-use casesmith_pygen::{Options, Origin};
+use casesmith_pygen::{Kind, Options, Origin};
 
 use super::roster::Roster;
 use super::{Event, Settings};
@@ -43,7 +43,8 @@ pub fn stock(roster: &Roster, settings: &Settings, on_event: &mut dyn FnMut(Even
             "coverage and targeting vary no program here: a variation could leave what was asked for",
         ));
     }
-    let varies = borrows || !given.is_empty() || (breeds && !is_restricted(programs));
+    let varies = programs.kind != Kind::Hostile
+        && (borrows || !given.is_empty() || (breeds && !is_restricted(programs)));
     let host = match roster.tools.first() {
         Some(tool) if varies => unless_interrupted(tool.host_material())?,
         _ => HostMaterial::default(),

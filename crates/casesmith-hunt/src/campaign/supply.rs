@@ -85,8 +85,7 @@ impl Supply {
     }
 
     /// The program at `index`. Once the parents are used up, they are varied again.
-    pub fn make(&self, index: usize, seed: u64, options: &Options, runs: bool) -> Made {
-        let mut source = Source::random(seed);
+    pub fn make(&self, index: usize, seed: u64, mut source: Source, options: &Options, runs: bool) -> Made {
         let parent = match &self.stock {
             Stock::Snippets(parents) => {
                 let parent = &parents[index % parents.len()];

@@ -41,12 +41,14 @@ const BUILT_IN: &[&str] = &[
 ];
 
 const DIFFERENCE: &str = "difference";
+const HOSTILE: &str = "hostile";
 
 macro_rules! modules {
-    ($($name:ident)* ; $($adapter:ident)*) => {
+    ($($name:ident)* ; $($hostile:ident)* ; $($adapter:ident)*) => {
         &[
             ("serve", modules!(@source "../", serve)),
             $((concat!("hunt.", stringify!($name)), modules!(@source "", $name)),)*
+            $((concat!("hunt.hostile.", stringify!($hostile)), modules!(@source "hostile/", $hostile)),)*
             $((concat!("hunt.tools.", stringify!($adapter)), modules!(@source "tools/", $adapter)),)*
         ]
     };
@@ -62,6 +64,8 @@ pub(super) const MODULES: &[(&str, &str)] = modules!(
     source standalone watchdog
     checkout confessions harness project
     command_lines differences layout side versions;
+    deaths forks opcodes repro server symbols;
+    hostile
     astroid batches difference
     basedpyright checkers cython mypy_resident pyrefly shell ty
     ast_unparse autoflake autopep8 black command cpython execution flake8 function interpreters isort lib2to3 libcst
@@ -159,6 +163,15 @@ impl ToolSpec {
         Ok(Self { name: file_name(&name) + suffix, adapter: "command".into(), settings })
     }
 
+    /// The interpreter as it runs hostile programs, which may aim at the user's extension modules.
+    pub fn hostile(modules: &[String]) -> Self {
+        Self { name: "cpython".into(), adapter: HOSTILE.into(), settings: json!({"modules": modules}) }
+    }
+
+    pub fn is_hostile(&self) -> bool {
+        self.adapter == HOSTILE
+    }
+
     pub fn is_users(&self) -> bool {
         matches!(self.adapter.as_str(), "command" | "function")
     }
@@ -192,7 +205,7 @@ impl ToolSpec {
     }
 
     pub(crate) fn needs_checkout(&self) -> bool {
-        self.in_scripts().is_users()
+        self.in_scripts().is_users() || self.settings["modules"].get(0).is_some()
     }
 
     /// Makes it a crash for the user's own tool to print something that one of these matches.

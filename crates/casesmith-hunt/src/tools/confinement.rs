@@ -1,6 +1,6 @@
 //! Where programs are run. The tool stays outside, since a sandbox would make a sound one fail.
 //!
-//! A confined shell reads commands from a named pipe, through which `runner.py` starts its interpreters.
+//! A confined shell reads commands from a named pipe, through which `runner.py` and `forks.py` start their interpreters.
 
 use std::ffi::OsString;
 use std::fs;
@@ -15,6 +15,16 @@ use crate::{Error, Result};
 
 const SHELL: &str = "mkfifo commands && exec 0<>commands && echo ready && exec sh";
 const START_TIME: Duration = Duration::from_mins(1);
+
+/// Where a `repro.py` runs its program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Runs {
+    Nothing,
+    /// In the confined shell, if there is one.
+    InAShell,
+    /// In a child of its own, so the whole script is confined.
+    InItself,
+}
 
 /// Ends the shell and its interpreters when it is dropped.
 pub(super) struct Confinement {
@@ -46,7 +56,7 @@ pub(crate) fn ensure_sandbox() -> Result<()> {
     sandbox(&std::env::temp_dir()).map(drop)
 }
 
-fn sandbox(folder: &Path) -> Result<Sandbox> {
+pub(super) fn sandbox(folder: &Path) -> Result<Sandbox> {
     Sandbox::new(folder)
         .map_err(|reason| Error::WrongCall(format!("programs are run only in a sandbox, and {reason}")))
 }

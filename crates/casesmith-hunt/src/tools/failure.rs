@@ -21,7 +21,7 @@ pub struct Setup {
 impl Setup {
     /// Whether the program is run.
     pub fn runs(&self) -> bool {
-        self.kind == Kind::Runnable
+        matches!(self.kind, Kind::Runnable | Kind::Hostile)
     }
 }
 
@@ -60,7 +60,9 @@ impl Failure {
     /// Whether its case is to stay a program that a person might write. A difference in the output is
     /// told from others only by its fewest bytes.
     pub(crate) fn stays_tidy(&self) -> bool {
-        self.setup.kind == Kind::Realistic && (self.exact || self.property == "crash")
+        // A hostile case that gained new names or tokens could lose the promises of its kind.
+        self.setup.kind == Kind::Hostile
+            || self.setup.kind == Kind::Realistic && (self.exact || self.property == "crash")
     }
 
     /// Whether `other`, from a part of a program that is already minimal for this signature, is the same bug.

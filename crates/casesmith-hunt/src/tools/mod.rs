@@ -14,7 +14,7 @@ mod workshop;
 pub(crate) use answer::{Answer, Diagnostic, HostMaterial, Material};
 pub use catalog::{Role, ToolSpec};
 pub use check::ToolCheck;
-pub(crate) use confinement::ensure_sandbox;
+pub(crate) use confinement::{Runs, ensure_sandbox};
 pub(crate) use failure::OUT_OF_MEMORY;
 pub(crate) use failure::{Checked, Verdict, qualified};
 pub use failure::{Failure, Setup};

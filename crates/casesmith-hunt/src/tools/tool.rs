@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use super::confinement::Confinement;
+use super::confinement::{Confinement, Runs};
 use super::death::Death;
 use super::failure::{OUT_OF_MEMORY, Reply};
 use super::{Checked, Failure, HostMaterial, Material, Role, Setup, ToolSpec, Verdict, Workshop};
@@ -177,6 +177,9 @@ impl Tool {
         if programs.is_empty() {
             return Ok(Vec::new());
         }
+        if (setup.kind == Kind::Hostile) != self.spec.is_hostile() {
+            return Err(Error::WrongCall("hostile programs are for `cpython` alone".into()));
+        }
         let longest = programs.iter().map(|program| program.len()).max().unwrap_or(0);
         let limits = (1 + longest / BYTES_PER_TIME_LIMIT).min(MOST_TIME_LIMITS);
         let time = ask.time.unwrap_or(self.workshop.limits.time * limits as u32);
@@ -270,6 +273,16 @@ impl Tool {
         let is_greedy = failure.is_hang() || failure.detail.to_lowercase().contains("memory");
         request["memory_bytes"] = json!(is_greedy.then_some(self.workshop.limits.memory_bytes));
         Ok(self.call("hunt.service.repro", &request, &[program])?.0)
+    }
+
+    /// Runs a `repro.py` that [`Self::repro`] wrote.
+    pub fn repro_status(&self, script: &str, setup: &Setup) -> Result<Option<i32>> {
+        let reach = match setup.kind {
+            Kind::Hostile => Runs::InItself,
+            Kind::Runnable => Runs::InAShell,
+            _ => Runs::Nothing,
+        };
+        self.workshop.script_status(script, reach, self.spec.needs_checkout())
     }
 
     /// What a report says of the tool's own command line. A report is worth having without it too.

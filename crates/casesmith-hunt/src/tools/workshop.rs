@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::catalog::{MODULES, current_folder};
-use super::confinement::Confinement;
+use super::confinement::{Confinement, Runs, sandbox};
 use crate::Result;
 use crate::clock::Clock;
 use crate::error::cannot;
@@ -119,14 +119,9 @@ impl Workshop {
     }
 
     /// Runs a `repro.py` in a fresh interpreter, as a maintainer would.
-    pub fn script_status(
-        &self,
-        script: &str,
-        runs_a_program: bool,
-        needs_checkout: bool,
-    ) -> Result<Option<i32>> {
+    pub fn script_status(&self, script: &str, runs: Runs, needs_checkout: bool) -> Result<Option<i32>> {
         let folder = self.folder()?;
-        let _confinement = runs_a_program.then(|| Confinement::start(folder.path())).transpose()?;
+        let _confinement = (runs == Runs::InAShell).then(|| Confinement::start(folder.path())).transpose()?;
         let path = folder.path().join("repro.py");
         fs::write(&path, script).map_err(cannot("write", &path))?;
         let mut command = self.host().command();
@@ -136,11 +131,12 @@ impl Workshop {
         // To fill a tool's cache takes longer than a reduction does, so the scripts of one job share it.
         let job = format!("{:?}", std::thread::current().id()).replace(['(', ')'], "");
         command.env("CASESMITH_CACHE", self.scratch.path().join(job));
-        let limits = casesmith_process::Limits {
-            memory_bytes: Some(self.limits.memory_bytes),
-            ..casesmith_process::Limits::default()
+        let limits = self.host().limited_to(Some(self.limits.memory_bytes));
+        let mut session = if runs == Runs::InItself {
+            sandbox(folder.path())?.spawn(&mut command, &limits)?
+        } else {
+            Session::spawn(&mut command, &limits)?
         };
-        let mut session = Session::spawn(&mut command, &limits)?;
         session.heed(self.clock.clone());
         let deadline = Instant::now() + START_TIME + self.limits.time;
         let end = session.finish(Some(deadline)).map_err(cannot("run", &path))?.end;

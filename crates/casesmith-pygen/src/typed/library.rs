@@ -21,7 +21,7 @@ pub(super) struct Lottery<T> {
 }
 
 impl<T: Copy> Lottery<T> {
-    fn new(mut tickets: Vec<(u64, T)>) -> Self {
+    pub(super) fn new(mut tickets: Vec<(u64, T)>) -> Self {
         tickets.sort_by_key(|ticket| std::cmp::Reverse(ticket.0));
         let mut total = 0;
         for ticket in &mut tickets {
@@ -129,6 +129,13 @@ impl Library {
     pub(super) fn entries(&self, module: &'static str, class: &str) -> Option<&Lottery<&'static Entry>> {
         let class = if class.is_empty() { "" } else { self.classes.get(class)?.class.name };
         self.entries.get(&(module, class))
+    }
+
+    /// The functions and constants that `module` holds itself.
+    pub(super) fn members_of(&self, module: &str) -> impl Iterator<Item = Member<'static>> {
+        let lottery = self.versions.get_key_value(module).and_then(|(module, _)| self.entries(module, ""));
+        let entries = lottery.into_iter().flat_map(|lottery| &lottery.tickets).map(|ticket| ticket.1);
+        entries.filter(|entry| entry.class.is_empty()).map(|entry| entry.member)
     }
 
     fn read(table: &'static str) -> Result<Self, &'static str> {

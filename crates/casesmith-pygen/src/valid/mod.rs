@@ -7,6 +7,7 @@ mod context;
 mod decide;
 mod expression;
 mod layout;
+pub(crate) mod limits;
 mod literal;
 mod name;
 mod pattern;
@@ -25,7 +26,7 @@ use self::name::{Name, Names};
 use self::production::{Chain, Weights};
 use self::scope::{ComprehensionState, Scope};
 use self::swarm::Swarm;
-use crate::{FeatureSet, Node, Options, Program, Version};
+use crate::{Feature, FeatureSet, Node, Options, Program, Version};
 
 /// Sizes in nodes and their weights, for when the options give none. At 0, a module holds only layout.
 const SIZES: [u32; 9] = [0, 3, 10, 25, 50, 90, 160, 300, 600];
@@ -35,6 +36,9 @@ const DRAWN_SIZE_CEILING: u32 = 3000;
 
 /// The valid program that `source` decides. It ignores `options.kind`.
 pub fn generate(source: &mut Source, options: &Options) -> Program {
+    if options.with.contains(Feature::CompilerLimit) {
+        return limits::generate(source, options);
+    }
     let mut generator = Generator::new(source, options);
     generator.program(options.start, options.node.map(Node::shape));
     debug_assert!(matches!(generator.goal, "" | "alone"), "the steps `{}` were not taken", generator.goal);

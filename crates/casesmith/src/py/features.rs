@@ -22,7 +22,7 @@ pub struct Arguments {
     /// List only what this version of Python has
     #[arg(long, value_name = "3.X", default_value_t = Version::NEWEST)]
     target: Version,
-    /// List what this kind of program can be asked for; realistic has more
+    /// List what this kind of program can be asked for; realistic has more, and hostile others
     #[arg(long, default_value_t)]
     kind: Kind,
     /// List the classes that --node takes instead

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use casesmith_interp::{Interpreter, load_corpus, load_grammar};
+use casesmith_interp::{Interpreter, load_corpus, load_grammar, load_modules};
 use casesmith_pygen::{Feature, Kind, Layout, Node, Options, Start, Version};
 use clap::Args;
 
@@ -15,7 +15,7 @@ pub struct ProgramOptions {
     /// The version of Python to write for, 3.8 to 3.15 [default: that of --python]
     #[arg(long, value_name = "3.X")]
     pub target: Option<Version>,
-    /// valid (compiles; never run it), realistic (as people write; never run it), runnable (safe to run) or invalid (one slip)
+    /// valid (compiles; never run it), realistic (as people write; never run it), runnable (safe to run), hostile (tries to crash CPython; run it only in a sandbox) or invalid (one slip)
     #[arg(long)]
     pub kind: Option<Kind>,
     /// file (a module), eval (an expression) or single (an interactive statement)
@@ -42,6 +42,9 @@ pub struct ProgramOptions {
     /// Write programs by recombining the Python files in this folder
     #[arg(long, value_name = "DIR", conflicts_with = "node")]
     corpus: Option<PathBuf>,
+    /// With --kind hostile, aim at this C extension and not at the standard library; repeat it, or use commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with_all = ["grammar", "corpus"])]
+    pub module: Vec<String>,
 }
 
 fn parse_size(text: &str) -> Result<u32, String> {
@@ -55,7 +58,8 @@ impl ProgramOptions {
         self.kind.is_none() && self.node.is_none() && self.with.is_empty() && !has_origin
     }
 
-    /// `judge` is the interpreter of the target that checks a grammar's productions, or decodes a corpus.
+    /// `judge` is the interpreter of the target that checks a grammar's productions, decodes a corpus, or
+    /// imports a module.
     pub fn for_target(
         &self,
         target: Version,
@@ -78,6 +82,14 @@ impl ProgramOptions {
             let counts;
             (options.origin, counts) = load_corpus(path, judge, jobs)?;
             writeln!(streams::stderr(), "corpus: {counts}")?;
+        } else if !self.module.is_empty() {
+            anyhow::ensure!(options.kind == Kind::Hostile, "--module needs --kind hostile");
+            let python = judge.cloned().map_or_else(|| Interpreter::chosen(None, None), Ok)?;
+            options.origin = load_modules(&self.module, &python)?;
+        }
+        let has_races = options.kind == Kind::Hostile && judge.is_some_and(|python| python.is_free_threaded);
+        if has_races && !options.without.contains(Feature::Thread) {
+            options.with.insert(Feature::Thread);
         }
         options.validate()?;
         Ok(options)

@@ -153,6 +153,11 @@ def check_all(request: Request, setting: Setting, sources: list[bytes]) -> Reply
     try:
         watchdog().allow_for_load()
         COLLECTOR.collect_if_due()
+        if setting.tool.verdict:
+            for index, source in enumerate(sources):
+                watchdog().watch(index, seconds)
+                results.append(unless_ignored(setting.tool.verdict(request, source)))
+            return {"checked": results}, []
         warm_up(setting, json.dumps(request["setup"]))
         admitted: deque[Case | judge.Verdict] = deque()
         for index, source in enumerate(sources):
@@ -176,6 +181,13 @@ def check_all(request: Request, setting: Setting, sources: list[bytes]) -> Reply
     finally:
         watchdog().rest()
     return {"checked": results}, []
+
+
+def unless_ignored(result: dict[str, Any]) -> dict[str, Any]:
+    has_failed = isinstance(result["verdict"], dict) and "failed" in result["verdict"]
+    if has_failed and is_ignored(result["verdict"]["failed"], [])[0]:
+        return {"verdict": "passed", "ignored": True}
+    return result
 
 
 def warm_up(setting: Setting, setup: str) -> None:
@@ -231,6 +243,8 @@ def laid_out(_: Request, sources: list[bytes]) -> Reply:
 
 def account(request: Request, sources: list[bytes]) -> Reply:
     spec, setup, defaults = request["spec"], request["setup"], defaults_of(tool_of(request["spec"]))
+    if setup["kind"] == "hostile":
+        return {"commands": [import_module(f"{__package__}.tools.hostile").command_line(setup["options"])]}, []
     changed = {name: value for name, value in setup["options"].items() if value != defaults.get(name)}
     target, may_run = int(setup["target"].split(".")[1]), request["may_run"] and not setup.get("then")
     return command_lines.account_of(spec, changed, target, sources[0], request["property"], may_run), []
@@ -238,6 +252,8 @@ def account(request: Request, sources: list[bytes]) -> Reply:
 
 def repro(request: Request, sources: list[bytes]) -> Reply:
     setting = setting_of(request["spec"], request["setup"], is_warm=False)
+    if setting.tool.own_repro:
+        return setting.tool.own_repro(request, sources[0]), []
     if setting.tool.script:
         return setting.tool.script(setting, sources[0], request["seconds"]), []
     failure = request["failure"]

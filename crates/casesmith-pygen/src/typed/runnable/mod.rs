@@ -87,7 +87,7 @@ pub(crate) fn validate(options: &Options) -> Result<(), OptionsError> {
 pub(crate) fn generate(source: &mut Source, options: &Options) -> Program {
     const SWARM: Label = Label::new("runnable swarm");
     let allowed = options.allowed();
-    let optional = (FeatureSet::ALL - ESSENTIAL - STEADY - FeatureSet::LAYOUT - FeatureSet::REALISTIC).iter();
+    let optional = (FeatureSet::SYNTAX - ESSENTIAL - STEADY - FeatureSet::LAYOUT).iter();
     let off: FeatureSet = source.span(SWARM, |source| optional.filter(|_| source.flip(0.1)).collect());
     let enabled = ((allowed - off) | options.pinned()).pruned();
     let wanted = options.size.unwrap_or_else(|| *source.pick(&[800, 400, 400, 200]));

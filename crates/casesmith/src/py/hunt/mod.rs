@@ -33,6 +33,7 @@ Examples:
   casesmith py hunt --cmd 'mytool --fix {}' --role formatter
   casesmith py hunt mypackage.api:format_code --role formatter
   casesmith py hunt fixes.py:apply --role fixer --kind runnable --examples snippets
+  casesmith py hunt cpython --kind hostile --module mypackage._speedups
   casesmith py hunt --shard 2/4 --seed 7 --baseline known.txt
 
 Tools: black, ruff (ruff-format, ruff-check, ruff-fix), yapf, autopep8, pyformat, isort, autoflake,
@@ -186,6 +187,11 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
         } else {
             tools.extend(ToolSpec::named(word, role, &interpreters)?);
         }
+    }
+    if arguments.program.kind == Some(Kind::Hostile) {
+        let hostile = ToolSpec::hostile(&arguments.program.module);
+        tools.retain(|tool| tool.name != hostile.name);
+        tools.push(hostile);
     }
     for command in &arguments.cmd {
         tools.push(ToolSpec::command(command, role)?);

@@ -38,7 +38,9 @@ fn lines_of(Progress { tool, role, programs, reach, .. }: &Progress, settings: &
         commonest.sort_by_key(|&(_, programs)| std::cmp::Reverse(programs));
         let commonest = commonest.into_iter().map(|(rule, programs)| format!("{rule} ({programs})"));
         let share = if missed > 0 { format!(" of {}", fired + missed) } else { String::new() };
-        lines.push(format!("{tool}: {fired}{share} rules fired{}", listing(commonest, MOST_FIRED_SHOWN)));
+        let is_hostile = settings.programs.kind == Kind::Hostile;
+        let what = if is_hostile { "specialised instructions were reached" } else { "rules fired" };
+        lines.push(format!("{tool}: {fired}{share} {what}{}", listing(commonest, MOST_FIRED_SHOWN)));
     }
     if missed > 0 {
         lines.push(format!(

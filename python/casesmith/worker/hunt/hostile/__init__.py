@@ -1,0 +1,1 @@
+"""Runs hostile programs in the sandbox, and tells what each did to the interpreter."""

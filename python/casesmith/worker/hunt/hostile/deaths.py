@@ -1,0 +1,121 @@
+"""Tells how a program harmed the interpreter, in a shape that is the same for one cause."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ..model import Symptom
+from .forks import Ending
+from .symbols import Frame, frames_at
+
+CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP")
+EVALUATOR = "_PyEval_EvalFrameDefault"
+# So many frames are a recursion, in which the innermost one is an accident.
+DEEP = 190
+SHOWN_FRAMES, SHOWN_LINES = 14, 14
+# What passes objects on, or frees them, for any caller. It meets the damage that others have done.
+PLUMBING = re.compile(
+    r"""(?x)
+    _*Py_(?!Generic|Build) | _?Py(Object|Eval|Mem|Number|Sequence|Mapping|Iter|Err|Type|Vectorcall|Arg|GC|StackRef)
+    | _?Py(Index|Buffer|Run|Weakref|Traceback|TraceBack|ThreadState|Mutex|CriticalSection|CFunction|Trash|File|Stack)
+    | _?Py(Long|Float|Complex|Unicode|Bytes)_(As|From|Compare|Equal|Copy|Writer|Check) | _?Py(Unicode|Bytes)Writer
+    | _?Py(Tuple|List|Dict|Set)_ | _PyFrame_ | _PyFunction_Vectorcall | _Py(Call|Builtin)\w*_StackRef | _PyJIT
+    | (slot|wrap|wrapper|wrapperdescr|method|cfunction|vectorcall|object_vacall|call|lookup|visit|gc|pymain|run)(_|$)
+    | (subtype|object|type|tuple|list|dict|set|cell|func|frame|meth|module|BaseException)_?(dealloc|traverse|clear)
+    | (faulthandler|fatal|mi|_mi|pymalloc|stringlib|ucs\d?lib|asciilib|fastsearch|unicodekeys|vgetargs\w*)(_|$)
+    | (do_richcompare|binary_i?op1?|ternary_op|type_call|type_vectorcall|builtin_(exec|print|repr|next)\w*)$
+    | (insertdict|insert_to_emptydict|dictkeys_\w+|free_keys_object|compare_\w+|do_lookup|find_name_in_mro)$
+    | (subtract_refs|move_unreachable|deduce_unreachable|update_refs|delete_garbage|finalize_garbage|collect\w*)$
+    | (clear_(slots|\w+_frame)|initialize_locals|convert(item|simple)|getset_[gs]et|long_(compare|richcompare))$
+    | (main|_start|__libc_\w+|__asan\w+|__interceptor\w+|__sanitizer\w+|_ZN\d+__\w+|thread_run|pythread_wrapper)$
+    """
+)
+SYSTEM_LIBRARY = re.compile(r"\?|lib(c|m|pthread|gcc_s|[a-z]+san|clang_rt)[-.]|ld-")
+INTERPRETER = re.compile(r"(lib)?python")
+SANITIZER = re.compile(r"ERROR: \w+Sanitizer: ([\w-]+)|([\w.]+:\d+):\d+: runtime error: ")
+ASSERTION = re.compile(r"(?m)^(?:.*: )?\S+\.\w+:\d+: (\w+): Assertion.*")
+FATAL = re.compile(r"(?m)^Fatal Python error: (.*)")
+SYSTEM_ERROR = re.compile(r"(?m)(?:^|^\[|, )SystemError\((['\"])(.*?)\1\)")
+
+
+def of_death(ending: Ending, source: bytes) -> Symptom | None:
+    sanitizer, fatal = SANITIZER.search(ending.output), FATAL.search(ending.output)
+    if not (sanitizer or (fatal and ending.status) or ending.killer in CRASHES):
+        return None
+    assertion = ASSERTION.search(ending.output)
+    frames = stack_of(ending)
+    start = min((found.start() for found in (sanitizer, fatal, assertion) if found), default=len(ending.output))
+    said = last_words(ending.output[start:])
+    how = f"was killed by {ending.killer}" if ending.killer else "ended itself"
+    shown = ["", "The C stack, innermost first:", *(f"  {frame}" for frame in frames[:SHOWN_FRAMES])]
+    detail = "\n".join([f"The interpreter {how}.", *said, *(shown if frames else [])])
+    if sanitizer and sanitizer[2]:
+        return Symptom(f"undefined behaviour at {sanitizer[2]}", detail, True, [])
+    if assertion and not PLUMBING.match(assertion[1]):
+        return Symptom(f"an assertion fails in {assertion[1]}", detail, True, [])
+    if place := place_in(frames):
+        return Symptom(f"dies in {place}", detail, True, [])
+    causes = [f"crash: dies after {name}" for name in operations_in(source, ending.output)]
+    return Symptom("dies of earlier damage" if frames else "dies", detail, False, causes)
+
+
+def of_system_error(ending: Ending, source: bytes) -> Symptom | None:
+    found = SYSTEM_ERROR.search(ending.output) if "SystemError" in ending.output else None
+    if not found or b"SystemError" in source:
+        return None
+    shape = re.sub(r" at 0x\w+|\S*/|__main__\.", "", found[2])
+    # The program's own classes and functions have numbers, and a subclass has the bug of its base.
+    shape = re.sub(r"(?<=[A-Za-z])\d\b| of (Sub|Lazy|Heir)\d? object", "", shape)
+    return Symptom(f"SystemError: {shape[:120]}", f"SystemError: {found[2]}", True, [])
+
+
+def last_words(output: str) -> list[str]:
+    """What the interpreter printed, without the addresses and the frames that differ from run to run."""
+    lines = re.sub(r"0x[0-9a-f]{6,}|==\d+==", "…", output).splitlines()
+    is_noise = re.compile(r'\s*$|\s+#\d+ |Extension modules|  File "<string>"').match
+    return [line[:200] for line in lines if not is_noise(line)][:SHOWN_LINES]
+
+
+def stack_of(ending: Ending) -> list[Frame]:
+    addresses = ending.stack
+    if addresses:  # It starts with the return from each signal's handler, and what that called.
+        addresses = addresses[len(addresses) - addresses[::-1].index(addresses[0]) :]
+    elif first := re.search(r"(?m)(^ +#\d+ 0x.*\n)+", ending.output):
+        addresses = [int(number, 16) for number in re.findall(r"#\d+ (0x\w+)", first[0])]
+    return frames_at(addresses, ending.maps)
+
+
+def place_in(frames: list[Frame]) -> str:
+    """The innermost function that does a job of its own."""
+    own = [name for name in map(name_of, frames) if name]
+    if len(frames) >= DEEP:
+        # Recursion through Python code has one guard, and recursion within C needs one for each function.
+        is_in_c = all(frame.function != EVALUATOR for frame in frames[SHOWN_FRAMES:])
+        cycle = [frame.function for frame in frames[SHOWN_FRAMES:] if frame.function]
+        named = [name for name in cycle if not re.match("_?Py", name)] or cycle
+        return f"a deep recursion of {min(named)}" if is_in_c and named else "a deep recursion"
+    if frames and frames[0].function == EVALUATOR:  # Each instruction has its own place in it.
+        return f"{EVALUATOR}+{frames[0].offset:#x}"
+    return own[0] if own else ""
+
+
+def name_of(frame: Frame) -> str:
+    if SYSTEM_LIBRARY.match(frame.file) or PLUMBING.match(frame.function):
+        return ""
+    if frame.function:
+        return re.sub("(_impl|_lock_held)+$", "", frame.function)
+    return "" if INTERPRETER.match(frame.file) else str(frame)
+
+
+def operations_in(source: bytes, output: str = "") -> list[str]:
+    """The names of what the program calls and assigns to: those on the line that died, and then the latest."""
+    died = re.search(r'File "case.py", line (\d+)', output)
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        used = node.func if isinstance(node, ast.Call) else node
+        is_use = used is not node or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        if isinstance(used, ast.Attribute) and is_use:
+            is_elsewhere = not died or used.lineno != int(died[1])
+            found.append((is_elsewhere, -used.lineno, -(used.end_col_offset or 0), f"`.{used.attr}`"))
+    return list(dict.fromkeys(name for *_, name in sorted(found)))
