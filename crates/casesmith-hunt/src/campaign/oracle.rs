@@ -109,9 +109,6 @@ impl<'a> Oracle<'a> {
 
     /// Gives the program the usual layout, unless the bug needs another.
     pub fn lay_out(&mut self) -> Result<()> {
-        if self.tool.spec.is_hostile() {
-            return Ok(()); // It has that layout, but for the blank lines.
-        }
         let laid_out = self.tool.laid_out(&self.program)?;
         if self.test(&[&laid_out])?[0] {
             self.adopt(&laid_out);

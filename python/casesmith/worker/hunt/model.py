@@ -131,9 +131,9 @@ class Tool:
     # (setting, source, seconds) -> its repro.py.
     judge: Callable[[Case], dict[str, Any] | None] | None = None
     script: Callable[[Setting, bytes, float], str] | None = None
-    # For a tool that needs no tree and has no property in common with others. Each is (request, source), and
-    # gives the program's whole entry in the reply, or its repro.py.
-    verdict: Callable[[dict[str, Any], bytes], dict[str, Any]] | None = None
+    # For a tool that needs no tree and has no property in common with others. (request, sources) -> each
+    # program's whole entry in the reply, and (request, source) -> its repro.py.
+    verdicts: Callable[[dict[str, Any], list[bytes]], list[dict[str, Any]]] | None = None
     own_repro: Callable[[dict[str, Any], bytes], str] | None = None
 
 

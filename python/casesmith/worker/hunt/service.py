@@ -153,11 +153,8 @@ def check_all(request: Request, setting: Setting, sources: list[bytes]) -> Reply
     try:
         watchdog().allow_for_load()
         COLLECTOR.collect_if_due()
-        if setting.tool.verdict:
-            for index, source in enumerate(sources):
-                watchdog().watch(index, seconds)
-                results.append(unless_ignored(setting.tool.verdict(request, source)))
-            return {"checked": results}, []
+        if setting.tool.verdicts:
+            return {"checked": list(map(unless_ignored, setting.tool.verdicts(request, sources)))}, []
         warm_up(setting, json.dumps(request["setup"]))
         admitted: deque[Case | judge.Verdict] = deque()
         for index, source in enumerate(sources):
@@ -234,9 +231,12 @@ def is_ignored(failure: Request, _: list[bytes]) -> Reply:
     return any(pattern.search(failure[part]) for pattern in IGNORED for part in ("signature", "detail")), []
 
 
-def laid_out(_: Request, sources: list[bytes]) -> Reply:
+def laid_out(request: Request, sources: list[bytes]) -> Reply:
     try:
-        return None, [project.laid_out(sources[0])]
+        text = project.laid_out(sources[0])
+        if request and request["is_dense"]:  # A hostile program's first line may make a promise.
+            text = b"".join(re.findall(rb"\A#.*\n", sources[0]) + re.findall(rb".+\n", text))
+        return None, [text]
     except (AttributeError, RecursionError, ValueError):  # Python 3.8 cannot, and no Python can always.
         return None, sources
 

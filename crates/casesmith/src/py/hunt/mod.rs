@@ -182,6 +182,10 @@ fn settings_of(arguments: &Arguments, host: &Host) -> anyhow::Result<Settings> {
     let role = arguments.role.map(Role::from);
     let mut tools = Vec::new();
     for word in &arguments.tools {
+        ensure!(
+            arguments.program.kind != Some(Kind::Hostile) || word.eq_ignore_ascii_case("cpython"),
+            "hostile programs are for `cpython` alone: name no other tool"
+        );
         if word == "interpreters" && arguments.program.kind == Some(Kind::Runnable) {
             tools.extend(ToolSpec::execution_pairs(&interpreters));
         } else {

@@ -28,9 +28,11 @@ PLUMBING = re.compile(
     | (insertdict|insert_to_emptydict|dictkeys_\w+|free_keys_object|compare_\w+|do_lookup|find_name_in_mro)$
     | (subtract_refs|move_unreachable|deduce_unreachable|update_refs|delete_garbage|finalize_garbage|collect\w*)$
     | (clear_(slots|\w+_frame)|initialize_locals|convert(item|simple)|getset_[gs]et|long_(compare|richcompare))$
+    | (\w\w?_[gs]etitem|[nbl][pu]_[a-z_]+)$  # One for each code of `array` and `struct`.
     | (main|_start|__libc_\w+|__asan\w+|__interceptor\w+|__sanitizer\w+|_ZN\d+__\w+|thread_run|pythread_wrapper)$
     """
 )
+FREEING = re.compile("dealloc|traverse|clear|final|free|recursion")
 SYSTEM_LIBRARY = re.compile(r"\?|lib(c|m|pthread|gcc_s|[a-z]+san|clang_rt)[-.]|ld-")
 INTERPRETER = re.compile(r"(lib)?python")
 SANITIZER = re.compile(r"ERROR: \w+Sanitizer: ([\w-]+)|([\w.]+:\d+):\d+: runtime error: ")
@@ -39,10 +41,15 @@ FATAL = re.compile(r"(?m)^Fatal Python error: (.*)")
 SYSTEM_ERROR = re.compile(r"(?m)(?:^|^\[|, )SystemError\((['\"])(.*?)\1\)")
 
 
-def of_death(ending: Ending, source: bytes) -> Symptom | None:
+def has_died(ending: Ending) -> bool:
+    """A check for undefined behaviour counts too, though the program goes on after it."""
+    if not ending.status:
+        return ": runtime error: " in ending.output
+    return ending.killer in CRASHES or bool(SANITIZER.search(ending.output) or FATAL.search(ending.output))
+
+
+def of_death(ending: Ending, source: bytes) -> Symptom:
     sanitizer, fatal = SANITIZER.search(ending.output), FATAL.search(ending.output)
-    if not (sanitizer or (fatal and ending.status) or ending.killer in CRASHES):
-        return None
     assertion = ASSERTION.search(ending.output)
     frames = stack_of(ending)
     start = min((found.start() for found in (sanitizer, fatal, assertion) if found), default=len(ending.output))
@@ -54,7 +61,9 @@ def of_death(ending: Ending, source: bytes) -> Symptom | None:
         return Symptom(f"undefined behaviour at {sanitizer[2]}", detail, True, [])
     if assertion and not PLUMBING.match(assertion[1]):
         return Symptom(f"an assertion fails in {assertion[1]}", detail, True, [])
-    if place := place_in(frames):
+    has_ended = "(most recent call first)" in ending.output and 'File "case.py"' not in ending.output
+    # Once the program has ended, only what frees an object can be at fault itself.
+    if (place := place_in(frames)) and (not has_ended or FREEING.search(place)):
         return Symptom(f"dies in {place}", detail, True, [])
     causes = [f"crash: dies after {name}" for name in operations_in(source, ending.output)]
     return Symptom("dies of earlier damage" if frames else "dies", detail, False, causes)

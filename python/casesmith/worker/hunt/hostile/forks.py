@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import marshal
 import os
 import re
@@ -20,6 +21,8 @@ LIGHT = frozenset(
     "array binascii bisect cmath codecs collections copy functools gc heapq io itertools marshal math mmap "  # noqa: SIM905
     "operator struct sys time types warnings weakref".split()
 )
+# The status of a program that has left the process, with whatever number.
+EXITED = 1 << 8
 SANITIZER_OPTIONS = "detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=512:handle_abort=1"
 
 
@@ -34,8 +37,8 @@ class Mode(NamedTuple):
 class Ending(NamedTuple):
     status: int
     output: str
-    # Marshalled by `specialised` in server.py, or empty.
-    instructions: bytes
+    # See `specialised` in server.py.
+    instructions: list[bytes]
     # The addresses of the C stack, the innermost first, and what is mapped where.
     stack: list[int]
     maps: str
@@ -91,23 +94,33 @@ class Server:
         self.pipes[0].buffer.write(marshal.dumps(request))
         self.pipes[0].buffer.flush()
 
-    def run(self, code: CodeType, modules: list[str], seconds: float, is_cold: bool) -> Ending:
-        self.send((marshal.dumps(code), [name for name in modules if name not in self.loaded], seconds, is_cold))
-        self.loaded.update(modules)
-        status, output, instructions, stack, maps = marshal.load(self.pipes[1].buffer)
-        addresses = list(filter(None, memoryview(stack).cast("Q")))
-        return Ending(status, output.decode(errors="replace"), instructions, addresses, os.fsdecode(maps))
+    def run(self, codes: list[CodeType], modules: list[str], seconds: float, is_cold: bool) -> list[Ending]:
+        new = [name for name in modules if name not in self.loaded]
+        self.send((list(map(marshal.dumps, codes)), new, seconds, is_cold))
+        self.loaded.update(new)
+        status, output, noted, stack, maps = marshal.load(self.pipes[1].buffer)
+        endings, start, notes = [], 0, io.BytesIO(noted)
+        while notes.tell() < len(noted):
+            end, instructions = marshal.load(notes)
+            endings.append(Ending(0, output[start:end].decode(errors="replace"), instructions, [], ""))
+            start = end
+        if len(endings) < len(codes):
+            addresses = list(filter(None, memoryview(stack).cast("Q")))
+            last_words = output[start:].decode(errors="replace")
+            endings.append(Ending(status or EXITED, last_words, [], addresses, os.fsdecode(maps)))
+        return endings
 
 
 SERVERS: dict[tuple[Mode, bool], Server] = {}
 
 
-def run(code: CodeType, modules: list[str], seconds: float, mode: Mode, is_users: bool) -> Ending:
+def run(codes: list[CodeType], modules: list[str], seconds: float, mode: Mode, is_users: bool) -> list[Ending]:
+    """Runs the programs in turn in one fork. The first that does not end well is the last with an ending."""
     key = mode._replace(is_cold=False), LIGHT.issuperset(modules)
     try:
         if key not in SERVERS:
             SERVERS[key] = Server(mode, is_users)
-        return SERVERS[key].run(code, modules, seconds, mode.is_cold)
+        return SERVERS[key].run(codes, modules, seconds, mode.is_cold)
     except (EOFError, BrokenPipeError):
         SERVERS.pop(key, None)
         raise ChildProcessError(f"{sys.executable} ended before it could run a program") from None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dis
-import marshal
 import re
 from itertools import compress
 from types import CodeType
@@ -26,10 +25,10 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(constant)
 
 
-def pairs_reached(code: CodeType, instructions: bytes) -> set[tuple[int, int]]:
+def pairs_reached(code: CodeType, instructions: list[bytes]) -> set[tuple[int, int]]:
     """Each specialised instruction with the one before it, or with 0. What follows what decides the guards."""
     pairs: set[tuple[int, int]] = set()
-    for original, adapted in zip(codes_in(code), marshal.loads(instructions) if instructions else ()):
+    for original, adapted in zip(codes_in(code), instructions):
         # The caches between instructions are zero in the original.
         reached = bytes(compress(adapted[::2], original.co_code[::2])).translate(None, OTHERS)
         pairs.update(zip(b"\0" + reached, reached))

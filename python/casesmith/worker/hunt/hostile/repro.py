@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from ..standalone import HEADER, literal_of
@@ -58,11 +59,11 @@ COLD = (
 VARYING = r"""0x[0-9a-f]{6,}|(?<=Error)\((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\)"""
 
 
-def script(source: bytes, failure: dict[str, Any], attempts: int, has_monitoring: bool) -> str:
+def script(source: bytes, failure: dict[str, Any], attempts: int) -> str:
     if failure["property"] == "jit":
         ending = DIFFERS.format(varying=VARYING, other='PYTHON_JIT="0"', without="without the JIT")
     elif failure["property"] == "specialisation":
-        cold = repr(COLD[not has_monitoring])
+        cold = repr(COLD[sys.version_info < (3, 12)])
         ending = DIFFERS.format(varying=VARYING, other=cold, without="when nothing is specialised")
     else:
         test = DEATH if failure["property"] == "crash" else 'status < 0 or "SystemError" in output'

@@ -1,4 +1,4 @@
-"""A warm interpreter in the sandbox, which forks for each program. It is run with `python -c`.
+"""A warm interpreter in the sandbox, which forks for each group of programs. It is run with `python -c`.
 
 Requests and replies are marshalled tuples: see `forks.py`. It imports little, since a fork costs by its size.
 """
@@ -79,13 +79,15 @@ def specialised(code: CodeType) -> list[bytes]:
 def keep_cold() -> None:
     """Code that is watched is neither specialised nor compiled."""
     if sys.version_info >= (3, 12):
-        sys.monitoring.use_tool_id(5, "casesmith")
+        if not sys.monitoring.get_tool(5):
+            sys.monitoring.use_tool_id(5, "casesmith")
         sys.monitoring.set_events(5, sys.monitoring.events.INSTRUCTION)
     else:
         sys.setprofile(lambda *_: None)
 
 
 def run(program: bytes, seconds: float, is_cold: bool, notes: int) -> None:
+    """Notes where its output ends and what was specialised, once it has ended well."""
     _signal.setitimer(_signal.ITIMER_PROF, seconds)
     _signal.setitimer(_signal.ITIMER_REAL, CLOCK_FACTOR * seconds)
     code, module = marshal.loads(program), type(sys)("__main__")
@@ -98,11 +100,12 @@ def run(program: bytes, seconds: float, is_cold: bool, notes: int) -> None:
         print(repr(error))
     sys.settrace(None)
     sys.setprofile(None)
-    os.pwrite(notes, marshal.dumps(specialised(code)), 0)
-    sys.stdout.flush()
+    instructions = specialised(code)
     # As when the interpreter ends, where much damage first shows.
     del sys.modules["__main__"], module, code
     gc.collect()
+    sys.stdout.flush()
+    os.write(notes, marshal.dumps((os.lseek(1, 0, os.SEEK_CUR), instructions)))
 
 
 def limit(kind: int, most: int) -> None:
@@ -153,7 +156,7 @@ def serve() -> None:
     _kept = sys.modules["__main__"], is_sanitized or watch_for_deaths(frames)
     load([], is_sanitized)
     while requests.peek(1):
-        program, modules, seconds, is_cold = marshal.load(requests)
+        programs, modules, seconds, is_cold = marshal.load(requests)
         if modules:
             load(modules, is_sanitized)
             sys.stdout.flush()
@@ -163,9 +166,11 @@ def serve() -> None:
             try:
                 os.close(requests.fileno())
                 os.close(replies.fileno())
-                run(program, seconds, is_cold, notes)
-            finally:
+                for program in programs:
+                    run(program, seconds, is_cold, notes)
                 os._exit(0)
+            finally:
+                os._exit(1)
         status = os.waitpid(child, 0)[1]
         stack = maps = b""
         if status:
