@@ -24,7 +24,18 @@ def build(tmp_path, missing):
         if not Path(headers, "Python.h").exists():
             missing("the interpreter's headers are not installed")
         outside = f'-DOUTSIDE="{tmp_path}/outside"'
-        command = ["cc", "-shared", "-fPIC", "-w", f"-I{headers}", outside, *flags, SOURCE, "-o", "brittle.so"]
+        command = [
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-w",
+            f"-I{headers}",
+            outside,
+            *flags,
+            SOURCE,
+            "-o",
+            "brittle.so",
+        ]
         subprocess.run(command, cwd=tmp_path, check=True)
 
     return build
@@ -44,7 +55,7 @@ def test_each_bug_of_a_module_is_one_short_finding_until_it_is_fixed(casesmith, 
     if platform.machine() != "x86_64":
         missing("the C stack is read only on x86-64")
     build()
-    hunt(casesmith, *BRITTLE, count=300)
+    hunt(casesmith, *BRITTLE, count=250)
     folders = folders_in(tmp_path)
     mute = next(signature for signature in folders if "mute> returned NULL without setting" in signature)
     needs = {

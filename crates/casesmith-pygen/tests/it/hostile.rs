@@ -62,7 +62,11 @@ fn any_choices_give_a_hostile_program_that_ends_and_replays() {
 }
 
 fn at_the_limits(version: Version) -> Options {
-    Options { with: FeatureSet::of(&[Feature::CompilerLimit]), layout: Layout::Plain, ..Options::new(version) }
+    Options {
+        with: FeatureSet::of(&[Feature::CompilerLimit]),
+        layout: Layout::Plain,
+        ..Options::new(version)
+    }
 }
 
 #[test]

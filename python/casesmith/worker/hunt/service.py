@@ -244,7 +244,9 @@ def laid_out(request: Request, sources: list[bytes]) -> Reply:
 def account(request: Request, sources: list[bytes]) -> Reply:
     spec, setup, defaults = request["spec"], request["setup"], defaults_of(tool_of(request["spec"]))
     if setup["kind"] == "hostile":
-        return {"commands": [import_module(f"{__package__}.tools.hostile").command_line(setup["options"])]}, []
+        return {
+            "commands": [import_module(f"{__package__}.tools.hostile").command_line(setup["options"])]
+        }, []
     changed = {name: value for name, value in setup["options"].items() if value != defaults.get(name)}
     target, may_run = int(setup["target"].split(".")[1]), request["may_run"] and not setup.get("then")
     return command_lines.account_of(spec, changed, target, sources[0], request["property"], may_run), []

@@ -7,27 +7,6 @@ use crate::typed::library::LIBRARY;
 use crate::typed::signature::{self, Parameter, Passing, Signature};
 use crate::typed::types::Type;
 
-#[cfg(test)]
-pub(super) const SPECIAL: [&str; 17] = [
-    "self",
-    "class",
-    "victim",
-    "made",
-    "parts",
-    "use",
-    "harm",
-    "member",
-    "method",
-    "attribute",
-    "arguments",
-    "function",
-    "item",
-    "variable",
-    "tame",
-    "everyday",
-    "shared",
-];
-
 const WRONG_ARGUMENT: f64 = 0.1;
 const OPTIONAL_ARGUMENT: f64 = 0.55;
 /// Names of the members that are likeliest to free or move what an object holds.
@@ -73,10 +52,6 @@ impl<'a> Builder<'a> {
             "self" => receiver,
             "class" if holder.role == Role::Class => holder.name.clone(),
             "class" => format!("type({receiver})"),
-            "victim" => {
-                self.state.scene.push(Variable { name: receiver.clone(), class: holder.name.clone() });
-                receiver
-            }
             "made" => self.made(holder),
             "parts" => parts_of(&self.made(holder), &holder.name).to_owned(),
             "use" => self.use_of_a_member(|_| true),
@@ -99,16 +74,21 @@ impl<'a> Builder<'a> {
                     self.state.scene.iter().filter(is_finite).map(|one| one.name.clone()).collect();
                 self.one_of(&names).unwrap_or_else(|| "None".into())
             }
-            // These three write nothing, and set the topic of the rest of the scenario.
+            // The rest write nothing, and set the scene or the topic of the rest of the scenario.
+            "victim" => {
+                self.state.scene.push(Variable { name: receiver, class: holder.name.clone() });
+                String::new()
+            }
             "tame" => {
                 self.state.topic.is_tame = true;
                 String::new()
             }
-            _ => {
+            "shared" | "everyday" => {
                 let class = *self.source.pick(if name == "shared" { &SHARED } else { &EVERYDAY });
                 self.state.topic = Topic::of(STANDARD.class(class).unwrap_or(holder));
                 String::new()
             }
+            _ => unreachable!("the tests check that `${name}` has a rule"),
         }
     }
 
@@ -235,9 +215,11 @@ impl<'a> Builder<'a> {
     /// From typeshed if it knows the member, else from what the member told of itself, else a guess.
     fn parameters(&mut self, holder: &Holder, member: &'a Member) -> Vec<Parameter<'a>> {
         let name = if member.name == "__new__" { "__init__" } else { &member.name };
+        // Typeshed lists what `_struct` has under `struct`.
+        let public = holder.name.trim_start_matches('_');
         let known = match holder.role {
-            Role::Module => LIBRARY.members_of(&holder.name).filter(|known| known.name == name).collect(),
-            Role::Class | Role::Hidden => inherited(&holder.name, name),
+            Role::Module => LIBRARY.members_of(public).filter(|known| known.name == name).collect(),
+            Role::Class | Role::Hidden => inherited(public, name),
         };
         let is_current =
             |known: &&signature::Member| known.role.is_called() && known.versions.contains(self.target);
@@ -264,7 +246,10 @@ impl<'a> Builder<'a> {
         if self.source.flip(WRONG_ARGUMENT) {
             return self.expand("any");
         }
-        let by_name = [format!("{}({})", holder.module(), parameter.name), format!("({})", parameter.name)];
+        let by_name = [
+            format!("{}({})", holder.module().trim_start_matches('_'), parameter.name),
+            format!("({})", parameter.name),
+        ];
         let suits = |rule: &&String| RULES.contains_key(rule.as_str());
         match by_name.iter().find(suits).filter(|_| !self.source.flip(0.15)) {
             Some(rule) => self.expand(rule),

@@ -14,8 +14,13 @@ const LONGEST_PREAMBLE: usize = 1200;
 const MOST_REPEATS: usize = 4;
 const PINNED_FAVOUR: u32 = 8;
 
-/// The names that one alternative has taken, by their stems.
-type Locals = Vec<(&'static str, String)>;
+/// The names that one alternative has taken.
+#[derive(Default)]
+struct Locals {
+    by_stem: Vec<(&'static str, String)>,
+    /// They join the scene when their line ends, since it cannot use them itself.
+    declared: Vec<Variable>,
+}
 
 impl Builder<'_> {
     /// The text of a rule or of a special hole, with no line ending.
@@ -62,7 +67,7 @@ impl Builder<'_> {
         let kept_before = self.state.kept.len();
         let text = match (form, &alternative.lines[..]) {
             (Form::Expression, [definitions @ .., last]) => {
-                let mut locals = Locals::new();
+                let mut locals = Locals::default();
                 if !definitions.is_empty() {
                     self.state.nesting += 1;
                     let definitions = self.block(definitions, &mut locals);
@@ -72,11 +77,11 @@ impl Builder<'_> {
                 self.fill(last, &mut locals)
             }
             (Form::Step, lines) => {
-                let own = self.block(lines, &mut Locals::new());
+                let own = self.block(lines, &mut Locals::default());
                 let body = indented(&(std::mem::take(&mut self.state.preamble) + &own), "    ");
                 format!("try:\n{body}\nexcept BaseException as error:\n    print(repr(error))")
             }
-            (_, lines) => self.block(lines, &mut Locals::new()),
+            (_, lines) => self.block(lines, &mut Locals::default()),
         };
         let ended = self.state.kept.split_off(kept_before);
         self.state.kept.extend(ended.into_iter().filter(|(hole, _)| hole.ends_with("#0")));
@@ -111,6 +116,7 @@ impl Builder<'_> {
                 }
                 _ => write(self.fill(code, locals)),
             }
+            self.state.scene.append(&mut locals.declared);
         }
         written.join("\n")
     }
@@ -152,13 +158,13 @@ impl Builder<'_> {
     /// The name for the stem that `text` starts with, and the text after the stem and its class.
     fn local(&mut self, text: &'static str, locals: &mut Locals) -> (String, &'static str) {
         let (stem, mut rest) = text.split_at(length_of_word(text, "_"));
-        let name = locals.iter().find(|(known, _)| *known == stem).map(|(_, name)| name.clone());
+        let name = locals.by_stem.iter().find(|(known, _)| *known == stem).map(|(_, name)| name.clone());
         let name = name.unwrap_or_else(|| self.fresh(stem));
-        locals.push((stem, name.clone()));
+        locals.by_stem.push((stem, name.clone()));
         if let Some(after) = rest.strip_prefix(':').filter(|after| after.starts_with(char::is_alphabetic)) {
             let class;
             (class, rest) = after.split_at(length_of_word(after, "_."));
-            self.state.scene.push(Variable { name: name.clone(), class: class.into() });
+            locals.declared.push(Variable { name: name.clone(), class: class.into() });
         }
         (name, rest)
     }

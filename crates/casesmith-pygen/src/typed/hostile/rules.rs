@@ -142,7 +142,6 @@ fn read() -> Result<FxHashMap<&'static str, Rule>, &'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::typed::hostile::calls::SPECIAL;
 
     #[test]
     fn every_hole_has_a_rule() {
@@ -150,7 +149,10 @@ mod tests {
         for line in lines {
             for hole in line.split('$').skip(1).filter(|hole| !hole.starts_with('<')) {
                 let name = hole.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
-                assert!(RULES.contains_key(name) || SPECIAL.contains(&name), "${name} in {line}");
+                assert!(
+                    RULES.contains_key(name) || include_str!("calls.rs").contains(&format!("\"{name}\" ")),
+                    "${name} in {line}"
+                );
             }
         }
     }

@@ -9,7 +9,7 @@ use casesmith_choice::Source;
 
 use super::rules::RULES;
 use crate::Version;
-use crate::typed::library::Lottery;
+use crate::typed::library::{LIBRARY, Lottery};
 use crate::typed::signature::Versions;
 
 pub(super) static STANDARD: LazyLock<Surface> = LazyLock::new(|| {
@@ -123,9 +123,14 @@ impl Holder {
         COSTLY.contains(&self.name.as_str())
     }
 
-    /// More members mean more code. A class with a recipe gets further, and builtins are used most.
+    /// More members mean more code. What has a recipe or known types gets further, and builtins are used most.
     fn weight(&self) -> u64 {
-        let has_recipe = self.role == Role::Module || RULES.contains_key(self.name.as_str());
+        let name = self.name.as_str();
+        let has_recipe = if self.role == Role::Module {
+            LIBRARY.versions.contains_key(name)
+        } else {
+            RULES.contains_key(name)
+        };
         let is_core = matches!(self.module(), "" | "builtins" | "collections" | "array" | "io");
         (8 + self.members.len() as u64) * (1 + 2 * u64::from(has_recipe)) * (1 + u64::from(is_core))
     }

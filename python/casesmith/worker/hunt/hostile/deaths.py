@@ -52,7 +52,9 @@ def of_death(ending: Ending, source: bytes) -> Symptom:
     sanitizer, fatal = SANITIZER.search(ending.output), FATAL.search(ending.output)
     assertion = ASSERTION.search(ending.output)
     frames = stack_of(ending)
-    start = min((found.start() for found in (sanitizer, fatal, assertion) if found), default=len(ending.output))
+    start = min(
+        (found.start() for found in (sanitizer, fatal, assertion) if found), default=len(ending.output)
+    )
     said = last_words(ending.output[start:])
     how = f"was killed by {ending.killer}" if ending.killer else "ended itself"
     shown = ["", "The C stack, innermost first:", *(f"  {frame}" for frame in frames[:SHOWN_FRAMES])]

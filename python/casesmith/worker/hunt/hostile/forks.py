@@ -78,13 +78,25 @@ def environment_of(mode: Mode) -> dict[str, str]:
 class Server:
     def __init__(self, mode: Mode, needs_site: bool) -> None:
         loader: Any = find_spec(f"{__package__}.server").loader  # type: ignore[union-attr]
-        unset = [word for name in os.environ if re.match("PYTHON(?!HOME|USERBASE)", name) for word in ("-u", name)]
-        variables = {name: os.environ[name] for name in ("LD_PRELOAD", "LD_LIBRARY_PATH") if name in os.environ}
+        unset = [
+            word for name in os.environ if re.match("PYTHON(?!HOME|USERBASE)", name) for word in ("-u", name)
+        ]
+        variables = {
+            name: os.environ[name] for name in ("LD_PRELOAD", "LD_LIBRARY_PATH") if name in os.environ
+        }
         # Else glibc keeps large blocks once it has freed one, which a fresh interpreter has not.
-        variables.update(environment_of(mode), MALLOC_MMAP_THRESHOLD_="131072", PYTHONIOENCODING="ascii:replace")
+        variables.update(
+            environment_of(mode), MALLOC_MMAP_THRESHOLD_="131072", PYTHONIOENCODING="ascii:replace"
+        )
         if is_sanitized():
             variables["ASAN_OPTIONS"] += ":symbolize=0"
-        command = ["env", *unset, *map("=".join, variables.items()), sys.executable, "-B" if needs_site else "-BS"]
+        command = [
+            "env",
+            *unset,
+            *map("=".join, variables.items()),
+            sys.executable,
+            "-B" if needs_site else "-BS",
+        ]
         command += ["-c", loader.get_source(f"{__package__}.server")]
         pipes = started_in_sandbox(command, os.environ["CASESMITH_CONFINED"])
         self.pipes, self.loaded = pipes, {"sys"}
@@ -114,7 +126,9 @@ class Server:
 SERVERS: dict[tuple[Mode, bool], Server] = {}
 
 
-def run(codes: list[CodeType], modules: list[str], seconds: float, mode: Mode, is_users: bool) -> list[Ending]:
+def run(
+    codes: list[CodeType], modules: list[str], seconds: float, mode: Mode, is_users: bool
+) -> list[Ending]:
     """Runs the programs in turn in one fork. The first that does not end well is the last with an ending."""
     key = mode._replace(is_cold=False), LIGHT.issuperset(modules)
     try:

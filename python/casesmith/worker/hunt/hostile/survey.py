@@ -114,7 +114,9 @@ def main(folder: str, *modules: str) -> None:
             sys.exit(f"`{module}` is documented as able to crash the interpreter")
         rows = list(rows_of(module))
         if not rows:
-            sys.exit(f"`{module}` has no function or type that is written in C: name the extension module itself")
+            sys.exit(
+                f"`{module}` has no function or type that is written in C: name the extension module itself"
+            )
         print(*rows, sep="\n", file=table, flush=True)
     os._exit(0)
 

@@ -20,7 +20,11 @@ class Frame(NamedTuple):
     file: str
 
     def __str__(self) -> str:
-        return f"{self.function}+{self.offset:#x} in {self.file}" if self.function else f"{self.file}+{self.offset:#x}"
+        return (
+            f"{self.function}+{self.offset:#x} in {self.file}"
+            if self.function
+            else f"{self.file}+{self.offset:#x}"
+        )
 
 
 @lru_cache(maxsize=None)

@@ -31,7 +31,9 @@ PROPERTIES = {
 }
 LARGEST_GROUP = 16
 # What changes the interpreter for the programs after it, and so ends a group.
-LASTING = re.compile(rb"sys\.(set|monitoring)|gc\.set|warnings\.|register_(?!error)|etcontext|_lsprof|field_size")
+LASTING = re.compile(
+    rb"sys\.(set|monitoring)|gc\.set|warnings\.|register_(?!error)|etcontext|_lsprof|field_size"
+)
 # For all that a worker waits for: each program has a limit of its own, but a server may have to start.
 PATIENCE = 60
 PASSED: Json = {"verdict": "passed"}
