@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Derive the hostile kind's table of C functions and types from interpreters, one of each version.
 
-Usage: python3 scripts/hostile_surface.py python3.8 ... python3.15 > crates/casesmith-pygen/src/typed/hostile/surface.tsv
+Usage: python3 scripts/hostile_surface.py python3.8 ... python3.15 \\
+    > crates/casesmith-pygen/src/typed/hostile/surface.tsv
 
 Only what stays inside the process and returns by itself is listed.
 """
@@ -13,16 +14,16 @@ import re
 import runpy
 import subprocess
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Iterator
 
 SURVEY = Path(__file__).parent.parent / "python/casesmith/worker/hunt/hostile/survey.py"
 MODULES = """
-builtins array ast binascii bisect bz2 cmath codecs collections compression.zstd contextvars csv datetime decimal
-functools heapq io itertools lzma marshal math mmap operator pickle pyexpat queue re sqlite3 string.templatelib struct
-sys time types typing unicodedata weakref xml.etree.ElementTree zlib
-_abc _asyncio _json _lsprof _random _statistics _string _thread _warnings
+builtins array ast binascii bisect bz2 cmath codecs collections compression.zstd contextvars csv datetime
+decimal functools heapq io itertools lzma marshal math mmap operator pickle pyexpat queue re sqlite3
+string.templatelib struct sys time types typing unicodedata weakref xml.etree.ElementTree zlib _abc _asyncio
+_json _lsprof _random _statistics _string _thread _warnings
 """.split()  # noqa: SIM905
 # It reaches outside the process, waits, takes much memory or time, or belongs to another row.
 WITHHELD = re.compile(
@@ -31,15 +32,18 @@ WITHHELD = re.compile(
     | builtins\.(?!(BaseE|(OS|Syntax|Import|Attribute|Name|Unicode\w+)Error|StopIter))
       \w*(Error|Warning|Exception|Exit|Interrupt|Iteration)\b
     | io\.(open|FileIO|\w*Base\b) | mmap\.mmap\.(__new__|__init__|madvise|set_name) | ast\.(?!AST\b)
-    | sqlite3\.(connect|enable_|Connection\.(__init__|__new__|\w*load_extension|backup|deserialize))
-    | queue\.SimpleQueue\.get$ | _thread\.(?!_local\b) | _asyncio\.(?!Future\b) | _asyncio\.Future\.__(init|new)__
+    | sqlite3\.(connect|enable_)
+    | sqlite3\.Connection\.(__init__|__new__|\w*load_extension|backup|deserialize)
+    | queue\.SimpleQueue\.get$ | _thread\.(?!_local\b) | _asyncio\.(?!Future\b)
     | sys\.(?!(getsizeof|intern)$) | time\.(?!(strftime|asctime|mktime|gmtime|ctime|struct_time)\b)
     | lzma\.LZMACompressor | compression\.zstd\.(ZstdCompressor|ZstdFile) | codecs\.(un)?register$
     | types\.(Frame|Coroutine|AsyncGenerator|Traceback|Builtin|Capsule|None|Ellipsis|NotImplemented|Lambda)
     | types\.(ClassMethod|Member|Wrapper|MethodWrapper) | weakref\.(CallableProxyType|WeakMethod)
-    | builtins\.__lazy | collections\.User | decimal\.DecimalTuple | re\.RegexFlag | typing\.(NewType|Text|_)
-    | compression\.zstd\.(\w+Parameter|Strategy|FrameInfo) | mmap\.error | io\.BlockingIOError | _lsprof\.profiler_
-    | sqlite3\.(Binary|Date|Time|Optimized) | weakref\.(KeyedRef|finalize) | typing\.(Forward|Protocol|Supports)
+    | builtins\.__lazy | collections\.User | decimal\.DecimalTuple | re\.RegexFlag
+    | compression\.zstd\.(\w+Parameter|Strategy|FrameInfo) | mmap\.error | io\.BlockingIOError
+    | sqlite3\.(Binary|Date|Time|Optimized) | weakref\.(KeyedRef|finalize)
+    | _asyncio\.Future\.__(init|new)__ | _lsprof\.profiler_
+    | typing\.(NewType|Text|_|Forward|Protocol|Supports)
     | (?!builtins\.(type|super)\.|types\.|weakref\.|_thread\.).*\.__(getattribute|setattr|delattr)__
     """
 )

@@ -48,7 +48,7 @@ def folders_in(tmp_path):
 
 def replayed(casesmith, status):
     flags = ["--python", sys.executable, "--format", "json"]
-    return casesmith("py", "replay", *flags, status=status).json["findings"]
+    return casesmith("py", "replay", "findings", *flags, status=status).json["findings"]
 
 
 def test_each_bug_of_a_module_is_one_short_finding_until_it_is_fixed(casesmith, build, tmp_path, missing):
@@ -67,7 +67,8 @@ def test_each_bug_of_a_module_is_one_short_finding_until_it_is_fixed(casesmith, 
     assert folders.keys() == needs.keys()
     for signature, folder in folders.items():
         case = (folder / "case.py").read_text()
-        assert needs[signature] in case and case.count("\n") <= 20, case
+        assert needs[signature] in case
+        assert case.count("\n") <= 20, case
         assert repro_status(folder / "repro.py", cwd=tmp_path) == 1
     assert "box_peek+0x" in (folders["crash: dies in box_peek"] / "report.md").read_text()
     build("-DFIXED")
@@ -126,7 +127,8 @@ def test_a_hunt_says_which_specialised_instructions_it_reached(casesmith):
     only_loops = ["--with", "hot-loop", "--without", "callback,uninitialised,frame,trace,thread,finalizer"]
     flags = ["--count", 30, "--seed", 1, "--jobs", 1]
     printed = casesmith("py", "hunt", *HOSTILE, *only_loops, *flags, status=[0, 1]).stdout
-    assert "specialised instructions were reached" in printed and "CALL_PY_EXACT_ARGS" in printed
+    assert "specialised instructions were reached" in printed
+    assert "CALL_PY_EXACT_ARGS" in printed
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ pub(super) const MODULES: &[(&str, &str)] = modules!(
     source standalone watchdog
     checkout confessions harness project
     command_lines differences layout side versions;
-    deaths forks opcodes repro server symbols trials;
+    deaths forks opcodes repro server symbols tidying trials;
     hostile
     astroid batches difference
     basedpyright checkers cython mypy_resident pyrefly shell ty

@@ -298,7 +298,7 @@ impl Tool {
     /// The program in the usual layout, without its comments.
     pub fn laid_out(&self, program: &[u8]) -> Result<Vec<u8>> {
         Ok(self
-            .call::<()>("hunt.service.laid_out", &json!({"is_dense": self.spec.is_hostile()}), &[program])?
+            .call::<()>("hunt.service.laid_out", &json!({"is_hostile": self.spec.is_hostile()}), &[program])?
             .1
             .concat())
     }

@@ -19,6 +19,7 @@ from .. import gate
 from . import blame, branches, command_lines, feedback, judge, project, spare, standalone
 from .checkout import CHECKOUTS
 from .garbage import COLLECTOR
+from .hostile.tidying import tidied
 from .model import FOR_ROLES, SKETCHES_FOR_ROLES, Bound, Case, Options, Setting, Tool
 from .properties import CRASH, PROPERTIES
 from .watchdog import NO_PROGRAM, watchdog
@@ -233,10 +234,7 @@ def is_ignored(failure: Request, _: list[bytes]) -> Reply:
 
 def laid_out(request: Request, sources: list[bytes]) -> Reply:
     try:
-        text = project.laid_out(sources[0])
-        if request and request["is_dense"]:  # A hostile program's first line may make a promise.
-            text = b"".join(re.findall(rb"\A#.*\n", sources[0]) + re.findall(rb".+\n", text))
-        return None, [text]
+        return None, [(tidied if request["is_hostile"] else project.laid_out)(sources[0])]
     except (AttributeError, RecursionError, ValueError):  # Python 3.8 cannot, and no Python can always.
         return None, sources
 

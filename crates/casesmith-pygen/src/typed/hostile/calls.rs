@@ -127,8 +127,8 @@ impl<'a> Builder<'a> {
         // What takes arguments can call back.
         let weight = |member: &&Member| match &member.usage {
             Usage::Attribute => 2,
-            Usage::Call(parameters) if parameters.is_empty() => 2,
-            _ if member.name.starts_with("__r") && member.name != "__reduce_ex__" => 2,
+            Usage::Call(parameters) if parameters.is_empty() => 3,
+            _ if member.name.starts_with("__r") || member.name == "__new__" => 2,
             _ => 6,
         };
         let drawn = self.choose(&offered.iter().map(weight).collect::<Vec<_>>());

@@ -17,19 +17,20 @@ SHOWN_FRAMES, SHOWN_LINES = 14, 14
 # What passes objects on, or frees them, for any caller. It meets the damage that others have done.
 PLUMBING = re.compile(
     r"""(?x)
-    _*Py_(?!Generic|Build) | _?Py(Object|Eval|Mem|Number|Sequence|Mapping|Iter|Err|Type|Vectorcall|Arg|GC|StackRef)
-    | _?Py(Index|Buffer|Run|Weakref|Traceback|TraceBack|ThreadState|Mutex|CriticalSection|CFunction|Trash|File|Stack)
-    | _?Py(Long|Float|Complex|Unicode|Bytes)_(As|From|Compare|Equal|Copy|Writer|Check) | _?Py(Unicode|Bytes)Writer
+    _*Py_(?!Generic|Build) | _?Py(Object|Eval|Mem|Number|Sequence|Mapping|Iter|Err|Type|Vectorcall|Arg|GC)
+    | _?Py(Index|Buffer|Run|Weakref|Trace[Bb]ack|ThreadState|Mutex|CriticalSection|CFunction|Trash|File|Stack)
+    | _?Py(Long|Float|Complex|Unicode|Bytes)(Writer|_As|_From|_Compare|_Equal|_Copy|_Writer|_Check)
     | _?Py(Tuple|List|Dict|Set)_ | _PyFrame_ | _PyFunction_Vectorcall | _Py(Call|Builtin)\w*_StackRef | _PyJIT
-    | (slot|wrap|wrapper|wrapperdescr|method|cfunction|vectorcall|object_vacall|call|lookup|visit|gc|pymain|run)(_|$)
-    | (subtype|object|type|tuple|list|dict|set|cell|func|frame|meth|module|BaseException)_?(dealloc|traverse|clear)
-    | (faulthandler|fatal|mi|_mi|pymalloc|stringlib|ucs\d?lib|asciilib|fastsearch|unicodekeys|vgetargs\w*)(_|$)
+    | (slot|wrap|wrapper|wrapperdescr|method|cfunction|vectorcall|object_vacall|call|lookup|visit|gc)(_|$)
+    | (subtype|object|type|tuple|list|dict|set|cell|func|frame|meth|module)_?(dealloc|traverse|clear)
+    | (faulthandler|fatal|mi|_mi|pymalloc|stringlib|ucs\d?lib|asciilib|fastsearch|unicodekeys|pymain|run)(_|$)
     | (do_richcompare|binary_i?op1?|ternary_op|type_call|type_vectorcall|builtin_(exec|print|repr|next)\w*)$
     | (insertdict|insert_to_emptydict|dictkeys_\w+|free_keys_object|compare_\w+|do_lookup|find_name_in_mro)$
-    | (subtract_refs|move_unreachable|deduce_unreachable|update_refs|delete_garbage|finalize_garbage|collect\w*)$
-    | (clear_(slots|\w+_frame)|initialize_locals|convert(item|simple)|getset_[gs]et|long_(compare|richcompare))$
+    | (subtract_refs|(move|deduce)_unreachable|update_refs|(delete|finalize)_garbage|collect(_\w+)?)$
+    | (clear_(slots|\w+_frame)|initialize_locals|convert(item|simple)|getset_[gs]et|long_(rich)?compare)$
+    | (vgetargs\w*|BaseException_(dealloc|traverse|clear)|thread_run|pythread_wrapper|main|_start)$
     | (\w\w?_[gs]etitem|[nbl][pu]_[a-z_]+)$  # One for each code of `array` and `struct`.
-    | (main|_start|__libc_\w+|__asan\w+|__interceptor\w+|__sanitizer\w+|_ZN\d+__\w+|thread_run|pythread_wrapper)$
+    | _?Py[A-Za-z]+_[A-Z_]+$ | _?PyThread_ | __(libc|asan|interceptor|sanitizer) | _ZN\d+__
     """
 )
 FREEING = re.compile("dealloc|traverse|clear|final|free|recursion")
@@ -120,7 +121,7 @@ def name_of(frame: Frame) -> str:
 
 
 def operations_in(source: bytes, output: str = "") -> list[str]:
-    """The names of what the program calls and assigns to: those on the line that died, and then the latest."""
+    """The attributes that the program calls or sets: those on the line that died, and then the latest."""
     died = re.search(r'File "case.py", line (\d+)', output)
     found = []
     for node in ast.walk(ast.parse(source)):

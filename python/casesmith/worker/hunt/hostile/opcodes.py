@@ -26,7 +26,7 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 
 
 def pairs_reached(code: CodeType, instructions: list[bytes]) -> set[tuple[int, int]]:
-    """Each specialised instruction with the one before it, or with 0. What follows what decides the guards."""
+    """Each specialised instruction with the one before it, or with 0."""
     pairs: set[tuple[int, int]] = set()
     for original, adapted in zip(codes_in(code), instructions):
         # The caches between instructions are zero in the original.

@@ -1,6 +1,6 @@
 """Lists the C functions and types of modules, in the table that `surface.rs` reads.
 
-As a script it takes a folder to import from, and the modules' names. It imports them, so it runs in the sandbox.
+As a script it takes a folder to import from, and the modules' names. It must run in the sandbox.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import re
 import sys
 import types
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Iterator
 
 # What is documented as able to crash the interpreter, or to run any code.
@@ -43,7 +44,7 @@ def usage_of(value: object, is_method: bool) -> str:
     try:
         parameters = list(inspect.signature(value).parameters.values())
     except Exception:  # Reading a default evaluates it, which can fail in any way.
-        return "(?)"
+        return usage_by_flags(value)
     if any(one.kind is one.VAR_POSITIONAL for one in parameters):
         return "(?)"
     is_unbound = is_method and getattr(value, "__self__", None) is None and not inspect.isbuiltin(value)
@@ -53,6 +54,19 @@ def usage_of(value: object, is_method: bool) -> str:
         if one.kind is not one.VAR_KEYWORD
     )
     return f"({','.join(words)})"
+
+
+def usage_by_flags(value: object) -> str:
+    """Before 3.13, only its `PyMethodDef` says that a function takes no argument, or one."""
+    fields_before = {types.BuiltinFunctionType: 0, types.MethodDescriptorType: 3}.get(type(value))
+    if fields_before is None or sys.implementation.name != "cpython" or not find_spec("_ctypes"):
+        return "(?)"
+    import ctypes
+
+    word = ctypes.sizeof(ctypes.c_void_p)
+    definition = ctypes.c_size_t.from_address(id(value) + object.__basicsize__ + fields_before * word).value
+    flags = ctypes.c_int.from_address(definition + 2 * word).value
+    return {4: "()", 8: "(object)"}.get(flags & 15, "(?)")  # METH_NOARGS and METH_O
 
 
 def members_of(kind: type) -> dict[str, str]:
@@ -67,7 +81,7 @@ def members_of(kind: type) -> dict[str, str]:
 
 
 def holders_in(name: str) -> Iterator[tuple[str, str, dict[str, str]]]:
-    """The role, the name and the members of the module, and of each of its classes that has C code of its own."""
+    """The role, name and members of the module, and of each of its classes that has C code of its own."""
     functions, seen = {}, set()
     held = {key: value for key, value in vars(import_module(name)).items() if is_name(key)}
     # A class that has several names goes by its own.

@@ -114,7 +114,7 @@ class Trials:
         return found
 
     def blame(self, ran: list[Program]) -> Json:
-        """The damage may be an earlier program's, and then they are one case. What never recurs is skipped."""
+        """The damage may be an earlier program's, so they may be one case. What never recurs is skipped."""
         whole = self.compiled(ran[-1].place, b"".join(program.source for program in ran))
         for suspect in filter(None, [ran[-1], whole]):
             verdict = self.judge(suspect)["verdict"]
