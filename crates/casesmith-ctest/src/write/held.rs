@@ -111,9 +111,9 @@ impl Held {
             record.tests.sort_by_key(|test| test.error().is_some());
         }
         for search in std::mem::take(&mut new_record.searches) {
-            // One with other options that added nothing is not worth a changed file.
+            // One with other budgets that added nothing is not worth a changed file. New settings are there to stay.
             let is_news = added > 0
-                || record.searches.is_empty()
+                || !record.searches.iter().any(|old| search.is_like(old))
                 || record.searches.iter().any(|old| search.answers(old));
             if is_news && !record.searches.iter().any(|old| old.answers(&search)) {
                 record.searches.retain(|old| !search.answers(old));

@@ -21,6 +21,8 @@ use crate::report::{CutReport, FunctionReport};
 pub struct Search {
     /// The fingerprint of the release, and of the options and settings that bear on what is found.
     request: String,
+    /// That of the command line's budgets.
+    limits: String,
     /// `None` once it has followed every path, so that no other seed would find more.
     seed: Option<u64>,
     time: Option<Duration>,
@@ -29,11 +31,17 @@ pub struct Search {
 impl Search {
     fn asked(function: &str, options: &Options) -> Self {
         let settings = options.settings_of(function);
-        let limits = (&options.budgets, options.solver.query_time, &options.covered);
-        let request =
-            (env!("CARGO_PKG_VERSION"), settings, &options.settings.types, options.all_paths, limits);
+        let limits = (&options.budgets, options.solver.query_time);
+        let request = (
+            env!("CARGO_PKG_VERSION"),
+            settings,
+            &options.settings.types,
+            options.all_paths,
+            &options.covered,
+        );
         Self {
             request: fingerprint(format!("{request:?}").as_bytes()),
+            limits: fingerprint(format!("{limits:?}").as_bytes()),
             seed: Some(options.seed),
             time: options.time,
         }
@@ -52,13 +60,21 @@ impl Search {
         (!had_trouble).then(|| Self { seed: asked.seed.filter(|_| !found.complete), ..asked })
     }
 
+    /// Whether the two differ at most in their budgets and seeds.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.request == other.request
+    }
+
     pub fn answers(&self, other: &Self) -> bool {
         let had_the_time = match (self.time, other.time) {
             (Some(had), Some(has)) => had >= has,
             (None, Some(_)) => self.seed.is_none(),
             (had, None) => had.is_none(),
         };
-        self.request == other.request && had_the_time && self.seed.is_none_or(|seed| Some(seed) == other.seed)
+        self.is_like(other)
+            && self.limits == other.limits
+            && had_the_time
+            && self.seed.is_none_or(|seed| Some(seed) == other.seed)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What would let a test reach a region.
 
+use std::collections::BTreeSet;
+
 use super::clues::Clue;
 use crate::report::UncoveredLine;
 
@@ -21,30 +23,34 @@ pub fn for_function(line: &UncoveredLine, callers: &[&str]) -> String {
     }
 }
 
-/// `tested` is a function whose settings bear on the region.
-pub fn for_region(line: &UncoveredLine, clue: Option<&Clue>, tested: &str) -> String {
+/// `tested` is a function whose settings bear on the region. `clues` is `None` if no test gets to a decision before it.
+pub fn for_region(line: &UncoveredLine, clues: Option<&BTreeSet<Clue>>, tested: &str) -> String {
     let (detail, table) = (&line.detail, format!("`[functions.{tested}]`"));
-    let by_inputs = || by_inputs(clue, &line.function, tested, &table);
+    // A cut anywhere upstream is blamed for a line. But where tests get as far as its condition, that says more.
+    let is_cut_here =
+        |clue: &Clue| matches!(clue, Clue::Library(name) if detail.contains(&format!("`{name}`")));
+    let is_cut_to_blame = clues.is_none_or(|clues| clues.iter().any(is_cut_here));
+    let by_inputs = || by_inputs(clues.and_then(BTreeSet::first), &line.function, tested, &table);
     match line.reason.as_str() {
-        "error" => "Every path through it ends in an error. Fix that error, and it gets a test.".into(),
+        "error" => format!(
+            "Paths get there, and then end in an error. Fix it, or if `{tested}` lists it as doubtful, give valid `args` under {table}."
+        ),
         "unconfirmed" => {
             format!("Native runs overruled the tests that reach it: see what `{tested}` mispredicted.")
         }
-        "unsupported" => {
+        "unsupported" if is_cut_to_blame => {
             format!("A path on the way {detail}. Give a source that fakes that, or add a test of your own.")
         }
-        "solver" => format!(
-            "The solver gave up on the way. Raise `--solver-time`, or give such inputs in `shapes` under {table}."
-        ),
-        "steps" | "call-depth" => {
+        "steps" | "call-depth" if is_cut_to_blame => {
             format!("A path on the way {detail}. Raise `{}` under {table}.", line.reason)
         }
-        "memory" => format!(
-            "A path on the way {detail}. Raise `--memory`, or bound the sizes in `shapes` under {table}."
-        ),
-        "time" | "paths" => {
-            format!("{} The search was not complete, so more `--time` may do too.", by_inputs())
+        "memory" if is_cut_to_blame => {
+            format!(
+                "A path on the way {detail}. Raise `--memory`, or bound the sizes in `shapes` under {table}."
+            )
         }
+        "solver" => format!("{} More `--solver-time` may do too.", by_inputs()),
+        "time" | "paths" => format!("{} More `--time` may do too.", by_inputs()),
         _ => by_inputs(),
     }
 }
@@ -82,6 +88,7 @@ fn by_inputs(clue: Option<&Clue>, function: &str, tested: &str, table: &str) -> 
         Some(Clue::NullParameter(name)) => {
             format!("It turns on whether `{name}` is null, which its callers decide. Test `--function {function} --null-pointers` directly.")
         }
+        Some(Clue::Byte) => format!("The input needs other text or bytes. Pass a file that has them with `--samples`, or give them in `shapes` under {table}."),
         Some(Clue::State(name)) => {
             format!("`{name}` has to be in another state. Give `setup` calls, or inputs in `shapes`, that get it there under {table}.")
         }

@@ -25,6 +25,8 @@ pub enum Clue {
     Callee(String, bool),
     Global(String),
     NullParameter(String),
+    /// A character, which as a rule comes from the input.
+    Byte,
     /// A field of what this variable points to.
     State(String),
     Parameter(String),
@@ -108,6 +110,13 @@ impl<'a> Slicer<'a> {
                 Op::Store { value, pointer } => Some((*block, value, pointer)),
                 _ => None,
             });
+            let is_of_field = matches!(&step.op, Op::Load { pointer } if self.maker(pointer).is_some_and(|it| {
+                matches!(&self.steps[it].1.op, Op::Offset { scaled, .. } if scaled.is_empty())
+            }));
+            clues.extend(
+                (step.ty == TypeId::I8 && matches!(step.op, Op::Load { .. }) && !is_of_field)
+                    .then_some(Clue::Byte),
+            );
             match &step.op {
                 Op::Call(call) => clues.extend(self.of_call(&call.callee, step.ty)),
                 Op::Load { pointer } if self.variable(pointer).is_some() => {

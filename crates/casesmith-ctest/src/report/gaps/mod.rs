@@ -70,8 +70,8 @@ impl Explainer<'_> {
             let is_called = self.project.place(function).is_some_and(|head| !missed.contains(&head.line));
             let advice = if is_called || self.tested.contains(line.function.as_str()) {
                 let slicer = Slicer::new(self.project, function, body);
-                let clue = blockers.iter().flat_map(|&block| slicer.clues(block)).min();
-                advice::for_region(line, clue.as_ref(), self.nearest_tested(function))
+                let clues: BTreeSet<_> = blockers.iter().flat_map(|&block| slicer.clues(block)).collect();
+                advice::for_region(line, at.map(|_| &clues), self.nearest_tested(function))
             } else {
                 let callers = self.callers.get(&Symbol::Function(function)).into_iter().flatten();
                 advice::for_function(line, &callers.map(|&id| module[id].name.as_str()).collect::<Vec<_>>())
