@@ -51,6 +51,8 @@ pub struct Emphasis {
     pub unchanged: Vec<String>,
     /// No buffer has a spare byte, so that a sanitizer sees a read just past its end.
     pub exact_buffers: bool,
+    /// All that a caller can see is asserted, however much that is.
+    pub is_whole: bool,
 }
 
 impl Scene<'_> {
@@ -120,13 +122,15 @@ impl Scene<'_> {
         let walk = has_returned.then(|| Walk::of(self));
         let findings = walk.iter().flat_map(|walk| &walk.findings).filter(|_| case.error.is_none());
         let mut checks: Vec<Check> = findings
-            .filter(|finding| finding.is_new || emphasis.unchanged.contains(&finding.check.actual))
+            .filter(|finding| {
+                finding.is_new || emphasis.is_whole || emphasis.unchanged.contains(&finding.check.actual)
+            })
             .map(|finding| finding.check.clone())
             .collect();
         // No test goes on after its set-up has given null, so to check for that shows nothing.
         let is_of_set_up = |name: &str| (0..self.test).any(|step| self.result_name(step) == Some(name));
         checks.retain(|check| check.expected != Expected::NotNull || !is_of_set_up(&check.actual));
-        if self.context.api.is_behind_headers(self.plan.function) {
+        if self.context.api.is_behind_headers(self.plan.function) && !emphasis.is_whole {
             findings::shorten(&mut checks);
         }
         for check in &mut checks {

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use casesmith_cemit::case::Case;
+use casesmith_cemit::case::{Case, Expected};
 use casesmith_cnative::Instrument;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::term::Term;
 use casesmith_symex::{EdgeId, End};
 
 use super::inquiry::{Setting, Witness};
+use super::outcomes::Depth;
 use super::versions::{NEW, OLD};
 use super::{Difference, Error};
 use crate::concrete::probe::{Subject, readable_model};
@@ -19,6 +20,8 @@ use crate::select::{self, Selector};
 
 /// Each takes three runs.
 const MOST_OUTPUTS: usize = 100;
+/// A saved test with more keeps only those that tell the versions apart.
+const MOST_CHECKS: usize = 6;
 const LONGEST_OUTPUT: usize = 200;
 
 /// One call, as a case of either version or of both.
@@ -58,6 +61,7 @@ pub fn cases_of(setting: &Setting, ids: [FunctionId; 2], witness: &Witness) -> [
         let edges = path.trace().map(|edge| edge.0).collect::<BTreeSet<_>>().into_iter().collect();
         let choice = select::Options {
             all_paths: true,
+            asserts_all: witness.depth > Depth::Result,
             readable: options.readable,
             seed: options.seed,
             ..Default::default()
@@ -167,7 +171,7 @@ fn difference(
         |side: usize| candidate.cases[side].as_ref().filter(|_| holds(verdicts[side].own.as_ref()));
     let (case, twin) = (confirmed(side)?, confirmed(1 - side));
     let twin = twin.filter(|twin| twin.arguments_text() == case.arguments_text());
-    let mut rewritten = None;
+    let (mut rewritten, mut telling) = (None, Vec::new());
     let (ours, theirs) = match (verdicts[1 - side].foreign.as_ref()?, &case.error) {
         (Verdict::Fails(why), Some(error)) => {
             let has_other_kind =
@@ -184,6 +188,9 @@ fn difference(
         },
         (Verdict::Amended(after, all), _) if all.iter().any(judge::Amendment::is_difference) => {
             rewritten = all.iter().all(|it| it.is_correction).then(|| Case::clone(after));
+            telling.extend(
+                case.script.checks.iter().filter(|it| !after.script.checks.contains(it)).map(|it| &it.actual),
+            );
             contrast(case, after)
         }
         _ => return None,
@@ -193,10 +200,22 @@ fn difference(
         Some(theirs) => (outcome(case), theirs),
         None => (ours, theirs),
     };
-    let (old, new, test) = match side {
+    let (old, new, mut test) = match side {
         NEW => (theirs, ours, Some(case.clone())),
         _ => (ours, theirs, confirmed(NEW).cloned().or(rewritten)),
     };
+    if let Some(checks) = test
+        .as_mut()
+        .map(|it| &mut it.script.checks)
+        .filter(|it| it.len() > MOST_CHECKS && !telling.is_empty())
+    {
+        let first = checks[0].clone();
+        checks.retain(|check| {
+            let is_guard =
+                check.expected == Expected::NotNull && telling.iter().any(|it| it.contains(&check.actual));
+            is_guard || *check == first || telling.contains(&&check.actual)
+        });
+    }
     Some(Difference::new(setting, candidate.ids[NEW], case, [old, new], test))
 }
 

@@ -33,7 +33,7 @@ pub struct Witness {
     pub plans: [Option<Arc<Scenario>>; 2],
     /// By side, both under the constraints that make them differ.
     pub paths: [Path; 2],
-    depth: Depth,
+    pub depth: Depth,
     /// The changed code that it runs.
     blocks: BTreeSet<(usize, Block)>,
 }

@@ -151,6 +151,7 @@ impl<'a> Task<'a> {
                 && settings.setup.0.is_empty()
                 && settings.string_size.is_none(),
             all_paths: options.all_paths,
+            asserts_all: false,
             readable: options.readable,
             seed: options.seed,
         };

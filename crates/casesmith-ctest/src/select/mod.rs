@@ -54,6 +54,8 @@ pub struct Options<'a> {
     pub all_paths: bool,
     /// The user has not set the size of strings, so a test may have longer ones than were explored.
     pub may_lengthen: bool,
+    /// Each test asserts all that a caller can see.
+    pub asserts_all: bool,
     pub readable: casesmith_readable::Options<'a>,
     pub seed: u64,
 }

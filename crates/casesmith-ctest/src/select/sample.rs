@@ -71,7 +71,8 @@ impl Workshop<'_> {
         } else {
             goals::of_inputs(self.program, plan, &path, &model)
         };
-        Sample { plan: Arc::clone(plan), path, model, goals, purpose: None, emphasis: Emphasis::default() }
+        let emphasis = Emphasis { is_whole: self.options.asserts_all, ..Emphasis::default() };
+        Sample { plan: Arc::clone(plan), path, model, goals, purpose: None, emphasis }
     }
 
     /// Readable inputs for the path, under `constraints` that imply its own.
