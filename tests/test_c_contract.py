@@ -257,3 +257,71 @@ def test_a_set_up_that_tests_share_is_one_function_even_with_a_callback(project)
     assert "FAKE_WRITES" not in text[text.index("static void test_box_take") :]
     assert not passes_after(project, "return 20", "return 21")
     project.check()
+
+
+def test_the_librarys_habit_tells_failure_and_its_callers_tell_rival_readers(project):
+    for name in ("word", "line"):
+        example = f"int main(void) {{ scan s; {name} it; scan_init(&s); return scan_{name}(&s, &it); }}"
+        project.write(f"examples/{name}.c", '#include "lib.h"\n' + example)
+    guarded = "".join(
+        f"int scan_{name}(scan *s, int n) {{ if (!s) return 0; if (n) return 0; s->at = 1; return 1; }}\n"
+        for name in "abc"
+    )
+    functions = library(
+        project,
+        """
+        typedef struct { int at; } scan;
+        typedef struct { char *text; } word;
+        typedef struct { char *text; } line;
+        void scan_init(scan *s);
+        int scan_a(scan *s, int n); int scan_b(scan *s, int n); int scan_c(scan *s, int n);
+        int scan_word(scan *s, word *w);
+        int scan_line(scan *s, line *l);
+        """,
+        guarded
+        + """
+        void scan_init(scan *s) { s->at = 0; }
+        int scan_word(scan *s, word *w) { memset(w, 0, sizeof *w); s->at = 7; return 1; }
+        int scan_line(scan *s, line *l) {
+            memset(l, 0, sizeof *l);
+            if (s->at == 1) return 1;
+            if (s->at == 2) return 1;
+            if (s->at == 3) goto error;
+            assert(s->at != 7);
+            s->at = 2;
+            return 1;
+        error:
+            return 0;
+        }
+        """,
+        *("-f", "scan_word", "-f", "scan_line"),
+    )
+    assert "fails by returning 0" in claims(functions["scan_line"])
+    assert claims(functions["scan_line"])["is not for an object that `scan_word` has read from"] == "callers"
+
+
+def test_a_leak_by_repeating_the_makers_own_step_is_doubtful_and_a_setters_is_an_error(project):
+    functions = library(
+        project,
+        """
+        typedef struct image image;
+        image *image_new(void);
+        void image_read_head(image *i);
+        void image_set_size(image *i, unsigned char size);
+        void image_free(image *i);
+        """,
+        """
+        struct image { char *head, *pixels; };
+        void image_read_head(image *i) { i->head = calloc(1, 4); }
+        void image_set_size(image *i, unsigned char size) { i->pixels = calloc(1, size + 1); }
+        image *image_new(void) {
+            image *i = calloc(1, sizeof *i);
+            if (i) image_read_head(i), image_set_size(i, 1);
+            return i;
+        }
+        void image_free(image *i) { free(i->head); free(i->pixels); free(i); }
+        """,
+        status=1,
+    )
+    assert [name for name, function in functions.items() if errors(function)] == ["image_set_size"]
+    assert "made this call already" in doubts(functions["image_read_head"])
