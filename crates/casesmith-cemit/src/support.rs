@@ -14,7 +14,7 @@ pub const STAND_INS: &str = include_str!("c/stand_ins.c");
 pub const NAMES: &str = "failed FAIL CHECK_INT check_int CHECK_UINT check_uint CHECK_BOOL check_bool CHECK_INTS \
     check_item CHECK_FLOAT CHECK_DOUBLE check_near CHECK_PTR check_ptr REQUIRE is_null CHECK_CHAR check_char \
     CHECK_STR CHECK_BYTES check_bytes RUN RUN_ISOLATED run passes failures PASSED copy_bytes copy_text copy_sent take_bytes note_call on_heap \
-    EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values \
+    REPEAT repeat_bytes EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values \
     ignores_leaks keep_reachable REFUSE is_scratch_file real_fopen real_remove real_setenv set_time_zone";
 
 /// The pieces of the libraries that the code needs, directly or through one another, in their own order.

@@ -11,7 +11,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use casesmith_cmodel::compile::flags;
-use casesmith_process::{End, Finished, Limits, NoSandbox, Sandbox, Scratch};
+use casesmith_cmodel::toolchain::Compiler;
+use casesmith_process::{End, Finished, Limits, NoSandbox, Sandbox, Scratch, Session};
 use object::{Object, ObjectSymbol};
 use rayon::prelude::*;
 
@@ -36,6 +37,21 @@ const OTHER_FILE_NAMES: &str = "-fmacro-prefix-map=.=./.";
 /// All errors, each on one line.
 const CLANG_FLAGS: [&str; 3] = ["-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics"];
 const GCC_FLAGS: [&str; 3] = ["-fmax-errors=0", "-fno-diagnostics-show-caret", "-fno-diagnostics-color"];
+
+/// The shadow's address is a variable, so that the runtime needs to know nothing of the platform.
+const IR_FLAGS: [&str; 9] = [
+    "-O0",
+    "-w",
+    "-fPIE",
+    "-Qunused-arguments",
+    "-fsanitize=address",
+    "-fsanitize-address-use-after-return=never",
+    "-fno-sanitize-link-runtime",
+    "-mllvm",
+    "-asan-force-dynamic-shadow",
+];
+/// A fortified `longjmp` would refuse to leave the stack of a signal's handler.
+const RUNTIME_FLAGS: [&str; 5] = ["-O1", "-w", "-fPIE", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE"];
 
 /// What a compiler says when the trouble is its own or the machine's.
 const BREAKDOWNS: [&str; 6] = [
@@ -232,6 +248,44 @@ impl Bench {
         command.current_dir(&recipe.directory).args(build.instrument.flags()).args(&objects);
         command.args(&recipe.link_flags).args(["-lm", "-o"]).arg(&program.path);
         Ok(self.step(&mut command)?.map(|()| program))
+    }
+
+    /// A program of units in LLVM IR, with AddressSanitizer's checks, and of the C that stands for its runtime.
+    pub fn build_from_ir(
+        &self,
+        clang: &Compiler,
+        units: &[String],
+        runtime: &str,
+        libraries: &BTreeSet<&str>,
+    ) -> Result<Built, Error> {
+        let compile = |(words, flags, extension, text): (Vec<OsString>, &[&str], &str, &str)| {
+            let (source, object) = (self.write_as(extension, text)?, self.new_path("o"));
+            let built =
+                self.step(command(&words).args(flags).arg("-c").arg(&source).arg("-o").arg(&object))?;
+            fs::remove_file(source)?;
+            Ok(built.map(|()| object))
+        };
+        let mut jobs: Vec<_> =
+            units.iter().map(|ir| (clang.words(), &IR_FLAGS[..], "ll", ir.as_str())).collect();
+        jobs.push((self.compiler.words.clone(), &RUNTIME_FLAGS, "c", runtime));
+        let objects: Vec<_> =
+            jobs.into_par_iter().with_max_len(1).map(compile).collect::<Result<_, Error>>()?;
+        let objects: Vec<PathBuf> = match objects.into_iter().collect() {
+            Ok(objects) => objects,
+            Err(output) => return Ok(Err(output)),
+        };
+        let (path, mut link) = (self.new_path("out"), command(&self.compiler.linker));
+        link.args(&objects).args(libraries).args(["-Wl,-z,muldefs", "-pthread", "-lm", "-o"]).arg(&path);
+        let (instrument, directory) = (Instrument::Plain, self.folder().to_owned());
+        Ok(self.step(&mut link)?.map(|()| Program { path, instrument, directory, objects }))
+    }
+
+    /// Starts a program that answers requests, in the sandbox.
+    pub fn start(&self, program: &Program) -> Result<Session, Error> {
+        let limits =
+            Limits { output_bytes: OUTPUT_BYTES, resident_bytes: Some(PROGRAM_BYTES), ..Limits::default() };
+        let sandbox = self.sandbox.as_ref().map_err(Clone::clone)?;
+        Ok(sandbox.spawn(&mut command(&[program.path.clone().into()]), &limits)?)
     }
 
     fn helper(&self, text: &'static str) -> Result<Built<PathBuf>, Error> {

@@ -33,6 +33,8 @@ pub enum Error {
     Scratch(#[from] std::io::Error),
     #[error(transparent)]
     Process(#[from] casesmith_process::Error),
+    #[error(transparent)]
+    NoSandbox(#[from] casesmith_process::NoSandbox),
 }
 
 /// Relative to the current directory if it lies inside that, and otherwise absolute.

@@ -17,6 +17,7 @@ mod records;
 mod relations;
 mod scalars;
 mod scenario;
+pub mod sequence;
 pub mod settings;
 pub mod shape;
 pub mod states;

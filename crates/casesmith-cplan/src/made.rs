@@ -269,7 +269,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Sets the public buffers, with their lengths, that no maker does: a stream's `next_in` and `avail_in`.
-    fn lend_buffers(&mut self, object: InputId, slot: &Slot) -> Result<()> {
+    pub fn lend_buffers(&mut self, object: InputId, slot: &Slot) -> Result<()> {
         let (api, types) = (self.planner.api, self.types);
         let (Some(lifecycle), Some(record)) = (self.lifecycle(slot), record_of(types, slot.ty)) else {
             return Ok(());

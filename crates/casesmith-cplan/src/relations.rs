@@ -110,7 +110,7 @@ impl Builder<'_> {
     }
 
     /// A `void *` that goes with a callback, and that the code never follows.
-    fn is_user_data(&self, slots: &[Slot], index: usize) -> bool {
+    pub fn is_user_data(&self, slots: &[Slot], index: usize) -> bool {
         let points_to = |slot: &Slot, test: fn(&CType) -> bool| {
             self.types.pointee(slot.ty).is_some_and(|to| test(self.types.bare(to)))
         };

@@ -125,14 +125,14 @@ impl Builder<'_> {
     }
 
     /// A maker that gives null has made nothing to test with.
-    fn require_set(&mut self, ty: CTypeId, value: Input) {
+    pub fn require_set(&mut self, ty: CTypeId, value: Input) {
         if self.types.pointee(ty).is_some() {
             self.exclude(Failure::Null, 0, value);
         }
     }
 
     /// No caller goes on after a step of the set-up has failed.
-    fn require_success(&mut self, function: FunctionId, step: usize) {
+    pub fn require_success(&mut self, function: FunctionId, step: usize) {
         let module = self.planner.module;
         if !(self.variant.is_probe && function == self.plan.function) {
             let bits = module.types.bits_of(module[function].returns).unwrap_or(0);
@@ -230,7 +230,7 @@ impl Builder<'_> {
         Ok((step, Call { function: call.function.clone(), arguments: shapes }))
     }
 
-    fn add_step(
+    pub fn add_step(
         &mut self,
         role: Role,
         callee: Callee,

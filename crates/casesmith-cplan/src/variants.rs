@@ -123,6 +123,11 @@ impl Variant {
         }
     }
 
+    /// The first, with strings and arrays of these sizes.
+    pub fn sized(settings: &FunctionSettings, string_size: u64, array_size: u64) -> Self {
+        Self { string_size, array_size, ..Self::new(settings, 0, Making::Simple(0)) }
+    }
+
     pub(crate) fn is_by_hand(&self) -> bool {
         self.making == Making::ByHand
     }

@@ -10,7 +10,7 @@ use casesmith_cmodel::compile::Source;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, Instrument, NativeCompiler};
 use casesmith_cplan::settings::Settings;
-use casesmith_ctest::pipeline::{self, Options, Project};
+use casesmith_ctest::pipeline::{self, FuzzOptions, Options, Project};
 use casesmith_symex::Budgets;
 use casesmith_symex::solver::SolverConfig;
 
@@ -50,6 +50,7 @@ fn files() {
         malloc_may_fail: false,
         null_pointers: false,
         leaks: false,
+        fuzzing: FuzzOptions::default(),
         bench: &bench,
         cpp_units: BTreeSet::new(),
         stop: &Arc::default(),

@@ -5,6 +5,14 @@ static void copy_bytes(void *to, const void *from, size_t size)
     for (i = 0; i < size; i++)
         ((char *)to)[i] = ((const char *)from)[i];
 }
+//@ REPEAT
+#define REPEAT(to, literal, times) repeat_bytes(to, literal, sizeof literal - 1, times)
+static void repeat_bytes(void *to, const char *piece, size_t size, size_t times)
+{
+    size_t i;
+    for (i = 0; i < size * times; i++)
+        ((char *)to)[i] = piece[i % size];
+}
 //@ on_heap
 static void *on_heap(const void *contents, size_t size)
 {

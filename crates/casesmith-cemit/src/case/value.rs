@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use casesmith_cmodel::literal;
+use casesmith_cmodel::{literal, repeats};
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,7 +90,15 @@ impl fmt::Display for Value {
             Self::Float(value) => write!(out, "{value:?}"),
             Self::Double(value) => write!(out, "{value:?}"),
             Self::LongDouble { digits, .. } => out.write_str(digits),
-            Self::Text(bytes) => out.write_str(&literal::string(literal::without_trailing_nuls(bytes))),
+            Self::Text(bytes) => {
+                let text = literal::without_trailing_nuls(bytes);
+                let part = |(piece, times)| match times {
+                    1 => literal::string(piece),
+                    _ => format!("{} * {times}", literal::string(piece)),
+                };
+                let parts = repeats::of(text).unwrap_or_else(|| vec![(text, 1)]);
+                out.write_str(&parts.into_iter().map(part).collect::<Vec<_>>().join(" + "))
+            }
             Self::Array(items) => {
                 // As in C, zeros at the end go without saying. A short list reads better whole.
                 let used =

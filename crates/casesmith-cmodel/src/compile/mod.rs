@@ -127,6 +127,11 @@ impl<'a> Build<'a> {
         })
     }
 
+    /// The IR of each source.
+    pub fn into_texts(self) -> Vec<String> {
+        self.texts
+    }
+
     /// What each source and its headers declare.
     pub fn preprocess(&self) -> Result<Vec<DeclaredInUnit>, Error> {
         let parse = |unit| Ok(DeclaredInUnit::parse(&self.run(unit, None, &["-E", "-dD"])?));

@@ -1,7 +1,7 @@
 //! The declarations that give a test its inputs.
 
 use casesmith_cemit::case::Value;
-use casesmith_cmodel::literal;
+use casesmith_cmodel::{literal, repeats};
 use casesmith_cplan::Form;
 use casesmith_llvm::{CType, CTypeId, GlobalId};
 use casesmith_symex::{Input, InputId, Memory, ObjectId, ObjectKind};
@@ -99,7 +99,8 @@ impl<'s, 'a> Declarations<'s, 'a> {
         let is_padded = text.len() > literal::without_trailing_nuls(text).len() + 2;
         let is_too_long = self.is_exact && !is_terminated;
         let is_too_short = scene.is_out_of_bounds() && text.len() + 1 != bytes.len();
-        (!is_padded && !is_too_long && !is_too_short).then(|| literal::string(text))
+        let is_plain = !is_padded && repeats::of(literal::without_trailing_nuls(text)).is_none();
+        (is_plain && !is_too_long && !is_too_short).then(|| literal::string(text))
     }
 
     /// The literal for a buffer that its text fills, leaving no room for a NUL.
@@ -107,6 +108,29 @@ impl<'s, 'a> Declarations<'s, 'a> {
         let Shape::Array { first, count } = self.scene.shape(place) else { return None };
         let bytes: Vec<u8> = self.scene.bytes(first, count).collect::<Option<_>>()?;
         (self.scene.is_text(first, count) && *bytes.last()? != 0).then(|| literal::string(&bytes))
+    }
+
+    /// The statements for a long text that is a few pieces, over and over.
+    fn repeated(&self, input: &Variable, place: Place<'a>) -> Option<Vec<String>> {
+        let (scene, name) = (self.scene, &input.name);
+        let Shape::Array { first, count } = scene.shape(place) else { return None };
+        (scene.is_text(first, count) && count <= MOST_STACK_BYTES && !scene.is_on_heap(input.id))
+            .then_some(())?;
+        let bytes: Vec<u8> = scene.bytes(first, count).collect::<Option<_>>()?;
+        let parts = repeats::of(literal::without_trailing_nuls(&bytes))?;
+        let start = Some(parts[0]).filter(|part| part.1 == 1).map_or(&[][..], |part| part.0);
+        let declaration = scene.types.declare(scene.types.unqualified(place.ty), &format!("{name}[{count}]"));
+        let (mut statements, mut offset) =
+            (vec![format!("{declaration} = {};", literal::string(start))], start.len());
+        for &(piece, times) in &parts[usize::from(!start.is_empty())..] {
+            let (to, text) = (syntax::plus(name, offset as i64), literal::string(piece));
+            statements.push(match times {
+                1 => format!("copy_bytes({to}, {text}, {});", piece.len()),
+                _ => format!("REPEAT({to}, {text}, {times});"),
+            });
+            offset += piece.len() * times;
+        }
+        Some(statements)
     }
 
     fn declare(&mut self, id: InputId) {
@@ -120,6 +144,10 @@ impl<'s, 'a> Declarations<'s, 'a> {
         else {
             return;
         };
+        if let Some(statements) = self.repeated(input, place) {
+            self.statements.extend(statements);
+            return self.declared.push(id);
+        }
         let waiting = self.later.len();
         let value = self.initializer(&input.variable(), place);
         let size = scene.object_size(place.object);

@@ -59,6 +59,10 @@ impl EdgeSet {
             .fold(false, |is_new, edge| !std::mem::replace(&mut self.0[edge.index()], true) | is_new)
     }
 
+    pub fn count(&self) -> u64 {
+        self.0.iter().filter(|is_in| **is_in).count() as u64
+    }
+
     pub fn lacks_any(&self, mut edges: impl Iterator<Item = EdgeId>) -> bool {
         edges.any(|edge| !self.contains(edge))
     }

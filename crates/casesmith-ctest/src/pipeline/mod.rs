@@ -3,9 +3,13 @@
 mod attempt;
 pub(crate) mod coverage;
 mod entries;
+mod fuzz_targets;
+mod fuzzing;
+mod gaps;
 mod project;
 pub(crate) mod reporting;
 mod schedule;
+mod stages;
 mod states;
 mod targets;
 mod task;
@@ -18,6 +22,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casesmith_cemit::case::Case;
+pub use casesmith_cfuzz::{LONGEST_TEXT, Stored};
 use casesmith_cmodel::compile;
 use casesmith_cnative::Bench;
 use casesmith_cplan as plan;
@@ -29,6 +34,8 @@ use casesmith_symex::{Budgets, CutReason, EdgeId, Solvers};
 use rayon::prelude::*;
 
 pub use self::entries::choose;
+pub use self::fuzz_targets::FuzzTargets;
+pub use self::fuzzing::{FuzzOptions, Fuzzed};
 pub use self::project::Project;
 use self::task::{Context, Finished, Task};
 use crate::judge::Verdict;
@@ -52,6 +59,8 @@ const OVERTIME: Duration = Duration::from_secs(10);
 
 /// Is shown each path that a search finds.
 pub type Watcher<'a> = dyn Fn(&Arc<plan::Scenario>, &casesmith_symex::Path) + Sync + 'a;
+
+const NOT_FUZZED: &str = "nothing was fuzzed";
 
 #[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
@@ -79,6 +88,7 @@ pub struct Options<'a> {
     pub malloc_may_fail: bool,
     pub null_pointers: bool,
     pub leaks: bool,
+    pub fuzzing: FuzzOptions,
     /// Where the cases are built and run.
     pub bench: &'a Bench,
     /// The sources whose tests will be written in C++.
@@ -155,6 +165,8 @@ pub struct Generated {
     pub warnings: Vec<String>,
     /// Each source that went untested since it doesn't build natively, with the compiler's words.
     pub unbuilt: BTreeSet<String>,
+    /// `None` if the solver needed no help.
+    pub fuzzed: Option<Fuzzed>,
 }
 
 /// Explores the project's functions on the current rayon pool. The budget of time runs from `started`.
@@ -211,7 +223,21 @@ pub fn generate(
     let time = whole_time
         .saturating_sub(if options.all_paths { whole_time } else { native_time }.min(whole_time / 3));
     let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
-    schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
+    let fuzzed = schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
+    let phase = |name: &str| {
+        if std::env::var_os("TRACE_STAGES").is_some() {
+            eprintln!(
+                "PHASE {name} {:?} {}",
+                started.elapsed(),
+                std::fs::read_to_string("/proc/self/status")
+                    .unwrap_or_default()
+                    .lines()
+                    .filter(|it| it.starts_with("VmHWM") || it.starts_with("VmRSS"))
+                    .collect::<String>()
+            );
+        }
+    };
+    phase("searched");
     let soonest = Instant::now() + Duration::from_secs(1);
     let deadline = if options.is_stopped() {
         soonest
@@ -227,13 +253,27 @@ pub fn generate(
         );
     }
 
+    phase("selected");
     let mut warnings = entries::misspelt_settings(project, &options.settings);
+    let fuzzed = fuzzed.unwrap_or_else(|why| {
+        warnings.push(format!("{NOT_FUZZED}, since {why}"));
+        None
+    });
+    if fuzzed.is_none()
+        && options.fuzzing.is_asked_for()
+        && !warnings.iter().any(|it| it.starts_with(NOT_FUZZED))
+    {
+        warnings.push(format!(
+            "{NOT_FUZZED}, since no function under test takes inputs that the fuzzer can give"
+        ));
+    }
     let cutoff = if options.is_stopped() {
         Instant::now()
     } else {
         (started + whole_time).max(Instant::now()) + OVERTIME
     };
     let unbuilt = run_natively(project, options, &mut results, cutoff, &mut warnings)?;
+    phase("judged");
     warnings.extend(notes(project, &results));
     let report = Report {
         format_version: report::FORMAT_VERSION,
@@ -256,8 +296,18 @@ pub fn generate(
         .into_iter()
         .map(|result| ((result.function, result.selection.cases), result.selection.edges))
         .unzip();
-    let mut generated =
-        Generated { report, cases, edges, hurried, searched, settled, is_interrupted, warnings, unbuilt };
+    let mut generated = Generated {
+        report,
+        cases,
+        edges,
+        hurried,
+        searched,
+        settled,
+        is_interrupted,
+        warnings,
+        unbuilt,
+        fuzzed,
+    };
     if is_interrupted {
         generated.blame_the_interruption();
     }

@@ -35,6 +35,8 @@ pub struct Project {
     /// How many of the sources, from the first, are under test. The others are only linked.
     pub(crate) tested_units: usize,
     pub(crate) program: Program,
+    /// Of each source.
+    pub(super) ir: Vec<String>,
     pub(crate) graph: CallGraph,
     pub(crate) api: ApiModel,
     /// The functions that the sources and the user's own headers define, in order of place.
@@ -60,7 +62,7 @@ impl Project {
             program = Program::new(Arc::new(module), &libc);
         }
         let units = build.preprocess()?;
-        drop(build);
+        let ir = build.into_texts();
 
         let module = program.module();
         let real_paths: Vec<_> =
@@ -112,6 +114,7 @@ impl Project {
             is_source,
             folder,
             program,
+            ir,
         })
     }
 

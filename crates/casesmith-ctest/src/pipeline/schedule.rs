@@ -1,47 +1,26 @@
 //! Shares the time and the memory among the functions.
 //!
 //! Functions take turns, so the time that one doesn't need goes to the others. What a function does next
-//! depends on the others only between levels, when all have stopped, so the output is the same for any number
+//! depends on the others only between levels and the [stages](super::stages)' turns, when all have stopped, so the output is the same for any number
 //! of threads.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use casesmith_cplan::{LEVELS, Level};
-use rayon::prelude::*;
 
-use super::Progress;
-use super::attempt::EdgeSet;
+use super::stages::{Stages, covered_by};
 use super::states::States;
 use super::task::Task;
+use super::{Fuzzed, Progress};
 
-/// Most attempts end within one turn, so few hold memory at once.
-const LONGEST_TURN: Duration = Duration::from_secs(3);
-const LEAST_MEMORY: u64 = 16 << 20;
-
-pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Progress) + Sync)) {
-    let Some(context) = tasks.first().map(|task| task.context) else { return };
-    let paths = AtomicU64::new(0);
-    let run_until = |tasks: &mut [Task], end: Instant| {
-        let open: usize = tasks.iter().map(Task::open_attempts).sum();
-        let memory = (context.options.budgets.memory / open.max(1) as u64).max(LEAST_MEMORY);
-        while context.may_go_on(end) && tasks.iter().any(Task::has_work) {
-            let mut busy: Vec<_> = tasks.iter_mut().filter(|task| task.has_work()).collect();
-            let functions_left = busy.len();
-            let turn =
-                (end.saturating_duration_since(Instant::now()) / functions_left as u32).min(LONGEST_TURN);
-            busy.par_iter_mut().with_max_len(1).for_each(|task| {
-                let found = task.turn(turn, end, memory);
-                let paths = paths.fetch_add(found, Ordering::Relaxed) + found;
-                on_progress(Progress {
-                    function: &context.project.module()[task.function].name,
-                    paths,
-                    functions_left,
-                });
-            });
-        }
-    };
-
+/// Gives what the fuzzer did, or why it was needed and could not run.
+pub fn explore(
+    tasks: &mut [Task],
+    deadline: Instant,
+    on_progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Option<Fuzzed>, String> {
+    let Some(context) = tasks.first().map(|task| task.context) else { return Ok(None) };
+    let mut stages = Stages::new(context, tasks, deadline, on_progress);
     let levels = if tasks.iter().any(Task::may_widen) { &LEVELS[..] } else { &[] };
     let mut states = States::default();
     for (number, &level) in levels.iter().enumerate() {
@@ -49,8 +28,7 @@ pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Prog
             Level::First => {}
             Level::Overflows => tasks.iter_mut().for_each(Task::try_overflows),
             _ => {
-                let mut covered = EdgeSet::new(&context.project.program);
-                covered.add(tasks.iter().flat_map(|task| task.taken.iter()));
+                let covered = covered_by(context, tasks);
                 if level == Level::States && !states.grow(tasks, &covered, deadline) {
                     continue;
                 }
@@ -72,10 +50,10 @@ pub fn explore(tasks: &mut [Task], deadline: Instant, on_progress: &(dyn Fn(Prog
             2
         };
         let now = Instant::now();
-        run_until(tasks, now + deadline.saturating_duration_since(now) / share as u32);
+        stages.run_level(tasks, now + deadline.saturating_duration_since(now) / share as u32);
     }
     if context.options.time.is_some() {
         tasks.iter_mut().for_each(Task::take_up_again);
     }
-    run_until(tasks, deadline);
+    stages.finish(tasks)
 }

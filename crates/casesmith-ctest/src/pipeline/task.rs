@@ -8,8 +8,8 @@ use casesmith_cmodel::target::Target;
 use casesmith_cplan::api::{Evidence, Fact};
 use casesmith_cplan::settings::FunctionSettings;
 use casesmith_cplan::states::{Effect, State};
-use casesmith_cplan::{self as plan, Level, Planner, Scenario, Variant};
-use casesmith_llvm::{BlockId, Definition, FunctionId, Location};
+use casesmith_cplan::{self as plan, Form, Level, Planner, Scenario, Variant};
+use casesmith_llvm::{BlockId, Body, Definition, FunctionId, IntPredicate, Location, Module, Op, Type};
 use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
 
 use super::attempt::{Attempt, EdgeSet, Purpose};
@@ -25,6 +25,10 @@ const BREADTH_FOR_ALL_PATHS: u64 = 8 << 20;
 /// How many states a function is shown in, whether or not they add coverage.
 const MOST_EXAMPLES: usize = 4;
 const MOST_LEADS: usize = 24;
+/// About what it takes to plan an attempt and set it up, as [`Exploration::work`] counts.
+const WORK_OF_A_START: u64 = 20_000;
+/// The same for appraising a path, beside walking its trace.
+const WORK_OF_A_PATH: u64 = 1_500;
 
 /// Where an error is, and of what kind.
 pub type Site = (Option<Location>, ErrorKind);
@@ -117,6 +121,13 @@ pub struct Task<'a> {
     states_seen: usize,
     examples: usize,
     time_left: Duration,
+    /// What its attempts have cost, and what they may have cost before the other stages get a turn.
+    pub work: u64,
+    pub allowance: u64,
+    /// Some attempt had more paths than it was given the time for.
+    has_stalled: bool,
+    /// A longer text or array, or more calls, might take it further.
+    has_open_inputs: bool,
     findings: Findings,
 }
 
@@ -183,6 +194,10 @@ impl<'a> Task<'a> {
             states_seen: 0,
             examples: 0,
             time_left: settings.time.map_or(Duration::MAX, |time| time.0.0),
+            work: 0,
+            allowance: u64::MAX,
+            has_stalled: false,
+            has_open_inputs: false,
             findings: Findings::default(),
             settings,
         };
@@ -190,6 +205,8 @@ impl<'a> Task<'a> {
         task.start(variants.swap_remove(0), Purpose::First)?;
         if let Some(Attempt { plan, .. }) = task.running.front() {
             let makers = plan.made.iter().filter_map(|made| Some(made.recipe.calls()?.0.function.clone()));
+            task.has_open_inputs =
+                !plan.made.is_empty() || plan.objects.iter().any(|it| it.form != Form::Single);
             task.findings.shapes.push(plan.shapes.clone());
             (task.makers, task.findings.facts) = (makers.collect(), plan.facts.clone());
         }
@@ -199,6 +216,7 @@ impl<'a> Task<'a> {
     fn start(&mut self, variant: Variant, purpose: Purpose) -> Result<(), plan::Error> {
         let plan = self.context.planner.plan(self.function, &self.settings, &variant)?;
         let identity = plan.identity();
+        self.work += WORK_OF_A_START;
         // An attempt for coverage may have stopped as soon as it had that, so it doesn't stand for one for errors.
         let is_repeat = self.tried.get(&identity).is_some_and(|&earlier| {
             purpose == earlier || !matches!(earlier, Purpose::Wider | Purpose::Example)
@@ -221,6 +239,19 @@ impl<'a> Task<'a> {
         !is_idle && !self.time_left.is_zero()
     }
 
+    pub fn may_work(&self) -> bool {
+        self.has_work() && self.work < self.allowance
+    }
+
+    /// Whether inputs that the solver has not got to might take more of its code, or overflow a buffer.
+    pub fn needs_more(&self, covered: &EdgeSet) -> bool {
+        let (targets, is_unfinished) = (self.context.targets, self.has_stalled || self.has_work());
+        (self.has_open_inputs || is_unfinished) && !targets.left(&self.reach, covered).is_empty()
+            || self.has_open_inputs
+                && is_unfinished
+                && has_own_buffer(self.context.project.module(), &self.reach)
+    }
+
     pub fn may_widen(&self) -> bool {
         !self.is_exhaustive
     }
@@ -233,15 +264,16 @@ impl<'a> Task<'a> {
         self.targets.iter().any(|&edge| !self.covered.contains(edge))
     }
 
+    /// A function's suite should cover its own body, whatever other suites do.
+    pub fn hear_of(&mut self, covered_by_all: &EdgeSet) {
+        let edges = self.context.project.program.edges();
+        self.covered.add(covered_by_all.iter().filter(|edge| edges[edge.index()].function != self.function));
+    }
+
     /// Ends a level, and gives the edges at which this function's paths turned away from uncovered code.
     pub fn frontier(&mut self, level: Level, covered_by_all: &EdgeSet) -> Vec<EdgeId> {
-        let Context { project, targets, .. } = self.context;
-        // A function's suite should cover its own body, whatever other suites do.
-        self.covered.add(
-            covered_by_all
-                .iter()
-                .filter(|edge| project.program.edges()[edge.index()].function != self.function),
-        );
+        let targets = self.context.targets;
+        self.hear_of(covered_by_all);
         self.put_aside_running();
         self.targets = match level {
             Level::Failures => targets.failures(&self.reach, &self.covered),
@@ -303,6 +335,7 @@ impl<'a> Task<'a> {
 
     /// Keeps an attempt for later if there will be a later, and otherwise frees its memory.
     fn put_aside(&mut self, attempt: Attempt, reason: CutReason) {
+        self.has_stalled = true;
         if self.context.options.time.is_some() && attempt.counts() {
             self.set_aside.push(attempt);
         } else {
@@ -323,7 +356,7 @@ impl<'a> Task<'a> {
     /// Explores for about `slice`, and gives the number of paths found.
     pub fn turn(&mut self, slice: Duration, deadline: Instant, memory_each: u64) -> u64 {
         let (start, mut found) = (Instant::now(), 0);
-        while self.has_work() && start.elapsed() < slice && self.context.may_go_on(deadline) {
+        while self.may_work() && start.elapsed() < slice && self.context.may_go_on(deadline) {
             if let Some(attempt) = self.running.pop_front() {
                 found += self.round(attempt, deadline, memory_each);
             } else if let Some((variant, purpose)) = self.waiting.pop_front()
@@ -338,7 +371,7 @@ impl<'a> Task<'a> {
     }
 
     fn round(&mut self, mut attempt: Attempt, deadline: Instant, memory: u64) -> u64 {
-        let start = Instant::now();
+        let (start, earlier_work) = (Instant::now(), attempt.exploration.work());
         let deadline = start.checked_add(self.time_left).map_or(deadline, |own| own.min(deadline));
         attempt.exploration.set_memory_budget(memory);
         let (solvers, is_extra) = (self.context.solvers, attempt.is_extra());
@@ -354,6 +387,8 @@ impl<'a> Task<'a> {
         let paths = self.selector.beside(solvers, deadline, |selector| {
             attempt.exploration.advance_and_study(solvers, Some(deadline), |path| study(selector, path))
         });
+        let of_paths: u64 = paths.iter().map(|(path, _)| WORK_OF_A_PATH + path.steps / 2).sum();
+        self.work += attempt.exploration.work() - earlier_work + of_paths;
         attempt.spend(paths.iter().map(|(path, _)| path));
         let found = paths.iter().filter(|(path, _)| !path.is_repeat).count() as u64;
         for (path, study) in paths {
@@ -445,6 +480,40 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// Takes a path that the fuzzer has found. `doubt` is why an error on it would say nothing of the function.
+    pub fn adopt(&mut self, plan: &Arc<Scenario>, path: Path, doubt: Option<&'static str>) {
+        let Context { project, options, .. } = self.context;
+        options.watcher.inspect(|watch| watch(plan, &path));
+        let is_new = match &path.end {
+            _ if Some(path.step) != plan.harness.test_step() => false,
+            End::Cut(_) => false,
+            End::Returned | End::Exited(_) => {
+                self.covered.add(path.test_trace());
+                self.taken.add(path.test_trace())
+            }
+            End::Error(_) if path.failed_allocation.is_some() => false,
+            End::Error(fault) => {
+                let (site, module) = ((fault.location(), fault.kind), project.module());
+                let doubt = triage::is_dismissed(&options.settings, module, fault)
+                    .then_some(triage::DISMISSED)
+                    .or_else(|| triage::doubt(project, plan, &path, fault))
+                    .or_else(|| triage::may_be_due_to_a_guess(plan, &path, fault).then_some(triage::GUESSED))
+                    .or(doubt);
+                self.before_errors.add(path.test_trace());
+                if fault.kind == ErrorKind::Assertion && project.api.is_precondition(module, &fault.stack) {
+                    return self.note_precondition(plan, &path, site.0);
+                } else if let Some(doubt) = doubt {
+                    self.findings.doubts.entry(site).or_insert(doubt);
+                }
+                doubt.is_none() && self.errors.insert(site)
+            }
+        };
+        if is_new {
+            self.findings.paths += 1;
+            self.selector.offer(plan, path, None);
+        }
+    }
+
     fn note_leads(&mut self, plan: &Arc<Scenario>, path: &Path) {
         for effect in self.context.planner.effects(plan, path) {
             if self.leads.len() < MOST_LEADS && self.effects.insert(effect.clone()) {
@@ -533,6 +602,16 @@ impl<'a> Task<'a> {
             differences: Differences::default(),
         }
     }
+}
+
+/// Whether some of the functions have an array on the stack, or index one whose size is known.
+fn has_own_buffer(module: &Module, functions: &[FunctionId]) -> bool {
+    let mut code = functions.iter().filter_map(|&id| module[id].body()).flat_map(Body::instructions);
+    code.any(|step| match step.op {
+        Op::Alloca { element, .. } => matches!(module.types[element], Type::Array { .. }),
+        Op::IntCompare { predicate: IntPredicate::Ult, .. } => step.sanitizer,
+        _ => false,
+    })
 }
 
 /// Whether the program ends in order before the call under test.

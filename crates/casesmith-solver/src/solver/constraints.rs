@@ -36,12 +36,31 @@ type Chunk = [Option<Slot>; CHUNK];
 pub struct Constraints {
     chunks: Vec<Option<Arc<Chunk>>>,
     pub(super) groups: Groups,
+    seed: Option<Arc<Model>>,
 }
 
 impl Constraints {
-    /// The variable's value in the model. One that nothing constrains is zero.
+    /// No constraints, and a model that keeps these values for as long as it can.
+    pub fn seeded(seed: Model) -> Self {
+        Self { seed: Some(Arc::new(seed)), ..Self::default() }
+    }
+
+    pub fn is_seeded(&self) -> bool {
+        self.seed.is_some()
+    }
+
+    /// From now on, a variable that nothing constrains is zero.
+    pub fn forget_seed(&mut self) {
+        self.seed = None;
+    }
+
+    /// The variable's value in the model. One that nothing constrains is zero, or has the seed's value.
     pub fn value(&self, var: Var) -> u128 {
-        self.slot(self.representative(var)).map_or(0, |slot| slot.value)
+        self.slot(self.representative(var)).map_or_else(|| self.first_value(var), |slot| slot.value)
+    }
+
+    fn first_value(&self, var: Var) -> u128 {
+        self.seed.as_ref().map_or(0, |seed| seed.value(var))
     }
 
     pub fn eval(&self, term: &Term) -> u128 {
@@ -49,11 +68,12 @@ impl Constraints {
     }
 
     pub fn model(&self) -> Model {
-        let mut values = vec![0; self.chunks.len() * CHUNK];
+        let blank = || Model::from_values(vec![0; self.chunks.len() * CHUNK]);
+        let mut model = self.seed.as_deref().map_or_else(blank, Model::clone);
         for var in self.vars() {
-            values[var.id() as usize] = self.value(var);
+            model.set(var, self.value(var));
         }
-        Model::from_values(values)
+        model
     }
 
     /// At least the values that a variable of at most 8 bits can take.
@@ -107,7 +127,7 @@ impl Constraints {
     }
 
     pub(super) fn slot_mut(&mut self, var: Var) -> &mut Slot {
-        let index = var.id() as usize;
+        let (index, value) = (var.id() as usize, self.first_value(var));
         if self.chunks.len() <= index / CHUNK {
             self.chunks.resize(index / CHUNK + 1, None);
         }
@@ -117,7 +137,7 @@ impl Constraints {
             parent: var,
             rank: 0,
             group: None,
-            value: 0,
+            value,
             domain: Domain::full(var.width()),
         })
     }

@@ -6,6 +6,7 @@
 mod guide;
 mod queue;
 mod search;
+mod seeded;
 mod solvers;
 mod summary;
 
@@ -20,6 +21,7 @@ use queue::Queue;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use search::Waiting;
+pub use seeded::{Followed, follow, replay_fed};
 pub use solvers::Solvers;
 pub use summary::Summary;
 use summary::{CutRecord, Explanations};

@@ -71,6 +71,9 @@ impl Machine<'_> {
         condition: &Term,
         fault: impl FnOnce(&Self) -> (Fault, Vec<Term>),
     ) -> Step<()> {
+        if self.state.constraints.is_seeded() && condition.as_bool().is_none() {
+            self.note_turnoff(None, &condition.not());
+        }
         let (holds, Some(mut failing)) = self.insist(condition)? else { return Ok(()) };
         let (fault, wishes) = fault(self);
         self.with_solver(|solver, _| wishes.iter().any(|wish| solver.assume(&mut failing, wish).is_sat()));
@@ -169,8 +172,9 @@ impl Machine<'_> {
     pub fn fresh_variable(&mut self, width: u32) -> (Var, Term) {
         let variable = Var::new(self.state.world.next_variable, width);
         self.state.world.next_variable += 1;
-        match self.oracle {
+        match &mut self.oracle {
             Oracle::Solver(_) => (variable, Term::var(variable)),
+            Oracle::Fed(_, feed) => (variable, Term::constant(width, feed.give(variable))),
             Oracle::Model(model) => (variable, Term::constant(width, model.value(variable))),
         }
     }
@@ -178,6 +182,9 @@ impl Machine<'_> {
     /// Follows one side of a symbolic condition: the wanted one if that is quickly found feasible. Gives the side
     /// that it follows, and the other unless that is known to be infeasible.
     pub(super) fn split(&mut self, condition: &Term, wanted: bool) -> Step<(bool, Option<Side>)> {
+        if self.state.constraints.is_seeded() {
+            return Ok((self.follow_seed(condition)?, None));
+        }
         if let Some(branch) = self.ask(|solver, constraints| solver.try_branch(constraints, condition))? {
             return Ok(self.follow(branch, wanted));
         }
@@ -190,7 +197,7 @@ impl Machine<'_> {
 
     /// As [`Self::split`], but it follows the condition if that is feasible at all.
     fn split_toward(&mut self, condition: &Term) -> Step<(bool, Option<Side>)> {
-        if self.state.constraints.eval(condition) == 1 {
+        if self.state.constraints.eval(condition) == 1 || self.state.constraints.is_seeded() {
             return self.split(condition, true);
         }
         let branch = self.ask(|solver, constraints| solver.branch(constraints, condition))?;
@@ -283,6 +290,9 @@ impl Machine<'_> {
     /// The model's value of a term, or a small one if that is large and need not be.
     fn small_value(&mut self, term: &Term, tried: u32) -> Step<u128> {
         let value = self.state.constraints.eval(term);
+        if self.state.constraints.is_seeded() {
+            return Ok(value);
+        }
         let least = self.state.constraints.bounds(term).0;
         for bound in [8 + u128::from(tried), 1 << 12].map(|room| least.saturating_add(room)) {
             if value <= bound {

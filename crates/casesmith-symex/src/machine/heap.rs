@@ -161,6 +161,7 @@ impl Machine<'_> {
         if !may_fail || self.state.world.notes.failed_allocation.is_some() {
             return Ok(false);
         }
+        self.feed_allocation();
         let fails = self.fresh(1);
         if self.decide(&fails.not())? {
             return Ok(false);

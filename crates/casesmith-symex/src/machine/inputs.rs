@@ -64,7 +64,7 @@ impl Machine<'_> {
 
     fn model(&self) -> Option<&Model> {
         match self.oracle {
-            Oracle::Model(model) => Some(model),
+            Oracle::Model(model) | Oracle::Fed(model, _) => Some(model),
             Oracle::Solver(_) => None,
         }
     }

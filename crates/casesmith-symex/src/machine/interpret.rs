@@ -179,7 +179,12 @@ impl Machine<'_> {
                     targets[1].edge,
                     self.state.route ^ self.context.options.seed,
                 );
-            let (holds, other) = self.split(&condition.term.clone(), wanted)?;
+            let condition = condition.term.clone();
+            if self.state.constraints.is_seeded() {
+                self.note_turnoff(Some(targets[0].edge), &condition);
+                self.note_turnoff(Some(targets[1].edge), &condition.not());
+            }
+            let (holds, other) = self.split(&condition, wanted)?;
             if let Some(side) = other {
                 self.spawn(side, targets[usize::from(holds)]);
             }
@@ -200,6 +205,12 @@ impl Machine<'_> {
             let mut conditions = vec![Term::bool(false); chosen];
             for &(first, last, target) in switch.cases.iter().filter(|case| case.2 < chosen) {
                 conditions[target] = conditions[target].or(&term.within(first, last));
+            }
+            if self.state.constraints.is_seeded() {
+                let default = conditions.iter().fold(Term::bool(true), |none, case| none.and(&case.not()));
+                for (condition, target) in conditions.iter().chain([&default]).zip(&switch.targets) {
+                    self.note_turnoff(Some(target.edge), condition);
+                }
             }
             for (index, condition) in conditions.iter().enumerate() {
                 match condition

@@ -17,6 +17,7 @@ mod intrinsics;
 mod jumps;
 mod klee;
 mod library;
+mod seeds;
 mod state;
 mod steps;
 mod stubs;
@@ -31,9 +32,12 @@ use std::time::Instant;
 use casesmith_llvm::{BlockId, FunctionId};
 pub(crate) use inputs::initial_state;
 pub(crate) use intrinsics::{Builtin, builtin};
+pub(crate) use seeds::Turnoff;
+pub use seeds::{Feed, Replies};
 pub(crate) use state::State;
 use state::{Task, World};
 pub(crate) use stubs::{Fake, Faked};
+pub use stubs::{MOST_OUTPUT_BYTES, SHORT_READ};
 
 use crate::code::Code;
 use crate::explore::Guide;
@@ -97,6 +101,8 @@ pub(crate) enum Oracle<'a> {
     Solver(&'a mut Solver),
     /// Every variable is replaced by its value, so nothing is ever asked.
     Model(&'a Model),
+    /// The same, and the feed gives the variables that the path makes on its way.
+    Fed(&'a Model, &'a mut Feed),
 }
 
 /// How long a path may run before the search chooses again.
@@ -115,6 +121,8 @@ pub(crate) struct Harvest {
     pub paths: Vec<Path>,
     /// Each with the blocks that were running, innermost first.
     pub cuts: Vec<(Cut, Vec<(FunctionId, BlockId)>)>,
+    /// Where a seeded path could have gone another way.
+    pub turnoffs: Vec<Turnoff>,
     /// What the turn adds to [`crate::Exploration::work`].
     pub work: u64,
 }

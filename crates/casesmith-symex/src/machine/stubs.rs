@@ -13,9 +13,9 @@ use crate::{
 };
 
 /// A stub fills no larger output.
-const MOST_OUTPUT_BYTES: u64 = 64;
+pub const MOST_OUTPUT_BYTES: u64 = 64;
 /// Of a larger buffer, a stub that says how much it has filled fills this much.
-const SHORT_READ: u64 = 8;
+pub const SHORT_READ: u64 = 8;
 /// A length that could be more is not followed value by value.
 const MOST_SYMBOLIC_LENGTH: u128 = 255;
 
@@ -33,6 +33,12 @@ impl Faked {
     pub fn giving(result: Term) -> Self {
         Self { result: Value::new(result), outputs: Vec::new(), errno: None }
     }
+}
+
+/// How many elements a stub fills when it is asked for so many.
+pub(super) fn filled_count(contract: &Contract, buffer: &FakeBuffer, asked: u64) -> u64 {
+    let most = MOST_OUTPUT_BYTES / buffer.element_bytes;
+    if asked > most && contract.gives_count { SHORT_READ } else { asked.min(most) }
 }
 
 /// The bytes of a result, laid out as in memory.
@@ -58,6 +64,7 @@ impl Machine<'_> {
         let struct_leaves = self.returned_struct(stub)?;
         let leaves = struct_leaves.as_deref().unwrap_or(invocation.results);
         let (contract, is_free) = (self.context.harness.contract(stub), fixed.is_none());
+        self.feed_stub(stub, contract, invocation.values, is_free && !leaves.is_empty());
         let mut values: Values = match fixed {
             Some(value) => leaves.iter().map(|leaf| value.resize(leaf.width)).collect(),
             None => leaves.iter().map(|&leaf| self.stub_result(leaf)).collect::<Step<_>>()?,
@@ -119,8 +126,7 @@ impl Machine<'_> {
             None if buffer.element_bytes == 1 && kind == ObjectKind::Local => room,
             None => 1,
         };
-        let most = MOST_OUTPUT_BYTES / buffer.element_bytes;
-        let count = if count > most && contract.gives_count { SHORT_READ } else { count.min(most) };
+        let count = filled_count(contract, buffer, count);
         if count == 0 || buffer.length.is_none() && count > room {
             return Ok(None);
         }

@@ -8,7 +8,7 @@ use casesmith_ctest::write::{Parts, Policy};
 use clap::Args;
 
 use super::generate::LONGEST_BUILD;
-use super::{folder, status};
+use super::{corpus, folder, status};
 use crate::Host;
 use crate::options::Format;
 use crate::outcome::Outcome;
@@ -55,6 +55,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let counterpart = native.counterpart(Some(&compiler));
     folder.merge(parts, &compiler, &Bench::new(native, counterpart, LONGEST_BUILD)?)?;
     let written = folder.commit()?;
+    corpus::merge(&arguments.folders, &arguments.out)?;
     let outcome = folder::show(&written, &written.report, &arguments.out, arguments.format)?;
     status::ensure_tested(&written.report)?;
     Ok(outcome)

@@ -1,6 +1,7 @@
 //! The `casesmith c` commands.
 
 mod check;
+mod corpus;
 mod diff;
 mod folder;
 mod generate;

@@ -67,6 +67,9 @@ pub struct Arguments {
     /// Report memory that a call loses, as by default, even where the settings say `leaks = false`
     #[arg(long, help_heading = INPUTS)]
     pub leaks: bool,
+    /// Files that the code reads or parses, or a folder of them, for the fuzzer to start from; repeat for more
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["no_fuzz", "all_paths", "args", "paths"], help_heading = INPUTS)]
+    pub samples: Vec<PathBuf>,
     /// Seeds the search and the choice of words
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = INPUTS)]
     pub seed: u64,
@@ -99,6 +102,9 @@ pub struct Arguments {
     /// Paths for each list of shapes [default: no limit]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = BUDGETS)]
     pub paths: Option<u64>,
+    /// Leave the search to the solver, and run no code before the tests are chosen
+    #[arg(long, help_heading = BUDGETS)]
+    pub no_fuzz: bool,
     /// Test only every Nth function, from the Ith on; `c merge` joins the folders
     #[arg(long, value_name = "I/N", value_parser = parse_shard, help_heading = BUDGETS)]
     pub shard: Option<(u32, u32)>,
@@ -114,6 +120,9 @@ pub struct Arguments {
     /// The test framework to write for [default: that of the source's tests in DIR, or else plain]
     #[arg(long, value_parser = framework_parser(), requires = "out", help_heading = OUTPUT)]
     pub framework: Option<FrameworkId>,
+    /// Also write libFuzzer drivers for the best scenarios, with seeds and a build script, into DIR/fuzz
+    #[arg(long, requires = "out", conflicts_with_all = ["no_fuzz", "all_paths", "args", "paths"], help_heading = OUTPUT)]
+    pub fuzz_targets: bool,
     /// Replace the tests that DIR has of these functions, instead of adding to them
     #[arg(long, requires = "out", help_heading = OUTPUT)]
     pub fresh: bool,

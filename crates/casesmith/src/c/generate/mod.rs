@@ -1,6 +1,7 @@
 //! `casesmith c gen`.
 
 mod arguments;
+mod fuzzing;
 pub mod inputs;
 
 use std::collections::BTreeSet;
@@ -19,7 +20,9 @@ use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, NativeCompiler};
 use casesmith_cplan::settings::Settings;
 use casesmith_ctest::covered::Covered;
-use casesmith_ctest::pipeline::{self, FunctionId, Generated, Options, Progress, Project};
+use casesmith_ctest::pipeline::{
+    self, FunctionId, FuzzOptions, FuzzTargets, Generated, Options, Progress, Project,
+};
 use casesmith_ctest::report::Report;
 use casesmith_ctest::write::{Folder, Offer, Policy, Written, without_checkout};
 use casesmith_readable::Language;
@@ -28,7 +31,7 @@ use casesmith_symex::solver::SolverConfig;
 use indicatif::ProgressBar;
 
 pub use self::arguments::Arguments;
-use super::{folder, status, table};
+use super::{corpus, folder, status, table};
 use crate::options::Format;
 use crate::outcome::{Outcome, STACK_BYTES};
 use crate::{Host, streams};
@@ -53,6 +56,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         language.with_context(|| format!("cannot use the words of {}", path.display()))
     });
     let own_words = own_words.transpose()?;
+    let samples = corpus::samples(&arguments.samples)?;
     let compiler = Compiler::find(host.python.as_deref())?;
     let inputs::Found { mut sources, project_compiler, .. } =
         inputs::sources(arguments, &settings, &compiler)?;
@@ -83,7 +87,18 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let stop = crate::signals::stop_on_signals()?;
     let covered = arguments.covered.as_ref().map(|path| Covered::read(path, &project, &bench)).transpose()?;
     covered.iter().try_for_each(|covered| table::warn(&covered.warnings))?;
+    let kept = arguments
+        .out
+        .as_ref()
+        .filter(|_| !arguments.fresh && !arguments.no_fuzz)
+        .map(|out| corpus::read(out));
     let options = Options {
+        fuzzing: FuzzOptions {
+            is_off: arguments.no_fuzz,
+            samples,
+            corpus: kept.transpose()?.unwrap_or_default(),
+            wants_drivers: arguments.fuzz_targets,
+        },
         cpp_units: folder
             .as_ref()
             .map(|folder| folder.cpp_units(&project, arguments.framework))
@@ -118,10 +133,12 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         let mut generated = ManuallyDrop::new(search(None, &BTreeSet::new(), started)?);
         generated.report.explain_gaps(&project);
         table::print(&generated.report, None, arguments.format)?;
+        fuzzing::tell(&generated, arguments)?;
         ensure_tested(&generated, &generated.report, arguments)?;
         return Ok(status::of(&generated.report));
     };
-    let settled = folder.settled(&project, &options);
+    let settled =
+        if options.fuzzing.is_asked_for() { BTreeSet::new() } else { folder.settled(&project, &options) };
     let mut generated = ManuallyDrop::new(search(Some(&folder), &settled, started)?);
     let written = match store(&mut folder, &project, &options, &mut generated, arguments.framework, &search) {
         Ok(written) => ManuallyDrop::new(written),
@@ -130,6 +147,13 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     };
     let part = ManuallyDrop::new(generated.part_of(&project, &written.report));
     let outcome = folder::show(&written, &part, out, arguments.format)?;
+    if let Some(fuzzed) = &generated.fuzzed {
+        corpus::write(out, &fuzzed.corpus)?;
+        if arguments.fuzz_targets {
+            fuzzing::write_targets(FuzzTargets::of(&project, &bench, fuzzed)?, out, arguments)?;
+        }
+    }
+    fuzzing::tell(&generated, arguments)?;
     if !generated.settled.is_empty() && arguments.format == Format::Text {
         let (some, all) = (generated.settled.len(), table::count(part.functions.len(), "function"));
         writeln!(streams::stdout(), "{some} of {all} needed no new search; --fresh would make one")?;
@@ -182,6 +206,7 @@ pub fn options<'a>(
         malloc_may_fail: arguments.malloc_may_fail,
         null_pointers: arguments.null_pointers,
         leaks: arguments.leaks,
+        fuzzing: FuzzOptions { is_off: arguments.no_fuzz, ..FuzzOptions::default() },
     }
 }
 
