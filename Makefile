@@ -40,7 +40,7 @@ lint: .venv/ready
 	$(BIN)/mypy
 
 bench: install
-	for benchmark in benchmarks/[a-z]*.py; do echo "== $$benchmark"; $(BIN)/python "$$benchmark" || exit; done
+	for benchmark in $(filter-out %/c_diff.py %/library_slips.py,$(wildcard benchmarks/[a-z]*.py)); do echo "== $$benchmark"; $(BIN)/python "$$benchmark" || exit; done
 
 wheel: .venv/ready
 	$(BIN)/maturin build --release --out dist
