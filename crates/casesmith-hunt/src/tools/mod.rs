@@ -6,6 +6,7 @@ mod check;
 mod confinement;
 mod death;
 mod failure;
+mod pace;
 mod pairs;
 mod survey;
 mod tool;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use casesmith_choice::Source;
 use casesmith_interp::Worker;
@@ -17,6 +17,7 @@ use tempfile::TempDir;
 use super::confinement::{Confinement, Runs};
 use super::death::Death;
 use super::failure::{OUT_OF_MEMORY, Reply};
+use super::pace::Pace;
 use super::{Checked, Failure, HostMaterial, Material, Role, Setup, ToolSpec, Verdict, Workshop};
 use crate::{Account, Error, Result};
 
@@ -118,6 +119,7 @@ pub(crate) struct Tool {
     pub ignored: AtomicU64,
     idle: Mutex<Vec<Bench>>,
     most_idle: usize,
+    pace: Pace,
     /// Coverage depends on what a worker has seen, so one worker gets all the traced batches.
     traced: Mutex<Vec<Bench>>,
 }
@@ -133,6 +135,7 @@ impl Tool {
             ignored: 0.into(),
             idle,
             most_idle,
+            pace: Pace::default(),
             traced,
         })
     }
@@ -335,7 +338,12 @@ impl Tool {
         // Tracing slows a tool down.
         let time = if ask.traced { time * 10 } else { time };
         request["seconds"] = json!(time.as_secs_f64());
+        // A pair passes its limit on to each side, for each program.
+        let expected = self.pace.expected(programs).filter(|_| !ask.is_repeatable && !self.spec.is_a_pair());
+        let for_all = expected.map_or(time * 2, |expected| (expected + self.short_limit()).min(time * 2));
+        request["batch_seconds"] = json!(for_all.as_secs_f64());
         let mut bench = self.take(ask.traced)?;
+        let started = Instant::now();
         if setup.runs() && bench.confinement.is_none() {
             bench.confinement = Some(Confinement::start(bench.folder.path())?);
         }
@@ -343,6 +351,7 @@ impl Tool {
         let patience = START_TIME + time.saturating_mul(programs.len() as u32 + 3);
         let (end, stderr) = match bench.worker.call("hunt.service.check", &request, programs, patience) {
             Ok((Answer::Checked(replies), _)) => {
+                self.pace.note(programs, started.elapsed());
                 bench.worked += self.description.cost * programs.len() as f64;
                 let ignored = replies.iter().filter(|reply| reply.ignored).count();
                 self.ignored.fetch_add(ignored as u64, Ordering::Relaxed);

@@ -157,11 +157,12 @@ def check_all(request: Request, setting: Setting, sources: list[bytes]) -> Reply
         if setting.tool.verdicts:
             return {"checked": list(map(unless_ignored, setting.tool.verdicts(request, sources)))}, []
         warm_up(setting, json.dumps(request["setup"]))
+        is_one_call = setting.tool.run_batch and len(sources) > 1
         admitted: deque[Case | judge.Verdict] = deque()
         for index, source in enumerate(sources):
             watchdog().watch(index, seconds)
             admitted.append(judge.admit(setting, source))
-        watchdog().watch(NO_PROGRAM, 2 * seconds)
+        watchdog().watch(NO_PROGRAM, request["batch_seconds"] if is_one_call else 2 * seconds)
         judge.run_ahead(
             setting, [case.source for case in admitted if isinstance(case, Case)], request["last"]
         )
