@@ -200,6 +200,19 @@ CHANGES = {
     "drops parentheses around a condition": [("while (a):\n b\n", "while a:\n b\n")],
     "moves `...` up to the line before": [("class A:\n    ...\n", "class A: ...\n")],
     "breaks the lines of `return` differently": [("return f(a, b)\n", "return f(\n    a,\n    b,\n)\n")],
+    "breaks the lines of an assignment differently": [("a = (\n b\n) = c\n", "a = b = (\n c\n)\n")],
+    "breaks a line differently before `if`": [
+        (
+            f"{start} (\n a\n if b\n else c\n if d\n else e\n)\n",
+            f"{start} (\n a\n if b\n else c if d else e\n)\n",
+        )
+        for start in ("return", "x =")
+    ],
+    "drops parentheses around an annotation": [
+        (f"a: ({b})\n", f"a: {b}\n") for b in ("b", "()", "(b,)", "c()")
+    ],
+    "leaves more blank lines after a docstring": [("''\n()\n", "''\n\n()\n")],
+    "drops parentheses around nothing": [("class A():\n b\n", "class A:\n b\n")],
     "drops a trailing comma": [("a[b, c,]\n", "a[b, c]\n")],
     "changes the spacing beside `**`": [("a ** 2\n", "a**2\n"), ("f(a, b ** -c)\n", "f(a, b**-c)\n")],
     "changes the case of an escape in a string": [("f'{a}\\xAB'\n", "f'{a}\\xab'\n")],

@@ -29,6 +29,8 @@ LOOSE = {
     "Tuple": "a tuple",
     "GeneratorExp": "a generator expression",
 }
+# Formatters break a line before these, by rules that hold in any statement.
+BREAKING = re.compile(r"if|else|for|and|or|[-+/%&|^.]|[<>=!]=|[<>]")
 ROLES = {
     r"(Ann|Aug)?Assign\.value": "an assigned value",
     r"\w+\.(targets?|optional_vars)": "a target",
@@ -69,6 +71,10 @@ class Layout:
         for kind, token in self.cut():
             if kind == tokenize.NEWLINE:
                 self.ends[len(self.tokens)] = token.start
+            elif token.text == ")" and self.is_in_an_empty_tuple():
+                opened.pop()
+                self.tokens.append(Token("()", self.marks[-1].pop().start, token.end))
+                self.marks.append([])
             elif kind == tokenize.COMMENT or token.text in OPTIONAL:
                 self.marks[-1].append(token)
                 if token.text == "(":
@@ -78,6 +84,19 @@ class Layout:
             elif token.text.strip():
                 self.tokens.append(token)
                 self.marks.append([])
+
+    def is_in_an_empty_tuple(self) -> bool:
+        """While the text is read. Those parentheses are a value, which no layout can do without."""
+        marks = [mark.text for mark in self.marks[-1]]
+        if marks[-1:] != ["("]:
+            return False
+        if len(self.tokens) in self.ends:
+            return True
+        if marks[1:]:
+            return marks[-2] != ")"
+        before = self.tokens[-1].text
+        is_soft = before in ("match", "case") and len(self.tokens) - 1 in self.ends
+        return is_soft or keyword.iskeyword(before) or not re.search(r"""[\w\])}'".]$""", before)
 
     def cut(self) -> Iterator[tuple[int, Token]]:
         """An f-string is one token, in any version of Python."""
@@ -122,6 +141,9 @@ class Layout:
         first, last = pair
         if first > last:
             return "nothing"
+        if self.words(first)[0] == "async" and self.words(first)[1] != "def":
+            return "a part of an `async` statement"
+        closing = [mark.text for mark in self.marks[last + 1]]
         is_on_one_line = "\n" not in self.gap(first)[0] + self.gap(last + 1)[0]
         lone = lexeme_at(self.tokens[first].text, 0) if first == last and is_on_one_line else ""
         for parent in ast.walk(ast.parse(self.text)):
@@ -132,7 +154,12 @@ class Layout:
                         and not isinstance(node, ast.stmt)
                         and self.spans(node, pair)
                         # In `((a),)` both pairs hold the same tokens, and the tuple needs its own.
-                        and not (isinstance(node, ast.Tuple) and len(node.elts) == 1 < self.pairs[pair])
+                        and not (
+                            isinstance(node, ast.Tuple)
+                            and not node.elts[1:]
+                            and closing[:2] == [")", ","]
+                            and node.elts
+                        )
                     ):
                         return part_named(node, parent, field, lone) or self.part_of_statement(first)
         return self.part_of_statement(first)
@@ -202,6 +229,9 @@ def changes_between(before: bytes, after: bytes) -> set[str]:
             statement = old.statement_of(min(pair[0], len(old.tokens) - 1)).start
             rank = 0 if verb == "adds" else 1
             causes[statement].append((rank, f"{verb} parentheses around {enclosed.enclosed_by(pair)}"))
+    for statement, found in causes.items():
+        if {rank for rank, _ in found} == {0, 1}:
+            found[:] = [(0, f"breaks the lines of {statement_named(old.words(statement))} differently")]
     for index in range(len(old.tokens) + 1):
         (old_inside, old_between), (new_inside, new_between) = old.gap(index), new.gap(index)
         if (index in old.ends) != (index in new.ends):
@@ -214,7 +244,9 @@ def changes_between(before: bytes, after: bytes) -> set[str]:
         if index in old.ends and index in new.ends and old_between != new_between:
             changes.update(changes_between_statements(old, new, index))
     for found in causes.values():
-        changes.update(name for rank, name in found if rank == min(found)[0])
+        first = [name for rank, name in found if rank == min(found)[0]]
+        # One line break more or less moves those after it.
+        changes.update(first[:1] if first[0].startswith("breaks") else first)
     return changes or {"changes the layout"}
 
 
@@ -247,6 +279,9 @@ def change_inside(old: Layout, new: Layout, index: int) -> tuple[int, str]:
     if len(comments[0]) != len(comments[1]):
         return 3, "moves a comment"
     if one.count("\n") != other.count("\n"):
+        following = old.tokens[index].text if index < len(old.tokens) else ""
+        if BREAKING.fullmatch(following) and not old.marks[index]:
+            return 2, f"breaks a line differently before `{following.replace('else', 'if')}`"
         return 2, f"breaks the lines of {statement_named(old.words(index - 1))} differently"
     if old.commas(index) != new.commas(index):
         verb, place = "adds" if old.commas(index) < new.commas(index) else "drops", "before a comment"
