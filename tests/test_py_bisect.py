@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 
+import astroid
 import parso
 import pytest
 
@@ -128,6 +129,32 @@ def test_a_release_that_knows_only_an_older_python_is_tried(casesmith, tmp_path)
     statuses = {finding["status"] for finding in replayed.json["findings"]}
     assert "failing" in statuses
     assert "changed" not in statuses
+
+
+def test_a_package_that_makes_no_difference_is_not_blamed(bisect, tmp_path):
+    (tmp_path / "case.py").write_text("lambda: (yield)\n")
+    done = bisect("case.py", "--tool", "parso", "--package", "mccabe", status=2)
+    assert "nothing shows that package to be the cause" in done.stderr
+
+
+def test_astroid_is_asked_for_every_value(casesmith, tmp_path):
+    """This copy fails on a value that Pylint has no reason to ask for."""
+    copy = shutil.copytree(os.path.dirname(astroid.__file__), tmp_path / "slipped/astroid")
+    with (copy / "__init__.py").open("a") as file:
+        file.write("nodes.Set.infer = lambda *_, **__: [][0]\n")
+    (tmp_path / "case.py").write_text("import os\nsizes = [len(os.sep), {1}]\n")
+    done = casesmith(
+        "py",
+        "reduce",
+        "case.py",
+        "--tool",
+        "astroid",
+        "--format",
+        "json",
+        env={"PYTHONPATH": str(copy.parent)},
+    )
+    assert done.json["failure"]["signature"].startswith("crash: IndexError")
+    assert len(done.json["source"]) <= len("{air}")
 
 
 def test_wrong_calls_are_explained(bisect, finding, tmp_path):

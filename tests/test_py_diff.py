@@ -221,6 +221,9 @@ CHANGES = {
     "leaves fewer blank lines before a definition": [("a\n\n\n@b\nclass C: d\n", "a\n\n@b\nclass C: d\n")],
     "indents a comment differently": [("if a:\n b\n # c\n", "if a:\n b\n# c\n")],
     "changes the text of a comment": [("a  #b\n", "a  # b\n"), ("#b", "# b")],
+    "changes the spacing at the end of a line": [
+        (f"pass\n{b}\n", f"pass  \n{b}\n") for b in ("raise", "import a")
+    ],
     "changes the line ends": [("a\r\n", "a\n")],
     "joins or drops strings": [("a = 'b' 'c'\n", "a = 'bc'\n")],
 }

@@ -163,6 +163,11 @@ impl Bisection {
             && newer.last().map(&mut judge).transpose()?.is_some_and(|last| last != Verdict::Bad);
         let fixed =
             if is_fixed { edge(newer.len(), |place| judge(&newer[place - 1]))?.first_good } else { None };
+        if first_good.is_none() && fixed.is_none() && found_in.is_none() && !bug.spec.is_users() {
+            return Err(Error::WrongCall(format!(
+                "`{tool}` has the bug with every release of {package}, so nothing shows that package to be the cause"
+            )));
+        }
         let untried = &older[last_bad..first_good.map_or(older.len(), |place| place - 1)];
         Ok(Releases {
             package: package.to_owned(),

@@ -78,6 +78,10 @@ LINES = {
     "tokenize": Line("python -m tokenize"),
     "cpython": Line("python -m py_compile", {"optimize": "PYTHONOPTIMIZE={}"}),
     "ast_unparse": script(f"import ast; print(ast.unparse(ast.parse({READ})))"),
+    "astroid": script(
+        'import astroid; nodes = astroid.parse(open("case.py").read()).nodes_of_class(astroid.nodes.NodeNG); '
+        "print([astroid.util.safe_infer(node) for node in nodes if not node.is_statement])"
+    ),
     "libcst": script(f"import libcst; print(libcst.parse_module({READ}).bytes)"),
     "parso": script(
         f'import parso; g = parso.load_grammar(version="3.{{target}}"); tree = g.parse({READ}); '

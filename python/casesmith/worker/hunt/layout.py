@@ -294,7 +294,9 @@ def change_inside(old: Layout, new: Layout, index: int) -> tuple[int, str]:
         return 6, "indents a continued line differently"
     if comments[0]:
         return 5, "changes the spacing before a comment"
-    neighbours = [token.text for token in old.tokens[max(index - 1, 0) : index + 1]]
+    if index in old.ends and not old.marks[index]:
+        return 5, "changes the spacing at the end of a line"
+    neighbours = [token.text for token in old.tokens[max(index - 1, 0) : index + (index not in old.ends)]]
     marks = [*neighbours, *(mark.text for mark in old.marks[index])]
     # An operator has rules of its own, and its neighbours only happen to be there.
     operators = [mark for mark in marks if re.fullmatch(r"[-+*/%@&|^~<>=!:.]+", mark) and mark != "..."]
