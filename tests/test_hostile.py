@@ -1,4 +1,4 @@
-"""Hostile hunts, in an extension module whose bugs are known. Only casesmith runs a hostile program here."""
+"""Hostile hunts, in an extension module whose bugs are known. Only casesmith runs an unreduced program."""
 
 import contextlib
 import json
@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from hunting import hunt, repro_status
+
+from casesmith.worker.hunt.hostile import repro
 
 SOURCE = Path(__file__).parent / "tools/brittle.c"
 HOSTILE = ["cpython", "--kind", "hostile", "--python", sys.executable]
@@ -76,6 +78,7 @@ def test_each_bug_of_a_module_is_one_short_finding_until_it_is_fixed(casesmith, 
     assert [finding["status"] for finding in replayed(casesmith, 0)] == ["fixed"] * 4
     (tmp_path / "brittle.so").unlink()
     assert repro_status(folders[mute] / "repro.py", cwd=tmp_path) == 125
+    assert [finding["status"] for finding in replayed(casesmith, 2)] == ["unchecked"] * 4
 
 
 def test_a_sound_module_has_no_finding(casesmith, build):
@@ -120,6 +123,10 @@ def test_a_result_that_changes_once_code_is_warm_is_a_finding(casesmith, build, 
     assert [finding["status"] for finding in replayed(casesmith, 0)] == ["fixed"]
     (folder / "case.py").write_text("# Prints the same on every run.\n" + peeks)
     assert "specialisation: the output differs" in json.dumps(replayed(casesmith, 1))
+    for source, status in [(peeks, 1), ("print(object())\n", 0)]:
+        script = repro.script(source.encode(), {"property": "specialisation", "summary": "differs"}, 1)
+        (tmp_path / "repro.py").write_text(script)
+        assert repro_status(tmp_path / "repro.py") == status
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="older versions specialise nothing")

@@ -21,6 +21,22 @@ const ENDLESS: [&str; 4] = ["itertools.count", "itertools.cycle", "itertools.rep
 /// These take time by the size of a number.
 const COSTLY: [&str; 5] = ["collections.deque", "decimal", "decimal.Context", "range", "itertools.product"];
 
+/// These hold no memory that a callback could move, so they get fewer turns.
+const UNCHANGING: [&str; 12] = [
+    "str",
+    "bytes",
+    "int",
+    "float",
+    "complex",
+    "range",
+    "math",
+    "cmath",
+    "operator",
+    "unicodedata",
+    "decimal.Decimal",
+    "decimal.Context",
+];
+
 /// The functions and types that hostile programs use.
 #[derive(Debug)]
 pub struct Surface {
@@ -132,7 +148,9 @@ impl Holder {
             RULES.contains_key(name)
         };
         let is_core = matches!(self.module(), "" | "builtins" | "collections" | "array" | "io");
-        (8 + self.members.len() as u64) * (1 + 2 * u64::from(has_recipe)) * (1 + u64::from(is_core))
+        let weight =
+            (8 + self.members.len() as u64) * (1 + 2 * u64::from(has_recipe)) * (1 + u64::from(is_core));
+        if UNCHANGING.contains(&name) { weight / 4 } else { weight }
     }
 }
 

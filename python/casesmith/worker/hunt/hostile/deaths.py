@@ -76,10 +76,14 @@ def of_system_error(ending: Ending, source: bytes) -> Symptom | None:
     found = SYSTEM_ERROR.search(ending.output) if "SystemError" in ending.output else None
     if not found or b"SystemError" in source:
         return None
+    detail = f"SystemError: {found[2]}"
+    if re.search("returned a result with an (exception|error) set", detail):  # Some earlier call has set it.
+        causes = [f"internal-error: an exception stays set after {name}" for name in operations_in(source)]
+        return Symptom("an exception stays set", detail, False, causes)
     shape = re.sub(r" at 0x\w+|\S*/|__main__\.", "", found[2])
     # The program's own classes and functions have numbers, and a subclass has the bug of its base.
-    shape = re.sub(r"(?<=[A-Za-z])\d\b| of (Sub|Lazy|Heir)\d? object", "", shape)
-    return Symptom(f"SystemError: {shape[:120]}", f"SystemError: {found[2]}", True, [])
+    shape = re.sub(r"(?<=[a-z])\d\b(?!\.)| of (Sub|Lazy|Heir)\d? object", "", shape)
+    return Symptom(f"SystemError: {shape[:120]}", detail, True, [])
 
 
 def last_words(output: str) -> list[str]:
@@ -121,13 +125,19 @@ def name_of(frame: Frame) -> str:
 
 
 def operations_in(source: bytes, output: str = "") -> list[str]:
-    """The attributes that the program calls or sets: those on the line that died, and then the latest."""
+    """The attributes that the program uses, the likeliest cause first: on the line that died, or late."""
     died = re.search(r'File "case.py", line (\d+)', output)
-    found = []
-    for node in ast.walk(ast.parse(source)):
-        used = node.func if isinstance(node, ast.Call) else node
-        is_use = used is not node or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-        if isinstance(used, ast.Attribute) and is_use:
-            is_elsewhere = not died or used.lineno != int(died[1])
-            found.append((is_elsewhere, -used.lineno, -(used.end_col_offset or 0), f"`.{used.attr}`"))
-    return list(dict.fromkeys(name for *_, name in sorted(found)))
+    nodes = list(ast.walk(ast.parse(source)))
+    modules = {node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+
+    def remoteness(used: ast.Attribute) -> tuple[bool, bool, int, int]:
+        is_a_modules = getattr(used.value, "id", None) in modules
+        return (
+            is_a_modules,
+            not died or used.lineno != int(died[1]),
+            -used.lineno,
+            -(used.end_col_offset or 0),
+        )
+
+    attributes = sorted((node for node in nodes if isinstance(node, ast.Attribute)), key=remoteness)
+    return list(dict.fromkeys(f"`.{used.attr}`" for used in attributes))

@@ -105,7 +105,7 @@ class Trials:
             program = ran[-1]
             if deaths.has_died(ending):
                 found[program.place] = self.blame(ran)
-            elif ending.status:
+            elif is_untried(ending):
                 found[program.place] = {"verdict": "skipped"}
             elif "SystemError" not in ending.output and (
                 not program.is_compared or trace_of(ending) == trace_of(cold[program.place])
@@ -131,7 +131,7 @@ class Trials:
                 return self.crash(program, ending)
         if error := deaths.of_system_error(ending, program.source):
             return failed("internal-error", error, {})
-        if ending.status:
+        if is_untried(ending):
             return {"verdict": "skipped"}
         return (program.is_compared and self.difference(program, ending)) or PASSED
 
@@ -157,6 +157,11 @@ class Trials:
         detail = "\n".join(list(difflib.unified_diff(cold, warm, *labels, lineterm=""))[:40])
         causes = [f"{name}: the output differs after {used}" for used in deaths.operations_in(program.source)]
         return failed(name, Symptom("the output differs", detail, False, causes), {})
+
+
+def is_untried(ending: Ending) -> bool:
+    """Whether it was stopped at a limit, or needs a module that is not there."""
+    return bool(ending.status) or ending.output.startswith(("ModuleNotFoundError", "ImportError"))
 
 
 def passed(program: Program, ending: Ending) -> Json:
