@@ -10,9 +10,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from hunting import hunt, repro_status
-
 from casesmith.worker.hunt.hostile import repro
+from hunting import hunt, repro_status
 
 SOURCE = Path(__file__).parent / "tools/brittle.c"
 HOSTILE = ["cpython", "--kind", "hostile", "--python", sys.executable]

@@ -154,14 +154,18 @@ impl Lines<'_> {
                 block = &BLOCKS[0];
             }
             endings.push((self.depth, block.1));
-            block.0.iter().for_each(|line| self.line(line));
+            for line in block.0 {
+                self.line(line);
+            }
             self.depth += 1;
             left -= block.2;
         }
         self.statement();
         for (depth, lines) in endings.into_iter().rev() {
             self.depth = depth;
-            lines.iter().for_each(|line| self.line(line));
+            for line in lines {
+                self.line(line);
+            }
         }
     }
 

@@ -92,7 +92,7 @@ impl Alternative {
                 "named" => new.conditions.push(Condition::Named),
                 _ if flag.ends_with('+') => new.since = flag.trim_end_matches('+').parse().ok()?,
                 _ if flag.starts_with(|first: char| first.is_ascii_digit()) => {
-                    new.weight = flag.parse().ok()?
+                    new.weight = flag.parse().ok()?;
                 }
                 _ => new.features.insert(flag.parse().ok()?),
             }

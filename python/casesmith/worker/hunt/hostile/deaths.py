@@ -22,7 +22,7 @@ PLUMBING = re.compile(
     | _?Py(Long|Float|Complex|Unicode|Bytes)(Writer|_As|_From|_Compare|_Equal|_Copy|_Writer|_Check)
     | _?Py(Tuple|List|Dict|Set)_ | _PyFrame_ | _PyFunction_Vectorcall | _Py(Call|Builtin)\w*_StackRef | _PyJIT
     | (slot|wrap|wrapper|wrapperdescr|method|cfunction|vectorcall|object_vacall|call|lookup|visit|gc)(_|$)
-    | (subtype|object|type|tuple|list|dict|set|cell|func|frame|meth|module)_?(dealloc|traverse|clear)
+    | (subtype|object|type|tuple|list|dict|set|cell|func|frame|gen|meth|module)_?(dealloc|traverse|clear)
     | (faulthandler|fatal|mi|_mi|pymalloc|stringlib|ucs\d?lib|asciilib|fastsearch|unicodekeys|pymain|run)(_|$)
     | (do_richcompare|binary_i?op1?|ternary_op|type_call|type_vectorcall|builtin_(exec|print|repr|next)\w*)$
     | (insertdict|insert_to_emptydict|dictkeys_\w+|free_keys_object|compare_\w+|do_lookup|find_name_in_mro)$
@@ -30,10 +30,12 @@ PLUMBING = re.compile(
     | (clear_(slots|\w+_frame)|initialize_locals|convert(item|simple)|getset_[gs]et|long_(rich)?compare)$
     | (vgetargs\w*|BaseException_(dealloc|traverse|clear)|thread_run|pythread_wrapper|main|_start)$
     | (\w\w?_[gs]etitem|[nbl][pu]_[a-z_]+)$  # One for each code of `array` and `struct`.
-    | _?Py[A-Za-z]+_[A-Z_]+$ | _?PyThread_ | __(libc|asan|interceptor|sanitizer) | _ZN\d+__
+    | _?Py[A-Za-z]+_[A-Z_]+$ | unicode_from_?format | _?PyThread_
+    | __(libc|asan|interceptor|sanitizer) | _ZN\d+__
     """
 )
 FREEING = re.compile("dealloc|traverse|clear|final|free|recursion")
+JUMP = re.compile(rb"\.f_lineno \+=")
 SYSTEM_LIBRARY = re.compile(r"\?|lib(c|m|pthread|gcc_s|[a-z]+san|clang_rt)[-.]|ld-")
 INTERPRETER = re.compile(r"(lib)?python")
 SANITIZER = re.compile(r"ERROR: \w+Sanitizer: ([\w-]+)|([\w.]+:\d+):\d+: runtime error: ")
@@ -65,8 +67,12 @@ def of_death(ending: Ending, source: bytes) -> Symptom:
     if assertion and not PLUMBING.match(assertion[1]):
         return Symptom(f"an assertion fails in {assertion[1]}", detail, True, [])
     has_ended = "(most recent call first)" in ending.output and 'File "case.py"' not in ending.output
+    place = place_in(frames)
+    if JUMP.search(source) and (not place or place.startswith(EVALUATOR)):
+        # A jump that leaves the stack wrong fails at whichever instruction comes to use it.
+        return Symptom("dies after a jump by `f_lineno`", detail, True, [])
     # Once the program has ended, only what frees an object can be at fault itself.
-    if (place := place_in(frames)) and (not has_ended or FREEING.search(place)):
+    if place and (not has_ended or FREEING.search(place)):
         return Symptom(f"dies in {place}", detail, True, [])
     causes = [f"crash: dies after {name}" for name in operations_in(source, ending.output)]
     return Symptom("dies of earlier damage" if frames else "dies", detail, False, causes)

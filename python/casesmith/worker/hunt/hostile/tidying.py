@@ -10,6 +10,8 @@ def tidied(source: bytes) -> bytes:
     """The caller tests whether it still fails."""
     tree = ast.parse(source)
     inline_strike(tree)
+    inline_constants(tree)
+    tree = ast.parse(ast.unparse(tree))  # Without the brackets around what was inlined.
     promise = re.findall(rb"\A#.*\n", source)
     return b"".join(promise + re.findall(rb".+\n", f"{ast.unparse(tree)}\n".encode()))
 
@@ -27,3 +29,15 @@ def inline_strike(tree: ast.Module) -> None:
                 node.body[place : place + 1] = definitions[0].body  # type: ignore[attr-defined]
                 tree.body.remove(definitions[0])
                 return
+
+
+def inline_constants(tree: ast.Module) -> None:
+    """A global that is used once, and only names a constant, gives way to it."""
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    for statement in list(tree.body):
+        if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant):
+            target = statement.targets[0]
+            uses = [name for name in names if name.id == getattr(target, "id", None) and name is not target]
+            if len(statement.targets) == len(uses) == 1 and isinstance(uses[0].ctx, ast.Load):
+                uses[0].id = f"({ast.unparse(statement.value)})"
+                tree.body.remove(statement)
