@@ -56,7 +56,8 @@ def read_functions(image: mmap.mmap) -> set[tuple[int, int, str]]:
 
 def frames_at(addresses: list[int], maps: str) -> list[Frame]:
     """`maps` is the text of /proc/PID/maps. All addresses but the first are those after a call."""
-    ranges, bases = [], {}
+    ranges: list[tuple[int, int, str]] = []
+    bases: dict[str, int] = {}
     for span, *_, path in (line.split(None, 5) for line in maps.splitlines() if " /" in line):
         start, end = (int(number, 16) for number in span.split("-"))
         bases.setdefault(path, start)
