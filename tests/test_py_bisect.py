@@ -131,9 +131,15 @@ def test_a_release_that_knows_only_an_older_python_is_tried(casesmith, tmp_path)
     assert "changed" not in statuses
 
 
-def test_a_package_that_makes_no_difference_is_not_blamed(bisect, tmp_path):
+def test_a_package_that_makes_no_difference_is_not_blamed(bisect, index, tmp_path):
+    # A release of parso that holds nothing, so that the host's is used.
+    with zipfile.ZipFile(tmp_path / "parso-1.0-py3-none-any.whl", "w") as wheel:
+        for name, text in list(files_of("1.0").items())[1:]:
+            wheel.writestr(name.replace("mccabe", "parso"), text.replace("mccabe", "parso"))
     (tmp_path / "case.py").write_text("lambda: (yield)\n")
-    done = bisect("case.py", "--tool", "parso", "--package", "mccabe", status=2)
+    done = bisect(
+        "case.py", "--tool", "parso", "--package", "mccabe", status=2, PIP_FIND_LINKS=f"{index} {tmp_path}"
+    )
     assert "nothing shows that package to be the cause" in done.stderr
 
 
