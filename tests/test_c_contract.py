@@ -84,6 +84,8 @@ def test_what_only_a_manual_can_bound_is_doubtful_and_a_wrong_check_is_an_error(
         int row_get(const row *r, size_t index);
         int row_skip(row *r, int count);
         void prepare(void *state);
+        #define ROW_DEPRECATED(why)
+        ROW_DEPRECATED("unsafe; do not use") int before(const char *text, size_t length);
         int squeeze(const char *from, char *into, int size, int limit_size);
         int with_hook(void *(*allocate)(void *context, size_t size));
         """,
@@ -94,6 +96,7 @@ def test_what_only_a_manual_can_bound_is_doubtful_and_a_wrong_check_is_an_error(
         int row_at(const row *r, size_t index) { return r->items[index]; }
         int row_get(const row *r, size_t index) { return index > 4 ? -1 : r->items[index]; }
         int row_skip(row *r, int count) { r->place = 8 - count; return 0; }
+        int before(const char *text, size_t length) { return length ? text[-1] : 0; }
         void prepare(void *state) { memset(state, 1, 100000); }
         int squeeze(const char *from, char *into, int size, int limit_size) {
             if (size > limit_size) return -1;
@@ -111,6 +114,7 @@ def test_what_only_a_manual_can_bound_is_doubtful_and_a_wrong_check_is_an_error(
         "row_get": {"out-of-bounds"}
     }
     assert "never compares with a limit" in doubts(functions["row_at"])
+    assert "deprecated" in doubts(functions["before"])
     assert "negative count" in doubts(functions["row_skip"])
     assert "not told the size" in doubts(functions["prepare"])
     assert "callback gave the block" in doubts(functions["with_hook"])
@@ -181,6 +185,23 @@ def test_no_call_follows_one_that_recorded_an_error_and_no_asserted_field_is_nul
     )
     assert not functions["lexer_pause"]["doubtful_errors"]
     assert "hooks h = {.on_word = fake_on_word};" in suite(project)
+
+
+def test_no_object_comes_from_a_maker_that_takes_a_va_list(project):
+    header = """
+        #include <stdarg.h>
+        typedef struct value value;
+        value *value_vformat(va_list arguments);
+        value *value_new(int a, int b);
+        int value_kind(const value *v);
+    """
+    code = """
+        struct value { int kind; };
+        value *value_vformat(va_list arguments) { (void)arguments; return calloc(1, sizeof(value)); }
+        value *value_new(int a, int b) { (void)a, (void)b; return calloc(1, sizeof(value)); }
+        int value_kind(const value *v) { return v->kind; }
+    """
+    assert library(project, header, code, "-f", "value_kind")["value_kind"]["shapes"] == ["value_new(?, ?)"]
 
 
 def test_headers_that_export_nothing_are_private(project):

@@ -261,7 +261,7 @@ impl Builder<'_> {
         self.settings.null_pointers != Some(false)
             && slot.is_inferred()
             && (matches!(slot.tie, Tie::Free) || has_end)
-            && self.use_of(slot).compared_with_zero
+            && self.use_of(slot).is_optional()
     }
 
     /// As [`Self::values`], with what suits a set-up too: no user data, and a modest capacity for a maker.

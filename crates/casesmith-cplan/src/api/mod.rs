@@ -220,6 +220,10 @@ impl ApiModel {
         !self.surface.headers.is_empty() && self.is_public(function)
     }
 
+    pub fn is_deprecated(&self, function: &str) -> bool {
+        self.surface.is_deprecated(function)
+    }
+
     pub(crate) fn may_set_up(&self, function: &str) -> bool {
         self.helpers.contains(function)
     }

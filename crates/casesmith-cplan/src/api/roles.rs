@@ -53,9 +53,15 @@ impl<'a> Candidate<'a> {
         let candidate = |&id: &FunctionId| {
             let (function, reach) = (&module[id], graph.reach([id]).functions);
             let given = settings.functions.get(&function.name).and_then(|own| own.role);
-            let is_shunned =
-                api.surface.attributes(&function.name).contains(&"deprecated") && given.is_none();
-            if function.variadic || is_shunned || given == Some(Role::None) || !seen.insert(&function.name) {
+            let is_shunned = api.is_deprecated(&function.name) && given.is_none();
+            let mut records = function
+                .source
+                .iter()
+                .flat_map(|it| &it.parameters)
+                .filter_map(|it| record_of(&module.c_types, it.ty));
+            let is_variadic =
+                function.variadic || records.any(|it| it.tag.as_deref() == Some("__va_list_tag"));
+            if is_variadic || is_shunned || given == Some(Role::None) || !seen.insert(&function.name) {
                 return None;
             }
             let undefined = || {
@@ -114,8 +120,7 @@ impl Learner<'_> {
             let takes_it = |it: &&Candidate| self.parameters_of(it, &key).next().is_some();
             let users = candidates.iter().filter(takes_it).map(|it| it.source.name.as_str());
             let modes = Modes::of(&named, &users.filter(|it| !named.contains(it)).collect::<Vec<_>>());
-            self.add_makers(&key, makers, &made);
-            self.api.lifecycle_mut(&key).modes = modes;
+            self.add_makers(&key, makers, &made, modes);
         }
         self.find_lent_types(candidates);
         let mut ranked: Vec<_> = candidates.iter().collect();
@@ -304,7 +309,7 @@ impl Learner<'_> {
     }
 
     /// The parser, if there is one, and then the rest from the simplest up.
-    fn add_makers(&mut self, key: &str, mut makers: Vec<Maker>, made: &BTreeSet<String>) {
+    fn add_makers(&mut self, key: &str, mut makers: Vec<Maker>, made: &BTreeSet<String>, modes: Modes) {
         for maker in &makers {
             self.api.filled.extend(maker.filled.map(|index| (maker.function.source.name.clone(), index)));
         }
@@ -335,6 +340,13 @@ impl Learner<'_> {
                 *blocks,
             )
         });
+        // However large it is, a use's first maker is the one that its functions need.
+        let mut firsts = BTreeMap::new();
+        for Maker { function, .. } in &makers {
+            firsts.entry(modes.of_function(&function.source.name)).or_insert(function.id);
+        }
+        let is_needed =
+            |maker: &Maker| firsts.iter().any(|(mode, id)| mode.is_some() && *id == maker.function.id);
         let is_parser = |maker: &Maker| {
             let first = maker.function.source.parameters.first().and_then(|it| self.types().pointee(it.ty));
             let fact = self.api.usage.get(maker.function.id, &[0, 0]).unwrap_or_default();
@@ -348,14 +360,18 @@ impl Learner<'_> {
         if let Some(parser) = parser {
             // Its variants with more options would make nothing new.
             let parser = makers.remove(parser);
-            makers.retain(|maker| maker.function.blocks <= PARSER_BLOCKS.max(parser.function.blocks / 2));
+            let most_blocks = PARSER_BLOCKS.max(parser.function.blocks / 2);
+            makers.retain(|maker| maker.function.blocks <= most_blocks || is_needed(maker));
             makers.insert(0, parser);
         }
         for (function, evidence) in told {
             self.tell(function, "makes", key, evidence);
         }
         let lifecycle = self.api.lifecycle_mut(key);
-        lifecycle.makers = makers.iter().take(MOST_MAKERS).map(|it| it.function.call(it.filled)).collect();
+        let kept =
+            makers.iter().enumerate().filter(|(index, maker)| *index < MOST_MAKERS || is_needed(maker));
+        lifecycle.makers = kept.map(|(_, it)| it.function.call(it.filled)).collect();
+        lifecycle.modes = modes;
         lifecycle.starts_with_parser = parser.is_some() && makers.len() > 1;
     }
 

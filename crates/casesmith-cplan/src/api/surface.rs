@@ -18,6 +18,7 @@ pub struct Surface {
     /// Empty if no header declares a function of the sources. Nothing is private then, but what is `static`.
     pub headers: BTreeSet<PathBuf>,
     pub public: BTreeMap<FunctionId, Fact>,
+    deprecated: BTreeSet<String>,
 }
 
 impl Surface {
@@ -38,7 +39,9 @@ impl Surface {
         if !headers.iter().any(|path| declares_any(path)) {
             headers.clear();
         }
-        let mut surface = Self { files, headers, public: BTreeMap::new() };
+        let texts = headers.iter().filter_map(|path| text_file::read(path).ok());
+        let deprecated = texts.flat_map(|text| marked_deprecated(&text)).collect();
+        let mut surface = Self { files, headers, public: BTreeMap::new(), deprecated };
         let fact = |id: FunctionId| {
             let function = &module[id];
             if let Some(is_public) = settings.functions.get(&function.name).and_then(|own| own.public) {
@@ -65,6 +68,10 @@ impl Surface {
     pub fn attributes(&self, function: &str) -> Vec<&str> {
         let lists = self.files.values().filter_map(|file| file.functions.get(function));
         lists.flatten().map(String::as_str).collect()
+    }
+
+    pub fn is_deprecated(&self, function: &str) -> bool {
+        self.deprecated.contains(function) || self.attributes(function).contains(&"deprecated")
     }
 
     /// Of a function that is only declared, or of a typedef, a field or a parameter that points to one.
@@ -143,14 +150,29 @@ fn public_headers<'a>(
     (public.into_iter().cloned().collect(), evidence)
 }
 
+/// The lines that are no directives, less comments. The sources may define away the macros in them.
+fn code_of(header: &str) -> Vec<String> {
+    let is_code = |it: &&str| !["/*", "//", "\\\n", "\\\r\n"].iter().any(|start| it.starts_with(start));
+    let code: String = tokens::split(header).filter(is_code).collect();
+    code.lines().filter(|line| !line.trim_start().starts_with('#')).map(str::to_owned).collect()
+}
+
+fn identifiers(code: &str) -> impl Iterator<Item = &str> {
+    tokens::split(code).filter(|token| tokens::is_identifier(token))
+}
+
 /// Whether the header marks declarations with a macro such as `ZIP_API` or `ZIP_EXPORT`.
-fn marks_exports(text: &str) -> bool {
-    let code: String =
-        tokens::split(text).filter(|it| !it.starts_with("/*") && !it.starts_with("//")).collect();
-    let lines = code.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines
-        .flat_map(|line| tokens::split(line).filter(|it| tokens::is_identifier(it)).take(4))
-        .any(names::is_export_macro)
+fn marks_exports(header: &str) -> bool {
+    code_of(header).iter().flat_map(|line| identifiers(line).take(4)).any(names::is_export_macro)
+}
+
+/// The identifiers in the declarations that have a macro such as `ZIP_DEPRECATED`.
+fn marked_deprecated(header: &str) -> Vec<String> {
+    let code = code_of(header).join(" ");
+    let all: Vec<_> = tokens::split(&code).collect();
+    let is_mark = |token: &&str| tokens::is_identifier(token) && names::has_word(token, &["deprecated"]);
+    let marked = all.split(|token| [";", "{", "}"].contains(token)).filter(|it| it.iter().any(is_mark));
+    marked.flatten().filter(|token| tokens::is_identifier(token)).map(|&token| token.to_owned()).collect()
 }
 
 /// Whether the text has an `#include` that ends in the header's name.

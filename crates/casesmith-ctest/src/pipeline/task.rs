@@ -425,6 +425,7 @@ impl<'a> Task<'a> {
             {
                 return;
             }
+            End::Returned if triage::follows_a_failure(self.context.project, &attempt.plan, &path) => return,
             End::Returned | End::Exited(_) => {
                 let is_new_here = may_add_edges && self.taken.add(path.test_trace());
                 if is_new_here && self.may_widen() && !attempt.variant.has_null_parameter() {
@@ -487,6 +488,7 @@ impl<'a> Task<'a> {
         let is_new = match &path.end {
             _ if Some(path.step) != plan.harness.test_step() => false,
             End::Cut(_) => false,
+            End::Returned if triage::follows_a_failure(project, plan, &path) => false,
             End::Returned | End::Exited(_) => {
                 self.covered.add(path.test_trace());
                 self.taken.add(path.test_trace())

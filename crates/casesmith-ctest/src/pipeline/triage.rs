@@ -4,7 +4,7 @@ use casesmith_cmodel::target::Target;
 use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::settings::Settings;
 use casesmith_cplan::states::Footprints;
-use casesmith_cplan::{Leaf, Pairing, Scenario, Variant, names};
+use casesmith_cplan::{Leaf, Made, Pairing, Scenario, Variant, names};
 use casesmith_llvm::Module;
 use casesmith_symex::term::{Term, Var};
 use casesmith_symex::{
@@ -83,15 +83,19 @@ impl Suspect<'_> {
     /// The call may break terms that only the manual states.
     fn of_terms(&self) -> Option<&'static str> {
         let is_unpaired = self.plan.pairing == Pairing::Unknown;
+        let is_deprecated = self.project.api.is_deprecated(&self.project.module()[self.plan.function].name);
         match self.fault.kind {
             ErrorKind::OutOfBounds | ErrorKind::UninitializedRead | ErrorKind::NullDereference
                 if is_unpaired =>
             {
                 Some("the type is made for several uses, and nothing shows which one the function is for")
             }
-            _ if self.follows_a_failure() => {
+            _ if follows_a_failure(self.project, self.plan, self.path) => {
                 Some("a call of the set-up has failed, by its object's own record")
             }
+            ErrorKind::OutOfBounds if is_deprecated && self.input().is_some() => Some(
+                "the function is deprecated, as is common where it asks more of a buffer than its length says",
+            ),
             ErrorKind::OutOfBounds if self.comes_of_unmeasured_input() => {
                 Some("the function is not told the size of a buffer, so it must take that on trust")
             }
@@ -106,13 +110,6 @@ impl Suspect<'_> {
             }
             _ => None,
         }
-    }
-
-    /// What a fake gives the set-up stays open, so a call that had succeeded may fail in another test.
-    fn follows_a_failure(&self) -> bool {
-        let prints = Footprints { path: self.path, model: &self.path.constraints.model() };
-        self.plan.made_arguments().any(|made| made.recipe.calls().is_some_and(|(_, later)| !later.is_empty()))
-            && prints.errors(&self.project.module().c_types, self.plan, &self.path.before) > 0
     }
 
     /// It overruns such a buffer, or another of the caller's as the data in such a buffer tell it to.
@@ -188,6 +185,16 @@ impl Suspect<'_> {
         is_changed
             && casesmith_symex::replay(&self.project.program, &self.plan.harness, &options, &model)
                 .is_none_or(|path| !matches!(&path.end, End::Error(fault) if is_same(fault)))
+    }
+}
+
+/// Whether the set-up has left a field such as `error` set. What a fake gives it stays open, so a call that once
+/// succeeded may fail on another path.
+pub fn follows_a_failure(project: &Project, plan: &Scenario, path: &Path) -> bool {
+    let is_changed = |made: &Made| made.recipe.calls().is_some_and(|(_, later)| !later.is_empty());
+    plan.made_arguments().any(is_changed) && {
+        let prints = Footprints { path, model: &path.constraints.model() };
+        prints.errors(&project.module().c_types, plan, &path.before) > 0
     }
 }
 
