@@ -183,7 +183,7 @@ def test_no_call_follows_one_that_recorded_an_error_and_no_asserted_field_is_nul
         }
         """,
     )
-    assert not functions["lexer_pause"]["doubtful_errors"]
+    assert not any("'!'" in step for test in functions["lexer_pause"]["tests"] for step in test["steps"])
     assert "hooks h = {.on_word = fake_on_word};" in suite(project)
 
 
