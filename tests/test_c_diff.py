@@ -32,6 +32,7 @@ CASES = {
         "malloc(4)",
         "calloc(1, 4)",
     ),
+    "first": ("same", "int first(FILE *file) {{ return {}; }}", "fgetc(file) == 'a'", "!(fgetc(file) - 'a')"),
     "still": ("same", "int still(void) {{ return 1{}; }}", "", " /* One. */"),
     "quiet": ("unknown", 'void quiet(int n) {{ printf("%d", {}); }}', "n & 1", "(int)((unsigned)n % 2)"),
     "slow": (

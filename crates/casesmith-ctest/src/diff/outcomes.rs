@@ -213,6 +213,10 @@ impl<'a> Walk<'a> {
         let [ours, theirs] = objects;
         self.note(Depth::Layout, ours.size.equals(&theirs.size).not());
         let end = self.constraints.bounds(&ours.size).1.min(self.constraints.bounds(&theirs.size).1) as u64;
+        // One word of the fill stands for the rest, as of a stream's room.
+        let written =
+            ours.written_end().zip(theirs.written_end()).map(|(a, b)| a.max(b).next_multiple_of(WORD) + WORD);
+        let end = written.map_or(end, |written| written.min(end));
         if end > MOST_BYTES {
             self.differ(Depth::Layout);
         }

@@ -149,6 +149,11 @@ impl Object {
         self.extent
     }
 
+    /// From here on, it holds only the fill. `None` after a write at a symbolic offset.
+    pub fn written_end(&self) -> Option<u64> {
+        self.updates.is_empty().then_some(self.extent)
+    }
+
     /// About how many bytes of ours it takes.
     pub(crate) fn footprint(&self) -> u64 {
         (size_of::<Self>() + self.pages as usize * size_of::<Page>()) as u64
