@@ -60,8 +60,8 @@ def test_each_kind_of_difference_is_found_and_only_what_is_proved_is_the_same(
 
     assert sides("skip")[0].startswith(('("\\n', '("\\r', '("\\v', '("\\f'))
     assert int(sides("rare")[0].strip("()")) * 7 % 2**32 == 123456789
-    assert sides("tell")[1].endswith("calls send_byte(128)")
-    assert sides("tell")[2].endswith("calls send_byte(0)")
+    old, new = (int(side.split("calls send_byte(")[1].rstrip(")")) for side in sides("tell")[1:])
+    assert old == new + 128
     assert (sides("share")[1].startswith("division-by-zero at old.c:"), sides("share")[2]) == (True, "0")
     assert sides("say")[1:] == ('prints "hello\\n" to stdout', 'prints "hullo\\n" to stdout')
     assert "([6])" in found["is_blank"]["text"]

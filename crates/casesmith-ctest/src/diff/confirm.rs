@@ -22,6 +22,7 @@ use crate::select::{self, Selector};
 const MOST_OUTPUTS: usize = 100;
 /// A saved test with more keeps only those that tell the versions apart.
 const MOST_CHECKS: usize = 6;
+const LONGEST_OUTCOME: usize = 60;
 const LONGEST_OUTPUT: usize = 200;
 
 /// One call, as a case of either version or of both.
@@ -195,7 +196,9 @@ fn difference(
         }
         _ => return None,
     };
-    let is_told = !ours.contains(", and calls ");
+    // Two long outcomes would hide the one field in which they differ.
+    let is_told =
+        !ours.contains(", and calls ") && (telling.is_empty() || outcome(case).len() <= LONGEST_OUTCOME);
     let (ours, theirs) = match twin.map(outcome).filter(|theirs| is_told && *theirs != outcome(case)) {
         Some(theirs) => (outcome(case), theirs),
         None => (ours, theirs),
