@@ -95,17 +95,17 @@ impl Staged {
         arguments.any(|it| matches!(it, Input::Pointer { null_if: Some(is_null), .. } if is_null.eval(&self.model) == 1))
     }
 
-    /// The bytes that its texts have in all.
-    pub fn text_bytes(&self) -> usize {
-        self.inputs.calls.iter().flat_map(|call| &call.values().texts).map(Vec::len).sum()
-    }
-
-    /// Makes constants of each text with more variables than this, which no search for words could afford.
-    pub fn fix_long_texts(&mut self, most: usize) {
-        let long =
-            self.plan.leaves.extract_if(.., |leaf| matches!(leaf, Leaf::Text(bytes) if bytes.len() > most));
-        let fixed: FxHashSet<Var> =
-            long.flat_map(|leaf| if let Leaf::Text(bytes) = leaf { bytes } else { Vec::new() }).collect();
+    /// Leaves no text more than `most` variables, and makes constants of the rest. One that has more bytes than that
+    /// keeps only `start` of them.
+    pub fn fix_long_texts(&mut self, most: usize, start: usize) {
+        let mut fixed = FxHashSet::default();
+        for leaf in &mut self.plan.leaves {
+            if let Leaf::Text(bytes) = leaf {
+                let is_long = bytes.iter().skip(most).any(|&byte| self.model.value(byte) != 0);
+                fixed.extend(bytes.drain(bytes.len().min(if is_long { start } else { most })..));
+            }
+        }
+        self.plan.leaves.retain(|leaf| !matches!(leaf, Leaf::Text(bytes) if bytes.is_empty()));
         for (_, input) in self.plan.harness.objects.iter_mut().flat_map(|object| &mut object.contents) {
             if let Input::Scalar(term) = input
                 && let Some(byte) = term.as_var().filter(|byte| fixed.contains(byte))

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use casesmith_llvm::{BlockId, Definition, FunctionId, Terminator};
-use casesmith_symex::{EdgeId, LibcSpec, Program, Reach};
+use casesmith_llvm::{BlockId, Definition, FunctionId, Op, Terminator};
+use casesmith_symex::{EdgeId, LibcSpec, Program, Reach, Site};
 use rustc_hash::FxHashMap;
 
 const RUNTIME: [&str; 3] = [include_str!("memory.c"), include_str!("feedback.c"), include_str!("runner.c")];
@@ -27,8 +27,8 @@ declare void @casesmith_switch(i64, ptr)
 
 pub struct Instrumenter<'a> {
     program: &'a Program,
-    /// The edges that leave each block by its last instruction, if that is a decision.
-    decisions: FxHashMap<(FunctionId, BlockId), Vec<(EdgeId, BlockId)>>,
+    /// The edges of each decision, with the blocks that they enter.
+    decisions: FxHashMap<Site, Vec<(EdgeId, BlockId)>>,
     entries: FxHashMap<FunctionId, EdgeId>,
     new_names: FxHashMap<&'a str, String>,
     /// The runtime's definitions of what the sources lack, in C.
@@ -44,11 +44,8 @@ impl<'a> Instrumenter<'a> {
                 entries.insert(edge.function, id);
                 continue;
             };
-            let block = module[edge.function].body().map(|body| &body.blocks[from.block.index()]);
-            if edge.is_decision
-                && block.is_some_and(|block| block.instructions.len() == from.index as usize + 1)
-            {
-                decisions.entry((edge.function, from.block)).or_default().push((id, edge.to));
+            if edge.is_decision {
+                decisions.entry(from).or_default().push((id, edge.to));
             }
         }
         let mut new_names = FxHashMap::from_iter([("main", "casesmith_main".to_owned())]);
@@ -132,7 +129,7 @@ impl<'a> Instrumenter<'a> {
         for line in ir.lines().filter(|line| !is_metadata(line)).map(without_metadata) {
             if let Some(head) = line.strip_prefix("define ") {
                 let id = global_names(head).next().and_then(|name| defined.get(head[name].trim_matches('"')));
-                current = id.map(|&id| Function { id, blocks: 0, is_entered: false, comparison: None });
+                current = id.map(|&id| Function { id, blocks: 0, selects: 0, is_entered: false, comparison: None });
                 // Inlining would multiply the time that the build takes, so this needs a definition of its own.
                 let head = head.replacen("available_externally ", "internal ", 1);
                 let head = head.split(" !dbg ").next().unwrap_or_default().trim_end_matches(" {");
@@ -175,7 +172,9 @@ impl<'a> Instrumenter<'a> {
     /// Writes what must come before this line of a function.
     fn add_hooks<'t>(&self, function: &mut Function<'t>, line: &'t str, out: &mut String, tail: &mut String) {
         let Some(code) = line.strip_prefix("  ") else {
-            function.blocks += u32::from(!line.is_empty() && !line.starts_with(';'));
+            if !line.is_empty() && !line.starts_with(';') {
+ (function.blocks, function.selects) = (function.blocks + 1, 0);
+}
             return;
         };
         function.blocks = function.blocks.max(1);
@@ -184,7 +183,18 @@ impl<'a> Instrumenter<'a> {
             function.is_entered = true;
         }
         let block = BlockId(function.blocks - 1);
-        let edges = || self.decisions.get(&(function.id, block));
+        let instructions = self.program.module()[function.id].body().and_then(|body| body.blocks.get(block.index()));
+        let instructions = instructions.map_or(&[][..], |block| &block.instructions);
+        let select = code.split_once(" = select ").map(|parts| parts.1);
+        let index = if select.is_some() {
+            function.selects += 1;
+            let mut selects = (0..instructions.len()).filter(|&at| matches!(instructions[at].op, Op::Select { .. }));
+            selects.nth(function.selects - 1)
+        } else {
+            instructions.len().checked_sub(1)
+        };
+        let edges = || self.decisions.get(&Site { function: function.id, block, index: index? as u32 });
+        let condition = select.or_else(|| code.strip_prefix("br ")).and_then(|rest| rest.strip_prefix("i1 "));
         if let Some((result, rest)) = code.split_once(" = icmp ") {
             let words: Vec<_> = rest.split(' ').collect();
             function.comparison = match words[..] {
@@ -193,8 +203,7 @@ impl<'a> Instrumenter<'a> {
                 }
                 _ => None,
             };
-        } else if let Some((condition, _)) =
-            code.strip_prefix("br i1 ").and_then(|rest| rest.split_once(", label "))
+        } else if let Some((condition, _)) = condition.and_then(|rest| rest.split_once(", ")).filter(|it| it.0.starts_with('%'))
             && let Some(&[(EdgeId(edge), _), _]) = edges().map(Vec::as_slice)
         {
             let _ = match function.comparison.filter(|parts| parts[0] == condition) {
@@ -207,8 +216,7 @@ impl<'a> Instrumenter<'a> {
         } else if let Some((value, _)) =
             code.strip_prefix("switch ").and_then(|rest| rest.split_once(", label "))
             && let Some(edges) = edges().filter(|_| !value.starts_with("i128"))
-            && let Some(body) = self.program.module()[function.id].body()
-            && let Terminator::Switch { default, cases, .. } = body.blocks[block.index()].terminator()
+            && let Some(Op::Terminator(Terminator::Switch { default, cases, .. })) = instructions.last().map(|it| &it.op)
         {
             let edge_to = |to: &BlockId| edges.iter().find(|edge| edge.1 == *to).unwrap_or(&edges[0]).0.0;
             let mut rows: Vec<_> = cases.iter().map(|(value, to)| (*value as u64, edge_to(to))).collect();
@@ -243,6 +251,8 @@ struct Function<'t> {
     id: FunctionId,
     /// How many have started.
     blocks: u32,
+    /// How many there have been in this block.
+    selects: usize,
     is_entered: bool,
     /// The result, the type and the operands of the latest one.
     comparison: Option<[&'t str; 4]>,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use casesmith_cfuzz::Driver;
 use casesmith_cmodel::compile::Source;
 use casesmith_cmodel::literal;
-use casesmith_cnative::{Bench, Error, Instrument, Recipe, Unit, Watch};
+use casesmith_cnative::{Bench, Built, Error, Instrument, Recipe, Unit, Watch, excerpt};
 use rayon::prelude::*;
 
 use super::{Fuzzed, Project};
@@ -66,11 +66,12 @@ impl FuzzTargets {
         let (mut all, mut written) = (Self::default(), Vec::new());
         for (target, code) in targets.iter().zip(codes) {
             let name = &target.name;
-            let Some(code) = code else {
-                all.warnings.push(format!(
-                    "`{name}` is not written, since it does not build, or its seeds don't run clean"
-                ));
-                continue;
+            let code = match code {
+                Ok(code) => code,
+                Err(why) => {
+                    all.warnings.push(format!("`{name}` is not written, since {why}"));
+                    continue;
+                }
             };
             all.files.push((format!("{name}.c").into(), code.into_bytes()));
             let seeds = target.driver.seeds.iter().map(|seed| (casesmith_files::fnv(seed), seed.clone()));
@@ -119,8 +120,8 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The first whose seeds run with no report from the sanitizers, and so with no leak.
-    fn clean_version(&self, project: &Project, bench: &Bench) -> Result<Option<String>, Error> {
+    /// The first whose seeds run with no report from the sanitizers, and so with no leak. Or else what is wrong.
+    fn clean_version(&self, project: &Project, bench: &Bench) -> Result<Built<String>, Error> {
         let checked = bench.own(Instrument::Sanitizers);
         let build = if bench.offers(checked)? { checked } else { bench.own(Instrument::Plain) };
         let mut seeds = Vec::new();
@@ -129,6 +130,7 @@ impl<'a> Target<'a> {
             std::fs::write(&path, seed)?;
             seeds.push(path.to_string_lossy().into_owned());
         }
+        let mut fault = None;
         for version in &self.driver.versions {
             let code = format!("{}\n{version}", self.includes);
             let sources = self.units.iter().map(|&unit| &project.sources[unit]);
@@ -137,13 +139,16 @@ impl<'a> Target<'a> {
             let own = Unit { path: bench.write(&code)?, flags: self.flags.clone() };
             let (directory, units) = (std::env::current_dir()?, units.chain([own]).collect());
             let recipe = Recipe { directory, units, helpers: vec![MAIN], ..Recipe::default() };
-            if let Ok(program) = bench.build(build, &recipe)?
-                && bench.run(&program, &seeds, Watch::Quickly, TIME_OF_SEEDS)?.end.is_success()
-            {
-                return Ok(Some(code));
-            }
+            let why = match bench.build(build, &recipe)? {
+                Ok(program) => match bench.run(&program, &seeds, Watch::Quickly, TIME_OF_SEEDS)? {
+                    run if run.end.is_success() => return Ok(Ok(code)),
+                    run => format!("its seeds don't run clean: it {}\n{}", run.end, excerpt(&run.stderr)),
+                },
+                Err(output) => format!("it does not build: {}", excerpt(&output)),
+            };
+            fault.get_or_insert(why);
         }
-        Ok(None)
+        Ok(Err(fault.unwrap_or_default()))
     }
 }
 

@@ -30,8 +30,10 @@ const OVERTIME: Duration = Duration::from_secs(2);
 
 /// Beyond these a path is not followed symbolically, and its test keeps the shrunk inputs.
 const MOST_SYMBOLIC_STEPS: u64 = 100_000;
-const MOST_SYMBOLIC_BYTES: usize = 128;
+const MOST_VARIABLES: usize = 512;
 const MOST_SYMBOLIC_MEMORY: u64 = 24 << 20;
+/// Of one text. No search for words could afford more.
+const MOST_SYMBOLIC_BYTES: usize = 128;
 /// About what it takes to plan a scenario.
 const WORK_OF_STAGING: u64 = 20_000;
 
@@ -199,7 +201,7 @@ impl<'a> Fuzzing<'a> {
         let mut frontier = self.frontier(covered);
         frontier.truncate(FINDS_AT_ONCE);
         let flip = |(inputs, edges): &(Inputs, Vec<EdgeId>)| {
-            let (staged, path) = self.replay(inputs).filter(|_| self.context.may_go_on(deadline))?;
+            let (staged, path) = self.replay(inputs, MOST_SYMBOLIC_BYTES).filter(|_| self.context.may_go_on(deadline))?;
             let followed = self.follow(&staged, &path, &|edge| edges.contains(&edge), deadline);
             let work = WORK_OF_STAGING + path.steps + followed.as_ref().map_or(0, |followed| followed.work);
             Some((followed.map_or_else(Vec::new, |followed| self.flipped_inputs(&staged, &followed)), work))
@@ -269,7 +271,7 @@ impl<'a> Fuzzing<'a> {
 
     /// Also gives the inputs near it that meet an error, and the work that it took.
     fn path_of(&self, find: &Find, deadline: Instant) -> (Option<Replayed>, Vec<Inputs>, u64) {
-        let Some((mut staged, mut path)) = self.replay(&find.inputs) else {
+        let Some((staged, mut path)) = self.replay(&find.inputs, 0) else {
             return (None, Vec::new(), WORK_OF_STAGING);
         };
         let followed = self.follow(&staged, &path, &|_| false, deadline);
@@ -283,7 +285,6 @@ impl<'a> Fuzzing<'a> {
         if let Some(symbolic) = followed.and_then(|followed| followed.path).filter(is_same) {
             path = symbolic;
         } else {
-            staged.fix_long_texts(MOST_SYMBOLIC_BYTES);
             path.constraints = self.pinned(&staged);
         }
         let allows_null = self
@@ -304,8 +305,10 @@ impl<'a> Fuzzing<'a> {
         (Some(Replayed { plan: Arc::new(staged.plan), path, doubt }), flipped, work)
     }
 
-    fn replay(&self, inputs: &Inputs) -> Option<(Staged, Path)> {
+    /// A long text keeps so many variables at its `start`.
+    fn replay(&self, inputs: &Inputs, start: usize) -> Option<(Staged, Path)> {
         let mut staged = Staged::new(&self.fuzzer.catalog, inputs)?;
+        staged.fix_long_texts(MOST_SYMBOLIC_BYTES, start);
         let (program, options) = (&self.context.project.program, &self.tasks[&staged.plan.function].1);
         let Staged { plan, model, feed, .. } = &mut staged;
         let path = casesmith_symex::replay_fed(program, &plan.harness, options, model, feed)?;
@@ -319,9 +322,8 @@ impl<'a> Fuzzing<'a> {
         is_wanted: &dyn Fn(EdgeId) -> bool,
         deadline: Instant,
     ) -> Option<Followed> {
-        let is_small = path.steps <= MOST_SYMBOLIC_STEPS
-            && staged.text_bytes() <= MOST_SYMBOLIC_BYTES
-            && staged.plan.harness.variables.len() <= 8 * MOST_SYMBOLIC_BYTES;
+        let variables = staged.plan.leaves.iter().flat_map(variables_of).count() + staged.feed.given.len();
+        let is_small = path.steps <= MOST_SYMBOLIC_STEPS && variables <= MOST_VARIABLES;
         let mut options = self.tasks[&staged.plan.function].1.clone();
         options.budgets.allocation = options.budgets.allocation.min(MOST_SYMBOLIC_MEMORY);
         options.budgets.steps = options.budgets.steps.min(4 * MOST_SYMBOLIC_STEPS);

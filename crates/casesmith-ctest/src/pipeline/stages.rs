@@ -107,7 +107,8 @@ impl<'a, 'p> Stages<'a, 'p> {
         let is_large = self.context.project.program.edges().len() > EDGES_OF_A_LIBRARY;
         let least_work = if is_large { WORK_OF_A_TURN / 2 } else { WORK_BEFORE_FUZZING };
         while self.context.may_go_on(end) && tasks.iter().any(Task::has_work) {
-            if tasks.iter().map(|task| task.work).sum::<u64>() > least_work {
+            let work: u64 = tasks.iter().map(|task| task.work).sum();
+            if work > least_work || self.context.options.fuzzing.is_asked_for() {
                 self.start_fuzzer(tasks);
             }
             self.turn(tasks, end, memory);

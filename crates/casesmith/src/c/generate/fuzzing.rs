@@ -45,11 +45,11 @@ pub fn write_targets(mut targets: FuzzTargets, out: &Path, arguments: &Arguments
             }
         }
     }
-    if targets.count == 0 {
+    if targets.count == 0 && targets.warnings.is_empty() {
         targets
             .warnings
             .push("there is no fuzz target, since no text or buffer of a public call led to much".into());
-    } else if arguments.format == Format::Text {
+    } else if targets.count > 0 && arguments.format == Format::Text {
         let count = table::count(targets.count, "fuzz target");
         writeln!(streams::stdout(), "{count} in {0}; build with: sh {0}/build.sh", folder.display())?;
     }
