@@ -238,7 +238,7 @@ impl<'a> Fuzzer<'a> {
 
     /// Unshrunk finds for the wanted edges that inputs have taken, the plainest first, and for each new crash.
     /// Each comes with its goals. Of the edges that are wanted for one `reason`, one is enough.
-    pub fn harvest<T: Ord>(&mut self, reason: impl Fn(EdgeId) -> Option<T>) -> Vec<(Inputs, Vec<usize>)> {
+    pub fn harvest<T: Ord>(&self, reason: impl Fn(EdgeId) -> Option<T>) -> Vec<(Inputs, Vec<usize>)> {
         let Corpus { entries, owners, crashes, .. } = &self.corpus;
         let reason = |edge: usize| reason(EdgeId(edge as u32)).filter(|_| self.offers[edge] <= RETRIES);
         let mut chosen: Vec<_> =
@@ -248,9 +248,11 @@ impl<'a> Fuzzer<'a> {
         chosen.dedup();
         let mut crashes: Vec<_> = crashes.iter().collect();
         crashes.sort_by_key(|crash| (crash.inputs.calls.len(), crash.cost()));
+        let mut places = BTreeSet::new();
         crashes.retain(|crash| {
-            let fewest = self.crashes_offered.entry(crash.features[0].index()).or_insert(usize::MAX);
-            std::mem::replace(fewest, crash.inputs.calls.len().min(*fewest)) > crash.inputs.calls.len()
+            let place = crash.features[0].index();
+            let is_shorter = |fewest: &usize| crash.inputs.calls.len() < *fewest;
+            places.insert(place) && self.crashes_offered.get(&place).is_none_or(is_shorter)
         });
         let mut finds: Vec<_> =
             crashes.into_iter().map(|it| (it.inputs.clone(), vec![it.features[0].index()])).collect();
@@ -283,7 +285,9 @@ impl<'a> Fuzzer<'a> {
         };
         let shrunk: Vec<_> = harvest.par_iter().with_max_len(1).map(shrink).collect();
         let (mut finds, mut total) = (Vec::new(), Cost::default());
-        for ((inputs, observation, cost), (_, goals)) in shrunk.into_iter().zip(harvest) {
+        for ((inputs, observation, cost), (whole, goals)) in shrunk.into_iter().zip(harvest) {
+            self.crashes_offered
+                .extend((goals[0] >= self.offers.len()).then_some((goals[0], whole.calls.len())));
             total += cost;
             let Some(inputs) = inputs else { continue };
             let edges =

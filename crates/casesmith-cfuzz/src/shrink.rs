@@ -12,7 +12,7 @@ use crate::{Catalog, Inputs};
 
 /// So many edits are sent at once, and the first that holds is made.
 const EDITS_IN_A_REQUEST: usize = 24;
-const MOST_WORK: u64 = 1_500_000;
+const MOST_WORK: u64 = 700_000;
 /// A text is cut into at most this many parts for one pass.
 const MOST_PARTS: usize = 96;
 const LONGEST_PERIOD: usize = 8;

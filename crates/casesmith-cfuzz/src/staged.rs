@@ -24,6 +24,8 @@ pub struct Staged {
     pub feed: Feed,
     /// How many calls before the last change an object or the library, and are not known to be needed.
     pub changers: usize,
+    /// Of the last call: see [`casesmith_cplan::sequence::Joints::is_shunned`].
+    pub is_shunned: bool,
     inputs: Inputs,
     slots: Vec<Slots>,
 }
@@ -66,7 +68,16 @@ impl Staged {
             }
             slots.push(Slots { numbers, texts: texts.into_iter().map(<[Var]>::to_vec).collect(), streams });
         }
-        Some(Self { plan, model, feed, changers: inputs.changers(catalog), inputs: inputs.clone(), slots })
+        let is_shunned = functions().next_back()?.1.joints.is_shunned;
+        Some(Self {
+            plan,
+            model,
+            feed,
+            is_shunned,
+            changers: inputs.changers(catalog),
+            inputs: inputs.clone(),
+            slots,
+        })
     }
 
     pub(crate) fn variable(&self, call: usize, number: usize) -> Var {

@@ -26,6 +26,8 @@ pub struct Joints {
     pub gives: Option<Given>,
     /// A caller may go on after it has succeeded.
     pub leads_on: bool,
+    /// It is public, and yet not one to call for another's sake, as when it is deprecated.
+    pub is_shunned: bool,
     /// A string that has a length beside it ends there, with no NUL.
     pub cuts_strings: bool,
 }
@@ -131,7 +133,13 @@ impl Planner<'_> {
                 .iter()
                 .any(|&id| !self.module[id].is_constant && self.module[id].initializer.is_some());
         let leads_on = api.may_set_up(name) && !is_destructor && (gives.is_some() || changes || opens);
-        Some(Joints { takes, gives: gives.filter(|_| leads_on), leads_on, cuts_strings: false })
+        Some(Joints {
+            takes,
+            gives: gives.filter(|_| leads_on),
+            leads_on,
+            is_shunned: api.is_public(function) && !api.may_set_up(name),
+            cuts_strings: false,
+        })
     }
 
     /// What the function asks of the earlier calls on the object that it takes with this index.

@@ -129,7 +129,8 @@ impl<'a> Instrumenter<'a> {
         for line in ir.lines().filter(|line| !is_metadata(line)).map(without_metadata) {
             if let Some(head) = line.strip_prefix("define ") {
                 let id = global_names(head).next().and_then(|name| defined.get(head[name].trim_matches('"')));
-                current = id.map(|&id| Function { id, blocks: 0, selects: 0, is_entered: false, comparison: None });
+                current =
+                    id.map(|&id| Function { id, blocks: 0, selects: 0, is_entered: false, comparison: None });
                 // Inlining would multiply the time that the build takes, so this needs a definition of its own.
                 let head = head.replacen("available_externally ", "internal ", 1);
                 let head = head.split(" !dbg ").next().unwrap_or_default().trim_end_matches(" {");
@@ -173,8 +174,8 @@ impl<'a> Instrumenter<'a> {
     fn add_hooks<'t>(&self, function: &mut Function<'t>, line: &'t str, out: &mut String, tail: &mut String) {
         let Some(code) = line.strip_prefix("  ") else {
             if !line.is_empty() && !line.starts_with(';') {
- (function.blocks, function.selects) = (function.blocks + 1, 0);
-}
+                (function.blocks, function.selects) = (function.blocks + 1, 0);
+            }
             return;
         };
         function.blocks = function.blocks.max(1);
@@ -183,12 +184,14 @@ impl<'a> Instrumenter<'a> {
             function.is_entered = true;
         }
         let block = BlockId(function.blocks - 1);
-        let instructions = self.program.module()[function.id].body().and_then(|body| body.blocks.get(block.index()));
+        let instructions =
+            self.program.module()[function.id].body().and_then(|body| body.blocks.get(block.index()));
         let instructions = instructions.map_or(&[][..], |block| &block.instructions);
         let select = code.split_once(" = select ").map(|parts| parts.1);
         let index = if select.is_some() {
             function.selects += 1;
-            let mut selects = (0..instructions.len()).filter(|&at| matches!(instructions[at].op, Op::Select { .. }));
+            let mut selects =
+                (0..instructions.len()).filter(|&at| matches!(instructions[at].op, Op::Select { .. }));
             selects.nth(function.selects - 1)
         } else {
             instructions.len().checked_sub(1)
@@ -203,7 +206,8 @@ impl<'a> Instrumenter<'a> {
                 }
                 _ => None,
             };
-        } else if let Some((condition, _)) = condition.and_then(|rest| rest.split_once(", ")).filter(|it| it.0.starts_with('%'))
+        } else if let Some((condition, _)) =
+            condition.and_then(|rest| rest.split_once(", ")).filter(|it| it.0.starts_with('%'))
             && let Some(&[(EdgeId(edge), _), _]) = edges().map(Vec::as_slice)
         {
             let _ = match function.comparison.filter(|parts| parts[0] == condition) {
@@ -216,7 +220,8 @@ impl<'a> Instrumenter<'a> {
         } else if let Some((value, _)) =
             code.strip_prefix("switch ").and_then(|rest| rest.split_once(", label "))
             && let Some(edges) = edges().filter(|_| !value.starts_with("i128"))
-            && let Some(Op::Terminator(Terminator::Switch { default, cases, .. })) = instructions.last().map(|it| &it.op)
+            && let Some(Op::Terminator(Terminator::Switch { default, cases, .. })) =
+                instructions.last().map(|it| &it.op)
         {
             let edge_to = |to: &BlockId| edges.iter().find(|edge| edge.1 == *to).unwrap_or(&edges[0]).0.0;
             let mut rows: Vec<_> = cases.iter().map(|(value, to)| (*value as u64, edge_to(to))).collect();

@@ -237,6 +237,11 @@ impl ApiModel {
         self.surface.parameter_names(name).and_then(|names| names.get(..count)).map(<[_]>::to_vec)
     }
 
+    /// Those that a caller includes.
+    pub fn headers(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.surface.main_headers().map(AsRef::as_ref)
+    }
+
     /// The names of those that a caller includes.
     pub fn header_names(&self) -> Vec<String> {
         self.surface.main_headers().filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect()

@@ -93,9 +93,9 @@ impl<'a> Target<'a> {
         let (module, headers) = (project.module(), project.api.header_names());
         let function = &module[driver.function];
         let Source { path, flags } = &project.sources[function.unit];
-        let is_header = |file: &&PathBuf| headers.iter().any(|name| file.ends_with(name));
+
         let files: Vec<_> =
-            if headers.is_empty() { vec![path] } else { module.files.iter().filter(is_header).collect() };
+            if headers.is_empty() { vec![path.as_path()] } else { project.api.headers().collect() };
         let folders = files.iter().map(|file| project.shorten(file.parent().unwrap_or(Path::new(""))));
         let folders: BTreeSet<_> =
             folders.map(|it| format!("-I{}", if it.is_empty() { "." } else { &it })).collect();

@@ -24,19 +24,23 @@ const LEAST_PATIENCE: u64 = 5_000_000;
 const MOST_PATIENCE: u64 = 200_000_000;
 /// An edge that a test has already is still a step towards others.
 const GAIN_OF_A_KNOWN_EDGE: f64 = 0.25;
-const FINDS_AT_ONCE: usize = 32;
+const FINDS_AT_ONCE: usize = 16;
+/// The rest then waits for the next turn.
+const MOST_WORK_OF_A_HARVEST: u64 = 3 * WORK_OF_A_TURN;
 /// What has been found by the deadline may take this much longer to become paths.
 const OVERTIME: Duration = Duration::from_secs(2);
 
 /// Beyond these a path is not followed symbolically, and its test keeps the shrunk inputs.
 const MOST_SYMBOLIC_STEPS: u64 = 100_000;
 const MOST_VARIABLES: usize = 512;
+const MOST_WORK_OF_A_PATH: u64 = 500_000;
 const MOST_SYMBOLIC_MEMORY: u64 = 24 << 20;
 /// Of one text. No search for words could afford more.
 const MOST_SYMBOLIC_BYTES: usize = 128;
 /// About what it takes to plan a scenario.
 const WORK_OF_STAGING: u64 = 20_000;
 
+const DEPRECATED: &str = "the function is deprecated, perhaps for what it asks of its callers";
 const ORDER_IN_DOUBT: &str = "it takes an order of calls that the library may not allow";
 
 #[derive(Clone, Default)]
@@ -86,6 +90,7 @@ pub struct Fuzzing<'a> {
     work_at_last_find: u64,
     /// The last turn found next to nothing.
     has_stalled: bool,
+    has_finds_left: bool,
     /// Those that the solver has been asked for.
     flipped: EdgeSet,
     edges_added: usize,
@@ -133,6 +138,7 @@ impl<'a> Fuzzing<'a> {
             cost: Cost::default(),
             work_at_last_find: 0,
             has_stalled: false,
+            has_finds_left: false,
             flipped: EdgeSet::new(&project.program),
             edges_added: 0,
         }))
@@ -150,7 +156,7 @@ impl<'a> Fuzzing<'a> {
             (self.cost.work - self.work_at_last_find, self.context.options.time.is_some());
         let patience =
             if is_timed { 4 * (self.patience() + self.work_at_last_find) } else { self.patience() };
-        barren < patience || is_timed && is_solving || self.fuzzer.has_waiting()
+        barren < patience || is_timed && is_solving || self.fuzzer.has_waiting() || self.has_finds_left
     }
 
     pub fn is_stuck(&self, covered: &EdgeSet) -> bool {
@@ -201,7 +207,8 @@ impl<'a> Fuzzing<'a> {
         let mut frontier = self.frontier(covered);
         frontier.truncate(FINDS_AT_ONCE);
         let flip = |(inputs, edges): &(Inputs, Vec<EdgeId>)| {
-            let (staged, path) = self.replay(inputs, MOST_SYMBOLIC_BYTES).filter(|_| self.context.may_go_on(deadline))?;
+            let (staged, path) =
+                self.replay(inputs, MOST_SYMBOLIC_BYTES).filter(|_| self.context.may_go_on(deadline))?;
             let followed = self.follow(&staged, &path, &|edge| edges.contains(&edge), deadline);
             let work = WORK_OF_STAGING + path.steps + followed.as_ref().map_or(0, |followed| followed.work);
             Some((followed.map_or_else(Vec::new, |followed| self.flipped_inputs(&staged, &followed)), work))
@@ -222,7 +229,7 @@ impl<'a> Fuzzing<'a> {
         let decisions =
             |covered: &EdgeSet| covered.iter().filter(|it| program.edges()[it.index()].is_decision).count();
         let before = decisions(&covered);
-        while !harvest.is_empty() && self.context.may_go_on(deadline) {
+        while !harvest.is_empty() && work < MOST_WORK_OF_A_HARVEST && self.context.may_go_on(deadline) {
             let part: Vec<_> = harvest.drain(..harvest.len().min(FINDS_AT_ONCE)).collect();
             let (finds, cost) = self.fuzzer.shrink(&part);
             let paths: Vec<_> =
@@ -265,6 +272,7 @@ impl<'a> Fuzzing<'a> {
                     .for_each(|edge| self.fuzzer.reject(edge));
             }
         }
+        self.has_finds_left = !harvest.is_empty();
         self.edges_added += decisions(&covered) - before;
         work
     }
@@ -282,6 +290,7 @@ impl<'a> Fuzzing<'a> {
             std::mem::discriminant(&symbolic.end) == std::mem::discriminant(&path.end)
                 && symbolic.trace().eq(path.trace())
         };
+        let followed = followed.filter(|followed| followed.work <= MOST_WORK_OF_A_PATH);
         if let Some(symbolic) = followed.and_then(|followed| followed.path).filter(is_same) {
             path = symbolic;
         } else {
@@ -381,5 +390,7 @@ impl<'a> Fuzzing<'a> {
 fn doubt(staged: &Staged, kind: ErrorKind) -> Option<&'static str> {
     let is_of_data =
         matches!(kind, ErrorKind::OutOfBounds | ErrorKind::DivisionByZero | ErrorKind::UseAfterFree);
-    (staged.changers > usize::from(is_of_data)).then_some(ORDER_IN_DOUBT)
+    (staged.changers > usize::from(is_of_data))
+        .then_some(ORDER_IN_DOUBT)
+        .or(staged.is_shunned.then_some(DEPRECATED))
 }

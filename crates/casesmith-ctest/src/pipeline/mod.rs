@@ -52,6 +52,8 @@ const SELECTION_TIME: Duration = Duration::from_millis(500);
 
 /// About what it takes one thread to build and run them.
 const NATIVE_TIME: Duration = Duration::from_millis(250);
+/// The more code a function runs, the more tests it gets.
+const NATIVE_TIME_OF_AN_EDGE: Duration = Duration::from_millis(2);
 /// The sources are built several times over, and some builds are slower than reading them was.
 const BUILDS_PER_READING: u32 = 6;
 /// How long after the time is up further thousands of tests are still built.
@@ -218,8 +220,12 @@ pub fn generate(
     // The last of the time is for the native runs, and what comes before for choosing readable tests.
     let whole_time = options.time.unwrap_or(DEFAULT_TIME);
     let whole_time = whole_time.mul_f64(options.share).max(whole_time.min(LEAST_SHARE));
+    let reach: BTreeSet<_> = project.graph.reach(searched.iter().copied()).functions.into_iter().collect();
+    let edges = project.program.edges().iter().filter(|edge| reach.contains(&edge.function)).count();
+    let threads = rayon::current_num_threads();
     let native_time = reading_time * BUILDS_PER_READING
-        + NATIVE_TIME * tasks.len().div_ceil(rayon::current_num_threads()) as u32;
+        + NATIVE_TIME * tasks.len().div_ceil(threads) as u32
+        + NATIVE_TIME_OF_AN_EDGE * edges.div_ceil(threads) as u32;
     let time = whole_time
         .saturating_sub(if options.all_paths { whole_time } else { native_time }.min(whole_time / 3));
     let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);

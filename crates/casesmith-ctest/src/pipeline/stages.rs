@@ -25,6 +25,8 @@ const LEAST_SHARE: f64 = 0.25;
 /// Most attempts end within one slice, so few hold memory at once.
 const LONGEST_SLICE: Duration = Duration::from_secs(3);
 const LEAST_MEMORY: u64 = 16 << 20;
+/// At the end, all that were set aside are open at once.
+const LEAST_MEMORY_AT_THE_END: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
@@ -103,7 +105,8 @@ impl<'a, 'p> Stages<'a, 'p> {
 
     /// Until the solver has done what the level holds.
     pub fn run_level(&mut self, tasks: &mut [Task<'a>], end: Instant) {
-        let memory = self.memory_of_an_attempt(tasks);
+        self.shed(tasks);
+        let memory = self.memory_of_an_attempt(tasks).max(LEAST_MEMORY);
         let is_large = self.context.project.program.edges().len() > EDGES_OF_A_LIBRARY;
         let least_work = if is_large { WORK_OF_A_TURN / 2 } else { WORK_BEFORE_FUZZING };
         while self.context.may_go_on(end) && tasks.iter().any(Task::has_work) {
@@ -121,7 +124,7 @@ impl<'a, 'p> Stages<'a, 'p> {
 
     /// Until no stage has anything left to try.
     pub fn finish(mut self, tasks: &mut [Task<'a>]) -> Result<Option<Fuzzed>, String> {
-        let memory = self.memory_of_an_attempt(tasks);
+        let memory = self.memory_of_an_attempt(tasks).max(LEAST_MEMORY_AT_THE_END);
         self.start_fuzzer(tasks);
         while self.context.may_go_on(self.deadline) && self.turn(tasks, self.deadline, memory) {}
         match self.fuzzer {
@@ -133,7 +136,20 @@ impl<'a, 'p> Stages<'a, 'p> {
 
     fn memory_of_an_attempt(&self, tasks: &[Task]) -> u64 {
         let open: usize = tasks.iter().map(Task::open_attempts).sum();
-        (self.context.options.budgets.memory / open.max(1) as u64).max(LEAST_MEMORY)
+        self.context.options.budgets.memory / open.max(1) as u64
+    }
+
+    /// What has been set aside may hold the budget of memory once more. The largest go first.
+    fn shed(&self, tasks: &mut [Task]) {
+        let (mut sizes, mut total): (Vec<_>, _) = (tasks.iter().flat_map(Task::idle_bytes).collect(), 0);
+        sizes.sort_unstable();
+        let too_many = sizes.into_iter().find(|size| {
+            total += size;
+            total > self.context.options.budgets.memory
+        });
+        if let Some(bytes) = too_many {
+            tasks.iter_mut().for_each(|task| task.give_up(bytes));
+        }
     }
 
     fn start_fuzzer(&mut self, tasks: &[Task]) {

@@ -349,6 +349,19 @@ impl<'a> Task<'a> {
         self.running.extend(self.set_aside.drain(..));
     }
 
+    /// The bytes that each attempt holds while it is set aside.
+    pub fn idle_bytes(&self) -> impl Iterator<Item = u64> {
+        self.set_aside.iter().map(|attempt| attempt.exploration.footprint())
+    }
+
+    /// Gives up those of them that hold at least so many.
+    pub fn give_up(&mut self, bytes: u64) {
+        let large: Vec<_> = self.set_aside.extract_if(.., |it| it.exploration.footprint() >= bytes).collect();
+        for attempt in large {
+            self.retire(&attempt, CutReason::Time);
+        }
+    }
+
     pub fn open_attempts(&self) -> usize {
         self.running.len().max(self.waiting.len().min(1)) + self.set_aside.len()
     }

@@ -85,6 +85,11 @@ impl Exploration {
         self.work
     }
 
+    /// About how many bytes the paths that wait take.
+    pub fn footprint(&self) -> u64 {
+        self.queue.footprint()
+    }
+
     /// No path waits, or the budget of paths is spent.
     pub fn is_finished(&self) -> bool {
         self.queue.len() == 0 || self.room_for_paths() == 0

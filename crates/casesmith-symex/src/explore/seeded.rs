@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use super::{Guide, Solvers, take_turn};
-use crate::machine::{Context, Feed, Machine, Oracle, Turn, Turnoff, initial_state};
+use crate::machine::{Context, Feed, LARGEST_CONDITION, Machine, Oracle, Turn, Turnoff, initial_state};
 use crate::solver::{Constraints, Other, Solver};
 use crate::term::Model;
 use crate::{EdgeId, Harness, Options, Path, Program};
 
 /// The questions of one path that may go to the SMT solver.
-const MOST_SLOW_PROOFS: usize = 2;
+const MOST_SLOW_PROOFS: usize = 1;
 
 /// As [`crate::replay`], and adds what the feed gave to the model.
 pub fn replay_fed(
@@ -68,12 +68,13 @@ pub fn follow(
 fn flip(solver: &mut Solver, turnoffs: Vec<Turnoff>) -> Vec<Model> {
     let (mut models, mut reached, mut slow_proofs) = (Vec::new(), Vec::new(), 0);
     for Turnoff { edge, mut constraints, condition } in turnoffs {
-        if edge.is_some() && reached.contains(&edge) {
+        let is_small = condition.tree_size() <= LARGEST_CONDITION;
+        if edge.map_or(!is_small, |_| reached.contains(&edge)) {
             continue;
         }
         let other = match solver.try_branch(&mut constraints, &condition).map(|branch| branch.other) {
             Some(Other::Feasible(other)) => Some(other),
-            None if edge.is_some() && slow_proofs < MOST_SLOW_PROOFS => {
+            None if edge.is_some() && is_small && slow_proofs < MOST_SLOW_PROOFS => {
                 slow_proofs += 1;
                 solver.assume(&mut constraints, &condition).is_sat().then_some(constraints)
             }

@@ -30,6 +30,9 @@ impl Machine<'_> {
         if let Some(holds) = condition.as_bool() {
             return Ok(holds);
         }
+        if self.state.constraints.is_seeded() {
+            return Ok(self.state.constraints.simplify(condition).as_bool() == Some(true));
+        }
         // Its own key, because "not sure" is not the same as "false".
         let question = !key(condition);
         let sure = match self.recall(question) {

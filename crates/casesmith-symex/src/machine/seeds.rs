@@ -6,11 +6,13 @@ use super::stubs::filled_count;
 use super::{Machine, Oracle, Step};
 use crate::solver::Constraints;
 use crate::term::{Term, Var, mask};
-use crate::{CallbackId, Contract, EdgeId, Stub, Value};
+use crate::{CallbackId, Contract, CutReason, EdgeId, Stub, Value};
 
 /// The first time that a path passes an edge by may be too early to take it, so a few later ones are tried too.
 const TURNOFFS_TO_AN_EDGE: usize = 3;
 const TURNOFFS_TO_ERRORS: usize = 32;
+/// A larger one comes of a hash or of a table that the input has filled, and no later question would be quick.
+pub(crate) const LARGEST_CONDITION: u32 = 400;
 
 /// What a callback does in each of its calls.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +61,9 @@ pub(crate) struct Turnoff {
 impl Machine<'_> {
     /// Takes the side of a condition that the seed does, and asks nothing of the other.
     pub(super) fn follow_seed(&mut self, condition: &Term) -> Step<bool> {
+        if condition.tree_size() > LARGEST_CONDITION {
+            return Err(self.cut(CutReason::Solver, "has a condition that is too large to follow".to_owned()));
+        }
         let holds = self.state.constraints.eval(condition) == 1;
         self.assume(&if holds { condition.clone() } else { condition.not() })?;
         Ok(holds)
