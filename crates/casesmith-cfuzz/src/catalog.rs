@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use casesmith_cmodel::literal;
 use casesmith_cplan::sequence::{Joints, Link, Terms};
 use casesmith_cplan::settings::FunctionSettings;
-use casesmith_cplan::{Planner, Variant};
+use casesmith_cplan::{Planner, Variant, names};
 use casesmith_llvm::FunctionId;
 use casesmith_symex::term::mask;
 use rayon::prelude::*;
@@ -17,6 +17,14 @@ use crate::piece::{Kind, Piece};
 /// A string of the first size has room for 8 bytes, and one of the last for 8,192.
 pub const SIZES: usize = 11;
 const LONGEST_ARRAY: u64 = 1024;
+const VERBS: [[&str; 2]; 6] = [
+    ["decode", "encode"],
+    ["decompress", "compress"],
+    ["uncompress", "compress"],
+    ["inflate", "deflate"],
+    ["unpack", "pack"],
+    ["deserialize", "serialize"],
+];
 
 pub struct Function {
     pub id: FunctionId,
@@ -29,6 +37,8 @@ pub struct Function {
     pub gives: Option<usize>,
     /// For each object that it takes.
     pub terms: Vec<Terms>,
+    /// The indexes of the functions that may read what it writes, as a decoder does.
+    pub inverses: Vec<usize>,
     /// The index of the same function with its strings cut, if that differs.
     pub cut: Option<usize>,
     /// An array of numbers can, but one of pointers would bring more objects with it.
@@ -109,6 +119,9 @@ impl<'a> Catalog<'a> {
             function.takes = takes.iter().filter_map(|taken| index_of(&taken.key)).collect();
             function.terms =
                 (0..takes.len()).map(|it| planner.terms(function.id, &function.joints, it, &ids)).collect();
+            let name = |id: FunctionId| &planner.module[id].name;
+            function.inverses =
+                (0..ids.len()).filter(|&it| undoes(name(ids[it]), name(function.id))).collect();
             function.gives = gives.as_ref().and_then(|given| index_of(&given.key));
             for (turn, &key) in function.takes.iter().enumerate() {
                 catalog.kin[key].changers.extend((*leads_on && turn == 0).then_some((index, turn)));
@@ -158,6 +171,7 @@ impl<'a> Catalog<'a> {
             takes: Vec::new(),
             gives: None,
             terms: Vec::new(),
+            inverses: Vec::new(),
             cut: None,
             arrays_grow: true,
             pieces: Default::default(),
@@ -249,6 +263,13 @@ impl<'a> Catalog<'a> {
                 && next().is_some_and(has_room)
         })
     }
+}
+
+/// Whether the two names start alike, and have a pair of verbs such as `decompress` and `compress`.
+fn undoes(decoder: &str, encoder: &str) -> bool {
+    let has_verbs =
+        |[back, forth]: &[&str; 2]| names::has_word(decoder, &[back]) && names::has_word(encoder, &[forth]);
+    names::shared_words(decoder, encoder) > 0 && VERBS.iter().any(has_verbs)
 }
 
 fn is_alike(one: &Piece, other: &Piece) -> bool {

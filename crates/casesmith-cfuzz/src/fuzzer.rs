@@ -119,6 +119,27 @@ impl<'a> Fuzzer<'a> {
         }
     }
 
+    /// Gives what an encoder has written to the functions that by their names undo it.
+    fn pass_on(&mut self, inputs: &Inputs, outputs: &[Vec<u8>]) {
+        let Some(last) = inputs.calls.last() else { return };
+        for &decoder in &self.catalog.functions[last.function].inverses {
+            let Some(&entry) = self.corpus.endings[decoder].first() else { continue };
+            let base = &self.corpus.entries[entry].inputs;
+            for (index, call) in base.calls.iter().enumerate() {
+                let slots = 0..call.values().texts.len();
+                let tries = slots.flat_map(|slot| outputs.iter().map(move |output| (slot, output)));
+                self.waiting.extend(tries.filter_map(|(slot, output)| {
+                    let (mut inputs, mut values) = (base.clone(), call.values().clone());
+                    // One of the others may be the room for its own output.
+                    values.texts.fill(vec![b'a'; 4 * output.len()]);
+                    values.texts[slot].clone_from(output);
+                    inputs.calls[index].settled = self.catalog.settle(call.function, values)?;
+                    Some(inputs)
+                }));
+            }
+        }
+    }
+
     pub fn restore(&mut self, stored: &[Stored]) {
         let inputs: Vec<_> = stored.par_iter().filter_map(|stored| stored.restore(&self.catalog)).collect();
         self.offer(inputs);
@@ -162,6 +183,7 @@ impl<'a> Fuzzer<'a> {
             for (inputs, found) in finds {
                 if found.ending != Ending::Crashed {
                     self.spread_samples(&inputs);
+                    self.pass_on(&inputs, &found.outputs);
                 }
                 let parent = parents.iter().find(|(_, end)| found.input < *end);
                 if self.corpus.admit(inputs, found, &self.catalog, &mut self.runners)

@@ -315,7 +315,7 @@ impl Piece {
                 (self.eval(&harness.objects[index].size, values), &self.plan.objects[index]);
             bytes.truncate(size as usize);
             sizes.push(size as u64);
-            out.words([u32::try_from(size).ok()?, (planned.is_output && planned.form == Form::Text).into()]);
+            out.words([u32::try_from(size).ok()?, (planned.form == Form::Text).into()]);
             out.text(&bytes);
         }
         out.words([self.players.iter().flatten().count() as u32]);

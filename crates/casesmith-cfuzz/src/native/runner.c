@@ -28,7 +28,8 @@ static u32 *answer, answer_size, answer_room;
 
 /* The state of the call that is running, which must outlast a jump. */
 static u8 *objects[MOST_OBJECTS];
-static u32 sizes[MOST_OBJECTS], are_outputs[MOST_OBJECTS], object_count, call_index, is_target, returns_text;
+static const u8 *contents[MOST_OBJECTS];
+static u32 sizes[MOST_OBJECTS], filled_sizes[MOST_OBJECTS], are_texts[MOST_OBJECTS], object_count, call_index, is_target, returns_text;
 static u64 given[MOST_CALLS], result;
 
 static u32 word(void) { return *next++; }
@@ -114,10 +115,10 @@ static enum ending call(void)
     object_count = 0;
     for (u32 count = word(); object_count < count; object_count++) {
         u32 size = sizes[object_count] = word();
-        are_outputs[object_count] = word();
-        u32 filled = word();
+        are_texts[object_count] = word();
+        u32 filled = filled_sizes[object_count] = word();
         u8 *object = objects[object_count] = take_block(size, 16);
-        memcpy(object, bytes(filled), filled);
+        memcpy(object, contents[object_count] = bytes(filled), filled);
         memset(object + filled, 0, size - filled);
         fuel -= size / 128;
     }
@@ -161,13 +162,13 @@ static u32 bucket(u32 count)
 static void put_outputs(void)
 {
     for (u32 index = 0; index < object_count; index++) {
-        u32 size = are_outputs[index] && sizes[index] <= MOST_OUTPUT ? sizes[index] : 0, room = size;
+        u32 size = are_texts[index] && sizes[index] <= MOST_OUTPUT ? sizes[index] : 0, room = size;
         while (size && !objects[index][size - 1])
             size--;
-        if (size && (u32)result >= size && (u32)result <= room)
-            size = result;
-        if (size)
-            put_text(objects[index], size);
+        if (!size || (size <= filled_sizes[index] && !memcmp(objects[index], contents[index], size)))
+            continue;
+        /* A result that could be a length is taken for one. */
+        put_text(objects[index], (u32)result > 1 && (u32)result <= room ? (u32)result : size);
     }
     const char *text = (const char *)result;
     if (returns_text && (u8 *)text > arena && (u8 *)text < arena_top && *text)
