@@ -172,7 +172,12 @@ def test_a_fuzz_target_builds_with_libfuzzer_and_runs_its_seeds(reader, need_com
     driver = reader.folder / "out/fuzz/fuzz_reader_feed.c"
     assert re.search(r"reader_feed\(r, \w+, size\);\s+reader_free\(r\);", driver.read_text())
     subprocess.run(["env", f"CC={clang}", "sh", "out/fuzz/build.sh"], cwd=reader.folder, check=True)
-    command = ["./fuzz_reader_feed", "-runs=2000", "-dict=fuzz_reader_feed.dict", "out/fuzz/fuzz_reader_feed_seed_corpus"]
+    command = [
+        "./fuzz_reader_feed",
+        "-runs=2000",
+        "-dict=fuzz_reader_feed.dict",
+        "out/fuzz/fuzz_reader_feed_seed_corpus",
+    ]
     subprocess.run(command, cwd=reader.folder, check=True)
     assert (reader.folder / "fuzz_reader_feed_seed_corpus.zip").exists()
 

@@ -17,14 +17,6 @@ use crate::piece::{Kind, Piece};
 /// A string of the first size has room for 8 bytes, and one of the last for 8,192.
 pub const SIZES: usize = 11;
 const LONGEST_ARRAY: u64 = 1024;
-const VERBS: [[&str; 2]; 6] = [
-    ["decode", "encode"],
-    ["decompress", "compress"],
-    ["uncompress", "compress"],
-    ["inflate", "deflate"],
-    ["unpack", "pack"],
-    ["deserialize", "serialize"],
-];
 
 pub struct Function {
     pub id: FunctionId,
@@ -121,7 +113,7 @@ impl<'a> Catalog<'a> {
                 (0..takes.len()).map(|it| planner.terms(function.id, &function.joints, it, &ids)).collect();
             let name = |id: FunctionId| &planner.module[id].name;
             function.inverses =
-                (0..ids.len()).filter(|&it| undoes(name(ids[it]), name(function.id))).collect();
+                (0..ids.len()).filter(|&it| names::undoes(name(ids[it]), name(function.id))).collect();
             function.gives = gives.as_ref().and_then(|given| index_of(&given.key));
             for (turn, &key) in function.takes.iter().enumerate() {
                 catalog.kin[key].changers.extend((*leads_on && turn == 0).then_some((index, turn)));
@@ -263,13 +255,6 @@ impl<'a> Catalog<'a> {
                 && next().is_some_and(has_room)
         })
     }
-}
-
-/// Whether the two names start alike, and have a pair of verbs such as `decompress` and `compress`.
-fn undoes(decoder: &str, encoder: &str) -> bool {
-    let has_verbs =
-        |[back, forth]: &[&str; 2]| names::has_word(decoder, &[back]) && names::has_word(encoder, &[forth]);
-    names::shared_words(decoder, encoder) > 0 && VERBS.iter().any(has_verbs)
 }
 
 fn is_alike(one: &Piece, other: &Piece) -> bool {

@@ -43,20 +43,27 @@ pub fn is_about(maker: &str, prefix: usize, name: &str) -> bool {
     !own.is_empty() && own.iter().all(|word| words(name).contains(word))
 }
 
+const OPPOSITES: [(&str, &str); 10] = [
+    ("encode", "decode"),
+    ("compress", "decompress"),
+    ("compress", "uncompress"),
+    ("encrypt", "decrypt"),
+    ("escape", "unescape"),
+    ("pack", "unpack"),
+    ("quote", "unquote"),
+    ("serialize", "deserialize"),
+    ("format", "parse"),
+    ("deflate", "inflate"),
+];
+
+/// Whether the two names start alike, and have a pair of verbs such as `decompress` and `compress`.
+pub fn undoes(decoder: &str, encoder: &str) -> bool {
+    let has_verbs = |&(forth, back): &(&str, &str)| has_word(decoder, &[back]) && has_word(encoder, &[forth]);
+    shared_words(decoder, encoder) > 0 && OPPOSITES.iter().any(has_verbs)
+}
+
 /// Whether the second has, after the same start, the opposite of a verb in the first.
 pub fn is_inverse(function: &str, other: &str) -> bool {
-    const OPPOSITES: [(&str, &str); 10] = [
-        ("encode", "decode"),
-        ("compress", "decompress"),
-        ("compress", "uncompress"),
-        ("encrypt", "decrypt"),
-        ("escape", "unescape"),
-        ("pack", "unpack"),
-        ("quote", "unquote"),
-        ("serialize", "deserialize"),
-        ("format", "parse"),
-        ("deflate", "inflate"),
-    ];
     let (shared, first, second) = (shared_words(function, other), words(function), words(other));
     first
         .get(shared)

@@ -36,18 +36,15 @@ impl Mutator<'_> {
                     inputs.calls.pop();
                 }
                 let live = inputs.live(catalog).into_iter().filter(|object| touched.contains(&object.0));
-                match live.choose(&mut self.random) {
-                    Some((giver, key)) => {
-                        let users = &catalog.kin[key].users;
-                        let again = users.iter().find(|user| user.0 == function).filter(|_| self.chance(3));
-                        let &(user, turn) = again.or_else(|| users.choose(&mut self.random))?;
-                        self.push(inputs, user, Some((turn, giver)), 0)?
-                    }
-                    None => {
-                        let function = *catalog.targets.choose(&mut self.random)?;
-                        self.push(inputs, function, None, 0)?
-                    }
+                let (function, given) = if let Some((giver, key)) = live.choose(&mut self.random) {
+                    let users = &catalog.kin[key].users;
+                    let again = users.iter().find(|user| user.0 == function).filter(|_| self.chance(3));
+                    let &(user, turn) = again.or_else(|| users.choose(&mut self.random))?;
+                    (user, Some((turn, giver)))
+                } else {
+                    (*catalog.targets.choose(&mut self.random)?, None)
                 };
+                self.push(inputs, function, given, 0)?;
             }
             4..7 => _ = inputs.insert(at, |head| self.change(head, None, 0))?,
             7 => *inputs = inputs.without(at..at + 1, catalog)?,
@@ -79,7 +76,7 @@ impl Mutator<'_> {
         let mut values = call.values().clone();
         match (values.texts.first_mut(), values.numbers.first_mut()) {
             (Some(text), _) => {
-                let last = text.pop().filter(|last| (b'a'..b'z').contains(last));
+                let last = text.pop().filter(|last| (b'a'..=b'y').contains(last));
                 text.push(last.map_or(b'a', |last| last + 1));
             }
             (None, Some(number)) => *number = number.wrapping_add(1),

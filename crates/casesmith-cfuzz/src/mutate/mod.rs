@@ -43,14 +43,14 @@ impl Mutator<'_> {
                 self.cut(&mut inputs, cut)?;
             }
             turn if has_objects && turn < if has_texts { 25 } else { 60 } => {
-                self.edit_calls(&mut inputs, entry)?
+                self.edit_calls(&mut inputs, entry)?;
             }
             75.. if !comparisons.is_empty() => {
                 let frontier = &comparisons[..comparisons.partition_point(|it| it.is_frontier)];
                 let pool = if self.chance(2) && !frontier.is_empty() { frontier } else { comparisons };
                 let comparison = pool.choose(&mut self.random)?;
                 self.edit_values(&mut inputs, |this, function, values| {
-                    this.satisfy(function, values, comparison)
+                    this.satisfy(function, values, comparison);
                 })?;
             }
             _ => self.edit_values(&mut inputs, Self::vary)?,

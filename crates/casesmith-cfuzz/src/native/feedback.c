@@ -52,11 +52,18 @@ void casesmith_enter(u32 edge)
 {
     u8 *here = __builtin_frame_address(0);
     if (here < stack_lowest) {
+        stack_lowest = here;
         if (here < stack_base - STACK_BYTES)
             end_run(ABANDONED);
-        stack_lowest = here;
     }
     pass(edge);
+}
+
+/* A loop may have no decision in it. */
+void casesmith_loop(void)
+{
+    if (--fuel < 0)
+        end_run(ABANDONED);
 }
 
 /* `edge` is taken if the condition holds, and otherwise the next. */

@@ -18,7 +18,12 @@ const CRASHING: &str = "abort __assert_fail __assert_perror_fail __assert";
 const ABANDONING: &str = "exit _exit _Exit quick_exit atexit err errx verr verrx error signal __sysv_signal sigaction \
     sigprocmask pthread_sigmask raise setenv unsetenv putenv clearenv tmpfile tmpfile64 fdopen pthread_key_create";
 
+/// With one thread a lock does nothing, unless it waits for ever.
+const IDLE: &str = "pthread_mutex_lock pthread_mutex_unlock pthread_rwlock_rdlock pthread_rwlock_wrlock \
+    pthread_rwlock_unlock pthread_spin_lock pthread_spin_unlock mtx_lock mtx_unlock sem_wait";
+
 const HOOKS: &str = "declare void @casesmith_enter(i32)
+declare void @casesmith_loop()
 declare void @casesmith_branch(i1 zeroext, i32)
 declare void @casesmith_branch_i32(i1 zeroext, i32, i32, i32)
 declare void @casesmith_branch_i64(i1 zeroext, i32, i64, i64)
@@ -61,6 +66,7 @@ impl<'a> Instrumenter<'a> {
                     continue;
                 }
                 _ if is_in(CRASHING) => "casesmith_crash();",
+                _ if is_in(IDLE) => "",
                 Some(spec) if is_in(ABANDONING) || spec.ends_paths() || spec.reach > Reach::TimeZone => {
                     "casesmith_abandon();"
                 }
@@ -198,7 +204,10 @@ impl<'a> Instrumenter<'a> {
         };
         let edges = || self.decisions.get(&Site { function: function.id, block, index: index? as u32 });
         let condition = select.or_else(|| code.strip_prefix("br ")).and_then(|rest| rest.strip_prefix("i1 "));
-        if let Some((result, rest)) = code.split_once(" = icmp ") {
+        let last = instructions.last().map(|last| &last.op).filter(|_| code.starts_with("br label "));
+        if matches!(last, Some(Op::Terminator(Terminator::Jump(to))) if *to <= block) {
+            out.push_str("  call void @casesmith_loop()\n");
+        } else if let Some((result, rest)) = code.split_once(" = icmp ") {
             let words: Vec<_> = rest.split(' ').collect();
             function.comparison = match words[..] {
                 [_, ty @ ("i32" | "i64"), left, right] => {

@@ -13,7 +13,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 typedef uint8_t u8;

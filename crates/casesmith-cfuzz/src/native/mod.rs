@@ -128,7 +128,10 @@ impl<'a> Runners<'a> {
     ) -> Result<Vec<u8>, String> {
         let idle = self.idle().pop();
         let start = || self.bench.start(&self.built).map(|session| (session, 0));
-        let (mut session, told) = idle.map_or_else(start, Ok).map_err(|cause| cause.to_string())?;
+        let (mut session, told) = idle.map_or_else(start, Ok).map_err(|cause| {
+            cost.work += WORK_OF_A_LOST_REQUEST;
+            cause.to_string()
+        })?;
         let mut message = Writer::default();
         message.counted(|message| {
             message.words([request as u32, FUEL_OF_A_RUN]);

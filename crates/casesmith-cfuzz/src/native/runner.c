@@ -251,8 +251,6 @@ static void copy_variables(int are_restored)
     fuel -= offset / 256;
 }
 
-static volatile u32 runs;
-
 static __attribute__((noinline)) void run(void)
 {
     static u8 *mark;
@@ -263,7 +261,6 @@ static __attribute__((noinline)) void run(void)
     fuel = fuel_of_a_run;
     callback_count = sent_size = is_random_seeded = errno = 0;
     is_running = 1;
-    runs++;
     enum ending ending = sigsetjmp(escape, 0);
     if (ending != SUCCEEDED)
         end_call(ending);
@@ -282,15 +279,7 @@ static __attribute__((noinline)) void run(void)
     copy_variables(1);
 }
 
-static void on_signal(int number)
-{
-    static u32 runs_at_last_tick;
-    /* A loop with no decision in it burns no fuel. */
-    int is_stuck = is_running && runs == runs_at_last_tick;
-    runs_at_last_tick = runs;
-    if (number != SIGVTALRM || is_stuck)
-        end_run(number == SIGVTALRM ? ABANDONED : CRASHED);
-}
+static void on_signal(int number) { end_run(CRASHED); }
 
 static void transfer(int file, void *start, size_t size, int is_writing)
 {
@@ -334,15 +323,14 @@ static void serve(const u32 *start)
 int main(void)
 {
     static u8 signal_stack[1 << 16];
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGVTALRM};
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
     __asan_init();
     /* What the code prints goes nowhere, and it has nothing to read. */
     int from = dup(0), to = dup(1);
     close(0), close(1), close(2);
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
     for (size_t index = 0; index < sizeof signals / sizeof *signals; index++)
-        sigaction(signals[index], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART}, NULL);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{1, 0}, {1, 0}}, NULL);
+        sigaction(signals[index], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER}, NULL);
     for (const struct entry *const *unit = functions_of_units; *unit; unit++)
         for (const struct entry *it = *unit; it->address; it++)
             functions[it->number] = it->address;

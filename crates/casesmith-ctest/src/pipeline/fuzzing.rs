@@ -169,21 +169,10 @@ impl<'a> Fuzzing<'a> {
 
     pub fn fuzz(&mut self, tasks: &mut [Task], covered: &EdgeSet, deadline: Instant) -> Yield {
         let (start, mut found) = (self.cost.work, 0);
-        let begun = Instant::now();
-        let runs = self.cost.runs;
         while self.cost.work - start < WORK_OF_A_TURN.min(self.patience() / 2)
             && self.context.may_go_on(deadline)
         {
             found += self.round();
-        }
-        if std::env::var_os("TRACE_STAGES").is_some() {
-            eprintln!(
-                "  rounds {:?} runs {} seen {} crashes {}",
-                begun.elapsed(),
-                self.cost.runs - runs,
-                self.fuzzer.seen().count(),
-                self.fuzzer.crashes()
-            );
         }
         self.has_stalled = found * 100 <= self.fuzzer.seen().count();
         let work = self.harvest(tasks, covered.clone(), deadline + OVERTIME);
@@ -238,29 +227,6 @@ impl<'a> Fuzzing<'a> {
             for (find, (replayed, flipped, more)) in finds.into_iter().zip(paths) {
                 work += more;
                 self.fuzzer.offer(flipped);
-                if std::env::var_os("TRACE_FINDS").is_some() {
-                    match &replayed {
-                        Some(it) => eprintln!(
-                            "    {} edges {}({}) {} steps {}",
-                            find.edges.len(),
-                            self.context.project.module()[it.plan.function].name,
-                            it.plan.shapes,
-                            match &it.path.end {
-                                End::Error(fault) => format!("{:?} {:?}", fault.kind, fault.location()),
-                                End::Cut(cut) => format!("CUT {cut:?}"),
-                                _ => format!(
-                                    "ok, lost {}",
-                                    find.edges
-                                        .iter()
-                                        .filter(|edge| !it.path.test_edges().contains(edge))
-                                        .count()
-                                ),
-                            },
-                            it.path.steps
-                        ),
-                        None => eprintln!("    {} edges EXCLUDED", find.edges.len()),
-                    }
-                }
                 if let Some(Replayed { plan, path, doubt }) = replayed {
                     let task = &mut tasks[self.tasks[&plan.function].0];
                     task.adopt(&plan, path, doubt);

@@ -62,8 +62,6 @@ const OVERTIME: Duration = Duration::from_secs(10);
 /// Is shown each path that a search finds.
 pub type Watcher<'a> = dyn Fn(&Arc<plan::Scenario>, &casesmith_symex::Path) + Sync + 'a;
 
-const NOT_FUZZED: &str = "nothing was fuzzed";
-
 #[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Options<'a> {
@@ -181,69 +179,25 @@ pub fn generate(
     on_progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Generated, Error> {
     let reading_time = started.elapsed();
-    let module = project.module();
     let chosen = entries::choose(project, options)?;
     let planner = project.planner();
     let solvers = Solvers::new(SolverConfig { stop: Arc::clone(options.stop), ..options.solver.clone() });
     let targets = targets::Targets::new(project);
     let context = Context { project, targets: &targets, planner: &planner, solvers: &solvers, options };
 
-    let (mut tasks, mut skipped) = (Vec::new(), Vec::new());
     let (number, count) = options.shard.unwrap_or((1, 1));
     let own_share = chosen.iter().copied().skip(number - 1).step_by(count);
     let (settled, searched): (Vec<_>, Vec<_>) = own_share.partition(|function| settled.contains(function));
-    for &function in &searched {
-        let name = &module[function].name;
-        match Task::new(&context, function) {
-            Ok(task) => tasks.push(task),
-            Err(plan::Error::Impossible(reason)) if options.functions.is_empty() => {
-                skipped.push(reporting::skipped(project, function, reason));
-            }
-            // Nobody gave a shape, so the one that doesn't fit is ours.
-            Err(plan::Error::Misfit(reason))
-                if options.functions.is_empty() && !options.gives_shapes(name) =>
-            {
-                skipped.push(reporting::skipped(project, function, reason));
-            }
-            Err(cause) => {
-                let is_for_all = options.args.is_some() && chosen.len() > 1;
-                let hint = if is_for_all {
-                    "; --args is for every function, so choose one with --function"
-                } else {
-                    ""
-                };
-                return Err(Error::Plan { function: name.clone(), cause, hint });
-            }
-        }
-    }
+    let (mut tasks, skipped) = plan_tasks(&context, &searched, chosen.len() > 1)?;
 
     // The last of the time is for the native runs, and what comes before for choosing readable tests.
     let whole_time = options.time.unwrap_or(DEFAULT_TIME);
     let whole_time = whole_time.mul_f64(options.share).max(whole_time.min(LEAST_SHARE));
-    let reach: BTreeSet<_> = project.graph.reach(searched.iter().copied()).functions.into_iter().collect();
-    let edges = project.program.edges().iter().filter(|edge| reach.contains(&edge.function)).count();
-    let threads = rayon::current_num_threads();
-    let native_time = reading_time * BUILDS_PER_READING
-        + NATIVE_TIME * tasks.len().div_ceil(threads) as u32
-        + NATIVE_TIME_OF_AN_EDGE * edges.div_ceil(threads) as u32;
+    let native_time = native_time(project, &tasks, reading_time);
     let time = whole_time
         .saturating_sub(if options.all_paths { whole_time } else { native_time }.min(whole_time / 3));
     let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
     let fuzzed = schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
-    let phase = |name: &str| {
-        if std::env::var_os("TRACE_STAGES").is_some() {
-            eprintln!(
-                "PHASE {name} {:?} {}",
-                started.elapsed(),
-                std::fs::read_to_string("/proc/self/status")
-                    .unwrap_or_default()
-                    .lines()
-                    .filter(|it| it.starts_with("VmHWM") || it.starts_with("VmRSS"))
-                    .collect::<String>()
-            );
-        }
-    };
-    phase("searched");
     let soonest = Instant::now() + Duration::from_secs(1);
     let deadline = if options.is_stopped() {
         soonest
@@ -259,27 +213,15 @@ pub fn generate(
         );
     }
 
-    phase("selected");
     let mut warnings = entries::misspelt_settings(project, &options.settings);
-    let fuzzed = fuzzed.unwrap_or_else(|why| {
-        warnings.push(format!("{NOT_FUZZED}, since {why}"));
-        None
-    });
-    if fuzzed.is_none()
-        && options.fuzzing.is_asked_for()
-        && !warnings.iter().any(|it| it.starts_with(NOT_FUZZED))
-    {
-        warnings.push(format!(
-            "{NOT_FUZZED}, since no function under test takes inputs that the fuzzer can give"
-        ));
-    }
+    warnings.extend(fuzzed.as_ref().err().map(|why| format!("nothing was fuzzed, since {why}")));
+    let fuzzed = fuzzed.unwrap_or_default();
     let cutoff = if options.is_stopped() {
         Instant::now()
     } else {
         (started + whole_time).max(Instant::now()) + OVERTIME
     };
     let unbuilt = run_natively(project, options, &mut results, cutoff, &mut warnings)?;
-    phase("judged");
     warnings.extend(notes(project, &results));
     let report = Report {
         format_version: report::FORMAT_VERSION,
@@ -318,6 +260,52 @@ pub fn generate(
         generated.blame_the_interruption();
     }
     Ok(generated)
+}
+
+/// About what it will take to build and run the tests.
+fn native_time(project: &Project, tasks: &[Task], reading_time: Duration) -> Duration {
+    let reach = project.graph.reach(tasks.iter().map(|task| task.function));
+    let reach: BTreeSet<_> = reach.functions.into_iter().collect();
+    let edges = project.program.edges().iter().filter(|edge| reach.contains(&edge.function)).count();
+    let threads = rayon::current_num_threads();
+    reading_time * BUILDS_PER_READING
+        + NATIVE_TIME * tasks.len().div_ceil(threads) as u32
+        + NATIVE_TIME_OF_AN_EDGE * edges.div_ceil(threads) as u32
+}
+
+/// Also gives the functions that can't be called, if nobody asked for them by name.
+fn plan_tasks<'a>(
+    context: &'a Context<'a>,
+    functions: &[FunctionId],
+    are_several: bool,
+) -> Result<(Vec<Task<'a>>, Vec<report::Skipped>), Error> {
+    let Context { project, options, .. } = context;
+    let (module, mut tasks, mut skipped) = (project.module(), Vec::new(), Vec::new());
+    for &function in functions {
+        let name = &module[function].name;
+        match Task::new(context, function) {
+            Ok(task) => tasks.push(task),
+            Err(plan::Error::Impossible(reason)) if options.functions.is_empty() => {
+                skipped.push(reporting::skipped(project, function, reason));
+            }
+            // Nobody gave a shape, so the one that doesn't fit is ours.
+            Err(plan::Error::Misfit(reason))
+                if options.functions.is_empty() && !options.gives_shapes(name) =>
+            {
+                skipped.push(reporting::skipped(project, function, reason));
+            }
+            Err(cause) => {
+                let is_for_all = options.args.is_some() && are_several;
+                let hint = if is_for_all {
+                    "; --args is for every function, so choose one with --function"
+                } else {
+                    ""
+                };
+                return Err(Error::Plan { function: name.clone(), cause, hint });
+            }
+        }
+    }
+    Ok((tasks, skipped))
 }
 
 /// Leaves only what native runs confirm, and warns of what they could not check. Gives [`Generated::unbuilt`].

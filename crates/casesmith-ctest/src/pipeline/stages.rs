@@ -28,7 +28,7 @@ const LEAST_MEMORY: u64 = 16 << 20;
 /// At the end, all that were set aside are open at once.
 const LEAST_MEMORY_AT_THE_END: u64 = 4 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Solve,
     Fuzz,
@@ -130,7 +130,11 @@ impl<'a, 'p> Stages<'a, 'p> {
         match self.fuzzer {
             Fuzzer::Running(fuzzing) => Ok(Some(fuzzing.finish())),
             Fuzzer::None(Some(why)) => Err(why),
-            Fuzzer::NotYet | Fuzzer::None(None) => Ok(None),
+            _ if self.context.options.fuzzing.is_asked_for() => {
+                Err("no function under test takes inputs that the fuzzer can give, or the time ran out"
+                    .into())
+            }
+            _ => Ok(None),
         }
     }
 
@@ -148,7 +152,9 @@ impl<'a, 'p> Stages<'a, 'p> {
             total > self.context.options.budgets.memory
         });
         if let Some(bytes) = too_many {
-            tasks.iter_mut().for_each(|task| task.give_up(bytes));
+            for task in tasks {
+                task.give_up(bytes);
+            }
         }
     }
 
@@ -189,7 +195,6 @@ impl<'a, 'p> Stages<'a, 'p> {
         let least = debt(stage);
         self.accounts.iter_mut().for_each(|account| account.debt = account.debt.max(least));
 
-        let begun = Instant::now();
         let mut turn = match (stage, &mut self.fuzzer) {
             (Stage::Fuzz, Fuzzer::Running(fuzzing)) => fuzzing.fuzz(tasks, &covered, self.deadline),
             (Stage::Flip, Fuzzer::Running(fuzzing)) => fuzzing.flip(&covered, self.deadline),
@@ -198,17 +203,9 @@ impl<'a, 'p> Stages<'a, 'p> {
         let now_covered = covered_by(self.context, tasks);
         turn.gain += (now_covered.count() - covered.count()) as f64;
         if stage == Stage::Fuzz {
-            tasks.iter_mut().for_each(|task| task.hear_of(&now_covered));
-        }
-        if std::env::var_os("TRACE_STAGES").is_some() {
-            eprintln!(
-                "{stage:?} {:?} gain {} work {}M covered {} left {:?}",
-                begun.elapsed(),
-                turn.gain,
-                turn.work / 1_000_000,
-                now_covered.count(),
-                self.deadline.saturating_duration_since(Instant::now())
-            );
+            for task in tasks {
+                task.hear_of(&now_covered);
+            }
         }
         let lately = &mut self.accounts[stage as usize].lately;
         *lately = Yield { gain: lately.gain / 2.0 + turn.gain, work: lately.work / 2 + turn.work };
@@ -226,7 +223,9 @@ impl<'a, 'p> Stages<'a, 'p> {
             Fuzzer::None(_) => u64::MAX,
             _ => (WORK_OF_A_TURN / busy.max(1)).max(LEAST_WORK_OF_A_FUNCTION),
         };
-        tasks.iter_mut().for_each(|task| task.allowance = task.work.saturating_add(share));
+        for task in &mut *tasks {
+            task.allowance = task.work.saturating_add(share);
+        }
         while context.may_go_on(end) && tasks.iter().any(Task::may_work) {
             let functions_left = tasks.iter().filter(|task| task.has_work()).count();
             let mut busy: Vec<_> = tasks.iter_mut().filter(|task| task.may_work()).collect();

@@ -55,7 +55,9 @@ pub fn follow(
     let turn = Turn { steps: u64::MAX, forks: usize::MAX, deadline };
     let mut harvest = take_turn(context, solvers, &guide, turn, start);
     let mut path = harvest.paths.pop();
-    path.iter_mut().for_each(|path| path.constraints.forget_seed());
+    if let Some(path) = &mut path {
+        path.constraints.forget_seed();
+    }
     solvers.with(|solver| {
         let before = solver.statistics().work;
         solver.set_deadline(deadline);

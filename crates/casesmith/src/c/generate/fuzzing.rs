@@ -5,12 +5,35 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context;
-use casesmith_ctest::pipeline::{FuzzTargets, Generated};
+use casesmith_cnative::Bench;
+use casesmith_ctest::pipeline::{FuzzOptions, FuzzTargets, Generated, Project};
 
 use super::Arguments;
-use crate::c::table;
+use crate::c::{corpus, table};
 use crate::options::Format;
 use crate::streams;
+
+pub fn options(arguments: &Arguments, samples: Vec<Vec<u8>>) -> anyhow::Result<FuzzOptions> {
+    let out = arguments.out.as_ref().filter(|_| !arguments.fresh && !arguments.no_fuzz);
+    let corpus = out.map(|out| corpus::read(out)).transpose()?.unwrap_or_default();
+    Ok(FuzzOptions { is_off: arguments.no_fuzz, samples, corpus, wants_drivers: arguments.fuzz_targets })
+}
+
+/// Writes the corpus, and the fuzz targets if they are asked for.
+pub fn keep(
+    generated: &Generated,
+    project: &Project,
+    bench: &Bench,
+    out: &Path,
+    arguments: &Arguments,
+) -> anyhow::Result<()> {
+    let Some(fuzzed) = &generated.fuzzed else { return Ok(()) };
+    corpus::write(out, &fuzzed.corpus)?;
+    if arguments.fuzz_targets {
+        write_targets(FuzzTargets::of(project, bench, fuzzed)?, out, arguments)?;
+    }
+    Ok(())
+}
 
 /// A fuzzer that added nothing to the solver's work is not worth a line.
 pub fn tell(generated: &Generated, arguments: &Arguments) -> anyhow::Result<()> {
@@ -27,7 +50,7 @@ pub fn tell(generated: &Generated, arguments: &Arguments) -> anyhow::Result<()> 
 }
 
 /// Users go on from a driver by editing it, so none is overwritten unasked.
-pub fn write_targets(mut targets: FuzzTargets, out: &Path, arguments: &Arguments) -> anyhow::Result<()> {
+fn write_targets(mut targets: FuzzTargets, out: &Path, arguments: &Arguments) -> anyhow::Result<()> {
     let folder = out.join("fuzz");
     for (name, bytes) in &targets.files {
         let path = folder.join(name);

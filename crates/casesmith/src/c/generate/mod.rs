@@ -20,9 +20,7 @@ use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, NativeCompiler};
 use casesmith_cplan::settings::Settings;
 use casesmith_ctest::covered::Covered;
-use casesmith_ctest::pipeline::{
-    self, FunctionId, FuzzOptions, FuzzTargets, Generated, Options, Progress, Project,
-};
+use casesmith_ctest::pipeline::{self, FunctionId, FuzzOptions, Generated, Options, Progress, Project};
 use casesmith_ctest::report::Report;
 use casesmith_ctest::write::{Folder, Offer, Policy, Written, without_checkout};
 use casesmith_readable::Language;
@@ -87,18 +85,8 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let stop = crate::signals::stop_on_signals()?;
     let covered = arguments.covered.as_ref().map(|path| Covered::read(path, &project, &bench)).transpose()?;
     covered.iter().try_for_each(|covered| table::warn(&covered.warnings))?;
-    let kept = arguments
-        .out
-        .as_ref()
-        .filter(|_| !arguments.fresh && !arguments.no_fuzz)
-        .map(|out| corpus::read(out));
     let options = Options {
-        fuzzing: FuzzOptions {
-            is_off: arguments.no_fuzz,
-            samples,
-            corpus: kept.transpose()?.unwrap_or_default(),
-            wants_drivers: arguments.fuzz_targets,
-        },
+        fuzzing: fuzzing::options(arguments, samples)?,
         cpp_units: folder
             .as_ref()
             .map(|folder| folder.cpp_units(&project, arguments.framework))
@@ -147,12 +135,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     };
     let part = ManuallyDrop::new(generated.part_of(&project, &written.report));
     let outcome = folder::show(&written, &part, out, arguments.format)?;
-    if let Some(fuzzed) = &generated.fuzzed {
-        corpus::write(out, &fuzzed.corpus)?;
-        if arguments.fuzz_targets {
-            fuzzing::write_targets(FuzzTargets::of(&project, &bench, fuzzed)?, out, arguments)?;
-        }
-    }
+    fuzzing::keep(&generated, &project, &bench, out, arguments)?;
     fuzzing::tell(&generated, arguments)?;
     if !generated.settled.is_empty() && arguments.format == Format::Text {
         let (some, all) = (generated.settled.len(), table::count(part.functions.len(), "function"));
