@@ -119,6 +119,9 @@ def test_a_result_that_changes_once_code_is_warm_is_a_finding(casesmith, build, 
         "print('BINARY_OP_ADD_INT' in dis.Bytecode(add, adaptive=True).dis())\n"
     )
     (folder / "case.py").write_text(peeks)
+    # A case that passes in a fork is not fixed while its repro.py fails.
+    assert [finding["status"] for finding in replayed(casesmith, 1)] == ["failing"]
+    build("-DFIXED")
     assert [finding["status"] for finding in replayed(casesmith, 0)] == ["fixed"]
     (folder / "case.py").write_text("# Prints the same on every run.\n" + peeks)
     assert "specialisation: the output differs" in json.dumps(replayed(casesmith, 1))

@@ -54,7 +54,10 @@ pub fn replay(
 }
 
 pub(crate) fn status(tool: &Tool, finding: &Finding) -> Result<Status> {
+    // A read of stale memory may crash a fresh interpreter and spare a fork.
+    let fails_afresh = || tool.repro_status(&finding.repro, &finding.setup).map(|status| status == Some(1));
     Ok(match attempt(tool, finding, None)? {
+        Status::Fixed if tool.spec.is_hostile() && fails_afresh()? => Status::StillFails,
         Status::Fixed => {
             older_release(&finding.versions, &tool.description.versions).map_or(Status::Fixed, Status::Absent)
         }
