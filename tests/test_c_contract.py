@@ -346,3 +346,35 @@ def test_a_leak_by_repeating_the_makers_own_step_is_doubtful_and_a_setters_is_an
     )
     assert [name for name, function in functions.items() if errors(function)] == ["image_set_size"]
     assert "made this call already" in doubts(functions["image_read_head"])
+
+
+def test_bugs_that_show_only_in_a_later_call_or_for_want_of_a_check_are_errors(project):
+    functions = library(
+        project,
+        """
+        typedef struct list list;
+        list *list_new(void);
+        int list_push(list *l, char c);
+        void list_clear(list *l);
+        int list_get(const list *l, size_t index);
+        const char *list_message(const list *l);
+        void list_free(list *l);
+        """,
+        """
+        struct list { int error; char *items; };
+        static const char *const messages[2] = {"ok", "bad"};
+        list *list_new(void) { return calloc(1, sizeof(list)); }
+        int list_push(list *l, char c) {
+            if (c == '!') { l->error = 2; return -1; }
+            if (!l->items) l->items = calloc(1, 2);
+            return 0;
+        }
+        void list_clear(list *l) { free(l->items); }
+        int list_get(const list *l, size_t index) { if (!l->items) return -1; return l->items[index]; }
+        const char *list_message(const list *l) { return messages[l->error]; }
+        void list_free(list *l) { free(l->items); free(l); }
+        """,
+        status=1,
+    )
+    assert "out-of-bounds" in errors(functions["list_get"]) & errors(functions["list_message"])
+    assert errors(functions["list_free"]) & {"invalid-free", "use-after-free"}

@@ -68,6 +68,17 @@ impl Footprints<'_> {
         found
     }
 
+    /// Whether the object leads to a pointer into a block that has been freed.
+    pub fn dangles(self, memory: &Memory, root: ObjectId) -> bool {
+        let is_freed = |id| memory.object(id).is_some_and(|it| it.freed && it.kind == ObjectKind::Heap);
+        let mut objects = self.reach(memory, [root]).into_iter().filter_map(|id| memory.object(id));
+        objects.any(|object| {
+            self.words(object)
+                .filter_map(|offset| self.pointer(memory, object, offset))
+                .any(|(id, _)| is_freed(id))
+        })
+    }
+
     /// How many fields such as `error` are set, in the made objects that the call under test is given.
     pub fn errors(self, types: &CTypes, plan: &Scenario, memory: &Memory) -> usize {
         let Some(test) = plan.harness.test_step() else { return 0 };

@@ -24,6 +24,17 @@ pub struct State {
     pub(crate) globals: Vec<GlobalId>,
     /// The key of a type, and those that give a value of it.
     pub(crate) made: Option<(String, Shape)>,
+    pub aftermath: Aftermath,
+}
+
+/// What the last call has left of its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aftermath {
+    Ordinary,
+    /// It points to a block that has been freed, which may take no new branch to go wrong.
+    Dangling,
+    /// The call failed, so a caller only asks why and frees the object.
+    Failed,
 }
 
 impl State {
@@ -44,6 +55,7 @@ pub struct Effect {
     pub key: Option<String>,
     /// Equal for values that are alike.
     pub digest: u64,
+    pub aftermath: Aftermath,
     subject: Subject,
 }
 
@@ -59,7 +71,7 @@ enum Subject {
 impl Effect {
     /// Whether the same call could be made again, on what it left.
     pub fn is_repeatable(&self) -> bool {
-        matches!(self.subject, Subject::Changed(_) | Subject::Globals)
+        self.aftermath != Aftermath::Failed && matches!(self.subject, Subject::Changed(_) | Subject::Globals)
     }
 }
 
@@ -68,11 +80,12 @@ impl Planner<'_> {
     pub fn effects(&self, plan: &Scenario, path: &Path) -> Vec<Effect> {
         let (function, model) = (&self.module[plan.function], path.constraints.model());
         let prints = Footprints { path, model: &model };
-        let Some(test) =
-            plan.harness.test_step().filter(|&test| self.has_succeeded(plan, path, &model, test))
-        else {
-            return Vec::new();
-        };
+        let is_sound = matches!(path.end, End::Returned)
+            && self.api.may_set_up(&function.name)
+            && plan.doubt().is_none()
+            && path.failed_allocation.is_none();
+        let Some(test) = plan.harness.test_step().filter(|_| is_sound) else { return Vec::new() };
+        let has_failed = self.has_failed(plan, prints, test);
         // A state that is built from two others is long, and as a rule nothing new.
         let is_chain = |argument: &&Input| {
             plan.made.iter().any(|it| it.value == **argument && matches!(it.recipe, Shape::Chain(..)))
@@ -84,6 +97,11 @@ impl Planner<'_> {
         let effect = |key: &str, id, subject| Effect {
             key: Some(key.into()),
             digest: prints.digest(after, [id]),
+            aftermath: match has_failed {
+                true => Aftermath::Failed,
+                false if prints.dangles(after, id) => Aftermath::Dangling,
+                false => Aftermath::Ordinary,
+            },
             subject,
         };
         let is_open =
@@ -136,8 +154,14 @@ impl Planner<'_> {
                 all.iter().fold(prints.digest(after, all.iter().map(|&id| path.global(id))), |sum, id| {
                     sum.rotate_left(7) ^ u64::from(id.0)
                 });
-            effects.push(Effect { key: None, digest, subject: Subject::Globals });
+            effects.push(Effect {
+                key: None,
+                digest,
+                aftermath: Aftermath::Ordinary,
+                subject: Subject::Globals,
+            });
         }
+        effects.retain(|effect| !has_failed || matches!(effect.subject, Subject::Changed(_)));
         effects
     }
 
@@ -149,18 +173,15 @@ impl Planner<'_> {
         })
     }
 
-    fn has_succeeded(&self, plan: &Scenario, path: &Path, model: &Model, test: usize) -> bool {
+    fn has_failed(&self, plan: &Scenario, prints: Footprints, test: usize) -> bool {
+        let Footprints { path, model } = prints;
         let bits = self.module.types.bits_of(self.module[plan.function].returns).filter(|&bits| bits <= 64);
         let result = path.results.get(test).and_then(Option::as_ref).zip(bits);
         let number =
             result.map(|(result, bits)| result.term(0, bits.div_ceil(8)).trunc(bits).sext(128).eval(model));
-        let recorded = |memory| Footprints { path, model }.errors(&self.module.c_types, plan, memory);
-        matches!(path.end, End::Returned)
-            && self.api.may_set_up(&self.module[plan.function].name)
-            && plan.doubt().is_none()
-            && recorded(&path.after) <= recorded(&path.before)
-            && path.failed_allocation.is_none()
-            && !number.is_some_and(|number| self.api.failure(plan.function).is(number as i128))
+        let recorded = |memory| prints.errors(&self.module.c_types, plan, memory);
+        recorded(&path.after) > recorded(&path.before)
+            || number.is_some_and(|number| self.api.failure(plan.function).is(number as i128))
     }
 
     /// Whether the call is one that every function is tried with anyway.
@@ -193,7 +214,12 @@ impl Planner<'_> {
             .map(|(input, (_, ty))| pins.shape(input, *ty, has_pinned_buffer))
             .collect();
         let call = |arguments| Call { function: self.module[plan.function].name.clone(), arguments };
-        let mut state = State { opening: plan.opening.clone(), globals: Vec::new(), made: None };
+        let mut state = State {
+            opening: plan.opening.clone(),
+            globals: Vec::new(),
+            made: None,
+            aftermath: effect.aftermath,
+        };
         let recipe = match effect.subject {
             Subject::Result => Shape::Call(call(arguments)),
             Subject::Filled(index) => {

@@ -9,6 +9,7 @@ use super::builder::{Builder, Slot, Tie};
 use super::parameters::{slot, variadic_type};
 use super::{Error, Form, Result, Scenario, StepPlan};
 use crate::shape::{self, Call, Shape, Statement};
+use crate::states::Aftermath;
 
 /// Names the result of the call under test in a tear-down call.
 const RESULT: &str = "result";
@@ -134,7 +135,10 @@ impl Builder<'_> {
     /// No caller goes on after a step of the set-up has failed.
     pub fn require_success(&mut self, function: FunctionId, step: usize) {
         let module = self.planner.module;
-        if !(self.variant.is_probe && function == self.plan.function) {
+        let failed = self.variant.state.as_ref().filter(|state| state.aftermath == Aftermath::Failed);
+        let failing = failed.and_then(|state| state.made.as_ref()?.1.calls()?.1.last());
+        let is_meant_to_fail = failing.is_some_and(|call| call.function == module[function].name);
+        if !(is_meant_to_fail || self.variant.is_probe && function == self.plan.function) {
             let bits = module.types.bits_of(module[function].returns).unwrap_or(0);
             self.exclude(self.planner.api.failure(function), bits, Input::Result(step));
         }

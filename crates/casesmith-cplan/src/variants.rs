@@ -7,7 +7,7 @@ use casesmith_llvm::FunctionId;
 use super::Planner;
 use crate::api::Lifecycle;
 use crate::settings::FunctionSettings;
-use crate::states::State;
+use crate::states::{Aftermath, State};
 
 const STRING_SIZE: u64 = 6;
 const ARRAY_SIZE: u64 = 4;
@@ -245,6 +245,9 @@ impl Planner<'_> {
         });
         let applies = match key {
             Some(_) if is_misuse => false,
+            Some(key) if state.aftermath == Aftermath::Failed => {
+                self.api.may_follow_failure(self.module, function, key)
+            }
             Some(key) => lifecycles.iter().any(|lifecycle| lifecycle.key == key),
             None => self.graph.reach([function]).globals.iter().any(|global| state.globals.contains(global)),
         };

@@ -220,6 +220,13 @@ impl ApiModel {
         !self.surface.headers.is_empty() && self.is_public(function)
     }
 
+    /// Whether it only observes or frees an object of this type.
+    pub fn may_follow_failure(&self, module: &Module, function: FunctionId, key: &str) -> bool {
+        let lifecycle = self.lifecycle(key).into_iter();
+        let mut all = lifecycle.flat_map(|it| it.observers.iter().chain(&it.destructors));
+        all.any(|&id| module[id].name == module[function].name)
+    }
+
     pub fn is_deprecated(&self, function: &str) -> bool {
         self.surface.is_deprecated(function)
     }

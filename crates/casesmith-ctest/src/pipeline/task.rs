@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use casesmith_cmodel::target::Target;
 use casesmith_cplan::api::{Evidence, Fact};
 use casesmith_cplan::settings::FunctionSettings;
-use casesmith_cplan::states::{Effect, State};
+use casesmith_cplan::states::{Aftermath, Effect, State};
 use casesmith_cplan::{self as plan, Form, Level, Planner, Scenario, Variant};
 use casesmith_llvm::{BlockId, Body, Definition, FunctionId, IntPredicate, Location, Module, Op, Type};
 use casesmith_symex::{Budgets, Cut, CutReason, EdgeId, End, ErrorKind, Exploration, Path, Solvers};
@@ -25,6 +25,8 @@ const BREADTH_FOR_ALL_PATHS: u64 = 8 << 20;
 /// How many states a function is shown in, whether or not they add coverage.
 const MOST_EXAMPLES: usize = 4;
 const MOST_LEADS: usize = 24;
+/// Of its leads, how many may be calls that failed.
+const MOST_FAILURES: usize = 2;
 /// About what it takes to plan an attempt and set it up, as [`Exploration::work`] counts.
 const WORK_OF_A_START: u64 = 20_000;
 /// The same for appraising a path, beside walking its trace.
@@ -309,13 +311,16 @@ impl<'a> Task<'a> {
             states[self.states_seen..].iter().filter(is_usual).map(variants).filter(|all| !all.is_empty());
         let room = if self.may_widen() { (MOST_EXAMPLES - self.examples).min(2) } else { 0 };
         let examples: Vec<_> = usual.take(room).collect();
+        let risky = states[self.states_seen..].iter().filter(|state| state.aftermath != Aftermath::Ordinary);
+        let risky = risky.filter(|_| self.may_widen()).filter_map(|state| variants(state).into_iter().next());
+        let risky: Vec<_> = risky.collect();
         let untried = if is_chosen { &states[self.states_tried..] } else { &[] };
         let (usual, others): (Vec<_>, Vec<_>) = untried.iter().partition(is_usual);
         let wider = usual.into_iter().chain(others).flat_map(variants).collect();
         self.examples += examples.len();
         (self.states_seen, self.states_tried) = (states.len(), self.states_tried + untried.len());
         self.put_first(wider, Purpose::Wider);
-        self.put_first(examples.concat(), Purpose::Example);
+        self.put_first([risky, examples.concat()].concat(), Purpose::Example);
     }
 
     pub fn try_overflows(&mut self) {
@@ -441,8 +446,9 @@ impl<'a> Task<'a> {
             End::Returned if triage::follows_a_failure(self.context.project, &attempt.plan, &path) => return,
             End::Returned | End::Exited(_) => {
                 let is_new_here = may_add_edges && self.taken.add(path.test_trace());
-                if is_new_here && self.may_widen() && !attempt.variant.has_null_parameter() {
-                    self.note_leads(&attempt.plan, &path);
+                let may_lead = is_new_here || attempt.purpose == Purpose::Example;
+                if may_lead && self.may_widen() && !attempt.variant.has_null_parameter() {
+                    self.note_leads(&attempt.plan, &path, is_new_here);
                 }
                 is_new_here && self.covered.add(path.test_trace())
             }
@@ -529,9 +535,16 @@ impl<'a> Task<'a> {
         }
     }
 
-    fn note_leads(&mut self, plan: &Arc<Scenario>, path: &Path) {
+    fn note_leads(&mut self, plan: &Arc<Scenario>, path: &Path, is_new: bool) {
         for effect in self.context.planner.effects(plan, path) {
-            if self.leads.len() < MOST_LEADS && self.effects.insert(effect.clone()) {
+            let is_wanted = match effect.aftermath {
+                Aftermath::Ordinary => is_new,
+                Aftermath::Dangling => true,
+                Aftermath::Failed => {
+                    self.effects.iter().filter(|it| it.aftermath == effect.aftermath).count() < MOST_FAILURES
+                }
+            };
+            if is_wanted && self.leads.len() < MOST_LEADS && self.effects.insert(effect.clone()) {
                 self.leads.push(Lead { plan: Arc::clone(plan), path: path.clone(), effect });
             }
         }

@@ -1,11 +1,12 @@
 //! Tells an error in the user's code from one that our choice of inputs brought about.
 
+use casesmith_cmodel::outcome::Failure;
 use casesmith_cmodel::target::Target;
 use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::settings::Settings;
 use casesmith_cplan::states::Footprints;
 use casesmith_cplan::{Leaf, Made, Pairing, Scenario, Variant, names};
-use casesmith_llvm::Module;
+use casesmith_llvm::{FunctionId, Module};
 use casesmith_symex::term::{Term, Var};
 use casesmith_symex::{
     Address, Callee, End, ErrorKind, Fault, Input, InputId, Object, ObjectKind, Options, Path, Value,
@@ -115,17 +116,31 @@ impl Suspect<'_> {
     /// It overruns such a buffer, or another of the caller's as the data in such a buffer tell it to.
     fn comes_of_unmeasured_input(&self) -> bool {
         let Some(input) = self.input() else { return false };
-        let all = self.plan.objects.iter().zip(&self.plan.harness.objects);
-        let data = all.filter(|(planned, _)| planned.has_no_length).flat_map(|(_, object)| &object.contents);
-        self.plan.object(input).has_no_length
+        let is_unmeasured = |&id: &InputId| self.plan.object(id).has_no_length && !self.may_have_length(id);
+        let all = (0..self.plan.objects.len()).map(InputId).filter(is_unmeasured);
+        let data = all.flat_map(|id| &self.plan.harness.objects[id.0].contents);
+        is_unmeasured(&input)
             || self.goes_away(data.filter_map(|(_, value)| variable_of(value)).map(|byte| (byte, 0)))
     }
 
-    /// A table of the code's own has a size that no caller knows, so there a missing check is a bug.
+    /// A number that follows the buffer, and that the code compares, may be its length under any name.
+    fn may_have_length(&self, buffer: InputId) -> bool {
+        let Some(test) = self.plan.harness.test_step() else { return false };
+        let mut pairs = self.plan.harness.steps[test].arguments.windows(2).zip(1..);
+        pairs.any(|(pair, next)| {
+            matches!(pair, [Input::Pointer { object, .. }, Input::Scalar(_)] if *object == buffer)
+                && !names::has_word(&self.plan.steps[test].parameters[next].0, &["bits", "nbits"])
+                && !ApiModel::trusts(self.project.module(), self.plan.function, next)
+        })
+    }
+
+    /// A table of the code's own has a size that no caller knows, so there a missing check is a bug. So it is in a
+    /// function that has a way to refuse its arguments.
     fn comes_of_trusted_amount(&self) -> bool {
         let (module, test) = (self.project.module(), self.plan.harness.test_step());
         let block = self.fault.object.and_then(|id| self.path.before.object(id));
-        let is_callers = block.is_some_and(|object| object.kind == ObjectKind::Heap);
+        let is_callers = block.is_some_and(|object| object.kind == ObjectKind::Heap)
+            && self.project.api.failure(self.plan.function) == Failure::Never;
         let trusted = self.amounts().filter(|&(step, index, ..)| {
             is_callers && Some(step) == test && ApiModel::trusts(module, self.plan.function, index)
         });
@@ -160,8 +175,14 @@ impl Suspect<'_> {
         let reach = |id| self.project.graph.reach([id]).functions;
         let makers = self.plan.made_arguments().filter_map(|made| made.recipe.calls());
         let makers = makers.filter_map(|(maker, _)| self.project.module().function_named(&maker.function));
-        let inner: Vec<_> =
-            makers.flat_map(|maker| reach(maker).into_iter().filter(move |&id| id != maker)).collect();
+        let is_for_reuse = |id: FunctionId| {
+            names::has_word(
+                &self.project.module()[id].name,
+                &["reset", "clear", "rewind", "restart", "reload"],
+            )
+        };
+        let inner = makers.flat_map(|maker| reach(maker).into_iter().filter(move |&id| id != maker));
+        let inner: Vec<_> = inner.filter(|&id| !is_for_reuse(id)).collect();
         let allocates =
             |id| self.fault.stack.first().is_some_and(|frame| reach(id).contains(&frame.function));
         self.plan.harness.steps.iter().any(|step| {
@@ -191,7 +212,10 @@ impl Suspect<'_> {
 /// Whether the set-up has left a field such as `error` set. What a fake gives it stays open, so a call that once
 /// succeeded may fail on another path.
 pub fn follows_a_failure(project: &Project, plan: &Scenario, path: &Path) -> bool {
-    let is_changed = |made: &Made| made.recipe.calls().is_some_and(|(_, later)| !later.is_empty());
+    let is_changed = |made: &Made| {
+        made.recipe.calls().is_some_and(|(_, later)| !later.is_empty())
+            && !project.api.may_follow_failure(project.module(), plan.function, &made.key)
+    };
     plan.made_arguments().any(is_changed) && {
         let prints = Footprints { path, model: &path.constraints.model() };
         prints.errors(&project.module().c_types, plan, &path.before) > 0

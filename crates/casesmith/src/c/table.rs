@@ -215,7 +215,7 @@ fn summary(report: &Report, written: Option<&Written>) -> Vec<String> {
     }
     if !doubtful.is_empty() {
         lines.push(format!(
-            "Only guessed inputs provoke {}; the JSON lists each under `doubtful_errors`",
+            "Inputs that a caller may not be allowed to give provoke {}; the JSON lists each under `doubtful_errors`",
             count(doubtful.len(), "more error")
         ));
     }
