@@ -204,15 +204,18 @@ def test_no_object_comes_from_a_maker_that_takes_a_va_list(project):
     assert library(project, header, code, "-f", "value_kind")["value_kind"]["shapes"] == ["value_new(?, ?)"]
 
 
-def test_headers_that_export_nothing_are_private(project):
+def test_headers_that_export_nothing_are_private_and_so_are_those_built_on_them(project):
     guard = '#ifdef __cplusplus\nextern "C" {\n#endif\n'
     project.write("util.h", guard + "int clamp(int n);")
-    code = (
-        '#include "util.h"\nint clamp(int n) { return n > 9 ? 9 : n; }\nint digit(int n) { return clamp(n); }'
-    )
-    assert list(library(project, guard + "#define LIB_EXPORT\nLIB_EXPORT int digit(int n);", code)) == [
-        "digit"
-    ]
+    project.write("node.h", guard + '#include "util.h"\nLIB_EXPORT int check(int n);')
+    code = """
+        #include "node.h"
+        int clamp(int n) { return n > 9 ? 9 : n; }
+        int check(int n) { return clamp(n); }
+        int digit(int n) { return check(n); }
+    """
+    header = guard + "#define LIB_EXPORT\nLIB_EXPORT int digit(int n);"
+    assert list(library(project, header, code)) == ["digit"]
 
 
 def test_a_test_shows_the_member_that_a_tag_names_and_is_named_for_a_message(project):

@@ -138,7 +138,12 @@ fn public_headers<'a>(
         && public.iter().any(exports)
         && !public.iter().any(|it| is_installed(it))
     {
-        public.retain(exports);
+        let inner: Vec<_> = public.extract_if(.., |path| !exports(&&**path)).collect();
+        // One that builds on those may export a function for the project's own tests.
+        let stands_alone = |path: &&PathBuf| !inner.iter().any(|other| includes(&texts[*path], other));
+        if public.iter().any(stands_alone) {
+            public.retain(stands_alone);
+        }
     }
     let mut next = 0;
     while let Some(&outer) = public.get(next) {
