@@ -200,3 +200,15 @@ int f(const char *name, int n) {
     assert region["condition"] == {"line": 4, "text": "if (n > 0 && strlen(name) > 1000)"}
     assert "about 1000. Raise `string-size`" in region["advice"]
     assert "strlen(name) &gt; 1000)</code>" in (tmp_path / "t/report.html").read_text()
+
+
+def test_an_accepted_test_keeps_its_place_whatever_a_tracefile_covers(gen, tmp_path):
+    file = tmp_path / "t/test_m.c"
+    edit(file, "static void test_seven_returns_7", "/* Lucky. */\nstatic void test_seven_returns_7")
+    edit(file, "(test_seven_returns_7);", "(test_seven_returns_7); /* Slow. */")
+    wanted = file.read_text().replace("returns_7", "returns_8").replace("seven(), 7", "seven(), 8")
+    edit(tmp_path / "m.c", "return 7;", "return 8;")
+    lines = "".join(f"DA:{line},1\n" for line in range(3, 13))
+    (tmp_path / "all.info").write_text(f"SF:m.c\n{lines}end_of_record\n")
+    assert "now accepted" in gen("--covered", "all.info", "--accept").stdout
+    assert file.read_text() == wanted

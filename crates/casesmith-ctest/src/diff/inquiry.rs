@@ -8,7 +8,7 @@ use std::time::Instant;
 use casesmith_cplan::Scenario;
 use casesmith_llvm::FunctionId;
 use casesmith_symex::solver::Verdict;
-use casesmith_symex::{End, Exploration, Harness, Path, Solvers};
+use casesmith_symex::{End, ErrorKind, Exploration, Harness, Path, Solvers};
 
 use super::outcomes::{self, Depth};
 use super::port::{Ported, port};
@@ -61,6 +61,7 @@ pub struct Pairing {
     plans: [Option<Arc<Scenario>>; 2],
     plan: Arc<Scenario>,
     ported: Ported,
+    has_results: bool,
     blocks: BTreeSet<(usize, Block)>,
 }
 
@@ -151,7 +152,14 @@ impl Inquiry {
         let mut plans = [None, None];
         plans[1 - side] = self.plans[1 - side].get(&plan.identity()).filter(is_same).cloned();
         plans[side] = Some(Arc::clone(plan));
-        Ok(Pairing { side, plans, plan: Arc::clone(plan), ported, blocks: BTreeSet::new() })
+        Ok(Pairing {
+            side,
+            plans,
+            plan: Arc::clone(plan),
+            ported,
+            has_results: false,
+            blocks: BTreeSet::new(),
+        })
     }
 
     /// Compares the paths of a scenario, up to a number and an amount of [`Exploration::work`]. The error says why it
@@ -186,7 +194,7 @@ impl Inquiry {
             }
         }
         outcome.and(shortfall(&exploration).map_or(Ok(()), Err))?;
-        if exploration.summary().paths > 0 && !self.proved.contains(&plan.shapes) {
+        if pairing.has_results && !self.proved.contains(&plan.shapes) {
             self.proved.push(plan.shapes.clone());
         }
         self.proved_blocks.append(&mut pairing.blocks);
@@ -238,7 +246,11 @@ impl Inquiry {
             blocks.filter(|block| version.new_blocks.contains_key(block)).map(move |block| (side, block))
         });
         let blocks: BTreeSet<_> = run.collect();
-        pairing.blocks.extend(&blocks);
+        // An error on both sides leaves nothing to compare, however the code before or after it has changed.
+        if !paths.iter().all(|path| matches!(&path.end, End::Error(fault) if fault.kind != ErrorKind::Leak)) {
+            pairing.blocks.extend(&blocks);
+            pairing.has_results = true;
+        }
 
         let has_error = paths.iter().any(|path| matches!(path.end, End::Error(_)));
         let failed = paths.map(|path| path.failed_allocation);

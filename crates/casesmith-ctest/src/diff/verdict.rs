@@ -84,7 +84,7 @@ pub fn obstacle(setting: &Setting, Job { inquiry, .. }: &Job) -> Option<String> 
     if inquiry.doubt.is_some() {
         return inquiry.doubt.clone();
     } else if inquiry.proved.is_empty() {
-        return Some("no input gets past the set-up calls and the preconditions".into());
+        return Some("no input gets through it without an error".into());
     } else if prints(setting, inquiry.ids) {
         return Some("it prints, and what it prints is compared only in native runs".into());
     }

@@ -111,6 +111,38 @@ impl Edited {
         self.bytes(self.parts().iter().filter(|part| !is_one(part)).map(|part| part.text))
     }
 
+    /// The file with the names that tests have in `next`, so that each keeps its place, its comments and its `#if`.
+    /// `renames` are from one [`likeness`] to another.
+    pub fn renamed(&self, renames: &BTreeMap<String, String>, next: &str) -> Self {
+        let by_likeness = |parts: &[Part]| -> HashMap<_, _> {
+            let names = parts.iter().flat_map(|part| &part.names).filter(|name| is_test(name));
+            names.map(|name| ((likeness(name), name.contains('.')), name.clone())).collect()
+        };
+        let (before, next) = (self.parts(), as_text(next.as_bytes()));
+        let (theirs, ours) = (by_likeness(&before), by_likeness(&parts::split(&next).unwrap_or_default()));
+        let text = |part: &Part| {
+            let word = |name: &str| name.rsplit('.').next().unwrap_or(name).to_owned();
+            let new_name = |name: &String| {
+                let key = (renames.get(&likeness(name))?.clone(), name.contains('.'));
+                Some((word(name), word(ours.get(&key).filter(|_| !theirs.contains_key(&key))?)))
+            };
+            tokens::rename(
+                part.text,
+                &part.names.iter().filter(|name| is_test(name)).filter_map(new_name).collect(),
+            )
+        };
+        let mut new = Self {
+            text: before.iter().map(text).collect(),
+            has_mark: self.has_mark,
+            printed: self.printed.clone(),
+        };
+        let pairs = before.iter().zip(new.parts()).filter(|(old, new)| old.key != new.key);
+        let marks = pairs.map(|(old, new)| (new.key, if self.printed.has(old) { new.digest } else { 0 }));
+        let marks: Vec<_> = marks.collect();
+        new.printed.0.extend(marks);
+        new
+    }
+
     /// The file with casesmith's own changes, and what counts as printed in it.
     ///
     /// A part that the user has changed, added or deleted stays so. The others become as they are in `next`, but one
@@ -149,8 +181,11 @@ impl Edited {
         // A directive or a comment may have ended the file without a line feed.
         let texts = all.iter().enumerate().flat_map(|(index, (part, _))| {
             let was_last = theirs.last().is_some_and(|last| std::ptr::eq(last, *part));
+            // The space before a part stays as the user has it.
+            let spaced = places.get(&part.key).map_or(part.text, |&place| theirs[place].text);
             [
-                part.text,
+                &spaced[..spaced.len() - spaced.trim_ascii_start().len()],
+                part.text.trim_ascii_start(),
                 if was_last && index + 1 < all.len() && !part.text.ends_with('\n') { "\n" } else { "" },
             ]
         });

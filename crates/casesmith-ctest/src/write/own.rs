@@ -25,7 +25,7 @@ pub struct Edits {
     touched: HashSet<String>,
 }
 
-fn printed_name(test: &Test) -> String {
+pub fn printed_name(test: &Test) -> String {
     likeness(&format!("test_{}", test.report.name))
 }
 
@@ -115,7 +115,8 @@ impl Folder {
         }
         let mut texts = BTreeMap::new();
         for (name, text) in entry.test_files.iter().filter_map(|name| self.texts.get_key_value(name)) {
-            let merged = edits.files.get(name).map(|file| file.merged(text));
+            let merged =
+                edits.files.get(name).map(|file| file.renamed(&self.news.renames, text).merged(text));
             texts.insert(name.clone(), merged.as_ref().map_or(text.as_bytes(), |merged| &merged.0).to_vec());
             self.merged.extend(merged.map(|merged| (name.clone(), merged)));
         }

@@ -13,6 +13,7 @@ use super::changes::Change;
 use super::code::Code;
 use super::coverage::Lines;
 use super::held::{Held, linked_units};
+use super::own::printed_name;
 use super::record::{FunctionRecord, Record, Test};
 use super::replay::Replay;
 use super::{Error, Offer, Policy, places};
@@ -28,6 +29,8 @@ pub struct News {
     pub added: usize,
     pub removed: usize,
     pub accepted: Vec<(String, ChangedResult)>,
+    /// From the name of each rewritten test to its new one, as an edited file compares them.
+    pub renames: BTreeMap<String, String>,
     pub warnings: Vec<String>,
     /// By the place and the name of a function, the warning that its failing tests stay. A later pass may withdraw it.
     pub kept: BTreeMap<(String, String), String>,
@@ -312,6 +315,9 @@ impl Renewal<'_> {
                 match change {
                     Some(change) if self.policy.accepts_changes && found.is_some() => {
                         self.news.removed += usize::from(change.rewritten.is_none());
+                        self.news.renames.extend(
+                            change.rewritten.iter().map(|new| (printed_name(&test), printed_name(new))),
+                        );
                         self.news.accepted.push((name.clone(), change.shown));
                         rewritten.extend(
                             change.rewritten.map(|test| (record.tests.len() + rewritten.len(), test)),

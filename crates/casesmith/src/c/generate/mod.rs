@@ -7,7 +7,7 @@ pub mod inputs;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -47,13 +47,7 @@ pub fn run(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
 fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let started = Instant::now();
     let settings = inputs::settings(arguments)?;
-    let own_words = arguments.words.as_ref().map(|path| {
-        let language = text_file::read(path)
-            .map_err(anyhow::Error::from)
-            .and_then(|text| Ok(Language::from_text(&text)?));
-        language.with_context(|| format!("cannot use the words of {}", path.display()))
-    });
-    let own_words = own_words.transpose()?;
+    let own_words = arguments.words.as_deref().map(own_words).transpose()?;
     let samples = corpus::samples(&arguments.samples)?;
     let compiler = Compiler::find(host.python.as_deref())?;
     let inputs::Found { mut sources, project_compiler, .. } =
@@ -99,7 +93,8 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         folder.check(&project, &pipeline::units_under_test(&project, &options)?, arguments.framework)?;
     }
 
-    let done = covered.as_ref().map(|covered| covered.done(&project)).unwrap_or_default();
+    let done =
+        covered.as_ref().map(|covered| without_gaps(covered, &project, folder.as_ref())).unwrap_or_default();
     let search = |folder: Option<&Folder>, settled: &BTreeSet<FunctionId>, started| {
         let all = pipeline::choose(&project, &options)?;
         let share = all.iter().filter(|id| !settled.contains(id)).count() as f64 / all.len().max(1) as f64;
@@ -143,6 +138,18 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     }
     ensure_tested(&generated, &part, arguments)?;
     Ok(outcome)
+}
+
+fn own_words(path: &Path) -> anyhow::Result<Language> {
+    let language =
+        text_file::read(path).map_err(anyhow::Error::from).and_then(|text| Ok(Language::from_text(&text)?));
+    language.with_context(|| format!("cannot use the words of {}", path.display()))
+}
+
+/// The functions that a tracefile spares a search. One with stored tests is not, since their results may have changed.
+fn without_gaps(covered: &Covered, project: &Project, folder: Option<&Folder>) -> BTreeSet<FunctionId> {
+    let stored = folder.iter().flat_map(|folder| folder.cases(project)).map(|(function, _)| function);
+    &covered.done(project) - &stored.collect()
 }
 
 pub fn options<'a>(
