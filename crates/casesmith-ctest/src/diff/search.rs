@@ -11,7 +11,7 @@ use casesmith_symex::{EdgeId, Path};
 
 use super::Error;
 use super::inquiry::Setting;
-use crate::pipeline::{self, Options};
+use crate::pipeline::{self, FuzzOptions, Options};
 
 /// Beside those that take a new edge.
 const MOST_PATHS_OF_A_SCENARIO: usize = 100;
@@ -70,6 +70,8 @@ pub fn search(
         time: Some(time),
         covered: version.far_from_changes(),
         watcher: Some(&watch),
+        // The time is for comparing paths, and the fuzzer's are too long for that.
+        fuzzing: FuzzOptions { is_off: true, ..FuzzOptions::default() },
         ..setting.options.clone()
     };
     let generated = pipeline::generate(version.project, &options, &BTreeSet::new(), Instant::now(), &|_| ())?;

@@ -1,6 +1,6 @@
 //! Solving, fuzzing and solving from where the fuzzer is stuck take turns, by what each has lately gained.
 //!
-//! Turns and gains are counted, and never timed.
+//! Turns and gains are counted. Only a level whose time runs out cuts a turn short.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -195,9 +195,12 @@ impl<'a, 'p> Stages<'a, 'p> {
         let least = debt(stage);
         self.accounts.iter_mut().for_each(|account| account.debt = account.debt.max(least));
 
+        // On a slow machine, one turn must not take the time of all the levels that are left.
+        let now = Instant::now();
+        let cutoff = end.max(now + self.deadline.saturating_duration_since(now) / 4);
         let mut turn = match (stage, &mut self.fuzzer) {
-            (Stage::Fuzz, Fuzzer::Running(fuzzing)) => fuzzing.fuzz(tasks, &covered, self.deadline),
-            (Stage::Flip, Fuzzer::Running(fuzzing)) => fuzzing.flip(&covered, self.deadline),
+            (Stage::Fuzz, Fuzzer::Running(fuzzing)) => fuzzing.fuzz(tasks, &covered, cutoff),
+            (Stage::Flip, Fuzzer::Running(fuzzing)) => fuzzing.flip(&covered, cutoff),
             _ => self.solve(tasks, end, memory),
         };
         let now_covered = covered_by(self.context, tasks);
