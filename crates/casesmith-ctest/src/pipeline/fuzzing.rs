@@ -167,10 +167,17 @@ impl<'a> Fuzzing<'a> {
         self.fuzzer.frontier(|edge| !covered.contains(edge) && !self.flipped.contains(edge))
     }
 
-    pub fn fuzz(&mut self, tasks: &mut [Task], covered: &EdgeSet, deadline: Instant) -> Yield {
+    /// It looks no further after `cutoff`. What it has found by then is worth the time up to the `deadline`.
+    pub fn fuzz(
+        &mut self,
+        tasks: &mut [Task],
+        covered: &EdgeSet,
+        cutoff: Instant,
+        deadline: Instant,
+    ) -> Yield {
         let (start, mut found) = (self.cost.work, 0);
         while self.cost.work - start < WORK_OF_A_TURN.min(self.patience() / 2)
-            && self.context.may_go_on(deadline)
+            && self.context.may_go_on(cutoff)
         {
             found += self.round();
         }

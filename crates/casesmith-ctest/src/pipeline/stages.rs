@@ -199,7 +199,7 @@ impl<'a, 'p> Stages<'a, 'p> {
         let now = Instant::now();
         let cutoff = end.max(now + self.deadline.saturating_duration_since(now) / 4);
         let mut turn = match (stage, &mut self.fuzzer) {
-            (Stage::Fuzz, Fuzzer::Running(fuzzing)) => fuzzing.fuzz(tasks, &covered, cutoff),
+            (Stage::Fuzz, Fuzzer::Running(fuzzing)) => fuzzing.fuzz(tasks, &covered, cutoff, self.deadline),
             (Stage::Flip, Fuzzer::Running(fuzzing)) => fuzzing.flip(&covered, cutoff),
             _ => self.solve(tasks, end, memory),
         };
