@@ -67,7 +67,7 @@ class Layout:
         self.ends: dict[int, int] = {0: -1}
         # The first and the last token in each pair of parentheses.
         self.pairs: Counter[tuple[int, int]] = Counter()
-        opened = []
+        opened: list[int] = []
         for kind, token in self.cut():
             if kind == tokenize.NEWLINE:
                 self.ends[len(self.tokens)] = token.start
