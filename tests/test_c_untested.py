@@ -80,7 +80,8 @@ def test_google_test_asserts_nothing_that_cpp_changes(project, gen, need_compile
     )
     if was_plain:
         gen("m.c")
-    assert "C++" not in gen("m.c", "--framework", "gtest").stderr
+    warnings = [line for line in gen("m.c", "--framework", "gtest").stderr.splitlines() if "C++" in line]
+    assert warnings == ["warning: removed, since they don't pass in C++: size_returns_4"] * was_plain
     assert [test["returns"] for test in stored(project)["size"]["tests"]] == ["unspecified"]
     assert [test["returns"] for test in stored(project)["seven"]["tests"]] == [7]
     project.check()

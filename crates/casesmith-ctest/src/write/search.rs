@@ -53,7 +53,9 @@ impl Search {
             |cut: &CutReport| cut.reason == CutReason::Solver.name() && cut.detail.contains("solver failed");
         let had_trouble = !found.not_run.is_empty()
             || found.unconfirmed_errors.iter().any(|error| {
-                error.reason.contains("confirming it takes") || error.reason.contains("has no ")
+                ["confirming it takes", "has no ", "does not build natively"]
+                    .iter()
+                    .any(|words| error.reason.contains(words))
             })
             || found.cuts.iter().any(has_broken_solver);
         let asked = Self::asked(&found.name, options);
