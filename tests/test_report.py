@@ -84,7 +84,8 @@ def test_the_c_page_shows_coverage_errors_and_reasons(c_folder, in_browser):
     assert [rows[f"line-0-{line}"] for line in (1, 3, 4, 5)] == [None, "covered", "missed", "covered"]
     assert "caf\ufffd </td>" in page.text
     assert "division-by-zero:" in page.text
-    assert "Not covered (infeasible)" in page.text
+    assert "What blocks the rest" in page.text
+    assert "Blocked by " in page.text
     assert "`" not in page.text
     [suite] = c_folder.glob("test_*.c")
     assert f"{suite.read_text().count('static void test_')} tests" in page.text
