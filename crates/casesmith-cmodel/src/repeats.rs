@@ -41,6 +41,6 @@ mod tests {
         let text = [&b"x="[..], &b"[1,".repeat(50), &[b']'; 50], b";"].concat();
         assert_eq!(of(&text).unwrap(), [(&b"x="[..], 1), (b"[1,", 50), (b"]", 50), (b";", 1)]);
         assert_eq!(of(&[b'a'; 99]), None);
-        assert_eq!(of(&Vec::from_iter(0..=255)), None);
+        assert_eq!(of(&(0..=255).collect::<Vec<_>>()), None);
     }
 }
