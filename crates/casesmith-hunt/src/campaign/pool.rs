@@ -313,7 +313,9 @@ mod tests {
             pool.note_outcome("A", &change("hole", text), &[], &[]);
             pool.note_outcome("A", &change("hole", "not to blame"), &off, &[]);
         }
-        let needed = pool.draw(1, &[], &mut Source::random(1)).remove(0).needed;
+        // A sweep tries every hole, whatever is known of it.
+        let parents = pool.draw(50, &[], &mut Source::random(1));
+        let needed = parents.into_iter().find(|parent| parent.step.is_none()).unwrap().needed;
         assert_eq!(needed.iter().map(|part| &*part.text).collect::<Vec<_>>(), ["needed"]);
         offer(&mut pool, "b", Descent::Example, "B", &[]);
         assert_eq!(drawn(&mut pool, &off, "a"), 0);

@@ -17,8 +17,8 @@ fn what_is_not_a_supported_python_is_named_as_such() {
     let cases = [
         ("echo hello", "is not a working Python: it exited with status 0 without giving its version"),
         ("echo 'no such version' >&2; exit 127", "status 127 and said: no such version"),
-        ("echo casesmith cpython 2 7 18", "is Python 2.7, but casesmith supports 3.8 to"),
-        ("echo casesmith cpython 3 7 1", "is Python 3.7, but"),
+        ("echo casesmith cpython 2 7 18 0 0", "is Python 2.7, but casesmith supports 3.8 to"),
+        ("echo casesmith cpython 3 7 1 0 0", "is Python 3.7, but"),
     ];
     for (body, expected) in cases {
         let folder = tempfile::tempdir().unwrap();
