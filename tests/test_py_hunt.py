@@ -264,7 +264,7 @@ def test_a_tool_that_keeps_all_the_memory_does_not_end_the_hunt(hunt, tmp_path):
     (tmp_path / "greedy.py").write_text(
         "kept = []\n"
         "def check(text):\n"
-        "    for power in range(30, 15, -1) if 'lambda' in text else ():\n"
+        "    for power in range(30, 5, -1) if 'lambda' in text else ():\n"
         "        try:\n"
         "            while True:\n"
         "                kept.append(bytes(1 << power))\n"

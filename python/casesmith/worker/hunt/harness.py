@@ -38,6 +38,7 @@ def status_of(trial: Callable[[], object], check: Callable[[], str], signs: list
 
 
 def attempt(trial: Callable[[], object], check: Callable[[], str], notes: IO[str]) -> None:
+    reserve = bytes(8 << 20)  # To report with, if the tool takes all the memory.
     try:
         os.chdir(SCRATCH.name)
         faulthandler.enable()
@@ -45,6 +46,7 @@ def attempt(trial: Callable[[], object], check: Callable[[], str], notes: IO[str
         print("works", file=notes, flush=True)
         print(check(), file=notes)
     except BaseException:
+        del reserve
         traceback.print_exc(file=notes)
     finally:
         notes.flush()
