@@ -185,6 +185,7 @@ CHANGES = {
     "adds parentheses around a conditional expression": [
         ("f(\n a\n if b\n else c\n)\n", "f(\n (\n  a\n  if b\n  else c\n )\n)\n"),
         ("(a if b else c,)\n", "((a if b else c),)\n"),
+        ("x = (a if b else c(),)\n", "x = ((a if b else c()),)\n"),
         ("raise a if b else c\n", "raise (a if b else c)\n"),
         ("x = {é: a if b else c}\n", "x = {é: (a if b else c)}\n"),
     ],

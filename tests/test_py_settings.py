@@ -1,6 +1,7 @@
 """`[tool.casesmith]` in pyproject.toml."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,9 @@ def test_a_wrong_setting_is_named(casesmith, tmp_path, text, said):
 def test_a_broken_file_without_them_is_left_alone(casesmith, tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.other\n")
     casesmith("py", "hunt", "mccabe", "--count", 1)
+
+
+def test_a_replay_takes_the_interpreter_that_hosted_the_tools(casesmith, pyproject):
+    casesmith("py", "hunt", status=1)
+    pyproject.write_text(f"[tool.casesmith]\npython = [{sys.executable!r}, 'another']\n")
+    assert "from pyproject.toml: python\n" in casesmith("py", "replay", "bugs", status=1).stderr

@@ -53,7 +53,8 @@ impl Judge<'_> {
             if let Verdict::Fails(reason) = verdict
                 && let Some(lack) = evidence::lack_of_address_sanitizer(self.bench, kind(index))?
             {
-                *reason = format!("{reason}; {lack}");
+                let (is_unseen, reason) = (reason == NOTHING, format!("{reason}; {lack}"));
+                *verdict = if is_unseen { Verdict::NotRun(reason) } else { Verdict::Fails(reason) };
             }
         }
         Ok(verdicts)

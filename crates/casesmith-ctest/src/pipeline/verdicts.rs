@@ -29,6 +29,7 @@ pub fn apply(project: &Project, result: &mut Finished, verdicts: Vec<Verdict>) {
     let (count, mut is_renamed, mut on_other_paths) = (all.len(), false, Vec::new());
     for (case, verdict) in all.into_iter().zip(verdicts) {
         let mispredicted = |action, detail| Misprediction { text: case.to_string(), action, detail };
+        let is_untried = matches!(verdict, Verdict::NotRun(_));
         let reason = match verdict {
             Verdict::Holds => {
                 selection.cases.push(case);
@@ -61,6 +62,7 @@ pub fn apply(project: &Project, result: &mut Finished, verdicts: Vec<Verdict>) {
                 message: fault.message.clone(),
                 text: case.arguments_text(),
                 reason,
+                is_untried,
             }),
             (_, reason) => {
                 differences.mispredictions.extend(reason.map(|reason| mispredicted(Action::Dropped, reason)));

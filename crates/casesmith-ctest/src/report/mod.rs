@@ -111,6 +111,9 @@ pub struct UnconfirmedError {
     /// The arguments, in the paper's notation.
     pub text: String,
     pub reason: String,
+    /// No native run could judge it, though one on another machine might.
+    #[serde(skip)]
+    pub is_untried: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

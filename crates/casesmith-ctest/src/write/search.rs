@@ -6,15 +6,15 @@ use std::time::Duration;
 use casesmith_cemit::case::Case;
 use casesmith_cemit::entry::fingerprint;
 use casesmith_llvm::FunctionId;
-use casesmith_symex::CutReason;
+use casesmith_symex::solver::GaveUp;
 use serde::{Deserialize, Serialize};
 
 use super::Folder;
 use super::code::Code;
 use super::held::{Held, linked_units};
-use super::record::FunctionRecord;
+use super::record::{FunctionRecord, SourceRecord};
 use crate::pipeline::{Options, Project};
-use crate::report::{CutReport, FunctionReport};
+use crate::report::FunctionReport;
 
 /// One that ran to its end, on the code that the function has now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,15 +49,10 @@ impl Search {
 
     /// `None` if the same search could do better on another day, or with tools that were missing.
     pub fn done(found: &FunctionReport, options: &Options) -> Option<Self> {
-        let has_broken_solver =
-            |cut: &CutReport| cut.reason == CutReason::Solver.name() && cut.detail.contains("solver failed");
+        let failure = GaveUp::Failed("".into()).to_string();
         let had_trouble = !found.not_run.is_empty()
-            || found.unconfirmed_errors.iter().any(|error| {
-                ["confirming it takes", "has no ", "does not build natively"]
-                    .iter()
-                    .any(|words| error.reason.contains(words))
-            })
-            || found.cuts.iter().any(has_broken_solver);
+            || found.unconfirmed_errors.iter().any(|error| error.is_untried)
+            || found.cuts.iter().any(|cut| cut.detail.contains(&failure));
         let asked = Self::asked(&found.name, options);
         (!had_trouble).then(|| Self { seed: asked.seed.filter(|_| !found.complete), ..asked })
     }
@@ -81,48 +76,47 @@ impl Search {
 }
 
 impl Folder {
+    /// Those that the project still has, each with the record of its source.
+    fn stored_functions(&self, code: &Code) -> Vec<(FunctionId, &SourceRecord, &FunctionRecord)> {
+        let mut all = Vec::new();
+        for (unit, file) in self.files_of(code.project).iter().enumerate() {
+            let Some(source) = self.record.source(file).filter(|_| !self.policy.starts_afresh) else {
+                continue;
+            };
+            all.extend(source.functions.iter().filter_map(|function| {
+                let mut namesakes = code.named(&function.report.name);
+                Some((namesakes.find(|&id| code.project.module()[id].unit == unit)?, source, function))
+            }));
+        }
+        all
+    }
+
     /// The passing tests that the project's sources have.
     pub fn cases(&self, project: &Project) -> Vec<(FunctionId, Case)> {
         let (code, files, mut all) = (Code::new(project), self.files_of(project), Vec::new());
-        for (unit, file) in files.iter().enumerate().filter(|_| !self.policy.starts_afresh) {
-            let Some(source) = self.record.source(file) else { continue };
-            for function in &source.functions {
-                let Some(id) =
-                    code.named(&function.report.name).find(|&id| project.module()[id].unit == unit)
-                else {
-                    continue;
-                };
-                let tests =
-                    Held::load(&code, id, function.clone(), &linked_units(source, &files)).record.tests;
-                let passing = tests.into_iter().filter(|test| test.error().is_none() && !test.is_users);
-                all.extend(passing.filter_map(|test| Some((id, test.case?))));
-            }
+        for (id, source, function) in self.stored_functions(&code) {
+            let tests = Held::load(&code, id, function.clone(), &linked_units(source, &files)).record.tests;
+            let passing = tests.into_iter().filter(|test| test.error().is_none() && !test.is_users);
+            all.extend(passing.filter_map(|test| Some((id, test.case?))));
         }
         all
     }
 
     /// The functions for which a search with these options would only repeat one that was made.
     pub fn settled(&self, project: &Project, options: &Options) -> BTreeSet<FunctionId> {
-        if self.policy.starts_afresh || self.record.sources.is_empty() {
+        if self.record.sources.is_empty() {
             return BTreeSet::new();
         }
         let (code, module) = (Code::new(project), project.module());
-        let settled = |unit: usize, function: &FunctionRecord| {
-            let id = code.named(&function.report.name).find(|&id| module[id].unit == unit)?;
+        let is_settled = |&(id, source, function): &(FunctionId, &SourceRecord, &FunctionRecord)| {
             let asked = Search::asked(&module[id].name, options);
             let cases = function.tests.iter().filter_map(|test| test.case.as_ref());
-            let is_answered = function.searches.iter().any(|search| search.answers(&asked));
-            (is_answered && !function.is_outdated && function.code == Some(code.reached_by(id, cases)))
-                .then_some(id)
+            // A test that C++ contradicts needs another in its place.
+            let turns_to_cpp = !source.framework.is_cpp() && options.cpp_units.contains(&module[id].unit);
+            function.searches.iter().any(|search| search.answers(&asked))
+                && !(function.is_outdated || turns_to_cpp)
+                && function.code == Some(code.reached_by(id, cases))
         };
-        let files = self.files_of(project);
-        let sources =
-            files.iter().enumerate().filter_map(|(unit, file)| Some((unit, self.record.source(file)?)));
-        // A test that C++ contradicts needs another in its place.
-        let sources =
-            sources.filter(|(unit, source)| source.framework.is_cpp() || !options.cpp_units.contains(unit));
-        let functions =
-            sources.flat_map(|(unit, source)| source.functions.iter().map(move |function| (unit, function)));
-        functions.filter_map(|(unit, function)| settled(unit, function)).collect()
+        self.stored_functions(&code).into_iter().filter(is_settled).map(|(id, ..)| id).collect()
     }
 }

@@ -120,7 +120,7 @@ fn unconfirmed_errors(report: &Report) -> Vec<String> {
         report.errors().iter().map(|(.., error)| (&error.file, error.line, &error.kind)).collect();
     let mut lines = Vec::new();
     for function in &report.functions {
-        for UnconfirmedError { kind, file, line, message, text, reason } in &function.unconfirmed_errors {
+        for UnconfirmedError { kind, file, line, message, text, reason, .. } in &function.unconfirmed_errors {
             if known.insert((file, *line, kind)) {
                 lines.push(format!("{file}:{line}: unconfirmed {kind}: {message}"));
                 lines.extend([format!("  from {}{text}", function.name), format!("  {reason}")]);

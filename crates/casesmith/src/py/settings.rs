@@ -82,6 +82,10 @@ fn with_settings(mut parser: Command, words: &[OsString], matches: &ArgMatches) 
             name == "hunt" || name == DIFF || (HOSTING.contains(&key_of(setting.flag)) && takes_it);
         is_for_it && !is_overruled(setting.flag, command, given)
     });
+    if name != "hunt" && name != DIFF {
+        // Of a hunt's interpreters, the first hosts the tools.
+        settings.iter_mut().for_each(|setting| setting.words.truncate(1));
+    }
     if !settings.is_empty() {
         let keys: Vec<&str> = settings.iter().map(|setting| key_of(setting.flag)).collect();
         writeln!(streams::stderr(), "note: from {FILE}: {}", keys.join(", "))?;

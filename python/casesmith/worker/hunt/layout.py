@@ -144,6 +144,8 @@ class Layout:
         if self.words(first)[0] == "async" and self.words(first)[1] != "def":
             return "a part of an `async` statement"
         closing = [mark.text for mark in self.marks[last + 1]]
+        # In `((a),)` both pairs hold the same tokens, and the tuple needs its own.
+        is_inside_a_tuple = self.pairs[pair] > 1 or closing[:2] == [")", ","]
         is_on_one_line = "\n" not in self.gap(first)[0] + self.gap(last + 1)[0]
         lone = lexeme_at(self.tokens[first].text, 0) if first == last and is_on_one_line else ""
         for parent in ast.walk(ast.parse(self.text)):
@@ -153,13 +155,7 @@ class Layout:
                         hasattr(node, "end_lineno")
                         and not isinstance(node, ast.stmt)
                         and self.spans(node, pair)
-                        # In `((a),)` both pairs hold the same tokens, and the tuple needs its own.
-                        and not (
-                            isinstance(node, ast.Tuple)
-                            and not node.elts[1:]
-                            and closing[:2] == [")", ","]
-                            and node.elts
-                        )
+                        and not (isinstance(node, ast.Tuple) and len(node.elts) == 1 and is_inside_a_tuple)
                     ):
                         return part_named(node, parent, field, lone) or self.part_of_statement(first)
         return self.part_of_statement(first)

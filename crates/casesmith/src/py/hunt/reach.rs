@@ -39,7 +39,11 @@ fn lines_of(Progress { tool, role, programs, reach, .. }: &Progress, settings: &
         let commonest = commonest.into_iter().map(|(rule, programs)| format!("{rule} ({programs})"));
         let share = if missed > 0 { format!(" of {}", fired + missed) } else { String::new() };
         let is_hostile = settings.programs.kind == Kind::Hostile;
-        let what = if is_hostile { "specialised instructions were reached" } else { "rules fired" };
+        let what = match (is_hostile, fired + missed) {
+            (true, _) => "specialised instructions were reached",
+            (false, 1) => "rule fired",
+            (false, _) => "rules fired",
+        };
         lines.push(format!("{tool}: {fired}{share} {what}{}", listing(commonest, MOST_FIRED_SHOWN)));
     }
     if missed > 0 {

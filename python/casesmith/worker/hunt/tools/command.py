@@ -268,8 +268,8 @@ def tool(command: str, role: str | None, crash: Sequence[str] = ()) -> Tool:
         cost=0.3 if takes_batches else 50,
         run_batch=run_on_folder if takes_batches else None,
         start_cost=100,
-        # A realistic program takes three times as long, and either kind may be what suits an unknown tool.
-        kinds={"valid": 3, "realistic": 1} if takes_batches and role != "parser" else None,
+        # Either kind may be what suits an unknown tool, so each gets about half of the time.
+        kinds={"valid": 6, "realistic": 1} if takes_batches and role != "parser" else None,
         versions=lambda: versions_of(command, plan),
         documented=(NotImplementedError,),
         meaning=formatted_meaning,
