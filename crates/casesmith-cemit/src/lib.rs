@@ -30,7 +30,7 @@ use std::path::PathBuf;
 pub use self::build_files::build_files;
 pub use self::file::is_test_file;
 pub use self::frameworks::FrameworkId;
-pub use self::sources::Sources;
+pub use self::sources::{Preprocessing, Sources};
 pub use self::stand_ins::does_harm;
 pub use self::writer::{Names, Output, Suite, Writer};
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_cmodel::compile::Source;
@@ -14,12 +15,21 @@ use crate::outline::Outline;
 use crate::preprocessed::Preprocessed;
 use crate::{links, paths};
 
+/// Keeps what the preprocessor has said of each source, so that a run asks it once.
+pub struct Preprocessing(Vec<OnceLock<Preprocessed>>);
+
+impl Preprocessing {
+    pub fn of(files: &[Source]) -> Self {
+        Self(files.iter().map(|_| OnceLock::new()).collect())
+    }
+}
+
 pub struct Sources<'a> {
     pub(crate) module: &'a Module,
     pub(crate) files: &'a [Source],
     /// For each, a name that no other has: the file's stem, as a rule.
     pub(crate) stems: Vec<String>,
-    pub(crate) preprocessed: Vec<Preprocessed>,
+    pub(crate) preprocessed: Vec<&'a Preprocessed>,
     /// The functions and variables that each defines.
     pub(crate) defined: Vec<Vec<Symbol>>,
     /// Those that each one's code and data refer to.
@@ -27,12 +37,13 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(module: &'a Module, files: &'a [Source], clang: &Compiler) -> Self {
+    pub fn new(module: &'a Module, files: &'a [Source], clang: &Compiler, known: &'a Preprocessing) -> Self {
         let stems = paths::stems(
             &files.iter().map(|file| casesmith_files::relative("/".as_ref(), &file.path)).collect::<Vec<_>>(),
         );
-        let preprocessed =
-            files.par_iter().map(|file| Preprocessed::of(file, clang).unwrap_or_default()).collect();
+        let preprocessed = (files.par_iter().zip(&known.0))
+            .map(|(file, slot)| slot.get_or_init(|| Preprocessed::of(file, clang).unwrap_or_default()))
+            .collect();
         let of_unit = |unit| {
             links::symbols(module)
                 .filter(|&symbol| links::defining_unit(module, symbol) == Some(unit))

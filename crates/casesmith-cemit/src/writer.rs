@@ -15,7 +15,7 @@ use crate::case::{Case, Fault};
 use crate::entry::{Entry, Reproducer, TestName, fingerprint};
 use crate::file::{Test, TestFile};
 use crate::warnings::Trial;
-use crate::{Error, FrameworkId, Sources, links, portable};
+use crate::{Error, FrameworkId, Preprocessing, Sources, links, portable};
 
 /// Everything that goes into a folder.
 pub struct Suite<'a> {
@@ -26,6 +26,7 @@ pub struct Suite<'a> {
     pub framework: FrameworkId,
     /// The one that read the sources, to ask it for their headers and warnings.
     pub clang: &'a Compiler,
+    pub preprocessing: &'a Preprocessing,
     pub names: &'a Names,
 }
 
@@ -53,7 +54,7 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(suite: &'a Suite<'a>, folder: &'a Path) -> Self {
-        let mut sources = Sources::new(suite.module, suite.sources, suite.clang);
+        let mut sources = Sources::new(suite.module, suite.sources, suite.clang, suite.preprocessing);
         suite.names.stems.iter().for_each(|(&unit, stem)| sources.stems[unit].clone_from(stem));
         Self { suite, sources, folder }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use casesmith_cemit::{Names, Suite, Writer, build_files, frameworks};
+use casesmith_cemit::{Names, Preprocessing, Suite, Writer, build_files, frameworks};
 use casesmith_cmodel::compile::Source;
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
 use casesmith_cnative::{Bench, Instrument, NativeCompiler};
@@ -60,6 +60,7 @@ fn files() {
     assert!(generated.report.functions.iter().all(|function| function.mispredictions.is_empty()));
 
     let functions: Vec<_> = generated.cases.iter().map(|(function, cases)| (*function, &cases[..])).collect();
+    let preprocessing = &Preprocessing::of(&sources);
     for framework in frameworks::ALL {
         let names = &Names::default();
         let suite = Suite {
@@ -68,6 +69,7 @@ fn files() {
             functions: &functions,
             framework,
             clang: &clang,
+            preprocessing,
             names,
         };
         let [output] = &Writer::new(&suite, "tests/samples".as_ref()).outputs().unwrap()[..] else {

@@ -109,7 +109,7 @@ pub fn replay(
         return Ok(Judgement { verdicts, notes, unbuilt });
     }
 
-    let sources = Sources::new(project.module(), &project.sources, &project.compiler);
+    let sources = project.for_printing();
     let judge = Judge { bench, sources, clang: &project.compiler, cpp_units };
     let results: Vec<_> = batches
         .par_iter()

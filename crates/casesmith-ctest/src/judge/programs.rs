@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use casesmith_cemit::Sources;
 use casesmith_cemit::case::Case;
 use casesmith_cnative::{Bench, Instrument, Program, Watch};
 use casesmith_llvm::FunctionId;
@@ -44,7 +43,7 @@ pub fn programs(
     if by_unit.is_empty() {
         return Ok(Vec::new());
     }
-    let sources = Sources::new(project.module(), &project.sources, &project.compiler);
+    let sources = project.for_printing();
     let judge = Judge { bench, sources, clang: &project.compiler, cpp_units: &BTreeSet::new() };
     let (mut all, mut verdicts) = (Vec::new(), vec![Verdict::Holds; cases.len()]);
     for (&unit, own) in &by_unit {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use casesmith_cemit::{Preprocessing, Sources};
 use casesmith_cmodel::call_graph::CallGraph;
 use casesmith_cmodel::compile::{self, Build, Source};
 use casesmith_cmodel::toolchain::Compiler;
@@ -37,6 +38,7 @@ pub struct Project {
     pub(crate) program: Program,
     /// Of each source.
     pub(super) ir: Vec<String>,
+    pub(crate) preprocessing: Preprocessing,
     pub(crate) graph: CallGraph,
     pub(crate) api: ApiModel,
     /// The functions that the sources and the user's own headers define, in order of place.
@@ -108,6 +110,7 @@ impl Project {
             declared_sizes: declared::resolve(module, &declarations),
             compiler,
             tested_units: sources.len(),
+            preprocessing: Preprocessing::of(&sources),
             sources,
             own,
             preconditions,
@@ -150,6 +153,10 @@ impl Project {
 
     pub fn module(&self) -> &Module {
         self.program.module()
+    }
+
+    pub(crate) fn for_printing(&self) -> Sources<'_> {
+        Sources::new(self.module(), &self.sources, &self.compiler, &self.preprocessing)
     }
 
     pub(crate) fn planner(&self) -> casesmith_cplan::Planner<'_> {

@@ -52,7 +52,8 @@ pub fn render(
         let functions: Vec<_> = own.map(|(id, cases)| (*id, &cases[..])).collect();
         let units: BTreeSet<_> = functions.iter().map(|(id, _)| unit(*id)).collect();
         let (module, sources, clang) = (project.module(), &project.sources, &project.compiler);
-        let suite = Suite { module, sources, functions: &functions, framework, clang, names: &names };
+        let (functions, preprocessing) = (&functions, &project.preprocessing);
+        let suite = Suite { module, sources, functions, framework, clang, preprocessing, names: &names };
         outputs.extend(units.into_iter().zip(Writer::new(&suite, folder).outputs()?));
         names.taken.extend(outputs.values().flat_map(|output: &Output| output.entry.files().cloned()));
     }
