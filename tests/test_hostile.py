@@ -6,7 +6,6 @@ import platform
 import shlex
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -18,10 +17,14 @@ HOSTILE = ["cpython", "--kind", "hostile", "--python", sys.executable]
 BRITTLE = [*HOSTILE, "--module", "brittle"]
 
 
+def printed_by(python, code):
+    return subprocess.check_output([python, "-c", code], text=True).strip()
+
+
 @pytest.fixture
 def build(tmp_path, missing):
-    def build(*flags):
-        headers = sysconfig.get_path("include")
+    def build(*flags, python=sys.executable):
+        headers = printed_by(python, "import sysconfig; print(sysconfig.get_path('include'))")
         if not Path(headers, "Python.h").exists():
             missing("the interpreter's headers are not installed")
         outside = f'-DOUTSIDE="{tmp_path}/outside"'
@@ -47,8 +50,8 @@ def folders_in(tmp_path):
     return {json.loads(record.read_text())["signature"]: record.parent for record in records}
 
 
-def replayed(casesmith, status):
-    flags = ["--python", sys.executable, "--format", "json"]
+def replayed(casesmith, status, python=sys.executable):
+    flags = ["--python", python, "--format", "json"]
     return casesmith("py", "replay", "findings", *flags, status=status).json["findings"]
 
 
@@ -129,6 +132,28 @@ def test_a_result_that_changes_once_code_is_warm_is_a_finding(casesmith, build, 
         script = repro.script(source.encode(), {"property": "specialisation", "summary": "differs"}, 1)
         (tmp_path / "repro.py").write_text(script)
         assert repro_status(tmp_path / "repro.py") == status
+
+
+def test_a_result_that_only_the_jit_gives_is_blamed_on_it(casesmith, build, need, missing, tmp_path):
+    python = need("python3.15")
+    if printed_by(python, "import sys; print(sys._jit.is_available())") != "True":
+        missing("python3.15 has no JIT")
+    build("-DSTRAY", python=python)
+    hunt(casesmith, "cpython", "--kind", "hostile", "--module", "brittle", "--python", python, count=2)
+    [folder] = folders_in(tmp_path).values()
+    # It stands in for wrong machine code, by asking whether it is some.
+    peeks = (
+        "# Prints the same on every run.\nimport sys\ndef turn():\n    seen = False\n"
+        "    for _ in range(20000):\n        seen |= sys._jit.is_active()\n    return seen\nprint(turn())\n"
+    )
+    (folder / "case.py").write_text(peeks)
+    assert "jit: the output differs" in json.dumps(replayed(casesmith, 1, python))
+    # A script that is written here, where there is no JIT, doesn't turn one on.
+    command = ["env", "PYTHON_JIT=1", python, tmp_path / "repro.py"]
+    for source, status in [(peeks, 1), ("print(1)\n", 0)]:
+        script = repro.script(source.encode(), {"property": "jit", "summary": "differs"}, 1)
+        (tmp_path / "repro.py").write_text(script)
+        assert subprocess.run(command, capture_output=True).returncode == status
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="older versions specialise nothing")
