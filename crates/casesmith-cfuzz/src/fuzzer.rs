@@ -323,6 +323,19 @@ impl<'a> Fuzzer<'a> {
         (finds, total)
     }
 
+    /// The inputs that were kept for taking a wanted edge, or for taking it a new number of times. The plainest are first.
+    pub fn variety(&self, is_wanted: impl Fn(EdgeId) -> bool) -> Vec<Find> {
+        let entries = &self.corpus.entries;
+        let takes_one =
+            |&entry: &usize| entries[entry].features.iter().any(|it| is_wanted(EdgeId(it.index() as u32)));
+        let mut chosen: Vec<_> = (0..entries.len()).filter(takes_one).collect();
+        chosen.sort_by_key(|&entry| entries[entry].cost());
+        chosen
+            .into_iter()
+            .map(|entry| Find { inputs: entries[entry].inputs.clone(), edges: Vec::new() })
+            .collect()
+    }
+
     /// The executor has made no test that takes the edge, so other inputs get a chance at it.
     pub fn reject(&mut self, edge: EdgeId) {
         self.offers[edge.index()] += 1;

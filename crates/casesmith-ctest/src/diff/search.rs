@@ -70,8 +70,7 @@ pub fn search(
         time: Some(time),
         covered: version.far_from_changes(),
         watcher: Some(&watch),
-        // The time is for comparing paths, and the fuzzer's are too long for that.
-        fuzzing: FuzzOptions { is_off: true, ..FuzzOptions::default() },
+        fuzzing: FuzzOptions { watched: version.near_changes(), ..setting.options.fuzzing.clone() },
         ..setting.options.clone()
     };
     let generated = pipeline::generate(version.project, &options, &BTreeSet::new(), Instant::now(), &|_| ())?;

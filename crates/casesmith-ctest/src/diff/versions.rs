@@ -44,13 +44,24 @@ impl Version<'_> {
 
     /// The edges that neither lead to a change nor follow from one.
     pub fn far_from_changes(&self) -> Vec<EdgeId> {
-        let mut near: BTreeSet<_> = self.changed.iter().flat_map(|&id| self.reach(id)).collect();
+        let mut near = self.below_changes();
         near.extend(self.project.own.iter().filter(|&&id| !self.reach(id).is_disjoint(&self.changed)));
+        self.edges_in(|function| !near.is_empty() && !near.contains(&function)).collect()
+    }
+
+    /// The edges of the changed functions, and of all that they call.
+    pub fn near_changes(&self) -> BTreeSet<EdgeId> {
+        let near = self.below_changes();
+        self.edges_in(|function| near.contains(&function)).collect()
+    }
+
+    fn below_changes(&self) -> BTreeSet<FunctionId> {
+        self.changed.iter().flat_map(|&id| self.reach(id)).collect()
+    }
+
+    fn edges_in(&self, is_chosen: impl Fn(FunctionId) -> bool) -> impl Iterator<Item = EdgeId> {
         let edges = (0..).map(EdgeId).zip(self.project.program.edges());
-        edges
-            .filter(|(_, edge)| !near.is_empty() && !near.contains(&edge.function))
-            .map(|(id, _)| id)
-            .collect()
+        edges.filter(move |(_, edge)| is_chosen(edge.function)).map(|(id, _)| id)
     }
 }
 

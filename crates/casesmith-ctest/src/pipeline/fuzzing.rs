@@ -51,12 +51,14 @@ pub struct FuzzOptions {
     /// What earlier runs have left.
     pub corpus: Vec<Stored>,
     pub wants_drivers: bool,
+    /// The watcher is also shown the inputs that take these edges in various numbers, though no test needs them.
+    pub watched: BTreeSet<EdgeId>,
 }
 
 impl FuzzOptions {
     /// Whether the fuzzer runs however little the solver has left.
     pub fn is_asked_for(&self) -> bool {
-        !self.samples.is_empty() || self.wants_drivers
+        !self.samples.is_empty() || self.wants_drivers || !self.watched.is_empty()
     }
 }
 
@@ -338,7 +340,19 @@ impl<'a> Fuzzing<'a> {
         constraints
     }
 
+    fn show_variety(&self) {
+        let (options, deadline) = (self.context.options, Instant::now() + OVERTIME);
+        let Some(watch) = options.watcher else { return };
+        let finds = self.fuzzer.variety(|edge| options.fuzzing.watched.contains(&edge));
+        for find in finds.iter().take_while(|_| self.context.may_go_on(deadline)) {
+            if let Some(Replayed { plan, path, doubt: None }) = self.path_of(find, deadline).0 {
+                watch(&plan, &path);
+            }
+        }
+    }
+
     pub fn finish(self) -> Fuzzed {
+        self.show_variety();
         let module = self.context.project.module();
         let own: BTreeSet<_> = self.fuzzer.catalog.targets().map(|id| module[id].name.as_str()).collect();
         let others = self.context.options.fuzzing.corpus.iter();

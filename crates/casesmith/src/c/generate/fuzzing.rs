@@ -16,7 +16,13 @@ use crate::streams;
 pub fn options(arguments: &Arguments, samples: Vec<Vec<u8>>) -> anyhow::Result<FuzzOptions> {
     let out = arguments.out.as_ref().filter(|_| !arguments.fresh && !arguments.no_fuzz);
     let corpus = out.map(|out| corpus::read(out)).transpose()?.unwrap_or_default();
-    Ok(FuzzOptions { is_off: arguments.no_fuzz, samples, corpus, wants_drivers: arguments.fuzz_targets })
+    Ok(FuzzOptions {
+        is_off: arguments.no_fuzz,
+        samples,
+        corpus,
+        wants_drivers: arguments.fuzz_targets,
+        ..FuzzOptions::default()
+    })
 }
 
 /// Writes the corpus, and the fuzz targets if they are asked for.
