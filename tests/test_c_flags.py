@@ -44,13 +44,13 @@ def test_a_flag_reaches_the_search_and_the_suite(project, built_by, flags, sourc
 @pytest.mark.parametrize(
     ("command", "named"),
     [
-        ("cc -m32", "-m32"),
-        ("clang -target thumbv7em-none-eabi", "--target=thumbv7em-none-eabi"),
-        ("cc -mcpu=cortex-m4", "-mcpu=cortex-m4"),
-        ("/opt/arm/bin/arm-none-eabi-gcc", "--target=arm-none-eabi"),
+        ("cc -mx32", "-mx32"),
+        ("clang -target powerpc-none-eabi", "--target=powerpc-none-eabi"),
+        ("cc -mmcu=atmega328p", "-mmcu=atmega328p"),
+        ("/opt/ti/bin/msp430-elf-gcc", "--target=msp430-elf"),
     ],
 )
-def test_a_build_for_another_target_is_refused(project, built_by, command, named):
+def test_a_build_for_a_target_with_other_types_is_refused(project, built_by, command, named):
     project.write("lib.c", NUMBER)
     built_by(f"{command} -c lib.c")
     assert f"another target, by `{named}`" in project.refusal("lib.c")

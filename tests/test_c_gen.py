@@ -239,7 +239,7 @@ def test_the_files_of_format_version_1_are_still_read(project, casesmith):
         (["lib.c", "--args", "?"], "choose one with --function"),
         (["lib.c", "--args", "[99999999999]"], "a size from 1 to 1048576"),
         (["lib.c", "--shard", "3/2"], "give I/N"),
-        (["plain.c", "--", "-m32"], "another target, by `-m32`"),
+        (["plain.c", "--", "-m16"], "another target, by `-m16`"),
         (["lib.c", "--", "--shard", "1/2"], "options go before `--`"),
         (["broken.c", "--", "-Iinclde"], "there is no folder `inclde`"),
         (["lib.c", "--out", "lib.c"], "cannot write lib.c"),

@@ -23,6 +23,8 @@ pub fn test(case: &Case, stubs: &Stubs, assert: impl Fn(usize, &Check) -> Vec<St
     };
     if case.exits.is_none() {
         checks.extend(stubs.checks(case));
+        let mismatch = || Check::new("hardware_mismatch()", Expected::String(Vec::new()));
+        checks.extend((!script.hardware.is_empty()).then(mismatch));
     }
     let mut assertions = checks.iter().enumerate().map(|(index, check)| assert(index, check));
     // A printer may be given the result, so a check of that comes first.
@@ -72,7 +74,7 @@ fn arrangement(case: &Case, stubs: &Stubs) -> Vec<String> {
         .then(|| format!("symbolic_values = (const void *[]){{{}}};", literal::wrapped(&addresses, "    ")));
     let failing = case.failed_allocations.iter().map(|index| format!("allocation_to_fail = {index};"));
     let mut statements = script.inputs.clone();
-    statements.extend(stubs.replies(case).into_iter().chain(symbolic));
+    statements.extend(stubs.replies(case).into_iter().chain(script.hardware.clone()).chain(symbolic));
     statements.extend(script.set_up.iter().cloned().chain(failing));
     statements
 }
@@ -107,6 +109,7 @@ pub fn needs_isolation(case: &Case) -> bool {
     script.leaves_state
         || case.exits.is_some()
         || !script.replies.is_empty()
+        || !script.hardware.is_empty()
         || !script.symbolic.is_empty()
         || !case.failed_allocations.is_empty()
 }

@@ -71,7 +71,7 @@ impl Linkage {
     pub fn link_flags(&self, own_flags: &[String]) -> Vec<String> {
         const STARTS: [&str; 8] =
             ["-l", "-L", "-Wl,", "-pthread", "-fsanitize", "-fopenmp", "-no-pie", "--sysroot"];
-        let mut flags: Vec<String> = Vec::new();
+        let mut flags = casesmith_cmodel::compile::flags::data_model(own_flags);
         let given = own_flags.iter().chain(self.linked.iter().flat_map(|linked| &linked.flags));
         for flag in
             given.filter(|flag| STARTS.iter().any(|start| flag.starts_with(start))).chain(&self.libraries)

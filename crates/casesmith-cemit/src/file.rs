@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use casesmith_cmodel::compile::flags;
 use casesmith_cmodel::{literal, text_file, tokens};
 use rayon::prelude::*;
 
@@ -149,9 +150,11 @@ impl<'a> TestFile<'a> {
             .iter()
             .filter(|allocator| self.stubs.wraps_allocators && self.links.lacks(allocator.0));
         let wrapped = wrapped.map(|allocator| format!("-Wl,--wrap={}", allocator.0));
+        // A 32-bit program that can lie anywhere is put among the addresses of peripherals.
+        let stays_low = flags::is_32_bit(&sources.files[self.links.own].flags).then_some("-no-pie");
         Linkage {
             linked: linked.collect(),
-            libraries: wrapped.chain(libraries.into_iter().map(str::to_owned)).collect(),
+            libraries: wrapped.chain(libraries.into_iter().chain(stays_low).map(str::to_owned)).collect(),
         }
     }
 
@@ -164,6 +167,7 @@ impl<'a> TestFile<'a> {
             .map(|path| Some(format!("#include \"{}\"", paths::for_include(folder, path).ok()?)))
             .collect::<Option<_>>()?;
         let is_simple = self.renames.namesakes.is_empty()
+            && !flags::is_adapted(&sources.files[self.links.own].flags)
             && self.renames.private.is_empty()
             && self.stand_ins.missing_in_own.is_empty()
             && self.inclusion.declarations.is_empty();
@@ -307,7 +311,9 @@ impl<'a> TestFile<'a> {
         let stubs = self.stand_ins.definitions().into_iter().chain(stubs.iter().map(marked));
         let stubs: Vec<String> = stubs.map(|text| rename(&text)).collect();
         let c89 = if inclusion.is_c89 { support::C89 } else { "" };
-        let libraries = [&[c89, support::COMMON, support::KLEE], libraries, &[support::STAND_INS]].concat();
+        let libraries =
+            [&[c89, support::COMMON, support::KLEE, support::HARDWARE], libraries, &[support::STAND_INS]]
+                .concat();
         let used = [stubs.concat(), code.concat()].concat();
         let klee = self.links.undefined.keys().filter(|name| name.starts_with("klee_"));
         let wanted = klee.chain([&used]).map(String::as_str).collect::<Vec<_>>().join(" ");

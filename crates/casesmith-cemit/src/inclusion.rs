@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use casesmith_cmodel::compile::flags;
 use casesmith_llvm::Symbol;
 
 use crate::links::{self, Links};
@@ -30,8 +31,8 @@ pub struct Inclusion {
     pub taken: BTreeSet<String>,
     /// The macros that the source and its headers leave behind, each with whether it takes arguments.
     pub macros: BTreeMap<String, bool>,
-    /// The name of KLEE's header, if the folder must provide it.
-    pub klee_header: Option<String>,
+    /// The headers of casesmith's own that the folder must provide, by name.
+    pub provided: BTreeMap<String, String>,
     /// The flags ask for strict C89, whose headers lack some names that tests use.
     pub is_c89: bool,
 }
@@ -42,7 +43,12 @@ impl Inclusion {
         let (unit, source) = (links.own, &sources.files[links.own]);
         let mut this = Self {
             macros: sources.outline(unit).macros.clone(),
-            klee_header: links.units.iter().find_map(|&unit| sources.preprocessed[unit].klee.clone()),
+            provided: links
+                .units
+                .iter()
+                .flat_map(|&unit| &sources.preprocessed[unit].provided)
+                .map(|&(name, text)| (name.into(), text.into()))
+                .collect(),
             is_c89: is_c89(&source.flags),
             ..Self::default()
         };
@@ -64,6 +70,7 @@ impl Inclusion {
             this.includes.push(format!("#include \"{name}\""));
         }
         this.includes.push(format!("#include \"{}\"", paths::for_include(folder, &source.path)?));
+        this.includes.extend(flags::is_adapted(&source.flags).then(|| "#undef __asm__".to_owned()));
         this.includes.extend(private.keys().map(|name| format!("#undef {name}")));
         this.users_names = private;
         this.end_renames(renames);

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use casesmith_cmodel::compile::{KLEE_HEADER, Source, flags};
+use casesmith_cmodel::compile::{Source, flags, own_headers};
 use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cmodel::{text_file, tokens};
 use casesmith_files::resolved;
@@ -15,14 +15,12 @@ use casesmith_process::{Limits, Scratch};
 use crate::outline::Outline;
 use crate::{does_harm, portable};
 
-const KLEE_NAMES: [&str; 2] = ["klee.h", "klee/klee.h"];
-
 #[derive(Debug, Default)]
 pub struct Preprocessed {
     /// The user's own.
     pub headers: Vec<PathBuf>,
-    /// KLEE's header as the source names it, if the source's flags don't lead to one.
-    pub klee: Option<String>,
+    /// Those of casesmith's own that it includes and that its flags don't lead to, each with its text.
+    pub provided: Vec<(&'static str, &'static str)>,
     pub outline: Outline,
     /// The harmful functions that no macro can rename, since it or its headers define or undefine their names.
     pub own_macros: BTreeSet<String>,
@@ -33,8 +31,7 @@ impl Preprocessed {
     pub fn of(source: &Source, clang: &Compiler) -> Option<Self> {
         let scratch = Scratch::new().ok()?;
         let (folder, rule) = (scratch.path(), scratch.path().join("rule"));
-        fs::create_dir(folder.join("klee")).ok()?;
-        KLEE_NAMES.iter().try_for_each(|name| fs::write(folder.join(name), KLEE_HEADER)).ok()?;
+        own_headers::write_all(folder).ok()?;
         let preprocess = |options: &[OsString]| {
             let mut command = clang.command();
             command.args(flags::sort_for(&clang.words(), &with_own_headers_listed(source)).known);
@@ -46,7 +43,13 @@ impl Preprocessed {
         let run = preprocess(&[&options[..], &[rule.clone().into()]].concat())?;
         let (text, rule) = (String::from_utf8_lossy(&run.stdout), fs::read(rule).unwrap_or_default());
         let own_name = folder.file_name()?.to_string_lossy();
-        let klee = KLEE_NAMES.into_iter().find(|name| text.contains(&format!("{own_name}/{name}\"")));
+        let is_included = |name: &str| match name {
+            own_headers::ARM_INTRINSICS => {
+                text.contains(&format!("/{name}\"")) && flags::is_adapted(&source.flags)
+            }
+            _ => text.contains(&format!("{own_name}/{name}\"")),
+        };
+        let provided = own_headers::ALL.into_iter().filter(|(name, _)| is_included(name)).collect();
         let headers =
             prerequisites(&String::from_utf8_lossy(&rule)).skip(1).map(|name| resolved(name.as_ref()));
         let headers: Vec<_> =
@@ -61,7 +64,7 @@ impl Preprocessed {
             let at_end = String::from_utf8_lossy(&at_end);
             own_macros.retain(|name| !at_end.contains(&format!("#define {name} ours\n")));
         }
-        Some(Self { headers, klee: klee.map(str::to_owned), outline: Outline::of(&text), own_macros })
+        Some(Self { headers, provided, outline: Outline::of(&text), own_macros })
     }
 }
 

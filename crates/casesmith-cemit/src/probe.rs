@@ -5,7 +5,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use casesmith_cmodel::compile::KLEE_HEADER;
 use casesmith_cmodel::toolchain::Compiler;
 use casesmith_cmodel::{literal, tokens};
 
@@ -28,7 +27,7 @@ pub struct Probe {
     pub flags: Vec<String>,
     pub linkage: Linkage,
     /// The headers that must be in its folder, each with its name.
-    pub headers: Vec<(String, &'static str)>,
+    pub headers: BTreeMap<String, String>,
     /// The test file would give each test a process of its own.
     pub is_isolated: bool,
     pub is_cpp: bool,
@@ -52,8 +51,7 @@ impl Probe {
         let tests = cases.iter().map(|&case| Test { function: "", case }).collect();
         let file = TestFile::new(sources, unit, tests, folder)?;
         let flags = &portable::without_forced_headers(&sources.files[unit]).0.flags;
-        let beside =
-            &file.inclusion.klee_header.iter().map(|name| (name.clone(), KLEE_HEADER.to_owned())).collect();
+        let beside = &file.inclusion.provided;
         let warnings = Trial { clang, flags, folder, beside }.as_cpp(&file.trial(true));
         Ok(warnings.allow_cpp().then(|| Self::of(&file, sources, folder, true)))
     }
@@ -96,7 +94,7 @@ impl Probe {
                 .cloned()
                 .collect(),
             linkage: file.linkage(sources, folder),
-            headers: file.inclusion.klee_header.iter().map(|name| (name.clone(), KLEE_HEADER)).collect(),
+            headers: file.inclusion.provided.clone(),
             is_isolated: file.is_isolated(),
             is_cpp,
         }

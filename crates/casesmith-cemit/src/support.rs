@@ -8,6 +8,7 @@ use casesmith_cmodel::tokens;
 pub const COMMON: &str = include_str!("c/common.c");
 pub const C89: &str = include_str!("c/c89.c");
 pub const KLEE: &str = include_str!("c/klee.c");
+pub const HARDWARE: &str = include_str!("c/hardware.c");
 pub const STAND_INS: &str = include_str!("c/stand_ins.c");
 
 /// The file-scope names of the helpers, which give way to the user's.
@@ -15,7 +16,8 @@ pub const NAMES: &str = "failed FAIL CHECK_INT check_int CHECK_UINT check_uint C
     check_item CHECK_FLOAT CHECK_DOUBLE check_near CHECK_PTR check_ptr REQUIRE is_null CHECK_CHAR check_char \
     CHECK_STR CHECK_BYTES check_bytes RUN RUN_ISOLATED run passes failures PASSED copy_bytes copy_text copy_sent take_bytes note_call on_heap \
     REPEAT repeat_bytes EXIT_STATUS child_status bytes_of isolated allocation_to_fail allocation_fails symbolic_values \
-    ignores_leaks keep_reachable REFUSE is_scratch_file real_fopen real_remove real_setenv set_time_zone";
+    ignores_leaks keep_reachable REFUSE is_scratch_file real_fopen real_remove real_setenv set_time_zone \
+    EXPECT_READ EXPECT_READS EXPECT_WRITE EXPECT_ANY_WRITE EXPECT_INSTRUCTION";
 
 /// The pieces of the libraries that the code needs, directly or through one another, in their own order.
 /// The helpers in `renamed` go by their new names, in the code and in the result.

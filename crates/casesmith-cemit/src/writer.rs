@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use casesmith_cmodel::compile::{KLEE_HEADER, Source};
+use casesmith_cmodel::compile::Source;
 use casesmith_cmodel::tokens;
 use casesmith_cmodel::toolchain::Compiler;
 use casesmith_files::relative;
@@ -103,16 +103,14 @@ impl<'a> Writer<'a> {
             ..Entry::default()
         };
         self.record_sources(&file, &mut entry);
-        let header = file.inclusion.klee_header.clone();
-        let mut files: BTreeMap<_, _> =
-            header.map(|name| (name, KLEE_HEADER.to_owned())).into_iter().collect();
+        let mut files = file.inclusion.provided.clone();
         if file.tests.is_empty() {
             return Ok(Output { files, entry, warnings: Vec::new() });
         }
 
         let trial =
             Trial { clang: self.suite.clang, flags: &source.flags, folder: self.folder, beside: &files };
-        let how = BuildLine::new(&entry.flags, &entry.linkage, file.inclusion.klee_header.is_some());
+        let how = BuildLine::new(&entry.flags, &entry.linkage, !file.inclusion.provided.is_empty());
         for (path, text) in framework.files(&mut file, &self.sources.stems[unit], &trial, &how) {
             entry.test_files.push(path.clone());
             files.insert(path, text);
@@ -174,7 +172,7 @@ impl<'a> Writer<'a> {
         let file = stands_alone.then(|| apart(&folder)).flatten().map_or_else(|| including(&folder), Ok)?;
         self.record_sources(&file, entry);
         let linkage = file.linkage(&self.sources, self.folder);
-        let how = BuildLine::new(&entry.flags, &linkage, file.inclusion.klee_header.is_some());
+        let how = BuildLine::new(&entry.flags, &linkage, !file.inclusion.provided.is_empty());
         files.insert(path.clone(), file.reproducer(test.case, fault, &how.of_reproducer(&path, &fault.kind)));
         entry.reproducers.push(Reproducer {
             path,

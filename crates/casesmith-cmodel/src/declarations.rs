@@ -9,6 +9,8 @@ use crate::tokens;
 #[derive(Clone, Debug, Default)]
 pub struct DeclaredInUnit {
     pub files: BTreeMap<PathBuf, Declarations>,
+    /// The rest of each macro's definition after its name, at the end of the unit.
+    pub macros: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,7 +33,7 @@ impl DeclaredInUnit {
     pub fn parse(text: &str) -> Self {
         let mut code = BTreeMap::<&str, String>::new();
         let mut macros = BTreeMap::new();
-        let mut file = None;
+        let (mut file, mut definitions) = (None, BTreeMap::new());
         for line in text.lines() {
             if let Some(marker) = line.strip_prefix("# ") {
                 let place = marker.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"'));
@@ -39,9 +41,13 @@ impl DeclaredInUnit {
                 file = place.filter(is_own).map(|(name, _)| name);
             } else if let Some(name) = line.strip_prefix("#undef ") {
                 macros.remove(name.trim());
+                definitions.remove(name.trim());
             } else if let Some(file) = file {
                 let text = code.entry(file).or_default();
                 if let Some(definition) = line.strip_prefix("#define ") {
+                    let (name, rest) =
+                        definition.split_at(definition.find([' ', '(']).unwrap_or(definition.len()));
+                    definitions.insert(name.to_owned(), rest.to_owned());
                     let constant = definition.split_once(' ').filter(|(name, _)| !name.contains('('));
                     macros.extend(constant.map(|(name, body)| (name, (file, body))));
                 } else if !line.starts_with('#') {
@@ -59,7 +65,7 @@ impl DeclaredInUnit {
                 .constants
                 .extend(own.filter_map(|(&name, _)| Some((name.into(), value(name, &macros, 0)?))));
         }
-        Self { files }
+        Self { files, macros: definitions }
     }
 }
 

@@ -5,6 +5,7 @@ pub mod compile;
 pub mod declarations;
 pub mod literal;
 pub mod outcome;
+pub mod registers;
 pub mod repeats;
 pub mod target;
 pub mod text_file;

@@ -11,19 +11,19 @@ pub struct Target {
 }
 
 impl Target {
-    /// Only sources for a 64-bit machine get as far as a module.
     pub fn of(module: &Module) -> Self {
-        Self { pointer_bytes: 8, has_x87: module.triple.starts_with("x86") }
-    }
-
-    pub fn pointer_bits(self) -> u32 {
-        self.pointer_bytes as u32 * 8
+        let is_x86 = ["x86", "i386", "i686"].iter().any(|name| module.triple.starts_with(name));
+        Self { pointer_bytes: module.types.pointer_bytes(), has_x87: is_x86 }
     }
 
     /// The bits of a scalar that hold its value.
     pub fn value_bits(self, types: &CTypes, ty: CTypeId) -> u32 {
         match types.bare(ty) {
-            CType::Basic { name, size: 9.., .. } if name == "long double" && self.has_x87 => 80,
+            CType::Basic { name, size, .. }
+                if name == "long double" && self.has_x87 && *size == 8 + self.pointer_bytes =>
+            {
+                80
+            }
             _ => u32::try_from(types.size_of(ty).saturating_mul(8)).unwrap_or(u32::MAX),
         }
     }

@@ -86,6 +86,7 @@ pub struct Recipe {
 pub struct Program {
     path: PathBuf,
     instrument: Instrument,
+    is_32_bit: bool,
     pub(crate) directory: PathBuf,
     /// Those of the recipe's units.
     pub(crate) objects: Vec<PathBuf>,
@@ -105,8 +106,11 @@ pub struct Bench {
     sandbox: Result<Sandbox, NoSandbox>,
     files_made: AtomicUsize,
     objects: Memo<ObjectKey, Built<PathBuf>>,
-    helpers: Memo<&'static str, Built<PathBuf>>,
+    /// Each with whether it is for a 32-bit program.
+    helpers: Memo<(&'static str, bool), Built<PathBuf>>,
     trials: Memo<(NativeCompiler, Instrument), Built<()>>,
+    /// Its trials are of 32-bit programs, for which there are fewer tools.
+    is_32_bit: bool,
     /// The leak check needs `ptrace`, which some containers forbid.
     checks_leaks: AtomicBool,
 }
@@ -128,6 +132,7 @@ impl Bench {
             objects: Memo::default(),
             helpers: Memo::default(),
             trials: Memo::default(),
+            is_32_bit: false,
             checks_leaks: AtomicBool::new(true),
         };
         match bench.trial(bench.own(Instrument::Plain))? {
@@ -136,6 +141,20 @@ impl Bench {
                 Err(Error::BrokenCompiler { compiler: bench.compiler.to_string(), output: excerpt(&output) })
             }
         }
+    }
+
+    /// Makes sure that it can build and run sources with each of these lists of flags.
+    pub fn for_flags<'a>(mut self, mut lists: impl Iterator<Item = &'a [String]>) -> Result<Self, Error> {
+        if lists.any(flags::is_32_bit) {
+            (self.is_32_bit, self.trials) = (true, Memo::default());
+            if let Err(output) = self.trial(self.own(Instrument::Plain))? {
+                return Err(Error::No32Bits {
+                    compiler: self.compiler.to_string(),
+                    output: excerpt(&output),
+                });
+            }
+        }
+        Ok(self)
     }
 
     /// With the project's compiler.
@@ -195,6 +214,7 @@ impl Bench {
             let mut command = command(&build.compiler.linker);
             command
                 .args(build.instrument.flags())
+                .args(self.is_32_bit.then_some("-m32"))
                 .arg(source)
                 .arg("-o")
                 .arg(&path)
@@ -205,11 +225,16 @@ impl Bench {
             let program = Program {
                 path,
                 instrument: build.instrument,
+                is_32_bit: self.is_32_bit,
                 directory: PathBuf::new(),
                 objects: Vec::new(),
             };
             let run = || self.run(&program, &[], Watch::Quickly, Duration::from_mins(1));
-            let mut finished = run()?;
+            let mut finished = match run() {
+                // A kernel may lack support for 32-bit programs.
+                Err(error) if self.is_32_bit => return Ok(Err(error.to_string())),
+                finished => finished?,
+            };
             if finished.stderr.contains("LeakSanitizer") {
                 self.checks_leaks.store(false, Ordering::Relaxed);
                 finished = run()?;
@@ -231,13 +256,14 @@ impl Bench {
         let program = Program {
             path: self.new_path("out"),
             instrument: build.instrument,
+            is_32_bit: flags::is_32_bit(&recipe.link_flags),
             directory: recipe.directory.clone(),
             objects: own,
         };
         let makes_temporary_files =
             program.imports().is_none_or(|names| names.iter().any(|name| name.starts_with("tmpfile")));
         for text in recipe.helpers.iter().copied().chain(makes_temporary_files.then_some(IN_SANDBOX)) {
-            match self.helper(text)? {
+            match self.helper(text, program.is_32_bit)? {
                 Ok(object) => objects.push(object),
                 Err(output) => return Ok(Err(output)),
             }
@@ -277,7 +303,7 @@ impl Bench {
         let (path, mut link) = (self.new_path("out"), command(&self.compiler.linker));
         link.args(&objects).args(libraries).args(["-Wl,-z,muldefs", "-pthread", "-lm", "-o"]).arg(&path);
         let (instrument, directory) = (Instrument::Plain, self.folder().to_owned());
-        Ok(self.step(&mut link)?.map(|()| Program { path, instrument, directory, objects }))
+        Ok(self.step(&mut link)?.map(|()| Program { path, instrument, is_32_bit: false, directory, objects }))
     }
 
     /// Starts a program that answers requests, in the sandbox.
@@ -288,9 +314,10 @@ impl Bench {
         Ok(sandbox.spawn(&mut command(&[program.path.clone().into()]), &limits)?)
     }
 
-    fn helper(&self, text: &'static str) -> Result<Built<PathBuf>, Error> {
-        self.helpers.get(text, || {
-            let unit = Unit { path: self.write(text)?, flags: vec!["-fPIC".to_owned()] };
+    fn helper(&self, text: &'static str, is_32_bit: bool) -> Result<Built<PathBuf>, Error> {
+        self.helpers.get((text, is_32_bit), || {
+            let flags = ["-fPIC"].into_iter().chain(is_32_bit.then_some("-m32")).map(str::to_owned).collect();
+            let unit = Unit { path: self.write(text)?, flags };
             self.object(self.own(Instrument::Plain), self.folder(), &unit)
         })
     }
@@ -356,6 +383,7 @@ impl Bench {
         let limits =
             Limits { output_bytes: OUTPUT_BYTES, resident_bytes: Some(PROGRAM_BYTES), ..Limits::time(time) };
         let mut finished = match &self.sandbox {
+            Ok(sandbox) if program.is_32_bit => sandbox.with_32_bits().run(&mut command, b"", &limits)?,
             Ok(sandbox) => sandbox.run(&mut command, b"", &limits)?,
             Err(_) => casesmith_process::run(&mut command, b"", &limits)?,
         };

@@ -29,6 +29,11 @@ pub enum Error {
         "{compiler} failed, so nothing is known of the suite; try again, or name another with --cc\n{output}"
     )]
     CompilerFailed { compiler: String, output: String },
+    #[error(
+        "{compiler} cannot build or run a 32-bit program, as the tests for this target are; on Debian or Ubuntu, run: \
+         apt install gcc-multilib\n{output}"
+    )]
+    No32Bits { compiler: String, output: String },
     #[error("cannot write a temporary file: {0}; make room, or name another folder in TMPDIR")]
     Scratch(#[from] std::io::Error),
     #[error(transparent)]

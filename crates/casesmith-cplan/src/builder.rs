@@ -161,9 +161,9 @@ impl<'a> Builder<'a> {
         Error::Misfit(format!("`{shape}` does not fit `{}`{hint}", self.types.declare(slot.ty, &slot.path)))
     }
 
-    /// A count of bytes or elements, as wide as the target's `size_t`.
+    /// A count of bytes or elements, as wide as the executor's sizes.
     pub fn size(&self, count: u64) -> Term {
-        Term::constant(self.target.pointer_bits(), count.into())
+        Term::constant(casesmith_llvm::POINTER_BITS, count.into())
     }
 
     /// Adds an object of zeros.
@@ -196,6 +196,9 @@ impl<'a> Builder<'a> {
                 .filter(|value| slot.is_argument || matches!(value, Input::Scalar(_) | Input::Pointer { .. }))
         {
             return Ok((value.clone(), Shape::Name(name.clone())));
+        }
+        if let Some(address) = self.peripheral(slot) {
+            return Ok((Input::Scalar(address), Shape::Any));
         }
         if let Some(value) = self.echo(slot).or_else(|| self.same_callbacks(slot)) {
             return Ok((value, Shape::Name(slot.name.clone())));

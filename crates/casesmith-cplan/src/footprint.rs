@@ -35,8 +35,8 @@ impl Footprints<'_> {
     }
 
     fn pointer(self, memory: &Memory, object: &Object, offset: u64) -> Option<(ObjectId, i64)> {
-        let word = (offset + 8 <= object.size.eval(self.model) as u64)
-            .then(|| object.read(offset, 8, self.model))?;
+        let word = (offset + self.path.pointer_bytes <= object.size.eval(self.model) as u64)
+            .then(|| object.read_address(offset, self.path.pointer_bytes as u32, self.model))?;
         match Address::decode(word.bits as u64) {
             Address::In { object, offset } if word.undefined == 0 => {
                 memory.object(object).map(|_| (object, offset))
@@ -46,7 +46,7 @@ impl Footprints<'_> {
     }
 
     fn words(self, object: &Object) -> impl Iterator<Item = u64> + use<> {
-        (0..(object.size.eval(self.model) as u64).min(MOST_BYTES)).step_by(8)
+        (0..(object.size.eval(self.model) as u64).min(MOST_BYTES)).step_by(self.path.pointer_bytes as usize)
     }
 
     /// The roots, and the blocks and inputs that they lead to.

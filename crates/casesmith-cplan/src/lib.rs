@@ -12,6 +12,7 @@ mod library_use;
 mod made;
 pub mod names;
 mod parameters;
+mod peripherals;
 mod pointers;
 mod records;
 mod relations;

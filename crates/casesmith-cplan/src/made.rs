@@ -103,7 +103,11 @@ impl<'a> Builder<'a> {
             (Some(given @ (Shape::Call(_) | Shape::Chain(..))), _) if slot.is_argument => given.clone(),
             (_, Some(lifecycle)) => self.prepared(slot, lifecycle),
             _ => {
-                let has_makers = self.lifecycle(slot).is_some_and(|it| !self.is_own_maker(it, slot));
+                let (api, name) = (self.planner.api, &self.planner.module[slot.function].name);
+                let is_wired =
+                    api.key_of_type(self.types, slot.ty).is_some_and(|key| api.is_wired_by_callers(&key));
+                let has_makers = self.lifecycle(slot).is_some_and(|it| !self.is_own_maker(it, slot))
+                    || is_wired && !names::is_initialiser(name);
                 self.plan.may_break_invariants |=
                     has_makers && slot.is_inferred() && matches!(slot.tie, Tie::Free);
                 return Ok(None);

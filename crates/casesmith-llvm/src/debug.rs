@@ -106,21 +106,28 @@ pub struct Enumeration {
 #[derive(Clone, Debug)]
 pub struct CTypes {
     pub(crate) entries: Vec<CType>,
+    pointer_bytes: u64,
 }
 
 impl Default for CTypes {
     fn default() -> Self {
+        Self::new(crate::DataLayout::default())
+    }
+}
+
+impl CTypes {
+    pub fn new(layout: crate::DataLayout) -> Self {
         let basic = |name: &str, size, encoding| CType::Basic { name: name.into(), size, encoding };
         let entries = vec![
             CType::Void,
             basic("char", 1, Encoding::SignedChar),
             basic("unsigned char", 1, Encoding::UnsignedChar),
             basic("int", 4, Encoding::Signed),
-            basic("long", crate::POINTER_BYTES.into(), Encoding::Signed),
+            basic("long", layout.pointer, Encoding::Signed),
             basic("double", 8, Encoding::Float),
             CType::Pointer(CTypeId::CHAR),
         ];
-        Self { entries }
+        Self { entries, pointer_bytes: layout.pointer }
     }
 }
 
@@ -136,6 +143,10 @@ impl CTypes {
     pub fn add(&mut self, ty: CType) -> CTypeId {
         self.entries.push(ty);
         CTypeId(self.entries.len() as u32 - 1)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = CTypeId> + use<> {
+        (0..self.entries.len() as u32).map(CTypeId)
     }
 
     /// The type itself, then what each typedef and qualifier stands for.
@@ -183,7 +194,7 @@ impl CTypes {
             CType::Basic { size, .. }
             | CType::Record(Record { size, .. })
             | CType::Enum(Enumeration { size, .. }) => size,
-            CType::Pointer(_) => crate::POINTER_BYTES.into(),
+            CType::Pointer(_) => self.pointer_bytes,
             CType::Array { element, length } => self.size_of(element).saturating_mul(length.unwrap_or(0)),
             _ => 0,
         }

@@ -11,6 +11,8 @@ pub struct Instruction {
     pub location: Option<Location>,
     /// A sanitizer added this (`!nosanitize`), so a branch on it is no decision of the user's code.
     pub sanitizer: bool,
+    /// Of a load or a store.
+    pub volatile: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -20,7 +20,7 @@ pub use module::{
     Parameter, ReadError, Register, SourceFunction, Symbol, Variable,
 };
 pub use read::{LinkError, link, read};
-pub use target::{POINTER_BITS, POINTER_BYTES};
+pub use target::{DataLayout, POINTER_BITS, POINTER_BYTES};
 pub use types::{FloatKind, Type, TypeId, Types};
 
 /// Declares an index into one of a module's tables.

@@ -60,6 +60,11 @@ impl Module {
         self.function_named(name).or_else(aliased)
     }
 
+    /// Whether it stands for a microcontroller's code. The header that adapts such code to the host says so.
+    pub fn is_bare_metal(&self) -> bool {
+        self.globals.iter().any(|global| global.name == "casesmith_bare_metal")
+    }
+
     pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
         (0..self.functions.len() as u32).map(FunctionId)
     }

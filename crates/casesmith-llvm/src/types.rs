@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
-use crate::{POINTER_BITS, POINTER_BYTES};
+use crate::DataLayout;
 
 crate::index_type! {
     /// An interned type: equal types have equal ids.
@@ -79,17 +79,12 @@ struct Layout {
 pub struct Types {
     entries: Vec<(Type, Layout)>,
     ids: FxHashMap<Type, TypeId>,
-    /// 8 until LLVM 18, and 16 since.
-    pub(crate) wide_int_align: u64,
+    layout: DataLayout,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        let mut types = Self { entries: Vec::new(), ids: FxHashMap::default(), wide_int_align: 16 };
-        for ty in [Type::Void, Type::Pointer, Type::Int(1), Type::Int(8), Type::Int(32), Type::Int(64)] {
-            types.intern(ty);
-        }
-        types
+        Self::new(DataLayout::default())
     }
 }
 
@@ -102,6 +97,18 @@ impl Index<TypeId> for Types {
 }
 
 impl Types {
+    pub fn new(layout: DataLayout) -> Self {
+        let mut types = Self { entries: Vec::new(), ids: FxHashMap::default(), layout };
+        for ty in [Type::Void, Type::Pointer, Type::Int(1), Type::Int(8), Type::Int(32), Type::Int(64)] {
+            types.intern(ty);
+        }
+        types
+    }
+
+    pub fn pointer_bytes(&self) -> u64 {
+        self.layout.pointer
+    }
+
     pub fn intern(&mut self, ty: Type) -> TypeId {
         if let Some(&id) = self.ids.get(&ty) {
             return id;
@@ -135,7 +142,7 @@ impl Types {
         match self[id] {
             Type::Int(bits) => Some(bits),
             Type::Float(kind) => Some(kind.bits()),
-            Type::Pointer => Some(POINTER_BITS),
+            Type::Pointer => Some(8 * self.layout.pointer as u32),
             _ => None,
         }
     }
@@ -165,9 +172,15 @@ impl Types {
         };
         match *ty {
             Type::Void | Type::Opaque => Layout { align: 1, ..Layout::default() },
-            Type::Int(bits) => scalar(bits.div_ceil(8).into(), self.wide_int_align),
+            Type::Int(bits @ ..=64) => scalar(bits.div_ceil(8).into(), self.layout.i64_align),
+            Type::Int(bits) => scalar(bits.div_ceil(8).into(), self.layout.i128_align),
+            Type::Float(FloatKind::Double) => scalar(8, self.layout.double_align),
+            Type::Float(FloatKind::X87) => {
+                let align = self.layout.x87_align;
+                Layout { size: 10_u64.next_multiple_of(align), align, field_offsets: Vec::new() }
+            }
             Type::Float(kind) => scalar((kind.bits() / 8).into(), 16),
-            Type::Pointer => scalar(POINTER_BYTES.into(), POINTER_BYTES.into()),
+            Type::Pointer => scalar(self.layout.pointer, self.layout.pointer),
             Type::Vector { element, length } => scalar(self.vector_bytes(element, length), u64::MAX),
             Type::Array { element, length } => Layout {
                 size: self.size_of(element).saturating_mul(length),

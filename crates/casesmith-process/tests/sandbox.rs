@@ -100,3 +100,47 @@ fn the_memory_of_descendants_counts() {
     let code = "import os, time\nif not os.fork(): held = b'a' * (128 << 20)\ntime.sleep(100)";
     assert_eq!(python(code, &limits).end, End::TooMuchMemory);
 }
+
+/// Each call goes by its 32-bit number. None would change anything but the test's own files.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_32_bit_program_is_confined_as_others_are() {
+    const PROGRAM: &str = r#"
+        #include <fcntl.h>
+        #include <stdio.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        #define TRY(name, ...) if (syscall(SYS_##name, ##__VA_ARGS__) >= 0) puts(#name)
+        int main(int count, char **words) {
+            long local_stream[3] = {1, 1, 0};
+            TRY(openat, AT_FDCWD, "own", O_CREAT | O_WRONLY, 0600);
+            TRY(open, words[1], O_WRONLY);
+            TRY(open, words[1], O_RDONLY | O_TRUNC);
+            TRY(truncate64, words[1], 0, 0);
+            TRY(chmod, words[1], 0);
+            TRY(lchown32, words[1], -1, -1);
+            TRY(utime, words[1], 0);
+            TRY(rename, words[1], "taken");
+            TRY(unlink, words[1]);
+            TRY(socket, 1, 1, 0);
+            TRY(socketcall, 1, local_stream);
+            TRY(kill, getppid(), 0);
+            TRY(setpgid, 0, 0);
+            TRY(setsid);
+        }"#;
+    let (outside, scratch) = (tempfile::tempdir().unwrap(), Scratch::new().unwrap());
+    let [source, program, file] = ["try.c", "try", "notes"].map(|name| outside.path().join(name));
+    fs::write(&source, PROGRAM).unwrap();
+    fs::write(&file, "mine").unwrap();
+    let built = Command::new("cc").arg("-m32").arg(source).arg("-o").arg(&program).output();
+    if !built.is_ok_and(|built| built.status.success()) {
+        assert!(std::env::var_os("CI").is_none(), "cc cannot build 32-bit programs");
+        return eprintln!("skipped: cc cannot build 32-bit programs");
+    }
+    let run =
+        |sandbox: &Sandbox| sandbox.run(Command::new(&program).arg(&file), b"", &Limits::default()).unwrap();
+    let sandbox = Sandbox::new(scratch.path()).unwrap();
+    assert!(matches!(run(&sandbox).end, End::Signalled(_)));
+    assert_eq!(String::from_utf8_lossy(&run(&sandbox.with_32_bits()).stdout), "openat\n");
+    assert_eq!(fs::read_to_string(&file).unwrap(), "mine");
+}

@@ -35,12 +35,14 @@ pub struct Path {
     pub last: Memory,
     /// The bytes that each finished step returned, laid out as in memory. `None` stands for `void`.
     pub results: Vec<Option<Arc<Object>>>,
-    /// The calls of stubs and callbacks, in order.
+    /// The calls of stubs and callbacks and the accesses to registers, in order.
     pub stub_calls: Vec<StubCall>,
     /// What a driver made symbolic with the `klee_` functions, in order.
     pub symbolics: Vec<Symbolic>,
     /// The call of the `malloc` family that failed, counted from 1 in the call under test.
     pub failed_allocation: Option<usize>,
+    /// Of the pointers in its memories.
+    pub pointer_bytes: u64,
     /// The instructions that were run.
     pub steps: u64,
     pub(crate) first_input: u32,
@@ -150,6 +152,18 @@ pub enum Stub {
     /// A function that the sources declare and don't define: one of their own, or a faked one of the C library.
     Undefined(FunctionId),
     Callback(CallbackId),
+    Hardware(Hardware),
+}
+
+/// What the code does to the chip that it runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Hardware {
+    /// The arguments are a register's address, and how many reads of it in a row give the result.
+    Read,
+    /// The arguments are a register's address, and the value.
+    Write,
+    /// The result holds the start of an instruction's text.
+    Instruction,
 }
 
 /// One call of `klee_make_symbolic`, `klee_range` or `klee_int`.

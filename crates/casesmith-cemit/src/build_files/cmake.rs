@@ -1,5 +1,7 @@
 //! The file for CMake.
 
+use casesmith_cmodel::compile::flags::data_model;
+
 use super::{Graph, Object, Program};
 use crate::portable;
 
@@ -88,6 +90,9 @@ fn executable(graph: &Graph, program: &Program) -> String {
         ),
         with_unity(name, program.needs_unity),
     ];
+    let model = flags(&data_model(&program.link_flags));
+    let has_own_source = program.needs_unity && !model.is_empty();
+    lines.extend(has_own_source.then(|| format!("target_compile_options({name} PRIVATE{model})\n")));
     let libraries = flags(&program.link_flags);
     lines.extend(
         (!libraries.is_empty()).then(|| format!("target_link_libraries({name} PRIVATE{libraries})\n")),

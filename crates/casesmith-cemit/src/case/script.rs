@@ -14,6 +14,9 @@ pub struct Script {
     /// For each call of a stub up to the checks, its index among those. It is empty if the order is not asserted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub call_order: Vec<usize>,
+    /// The statements that say what registers give and what must be written to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hardware: Vec<String>,
     /// The variables whose values a KLEE driver's symbolic objects get, in order.
     pub symbolic: Vec<String>,
     pub set_up: Vec<String>,
@@ -69,7 +72,7 @@ impl Script {
             .chain(&self.result)
             .chain(&self.observations)
             .chain(&self.clean_up);
-        self.inputs.iter().chain(results).chain(calls).map(String::as_str)
+        self.inputs.iter().chain(&self.hardware).chain(results).chain(calls).map(String::as_str)
     }
 }
 

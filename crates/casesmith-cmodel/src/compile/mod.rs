@@ -2,6 +2,7 @@
 
 pub mod database;
 pub mod flags;
+pub mod own_headers;
 
 use std::fs;
 use std::io;
@@ -16,16 +17,14 @@ use crate::declarations::DeclaredInUnit;
 use crate::outcome;
 use crate::toolchain::Compiler;
 
-/// What drivers written for KLEE include.
-pub const KLEE_HEADER: &str = include_str!("klee.h");
-
 const LONGEST_COMPILE: Duration = Duration::from_mins(2);
 const COMPILER_BYTES: u64 = 4 << 30;
 const LARGEST_IR: u64 = 512 << 20;
 const MOST_DIAGNOSTIC_LINES: usize = 30;
 
 /// These follow the user's flags, and so overrule them.
-const FLAGS: [&str; 19] = [
+const FLAGS: [&str; 20] = [
+    "-DCASESMITH_READS",
     "-S",
     "-emit-llvm",
     "-O0",
@@ -66,6 +65,16 @@ pub struct Source {
     pub flags: Vec<String>,
 }
 
+impl Source {
+    /// Replaces the flags for another target with those under which this machine has that target's types.
+    pub fn adapt_to_host(&mut self, clang: &Compiler) -> Result<(), Error> {
+        self.flags = flags::for_host(&self.flags, clang).map_err(|flags::Unsupported { flag, why }| {
+            Error::OtherTarget { path: self.path.clone(), flag, why }
+        })?;
+        Ok(())
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read {}: {cause}", .path.display())]
@@ -73,11 +82,11 @@ pub enum Error {
     #[error("{} is C++, and casesmith tests only C", .0.display())]
     NotC(PathBuf),
     #[error(
-        "{} is built for another target, by `{flag}`. casesmith tests only builds for this machine, \
-         whose types may differ: give flags for that after `--`",
+        "{} is built for another target, by `{flag}`, and {why}. To test code that is portable, give flags for \
+         this machine after `--`",
         .path.display()
     )]
-    OtherTarget { path: PathBuf, flag: String },
+    OtherTarget { path: PathBuf, flag: String, why: String },
     #[error("{} does not compile; {hint}\n{diagnostics}", .path.display())]
     Refused { path: PathBuf, hint: String, diagnostics: String },
     #[error("the compiler {how} on {}", .path.display())]
@@ -101,10 +110,7 @@ pub struct Build<'a> {
 impl<'a> Build<'a> {
     pub fn new(compiler: &'a Compiler, sources: &'a [Source]) -> Result<Self, Error> {
         let scratch = Scratch::new()?;
-        fs::create_dir(scratch.path().join("klee"))?;
-        for name in ["klee.h", "klee/klee.h"] {
-            fs::write(scratch.path().join(name), KLEE_HEADER)?;
-        }
+        own_headers::write_all(scratch.path())?;
         let mut build = Self { compiler, sources, scratch, texts: Vec::new() };
         let texts: Vec<_> =
             (0..sources.len()).into_par_iter().map(|unit| build.compile(unit, None)).collect();
@@ -139,11 +145,7 @@ impl<'a> Build<'a> {
     }
 
     fn compile(&self, unit: usize, appended: Option<&str>) -> Result<String, Error> {
-        let Source { path, flags } = &self.sources[unit];
-        check_is_c(path)?;
-        if let Some(flag) = flags::foreign_target(flags) {
-            return Err(Error::OtherTarget { path: path.clone(), flag: flag.to_owned() });
-        }
+        check_is_c(&self.sources[unit].path)?;
         // Unused `static` functions are wanted, but some headers hold ones that can't be compiled unused.
         match self.run(unit, appended, &["-femit-all-decls"]) {
             Err(Error::Refused { .. }) => self.run(unit, appended, &[]),

@@ -10,6 +10,7 @@ mod preconditions;
 mod preparation;
 mod roles;
 mod surface;
+mod wiring;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,12 +48,15 @@ pub struct ApiModel {
     filled: BTreeSet<(String, usize)>,
     /// The keys of the structs that callers declare, and that the library points into its own memory.
     lent: BTreeSet<String>,
+    /// Those of the structs that callers fill in part, before the library's `init` does the rest.
+    wired: BTreeSet<String>,
     /// For a function and the index of a parameter.
     needs: BTreeMap<(FunctionId, usize), Vec<Need>>,
     rivals: BTreeSet<(String, String)>,
     failures: BTreeMap<FunctionId, Failure>,
     lengths: BTreeMap<(FunctionId, usize), (usize, Evidence)>,
     pub constants: Constants,
+    pub registers: casesmith_cmodel::registers::Registers,
     facts: BTreeMap<FunctionId, Vec<Fact>>,
 }
 
@@ -78,11 +82,13 @@ impl ApiModel {
             untyped: BTreeMap::new(),
             filled: BTreeSet::new(),
             lent: BTreeSet::new(),
+            wired: BTreeSet::new(),
             needs: BTreeMap::new(),
             rivals: BTreeSet::new(),
             lengths: BTreeMap::new(),
             failures: failure::of(module, &functions),
             constants: Constants::of(module, graph, own, units, &surface.headers),
+            registers: casesmith_cmodel::registers::Registers::of(module, units),
             facts: surface.public.iter().map(|(&id, fact)| (id, vec![fact.clone()])).collect(),
             surface,
         };

@@ -114,6 +114,8 @@ impl Learner<'_> {
             self.drop_users(makers);
         }
         found.retain(|key, makers| !self.is_left_to_callers(key, makers, candidates));
+        let wired = found.extract_if(.., |key, makers| self.is_wired(key, makers, candidates));
+        self.api.wired = wired.map(|(key, _)| key).collect();
         let made: BTreeSet<String> = found.keys().cloned().collect();
         for (key, makers) in found {
             let named: Vec<_> = makers.iter().map(|maker| maker.function.source.name.as_str()).collect();
@@ -166,7 +168,8 @@ impl Learner<'_> {
                 && given.is_none()
                 && !allocates
                 && record_of(self.types(), only.ty).is_some_and(|record| !self.api.surface.hides(record))
-                && self.api.usage.assigned(*id, 0).all(|(_, is_set)| !is_set)
+                && (self.api.usage.assigned(*id, 0).all(|(_, is_set)| !is_set)
+                    || !self.unset_ports(key, maker, candidates).is_empty())
         };
         let others = candidates.iter().filter(|it| makers.iter().all(|maker| maker.function.id != it.id));
         let mut taken = others.flat_map(|it| self.parameters_of(it, key).map(move |index| (it, index)));
@@ -179,6 +182,37 @@ impl Learner<'_> {
             is_const || !(fact.written || fact.escapes)
         };
         makers.iter().all(only_clears) && taken.next().is_some_and(is_read_only) && taken.all(is_read_only)
+    }
+
+    /// The offsets of the struct's callbacks and peripherals that no function of the library sets.
+    fn unset_ports(&self, key: &str, maker: &Maker, candidates: &[Candidate]) -> Vec<i64> {
+        let Candidate { id, source, .. } = maker.function;
+        let own = maker.filled.map(|index| self.api.ports(self.module, *id, source.parameters[index].ty));
+        let is_set = |offset| {
+            candidates
+                .iter()
+                .any(|it| self.parameters_of(it, key).any(|index| self.api.usage.sets(it.id, index, offset)))
+        };
+        own.into_iter().flatten().filter(|&offset| !is_set(offset)).collect()
+    }
+
+    /// Whether its makers start from what the caller has put into it, and one of them uses such a port.
+    fn is_wired(&self, key: &str, makers: &[Maker], candidates: &[Candidate]) -> bool {
+        let only_finishes = |maker: &Maker| {
+            let Candidate { id, source, allocates, .. } = maker.function;
+            let mut others =
+                source.parameters.iter().enumerate().filter(|(index, _)| Some(*index) != maker.filled);
+            maker.evidence == Evidence::Name
+                && !allocates
+                && others.all(|(_, other)| self.api.ports(self.module, *id, other.ty).is_empty())
+        };
+        let uses_a_port = |maker: &Maker| {
+            let index = maker.filled.unwrap_or(0) as i64;
+            let is_used =
+                |&offset: &i64| self.api.usage.get(maker.function.id, &[index, 0, offset]).is_some();
+            self.unset_ports(key, maker, candidates).iter().any(is_used)
+        };
+        makers.iter().all(only_finishes) && makers.iter().any(uses_a_port)
     }
 
     /// The structs with no maker whose pointers a function sets from one of the library's objects.

@@ -116,7 +116,8 @@ struct Checker<'a> {
 pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
     let manifest = read(folder)?;
     let bench =
-        Bench::new(options.compiler.clone(), options.counterpart.clone(), options.time.saturating_mul(10))?;
+        Bench::new(options.compiler.clone(), options.counterpart.clone(), options.time.saturating_mul(10))?
+            .for_flags(manifest.suites.iter().map(|entry| &entry.flags[..]))?;
     let checker = Checker { folder: resolved(folder), manifest: &manifest, options, bench };
     let gcov = Gcov::find(&checker.bench)?;
     let with_tests: Vec<&Entry> =

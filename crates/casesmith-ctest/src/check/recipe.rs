@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use casesmith_cemit::entry::{Entry, Linkage, for_language};
 use casesmith_cemit::portable;
 use casesmith_cmodel::compile::Source;
+use casesmith_cmodel::compile::flags::data_model;
 use casesmith_cnative::{Recipe, Unit};
 use casesmith_files::resolved;
 
@@ -26,7 +27,10 @@ pub fn of_tests(folder: &Path, entry: &Entry, options: Given) -> Result<Recipe, 
         let flags = vec!["-DUNITY_INCLUDE_DOUBLE".to_owned(), format!("-I{}", unity.display())];
         recipe.units[0].flags.extend(flags.iter().cloned());
         let given = from_directory(options, &recipe.directory, folder.join(&entry.source));
-        recipe.framework.push(Unit { path: unity.join("unity.c"), flags: [flags, given].concat() });
+        recipe.framework.push(Unit {
+            path: unity.join("unity.c"),
+            flags: [flags, data_model(&entry.flags), given].concat(),
+        });
     }
     Ok(recipe)
 }

@@ -98,7 +98,11 @@ impl<'a> Scene<'a> {
             let shown = &mut Shown::default();
             let place = match *argument {
                 Input::Scalar(ref term) if self.types.pointee(ty).is_none() => {
-                    return self.scalar(ty, term.eval(self.model), None);
+                    let bits = term.eval(self.model);
+                    return self
+                        .base_in_use(bits)
+                        .map(Value::Reference)
+                        .or_else(|| self.scalar(ty, bits, None));
                 }
                 Input::Function(function) => {
                     return Some(Value::Reference(self.function_name(function).to_owned()));

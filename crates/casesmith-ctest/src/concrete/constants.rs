@@ -10,7 +10,11 @@ impl Scene<'_> {
     /// The macros for a value of a step's parameter.
     pub fn named_argument(&self, step: usize, parameter: &str, value: i128) -> Option<String> {
         let Callee::Function(function) = self.plan.harness.steps[step].callee else { return None };
-        self.context.api.constants.variable(self.context.unit, function, parameter, value)
+        let is_base = self.context.api.registers.is_base(function, parameter);
+        let peripheral =
+            is_base.then(|| self.peripheral(casesmith_llvm::CTypeId::INT, value as u64)).flatten();
+        peripheral
+            .or_else(|| self.context.api.constants.variable(self.context.unit, function, parameter, value))
     }
 
     pub fn name_expectation(&self, check: &mut Check) {
@@ -40,9 +44,18 @@ impl Scene<'_> {
             Expected::Signed(text) | Expected::Unsigned(text) => [&check.actual, text],
             _ => [&check.actual; 2],
         });
+        let calls = script.replies.iter().flat_map(|reply| &reply.calls);
+        let peripherals = calls
+            .flat_map(|call| call.arguments.iter().flatten())
+            .chain(script.checks.iter().map(|it| &it.expected))
+            .filter_map(|it| match it {
+                Expected::Unsigned(text) | Expected::Pointer(text) => Some(text),
+                _ => None,
+            });
+        let expected = expected.chain(peripherals);
         let all = script.statements().chain(expected.map(String::as_str)).flat_map(tokens::split);
         let mut names: Vec<_> = all
-            .filter(|it| self.context.api.constants.has(self.context.unit, it))
+            .filter(|it| self.context.api.constants.has(self.context.unit, it) || self.is_chips_macro(it))
             .map(str::to_owned)
             .collect();
         names.sort_unstable();

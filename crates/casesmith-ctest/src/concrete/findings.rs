@@ -178,7 +178,9 @@ impl<'s, 'a> Walk<'s, 'a> {
             },
             Shape::Pointer(Target::Null) => self.note(name, Expected::Null, is_new()),
             Shape::Pointer(Target::Number(number)) => {
-                self.note(name, Expected::Pointer(format!("(void *){number}")), is_new());
+                let address =
+                    scene.peripheral(place.ty, number as u64).unwrap_or_else(|| format!("(void *){number}"));
+                self.note(name, Expected::Pointer(address), is_new());
             }
             Shape::Pointer(Target::In(id, offset)) => self.visit_pointer(name, place, (id, offset), is_new()),
             Shape::Array { first, count } if scene.is_text(first, count) => {

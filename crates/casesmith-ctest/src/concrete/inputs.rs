@@ -355,7 +355,11 @@ impl<'s, 'a> Declarations<'s, 'a> {
         };
         let (id, offset): (ObjectId, i64) = match target {
             Target::Null => return "NULL".to_owned(),
-            Target::Number(number) => return cast((number.to_string(), false)),
+            Target::Number(number) => {
+                return scene
+                    .peripheral(pointer, number as u64)
+                    .unwrap_or_else(|| cast((number.to_string(), false)));
+            }
             Target::In(id, offset) => (id, offset),
         };
         if let Some(input) = self.input_at(memory, target) {

@@ -5,6 +5,7 @@
 mod calls;
 mod constants;
 mod findings;
+mod hardware;
 mod inputs;
 mod observations;
 mod place;
@@ -189,7 +190,9 @@ impl Scene<'_> {
         let is_void = matches!(self.types.bare(self.plan.steps[self.test].returns), CType::Void);
         let keeps_result = !uses_result && !is_void && case.error.is_some() && !is_leak;
         clean_up.extend(keeps_result.then(|| format!("(void){result};")));
-        case.stubs = replies.values;
+        let (hardware, given, written) = self.hardware();
+        case.stubs = [replies.values, given].concat();
+        case.changed.extend(written.into_iter().filter(|_| has_returned));
         let later = checks
             .iter()
             .flat_map(Check::expressions)
@@ -205,6 +208,7 @@ impl Scene<'_> {
             inputs,
             replies: replies.of_stubs,
             call_order: replies.order,
+            hardware,
             symbolic,
             set_up,
             call,

@@ -4,7 +4,7 @@ use casesmith_cemit::case::Value;
 use casesmith_cplan::{Form, names};
 use casesmith_llvm::{CType, CTypeId, Encoding, Member, Record};
 use casesmith_symex::term::Term;
-use casesmith_symex::{Address, Memory, Object, ObjectId, ObjectKind};
+use casesmith_symex::{Address, Datum, Memory, Object, ObjectId, ObjectKind};
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 
@@ -124,9 +124,10 @@ impl<'a> Scene<'a> {
                 }
             }
             CType::Record(record) if record.is_complete => Shape::Record(self.members(place, record)),
-            CType::Pointer(_) => self
-                .bits(place)
-                .map_or(Shape::Unknown, |bits| Shape::Pointer(self.target(place.memory, bits))),
+            CType::Pointer(_) => match self.address_at(place) {
+                Datum { bits, undefined: 0 } => Shape::Pointer(self.target(place.memory, bits)),
+                _ => Shape::Unknown,
+            },
             _ => self
                 .bits(place)
                 .and_then(|bits| self.scalar(place.ty, bits, place.field.map(|field| field.1)))
@@ -202,9 +203,12 @@ impl<'a> Scene<'a> {
 
     /// Whether the bytes here are an address of the executor's, which means nothing natively.
     pub fn holds_address(&self, place: Place) -> bool {
-        let size = self.machine.pointer_bytes;
-        let fits = place.offset + size <= self.object_size(place.object);
-        fits && self.is_address(place.memory, place.object.read(place.offset, size as u32, self.model).bits)
+        let fits = place.offset + self.machine.pointer_bytes <= self.object_size(place.object);
+        fits && self.is_address(place.memory, self.address_at(place).bits)
+    }
+
+    fn address_at(&self, place: Place) -> Datum {
+        place.object.read_address(place.offset, self.machine.pointer_bytes as u32, self.model)
     }
 
     pub fn is_address(&self, memory: &Memory, bits: u128) -> bool {

@@ -1,6 +1,5 @@
 //! Shows a path to the readability optimiser, and takes a model from what it leaves.
 
-use casesmith_cmodel::target::Target;
 use casesmith_cplan::{Leaf, Scenario};
 use casesmith_llvm::{CType, CTypeId, Encoding, FunctionId, Module};
 use casesmith_readable::{self as readable, ByteSet, Cell, Constraint, Level, Probe, Relation, Variable};
@@ -52,6 +51,7 @@ pub fn readable_model(
                 .assume(&mut probe.constraints, &result.term(0, 2).equals(&length.term.zext(64).trunc(16)));
         }
     }
+    super::hardware::prefer_telling_values(subject.path, probe.solver, &mut probe.constraints);
     // Only the flags that the path needs are set.
     for (variable, masks) in &subject.plan.flags {
         let (flags, known) = (Term::var(*variable), masks.iter().fold(0, |all, mask| all | mask));
@@ -102,6 +102,7 @@ impl Subject<'_> {
                     CType::Function { returns, .. } => Some(*returns),
                     _ => None,
                 },
+                Stub::Hardware(_) => Some(CTypeId::UNSIGNED_CHAR),
             };
             let variables: Vec<Var> =
                 call.result.iter().flat_map(|result| terms_in(result)).flat_map(|term| term.vars()).collect();
@@ -140,6 +141,7 @@ impl Subject<'_> {
                 CType::Function { parameters, .. } => parameters.get(index).copied(),
                 _ => None,
             },
+            Stub::Hardware(_) => None,
         }
     }
 
@@ -245,9 +247,8 @@ impl Subject<'_> {
             .c_types
             .pointee(self.plan.steps[step].returns)
             .filter(|&pointee| self.module.c_types.is_character(pointee))?;
-        let address = constraints.eval(
-            &self.path.results.get(step)?.as_ref()?.term(0, Target::of(self.module).pointer_bytes as u32),
-        );
+        let address = constraints
+            .eval(&self.path.results.get(step)?.as_ref()?.address(0, self.path.pointer_bytes as u32));
         let Address::In { object, offset: offset @ 1.. } = Address::decode(address as u64) else {
             return None;
         };

@@ -67,6 +67,7 @@ impl<'a> Scene<'a> {
                 };
                 Some(((*returns, parameters.clone()), *variadic))
             }
+            Called::Hardware(_) => None,
         }
     }
 
@@ -103,6 +104,7 @@ impl<'a> Scene<'a> {
             name: match called {
                 Called::Undefined(function) => self.function_name(function).to_owned(),
                 Called::Callback(id) => self.callback_name(id),
+                Called::Hardware(_) => return None,
             },
             is_callback: matches!(called, Called::Callback(_)),
             head: self.types.declare(returns, &format!("@({})", list.join(", "))),
@@ -123,18 +125,20 @@ impl<'a> Scene<'a> {
 
     /// What each call was given, as far as a test can assert it.
     pub fn stub_arguments(&self, call: &casesmith_symex::StubCall) -> Vec<Option<Expected>> {
-        let Some(((_, parameters), _)) = self.signature(call.stub) else { return Vec::new() };
+        if matches!(call.stub, Called::Hardware(_)) {
+            return self.hardware_arguments(call);
+        }
+        let Some(((returns, parameters), _)) = self.signature(call.stub) else { return Vec::new() };
         // The ABI splits and merges structs, after which the positions no longer match.
-        let is_simple = |ty: &CTypeId| {
-            !matches!(self.types.bare(*ty), CType::Record(_))
-                && self.types.size_of(*ty) <= self.machine.pointer_bytes
-        };
+        let is_simple =
+            |ty: &CTypeId| !matches!(self.types.bare(*ty), CType::Record(_)) && self.types.size_of(*ty) <= 8;
         if !parameters.iter().all(is_simple)
             || call.arguments.len() < parameters.len()
             || call
                 .result
                 .as_ref()
                 .is_some_and(|result| self.object_size(result) > 2 * self.machine.pointer_bytes)
+            || self.machine.pointer_bytes < 8 && matches!(self.types.bare(returns), CType::Record(_))
         {
             return Vec::new();
         }
@@ -142,8 +146,14 @@ impl<'a> Scene<'a> {
             let bits = argument.is_initialized().then(|| argument.term.eval(self.model))?;
             let memory = &self.path.after;
             let Some(pointee) = self.types.pointee(ty) else {
+                if let Some(base) = self.base_in_use(bits) {
+                    return Some(Expected::Unsigned(base));
+                }
                 return self.expectation(
-                    &self.scalar(ty, bits, None).filter(|_| !self.is_address(memory, bits))?,
+                    &self.scalar(ty, bits, None).filter(|_| {
+                        !self.is_address(memory, bits)
+                            && (argument.is_number() || self.machine.pointer_bytes == 8)
+                    })?,
                     ty,
                 );
             };
@@ -159,6 +169,7 @@ impl<'a> Scene<'a> {
                 self.text_argument(call, index).filter(|text| !self.names_a_source(text)),
             ) {
                 (Target::Null, _) => Some(Expected::Null),
+                (Target::Number(address), _) => self.peripheral(ty, address as u64).map(Expected::Pointer),
                 (_, Some(text)) if self.is_plain_char(pointee) && self.types.is_const(pointee) => {
                     Some(Expected::String(text))
                 }
@@ -187,8 +198,9 @@ impl<'a> Scene<'a> {
         let size = u64::try_from(argument(buffer.length?)?).ok()?.checked_mul(buffer.element_bytes)?;
         (start.offset.checked_add(size)? <= self.object_size(object)).then_some(())?;
         let size = size.min(MOST_SENT_BYTES);
-        let address =
-            (0..size).step_by(8).find(|at| self.holds_address(Place { offset: start.offset + at, ..start }));
+        let address = (0..size)
+            .step_by(self.machine.pointer_bytes as usize)
+            .find(|at| self.holds_address(Place { offset: start.offset + at, ..start }));
         let bytes: Vec<u8> = self.bytes(start, address.unwrap_or(size)).map_while(|byte| byte).collect();
         Some(if self.names_a_source(&bytes) { Vec::new() } else { bytes })
     }

@@ -58,7 +58,11 @@ impl<'a> Scene<'a> {
         let described = |text: &str| Value::Reference(format!("<{text}>"));
         let (id, offset) = match target {
             Target::Null => return Value::Null,
-            Target::Number(number) => return Value::Reference(format!("(void *){number}")),
+            Target::Number(number) => {
+                return Value::Reference(
+                    self.peripheral(pointer, number as u64).unwrap_or_else(|| format!("(void *){number}")),
+                );
+            }
             Target::In(id, offset) => (id, offset),
         };
         let pointee = self.types.pointee(pointer).unwrap_or(CTypeId::VOID);

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use casesmith_llvm::{GlobalId, Module};
 use casesmith_symex::solver::Constraints;
 use casesmith_symex::term::{Model, Term};
-use casesmith_symex::{Address, End, ErrorKind, Memory, Object, ObjectId, ObjectKind, Path, Stub};
+use casesmith_symex::{
+    Address, End, ErrorKind, Hardware, Memory, Object, ObjectId, ObjectKind, Path, Stub, StubCall,
+};
 
 /// A larger block is not compared.
 const MOST_BYTES: u64 = 1 << 20;
-const WORD: u64 = 8;
 
 /// Where a difference lies, from where a caller is surest to see it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,6 +97,13 @@ impl<'a> Walk<'a> {
             let is_same = match (ours.stub, theirs.stub) {
                 (Stub::Undefined(a), Stub::Undefined(b)) => {
                     self.modules[0][a].name == self.modules[1][b].name
+                }
+                (Stub::Hardware(Hardware::Instruction), Stub::Hardware(Hardware::Instruction)) => {
+                    let text = |call: &StubCall| {
+                        let text = call.result.as_ref()?;
+                        Some((0..text.size.as_const()? as u64).map(|at| text.term(at, 1)).collect::<Vec<_>>())
+                    };
+                    text(ours) == text(theirs)
                 }
                 (a, b) => a == b,
             };
@@ -210,12 +218,12 @@ impl<'a> Walk<'a> {
     }
 
     fn bytes(&mut self, objects: [&Object; 2], depth: Depth) {
-        let [ours, theirs] = objects;
+        let ([ours, theirs], word) = (objects, self.modules[0].types.pointer_bytes());
         self.note(Depth::Layout, ours.size.equals(&theirs.size).not());
         let end = self.constraints.bounds(&ours.size).1.min(self.constraints.bounds(&theirs.size).1) as u64;
         // One word of the fill stands for the rest, as of a stream's room.
         let written =
-            ours.written_end().zip(theirs.written_end()).map(|(a, b)| a.max(b).next_multiple_of(WORD) + WORD);
+            ours.written_end().zip(theirs.written_end()).map(|(a, b)| a.max(b).next_multiple_of(word) + word);
         let end = written.map_or(end, |written| written.min(end));
         if end > MOST_BYTES {
             self.differ(Depth::Layout);
@@ -224,13 +232,15 @@ impl<'a> Walk<'a> {
         let (targets, end, mut offset) = (objects.map(Object::targets), end.min(MOST_BYTES), 0);
         while offset < end {
             let may_point = targets.iter().any(|it| !it.is_empty());
-            let count = if (is_fixed || may_point) && end - offset >= WORD { WORD } else { 1 } as u32;
+            let count = if (is_fixed || may_point) && end - offset >= word { word } else { 1 } as u32;
             let unset = objects.map(|object| object.read(offset, count, &self.model).undefined);
             if unset[0] != unset[1] {
                 self.differ(Depth::Layout);
             }
-            let terms = objects.map(|object| object.term(offset, count));
-            let set = terms[0].like(!(unset[0] | unset[1]) & (u128::MAX >> (128 - 8 * count)));
+            let is_word = may_point && u64::from(count) == word;
+            let terms =
+                objects.map(|it| if is_word { it.address(offset, count) } else { it.term(offset, count) });
+            let set = terms[0].like(!(unset[0] | unset[1]) & (u128::MAX >> (128 - terms[0].width())));
             let at = ours.size.like(offset.into());
             let is_inside = at.ult(&ours.size).and(&at.ult(&theirs.size));
             self.word(terms.map(|term| term.and(&set)), [&targets[0], &targets[1]], &is_inside, depth);

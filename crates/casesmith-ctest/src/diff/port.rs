@@ -146,7 +146,7 @@ pub fn port(versions: &Versions, side: usize, plan: &Scenario) -> Result<Ported,
     }
     harness.contracts.retain_mut(|contract| match &mut contract.stub {
         Stub::Undefined(id) => porter.function(*id).map(|twin| *id = twin).is_ok(),
-        Stub::Callback(_) => true,
+        Stub::Callback(_) | Stub::Hardware(_) => true,
     });
     Ok(Ported { harness, is_exact: porter.is_exact })
 }

@@ -53,7 +53,10 @@ pub struct Project {
 impl Project {
     pub fn compile(compiler: Compiler, sources: Vec<Source>, settings: &Settings) -> Result<Self, Error> {
         let mut build = Build::new(&compiler, &sources)?;
-        let libc = Libc::new(&compiler.command());
+        let libc = Libc::for_target(
+            &compiler.command(),
+            sources.first().map(|it| compile::flags::data_model(&it.flags)).unwrap_or_default(),
+        );
         let mut program = Program::new(Arc::new(build.link()?), &libc);
         let module = program.module();
         let declarations =

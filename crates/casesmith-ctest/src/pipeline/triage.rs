@@ -7,9 +7,10 @@ use casesmith_cplan::settings::Settings;
 use casesmith_cplan::states::Footprints;
 use casesmith_cplan::{Leaf, Made, Pairing, Scenario, Variant, names};
 use casesmith_llvm::{FunctionId, Module};
-use casesmith_symex::term::{Term, Var};
+use casesmith_symex::term::{Term, Var, mask};
 use casesmith_symex::{
-    Address, Callee, End, ErrorKind, Fault, Input, InputId, Object, ObjectKind, Options, Path, Value,
+    Address, Callee, End, ErrorKind, Fault, Hardware, Input, InputId, Object, ObjectKind, Options, Path,
+    Stub, Value,
 };
 
 use super::Project;
@@ -76,9 +77,43 @@ impl Suspect<'_> {
             Some("a stub or callback gave the block, and its size was guessed")
         } else if is_overflow && self.input().is_some_and(|input| plan.object(input).is_imitation) {
             Some("the struct was written by hand, and the library fills in such structs itself")
+        } else if self.comes_of_a_register() {
+            Some("it takes a value of a register, which the chip may never give")
         } else {
             None
         }
+    }
+
+    /// Whether the call comes as far and returns, if only one register gives something else.
+    fn comes_of_a_register(&self) -> bool {
+        const MOST_READS: usize = 12;
+        let reads =
+            self.path.stub_calls.iter().rev().filter(|call| call.stub == Stub::Hardware(Hardware::Read));
+        let mut options = Options { stubs_fill_outputs: true, ..Options::default() };
+        options.budgets.steps = 8 * self.path.steps + 4000;
+        // The edge into a failed check is taken only on the way to the error.
+        let edges = self.project.program.edges();
+        let last_decision = self
+            .path
+            .trace()
+            .filter(|edge| edges[edge.index()].is_decision || edges[edge.index()].from.is_none())
+            .last();
+        let passes_there = |(variable, value): (Var, u128)| {
+            let mut model = self.path.constraints.model();
+            model.set(variable, value);
+            casesmith_symex::replay(&self.project.program, &self.plan.harness, &options, &model).is_some_and(
+                |path| {
+                    matches!(path.end, End::Returned) && path.trace().any(|edge| Some(edge) == last_decision)
+                },
+            )
+        };
+        let variables = reads
+            .take(MOST_READS)
+            .filter_map(|call| call.result.as_ref())
+            .flat_map(|it| it.term(0, 1).vars());
+        variables
+            .flat_map(|it| [0, 1, 0x100, mask(it.width())].map(|value| (it, value & mask(it.width()))))
+            .any(passes_there)
     }
 
     /// The call may break terms that only the manual states.

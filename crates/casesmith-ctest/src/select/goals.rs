@@ -129,6 +129,7 @@ fn result<'a>(program: &'a Program, plan: &Scenario, path: &Path) -> Option<(Ter
     let object = path.results.get(step)?.as_ref().filter(|_| is_scalar)?;
     let term = match types.bare(ty) {
         CType::Basic { encoding: Encoding::Bool, .. } => object.term(0, 1).trunc(1),
+        CType::Pointer(_) => object.address(0, types.size_of(ty) as u32),
         _ => object.term(0, types.size_of(ty) as u32),
     };
     Some((term, types.bare(ty)))

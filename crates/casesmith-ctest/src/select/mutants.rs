@@ -66,7 +66,14 @@ impl Mutant {
                 ];
                 block.splice(
                     index..=index,
-                    steps.map(|(result, ty, op)| Instruction { result, ty, op, location, sanitizer: false }),
+                    steps.map(|(result, ty, op)| Instruction {
+                        result,
+                        ty,
+                        op,
+                        location,
+                        sanitizer: false,
+                        volatile: false,
+                    }),
                 );
             }
             (Change::Entry(_), _) => {}

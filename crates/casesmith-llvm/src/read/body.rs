@@ -157,17 +157,19 @@ impl<'a> Reader<'a, '_> {
             cursor.expect(b'=')?;
         }
         let jumps = matches!(cursor.peek(), Token::Word("callbr" | "invoke"));
+        let volatile = cursor.peek_second() == Token::Word("volatile");
         let (ty, mut op) = self.operation(cursor, scope)?;
         let jump = jumps.then(|| jump_after(&mut op, cursor, &scope.labels)).transpose()?;
         let trailer = trailer(cursor)?;
         let (location, sanitizer) = (trailer.debug.and_then(|node| self.location(node)), trailer.sanitizer);
-        block.instructions.push(Instruction { result, ty, op, location, sanitizer });
+        block.instructions.push(Instruction { result, ty, op, location, sanitizer, volatile });
         block.instructions.extend(jump.map(|jump| Instruction {
             result: None,
             ty: TypeId::VOID,
             op: Op::Terminator(jump),
             location,
             sanitizer,
+            volatile,
         }));
         Ok(trailer.debug)
     }

@@ -20,6 +20,16 @@ impl<'a> Reader<'a, '_> {
         ty
     }
 
+    /// A block of registers may have no variable of its type, and be known only from a cast.
+    pub fn types_of_casts(&mut self) {
+        let nodes = self.unit.outline.nodes.iter();
+        let own = nodes.filter(|(_, span)| span.text.contains("distinct !DICompileUnit(")).map(|(&id, _)| id);
+        let Some(unit) = own.min().and_then(|id| self.node(id)) else { return };
+        for ty in self.tuple(&unit, "retainedTypes") {
+            self.c_type(ty);
+        }
+    }
+
     fn elements(&self, node: &Node) -> Vec<Node<'a>> {
         self.tuple(node, "elements").into_iter().filter_map(|element| self.node(element?)).collect()
     }

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::metadata::Metadata;
 use self::outline::Outline;
-use crate::{Module, ReadError, Symbol, TypeId};
+use crate::{CTypes, Module, ReadError, Symbol, TypeId, Types};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -48,7 +48,7 @@ pub fn link(texts: &[&str]) -> std::result::Result<Module, LinkError> {
     let mut module = Module::default();
     if let Some(first) = outlines.first() {
         first.triple.clone_into(&mut module.triple);
-        module.types.wide_int_align = first.wide_int_align;
+        (module.types, module.c_types) = (Types::new(first.layout), CTypes::new(first.layout));
     }
     let bindings = symbols::bind(&outlines, &mut module);
     let mut readers: Vec<_> =
@@ -65,6 +65,9 @@ pub fn link(texts: &[&str]) -> std::result::Result<Module, LinkError> {
                 }
             }
         }
+    }
+    for unit in &mut readers {
+        Reader { module: &mut module, unit }.types_of_casts();
     }
     items::find_constructors(&mut module);
     Ok(module)

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::cursor::{Cursor, Span, Token};
+use crate::DataLayout;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind<'a> {
@@ -45,7 +46,7 @@ impl Item<'_> {
 #[derive(Default)]
 pub struct Outline<'a> {
     pub triple: &'a str,
-    pub wide_int_align: u64,
+    pub layout: DataLayout,
     pub items: Vec<Item<'a>>,
     pub types: FxHashMap<&'a str, Span<'a>>,
     pub attributes: FxHashMap<&'a str, &'a str>,
@@ -54,7 +55,7 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn of(text: &'a str) -> Result<Self> {
-        let mut outline = Self { wide_int_align: 8, ..Self::default() };
+        let mut outline = Self::default();
         let (mut rest, mut line) = (text, 1);
         while !rest.is_empty() {
             let mut length = rest.find('\n').map_or(rest.len(), |end| end + 1);
@@ -117,7 +118,7 @@ impl<'a> Outline<'a> {
                 if is_triple {
                     self.triple = value;
                 } else {
-                    self.data_layout(value, &cursor)?;
+                    self.layout = DataLayout::parse(value).map_err(|cause| cursor.error(cause))?;
                 }
             }
             Token::Word("source_filename" | "module") | Token::Mark(b'\n' | b'}') | Token::End => {}
@@ -125,20 +126,6 @@ impl<'a> Outline<'a> {
             // A kind of item from a later LLVM matters only to the functions that use it.
             _ if !self.triple.is_empty() => {}
             _ => return Err(cursor.error("this is not textual LLVM IR")),
-        }
-        Ok(())
-    }
-
-    fn data_layout(&mut self, layout: &str, cursor: &Cursor) -> Result<()> {
-        for part in layout.split('-') {
-            match part.split(':').collect::<Vec<_>>()[..] {
-                ["E"] => return Err(cursor.error("big-endian targets are not supported")),
-                ["p" | "p0", bits, ..] if bits.parse() != Ok(crate::POINTER_BITS) => {
-                    return Err(cursor.error(format!("targets with {bits}-bit pointers are not supported")));
-                }
-                ["i128", "128", ..] => self.wide_int_align = 16,
-                _ => {}
-            }
         }
         Ok(())
     }

@@ -42,7 +42,7 @@ fn an_error_names_its_text() {
 
 #[test]
 fn other_targets_are_refused() {
-    for (layout, cause) in [("E-m:e", "big-endian"), ("e-m:e-p:32:32", "32-bit pointers")] {
+    for (layout, cause) in [("E-m:e", "big-endian"), ("e-m:e-p:16:16", "16-bit pointers")] {
         let error = casesmith_llvm::read(&format!("target datalayout = \"{layout}\"\n")).unwrap_err();
         assert!(error.message.contains(cause), "{error}");
     }

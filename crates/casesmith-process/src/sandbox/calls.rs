@@ -86,7 +86,7 @@ const SIGNALS: [i64; 4] =
     [libc::SYS_kill, libc::SYS_rt_sigqueueinfo, libc::SYS_rt_tgsigqueueinfo, libc::SYS_pidfd_send_signal];
 
 /// Holds for this thread and what it starts, which may join no process group but `group`.
-pub fn forbid(landlock: Landlock, group: u32) -> Result<(), Error> {
+pub fn forbid(landlock: Landlock, group: u32, runs_32_bits: bool) -> Result<(), Error> {
     let mut rules: BTreeMap<i64, Vec<SeccompRule>> = BTreeMap::new();
     for (call, test) in bans(landlock, group) {
         let rules = rules.entry(call).or_default();
@@ -98,7 +98,14 @@ pub fn forbid(landlock: Landlock, group: u32) -> Result<(), Error> {
     let refusal = SeccompAction::Errno(libc::EPERM as u32);
     let filter =
         SeccompFilter::new(rules, SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?;
-    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
+    // Alone, it kills a process at its first 32-bit call.
+    let native = BpfProgram::try_from(filter)?;
+    let is_x86 = cfg!(target_arch = "x86_64");
+    seccompiler::apply_filter(&if runs_32_bits && is_x86 {
+        super::calls_32::before(native, landlock)?
+    } else {
+        native
+    })
 }
 
 fn bans(landlock: Landlock, group: u32) -> Vec<Ban> {

@@ -14,14 +14,15 @@ use super::calls::{self, Landlock};
 /// Writing to these changes nothing.
 const SINKS: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 
-pub fn confine_this_thread(folder: &Path, group: u32) -> io::Result<()> {
+pub fn confine_this_thread(folder: &Path, group: u32, runs_32_bits: bool) -> io::Result<()> {
     let landlock = Landlock {
         guards_truncation: required().handle_access(AccessFs::Truncate).is_ok(),
         guards_signals: required().scope(Scope::Signal).is_ok(),
     };
     restrict_files(folder)?;
     give_up_powers()?;
-    calls::forbid(landlock, group).map_err(|cause| io::Error::other(format!("seccomp was refused: {cause}")))
+    calls::forbid(landlock, group, runs_32_bits)
+        .map_err(|cause| io::Error::other(format!("seccomp was refused: {cause}")))
 }
 
 fn required() -> Ruleset {

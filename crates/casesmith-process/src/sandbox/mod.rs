@@ -4,6 +4,8 @@
 #[cfg(target_os = "linux")]
 mod calls;
 #[cfg(target_os = "linux")]
+mod calls_32;
+#[cfg(target_os = "linux")]
 mod linux;
 
 use std::io;
@@ -19,6 +21,7 @@ use crate::{Error, Finished, Limits, Session};
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     folder: PathBuf,
+    runs_32_bits: bool,
 }
 
 /// Why nothing can be confined here.
@@ -33,9 +36,14 @@ impl Sandbox {
             return Err(NoSandbox("CASESMITH_SANDBOX is `off`".into()));
         }
         let refused = |cause: io::Error| NoSandbox(cause.to_string());
-        let sandbox = Self { folder: std::path::absolute(folder).map_err(refused)? };
+        let sandbox = Self { folder: std::path::absolute(folder).map_err(refused)?, runs_32_bits: false };
         sandbox.confined(0, || Ok(())).map_err(refused)?;
         Ok(sandbox)
+    }
+
+    /// The same place, where 32-bit x86 programs run too. They may make fewer kinds of call than others.
+    pub fn with_32_bits(&self) -> Self {
+        Self { runs_32_bits: true, ..self.clone() }
     }
 
     pub fn folder(&self) -> &Path {
@@ -67,7 +75,8 @@ impl Sandbox {
     /// would need `unsafe` between fork and exec.
     fn confined<T: Send>(&self, group: u32, work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
         std::thread::scope(|scope| {
-            let confined = || confine_this_thread(&self.folder, group).and_then(|()| work());
+            let confined =
+                || confine_this_thread(&self.folder, group, self.runs_32_bits).and_then(|()| work());
             let thread = std::thread::Builder::new().spawn_scoped(scope, confined)?;
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
@@ -75,6 +84,6 @@ impl Sandbox {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn confine_this_thread(_folder: &Path, _group: u32) -> io::Result<()> {
+fn confine_this_thread(_folder: &Path, _group: u32, _runs_32_bits: bool) -> io::Result<()> {
     Err(io::Error::other("it needs Linux"))
 }

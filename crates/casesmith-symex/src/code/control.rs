@@ -30,8 +30,15 @@ impl Lowering<'_> {
             for (slot, leaf) in
                 self.read(&argument.operand)?.into_iter().zip(self.leaves(argument.operand.ty)?)
             {
-                arguments
-                    .push(Argument { slot, layout: ArgumentLayout { offset: leaf.offset, align, by_value } });
+                arguments.push(Argument {
+                    slot,
+                    layout: ArgumentLayout {
+                        offset: leaf.offset,
+                        align,
+                        by_value,
+                        is_pointer: leaf.is_pointer,
+                    },
+                });
             }
         }
         self.excuse_guarded_count(instruction, direct, &mut arguments);

@@ -1,17 +1,18 @@
 //! Lowers a function's arithmetic and memory accesses, and gives each value its registers.
 
 use casesmith_llvm::{
-    AtomicOp, BlockId, Body, CastOp, FunctionId, IntPredicate, Module, Op, Operand, POINTER_BITS, Register,
-    TypeId,
+    AtomicOp, BlockId, Body, CastOp, FunctionId, IntPredicate, Module, Op, Operand, POINTER_BITS,
+    POINTER_BYTES, Register, TypeId,
 };
 use rustc_hash::FxHashMap;
 
+use super::hardware::CHIP_ASSEMBLY;
 use super::registers::{Usage, usages};
 use super::scopes::{Crossing, crossings};
-use super::{Code, Instruction, Parameter, Place, Slot};
+use super::{Code, Instruction, Parameter, Place, Slot, Volatility};
 use crate::program::{Leaf, Unit, constant_leaves, leaves, outcomes};
 use crate::term::BinOp;
-use crate::value::{Conversion, Origin, operator};
+use crate::value::{Conversion, NARROW_BITS, Origin, operator};
 use crate::{EdgeId, Value};
 
 /// The error is a clause that says what is not supported.
@@ -261,9 +262,15 @@ impl Lowering<'_> {
                 })
             }
             Op::Cast { op: CastOp::Bitcast, value } => self.bitcast(instruction, value),
-            Op::Cast { op, value } => self.each(instruction, [value], |to, leaf, [from]| {
-                Instruction::Convert { conversion: Conversion::from(*op), width: leaf.width, to, from }
-            }),
+            Op::Cast { op, value } => {
+                let conversion = Conversion::of(*op, &self.module.types);
+                self.each(instruction, [value], |to, leaf, [from]| Instruction::Convert {
+                    conversion,
+                    width: leaf.width,
+                    to,
+                    from,
+                })
+            }
             Op::Select { condition, if_true, if_false }
                 if outcomes(instruction, self.place.block).is_empty() =>
             {
@@ -290,7 +297,7 @@ impl Lowering<'_> {
             }
             Op::Alloca { element, count, .. } => self.alloca(instruction, *element, count.as_ref()),
             Op::Load { pointer } => self.load(instruction, pointer),
-            Op::Store { value, pointer } => self.store(value, pointer),
+            Op::Store { value, pointer } => self.store(value, pointer, self.volatility(instruction)),
             Op::Offset { base, offset, scaled } => self.offset(instruction, base, *offset, scaled),
             Op::ExtractValue { aggregate, offset } => self.extract_value(instruction, aggregate, *offset),
             Op::InsertValue { aggregate, value, offset } => {
@@ -312,6 +319,11 @@ impl Lowering<'_> {
                 self.compare_exchange(instruction, pointer, expected, replacement)
             }
             Op::Fence => Ok(()),
+            Op::InlineAssembly { template, .. }
+                if let Some(statement) = template.strip_prefix(CHIP_ASSEMBLY) =>
+            {
+                self.chip_assembly(statement)
+            }
             Op::InlineAssembly { template, constraints, arguments } => {
                 self.assembly(instruction, template, constraints, arguments)
             }
@@ -367,15 +379,15 @@ impl Lowering<'_> {
             self.slots[result.index()] = vec![variable];
             return Ok(());
         }
-        let base = self.scalar(pointer)?;
+        let (base, volatility) = (self.scalar(pointer)?, self.volatility(instruction));
         for (to, Leaf { offset, width, is_pointer }) in self.results(instruction)? {
             let pointer = self.field(base, offset);
-            self.emit(Instruction::Load { to, pointer, width, is_pointer });
+            self.emit(Instruction::Load { to, pointer, width, is_pointer, volatility });
         }
         Ok(())
     }
 
-    fn store(&mut self, value: &Operand, pointer: &Operand) -> Lowered {
+    fn store(&mut self, value: &Operand, pointer: &Operand, volatility: Volatility) -> Lowered {
         if let Some(to) = self.promoted(pointer) {
             let from = self.scalar(value)?;
             self.emit(Instruction::Move { to, from });
@@ -384,7 +396,13 @@ impl Lowering<'_> {
         let base = self.scalar(pointer)?;
         for (slot, leaf) in self.read(value)?.into_iter().zip(self.leaves(value.ty)?) {
             let pointer = self.field(base, leaf.offset);
-            self.emit(Instruction::Store { value: slot, pointer });
+            let mut value = slot;
+            if leaf.is_pointer && self.module.types.pointer_bytes() < POINTER_BYTES.into() {
+                value = self.temporary();
+                let (conversion, width) = (Conversion::FromNarrowPointer, NARROW_BITS);
+                self.emit(Instruction::Convert { conversion, width, to: value, from: slot });
+            }
+            self.emit(Instruction::Store { value, pointer, volatility });
         }
         Ok(())
     }
@@ -427,7 +445,7 @@ impl Lowering<'_> {
         let [(left, Leaf { width, is_pointer, .. })] = self.results(instruction)?[..] else {
             return Err("updates a vector atomically".into());
         };
-        self.emit(Instruction::Load { to: left, pointer, width, is_pointer });
+        self.emit(Instruction::Load { to: left, pointer, width, is_pointer, volatility: Volatility::Plain });
         match op {
             AtomicOp::Exchange => self.emit(Instruction::Move { to, from: right }),
             AtomicOp::Binary(op) => self.emit(match operator(op) {
@@ -444,7 +462,7 @@ impl Lowering<'_> {
                 self.emit(Instruction::Select { to, condition: to, then: left, otherwise: right });
             }
         }
-        self.emit(Instruction::Store { value: to, pointer });
+        self.emit(Instruction::Store { value: to, pointer, volatility: Volatility::Plain });
         Ok(())
     }
 
@@ -461,10 +479,10 @@ impl Lowering<'_> {
             return Err("exchanges a vector atomically".into());
         };
         let to = self.temporary();
-        self.emit(Instruction::Load { to: old, pointer, width, is_pointer });
+        self.emit(Instruction::Load { to: old, pointer, width, is_pointer, volatility: Volatility::Plain });
         self.compare(IntPredicate::Eq, condition, old, expected);
         self.emit(Instruction::Select { to, condition, then, otherwise: old });
-        self.emit(Instruction::Store { value: to, pointer });
+        self.emit(Instruction::Store { value: to, pointer, volatility: Volatility::Plain });
         Ok(())
     }
 }

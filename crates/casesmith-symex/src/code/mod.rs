@@ -6,6 +6,7 @@
 pub(crate) mod assembly;
 mod control;
 mod guards;
+mod hardware;
 mod lower;
 mod registers;
 mod scopes;
@@ -13,6 +14,7 @@ mod vectors;
 
 use casesmith_llvm::{BlockId, FloatPredicate, FunctionId, IntPredicate, Location};
 
+pub(crate) use self::hardware::Volatility;
 use crate::program::Leaf;
 use crate::term::{BinOp, FloatOp};
 use crate::value::{Conversion, Origin};
@@ -161,10 +163,12 @@ pub(crate) enum Instruction {
         pointer: Slot,
         width: u32,
         is_pointer: bool,
+        volatility: Volatility,
     },
     Store {
         value: Slot,
         pointer: Slot,
+        volatility: Volatility,
     },
     NextArgument {
         to: Slot,
@@ -178,6 +182,8 @@ pub(crate) enum Instruction {
         is_entry: bool,
     },
     Assembly(Box<assembly::Statement>),
+    /// An instruction of a microcontroller's that a test asserts, such as `cpsid i`.
+    ChipInstruction(Box<str>),
     Call(Box<Call>),
     Return(Box<[Slot]>),
     /// A jump within what was one instruction.
@@ -234,6 +240,7 @@ pub(crate) struct ArgumentLayout {
     pub align: u64,
     /// The size of what it points to, if that is the real argument.
     pub by_value: Option<u64>,
+    pub is_pointer: bool,
 }
 
 #[derive(Debug)]

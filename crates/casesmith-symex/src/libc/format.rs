@@ -1,7 +1,5 @@
 //! Reads the format strings of `printf` and `scanf`, and fetches the arguments that they name.
 
-use casesmith_llvm::POINTER_BITS;
-
 use crate::Value;
 use crate::machine::{Machine, Step};
 
@@ -63,7 +61,7 @@ impl Format<'_> {
             (b"L", Length::Longest),
             (b"q", Length::Longest),
             (b"l", Length::Long),
-            (b"j", Length::Long),
+            (b"j", Length::Longest),
             (b"z", Length::Long),
             (b"t", Length::Long),
         ];
@@ -85,12 +83,12 @@ pub(super) enum Length {
 }
 
 impl Length {
-    pub fn integer_bits(self) -> u32 {
+    pub fn integer_bits(self, m: &Machine<'_>) -> u32 {
         match self {
             Self::Char => 8,
             Self::Short => 16,
             Self::Plain => 32,
-            Self::Long => POINTER_BITS,
+            Self::Long => 8 * m.pointer_bytes() as u32,
             Self::Longest => 64,
         }
     }

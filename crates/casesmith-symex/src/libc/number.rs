@@ -99,15 +99,22 @@ pub(super) fn integer(text: &mut Cursor<'_, '_>, base: u32, signed: bool) -> Ste
     if digits.is_empty() {
         return Ok(None);
     }
-    let (magnitude, too_large) = accumulate(&digits, base, POINTER_BITS);
+    let call = text.m.running()?;
+    let gives_long =
+        call.result_bits[0] == 8 * text.m.pointer_bytes() as u32 && call.spec.name.contains("to");
+    let bits = if gives_long { call.result_bits[0] } else { POINTER_BITS };
+    let (magnitude, too_large) = accumulate(&digits, base, bits);
     let extreme = if signed {
-        magnitude.like(mask(POINTER_BITS - 1)).add(&negative.zext(POINTER_BITS))
+        magnitude.like(mask(bits - 1)).add(&negative.zext(bits))
     } else {
-        magnitude.like(mask(POINTER_BITS))
+        magnitude.like(mask(bits))
     };
     let out_of_range = too_large.or(&extreme.ult(&magnitude));
     set_errno_if(text.m, &out_of_range, ERANGE)?;
-    Ok(Some(Term::ite(&out_of_range, &extreme, &Term::ite(&negative, &magnitude.neg(), &magnitude))))
+    Ok(Some(
+        Term::ite(&out_of_range, &extreme, &Term::ite(&negative, &magnitude.neg(), &magnitude))
+            .zext(POINTER_BITS),
+    ))
 }
 
 /// Reads a float of `width` bits, and sets `errno` if it is out of range.

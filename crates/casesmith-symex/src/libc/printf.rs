@@ -109,7 +109,7 @@ impl Printer<'_, '_> {
         let spec = Spec { conversion, flags, width, precision: known };
         match (conversion, length) {
             (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', _) => {
-                let value = self.argument(length.integer_bits())?;
+                let value = self.argument(length.integer_bits(self.m))?;
                 self.integer(spec, &value)
             }
             (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A', _) => self.float(spec, length),
@@ -139,7 +139,7 @@ impl Printer<'_, '_> {
             (b'p', _) => self.pointer(spec),
             (b'n', _) => {
                 let target = self.arguments.next(self.m, POINTER_BYTES, true)?;
-                self.m.store(&target, Value::new(self.printed.count.trunc(length.integer_bits())))
+                self.m.store(&target, Value::new(self.printed.count.trunc(length.integer_bits(self.m))))
             }
             _ => Err(self
                 .m

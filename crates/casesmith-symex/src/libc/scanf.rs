@@ -113,9 +113,9 @@ fn field(
     let terminated =
         |characters: Vec<Term>| (!characters.is_empty()).then(|| [characters, vec![byte(0)]].concat());
     Ok(match (conversion, length) {
-        (b'n', _) => Some(bytes(Term::constant(length.integer_bits(), text.position.into()))),
+        (b'n', _) => Some(bytes(Term::constant(length.integer_bits(text.m), text.position.into()))),
         (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', _) => {
-            integer(text, conversion)?.map(|value| bytes(value.trunc(length.integer_bits())))
+            integer(text, conversion)?.map(|value| bytes(value.trunc(length.integer_bits(text.m))))
         }
         (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A', _) => float(text, length)?.map(bytes),
         (b'c', Length::Plain) => Some(text.take_while(|character| character.is_zero().not())?),

@@ -161,7 +161,7 @@ fn strsep(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let start = m.load_pointer(&a[0])?;
     if non_null(m, &start)?.is_some() {
         let next = cut_token(m, &start, &a[1])?;
-        m.store(&a[0], next.unwrap_or_else(|_| Value::null()))?;
+        m.store_pointer(&a[0], &next.unwrap_or_else(|_| Value::null()))?;
     }
     Ok(Return::Value(start))
 }

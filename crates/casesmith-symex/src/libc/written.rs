@@ -54,6 +54,8 @@ pub(super) fn signatures() -> impl Iterator<Item = (&'static str, Reach)> {
 /// one among programs.
 pub struct Libc {
     clang: Vec<OsString>,
+    /// Those that give the part in C the widths of the user's code.
+    target_flags: Vec<String>,
     written: OnceLock<Result<Arc<Module>, String>>,
     pub(super) helper: Helper,
 }
@@ -61,8 +63,12 @@ pub struct Libc {
 impl Libc {
     /// `clang` is a command to which clang's arguments can be added.
     pub fn new(clang: &Command) -> Arc<Self> {
+        Self::for_target(clang, Vec::new())
+    }
+
+    pub fn for_target(clang: &Command, target_flags: Vec<String>) -> Arc<Self> {
         let clang = [clang.get_program()].into_iter().chain(clang.get_args()).map(Into::into).collect();
-        Arc::new(Self { clang, written: OnceLock::new(), helper: Helper::default() })
+        Arc::new(Self { clang, target_flags, written: OnceLock::new(), helper: Helper::default() })
     }
 
     pub(super) fn clang(&self) -> Command {
@@ -74,7 +80,7 @@ impl Libc {
     /// The error says why they could not be compiled.
     pub(crate) fn written(&self) -> &Result<Arc<Module>, String> {
         self.written.get_or_init(|| {
-            let folder = compile(self.clang().args(FLAGS), &SOURCES.concat(), &[])?;
+            let folder = compile(self.clang().args(FLAGS).args(&self.target_flags), &SOURCES.concat(), &[])?;
             let ir =
                 std::fs::read_to_string(folder.path().join(OUTPUT)).map_err(|error| error.to_string())?;
             casesmith_llvm::read(&ir).map(Arc::new).map_err(|error| error.to_string())

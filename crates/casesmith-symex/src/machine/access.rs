@@ -89,6 +89,8 @@ impl Machine<'_> {
 
     #[inline]
     pub(super) fn load_value(&mut self, pointer: &Value, width: u32, is_pointer: bool) -> Step<Value> {
+        let word = 8 * self.pointer_bytes() as u32;
+        let width = if is_pointer { word } else { width };
         let bytes = width.div_ceil(8);
         let mut value;
         if let Some((object, offset)) = self.plainly_valid(pointer, bytes, Access::Read) {
@@ -104,7 +106,7 @@ impl Machine<'_> {
                 value = self.with_origin(value, place.object, &place.offset);
             }
         }
-        if value.object != ObjectId::NONE && width == POINTER_BITS {
+        if value.object != ObjectId::NONE && width == word {
             value = self.settle_null(value)?;
         }
         Ok(match (is_pointer, width % 8) {
@@ -127,8 +129,8 @@ impl Machine<'_> {
 
     /// Writes a value, rounded up to whole bytes.
     #[inline]
-    #[expect(clippy::needless_pass_by_value, reason = "callers make the value on the spot")]
     pub fn store(&mut self, pointer: &Value, value: Value) -> Step<()> {
+        let value = if value.object == ObjectId::NONE { value } else { value.stored(self.pointer_bytes()) };
         let bytes = value.width().div_ceil(8);
         if let Some((_, offset)) = self.plainly_valid(pointer, bytes, Access::Write) {
             self.state.world.memory.change(pointer.object, |object| object.put(offset, &value));
@@ -137,6 +139,17 @@ impl Machine<'_> {
         }
         let place = self.locate(pointer, &length(bytes), Access::Write)?;
         self.write(&place, &value.resize(8 * bytes))
+    }
+
+    /// For a pointer that may be null, which [`Self::store`] would take for a number.
+    pub fn store_pointer(&mut self, pointer: &Value, value: &Value) -> Step<()> {
+        self.store(pointer, value.stored(self.pointer_bytes()))
+    }
+
+    /// Of the target's pointers in memory, and of its `long` and `size_t`.
+    #[inline]
+    pub fn pointer_bytes(&self) -> u64 {
+        self.context.program.pointer_bytes()
     }
 
     /// As `memmove`. Pointers stay pointers, and uninitialized bits stay so.
@@ -383,6 +396,9 @@ impl Machine<'_> {
         }
         let address = self.state.constraints.eval(&pointer.term) as u64;
         match Address::decode(address) {
+            Address::Wild if self.is_chips_memory(pointer, address) => self.unsupported(format!(
+                "uses the chip's memory at {address:#x}, which no test can stand in for"
+            )),
             _ if pointer.object == ObjectId::NULL || self.state.constraints.eval(&near_null) == 1 => {
                 let message = access.text(" at offset ").signed(&pointer.term).text(" from a null pointer");
                 self.fault(ErrorKind::NullDereference, message)

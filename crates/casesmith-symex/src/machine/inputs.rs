@@ -12,7 +12,9 @@ pub(crate) fn initial_state(context: Context<'_>, model: Option<&Model>) -> Box<
     let (harness, mut memory) = (context.harness, context.program.memory().clone());
     let put = |object: &mut Object, offset: u64, input: &Input| {
         if let Some(value) = context.fixed_input(input, model) {
-            object.put(offset, &value);
+            let is_pointer = !matches!(input, Input::Scalar(_));
+            object
+                .put(offset, &if is_pointer { value.stored(context.program.pointer_bytes()) } else { value });
         }
     };
     for (index, input) in harness.objects.iter().enumerate() {
@@ -116,13 +118,14 @@ impl Machine<'_> {
             for leaf in leaves(types, parameter.ty).map_err(|detail| self.unsupported(detail))? {
                 values.push(self.part(&object, start + offset, leaf)?);
             }
-            offset += types.size_of(parameter.ty).max(8);
+            offset += types.size_of(parameter.ty).max(types.pointer_bytes());
         }
         Ok(())
     }
 
     fn part(&mut self, object: &Object, offset: u64, leaf: Leaf) -> Step<Value> {
-        let value = object.get(offset + leaf.offset, leaf.bytes()).resize(leaf.width);
+        let value = object.get(offset + leaf.offset, leaf.bytes(self.pointer_bytes()));
+        let value = if leaf.is_pointer { value } else { value.resize(leaf.width) };
         let value = if value.object == ObjectId::NONE { value } else { self.settle_null(value)? };
         Ok(if leaf.is_pointer { value.into_pointer() } else { value })
     }
@@ -139,7 +142,7 @@ impl Machine<'_> {
                     None
                 };
                 let result = step.and_then(|result| result.as_deref().cloned());
-                let missing = Object::sized(ObjectKind::Temporary, 8, Fill::Uninitialized);
+                let missing = Object::sized(ObjectKind::Temporary, self.pointer_bytes(), Fill::Uninitialized);
                 return Ok((result.unwrap_or(missing), 0));
             }
         };

@@ -93,8 +93,13 @@ impl Machine<'_> {
                 Instruction::Alloca { to, count, element_bytes, variable } => {
                     (to, self.alloca(&self.get(count).clone(), element_bytes, variable)?)
                 }
-                Instruction::Load { to, pointer, width, is_pointer } => {
-                    (to, self.load_value(&self.get(pointer).clone(), width, is_pointer)?)
+                Instruction::Load { to, pointer, width, is_pointer, volatility } => {
+                    let pointer = self.get(pointer).clone();
+                    if self.is_register(&pointer, width, is_pointer, volatility)? {
+                        (to, self.read_register(&pointer, width, is_pointer, volatility)?)
+                    } else {
+                        (to, self.load_value(&pointer, width, is_pointer)?)
+                    }
                 }
                 Instruction::NextArgument { to, list, width, is_pointer } => {
                     self.checkpoint();
@@ -104,8 +109,13 @@ impl Machine<'_> {
                             .resize(width),
                     )
                 }
-                Instruction::Store { value, pointer } => {
-                    self.store(&self.get(pointer).clone(), self.get(value).clone())?;
+                Instruction::Store { value, pointer, volatility } => {
+                    let (pointer, value) = (self.get(pointer).clone(), self.get(value).clone());
+                    if self.is_register(&pointer, value.width(), false, volatility)? {
+                        self.write_register(&pointer, value)?;
+                    } else {
+                        self.store(&pointer, value)?;
+                    }
                     self.state.frame.pc += 1;
                     self.commit();
                     continue;
@@ -147,6 +157,10 @@ impl Machine<'_> {
             Instruction::Call(call) => self.call(call)?,
             Instruction::Assembly(statement) => {
                 self.run_assembly(statement)?;
+                self.state.frame.pc += 1;
+            }
+            Instruction::ChipInstruction(text) => {
+                self.run_chip_instruction(text)?;
                 self.state.frame.pc += 1;
             }
             Instruction::Return(slots) => {

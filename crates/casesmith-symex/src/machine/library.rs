@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use casesmith_llvm::POINTER_BITS;
+use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
 use smallvec::SmallVec;
 
 use super::calls::Invocation;
@@ -15,6 +15,10 @@ use crate::{CutReason, ErrorKind, Value};
 const PADDED_ARGUMENTS: usize = 8;
 /// A long call reads the clock once in so many steps.
 const STEPS_BETWEEN_CHECKS: u64 = 1 << 14;
+
+/// Their models lay out a struct or a `long` in memory, as a 64-bit machine does.
+const ONLY_FOR_64_BITS: &str = "getline getdelim fgetpos fsetpos localeconv div ldiv lldiv imaxdiv gettimeofday \
+    clock_gettime timespec_get localtime localtime_r gmtime gmtime_r mktime timegm strftime strptime ctime ctime_r";
 
 /// The call that a model is running.
 #[derive(Clone, Copy)]
@@ -122,6 +126,13 @@ impl<'a> Machine<'a> {
         invocation: Invocation<'_>,
         work: impl FnOnce(&mut Self, &[Value]) -> Step<T>,
     ) -> Step<T> {
+        if self.pointer_bytes() < POINTER_BYTES.into()
+            && ONLY_FOR_64_BITS.split(' ').any(|it| it == spec.name)
+        {
+            return Err(
+                self.unsupported(format!("calls `{}`, which is modelled only for 64 bits", spec.name))
+            );
+        }
         let mut values = without(invocation.values, &spec.added_arguments(linker_name));
         let result_bits = [0, 1].map(|index| invocation.results.get(index).map_or(0, |leaf| leaf.width));
         self.library_call =

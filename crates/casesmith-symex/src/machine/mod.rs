@@ -9,6 +9,7 @@ mod assembly;
 mod calls;
 mod faults;
 mod forks;
+mod hardware;
 mod heap;
 mod indexed;
 mod inputs;

@@ -118,6 +118,7 @@ pub(crate) struct Notes {
     pub library_objects: Vec<(&'static str, ObjectId)>,
     pub library_texts: Vec<(std::sync::Arc<[u8]>, ObjectId)>,
     pub stub_calls: Log<StubCall>,
+    pub chip: super::hardware::Chip,
     pub symbolics: Vec<Symbolic>,
     pub failed_allocation: Option<usize>,
     /// The object and the offset of each load of uninitialized memory.

@@ -1,6 +1,6 @@
 //! Takes a path through the module's constructors and the harness's steps.
 
-use casesmith_llvm::{CType, Encoding, FloatKind, FunctionId, Type};
+use casesmith_llvm::{CType, Encoding, FloatKind, FunctionId, POINTER_BITS, Type};
 use triomphe::Arc;
 
 use super::calls::Invocation;
@@ -140,12 +140,18 @@ impl Machine<'_> {
                 self.state.world.memory.remove(room);
                 result
             }
-            (None, Some(Callee::Function(function))) => {
-                result_object(&leaves(&module.types, module[*function].returns).unwrap_or_default(), values)
-            }
+            (None, Some(Callee::Function(function))) => result_object(
+                &leaves(&module.types, module[*function].returns).unwrap_or_default(),
+                values,
+                self.pointer_bytes(),
+            ),
             (None, _) => {
-                let leaf = |value: &Value| Leaf { offset: 0, width: value.width(), is_pointer: false };
-                result_object(values.first().map(leaf).as_slice(), values)
+                let leaf = |value: &Value| Leaf {
+                    offset: 0,
+                    width: value.width(),
+                    is_pointer: value.width() == POINTER_BITS,
+                };
+                result_object(values.first().map(leaf).as_slice(), values, self.pointer_bytes())
             }
         };
         let progress = Arc::make_mut(&mut self.state.progress);

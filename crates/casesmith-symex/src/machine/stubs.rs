@@ -42,12 +42,13 @@ pub(super) fn filled_count(contract: &Contract, buffer: &FakeBuffer, asked: u64)
 }
 
 /// The bytes of a result, laid out as in memory.
-pub(super) fn result_object(leaves: &[Leaf], values: &[Value]) -> Option<Arc<Object>> {
+pub(super) fn result_object(leaves: &[Leaf], values: &[Value], pointer_bytes: u64) -> Option<Arc<Object>> {
     let last = leaves.last()?;
-    let size = last.offset + u64::from(last.bytes().next_power_of_two());
+    let size = last.offset + u64::from(last.bytes(pointer_bytes).next_power_of_two());
     let mut object = Object::sized(ObjectKind::Temporary, size, Fill::Uninitialized);
     for (leaf, value) in leaves.iter().zip(values) {
-        object.put(leaf.offset, &value.resize(leaf.width));
+        let value = value.resize(leaf.width);
+        object.put(leaf.offset, &if leaf.is_pointer { value.stored(pointer_bytes) } else { value });
     }
     Some(Arc::new(object))
 }
@@ -86,9 +87,10 @@ impl Machine<'_> {
                 self.keep_to(contract, &result.term, most)?;
             }
         }
-        let result = result_object(leaves, &values);
+        let result = result_object(leaves, &values, self.pointer_bytes());
         if let (Some(leaves), Some(room)) = (&struct_leaves, invocation.values.first()) {
             for (leaf, value) in leaves.iter().zip(values.drain(..)) {
+                let value = if leaf.is_pointer { value.stored(self.pointer_bytes()) } else { value };
                 self.store(&room.plus(leaf.offset), value)?;
             }
         }
@@ -166,7 +168,8 @@ impl Machine<'_> {
         let (memory, name) = (self.state.world.memory.clone(), &self.context.program.function(function).name);
         let Faked { result, outputs, errno } = self.within_call(spec, name, invocation, fake)?;
         let values: Values = invocation.results.iter().map(|leaf| result.resize(leaf.width)).collect();
-        let (arguments, result) = (invocation.values.to_vec(), result_object(invocation.results, &values));
+        let (arguments, result) =
+            (invocation.values.to_vec(), result_object(invocation.results, &values, self.pointer_bytes()));
         self.record(StubCall {
             stub: Stub::Undefined(function),
             step: 0,
@@ -179,7 +182,7 @@ impl Machine<'_> {
         Ok(values)
     }
 
-    fn record(&mut self, call: StubCall) {
+    pub(super) fn record(&mut self, call: StubCall) {
         let step = self.state.progress.step.saturating_sub(self.context.program.module().constructors.len());
         let calls = &mut self.state.notes().stub_calls;
         calls.push(StubCall { step, ..call });

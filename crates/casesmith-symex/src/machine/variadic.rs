@@ -3,7 +3,7 @@
 //! Clang expands `va_arg` in place, to code that takes an argument from a register or else from the stack. A
 //! `va_list` here says that the registers are used up, so every argument comes from one object.
 
-use casesmith_llvm::POINTER_BITS;
+use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
 
 use super::calls::Invocation;
 use super::{Machine, Step};
@@ -25,8 +25,9 @@ impl Machine<'_> {
     pub fn next_argument(&mut self, list: &Value, bytes: u32, is_pointer: bool) -> Step<Value> {
         let field = list.plus(self.list_layout().stack);
         let next = self.load_pointer(&field)?;
-        let slot = u64::from(bytes).next_multiple_of(8);
-        let padding = (self.concretize(&next.offset())? as u64).wrapping_neg() % slot;
+        let word = self.pointer_bytes();
+        let slot = if is_pointer { word } else { u64::from(bytes).next_multiple_of(word) };
+        let padding = (self.concretize(&next.offset())? as u64).wrapping_neg() % self.stack_alignment(slot);
         let value = self.load_value(&next.plus(padding), 8 * bytes, is_pointer)?;
         self.store(&field, next.plus(padding + slot))?;
         Ok(value)
@@ -36,13 +37,25 @@ impl Machine<'_> {
     pub(super) fn pack_arguments(&mut self, invocation: Invocation<'_>, declared: usize) -> Step<ObjectId> {
         let (mut places, mut start, mut end) = (Vec::new(), 0, 0u64);
         for (index, value) in invocation.values.iter().enumerate().skip(declared) {
-            let bytes = u64::from(value.width().div_ceil(8));
-            let plain = ArgumentLayout { offset: 0, align: bytes.next_power_of_two(), by_value: None };
+            let align = u64::from(value.width().div_ceil(8)).next_power_of_two();
+            let plain = ArgumentLayout {
+                offset: 0,
+                align,
+                by_value: None,
+                is_pointer: value.object != ObjectId::NONE,
+            };
             let layout = invocation.arguments.get(index).map_or(plain, |argument| argument.layout);
+            let word = self.pointer_bytes();
+            let value = if layout.is_pointer && layout.by_value.is_none() {
+                value.stored(word)
+            } else {
+                value.clone()
+            };
+            let bytes = u64::from(value.width().div_ceil(8));
             if layout.offset == 0 {
-                start = end.next_multiple_of(layout.align.max(8));
+                start = end.next_multiple_of(self.stack_alignment(layout.align));
             }
-            end = (start + layout.offset + layout.by_value.unwrap_or(bytes)).next_multiple_of(8);
+            end = (start + layout.offset + layout.by_value.unwrap_or(bytes)).next_multiple_of(word);
             places.push((start + layout.offset, value, layout.by_value));
         }
         self.checkpoint();
@@ -50,9 +63,9 @@ impl Machine<'_> {
         for (offset, value, by_value) in places {
             match by_value {
                 Some(size) => {
-                    self.copy(&area.plus(offset), value, &Term::constant(POINTER_BITS, size.into()))?;
+                    self.copy(&area.plus(offset), &value, &Term::constant(POINTER_BITS, size.into()))?;
                 }
-                None => self.store(&area.plus(offset), value.clone())?,
+                None => self.store(&area.plus(offset), value)?,
             }
         }
         Ok(area.object)
@@ -72,6 +85,12 @@ impl Machine<'_> {
         self.copy(to, from, &Term::constant(POINTER_BITS, self.list_layout().bytes.into()))
     }
 
+    /// A 32-bit x86 aligns no argument beyond a word.
+    fn stack_alignment(&self, own: u64) -> u64 {
+        let word = self.pointer_bytes();
+        if word < POINTER_BYTES.into() { word } else { own.max(word) }
+    }
+
     fn list_layout(&self) -> ListLayout {
         let triple = &self.context.program.module().triple;
         if triple.starts_with("x86_64") && !triple.contains("windows") {
@@ -79,7 +98,7 @@ impl Machine<'_> {
         } else if triple.starts_with("aarch64") && triple.contains("linux") {
             ListLayout { bytes: 32, stack: 0, used_up: &[] }
         } else {
-            ListLayout { bytes: 8, stack: 0, used_up: &[] }
+            ListLayout { bytes: self.pointer_bytes(), stack: 0, used_up: &[] }
         }
     }
 }

@@ -7,7 +7,7 @@ use super::page::{PAGE_BYTES, Page};
 use super::trie::Trie;
 use super::update::Update;
 use crate::term::{Model, Term};
-use crate::value::Origin;
+use crate::value::{NARROW_BITS, Origin};
 use crate::{CallbackId, Fill, InputId, ObjectId, StackFrame, Value};
 
 const PAGE: u64 = PAGE_BYTES as u64;
@@ -136,6 +136,23 @@ impl Object {
             byte
         };
         Term::from_le_bytes(&(offset..offset + u64::from(bytes)).map(byte).collect::<Vec<_>>())
+    }
+
+    /// The same for a pointer of so many bytes, in the form that [`crate::Address::decode`] takes.
+    pub fn address(&self, offset: u64, bytes: u32) -> Term {
+        if 8 * bytes != NARROW_BITS || self.is_updated(offset, bytes.into()) {
+            return self.term(offset, bytes).zext(POINTER_BITS);
+        }
+        self.get(offset, bytes).widened().term
+    }
+
+    /// As [`Self::read`], for a pointer.
+    pub fn read_address(&self, offset: u64, bytes: u32, model: &Model) -> Datum {
+        let datum = self.read(offset, bytes, model);
+        if 8 * bytes != NARROW_BITS || datum.bits == 0 {
+            return datum;
+        }
+        Datum { bits: self.address(offset, bytes).eval(model), ..datum }
     }
 
     /// Whether an update may lie over any of these bytes.

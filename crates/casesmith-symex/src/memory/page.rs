@@ -20,7 +20,7 @@ pub(super) struct Page {
     spans: Vec<Span>,
 }
 
-/// A symbolic value, or a pointer too far from its object to be decoded.
+/// A symbolic value, or a pointer whose bits alone do not decode to its object.
 #[derive(Clone, Debug)]
 struct Span {
     term: Term,
@@ -95,8 +95,9 @@ impl Page {
         }
         put_little_endian(&mut self.undefined[offset..offset + length], value.undefined());
         let decodes = |bits| {
-            length != POINTER_BYTES as usize
-                || [ObjectId::NONE, ObjectId::near(bits as u64)].contains(&value.object)
+            value.object == ObjectId::NONE
+                || length > POINTER_BYTES as usize
+                || length == POINTER_BYTES as usize && value.object == ObjectId::near(bits as u64)
         };
         match value.term.as_const() {
             Some(bits) if decodes(bits) => put_little_endian(&mut self.bytes[offset..offset + length], bits),

@@ -19,9 +19,15 @@ pub(crate) struct Leaf {
 }
 
 impl Leaf {
-    pub fn bytes(self) -> u32 {
-        self.width.div_ceil(8)
+    /// In memory.
+    pub fn bytes(self, pointer_bytes: u64) -> u32 {
+        if self.is_pointer { pointer_bytes as u32 } else { self.width.div_ceil(8) }
     }
+}
+
+/// Of a scalar in a register.
+pub(super) fn width_of(types: &Types, ty: TypeId) -> Option<u32> {
+    if ty == TypeId::POINTER { Some(POINTER_BITS) } else { types.bits_of(ty) }
 }
 
 /// The error is a clause that says what is not supported.
@@ -31,7 +37,7 @@ pub(crate) fn leaves(types: &Types, ty: TypeId) -> Result<Vec<Leaf>, String> {
         if types[ty] == Type::Float(FloatKind::BFloat) {
             return Err("uses `__bf16`".into());
         }
-        if let Some(width) = types.bits_of(ty) {
+        if let Some(width) = width_of(types, ty) {
             leaves.push(Leaf { offset, width, is_pointer: ty == TypeId::POINTER });
             continue;
         }
@@ -47,7 +53,7 @@ pub(crate) fn leaves(types: &Types, ty: TypeId) -> Result<Vec<Leaf>, String> {
 
 /// One value for each of the type's [`leaves`].
 pub(crate) fn constant_leaves(unit: &Unit, ty: TypeId, constant: &Constant) -> Result<Vec<Value>, String> {
-    if let Some(width) = unit.module.types.bits_of(ty) {
+    if let Some(width) = width_of(&unit.module.types, ty) {
         return Ok(vec![scalar(unit, width, constant)?]);
     }
     let each = leaves(&unit.module.types, ty)?.into_iter();
@@ -87,7 +93,7 @@ pub(super) fn scalar(unit: &Unit, width: u32, constant: &Constant) -> Result<Val
 fn expression(unit: &Unit, width: u32, op: &Op) -> Result<Value, String> {
     let unsupported = || "has a constant expression of an unknown kind".to_owned();
     let value = |operand: &Operand| {
-        scalar(unit, unit.module.types.bits_of(operand.ty).ok_or_else(unsupported)?, constant_of(operand)?)
+        scalar(unit, width_of(&unit.module.types, operand.ty).ok_or_else(unsupported)?, constant_of(operand)?)
     };
     Ok(match op {
         Op::Binary { op, left, right, .. } => match operator(*op) {
@@ -98,7 +104,9 @@ fn expression(unit: &Unit, width: u32, op: &Op) -> Result<Value, String> {
             value(left)?.compare(comparison_of(*predicate), &value(right)?)
         }
         Op::FloatCompare { predicate, left, right } => value(left)?.float_compare(*predicate, &value(right)?),
-        Op::Cast { op, value: operand } => value(operand)?.convert((*op).into(), width),
+        Op::Cast { op, value: operand } => {
+            value(operand)?.convert(Conversion::of(*op, &unit.module.types), width)
+        }
         Op::Select { condition, if_true, if_false } => {
             value(condition)?.select(&value(if_true)?, &value(if_false)?)
         }

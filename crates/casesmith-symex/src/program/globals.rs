@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use casesmith_llvm::{Constant, Global, GlobalId, Module, POINTER_BYTES, TypeId};
+use casesmith_llvm::{Constant, Global, GlobalId, Module, POINTER_BITS, TypeId};
 
 use super::constants::{constant_of, scalar};
 use super::{Binding, Unit, function_object, global_object};
@@ -78,8 +78,8 @@ pub(super) fn lay_out(user: &Unit, library: Option<&Unit>) -> Memory {
                 .map_or("own data", |spec| &spec.name);
             let mut object = global(library, module, defined, ObjectKind::Library(name));
             if defined.name == "__casesmith_inherited" {
-                object = Object::sized(INHERITED, POINTER_BYTES.into(), Fill::Zero);
-                object.put(0, &Value::pointer(first_entry, 0));
+                object = Object::sized(INHERITED, module.types.pointer_bytes(), Fill::Zero);
+                object.put(0, &Value::pointer(first_entry, 0).stored(module.types.pointer_bytes()));
             }
             objects[id.0 as usize - 1] = object;
         }
@@ -97,7 +97,7 @@ fn global(unit: &Unit, user: &Module, global: &Global, kind: ObjectKind) -> Obje
         Some(initializer) => write(unit, &mut object, 0, global.ty, initializer).is_ok(),
         None => {
             if let Some(index) = STREAMS.iter().position(|&name| name == global.name) {
-                object.put(0, &Value::pointer(stream(user, index), 0));
+                object.put(0, &Value::pointer(stream(user, index), 0).stored(user.types.pointer_bytes()));
             }
             true
         }
@@ -122,6 +122,9 @@ fn write(
                 let (_, start) = types.part_of(ty, index).ok_or("has too many parts")?;
                 write(unit, object, offset + start, part.ty, constant_of(part)?)?;
             }
+        }
+        _ if ty == TypeId::POINTER => {
+            object.put(offset, &scalar(unit, POINTER_BITS, constant)?.stored(types.pointer_bytes()));
         }
         _ => object.put(offset, &scalar(unit, types.bits_of(ty).ok_or("is no scalar")?, constant)?),
     }

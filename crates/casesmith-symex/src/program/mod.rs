@@ -34,6 +34,7 @@ struct Shared {
     library: Option<Unit>,
     libc: Arc<Libc>,
     names_errno: bool,
+    is_bare_metal: bool,
     /// These two are for the user's functions, and then the library's.
     bindings: Vec<Binding>,
     code: Vec<OnceLock<Code>>,
@@ -62,6 +63,7 @@ impl Program {
         let (edges, entries) = edges::number(&module);
         let names_errno =
             ["__errno_location", "__error"].iter().any(|name| module.function_named(name).is_some());
+        let is_bare_metal = module.is_bare_metal();
         let user = globals::user_unit(module, &bindings);
         bindings.extend(library.iter().flat_map(|library| binding::bind(&library.module)));
         let shared = Shared {
@@ -72,6 +74,7 @@ impl Program {
             user,
             library,
             names_errno,
+            is_bare_metal,
             bindings,
             edges,
             entries,
@@ -114,6 +117,15 @@ impl Program {
 
     pub(crate) fn libc(&self) -> &Libc {
         &self.shared.libc
+    }
+
+    pub(crate) fn is_bare_metal(&self) -> bool {
+        self.shared.is_bare_metal
+    }
+
+    #[inline]
+    pub(crate) fn pointer_bytes(&self) -> u64 {
+        self.module().types.pointer_bytes()
     }
 
     pub(crate) fn names_errno(&self) -> bool {

@@ -1,8 +1,10 @@
 //! What a register holds: bits, which of them are initialized, and the object that they point into.
 
+mod narrow;
 mod operations;
 
 use casesmith_llvm::POINTER_BITS;
+pub(crate) use narrow::NARROW_BITS;
 pub(crate) use operations::{Conversion, comparison_of, operator};
 
 use crate::term::{Term, mask};
@@ -150,6 +152,11 @@ impl Value {
         self.undefined == 0
     }
 
+    /// It is initialized, and was not made from an object's address.
+    pub fn is_number(&self) -> bool {
+        self.is_initialized() && self.object == ObjectId::NONE
+    }
+
     pub fn is_null(&self) -> bool {
         self.term.as_const() == Some(0)
     }
@@ -179,6 +186,9 @@ impl Value {
     /// The value taken as a pointer: a constant address gets the provenance that it decodes to.
     #[inline]
     pub(crate) fn into_pointer(mut self) -> Self {
+        if self.width() == NARROW_BITS {
+            return self.widened();
+        }
         if self.object == ObjectId::NONE
             && let Some(address) = self.term.as_const()
         {

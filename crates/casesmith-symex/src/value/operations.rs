@@ -1,8 +1,8 @@
 //! Operations on values that cannot fail. They carry initialization and provenance along with the bits.
 
-use casesmith_llvm::{BinaryOp, CastOp, FloatPredicate, IntPredicate};
+use casesmith_llvm::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Types};
 
-use super::{ObjectId, Value};
+use super::{NARROW_BITS, ObjectId, Value};
 use crate::term::{BinOp, Cmp, FloatCmp, FloatOp, Term};
 
 /// A cast, less the types.
@@ -12,6 +12,9 @@ pub(crate) enum Conversion {
     Resize,
     SignExtend,
     ToPointer,
+    /// These two are the casts of a 32-bit target.
+    ToNarrowPointer,
+    FromNarrowPointer,
     FloatToFloat,
     FloatToInt {
         signed: bool,
@@ -21,9 +24,12 @@ pub(crate) enum Conversion {
     },
 }
 
-impl From<CastOp> for Conversion {
-    fn from(op: CastOp) -> Self {
+impl Conversion {
+    pub fn of(op: CastOp, types: &Types) -> Self {
+        let is_narrow = 8 * types.pointer_bytes() == u64::from(NARROW_BITS);
         match op {
+            CastOp::PtrToInt if is_narrow => Self::FromNarrowPointer,
+            CastOp::IntToPtr if is_narrow => Self::ToNarrowPointer,
             CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::Bitcast => Self::Resize,
             CastOp::SExt => Self::SignExtend,
             CastOp::IntToPtr => Self::ToPointer,
@@ -130,6 +136,8 @@ impl Value {
     pub(crate) fn convert(&self, conversion: Conversion, width: u32) -> Self {
         let term = match conversion {
             Conversion::Resize => return self.resize(width),
+            Conversion::FromNarrowPointer => return self.narrowed().resize(width),
+            Conversion::ToNarrowPointer => return self.resize(NARROW_BITS).widened(),
             Conversion::ToPointer => {
                 let pointer = self.resize(width);
                 let is_constant = pointer.term.as_const().is_some();

@@ -99,7 +99,8 @@ fn compare(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     sources.iter_mut().filter(|_| arguments.out.is_some()).for_each(without_checkout);
     let native = NativeCompiler::find(arguments.cc.as_deref(), project_compiler.as_deref(), python)?;
     let counterpart = native.counterpart(Some(&compiler));
-    let bench = Bench::new(native, counterpart, LONGEST_BUILD)?;
+    let bench =
+        Bench::new(native, counterpart, LONGEST_BUILD)?.for_flags(sources.iter().map(|it| &it.flags[..]))?;
 
     let open = |out: &PathBuf| folder::open(out, Policy::default());
     let mut folder = arguments.out.as_ref().filter(|out| out.exists()).map(open).transpose()?;

@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use casesmith_cmodel::toolchain::{Compiler, SmtSolver};
+use casesmith_cnative::{Bench, NativeCompiler};
 use casesmith_process::Limits;
 
 use super::{Part, Section};
@@ -28,11 +29,23 @@ pub fn sections(host: &Host) -> [Section; 2] {
             "valgrind",
             "confirms uninitialised reads, as does a clang with its sanitizers: apt install valgrind",
         ),
+        Part::new("32-bit builds", builds_for_32_bits(host)),
     ];
     [
         Section { title: "C, for `c gen`", parts: generation },
         Section { title: "C, for `c check`", parts: checking },
     ]
+}
+
+/// The tests for a microcontroller run in one.
+fn builds_for_32_bits(host: &Host) -> Result<String, String> {
+    let flags = ["-m32".to_owned()];
+    let bench = NativeCompiler::find(None, None, host.python.as_deref())
+        .and_then(|compiler| Bench::new(compiler, None, Duration::from_mins(1)))
+        .and_then(|bench| bench.for_flags([&flags[..]].into_iter()));
+    bench.map(|_| "cc -m32 builds programs that run here".to_owned()).map_err(|_| {
+        "run the tests for Arm, RISC-V and -m32, on x86-64 Linux: apt install gcc-multilib".to_owned()
+    })
 }
 
 fn program(name: &str, advice: &str) -> Part {

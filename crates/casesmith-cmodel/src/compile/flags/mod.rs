@@ -1,14 +1,16 @@
 //! A build's flags. Each is kept unless it is known to have no bearing on what the C means.
 
+mod host;
 mod portable;
 mod spelling;
 mod target;
 
 use std::path::{Path, PathBuf};
 
+pub use self::host::{Unsupported, data_model, for_host, is_32_bit, is_adapted};
 pub use self::portable::{Sorted, sort_for};
 use self::spelling::Flag;
-pub use self::target::{foreign_target, of_cross_compiler};
+pub use self::target::{is_cross_compiler, of_cross_compiler};
 
 /// Flags whose value is a folder.
 const FOLDER_FLAGS: [&str; 7] = ["-I", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot", "-L"];

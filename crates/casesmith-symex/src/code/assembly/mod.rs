@@ -206,7 +206,11 @@ impl Lowering<'_> {
                         base: operand.slots[0],
                         bytes: leaf.offset,
                     });
-                    self.emit(Instruction::Store { value: from, pointer });
+                    self.emit(Instruction::Store {
+                        value: from,
+                        pointer,
+                        volatility: super::Volatility::Plain,
+                    });
                 }
                 Some(&to) => self.emit(Instruction::Convert {
                     conversion: Conversion::Resize,

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
+use casesmith_cemit::FrameworkId;
 use casesmith_cmodel::compile::database::{self, Database};
 use casesmith_cmodel::compile::{Source, flags};
 use casesmith_cmodel::literal::visible;
@@ -52,9 +53,26 @@ pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> 
     ensure!(!found.sources.is_empty(), "every file is a test that casesmith wrote; name the sources");
     for source in &mut found.sources {
         source.flags.extend(own_flags.iter().cloned());
+        source.adapt_to_host(clang)?;
+    }
+    let of_width = |is_32_bit| found.sources.iter().find(|it| flags::is_32_bit(&it.flags) == is_32_bit);
+    if let (Some(narrow), Some(wide)) = (of_width(true), of_width(false)) {
+        let (narrow, wide) = (narrow.path.display(), wide.path.display());
+        bail!(
+            "{narrow} is built for a 32-bit target and {wide} is not; test them in two runs, with two folders"
+        );
     }
     found.tell_what_is_left_out(clang)?;
     Ok(found)
+}
+
+pub fn check_framework(sources: &[Source], framework: Option<FrameworkId>) -> anyhow::Result<()> {
+    let is_32_bit = sources.iter().any(|source| flags::is_32_bit(&source.flags));
+    ensure!(
+        !(is_32_bit && framework.is_some_and(|framework| framework.is_cpp())),
+        "the tests for a 32-bit target can't link with this machine's GoogleTest; use `--framework unity` or `plain`"
+    );
+    Ok(())
 }
 
 fn is_database(file: &Path) -> bool {
@@ -91,7 +109,9 @@ impl Found {
             return Ok(());
         }
         if let Some(listed) = database.map(|database| database.find(file)).transpose()?.flatten() {
-            self.project_compiler.get_or_insert(listed.compiler);
+            if !flags::is_cross_compiler(&listed.compiler) {
+                self.project_compiler.get_or_insert(listed.compiler);
+            }
             self.other_flags.extend(listed.other_flags);
             self.sources.push(listed.source);
         } else {
@@ -103,9 +123,8 @@ impl Found {
     }
 
     fn tell_what_is_left_out(&self, clang: &Compiler) -> anyhow::Result<()> {
-        // A build for another target is refused, which says more than its flags would.
-        let native = self.sources.iter().filter(|source| flags::foreign_target(&source.flags).is_none());
-        let unknown = native.flat_map(|source| flags::sort_for(&clang.words(), &source.flags).unknown);
+        let unknown =
+            self.sources.iter().flat_map(|source| flags::sort_for(&clang.words(), &source.flags).unknown);
         let lists: [(&str, BTreeSet<String>); 4] = [
             ("casesmith wrote these, so they get no tests", self.own_tests.iter().cloned().collect()),
             ("the compilation database has no flags for", self.unlisted.iter().cloned().collect()),

@@ -56,7 +56,9 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let native =
         NativeCompiler::find(arguments.cc.as_deref(), project_compiler.as_deref(), host.python.as_deref())?;
     let counterpart = native.counterpart(Some(&compiler));
-    let bench = Bench::new(native, counterpart, LONGEST_BUILD)?;
+    let bench =
+        Bench::new(native, counterpart, LONGEST_BUILD)?.for_flags(sources.iter().map(|it| &it.flags[..]))?;
+    inputs::check_framework(&sources, arguments.framework)?;
     let solver = SmtSolver::find(host.python.as_deref())?;
 
     let policy = Policy {
