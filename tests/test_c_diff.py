@@ -73,12 +73,12 @@ def test_the_fuzzer_finds_what_only_a_long_input_shows(casesmith, project, need_
     need_compiler("cc", "-fsanitize=address,undefined")
     # No branch tells the two apart, and no string that the solver tries is long enough to.
     code = "int commas(const char *s) {{ int n = 0; while (*s == ',') s++, n++; return n % {}; }}"
-    project.write("old.c", code.format(32))
+    project.write("old.c", code.format(128))
     project.write("new.c", code.format(1024))
     result = casesmith("c", "diff", "old.c", "new.c", "--format", "json", "--time", "5m", status=1).json
     difference = result["functions"][0]["difference"]
-    assert int(difference["new"]) >= 32
-    assert int(difference["old"]) == int(difference["new"]) % 32
+    assert int(difference["new"]) >= 128
+    assert int(difference["old"]) == int(difference["new"]) % 128
 
 
 @pytest.fixture

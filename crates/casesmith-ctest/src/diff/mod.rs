@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use casesmith_cemit::case::Case;
-use casesmith_cplan::{LEVELS, Scenario};
+use casesmith_cplan::{LEVELS, Level, Scenario};
 use casesmith_llvm::FunctionId;
 use casesmith_symex::Solvers;
 use casesmith_symex::solver::SolverConfig;
@@ -99,7 +99,7 @@ pub struct Comparison {
 /// The work on one function that both versions have.
 struct Job {
     inquiry: Inquiry,
-    /// It depends on state, which a search takes further than the planner does.
+    /// It depends on state or on a buffer, which a search takes further than the planner does.
     needs_search: bool,
     can_be_called: [bool; 2],
     native_runs: usize,
@@ -234,8 +234,9 @@ impl Job {
                 (project.planner(), setting.options.settings_of(&project.module()[id].name));
             let variants = planner.first_variants(id, &settings, false);
             let later = LEVELS.iter().filter(|_| settings.args.is_none());
-            let later: Vec<_> =
-                later.flat_map(|&level| planner.wider_variants(id, &settings, level, &variants[0])).collect();
+            let wider_at = |level| planner.wider_variants(id, &settings, level, &variants[0]);
+            let later: Vec<_> = later.flat_map(|&level| wider_at(level)).collect();
+            self.needs_search |= settings.args.is_none() && !wider_at(Level::Grown(1)).is_empty();
             for (index, variant) in variants.iter().chain(&later).enumerate() {
                 match planner.plan(id, &settings, variant).map(Arc::new) {
                     Ok(plan) => {
