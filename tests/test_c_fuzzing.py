@@ -191,3 +191,88 @@ def test_a_fuzz_target_builds_with_libfuzzer_and_runs_its_seeds(reader, need_com
 def test_without_a_sandbox_nothing_is_fuzzed_and_a_warning_says_so(reader):
     result = reader.casesmith("c", "gen", "lib.c", env={"CASESMITH_SANDBOX": "off"})
     assert "nothing was fuzzed, since this system offers no sandbox" in result.stderr
+
+
+def test_a_variadic_call_gets_what_its_format_asks_for_and_no_descriptor_is_the_runners(project):
+    project.source("""
+        #include <stdarg.h>
+        #include <unistd.h>
+        int weigh(const char *format, ...) {
+            va_list list;
+            int seen = 0;
+            va_start(list, format);
+            for (; *format && seen >= 0; format++) {
+                if (*format == 'f') {
+                    double real = va_arg(list, double);
+                    if (real > 50) seen = 1;
+                } else if (*format == 's' && seen == 1) {
+                    const char *word = va_arg(list, const char *);
+                    if (word[0] == 'q') seen = 2;
+                } else if (*format == '>' && seen == 2) {
+                    long *total = va_arg(list, long *);
+                    *total = 7;
+                    seen = 3;
+                } else {
+                    seen = -1;
+                }
+            }
+            va_end(list);
+            if (seen == 3) return 1;
+            return 0;
+        }
+        int greet(int descriptor) { return write(descriptor, "\\x7f\\x7f\\x7f\\x01", 4) == 4; }
+    """)
+    functions = project.functions("--out", "out")
+    assert (results(functions["weigh"]), errors(functions["weigh"])) == ({0, 1}, set())
+    suite = written(project, "out/test_*.c")
+    assert "CHECK_INT(total, 7);" in suite
+    project.check()
+
+
+def test_fields_of_objects_are_passed_to_later_calls(project):
+    project.write(
+        "lib.h",
+        """
+        typedef struct { int note_count; char *notes; } page;
+        typedef struct { char *title; page *pages; } book;
+        book *book_new(void);
+        void book_free(book *b);
+        int book_name(book *b, const char *title);
+        page *book_start_page(book *b);
+        int add_note(int *note_count, char **notes, char mark);
+        int book_second_note(const book *b);
+        """,
+    )
+    project.write(
+        "example.c",
+        '#include "lib.h"\nint main(void) { book *b = book_new(); return b->title || b->pages; }\n',
+    )
+    project.source("""
+        #include "lib.h"
+        book *book_new(void) { return calloc(1, sizeof(book)); }
+        void book_free(book *b) {
+            if (b->pages) free(b->pages->notes);
+            free(b->pages); free(b->title); free(b);
+        }
+        int book_name(book *b, const char *title) {
+            free(b->title);
+            b->title = strdup(title);
+            return 0;
+        }
+        page *book_start_page(book *b) { return b->pages ? b->pages : (b->pages = calloc(1, sizeof(page))); }
+        int add_note(int *note_count, char **notes, char mark) {
+            *notes = realloc(*notes, *note_count + 1);
+            (*notes)[(*note_count)++] = mark;
+            return 0;
+        }
+        int book_second_note(const book *b) {
+            if (b->pages && b->pages->note_count > 0) return b->pages->notes[1];
+            return 0;
+        }
+    """)
+    functions = project.functions("--out", "out", status=1)
+    assert "use-after-free" in errors(functions["book_name"])
+    assert errors(functions["book_second_note"]) == {"out-of-bounds"}
+    reproducers = written(project, "out/errors/*.c")
+    assert "book_name(b, b->title)" in reproducers
+    assert "add_note(&b->pages->note_count, &b->pages->notes, " in reproducers

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use casesmith_cmodel::literal;
-use casesmith_cplan::sequence::{Joints, Link, Terms};
+use casesmith_cplan::sequence::{Joints, Link, Taken, Terms};
 use casesmith_cplan::settings::FunctionSettings;
+use casesmith_cplan::variadic::Extra;
 use casesmith_cplan::{Planner, Variant, names};
-use casesmith_llvm::FunctionId;
+use casesmith_llvm::{BlockId, FunctionId};
 use casesmith_symex::term::mask;
 use rayon::prelude::*;
 
@@ -17,6 +18,11 @@ use crate::piece::{Kind, Piece};
 /// A string of the first size has room for 8 bytes, and one of the last for 8,192.
 pub const SIZES: usize = 11;
 const LONGEST_ARRAY: u64 = 1024;
+const MOST_EXTRAS: usize = 6;
+/// Each list of a variadic function's arguments counts as one.
+const MOST_FUNCTIONS: usize = 8192;
+/// The runner has a byte for a kind of extra argument, and this one stands for any that can't be given.
+pub const UNKNOWN_EXTRA: usize = 254;
 
 pub struct Function {
     pub id: FunctionId,
@@ -33,6 +39,8 @@ pub struct Function {
     pub inverses: Vec<usize>,
     /// The index of the same function with its strings cut, if that differs.
     pub cut: Option<usize>,
+    /// If it is variadic, the kind of each further argument.
+    pub extras: Option<Vec<usize>>,
     /// An array of numbers can, but one of pointers would bring more objects with it.
     arrays_grow: bool,
     pieces: [OnceLock<Option<Piece>>; SIZES],
@@ -49,6 +57,15 @@ impl Function {
 
     pub fn link<'l>(&'l self, variant: &'l Variant, givers: &'l [usize]) -> Link<'l> {
         Link { function: self.id, joints: &self.joints, settings: &self.settings, variant, givers }
+    }
+
+    /// What tells it from the others of its name, in a form that outlasts a run.
+    pub fn form(&self, planner: &Planner) -> Vec<String> {
+        let loans = self.joints.loans.iter().map(|loan| {
+            let names: Vec<_> = loan.members.iter().map(|member| member.1.as_str()).collect();
+            format!("{} = {}->{}", loan.parameter, self.joints.takes[loan.from].key, names.join("->"))
+        });
+        loans.chain(self.joints.extras.iter().map(|it| spelling(planner, it))).collect()
     }
 
     pub fn may_lack_memory(&self) -> bool {
@@ -73,6 +90,14 @@ pub struct Catalog<'a> {
     pub(crate) targets: Vec<usize>,
     /// Those that change only the library's own variables.
     pub(crate) openers: Vec<usize>,
+    /// Of each type.
+    keys: Vec<String>,
+    /// The kinds of argument that variadic functions read.
+    extras: Vec<Extra>,
+    /// The kind that each use of `va_arg` reads.
+    pub(crate) readings: BTreeMap<(FunctionId, BlockId), usize>,
+    /// The index of a variadic function with some extras. It is `None` if they can't be given.
+    signatures: BTreeMap<(FunctionId, Vec<usize>), Option<usize>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -84,12 +109,35 @@ impl<'a> Catalog<'a> {
             kin: Vec::new(),
             targets: Vec::new(),
             openers: Vec::new(),
+            keys: Vec::new(),
+            extras: Vec::new(),
+            readings: BTreeMap::new(),
+            signatures: BTreeMap::new(),
         };
+        for &(id, ..) in &functions {
+            catalog.add_readings(id);
+        }
         let function = |(id, settings, is_target)| {
             let joints = planner.joints(id).filter(|joints| joints.leads_on || is_target)?;
-            catalog.function(id, joints, settings, is_target)
+            Some((id, joints, settings, is_target))
         };
-        let mut functions: Vec<_> = functions.into_par_iter().filter_map(function).collect();
+        let mut ways: Vec<_> = functions.into_par_iter().filter_map(function).collect();
+        let mut objects: Vec<Taken> = ways.iter().flat_map(|way| way.1.takes.clone()).collect();
+        objects.sort_by(|one, other| one.key.cmp(&other.key));
+        objects.dedup_by(|one, other| one.key == other.key);
+        for (id, joints, settings, is_target) in ways.clone() {
+            let borrowers = planner.with_loans(id, &joints, &objects).into_iter();
+            ways.extend(borrowers.map(|joints| (id, joints, settings.clone(), is_target)));
+        }
+        let function = |(id, joints, settings, is_target): (_, Joints, FunctionSettings, _)| {
+            // An optional argument that the runner can't build is left out.
+            let optional = planner.optional_parameters(id, &joints);
+            let fewest = [Vec::new()].into_iter().chain(optional.iter().map(|&it| vec![it]));
+            fewest.chain((optional.len() > 1).then(|| optional.clone())).find_map(|nulls| {
+                catalog.function(id, Joints { nulls, ..joints.clone() }, settings.clone(), is_target)
+            })
+        };
+        let mut functions: Vec<_> = ways.into_par_iter().filter_map(function).collect();
 
         // One that takes what nothing here can make is of no use, and so is what only it could make.
         let mut keys: Vec<String> = Vec::new();
@@ -131,10 +179,67 @@ impl<'a> Catalog<'a> {
                 functions.push(cut);
             }
         }
-        Self { functions, ..catalog }
+        let variadic = functions.iter().enumerate().filter(|(_, it)| it.extras.is_some());
+        let signatures = variadic.map(|(index, it)| ((it.id, Vec::new()), Some(index))).collect();
+        Self { functions, keys, signatures, ..catalog }
+    }
+
+    fn add_readings(&mut self, function: FunctionId) {
+        for reading in self.planner.readings(function) {
+            let kind = reading.extra.map(|extra| {
+                let is_it = |it: &Extra| spelling(self.planner, it) == spelling(self.planner, &extra);
+                self.extras.iter().position(is_it).unwrap_or_else(|| {
+                    self.extras.push(extra.clone());
+                    self.extras.len() - 1
+                })
+            });
+            self.readings.insert(
+                (reading.function, reading.block),
+                kind.map_or(UNKNOWN_EXTRA, |it| it.min(UNKNOWN_EXTRA)),
+            );
+        }
+    }
+
+    /// The index of a variadic function with arguments of these kinds, which is added if it is new.
+    pub(crate) fn with_extras(&mut self, id: FunctionId, kinds: Vec<usize>) -> Option<usize> {
+        if let Some(&known) = self.signatures.get(&(id, kinds.clone())) {
+            return known;
+        }
+        (kinds.len() <= MOST_EXTRAS && self.signatures.len() < MOST_FUNCTIONS).then_some(())?;
+        let function = self.variadic(id, &kinds);
+        let index = function.is_some().then_some(self.functions.len());
+        self.functions.extend(function);
+        self.signatures.insert((id, kinds), index);
+        index
+    }
+
+    fn variadic(&self, id: FunctionId, kinds: &[usize]) -> Option<Function> {
+        let bare = &self.functions[(*self.signatures.get(&(id, Vec::new()))?)?];
+        let extras =
+            kinds.iter().map(|&kind| self.extras.get(kind).filter(|_| kind != UNKNOWN_EXTRA).cloned());
+        let joints = self.planner.with_extras(id, &bare.joints, extras.collect::<Option<_>>()?);
+        let mut function = self.function(id, joints, bare.settings.clone(), bare.is_target)?;
+        let takes = function.joints.takes.iter().map(|it| self.keys.iter().position(|key| *key == it.key));
+        function.takes = takes.collect::<Option<_>>()?;
+        function.terms.clone_from(&bare.terms);
+        function.terms.resize_with(function.takes.len(), Terms::default);
+        Some(function)
+    }
+
+    /// The index of the function with this name and [`Function::form`].
+    pub(crate) fn find(&mut self, name: &str, form: &[String]) -> Option<usize> {
+        let planner = self.planner;
+        let mut named =
+            self.functions.iter().enumerate().filter(|(_, it)| planner.module[it.id].name == name);
+        let id = named.clone().next()?.1.id;
+        named.find(|(_, it)| it.form(planner) == form).map(|(index, _)| index).or_else(|| {
+            let kind = |text: &String| self.extras.iter().position(|it| spelling(planner, it) == *text);
+            self.with_extras(id, form.iter().map(kind).collect::<Option<_>>()?)
+        })
     }
 
     fn with_cut_strings(&self, whole: &Function, ids: &[FunctionId]) -> Option<Function> {
+        (whole.extras.is_none() && whole.joints.loans.is_empty()).then_some(())?;
         let joints = Joints { gives: None, leads_on: false, cuts_strings: true, ..whole.joints.clone() };
         let mut cut = self.function(whole.id, joints, whole.settings.clone(), true)?;
         let (own, other) = (cut.pieces[0].get()?.as_ref()?, whole.pieces[0].get()?.as_ref()?);
@@ -155,8 +260,10 @@ impl<'a> Catalog<'a> {
         settings: FunctionSettings,
         is_target: bool,
     ) -> Option<Function> {
+        let kinds = joints.extras.iter().filter_map(|extra| self.extras.iter().position(|it| it == extra));
         let mut function = Function {
             id,
+            extras: self.planner.module[id].variadic.then(|| kinds.collect()),
             joints,
             is_target,
             settings,
@@ -180,7 +287,7 @@ impl<'a> Catalog<'a> {
 
     fn plan(&self, function: &Function, size: usize) -> Option<Piece> {
         let plan = self.planner.sequence(&[function.link(&function.variant(size), &[])]).ok()?.plan;
-        Piece::new(self.planner, &function.joints, function.is_target, plan)
+        Piece::new(self.planner, function, plan)
     }
 
     pub(crate) fn sized(&self, function: usize, size: usize) -> Option<&Piece> {
@@ -255,6 +362,10 @@ impl<'a> Catalog<'a> {
                 && next().is_some_and(has_room)
         })
     }
+}
+
+fn spelling(planner: &Planner, extra: &Extra) -> String {
+    planner.module.c_types.declare(extra.ty, &extra.name)
 }
 
 fn is_alike(one: &Piece, other: &Piece) -> bool {

@@ -16,12 +16,14 @@ pub struct Entry {
     pub work: u64,
     /// How often it has been mutated since that last led to something.
     pub barren_picks: u32,
+    /// It names a field that no passing test may.
+    is_prying: bool,
 }
 
 impl Entry {
     /// Lower makes a plainer test.
     pub fn cost(&self) -> (bool, u64) {
-        (self.inputs.failing_allocation > 0, 8 * self.inputs.bulk() + self.work / 4)
+        (self.inputs.failing_allocation > 0 || self.is_prying, 8 * self.inputs.bulk() + self.work / 4)
     }
 
     pub fn leads_on(&self, catalog: &Catalog) -> bool {
@@ -60,6 +62,11 @@ impl Corpus {
         }
     }
 
+    /// For the functions that the catalog has gained.
+    pub fn make_room(&mut self, catalog: &Catalog) {
+        self.endings.resize(catalog.functions.len(), Vec::new());
+    }
+
     pub fn has_seen(&self, edge: usize) -> bool {
         self.seen[edge] != 0
     }
@@ -88,8 +95,16 @@ impl Corpus {
             }
         }
         let (is_new, index) = (runners.changes.len() > told, self.entries.len());
-        let entry =
-            Entry { inputs, features, ending, allocations, work: work_of_a_run(fuel), barren_picks: 0 };
+        let is_prying = inputs.is_prying(catalog);
+        let entry = Entry {
+            inputs,
+            is_prying,
+            features,
+            ending,
+            allocations,
+            work: work_of_a_run(fuel),
+            barren_picks: 0,
+        };
         if ending == Ending::Crashed {
             self.crashes.extend(is_new.then_some(entry));
             return is_new;

@@ -44,7 +44,9 @@ pub fn best(catalog: &Catalog, corpus: &Corpus) -> Vec<Driver> {
     let is_public = |entry: &&Entry| {
         let mut functions = entry.inputs.calls.iter().map(|call| &catalog.functions[call.function]);
         entry.inputs.failing_allocation == 0
-            && functions.all(|it| catalog.planner.api.is_public(it.id) && !it.joints.cuts_strings)
+            && functions.all(|it| {
+                catalog.planner.api.is_public(it.id) && !it.joints.cuts_strings && it.extras.is_none()
+            })
     };
     for entry in corpus.entries.iter().filter(is_public) {
         let calls = &entry.inputs.calls;
@@ -338,7 +340,7 @@ impl Printer<'_> {
                 Behaviour::Library(name) => name.clone(),
                 _ => self.callback_name(*id),
             },
-            Input::Global(_) | Input::ByValue(_) => return None,
+            Input::Global(_) | Input::ByValue(_) | Input::Field(_) => return None,
         })
     }
 

@@ -43,6 +43,8 @@ pub struct Fuzzer<'a> {
     rounds: u64,
     /// Inputs from elsewhere, which run before any more mutants.
     waiting: VecDeque<Inputs>,
+    /// Variadic calls with other arguments, for the next round.
+    refitted: Vec<Inputs>,
     /// For each edge, how often it has been handed out in a find.
     offers: Vec<u8>,
     /// For each place of a crash that has been handed out, the fewest calls that it took.
@@ -65,6 +67,7 @@ impl<'a> Fuzzer<'a> {
             seed,
             rounds,
             waiting,
+            refitted: Vec::new(),
             offers,
             crashes_offered,
             samples,
@@ -141,8 +144,30 @@ impl<'a> Fuzzer<'a> {
     }
 
     pub fn restore(&mut self, stored: &[Stored]) {
-        let inputs: Vec<_> = stored.par_iter().filter_map(|stored| stored.restore(&self.catalog)).collect();
+        let known: Vec<_> =
+            stored.iter().filter_map(|it| Some((it, it.functions(&mut self.catalog)?))).collect();
+        let inputs: Vec<_> = known
+            .par_iter()
+            .filter_map(|(stored, functions)| stored.restore(functions, &self.catalog))
+            .collect();
+        self.corpus.make_room(&self.catalog);
         self.offer(inputs);
+    }
+
+    /// Gives each variadic call the arguments that it wanted, as far as its run has shown them.
+    fn refit(&mut self, misfits: &[(Inputs, Observation)]) {
+        let function = |(inputs, found): &(Inputs, Observation)| {
+            let (old, (right, next)) =
+                (&self.catalog.functions[inputs.calls.last()?.function], found.wanted());
+            let kinds = old.extras.as_ref()?.get(..right)?.iter().copied().chain(next).collect();
+            self.catalog.with_extras(old.id, kinds)
+        };
+        let functions: Vec<_> = misfits.iter().map(function).collect();
+        self.corpus.make_room(&self.catalog);
+        let mut mutator = self.mutator(u64::MAX - 1);
+        let refitted =
+            misfits.iter().zip(functions).filter_map(|(it, function)| mutator.refit(&it.0, function?));
+        self.refitted = refitted.collect();
     }
 
     /// What a later run needs in order to go on from here.
@@ -165,7 +190,10 @@ impl<'a> Fuzzer<'a> {
         let weights = self.corpus.weights(&self.runners);
         let count = self.waiting.len().min(WAITING_IN_A_BATCH * BATCHES_IN_A_ROUND as usize);
         let waiting: Vec<_> = self.waiting.drain(..count).collect();
-        let batch = |index: u64| match waiting.chunks(WAITING_IN_A_BATCH).nth(index as usize) {
+        let refitted = std::mem::take(&mut self.refitted);
+        let given: Vec<_> =
+            waiting.chunks(WAITING_IN_A_BATCH).chain(refitted.chunks(2 * WAITING_IN_A_BATCH)).collect();
+        let batch = |index: u64| match given.get(index as usize) {
             Some(inputs) => self.run(inputs, Vec::new(), Cost::default()),
             None => self.mutate(index, &weights),
         };
@@ -174,14 +202,17 @@ impl<'a> Fuzzer<'a> {
             .with_max_len(1)
             .map(|it| batch(it as u64))
             .collect();
-        let mut total = Cost::default();
+        let (mut total, mut misfits) = (Cost::default(), Vec::new());
         for Batch { finds, parents, cost } in batches {
             total += cost;
             for &(parent, _) in &parents {
                 self.corpus.entries[parent].barren_picks += 1;
             }
             for (inputs, found) in finds {
-                if found.ending != Ending::Crashed {
+                if found.ending == Ending::Misfit {
+                    misfits.push((inputs, found));
+                    continue;
+                } else if found.ending != Ending::Crashed {
                     self.spread_samples(&inputs);
                     self.pass_on(&inputs, &found.outputs);
                 }
@@ -193,6 +224,7 @@ impl<'a> Fuzzer<'a> {
                 }
             }
         }
+        self.refit(&misfits);
         self.rounds += 1;
         total
     }

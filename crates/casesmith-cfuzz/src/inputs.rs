@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use casesmith_cplan::sequence::{Place, Terms};
+use casesmith_cplan::sequence::{Loan, Place, Terms};
 use smallvec::SmallVec;
 
 use crate::Catalog;
@@ -129,7 +129,18 @@ impl Inputs {
                 && !is_needed
                 && (is_used || gives.is_none_or(|given| given.place == Place::Moved))
         };
-        self.calls.iter().enumerate().filter(is_changer).count()
+        // A field that is lent must have been set by some call.
+        let is_lent = self.loans(catalog).any(Loan::needs_a_pointer);
+        self.calls.iter().enumerate().filter(is_changer).count().saturating_sub(is_lent.into())
+    }
+
+    fn loans<'c>(&self, catalog: &'c Catalog) -> impl Iterator<Item = &'c Loan> {
+        self.calls.iter().flat_map(|call| &catalog.functions[call.function].joints.loans)
+    }
+
+    /// See [`crate::Staged::is_prying`].
+    pub(crate) fn is_prying(&self, catalog: &Catalog) -> bool {
+        self.loans(catalog).any(|loan| !loan.is_shown)
     }
 
     fn spent_by(call: &Call, catalog: &Catalog) -> Calls {

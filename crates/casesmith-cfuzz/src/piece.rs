@@ -8,6 +8,7 @@ use casesmith_symex::term::{Term, Var, mask};
 use casesmith_symex::{Behaviour, CallbackId, Callee, Input, Stub};
 use rustc_hash::FxHashMap;
 
+use crate::catalog::Function;
 use crate::inputs::Values;
 use crate::native::wire::Writer;
 
@@ -20,6 +21,8 @@ const MOST_OBJECTS: usize = 1024;
 const NONE: u32 = 255;
 
 const LONGEST_STREAM: usize = 2048;
+/// Of a callback, the one call that fails or falls short.
+const LATEST_ODD_CALL: u64 = 24;
 
 /// How the runner gets a value.
 #[derive(Clone, Copy)]
@@ -31,6 +34,7 @@ enum Tag {
     Allocator,
     Callback,
     Taken,
+    Field,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,10 +107,12 @@ pub struct Piece {
     /// Each with its object and offset.
     pointers: Vec<(usize, u64, Input)>,
     /// What the runner is told first.
-    head: [u32; 7],
-    /// For each argument: how it travels, and the index of the object that it is, if it is taken from another call.
-    arguments: Vec<(Tag, bool, Option<usize>)>,
+    head: Vec<u32>,
+    /// For each argument: how it travels, whether it is signed, and where it is if it comes from another call.
+    arguments: Vec<Argument>,
 }
+
+type Argument = (Tag, bool, Option<[u32; 3]>);
 
 /// The variables of some leaves: those that are numbers, and the runs of those that are bytes.
 pub fn split(leaves: &[Leaf]) -> (Vec<(Var, Kind)>, Vec<&[Var]>) {
@@ -129,8 +135,8 @@ pub fn split(leaves: &[Leaf]) -> (Vec<(Var, Kind)>, Vec<&[Var]>) {
 
 impl Piece {
     /// `None` if the runner can't make the call.
-    pub fn new(planner: &Planner, joints: &Joints, is_target: bool, plan: Scenario) -> Option<Self> {
-        let harness = &plan.harness;
+    pub fn new(planner: &Planner, function: &Function, plan: Scenario) -> Option<Self> {
+        let (harness, joints) = (&plan.harness, &function.joints);
         let is_simple = harness.steps.len() == 1 && harness.globals.is_empty() && !plan.may_break_invariants;
         (is_simple && harness.objects.len() <= MOST_OBJECTS && plan.punned.is_empty()).then_some(())?;
         let mut piece = Self {
@@ -140,7 +146,7 @@ impl Piece {
             slots: vec![usize::MAX; harness.variables.len()],
             images: Vec::new(),
             pointers: Vec::new(),
-            head: head(planner, joints, is_target, &plan)?,
+            head: [&head(planner, joints, function.is_target, &plan)?[..], &extras(function)].concat(),
             arguments: arguments(planner.module, joints, &plan)?,
             plan,
         };
@@ -269,7 +275,7 @@ impl Piece {
         } else {
             vec![0]
         };
-        let calls = if has_result { vec![0, 1, 2, 3, 4, 6] } else { vec![0] };
+        let calls = if has_result { (0..=LATEST_ODD_CALL).collect() } else { vec![0] };
         let results = match &contract.choices[..] {
             [] if contract.gives_count => vec![0, u64::MAX],
             [] => vec![1, u64::MAX, 2],
@@ -299,7 +305,7 @@ impl Piece {
     /// The call as the runner reads it.
     pub fn wire(&self, module: &Module, values: &Values) -> Option<Writer> {
         let (harness, mut out) = (&self.plan.harness, Writer(Vec::with_capacity(256)));
-        out.words(self.head.into_iter().chain([harness.objects.len() as u32]));
+        out.words(self.head.iter().copied().chain([harness.objects.len() as u32]));
         let (mut sizes, mut bytes) = (Vec::with_capacity(self.images.len()), Vec::new());
         for (index, image) in self.images.iter().enumerate() {
             bytes.clone_from(&image.constant);
@@ -334,7 +340,7 @@ impl Piece {
         out.words([self.arguments.len() as u32]);
         for (argument, &(tag, is_signed, taken)) in harness.steps[0].arguments.iter().zip(&self.arguments) {
             out.words(match (argument, taken) {
-                (_, Some(index)) => [Tag::Taken as u32, index as u32, 0],
+                (_, Some(words)) => words,
                 (Input::Scalar(term), _) => {
                     let spare = if is_signed { 64 - term.width().min(64) } else { 0 };
                     let bits = (self.eval(term, values) as i64) << spare >> spare;
@@ -399,7 +405,7 @@ fn head(planner: &Planner, joints: &Joints, is_target: bool, plan: &Scenario) ->
 }
 
 /// `None` unless each argument is one word, in a register or on the stack.
-fn arguments(module: &Module, joints: &Joints, plan: &Scenario) -> Option<Vec<(Tag, bool, Option<usize>)>> {
+fn arguments(module: &Module, joints: &Joints, plan: &Scenario) -> Option<Vec<Argument>> {
     let (passed, declared) = (&module[plan.function].parameters, &plan.steps[0].parameters);
     let mut arguments = Vec::new();
     for (index, (parameter, &(_, ty))) in passed.iter().zip(declared).enumerate() {
@@ -414,11 +420,32 @@ fn arguments(module: &Module, joints: &Joints, plan: &Scenario) -> Option<Vec<(T
             CType::Basic { encoding, .. } => matches!(encoding, Encoding::Signed | Encoding::SignedChar),
             _ => false,
         };
-        arguments.push((tag, is_signed, joints.takes.iter().position(|taken| taken.parameter == index)));
+        arguments.push((tag, is_signed, origin(joints, index)));
+    }
+    for (index, extra) in (passed.len()..).zip(&joints.extras) {
+        let tag = if extra.ty == CTypeId::DOUBLE { Tag::Float } else { Tag::Number };
+        arguments.push((tag, extra.ty == CTypeId::INT, origin(joints, index)));
     }
     let floats = arguments.iter().filter(|argument| matches!(argument.0, Tag::Float)).count();
     let fits = floats <= MOST_FLOATS && arguments.len() - floats <= MOST_INTEGERS;
-    (fits && passed.len() == declared.len()).then_some(arguments)
+    (fits && passed.len() + joints.extras.len() == declared.len()).then_some(arguments)
+}
+
+/// Of an argument that is another call's object, or a field of one.
+fn origin(joints: &Joints, parameter: usize) -> Option<[u32; 3]> {
+    if let Some(loan) = joints.loans.iter().find(|loan| loan.parameter == parameter) {
+        let offsets = loan.members.iter().rev().fold(0, |all, member| all << 16 | member.0 as u32);
+        let way = loan.from | loan.members.len() << 8 | usize::from(loan.is_address) << 16;
+        return Some([Tag::Field as u32, way as u32, offsets]);
+    }
+    let index = joints.takes.iter().position(|taken| taken.parameter == parameter)?;
+    Some([Tag::Taken as u32, index as u32, 0])
+}
+
+/// The number of a variadic function's further arguments, and their kinds.
+fn extras(function: &Function) -> Vec<u32> {
+    let Some(kinds) = &function.extras else { return vec![NONE] };
+    [kinds.len()].iter().chain(kinds).map(|&word| word as u32).collect()
 }
 
 fn is_integer(module: &Module, ty: CTypeId) -> bool {

@@ -22,6 +22,10 @@ const LONG: usize = 48;
 enum Edit {
     LetAllocate,
     Drop(Range<usize>),
+    /// The call with this index goes, with a change to an earlier one.
+    Skip(usize, usize, Change),
+    /// In all texts at once, a byte goes or becomes another. Two keys that must be equal then stay so.
+    Replace(u8, Option<u8>),
     /// Of the call with this index.
     Change(usize, Change),
 }
@@ -64,6 +68,8 @@ impl Shrinker<'_> {
             for (call, text) in self.texts() {
                 self.shorten(call, text);
             }
+            self.replace_bytes(None);
+            self.skip_readers();
             for call in 0..self.best.calls.len() {
                 self.simplify_numbers(call);
             }
@@ -71,6 +77,7 @@ impl Shrinker<'_> {
                 break;
             }
         }
+        self.replace_bytes(Some(b'a'));
         for (call, text) in self.texts() {
             self.smooth(call, text);
         }
@@ -105,6 +112,37 @@ impl Shrinker<'_> {
 
     fn text(&self, call: usize, text: usize) -> &[u8] {
         &self.best.calls[call].values().texts[text]
+    }
+
+    /// Tries it for each byte that occurs more than once.
+    fn replace_bytes(&mut self, other: Option<u8>) {
+        let mut counts = [0_usize; 256];
+        for (call, text) in self.texts() {
+            self.text(call, text).iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+        }
+        let repeated = (0..=u8::MAX).filter(|&byte| counts[usize::from(byte)] > 1 && Some(byte) != other);
+        self.try_all(repeated.take(MOST_PARTS).map(|byte| Edit::Replace(byte, other)).collect());
+    }
+
+    /// A call that only uses up a little of a callback's stream goes together with what it has read.
+    fn skip_readers(&mut self) {
+        for index in (1..self.best.calls.len() - 1).rev() {
+            let is_stream = |&(call, text): &(usize, usize)| {
+                let own = &self.best.calls[call];
+                call < index && self.catalog.piece(own.function, own.values().size).texts[text].home.is_none()
+            };
+            let Some((call, text)) = self.texts().into_iter().find(is_stream) else { continue };
+            let size = self.text(call, text).len().min(LONG);
+            let cuts = (1..=3).flat_map(|length| (length..=size).map(move |end| end - length..end));
+            let edits = cuts.map(|cut| Edit::Skip(index, call, Change::Cut(text, cut)));
+            let mut candidates: Vec<_> = edits.filter_map(|edit| self.edited(&edit)).collect();
+            if self.cost.work < MOST_WORK
+                && let Some(found) = self.runners.first_with(self.goals, &candidates, &mut self.cost)
+            {
+                (self.best, self.observation) = (candidates.swap_remove(found.input), Some(found));
+                return;
+            }
+        }
     }
 
     fn shorten(&mut self, call: usize, text: usize) {
@@ -205,6 +243,26 @@ impl Shrinker<'_> {
                 best.without(calls.clone(), catalog).filter(|inputs| inputs.is_sound(catalog))
             }
             Edit::Drop(_) => None,
+            Edit::Skip(index, earlier, change) => self
+                .edited(&Edit::Change(*earlier, change.clone()))?
+                .without(*index..index + 1, catalog)
+                .filter(|inputs| inputs.is_sound(catalog)),
+            &Edit::Replace(old, new) => {
+                let mut inputs = best.clone();
+                for call in &mut inputs.calls {
+                    let mut values = call.values().clone();
+                    for text in &mut values.texts {
+                        *text = text
+                            .iter()
+                            .filter_map(|&byte| if byte == old { new } else { Some(byte) })
+                            .collect();
+                    }
+                    if values != *call.values() {
+                        call.settled = catalog.settle(call.function, values)?;
+                    }
+                }
+                Some(inputs)
+            }
             Edit::Change(index, change) => {
                 let call = &best.calls[*index];
                 let settled = catalog

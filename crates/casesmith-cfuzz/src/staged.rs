@@ -26,6 +26,8 @@ pub struct Staged {
     pub changers: usize,
     /// Of the last call: see [`casesmith_cplan::sequence::Joints::is_shunned`].
     pub is_shunned: bool,
+    /// An argument is a field that the headers show, and that no caller of the project's uses.
+    pub is_prying: bool,
     inputs: Inputs,
     slots: Vec<Slots>,
 }
@@ -68,16 +70,41 @@ impl Staged {
             }
             slots.push(Slots { numbers, texts: texts.into_iter().map(<[Var]>::to_vec).collect(), streams });
         }
-        let is_shunned = functions().next_back()?.1.joints.is_shunned;
-        Some(Self {
+        let last = functions().next_back()?.1;
+        let mut staged = Self {
             plan,
             model,
             feed,
-            is_shunned,
+            is_shunned: last.joints.is_shunned,
+            is_prying: inputs.is_prying(catalog),
             changers: inputs.changers(catalog),
             inputs: inputs.clone(),
             slots,
-        })
+        };
+        if let Some(extras) = &last.extras {
+            staged.fix_format(extras.len());
+        }
+        Some(staged)
+    }
+
+    /// The declared arguments of a variadic call say what the others are, so nothing may change them.
+    fn fix_format(&mut self, extras: usize) {
+        let (harness, mut bytes) = (&mut self.plan.harness, FxHashSet::default());
+        let Some(test) = harness.test_step() else { return };
+        let arguments = &harness.steps[test].arguments;
+        for argument in &arguments[..arguments.len() - extras] {
+            match argument {
+                Input::Scalar(term) => {
+                    harness.assumptions.push(term.equals(&term.like(term.eval(&self.model))))
+                }
+                Input::Pointer { object, .. } if self.plan.objects[object.0].form == Form::Text => {
+                    bytes
+                        .extend(harness.objects[object.0].contents.iter().filter_map(|(_, it)| variable(it)));
+                }
+                _ => {}
+            }
+        }
+        self.fix(&bytes);
     }
 
     pub(crate) fn variable(&self, call: usize, number: usize) -> Var {
@@ -110,10 +137,20 @@ impl Staged {
     /// keeps only `start` of them.
     pub fn fix_long_texts(&mut self, most: usize, start: usize) {
         let mut fixed = FxHashSet::default();
-        for leaf in &mut self.plan.leaves {
+        for leaf in &self.plan.leaves {
             if let Leaf::Text(bytes) = leaf {
                 let is_long = bytes.iter().skip(most).any(|&byte| self.model.value(byte) != 0);
-                fixed.extend(bytes.drain(bytes.len().min(if is_long { start } else { most })..));
+                fixed.extend(bytes.iter().skip(if is_long { start } else { most }));
+            }
+        }
+        self.fix(&fixed);
+    }
+
+    /// Makes constants of some bytes of texts.
+    fn fix(&mut self, fixed: &FxHashSet<Var>) {
+        for leaf in &mut self.plan.leaves {
+            if let Leaf::Text(bytes) = leaf {
+                bytes.retain(|byte| !fixed.contains(byte));
             }
         }
         self.plan.leaves.retain(|leaf| !matches!(leaf, Leaf::Text(bytes) if bytes.is_empty()));
@@ -161,4 +198,8 @@ impl Staged {
         }
         Some(inputs)
     }
+}
+
+fn variable(input: &Input) -> Option<Var> {
+    if let Input::Scalar(term) = input { term.as_var() } else { None }
 }

@@ -9,6 +9,7 @@ mod files;
 mod footprint;
 mod indexing;
 mod library_use;
+mod loans;
 mod made;
 pub mod names;
 mod parameters;
@@ -24,6 +25,7 @@ pub mod shape;
 pub mod states;
 mod steps;
 mod usage;
+pub mod variadic;
 mod variants;
 
 use std::collections::BTreeMap;

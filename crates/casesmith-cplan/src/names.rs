@@ -90,6 +90,11 @@ pub fn shared_words(left: &str, right: &str) -> usize {
     words(left).iter().zip(words(right)).take_while(|(left, right)| *left == right).count()
 }
 
+/// Whether they have the same words, as `note_count` and `NoteCount` do.
+pub fn are_alike(left: &str, right: &str) -> bool {
+    words(left) == words(right)
+}
+
 pub fn is_length(name: &str) -> bool {
     has_word(name, &LENGTHS) || name == "argc" || is_capacity(name)
 }
@@ -220,6 +225,15 @@ pub fn words_within(name: &str, other: &str) -> usize {
 
 pub fn is_adder(function: &str) -> bool {
     has_word(function, &["add", "put", "push", "insert", "append", "prepend", "enqueue", "grow"])
+}
+
+pub fn is_copier(function: &str) -> bool {
+    has_word(function, &["copy", "clone", "duplicate", "dup"])
+}
+
+/// Of a function that takes an item out, and leaves it to its caller.
+pub fn is_detacher(function: &str) -> bool {
+    has_word(function, &["detach", "pop", "take", "unlink", "extract", "dequeue"])
 }
 
 pub fn is_destructor(function: &str) -> bool {

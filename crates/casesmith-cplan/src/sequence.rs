@@ -5,13 +5,16 @@
 
 use std::ops::Range;
 
-use casesmith_llvm::{CType, FunctionId};
+use casesmith_llvm::{CType, CTypeId, FunctionId};
 use casesmith_symex::term::Term;
 use casesmith_symex::{Callee, Input, Role};
 
-use super::api::SELF;
+use super::api::{SELF, record_of};
 use super::builder::{Builder, Slot, Tie};
+pub use super::loans::Loan;
+use super::parameters::slot;
 use super::relations::LENGTH;
+use super::variadic::Extra;
 use super::{Error, Leaf, Made, Planner, Result, Scenario, Variant, names};
 use crate::settings::FunctionSettings;
 use crate::shape::{self, Call, Shape};
@@ -30,11 +33,18 @@ pub struct Joints {
     pub is_shunned: bool,
     /// A string that has a length beside it ends there, with no NUL.
     pub cuts_strings: bool,
+    pub loans: Vec<Loan>,
+    /// What a variadic function gets beyond its parameters.
+    pub extras: Vec<Extra>,
+    /// The optional parameters that are always null.
+    pub nulls: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Taken {
+    /// If the call gets only fields of the object, the first parameter that is one.
     pub parameter: usize,
+    pub ty: CTypeId,
     /// Of its type.
     pub key: String,
     /// The call may free it or take it over.
@@ -59,6 +69,7 @@ pub enum Place {
 }
 
 /// Each number is an index among some functions.
+#[derive(Clone, Default)]
 pub struct Terms {
     /// One of each list must have made or changed the object.
     pub needs: Vec<Vec<usize>>,
@@ -87,7 +98,8 @@ impl Planner<'_> {
     /// `None` if the function takes an object that no sequence can give it.
     pub fn joints(&self, function: FunctionId) -> Option<Joints> {
         let (api, types, name) = (self.api, &self.module.c_types, &self.module[function].name);
-        let source = self.module[function].source.as_ref().filter(|_| !self.module[function].variadic)?;
+        let source = self.module[function].source.as_ref()?;
+        (!self.module[function].variadic || !self.readings(function).is_empty()).then_some(())?;
         let (mut takes, mut gives, mut is_destructor) = (Vec::new(), None, false);
         for (parameter, declared) in source.parameters.iter().enumerate() {
             let target = types.pointee(declared.ty);
@@ -108,7 +120,7 @@ impl Planner<'_> {
             let fact = api.usage.get(function, &[parameter as i64, 0]).unwrap_or_default();
             is_destructor |= lifecycle.destructors.iter().any(|&id| self.module[id].name == *name);
             let is_spent = !is_read_only && (fact.freed || !takes.is_empty());
-            takes.push(Taken { parameter, key: lifecycle.key.clone(), is_spent });
+            takes.push(Taken { parameter, ty: declared.ty, key: lifecycle.key.clone(), is_spent });
         }
         let reach = self.graph.reach([function]);
         let returns_pointer = types.pointee(source.returns).is_some();
@@ -116,16 +128,25 @@ impl Planner<'_> {
             let makes = api.lifecycle(&key).is_some_and(|it| it.makers.iter().any(|it| it.function == *name));
             let allocates = reach.functions.iter().any(|&id| names::is_allocator(&self.module[id].name));
             let own = api.usage.get(function, &[0, 0]).unwrap_or_default();
+            let hands_over = if api.changes(name) {
+                names::is_detacher(name)
+            } else {
+                allocates && names::is_copier(name)
+            };
             let first = takes.first_mut().filter(|first| first.key == key && first.parameter == 0);
             if let Some(first) = first.filter(|_| api.changes(name) && (own.freed || own.is_returned)) {
                 (first.is_spent, gives) = (true, Some(Given { key, place: Place::Moved }));
-            } else if makes && (allocates || takes.is_empty()) {
+            } else if makes && (allocates || takes.is_empty()) || hands_over && api.is_made(&key) {
                 // What only hands out a part of another object gives something that the next change ends.
                 gives = Some(Given { key, place: Place::Result });
             }
         }
+        let mut members =
+            takes.first().and_then(|first| record_of(types, first.ty)).into_iter().flat_map(|it| &it.members);
+        let gives_a_part = members.any(|member| types.spell(member.ty) == types.spell(source.returns))
+            && api.key_of_result(self.module, function).is_some_and(|key| !api.is_made(&key));
         // Nothing would release what a changer returns, unless that went into its container.
-        let changes = api.changes(name) && (!returns_pointer || names::is_adder(name));
+        let changes = api.changes(name) && (!returns_pointer || names::is_adder(name) || gives_a_part);
         let opens = takes.is_empty()
             && !returns_pointer
             && reach
@@ -139,7 +160,34 @@ impl Planner<'_> {
             leads_on,
             is_shunned: api.is_public(function) && !api.may_set_up(name),
             cuts_strings: false,
+            loans: Vec::new(),
+            extras: Vec::new(),
+            nulls: Vec::new(),
         })
+    }
+
+    /// Those of a variadic function, with these arguments after its parameters.
+    pub fn with_extras(&self, function: FunctionId, joints: &Joints, extras: Vec<Extra>) -> Joints {
+        let declared = self.module[function].source.as_ref().map_or(0, |source| source.parameters.len());
+        let taken = |(parameter, extra): (usize, &Extra)| {
+            let key =
+                self.api.key_of_type(&self.module.c_types, extra.ty).filter(|it| self.api.is_made(it))?;
+            Some(Taken { parameter, ty: extra.ty, key, is_spent: true })
+        };
+        let own = joints.takes.iter().filter(|it| it.parameter < declared).cloned();
+        let takes = own.chain((declared..).zip(&extras).filter_map(taken)).collect();
+        Joints { takes, extras, ..joints.clone() }
+    }
+
+    /// The parameters that the code tests for null, and that are no objects of the library's.
+    pub fn optional_parameters(&self, function: FunctionId, joints: &Joints) -> Vec<usize> {
+        let parameters = self.module[function].source.iter().flat_map(|source| &source.parameters);
+        let pointers = parameters.enumerate().filter(|(_, it)| self.module.c_types.pointee(it.ty).is_some());
+        let is_optional = |&index: &usize| {
+            joints.takes.iter().all(|taken| taken.parameter != index)
+                && self.api.usage.get(function, &[index as i64, 0]).is_some_and(|fact| fact.is_optional())
+        };
+        pointers.map(|(index, _)| index).filter(is_optional).collect()
     }
 
     /// What the function asks of the earlier calls on the object that it takes with this index.
@@ -191,15 +239,32 @@ impl Builder<'_> {
         let Link { function, joints, givers, .. } = *link;
         let taken = |index: usize| made.get(*givers.get(index)?)?.as_ref();
         let mut slots = self.slots(function, None)?;
+        slots.extend(joints.extras.iter().map(|extra| self.slot_of_extra(function, extra)));
+        for &parameter in &joints.nulls {
+            slots[parameter].shape = Some(Shape::Name("null".into()));
+        }
         for (index, parameter) in joints.takes.iter().map(|it| it.parameter).enumerate() {
             let name = format!("#{index}");
             self.named.insert(name.clone(), taken(index).map_or(Input::Null, |made| made.value.clone()));
             slots[parameter].shape = Some(Shape::Name(name));
         }
+        for loan in &joints.loans {
+            let mut inputs = loan.inputs(&taken(loan.from).map_or(Input::Null, |made| made.value.clone()));
+            let pointers = inputs.len() - usize::from(loan.is_address);
+            for pointer in inputs.iter().take(pointers).filter(|_| taken(loan.from).is_some()) {
+                self.require_set(CTypeId::STRING, pointer.clone());
+            }
+            let name = format!("#{}.{}", loan.from, loan.parameter);
+            self.named.extend(inputs.pop().map(|input| (name.clone(), input)));
+            slots[loan.parameter].shape = Some(Shape::Name(name));
+        }
         let (arguments, mut shapes): (Vec<_>, Vec<_>) =
             self.tame_values(&mut slots, joints)?.into_iter().unzip();
         for (index, parameter) in joints.takes.iter().map(|it| it.parameter).enumerate() {
             shapes[parameter] = taken(index).map_or(Shape::Any, |made| made.recipe.clone());
+        }
+        for loan in &joints.loans {
+            shapes[loan.parameter] = Shape::Any;
         }
         if let Some(Place::Filled(parameter)) = joints.gives.as_ref().map(|given| given.place)
             && let Input::Pointer { object, .. } = arguments[parameter]
@@ -253,11 +318,21 @@ impl Builder<'_> {
         Ok(Some(Made { key: key.clone(), value, recipe, needed_by: None }))
     }
 
+    /// Nothing is known of its use, so a pointer that is no string and not to `const` is taken for an output.
+    fn slot_of_extra(&self, function: FunctionId, extra: &Extra) -> Slot {
+        let is_output = self.types.pointee(extra.ty).is_some_and(|to| {
+            !self.types.is_const(to) && !self.types.is_character(to) && self.types.size_of(to) > 0
+        });
+        let tie = if is_output { Tie::Blank } else { Tie::Free };
+        Slot { tie, ..slot(extra.name.clone(), extra.ty, None, function, vec![-1]) }
+    }
+
     /// That of the last parameter that gets what the link with this index gives.
     fn name_in(&self, later: &[Link], giver: usize) -> String {
         let name = |link: &Link| {
             let taken = link.joints.takes.get(link.givers.iter().position(|&it| it == giver)?)?;
-            Some(self.source(link.function).ok()?.parameters.get(taken.parameter)?.name.clone())
+            let parameter = self.source(link.function).ok()?.parameters.get(taken.parameter)?;
+            link.joints.loans.iter().all(|it| it.parameter != taken.parameter).then(|| parameter.name.clone())
         };
         later.iter().rev().find_map(name).filter(|name| !name.is_empty()).unwrap_or_else(|| "made".into())
     }
@@ -269,7 +344,7 @@ impl Builder<'_> {
         self.settings.null_pointers != Some(false)
             && slot.is_inferred()
             && (matches!(slot.tie, Tie::Free) || has_end)
-            && self.use_of(slot).is_optional()
+            && (self.use_of(slot).is_optional() || slot.route == [-1])
     }
 
     /// As [`Self::values`], with what suits a set-up too: no user data, and a modest capacity for a maker.

@@ -101,7 +101,10 @@ impl Harness {
                 return Err(HarnessError::TooLarge(object.name.clone()));
             }
             for (_, input) in &object.contents {
-                if matches!(input, Input::ByValue(_) | Input::Result(_) | Input::Stored { .. }) {
+                if matches!(
+                    input,
+                    Input::ByValue(_) | Input::Result(_) | Input::Stored { .. } | Input::Field(_)
+                ) {
                     return Err(HarnessError::ArgumentInMemory(object.name.clone()));
                 }
                 self.check_input(input, 0)?;
@@ -116,6 +119,7 @@ impl Harness {
     fn check_input(&self, input: &Input, step: usize) -> Result<(), HarnessError> {
         match *input {
             Input::Result(result) if result >= step => Err(HarnessError::LaterResult { step, result }),
+            Input::Field(ref field) => self.check_input(&field.object, step),
             Input::Callback(callback) if callback.0 >= self.callbacks.len() => {
                 Err(HarnessError::UnknownInput)
             }
@@ -186,6 +190,18 @@ pub enum Input {
         object: InputId,
         offset: u64,
     },
+    /// Arguments only.
+    Field(Box<Field>),
+}
+
+/// A pointer in an object when the step starts, as `item->key` is, or the address of any member.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// A pointer to the object.
+    pub object: Input,
+    /// The offset and the name of each member on the way. All but the last point to the next one's struct.
+    pub members: Vec<(u64, String)>,
+    pub is_address: bool,
 }
 
 impl Input {

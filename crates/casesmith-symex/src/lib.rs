@@ -21,7 +21,7 @@ pub use casesmith_solver::{solver, term};
 pub use end::{Cut, CutReason, End, ErrorKind, Fault, Message, StackFrame};
 pub use explore::{Exploration, Followed, Solvers, Summary, follow, replay, replay_fed};
 pub use harness::{
-    Behaviour, Callback, CallbackId, Callee, Contract, FakeBuffer, Fill, Harness, HarnessError, Input,
+    Behaviour, Callback, CallbackId, Callee, Contract, FakeBuffer, Field, Fill, Harness, HarnessError, Input,
     InputId, InputObject, MOST_PARTS, Role, Step,
 };
 pub use libc::{

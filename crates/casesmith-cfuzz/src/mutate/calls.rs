@@ -21,6 +21,34 @@ impl Mutator<'_> {
         Some(inputs).filter(|inputs| inputs.is_sound(self.catalog))
     }
 
+    /// The last call with another list of further arguments. It keeps the values and the objects that still fit.
+    pub fn refit(&mut self, inputs: &Inputs, function: usize) -> Option<Inputs> {
+        let (catalog, mut inputs) = (self.catalog, inputs.clone());
+        let old = inputs.calls.pop()?;
+        let (takes, size) = (&catalog.functions[function].takes, old.values().size);
+        let kept =
+            takes.iter().zip(&catalog.functions[old.function].takes).take_while(|it| it.0 == it.1).count();
+        let mut givers = smallvec::SmallVec::from_slice(&old.givers[..kept]);
+        for turn in kept..takes.len() {
+            givers.push(self.obtain(&mut inputs, function, turn, 0)?);
+        }
+        let mut values = catalog.resized(function, catalog.piece(function, 0).plainest(), size)?;
+        for (index, text) in values.texts.iter_mut().enumerate() {
+            *text = old.values().texts.get(index).cloned().unwrap_or_else(|| vec![b'a']);
+        }
+        let mut earlier: Vec<_> =
+            catalog.piece(old.function, size).numbers.iter().zip(&old.values().numbers).collect();
+        for (number, value) in catalog.piece(function, size).numbers.iter().zip(&mut values.numbers) {
+            if let Some(at) =
+                earlier.iter().position(|it| (it.0.kind, it.0.width) == (number.kind, number.width))
+            {
+                *value = *earlier.remove(at).1;
+            }
+        }
+        inputs.calls.push(Call { function, givers, settled: catalog.settle(function, values)? });
+        (inputs.calls.len() <= MOST_CALLS).then(|| inputs.trimmed(catalog)).filter(|it| it.is_sound(catalog))
+    }
+
     pub(super) fn edit_calls(&mut self, inputs: &mut Inputs, entry: &Entry) -> Option<()> {
         let (catalog, count) = (self.catalog, inputs.calls.len());
         let at = self.random.random_range(0..count);

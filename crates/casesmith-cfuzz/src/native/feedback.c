@@ -206,6 +206,14 @@ int casesmith_vsnprintf(char *to, size_t room, const char *format, va_list argum
 int casesmith_snprintf(char *to, size_t room, const char *format, ...) { PRINT_INTO(room) }
 int casesmith_sprintf(char *to, const char *format, ...) { PRINT_INTO(ARENA_BYTES) }
 
+ssize_t casesmith_write(int descriptor, const void *bytes, size_t size)
+{
+    if (descriptor != 1 && descriptor != 2)
+        end_run(ABANDONED);
+    check(bytes, size);
+    return size;
+}
+
 static int is_random_seeded;
 
 void casesmith_srand(unsigned seed)

@@ -12,11 +12,13 @@ const RUNTIME: [&str; 3] = [include_str!("memory.c"), include_str!("feedback.c")
 /// The runtime has its own of these, which check their buffers or tell what they compare.
 const REPLACED: &str = "malloc calloc realloc reallocarray free aligned_alloc posix_memalign strdup strndup strlen \
     strnlen memcmp strcmp strcasecmp strncmp strncasecmp strstr memchr strchr strcpy strncpy strcat vsnprintf snprintf \
-    sprintf rand srand";
+    sprintf rand srand write";
 const CRASHING: &str = "abort __assert_fail __assert_perror_fail __assert";
 /// These would end the runner, or leave something behind for the next run.
 const ABANDONING: &str = "exit _exit _Exit quick_exit atexit err errx verr verrx error signal __sysv_signal sigaction \
-    sigprocmask pthread_sigmask raise setenv unsetenv putenv clearenv tmpfile tmpfile64 fdopen pthread_key_create";
+    sigprocmask pthread_sigmask raise setenv unsetenv putenv clearenv tmpfile tmpfile64 pthread_key_create";
+/// A number that the fuzzer makes up could be that of the runner's own pipe.
+const ON_DESCRIPTORS: &str = "fdopen read readv pread writev pwrite dprintf vdprintf close dup dup2 fcntl";
 
 /// With one thread a lock does nothing, unless it waits for ever.
 const IDLE: &str = "pthread_mutex_lock pthread_mutex_unlock pthread_rwlock_rdlock pthread_rwlock_wrlock \
@@ -24,6 +26,7 @@ const IDLE: &str = "pthread_mutex_lock pthread_mutex_unlock pthread_rwlock_rdloc
 
 const HOOKS: &str = "declare void @casesmith_enter(i32)
 declare void @casesmith_loop()
+declare void @casesmith_extra(i32)
 declare void @casesmith_branch(i1 zeroext, i32)
 declare void @casesmith_branch_i32(i1 zeroext, i32, i32, i32)
 declare void @casesmith_branch_i64(i1 zeroext, i32, i64, i64)
@@ -35,13 +38,15 @@ pub struct Instrumenter<'a> {
     /// The edges of each decision, with the blocks that they enter.
     decisions: FxHashMap<Site, Vec<(EdgeId, BlockId)>>,
     entries: FxHashMap<FunctionId, EdgeId>,
+    /// The kind of argument that a `va_arg` reads, by the block that it starts in.
+    readings: &'a BTreeMap<(FunctionId, BlockId), usize>,
     new_names: FxHashMap<&'a str, String>,
     /// The runtime's definitions of what the sources lack, in C.
     stand_ins: String,
 }
 
 impl<'a> Instrumenter<'a> {
-    pub fn new(program: &'a Program) -> Self {
+    pub fn new(program: &'a Program, readings: &'a BTreeMap<(FunctionId, BlockId), usize>) -> Self {
         let module = program.module();
         let (mut decisions, mut entries) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
         for (id, edge) in (0..).map(EdgeId).zip(program.edges()) {
@@ -67,7 +72,12 @@ impl<'a> Instrumenter<'a> {
                 }
                 _ if is_in(CRASHING) => "casesmith_crash();",
                 _ if is_in(IDLE) => "",
-                Some(spec) if is_in(ABANDONING) || spec.ends_paths() || spec.reach > Reach::TimeZone => {
+                Some(spec)
+                    if is_in(ABANDONING)
+                        || is_in(ON_DESCRIPTORS)
+                        || spec.ends_paths()
+                        || spec.reach > Reach::TimeZone =>
+                {
                     "casesmith_abandon();"
                 }
                 Some(_) => continue,
@@ -91,7 +101,7 @@ impl<'a> Instrumenter<'a> {
                 new_names.insert(&global.name, format!("casesmith_missing_{index}"));
             }
         }
-        Self { program, decisions, entries, new_names, stand_ins }
+        Self { program, decisions, entries, readings, new_names, stand_ins }
     }
 
     /// For each edge that a run counts, the others that leave the same place.
@@ -190,6 +200,11 @@ impl<'a> Instrumenter<'a> {
             function.is_entered = true;
         }
         let block = BlockId(function.blocks - 1);
+        if let Some(kind) = self.readings.get(&(function.id, block)).filter(|_| code.starts_with("br ")) {
+            let _ = writeln!(out, "  call void @casesmith_extra(i32 {kind})");
+            // The executor has every argument on the stack, so the choice of a register is no edge of its own.
+            return;
+        }
         let instructions =
             self.program.module()[function.id].body().and_then(|body| body.blocks.get(block.index()));
         let instructions = instructions.map_or(&[][..], |block| &block.instructions);

@@ -20,7 +20,7 @@ typedef uint32_t u32;
 typedef uint64_t u64;
 
 /* As `Ending` in wire.rs. */
-enum ending { SUCCEEDED, FAILED, CRASHED, ABANDONED };
+enum ending { SUCCEEDED, FAILED, CRASHED, MISFIT, ABANDONED };
 
 enum { ARENA_BYTES = 64 << 20, LARGEST_BLOCK = 16 << 20, MOST_FILLED = 64 << 10, STACK_BYTES = 2 << 20 };
 enum { POISON = 0xfa, LIVE = 0x11fe, GAP = 32 };

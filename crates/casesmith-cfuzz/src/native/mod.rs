@@ -15,12 +15,12 @@ use rayon::prelude::*;
 
 use self::instrument::Instrumenter;
 use self::wire::{Comparison, Ending, Feature, Observation, Reader, Request, Writer};
-use crate::Inputs;
+use crate::{Catalog, Inputs};
 
 /// The executor must run each kept input several times, and takes about half a second for this many decisions.
 const FUEL_OF_A_RUN: u32 = 400_000;
 /// Fuel bounds what the code does itself, so only a call that waits takes this long.
-const LONGEST_REQUEST: Duration = Duration::from_secs(30);
+const LONGEST_REQUEST: Duration = Duration::from_secs(15);
 /// Work is counted as the executor's is, in what one of its instructions takes.
 const FUEL_IN_WORK: u64 = 4;
 const WORK_OF_A_RUN: u64 = 60;
@@ -62,6 +62,7 @@ impl<'a> Runners<'a> {
         bench: &'a Bench,
         clang: &Compiler,
         program: &Program,
+        catalog: &Catalog,
         ir: &[String],
     ) -> Result<Self, String> {
         if let Some(lack) = bench.lack_of_sandbox() {
@@ -69,7 +70,7 @@ impl<'a> Runners<'a> {
         } else if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
             return Err("it takes x86-64 or 64-bit Arm".into());
         }
-        let instrumenter = Instrumenter::new(program);
+        let instrumenter = Instrumenter::new(program, &catalog.readings);
         let units: Vec<_> = ir.par_iter().enumerate().map(|(unit, ir)| instrumenter.unit(unit, ir)).collect();
         let module = program.module();
         let libraries = module.function_ids().filter_map(|id| program.libc_spec(id)?.library.link_flag());

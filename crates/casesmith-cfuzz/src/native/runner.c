@@ -4,13 +4,17 @@
  * type of pointer can call every function, and one function can be any callback. */
 
 enum request { SEARCH, TRACE, KEEP };
-enum value { NUMBER, FLOAT, OBJECT, FUNCTION, ALLOCATOR, CALLBACK, TAKEN };
+enum value { NUMBER, FLOAT, OBJECT, FUNCTION, ALLOCATOR, CALLBACK, TAKEN, FIELD };
 enum failure { NEVER, IF_ZERO, IF_NEGATIVE, IF_NONZERO };
 enum giving { NOTHING, RESULT, ADDRESS, STORED };
 enum { MOST_CALLS = 64, MOST_OBJECTS = 1024, MOST_CALLBACKS = 64, MOST_OUTPUT = 4096, NONE = 255 };
 
-typedef u64 any_function(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, double, double,
-                         double, double, double, double, double, double);
+/* In one request, so many misfits are told of. Those that have done nothing new get half, and only few arguments. */
+enum { MOST_MISFITS = 16, FEW_EXTRAS = 3 };
+
+enum { REQUESTS = 941, ANSWERS = 947 };
+
+typedef u64 any_function(u64, ...);
 
 struct callback {
     u32 pointer, length, length_bits, is_filled, counts, odd_call, odd_result, size;
@@ -91,6 +95,34 @@ static u64 reply(struct callback *callback, const u64 *arguments)
 ALL(DEFINE)
 static void *const callback_functions[MOST_CALLBACKS] = {ALL(NAME)};
 
+/* The kinds of a variadic call's further arguments, how many it has read, and the kind that it wanted next. */
+static const u32 *extras;
+static u32 extra_count = NONE, extras_read, wanted_extra;
+
+void casesmith_extra(u32 kind)
+{
+    if (extra_count == NONE)
+        return;
+    if (extras_read == extra_count || extras[extras_read] != kind) {
+        wanted_extra = kind;
+        end_run(MISFIT);
+    }
+    extras_read++;
+}
+
+/* Each offset has 16 bits. No pointer on the way may be null. */
+static u64 field(u64 at, u32 count, int is_address, u32 offsets)
+{
+    for (; count--; offsets >>= 16) {
+        at += offsets & 0xffff;
+        if (count || !is_address) {
+            if (*shadow((void *)at) < 0 || !(at = *(u64 *)at))
+                end_run(ABANDONED);
+        }
+    }
+    return at;
+}
+
 static u64 value(enum value kind, const u32 *givers, u32 first_callback)
 {
     u64 low = word(), high = word();
@@ -100,6 +132,7 @@ static u64 value(enum value kind, const u32 *givers, u32 first_callback)
     case ALLOCATOR: return (u64)allocators[low];
     case CALLBACK: return (u64)callback_functions[first_callback + low];
     case TAKEN: return given[givers[low]];
+    case FIELD: return field(given[givers[low & 255]], low >> 8 & 255, low >> 16, high);
     default: return low | high << 32;
     }
 }
@@ -112,6 +145,9 @@ static enum ending call(void)
     is_target = word();
     returns_text = word();
     u32 failure = word(), spare_bits = 64 - word(), giving = word(), given_object = word();
+    extra_count = word();
+    extras = (const u32 *)bytes(extra_count == NONE ? 0 : 4 * extra_count);
+    extras_read = 0;
     object_count = 0;
     for (u32 count = word(); object_count < count; object_count++) {
         u32 size = sizes[object_count] = word();
@@ -147,6 +183,10 @@ static enum ending call(void)
     allocations = 0;
     result = function(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10], n[11], n[12], n[13], n[14], n[15],
                       f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7]);
+    if (extra_count != NONE && extras_read < extra_count) {
+        wanted_extra = NONE;
+        return MISFIT;
+    }
     int64_t number = (int64_t)(result << spare_bits) >> spare_bits;
     given[call_index] = giving == ADDRESS ? (u64)objects[given_object] : giving == STORED ? *(u64 *)objects[given_object] : result;
     int fails = failure == IF_ZERO ? number == 0 : failure == IF_NEGATIVE ? number < 0 : failure == IF_NONZERO && number != 0;
@@ -179,7 +219,7 @@ static void put_outputs(void)
 
 static enum request request;
 static const u32 *goals;
-static u32 goal_count, input_index, call_count, fuel_of_a_run, is_kept;
+static u32 goal_count, input_index, call_count, fuel_of_a_run, is_kept, misfits;
 /* What this request has added to `seen`, with what was there before. */
 static u32 changes[16 * EDGES], change_count;
 
@@ -196,7 +236,14 @@ static void end_call(enum ending ending)
 {
     int is_wanted = 0, counts_for_something = is_target && ending != ABANDONED && !(ending == CRASHED && failing_allocation);
     u32 crash = EDGES + last_edge;
-    if (request == SEARCH && counts_for_something && ending == CRASHED) {
+    if (ending == MISFIT) {
+        is_wanted = misfits < MOST_MISFITS / 2 && extras_read < FEW_EXTRAS;
+        for (u32 index = 0; index < taken_count; index++)
+            is_wanted |= !seen[taken[index]];
+        is_wanted &= request == SEARCH && misfits < MOST_MISFITS;
+        misfits += is_wanted;
+        allocations = extras_read << 8 | wanted_extra;
+    } else if (request == SEARCH && counts_for_something && ending == CRASHED) {
         is_wanted = is_new(crash, 1 << (call_index < 7 ? call_index : 7));
     } else if (request == SEARCH && counts_for_something) {
         for (u32 index = 0; index < taken_count; index++)
@@ -301,7 +348,7 @@ static void serve(const u32 *start)
     goal_count = word();
     goals = (const u32 *)bytes(4 * goal_count);
     is_tracing = request == TRACE;
-    answer_size = is_kept = 0;
+    answer_size = is_kept = misfits = 0;
     u32 head[3] = {0};
     put_bytes(head, sizeof head);
     u32 count = word();
@@ -325,8 +372,8 @@ int main(void)
     static u8 signal_stack[1 << 16];
     static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
     __asan_init();
-    /* What the code prints goes nowhere, and it has nothing to read. */
-    int from = dup(0), to = dup(1);
+    /* What the code prints goes nowhere, and it has nothing to read. A small number is no descriptor of ours. */
+    int from = dup2(0, REQUESTS) < 0 ? dup(0) : REQUESTS, to = dup2(1, ANSWERS) < 0 ? dup(1) : ANSWERS;
     close(0), close(1), close(2);
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
     for (size_t index = 0; index < sizeof signals / sizeof *signals; index++)

@@ -22,6 +22,8 @@ pub enum Ending {
     /// It returned what tells of a failure.
     Failed,
     Crashed,
+    /// A variadic function wanted other arguments. See [`Observation::wanted`].
+    Misfit,
 }
 
 /// An edge, or beyond the number of edges a crash after one. The low byte has a bit for each range of counts.
@@ -58,6 +60,13 @@ pub struct Observation {
     pub features: Vec<Feature>,
     /// What it wrote for its caller.
     pub outputs: Vec<Vec<u8>>,
+}
+
+impl Observation {
+    /// Of a misfit: how many of the further arguments were right, and the kind of the next, if it wanted one.
+    pub fn wanted(&self) -> (usize, Option<usize>) {
+        (self.allocations as usize >> 8, Some(self.allocations as usize & 255).filter(|&kind| kind != 255))
+    }
 }
 
 pub struct Comparison {
@@ -111,7 +120,8 @@ impl Reader<'_> {
         Some(Observation {
             input: self.word()? as usize,
             call: self.word()? as usize,
-            ending: *[Ending::Succeeded, Ending::Failed, Ending::Crashed].get(self.word()? as usize)?,
+            ending: *[Ending::Succeeded, Ending::Failed, Ending::Crashed, Ending::Misfit]
+                .get(self.word()? as usize)?,
             fuel: self.word()?.into(),
             allocations: self.word()?,
             features: (0..self.word()?).map(|_| self.word().map(Feature)).collect::<Option<_>>()?,

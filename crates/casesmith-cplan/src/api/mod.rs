@@ -337,6 +337,11 @@ impl ApiModel {
         })
     }
 
+    /// Whether it is defined outside the public headers.
+    pub(crate) fn hides(&self, record: &casesmith_llvm::Record) -> bool {
+        self.surface.hides(record)
+    }
+
     /// Whether callers may read this member of the struct that the type is or points to.
     pub fn shows(&self, types: &CTypes, ty: CTypeId, member: &str) -> bool {
         match self.key_of_type(types, ty).and_then(|key| self.lifecycle(&key)?.fields.as_ref()) {

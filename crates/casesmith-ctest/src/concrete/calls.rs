@@ -74,8 +74,29 @@ impl<'a> Scene<'a> {
                     })
                     .unwrap_or_default()
             }
+            Input::Field(field) => {
+                let object = self.argument(&field.object, self.type_of_object(&field.object), declarations);
+                let record =
+                    object.strip_prefix('&').map_or_else(|| syntax::target_of(&object), str::to_owned);
+                let names: Vec<_> = field.members.iter().map(|member| member.1.as_str()).collect();
+                format!(
+                    "{}{}",
+                    if field.is_address { "&" } else { "" },
+                    syntax::member(&record, &names.join("->"))
+                )
+            }
             _ => declarations.pointer(initial, self.target_of_input(argument), ty),
         }
+    }
+
+    /// That of the parameter through which its maker filled it in, if one did.
+    fn type_of_object(&self, object: &Input) -> CTypeId {
+        if let Input::Stored { object, .. } = object {
+            return self.plan.object(*object).element;
+        }
+        let steps = self.plan.harness.steps.iter().zip(&self.plan.steps);
+        let mut passed = steps.flat_map(|(step, typed)| step.arguments.iter().zip(&typed.parameters));
+        passed.find(|(argument, _)| *argument == object).map_or(CTypeId::VOID, |(_, parameter)| parameter.1)
     }
 
     pub fn target_of_input(&self, input: &Input) -> Target {
@@ -108,6 +129,13 @@ impl<'a> Scene<'a> {
                     return Some(Value::Reference(self.function_name(function).to_owned()));
                 }
                 Input::Callback(callback) => return Some(Value::Reference(self.callback_name(callback))),
+                Input::Field(_) => {
+                    return Some(Value::Reference(self.argument(
+                        argument,
+                        ty,
+                        &mut Declarations::empty(self),
+                    )));
+                }
                 Input::ByValue(object) => self.declared(memory, self.path.input(object))?,
                 Input::Result(step) => match self.text_of_stream(step) {
                     Some(text) => self.declared(memory, self.path.input(text))?,

@@ -168,6 +168,7 @@ impl<'a> Scene<'a> {
                 return;
             }
             Input::Pointer { object, .. } | Input::ByValue(object) | Input::Stored { object, .. } => object,
+            Input::Field(ref field) => return self.follow(&field.object),
             Input::Callback(callback) if !self.callbacks.contains(&callback) => {
                 return self.callbacks.push(callback);
             }

@@ -132,7 +132,8 @@ impl<'a> Fuzzing<'a> {
         if module.types.pointer_bytes() < casesmith_llvm::POINTER_BYTES.into() {
             return Err("it has no runner for a 32-bit target".into());
         }
-        let runners = Runners::build(options.bench, &project.compiler, &project.program, &project.ir)?;
+        let runners =
+            Runners::build(options.bench, &project.compiler, &project.program, &catalog, &project.ir)?;
         let mut fuzzer = Fuzzer::new(catalog, runners, project.program.edges().len(), options.seed);
         fuzzer.add_samples(&options.fuzzing.samples);
         fuzzer.restore(&options.fuzzing.corpus);
@@ -287,6 +288,7 @@ impl<'a> Fuzzing<'a> {
         let doubt = match &path.end {
             End::Error(fault) if is_unasked(fault.kind) => return (None, flipped, work),
             End::Error(fault) => doubt(&staged, fault.kind),
+            _ if staged.is_prying => return (None, flipped, work),
             _ => None,
         };
         (Some(Replayed { plan: Arc::new(staged.plan), path, doubt }), flipped, work)

@@ -53,7 +53,7 @@ impl Context<'_> {
             Input::Global(global) => start(global_object(*global)),
             Input::Function(function) => start(function_object(self.program.module(), *function)),
             Input::Callback(callback) => start(self.input_object(self.harness.objects.len() + callback.0)),
-            Input::ByValue(_) | Input::Result(_) | Input::Stored { .. } => return None,
+            Input::ByValue(_) | Input::Result(_) | Input::Stored { .. } | Input::Field(_) => return None,
         })
     }
 }
@@ -73,6 +73,16 @@ impl Machine<'_> {
 
     /// An input as one word, where no parameter says more.
     pub(super) fn input_value(&mut self, input: &Input) -> Step<Value> {
+        if let Input::Field(field) = input {
+            let mut value = self.input_value(&field.object)?;
+            for (count, (offset, _)) in (1..).zip(&field.members) {
+                value = value.plus(*offset);
+                if count < field.members.len() || !field.is_address {
+                    value = self.load_pointer(&value)?;
+                }
+            }
+            return Ok(value);
+        }
         let Some(value) = self.context.fixed_input(input, self.model()) else {
             let (object, offset) = self.input_bytes(input)?;
             return self.part(&object, offset, Leaf { offset: 0, width: POINTER_BITS, is_pointer: true });
@@ -94,12 +104,14 @@ impl Machine<'_> {
                 object.put(0, &wide);
                 (object, 0)
             }
-            (Some(_), _) | (None, None) => {
+            (fixed, parameter)
+                if fixed.is_some() || parameter.is_none() || matches!(input, Input::Field(_)) =>
+            {
                 parameters.split_off_first();
                 values.push(self.input_value(input)?);
                 return Ok(());
             }
-            (None, Some(_)) => self.input_bytes(input)?,
+            _ => self.input_bytes(input)?,
         };
         let size =
             if matches!(input, Input::Stored { .. }) { 1 } else { self.concretize(&object.size)? as u64 };
