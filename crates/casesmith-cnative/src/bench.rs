@@ -276,6 +276,11 @@ impl Bench {
         Ok(self.step(&mut command)?.map(|()| program))
     }
 
+    /// Compiles a unit only so that the time which that takes is known. Whatever is wrong shows in a real build.
+    pub fn rehearse(&self, unit: &Unit) {
+        drop(self.object(self.own(Instrument::Plain), self.folder(), unit));
+    }
+
     /// A program of units in LLVM IR, with AddressSanitizer's checks, and of the C that stands for its runtime.
     pub fn build_from_ir(
         &self,

@@ -13,6 +13,7 @@ mod stages;
 mod states;
 mod targets;
 mod task;
+mod timing;
 mod triage;
 mod verdicts;
 
@@ -47,15 +48,6 @@ pub const DEFAULT_TIME: Duration = Duration::from_mins(4);
 
 const LEAST_SHARE: Duration = Duration::from_secs(10);
 
-/// About what it takes to choose the tests of one function.
-const SELECTION_TIME: Duration = Duration::from_millis(500);
-
-/// About what it takes one thread to build and run them.
-const NATIVE_TIME: Duration = Duration::from_millis(250);
-/// The more code a function runs, the more tests it gets.
-const NATIVE_TIME_OF_AN_EDGE: Duration = Duration::from_millis(2);
-/// The sources are built several times over, and some builds are slower than reading them was.
-const BUILDS_PER_READING: u32 = 6;
 /// How long after the time is up further thousands of tests are still built.
 const OVERTIME: Duration = Duration::from_secs(10);
 
@@ -193,10 +185,7 @@ pub fn generate(
     // The last of the time is for the native runs, and what comes before for choosing readable tests.
     let whole_time = options.time.unwrap_or(DEFAULT_TIME);
     let whole_time = whole_time.mul_f64(options.share).max(whole_time.min(LEAST_SHARE));
-    let native_time = native_time(project, &tasks, reading_time);
-    let time = whole_time
-        .saturating_sub(if options.all_paths { whole_time } else { native_time }.min(whole_time / 3));
-    let reserve = (SELECTION_TIME * tasks.len() as u32).clamp(time / 10, time / 3);
+    let (time, reserve) = timing::divide(&context, &tasks, whole_time, reading_time);
     let fuzzed = schedule::explore(&mut tasks, started + time.saturating_sub(reserve), on_progress);
     let soonest = Instant::now() + Duration::from_secs(1);
     let deadline = if options.is_stopped() {
@@ -204,8 +193,7 @@ pub fn generate(
     } else {
         (started + time).max(Instant::now() + reserve).max(soonest)
     };
-    let mut results: Vec<_> =
-        tasks.into_par_iter().with_max_len(1).map(|task| task.finish(deadline)).collect();
+    let mut results = select_all(tasks, deadline);
     if !options.all_paths {
         select::drop_shared(
             &project.program,
@@ -262,15 +250,18 @@ pub fn generate(
     Ok(generated)
 }
 
-/// About what it will take to build and run the tests.
-fn native_time(project: &Project, tasks: &[Task], reading_time: Duration) -> Duration {
-    let reach = project.graph.reach(tasks.iter().map(|task| task.function));
-    let reach: BTreeSet<_> = reach.functions.into_iter().collect();
-    let edges = project.program.edges().iter().filter(|edge| reach.contains(&edge.function)).count();
-    let threads = rayon::current_num_threads();
-    reading_time * BUILDS_PER_READING
-        + NATIVE_TIME * tasks.len().div_ceil(threads) as u32
-        + NATIVE_TIME_OF_AN_EDGE * edges.div_ceil(threads) as u32
+/// The largest go first, since they may take longer than their share, which the others can make up for.
+fn select_all(mut tasks: Vec<Task>, deadline: Instant) -> Vec<Finished> {
+    let order: BTreeMap<_, _> = tasks.iter().map(|task| task.function).zip(0..).collect();
+    let shares = timing::Shares::new(&tasks, deadline);
+    tasks.sort_by_cached_key(|task| u64::MAX - timing::weight(task));
+    let finish = |task: Task| {
+        let deadline = shares.deadline_of(&task);
+        task.finish(deadline)
+    };
+    let mut results: Vec<_> = tasks.into_par_iter().with_max_len(1).map(finish).collect();
+    results.sort_by_cached_key::<u64, _>(|result| order[&result.function]);
+    results
 }
 
 /// Also gives the functions that can't be called, if nobody asked for them by name.

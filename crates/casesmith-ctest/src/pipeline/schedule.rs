@@ -49,6 +49,10 @@ pub fn explore(
         } else {
             2
         };
+        // The fuzzer makes no object null, so this level is sure to gain, and a short run must get to it.
+        if level == Level::Failures {
+            stages.favour_the_solver();
+        }
         let now = Instant::now();
         stages.run_level(tasks, now + deadline.saturating_duration_since(now) / share as u32);
     }

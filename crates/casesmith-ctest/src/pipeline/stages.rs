@@ -18,7 +18,7 @@ const LEAST_WORK_OF_A_FUNCTION: u64 = 400_000;
 /// Until then, code that the solver can finish with has no fuzzer built for it.
 const WORK_BEFORE_FUZZING: u64 = 150_000_000;
 /// The solver seldom finishes with this much code.
-const EDGES_OF_A_LIBRARY: usize = 1_500;
+pub const EDGES_OF_A_LIBRARY: usize = 1_500;
 /// A stage that gains nothing still gets this part of what the best one does.
 const LEAST_SHARE: f64 = 0.25;
 
@@ -101,6 +101,11 @@ impl<'a, 'p> Stages<'a, 'p> {
             open,
             fuzzer,
         }
+    }
+
+    /// The next turn is the solver's, however little it has lately gained.
+    pub fn favour_the_solver(&mut self) {
+        self.accounts[Stage::Solve as usize].debt = 0.0;
     }
 
     /// Until the solver has done what the level holds.

@@ -39,6 +39,11 @@ pub fn doubt(project: &Project, plan: &Scenario, path: &Path, fault: &Fault) -> 
     let suspect = Suspect { project, plan, path, fault };
     // Only a library with a header has a manual, which may ask more of callers than the code shows.
     let has_manual = project.api.is_behind_headers(plan.function);
+    let is_inner =
+        !has_manual && project.api.headers().next().is_some() && !project.module()[plan.function].is_static;
+    if is_inner && plan.made_arguments().next().is_some() {
+        return Some("no public header declares the function, so its callers may keep to terms of their own");
+    }
     plan.doubt().or_else(|| suspect.of_stand_ins()).or_else(|| has_manual.then(|| suspect.of_terms())?)
 }
 
@@ -141,6 +146,9 @@ impl Suspect<'_> {
             ErrorKind::SignedOverflow | ErrorKind::InvalidShift if self.comes_of_negative_amount() => {
                 Some("it takes a negative count")
             }
+            ErrorKind::NullDereference if self.removes_a_stranger() => {
+                Some("it takes an item out of a container that no call has put it in")
+            }
             ErrorKind::Leak if self.repeats_the_maker() => {
                 Some("the object's maker has made this call already")
             }
@@ -203,6 +211,18 @@ impl Suspect<'_> {
                 (!is_tied).then_some((step, index, variable, signed))
             },
         )
+    }
+
+    /// No earlier call has had to do with both the container and the item.
+    fn removes_a_stranger(&self) -> bool {
+        let (name, harness) = (&self.project.module()[self.plan.function].name, &self.plan.harness);
+        let [container, item, ..] = self.plan.made_arguments().collect::<Vec<_>>()[..] else { return false };
+        let mut set_up = harness.steps.iter().enumerate().take(harness.test_step().unwrap_or(0));
+        names::has_word(name, &["detach", "remove", "unlink", "replace", "erase"])
+            && !set_up.any(|(index, step)| {
+                step.arguments.contains(&container.value)
+                    && (step.arguments.contains(&item.value) || item.value == Input::Result(index))
+            })
     }
 
     /// A step is one that the maker takes itself, allocates the block, and has no argument to ask for another.
