@@ -26,7 +26,7 @@ impl BuildLine {
         let command = if self.is_alone {
             command(&words(&self.flags), &words(&self.libraries))
         } else {
-            format!("make -f {MAKE_FILE} {}", target(path))
+            make_command(path)
         };
         format!("Build with: {command}")
     }
@@ -43,13 +43,18 @@ impl BuildLine {
             let name = quoted(path.trim_start_matches("errors/"));
             format!("cc {}{} {name}{}", instrumentation(kind), words(&flags), words(&self.libraries))
         } else {
-            format!("make -f ../{MAKE_FILE} {}", target(path))
+            make_command(path)
         };
         match kind {
             "uninitialized-read" => format!("Run under Valgrind, after: {command}"),
             _ => format!("Build with: {command}"),
         }
     }
+}
+
+/// It builds the program whose first file is `path`, from that file's own folder.
+pub fn make_command(path: &str) -> String {
+    format!("make -f {}{MAKE_FILE} {}", if path.contains('/') { "../" } else { "" }, target(path))
 }
 
 /// The flags under which a kind of error shows.

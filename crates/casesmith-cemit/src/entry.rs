@@ -23,6 +23,9 @@ pub struct Entry {
     pub test_files: Vec<String>,
     pub tests: Vec<TestName>,
     pub reproducers: Vec<Reproducer>,
+    /// If the tests are those of a whole program, its sources under test. The test file then includes none of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub program: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +88,19 @@ impl Linkage {
 }
 
 impl Entry {
+    pub fn is_program(&self) -> bool {
+        !self.program.is_empty()
+    }
+
+    pub fn tests_functions_of(&self, source: Option<&Path>) -> bool {
+        !self.is_program() && Some(self.source.as_path()) == source
+    }
+
+    /// The files whose coverage counts.
+    pub fn measured(&self) -> impl Iterator<Item = &PathBuf> {
+        self.included.keys().filter(|file| !self.is_program() || self.program.contains(file))
+    }
+
     /// That of the test program, and that of each reproducer.
     pub fn linkages(&self) -> impl Iterator<Item = &Linkage> {
         [&self.linkage].into_iter().chain(self.reproducers.iter().map(|reproducer| &reproducer.linkage))

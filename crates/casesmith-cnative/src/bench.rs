@@ -327,7 +327,8 @@ impl Bench {
         })
     }
 
-    fn object(&self, build: Build, directory: &Path, unit: &Unit) -> Result<Built<PathBuf>, Error> {
+    /// Compiles one unit, in `directory`.
+    pub fn object(&self, build: Build, directory: &Path, unit: &Unit) -> Result<Built<PathBuf>, Error> {
         let Build { compiler, instrument } = build;
         self.objects.get((compiler.clone(), instrument, directory.to_owned(), unit.clone()), || {
             let words = if unit.is_cpp() { for_cpp(&compiler.words) } else { compiler.words.clone() };
@@ -406,6 +407,10 @@ impl Unit {
 }
 
 impl Program {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The names that its units use and don't define. `None` if an object can't be read.
     pub fn imports(&self) -> Option<BTreeSet<String>> {
         let (mut used, mut defined) = (BTreeSet::new(), BTreeSet::new());

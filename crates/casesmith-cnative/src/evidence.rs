@@ -168,6 +168,37 @@ pub fn first_report(stderr: &str, program: &Program, own_file: &Path) -> Option<
     Some(sightings(stderr).first()?.describe(&program.directory, own_file))
 }
 
+/// An error that nobody has predicted.
+pub struct Seen {
+    /// `None` if it is none of ours.
+    pub kind: Option<&'static str>,
+    pub message: String,
+    /// The innermost in the user's code.
+    pub place: Option<(PathBuf, u32)>,
+}
+
+/// The first error of a run under [`Watch::FirstError`].
+pub fn first_error(stderr: &str, program: &Program, own_file: &Path) -> Option<Seen> {
+    // Some share a sign, which then stands for the first.
+    const KINDS: [&str; 8] = [
+        "null-dereference",
+        "out-of-bounds",
+        "use-after-free",
+        "invalid-free",
+        "division-by-zero",
+        "signed-overflow",
+        "invalid-shift",
+        "abort",
+    ];
+    let first = sightings(stderr).into_iter().next()?;
+    let is_assertion = first.message.starts_with("Assertion");
+    let kind =
+        if is_assertion { Some("assertion") } else { KINDS.into_iter().find(|kind| first.is_of(kind)) };
+    let frame = first.frames.iter().find(|frame| is_users(frame, &program.directory, own_file));
+    let place = frame.map(|(file, line)| (resolved(&program.directory.join(file)), *line));
+    Some(Seen { kind, message: first.message, place })
+}
+
 impl Claim<'_> {
     fn is_shown_by(&self, sighting: &Sighting, directory: &Path) -> bool {
         let is_here = |(file, line): &(PathBuf, u32)| {

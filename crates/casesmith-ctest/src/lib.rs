@@ -6,6 +6,7 @@ pub mod covered;
 pub mod diff;
 pub mod judge;
 pub mod pipeline;
+pub mod programs;
 pub mod report;
 pub mod select;
 pub mod write;

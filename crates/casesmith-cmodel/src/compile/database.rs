@@ -90,6 +90,16 @@ impl Database {
         self.entries.iter().map(|entry| entry.file.as_path())
     }
 
+    /// Each command's file, and the object that the command makes.
+    pub fn objects(&self) -> impl Iterator<Item = (&Path, Option<PathBuf>)> {
+        self.entries.iter().map(|entry| {
+            let named =
+                entry.words().windows(2).find(|pair| pair[0] == "-o").map(|pair| PathBuf::from(&pair[1]));
+            let name = named.or_else(|| entry.file.with_extension("o").file_name().map(PathBuf::from));
+            (entry.file.as_path(), name.map(|name| entry.directory.join(name)))
+        })
+    }
+
     pub fn lists(&self, file: &Path) -> bool {
         self.entries_of(file).next().is_some()
     }

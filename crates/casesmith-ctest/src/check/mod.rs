@@ -139,7 +139,7 @@ pub fn check(folder: &Path, options: &Options) -> Result<Report, Error> {
         return Err(danger.map_or_else(|| Error::NoTests(folder.to_owned()), Error::NothingRun));
     }
 
-    let included = with_tests.iter().flat_map(|entry| entry.included.keys());
+    let included = with_tests.iter().flat_map(|entry| entry.measured());
     let files: BTreeSet<PathBuf> = included.map(|file| resolved(&checker.folder.join(file))).collect();
     if programs.iter().any(Option::is_some) {
         let gcov = gcov.ok_or_else(|| format!("found no gcov for {}", options.compiler));

@@ -149,7 +149,7 @@ impl Folder {
         for source in &mut self.record.sources {
             if is_gone(source) || tested.contains(&source.file) {
                 let entry = source.entry.take();
-                for entry in self.entries.extract_if(.., |known| Some(&known.source) == entry.as_ref()) {
+                for entry in self.entries.extract_if(.., |known| known.tests_functions_of(entry.as_deref())) {
                     entry.files().for_each(|name| _ = self.texts.remove(name));
                 }
             }

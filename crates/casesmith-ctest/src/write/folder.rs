@@ -205,11 +205,11 @@ impl Folder {
     }
 
     pub(super) fn stored_entry_of(&self, source: &SourceRecord) -> Option<&Entry> {
-        self.stored.suites.iter().find(|entry| Some(&entry.source) == source.entry.as_ref())
+        self.stored.suites.iter().find(|entry| entry.tests_functions_of(source.entry.as_deref()))
     }
 
     pub(super) fn entry_of(&self, source: &SourceRecord) -> Option<&Entry> {
-        self.entries.iter().find(|entry| Some(&entry.source) == source.entry.as_ref())
+        self.entries.iter().find(|entry| entry.tests_functions_of(source.entry.as_deref()))
     }
 
     pub(super) fn may_replace(&self, name: &str, found: &Found) -> Result<(), Error> {
@@ -232,7 +232,7 @@ impl Folder {
         let mut record = std::mem::take(&mut self.record);
         let mut entries = std::mem::take(&mut self.entries);
         let mut texts = std::mem::take(&mut self.texts);
-        entries.sort_by(|left, right| left.source.cmp(&right.source));
+        entries.sort_by_key(|entry| (entry.source.clone(), entry.is_program()));
         let report = record.report(&self.given);
         let has_only_moved = self.essence.is_some() && self.essence == record.essence();
         let made = |name: &&String| texts.contains_key(*name);

@@ -20,6 +20,8 @@ use crate::report::{Report, SourceReport};
 /// What has been read of the folders to merge.
 pub struct Parts {
     programs: Vec<Program>,
+    /// The tests of whole programs.
+    sessions: Vec<super::ProgramRecord>,
     shards: BTreeSet<(usize, usize)>,
     /// The folder to write is one of them.
     has_own: bool,
@@ -56,7 +58,8 @@ fn load(folder: &Path) -> Result<Record, Error> {
 impl Parts {
     /// The sources are compiled again, so their paths must hold from the current folder as they did for the shards.
     pub fn read(folders: &[PathBuf], out: &Path) -> Result<Self, Error> {
-        let mut parts = Self { programs: Vec::new(), shards: BTreeSet::new(), has_own: false };
+        let mut parts =
+            Self { programs: Vec::new(), sessions: Vec::new(), shards: BTreeSet::new(), has_own: false };
         for folder in folders {
             if places::is_same_file(folder, out) && Manifest::read(folder)?.is_some() {
                 parts.has_own = true;
@@ -64,6 +67,10 @@ impl Parts {
             }
             let mut record = load(folder)?;
             parts.shards.append(&mut record.shards);
+            if let Some(cause) = record.programs.iter().find_map(super::ProgramRecord::why_unmergeable) {
+                return Err(refusal(folder, cause));
+            }
+            parts.sessions.append(&mut record.programs);
             let programs: BTreeSet<_> = record.sources.iter().map(|source| source.program.clone()).collect();
             for program in programs.iter().filter(|program| !program.is_empty()) {
                 parts.add(folder, &mut record, program)?;
@@ -112,7 +119,7 @@ impl Parts {
 
 impl Folder {
     pub fn merge(&mut self, parts: Parts, compiler: &Compiler, bench: &Bench) -> Result<(), Error> {
-        let Parts { programs, shards, has_own } = parts;
+        let Parts { programs, sessions, shards, has_own } = parts;
         if has_own && self.policy.starts_afresh {
             return Err(refusal(
                 &self.path,
@@ -154,7 +161,7 @@ impl Folder {
             let offer = Offer { shards, is_wanted_whole: has_own, ..offer_of(&code, parts)? };
             self.add_for(&code, bench, offer)?;
         }
-        Ok(())
+        sessions.into_iter().try_for_each(|record| self.merge_program(record, bench))
     }
 }
 

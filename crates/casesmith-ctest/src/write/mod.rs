@@ -18,6 +18,7 @@ mod offer;
 mod own;
 mod parts;
 mod places;
+mod programs;
 mod record;
 mod released;
 mod render;
@@ -34,6 +35,7 @@ pub use self::flags::without_checkout;
 pub use self::folder::{Folder, Policy, Written, stored_report};
 pub use self::merge::Parts;
 pub use self::offer::Offer;
+pub use self::programs::{ProgramRecord, ProgramSearch};
 use crate::{judge, pipeline, report};
 
 #[derive(Debug, thiserror::Error)]

@@ -31,6 +31,8 @@ pub struct Record {
     /// Each number and count, while shards alone have filled the folder.
     pub shards: BTreeSet<(usize, usize)>,
     pub sources: Vec<SourceRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<super::ProgramRecord>,
     #[serde(serialize_with = "one_on_each_line")]
     pub coverage: Vec<FileCoverage>,
 }
@@ -107,6 +109,7 @@ impl Record {
     /// For a record whose paths start from `base`.
     pub fn make_absolute(&mut self, base: &Path) {
         self.map_paths(|path| places::absolute(base, path));
+        self.programs.iter_mut().for_each(|program| program.suite.map_flags(base, places::short));
         for source in &mut self.sources {
             source.flags = flags::map_paths(&source.flags, base, places::short);
         }
@@ -115,6 +118,7 @@ impl Record {
     pub fn make_portable(&mut self, folder: &Path) {
         self.directory = casesmith_files::relative(folder, Path::new("."));
         self.map_paths(places::portable);
+        self.programs.iter_mut().for_each(|it| it.suite.map_flags(Path::new("."), places::portable));
         for source in &mut self.sources {
             source.flags = flags::map_paths(&source.flags, Path::new("."), places::portable);
         }
@@ -144,6 +148,7 @@ impl Record {
             }
         }
         self.coverage.iter_mut().for_each(|coverage| change(&mut coverage.file));
+        self.programs.iter_mut().for_each(|program| program.map_paths(&mut change));
     }
 
     pub fn source(&self, file: impl AsRef<Path>) -> Option<&SourceRecord> {
@@ -158,6 +163,7 @@ impl Record {
     /// The fingerprint of all but the numbers of lines. `None` if a source has no [`Wording`] to go by.
     pub fn essence(&self) -> Option<String> {
         let mut text = format!("{:?}", (&self.shards, &self.directory));
+        text.extend(self.programs.iter().map(super::ProgramRecord::essence));
         for source in &self.sources {
             let wording = source.entry.as_ref().map_or(Some(None), |_| source.wording.as_ref().map(Some))?;
             let skipped: Vec<_> = source.skipped.iter().map(|skipped| &skipped.name).collect();
@@ -219,6 +225,7 @@ impl Record {
         report.coverage.iter_mut().for_each(|coverage| shorten(&mut coverage.file));
         report.coverage.sort_by(|left, right| left.file.cmp(&right.file));
         report.skipped.iter_mut().for_each(|skipped| shorten(&mut skipped.file));
+        self.programs.iter().for_each(|program| program.add_to(&mut report));
         report
     }
 }
@@ -357,7 +364,7 @@ impl Test {
 }
 
 // A line for each test keeps the file small, and its diffs readable.
-fn on_one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn on_one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
     to_raw_value(value).map_err(S::Error::custom)?.serialize(serializer)
 }
 

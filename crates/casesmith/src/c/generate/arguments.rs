@@ -36,7 +36,7 @@ pub struct Arguments {
     /// C sources, headers that hold code, or a compilation database
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
-    /// Test this function; repeat for more [default: all but `main`, and `static` ones through their callers]
+    /// Test this function; repeat for more [default: all, with `main` as a program and `static` ones through their callers]
     #[arg(long = "function", short, value_name = "NAME", value_delimiter = ',')]
     pub functions: Vec<String>,
     /// Also call each `static` function directly

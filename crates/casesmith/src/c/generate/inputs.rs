@@ -28,6 +28,10 @@ pub struct Found {
     pub sources: Vec<Source>,
     /// The first compiler that a compilation database names for one of them.
     pub project_compiler: Option<String>,
+    /// It may list other sources that a program needs.
+    pub database: Option<Database>,
+    /// Those that the user has given, which such sources get too.
+    pub own_flags: Vec<String>,
     seen: BTreeSet<PathBuf>,
     unlisted: Vec<String>,
     /// Test files of an earlier run, which a pattern such as `*.c` brings in.
@@ -46,6 +50,7 @@ pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> 
             let database = Database::read(file)?;
             ensure!(database.files().next().is_some(), "{} lists no C file", file.display());
             database.files().try_for_each(|file| found.add(file, Some(&database)))?;
+            found.database.get_or_insert(database);
         } else {
             found.add(file, known.as_ref())?;
         }
@@ -63,7 +68,7 @@ pub fn sources(arguments: &Arguments, settings: &Settings, clang: &Compiler) -> 
         );
     }
     found.tell_what_is_left_out(clang)?;
-    Ok(found)
+    Ok(Found { database: known.or(found.database), own_flags, ..found })
 }
 
 pub fn check_framework(sources: &[Source], framework: Option<FrameworkId>) -> anyhow::Result<()> {

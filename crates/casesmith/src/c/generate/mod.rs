@@ -3,6 +3,7 @@
 mod arguments;
 mod fuzzing;
 pub mod inputs;
+mod programs;
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -22,7 +23,7 @@ use casesmith_cplan::settings::Settings;
 use casesmith_ctest::covered::Covered;
 use casesmith_ctest::pipeline::{self, FunctionId, FuzzOptions, Generated, Options, Progress, Project};
 use casesmith_ctest::report::Report;
-use casesmith_ctest::write::{Folder, Offer, Policy, Written, without_checkout};
+use casesmith_ctest::write::{Folder, Offer, Policy, without_checkout};
 use casesmith_readable::Language;
 use casesmith_symex::Budgets;
 use casesmith_symex::solver::SolverConfig;
@@ -50,7 +51,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let own_words = arguments.words.as_deref().map(own_words).transpose()?;
     let samples = corpus::samples(&arguments.samples)?;
     let compiler = Compiler::find(host.python.as_deref())?;
-    let inputs::Found { mut sources, project_compiler, .. } =
+    let inputs::Found { mut sources, project_compiler, database, own_flags, .. } =
         inputs::sources(arguments, &settings, &compiler)?;
     sources.iter_mut().filter(|_| arguments.out.is_some()).for_each(without_checkout);
     let native =
@@ -95,8 +96,12 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
         folder.check(&project, &pipeline::units_under_test(&project, &options)?, arguments.framework)?;
     }
 
-    let done =
-        covered.as_ref().map(|covered| without_gaps(covered, &project, folder.as_ref())).unwrap_or_default();
+    let others = (database.as_ref(), &own_flags[..]);
+    let programs = programs::test(&project, &options, others, folder.as_ref(), arguments, started)?;
+    let done = match &covered {
+        Some(covered) => without_gaps(covered, &project, folder.as_ref()),
+        None => programs.spared.clone(),
+    };
     let search = |folder: Option<&Folder>, settled: &BTreeSet<FunctionId>, started| {
         let all = pipeline::choose(&project, &options)?;
         let share = all.iter().filter(|id| !settled.contains(id)).count() as f64 / all.len().max(1) as f64;
@@ -117,6 +122,7 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let Some((mut folder, out)) = folder.zip(arguments.out.as_ref()) else {
         let mut generated = ManuallyDrop::new(search(None, &BTreeSet::new(), started)?);
         generated.report.explain_gaps(&project);
+        programs.add_to(&mut generated.report);
         table::print(&generated.report, None, arguments.format)?;
         fuzzing::tell(&generated, arguments)?;
         ensure_tested(&generated, &generated.report, arguments)?;
@@ -125,7 +131,10 @@ fn generate(arguments: &Arguments, host: &Host) -> anyhow::Result<Outcome> {
     let settled =
         if options.fuzzing.is_asked_for() { BTreeSet::new() } else { folder.settled(&project, &options) };
     let mut generated = ManuallyDrop::new(search(Some(&folder), &settled, started)?);
-    let written = match store(&mut folder, &project, &options, &mut generated, arguments.framework, &search) {
+    let stored = store(&mut folder, &project, &options, &mut generated, arguments.framework, &search)
+        .and_then(|()| Ok(folder.add_programs(&project, &bench, &programs, arguments.framework)?));
+    programs.add_to(&mut generated.report);
+    let written = match stored.and_then(|()| Ok(folder.commit()?)) {
         Ok(written) => ManuallyDrop::new(written),
         // A folder that can't be written must not cost the user the results.
         Err(error) => return table::print(&generated.report, None, arguments.format).and(Err(error)),
@@ -237,7 +246,7 @@ fn store(
     generated: &mut Generated,
     framework: Option<FrameworkId>,
     search: &Search,
-) -> anyhow::Result<Written> {
+) -> anyhow::Result<()> {
     folder.add(project, options.bench, Offer::of_run(project, generated, options, framework))?;
     if !generated.settled.is_empty() && !generated.is_interrupted {
         // A renamed field leaves the code as it was, and yet costs a function its tests.
@@ -251,7 +260,7 @@ fn store(
             generated.report.functions.append(&mut more.report.functions);
         }
     }
-    Ok(folder.commit()?)
+    Ok(())
 }
 
 /// `part` is what is now known of the functions under test. The stored tests of one that was searched again
