@@ -31,8 +31,8 @@ pub use self::build_files::build_files;
 pub use self::build_line::make_command;
 pub use self::file::is_test_file;
 pub use self::frameworks::FrameworkId;
-pub use self::sources::{Preprocessing, Sources};
 pub use self::libc::has as is_in_libc;
+pub use self::sources::{Preprocessing, Sources};
 pub use self::stand_ins::does_harm;
 pub use self::writer::{Names, Output, Suite, Writer};
 

@@ -157,6 +157,13 @@ impl Stubs {
         for (reply, Definition { name, stub, stream: needs, cleared, .. }) in self.of_case(case) {
             if let Some(stream) = stub.stream {
                 statements.extend(needs.replies(reply, stream, &format!("{name}_stub")));
+                let failures = reply
+                    .calls
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(index, call)| Some((index, call.errno.as_ref()?)));
+                statements
+                    .extend(failures.map(|(index, code)| format!("{name}_stub.error[{index}] = {code};")));
                 continue;
             }
             for (index, call) in reply.calls.iter().enumerate() {
@@ -169,7 +176,13 @@ impl Stubs {
                     |(index, bytes): &&(usize, Vec<u8>)| !(cleared.contains_key(index) && is_blank(bytes));
                 for (argument, bytes) in call.outputs.iter().filter(is_told) {
                     let field = format!("{name}_stub.into_{}", stub.name_of(*argument));
-                    statements.push(format!("FAKE_WRITES({field}[{index}], {});", literal::string(bytes)));
+                    statements.push(match bytes[..] {
+                        [_, kind, _, _, size] if is_stat(stub) => {
+                            let mode = if kind & 0x40 == 0 { "S_IFREG | 0644" } else { "S_IFDIR | 0755" };
+                            format!("FAKE_STATUS({field}[{index}], {mode}, {size});")
+                        }
+                        _ => format!("FAKE_WRITES({field}[{index}], {});", literal::string(bytes)),
+                    });
                 }
             }
         }
@@ -336,6 +349,10 @@ impl Definition {
             (format!("Stands in for {}, which the sources don't define.", self.stub.name), "")
         };
         statements.insert(0, count);
+        if self.name == "fake_open" && !self.stub.is_callback {
+            statements
+                .insert(0, format!("if (names_the_machine({}))\n        return -1;", self.stub.name_of(0)));
+        }
         format!(
             "/* {comment} */\nstatic struct {{\n    {}\n}} {record};\n\n{storage}{}\n{{\n    {}\n}}\n",
             fields.join("\n    "),
@@ -343,6 +360,11 @@ impl Definition {
             statements.join("\n    "),
         )
     }
+}
+
+/// The executor gives only its mode and its size.
+fn is_stat(stub: &Stub) -> bool {
+    ["stat", "lstat", "fstat"].contains(&stub.name.as_str()) && stub.head.contains("struct stat")
 }
 
 fn is_blank(bytes: &[u8]) -> bool {

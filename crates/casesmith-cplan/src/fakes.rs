@@ -20,6 +20,12 @@ impl Builder<'_> {
     pub fn add_contracts_of_stubs(&mut self) {
         let module = self.planner.module;
         for id in module.function_ids().filter(|&id| matches!(module[id].definition, Definition::External)) {
+            let spec = LibcSpec::of_declaration(&module[id]).filter(|spec| spec.name == module[id].name);
+            let count = module[id].parameters.len();
+            self.plan
+                .harness
+                .contracts
+                .extend(spec.and_then(|it| super::descriptors::contract(id, it, count)));
             if let Some(source) =
                 module[id].source.as_ref().filter(|_| LibcSpec::of_declaration(&module[id]).is_none())
             {

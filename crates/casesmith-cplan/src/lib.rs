@@ -3,6 +3,7 @@
 pub mod api;
 mod builder;
 pub mod declared;
+mod descriptors;
 mod dimensions;
 mod fakes;
 mod files;

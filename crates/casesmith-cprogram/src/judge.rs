@@ -27,7 +27,8 @@ pub fn judge(bench: &Bench, suite: &Suite, tests: &[&Test]) -> Result<Judgement>
     let mut units = runner::plain_units(suite);
     units.truncate(suite.tested);
     units.iter_mut().for_each(|unit| unit.flags.extend_from_slice(&counting));
-    let files: BTreeSet<_> = units.iter().map(|unit| resolved(&unit.path)).collect();
+    let headers = suite.headers.iter().map(|header| resolved(header.as_ref()));
+    let files: BTreeSet<_> = units.iter().map(|unit| resolved(&unit.path)).chain(headers).collect();
     let file = Unit { path: bench.write(&print::test_file(suite, tests, framework, ""))?, flags: Vec::new() };
     // The sources that are only linked need not be compiled once more.
     let linked = (suite.tested..suite.sources.len()).map(|index| for_search(&suite.source(index)));

@@ -110,6 +110,14 @@ impl<'a> Simplifier<'a> {
         for index in 0..self.best.texts_mut().len() {
             let (text, start) = (self.text(index), self.start_of_value(index));
             let value = &text[start..];
+            // Where any unknown option will do, one that looks real would mislead.
+            if index < self.best.arguments.len()
+                && text.len() > 2
+                && text.starts_with(b"--")
+                && !text.contains(&b'=')
+            {
+                self.replace(index, 0..text.len(), b"--apple")?;
+            }
             if value.is_empty() || is_plain(value) || self.best.files.contains_key(&text) {
                 continue;
             }

@@ -103,7 +103,7 @@ impl<'a> Lab<'a> {
         Ok(Verdict::Sound(Witness { given: given.clone(), outcome, branches }))
     }
 
-    /// Lets `work` simplify an invocation that must go on taking each branch of its `duty`.
+    /// Lets `work` simplify an invocation that must go on taking each branch of its `duty`, and succeed or fail as it does.
     pub fn simplified(
         &self,
         given: &Invocation,
@@ -111,10 +111,13 @@ impl<'a> Lab<'a> {
         budget: usize,
         work: impl FnOnce(&mut Simplifier) -> Result<()>,
     ) -> Result<Invocation> {
+        let succeeds = self.runner.run(given, 0)?.outcome.status == 0;
         let mut check = |new: &Invocation| {
             let run = self.runner.run(new, 0)?;
             let taken = self.tested_branches(&run);
-            Ok(run.stop == Stop::Exited && duty.iter().all(|branch| taken.binary_search(branch).is_ok()))
+            Ok(run.stop == Stop::Exited
+                && (run.outcome.status == 0) == succeeds
+                && duty.iter().all(|branch| taken.binary_search(branch).is_ok()))
         };
         let mut simplifier = Simplifier::new(given.clone(), budget, self.uses_paths, &mut check);
         work(&mut simplifier)?;

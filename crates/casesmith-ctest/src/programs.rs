@@ -9,7 +9,7 @@ use casesmith_cmodel::compile::database::Database;
 use casesmith_cmodel::compile::flags;
 use casesmith_cnative::coverage::Counts;
 use casesmith_cprogram::{Change, Linked, Linker, Test, Tested};
-use casesmith_llvm::FunctionId;
+use casesmith_llvm::{Body, FunctionId, Op};
 use casesmith_readable::Level;
 
 use crate::pipeline::{self, DEFAULT_TIME, Options, Project};
@@ -44,11 +44,18 @@ pub struct Programs {
 /// Each `main` that is a program's. One that drives KLEE, or whose arguments the user gives, is the executor's.
 fn mains(project: &Project, options: &Options) -> Vec<FunctionId> {
     let module = project.module();
+    let is_for_host = |all: &[String]| !flags::is_32_bit(all) && !flags::is_adapted(all);
     let is_program = |&id: &FunctionId| {
-        module[id].name == "main"
-            && module[id].unit < project.tested_units
-            && flags::foreign_target(&project.sources[module[id].unit].flags).is_none()
-            && !project.graph.reach([id]).functions.iter().any(|&id| module[id].name.starts_with("klee_"))
+        let reach = project.graph.reach([id]).functions;
+        // One that takes nothing and calls no library is a placeholder, or a function like any other.
+        let has_surroundings =
+            !module[id].parameters.is_empty() || reach.iter().any(|&id| module[id].body().is_none());
+        let is_firmware = module[id].parameters.is_empty()
+            && reach.iter().filter_map(|&id| module[id].body()).any(has_registers);
+        has_surroundings
+            && !is_firmware
+            && is_for_host(&project.sources[module[id].unit].flags)
+            && !reach.iter().any(|&id| module[id].name.starts_with("klee_"))
     };
     let is_wanted = (options.functions.is_empty() || options.functions.iter().any(|name| name == "main"))
         && !options.settings.functions.contains_key("main")
@@ -56,7 +63,19 @@ fn mains(project: &Project, options: &Options) -> Vec<FunctionId> {
             || options.all_paths
             || options.args.is_some()
             || options.budgets.paths.is_some());
-    project.own.iter().copied().filter(|id| is_wanted && is_program(id)).collect()
+    let is_main = |id: &FunctionId| module[*id].name == "main" && module[*id].unit < project.tested_units;
+    project.own.iter().copied().filter(|id| is_wanted && is_main(id) && is_program(id)).collect()
+}
+
+/// Whether it has a volatile access that is not of a variable.
+fn has_registers(body: &Body) -> bool {
+    body.instructions().filter(|instruction| instruction.volatile).any(|instruction| match &instruction.op {
+        Op::Load { pointer } | Op::Store { pointer, .. } => {
+            pointer.symbols().into_iter().next().is_none()
+                && body.variables.iter().all(|(home, _)| Some(*home) != pointer.register())
+        }
+        _ => false,
+    })
 }
 
 /// What `main` runs and no test should call: private functions, and all of a program whose other sources are not in
@@ -237,7 +256,15 @@ fn function_report(project: &Project, main: FunctionId, tested: &Tested) -> Func
     for casesmith_cprogram::Unconfirmed { fault, given, reason } in tested.unconfirmed.iter().cloned() {
         let casesmith_cemit::case::Fault { kind, file, line, message, .. } = fault;
         let (key, text) = ((file.clone(), line), format!("({})", given.command_line(name)));
-        unconfirmed.entry(key).or_insert(UnconfirmedError { kind, file, line, message, text, reason });
+        unconfirmed.entry(key).or_insert(UnconfirmedError {
+            kind,
+            file,
+            line,
+            message,
+            text,
+            reason,
+            is_untried: false,
+        });
     }
     let dropped = |(test, why): &(Test, String)| Misprediction {
         text: test.text(name),

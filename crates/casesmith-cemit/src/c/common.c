@@ -59,6 +59,18 @@ struct fake_bytes {
 };
 //@ FAKE_WRITES
 #define FAKE_WRITES(slot, literal) ((slot).bytes = literal, (slot).size = sizeof literal - 1)
+//@ FAKE_STATUS
+#define FAKE_STATUS(slot, mode, length) \
+    do { \
+        static struct stat status_; \
+        status_.st_mode = mode, status_.st_size = length; \
+        (slot).bytes = (const char *)&status_, (slot).size = sizeof status_; \
+    } while (0)
+//@ names_the_machine
+static int names_the_machine(const char *path)
+{
+    return !__builtin_strncmp(path, "/dev/", 5) || !__builtin_strncmp(path, "/proc/", 6) || !__builtin_strncmp(path, "/sys/", 5);
+}
 //@ FAKE_RETURNS
 #define FAKE_RETURNS(fake, call, value) ((fake).is_set[call] = 1, (fake).result[call] = value)
 //@ take_bytes

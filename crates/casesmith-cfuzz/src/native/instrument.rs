@@ -63,7 +63,7 @@ impl<'a> Instrumenter<'a> {
         for id in module.function_ids().filter(|&id| matches!(module[id].definition, Definition::External)) {
             let (name, own) = (module[id].name.as_str(), format!("casesmith_stand_in_{}", id.0));
             let is_in = |list: &str| list.split(' ').any(|known| known == name);
-            let spec = program.libc_spec(id).filter(|_| !program.is_stub(id));
+            let spec = program.libc_spec(id).filter(|spec| !program.is_stub(id) || spec.is_on_descriptors());
             let body = match spec {
                 _ if name.starts_with("llvm.") || module[id].is_weak => continue,
                 Some(_) if is_in(REPLACED) => {

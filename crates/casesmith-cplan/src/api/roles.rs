@@ -74,7 +74,7 @@ impl<'a> Candidate<'a> {
                 given,
                 is_cut: graph.named_by(Symbol::Function(id)).iter().any(|&callee| {
                     matches!(callee, Symbol::Function(id) if module[id].body().is_none()
-                        && LibcSpec::of_declaration(&module[id]).is_some_and(LibcSpec::ends_paths))
+                        && LibcSpec::of_declaration(&module[id]).is_some_and(|it| it.ends_paths() || it.is_on_descriptors()))
                 }),
                 blocks: reach.iter().filter_map(|&it| module[it].body()).map(|body| body.blocks.len()).sum(),
                 allocates: undefined().any(|callee| names::is_allocator(&callee.name)),

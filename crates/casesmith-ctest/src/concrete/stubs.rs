@@ -5,7 +5,7 @@ use casesmith_cmodel::literal;
 use casesmith_llvm::{CType, CTypeId};
 use casesmith_symex::term::{Term, Var};
 use casesmith_symex::{
-    Behaviour, CallbackId, FakeBuffer, Object, ObjectId, ObjectKind, STUB_BLOCK_BYTES, Symbolic,
+    Behaviour, CallbackId, FakeBuffer, LibcSpec, Object, ObjectId, ObjectKind, STUB_BLOCK_BYTES, Symbolic,
 };
 
 use super::Scene;
@@ -41,6 +41,10 @@ impl<'a> Scene<'a> {
             return name.clone();
         }
         let name = literal::identifier(&callback.name);
+        // The fake of the C library's `read` has the plain name.
+        let is_faked =
+            self.module.function_named(&name).and_then(|id| LibcSpec::of_declaration(&self.module[id]));
+        let name = if is_faked.is_some_and(LibcSpec::is_on_descriptors) { name + "_callback" } else { name };
         let earlier = &self.plan.harness.callbacks[..id.0];
         let name = match earlier.iter().filter(|other| other.name == callback.name).count() {
             0 => format!("fake_{name}"),
@@ -99,6 +103,8 @@ impl<'a> Scene<'a> {
             (true, _) => Some("void".to_owned()),
             (false, variadic) => variadic.then(|| "...".to_owned()),
         });
+        let is_stream =
+            !matches!(called, Called::Undefined(id) if LibcSpec::of_declaration(&self.module[id]).is_none());
         let slot = |ty| self.types.declare(self.types.unqualified(ty), "@");
         Some(Stub {
             name: match called {
@@ -112,14 +118,12 @@ impl<'a> Scene<'a> {
             parameters: parameters.into_iter().map(slot).collect(),
             names,
             lengths,
-            stream: contract.filter(|it| it.gives_count && matches!(called, Called::Callback(_))).and_then(
-                |it| match it.buffers[..] {
-                    [FakeBuffer { pointer, length: Some(length), element_bytes: 1, is_filled, .. }] => {
-                        Some(Stream { pointer, length, is_input: is_filled })
-                    }
-                    _ => None,
-                },
-            ),
+            stream: contract.filter(|it| it.gives_count && is_stream).and_then(|it| match it.buffers[..] {
+                [FakeBuffer { pointer, length: Some(length), element_bytes: 1, is_filled, .. }] => {
+                    Some(Stream { pointer, length, is_input: is_filled })
+                }
+                _ => None,
+            }),
         })
     }
 

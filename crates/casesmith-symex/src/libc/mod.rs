@@ -7,6 +7,7 @@
 mod atomic;
 mod ctype;
 mod cursor;
+mod descriptors;
 mod fake;
 mod file;
 mod float_text;
@@ -46,9 +47,10 @@ use crate::Value;
 use crate::machine::{Machine, Return, Step};
 use crate::term::Term;
 
-const FAMILIES: [(&[row::Row], Library); 17] = [
+const FAMILIES: [(&[row::Row], Library); 18] = [
     (atomic::ROWS, Library::Atomic),
     (ctype::ROWS, Library::C),
+    (descriptors::ROWS, Library::C),
     (fake::ROWS, Library::C),
     (folder::ROWS, Library::C),
     (heap::ROWS, Library::C),
@@ -104,7 +106,7 @@ fn non_null<'a>(m: &mut Machine<'_>, pointer: &'a Value) -> Step<Option<&'a Valu
     Ok((!m.decide(&pointer.term.is_zero())?).then_some(pointer))
 }
 
-fn store_bytes(m: &mut Machine<'_>, target: &Value, bytes: &[Term]) -> Step<()> {
+pub(crate) fn store_bytes(m: &mut Machine<'_>, target: &Value, bytes: &[Term]) -> Step<()> {
     m.spend(bytes.len() as u64)?;
     m.check_room(target, &size(bytes.len() as u64))?;
     (0..).zip(bytes).try_for_each(|(index, byte)| m.store(&target.plus(index), Value::new(byte.clone())))

@@ -26,10 +26,6 @@ pub(super) const ROWS: &[Row] = &[
     // These do no harm with the descriptors that a process has unless a call that does harm opens one.
     modelled("dprintf (number text text...)", dprintf::<false>),
     modelled("vdprintf (number text pointer)", dprintf::<true>),
-    modelled("write (number bytes size)", |m, a| {
-        check_is_standard(m, &a[0])?;
-        m.check_range(&a[1], &a[2].term).map(|()| returns(a[2].term.clone()))
-    }),
     modelled("puts (text)", |m, a| Ok(returns(length(m, &a[0], None)?.trunc(32).add(&int(1))))),
     modelled("fputs (text sink)", |m, a| {
         match File::to_write(m, &a[1])? {
@@ -100,10 +96,16 @@ fn dprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
 }
 
 fn fprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
-    if let Some(file) = File::to_write(m, &a[0])? {
-        file.set(m, Field::IsLost, 1)?;
+    let file = File::to_write(m, &a[0])?;
+    // Digits would cost a search its forks. A test that is being replayed has them for nothing, and reads them back.
+    let keeps_text = file.is_some() && m.is_replaying();
+    let Printed { text, count } = printed(m, a, 1, LIST, keeps_text)?;
+    match file {
+        Some(file) if keeps_text => file.write(m, &text)?,
+        Some(file) => file.set(m, Field::IsLost, 1)?,
+        None => {}
     }
-    Ok(returns(printed(m, a, 1, LIST, false)?.count.trunc(32)))
+    Ok(returns(count.trunc(32)))
 }
 
 fn sprintf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {

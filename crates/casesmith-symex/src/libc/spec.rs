@@ -221,6 +221,11 @@ impl LibcSpec {
         matches!(self.handling, Handling::Cut)
     }
 
+    /// Whether it is faked since it opens a descriptor, works on one, or looks at a file.
+    pub fn is_on_descriptors(&self) -> bool {
+        super::descriptors::NAMES.split(' ').any(|name| name == self.name)
+    }
+
     pub(crate) fn is_modelled(&self) -> bool {
         matches!(self.handling, Handling::Modelled(_))
     }

@@ -10,18 +10,10 @@ use crate::Value;
 use crate::machine::{Machine, Return, Step};
 
 pub(super) const ROWS: &[Row] = &[
-    cut("open (text number number...)", Harms),
-    cut("close dup (number)", Observes),
-    cut("read (number buffer size)", Observes),
-    cut("recv (number buffer size number)", Observes),
-    cut("send (number bytes size number)", Harms),
-    cut("connect bind (number pointer number)", Harms),
-    cut("accept (number pointer pointer)", Harms),
-    cut("listen kill (number number)", Harms),
-    cut("socket (number number number)", Harms),
+    cut("dup (number)", Observes),
+    cut("kill (number number)", Harms),
     cut("select (number pointer pointer pointer pointer)", Observes),
     cut("poll (pointer number number)", Observes),
-    cut("stat (text out)", Observes),
     cut("wait times pipe sysinfo (out)", Observes),
     cut("pause getchar ()", Observes),
     cut("sync fork ()", Harms),

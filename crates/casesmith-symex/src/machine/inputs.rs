@@ -64,6 +64,11 @@ impl Machine<'_> {
         under(self.model(), term)
     }
 
+    /// Whether every input has its value.
+    pub fn is_replaying(&self) -> bool {
+        matches!(self.oracle, Oracle::Model(_))
+    }
+
     fn model(&self) -> Option<&Model> {
         match self.oracle {
             Oracle::Model(model) | Oracle::Fed(model, _) => Some(model),

@@ -27,11 +27,15 @@ pub(crate) struct Faked {
     pub result: Value,
     pub outputs: Vec<(usize, Vec<Var>)>,
     pub errno: Option<&'static str>,
+    /// Bytes to store through an argument. They may overflow it, and the reproducer then has the call.
+    pub fills: Option<(usize, Vec<Term>)>,
+    /// The test's definition does the same by itself, and doesn't count the call.
+    pub is_unseen: bool,
 }
 
 impl Faked {
     pub fn giving(result: Term) -> Self {
-        Self { result: Value::new(result), outputs: Vec::new(), errno: None }
+        Self { result: Value::new(result), outputs: Vec::new(), errno: None, fills: None, is_unseen: false }
     }
 }
 
@@ -166,20 +170,28 @@ impl Machine<'_> {
         invocation: Invocation<'_>,
     ) -> Step<Values> {
         let (memory, name) = (self.state.world.memory.clone(), &self.context.program.function(function).name);
-        let Faked { result, outputs, errno } = self.within_call(spec, name, invocation, fake)?;
-        let values: Values = invocation.results.iter().map(|leaf| result.resize(leaf.width)).collect();
-        let (arguments, result) =
-            (invocation.values.to_vec(), result_object(invocation.results, &values, self.pointer_bytes()));
-        self.record(StubCall {
-            stub: Stub::Undefined(function),
-            step: 0,
-            arguments,
-            memory,
-            result,
-            outputs,
-            errno,
-        });
-        Ok(values)
+        self.within_call(spec, name, invocation, |machine, given| {
+            let Faked { result, outputs, errno, fills, is_unseen } = fake(machine, given)?;
+            let values: Values = invocation.results.iter().map(|leaf| result.resize(leaf.width)).collect();
+            let (arguments, result) = (
+                invocation.values.to_vec(),
+                result_object(invocation.results, &values, machine.pointer_bytes()),
+            );
+            if !is_unseen {
+                let stub = Stub::Undefined(function);
+                machine.record(StubCall { stub, step: 0, arguments, memory, result, outputs, errno });
+            }
+            fills
+                .map(|(index, bytes)| crate::libc::store_bytes(machine, &given[index], &bytes))
+                .transpose()?;
+            Ok(values)
+        })
+    }
+
+    /// The bytes from a pointer to the end of its object, if that is a known number.
+    pub fn room_at(&self, pointer: &Value) -> Option<u64> {
+        let size = self.state.world.memory.object(pointer.object)?.size.as_const()?;
+        size.checked_sub(pointer.offset().as_const()?).map(|room| room as u64)
     }
 
     pub(super) fn record(&mut self, call: StubCall) {

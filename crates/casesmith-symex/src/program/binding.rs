@@ -63,6 +63,10 @@ fn external(function: &Function, declares: &dyn Fn(&str) -> bool) -> Binding {
     };
     match spec.handling {
         Handling::Modelled(_) | Handling::Cut => Binding::Library(spec),
+        // A test replaces a function by a macro, which the assembler name of `open64` gets round.
+        Handling::Faked { .. } if spec.is_on_descriptors() && function.name != spec.name => {
+            Binding::Library(spec)
+        }
         Handling::Faked { fake, is_real } if !is_real(declares) => Binding::Stub(Some((spec, fake))),
         Handling::InC | Handling::Faked { .. } => Binding::InC(spec, None),
     }

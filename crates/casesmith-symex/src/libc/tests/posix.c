@@ -97,7 +97,7 @@ static int through_list(int which, char *text, FILE *file, const char *format, .
 PROBE(output) {
     char *text, line[40];
     int number = 0;
-    SEE(printf("%s", a)); SEE(fprintf(stderr, "%ld", n)); SEE(dprintf(2, "%s", a)); SEE(write(2, a, 2)); SEE(puts(a));
+    SEE(printf("%s", a)); SEE(fprintf(stderr, "%ld", n)); SEE(dprintf(2, "%s", a)); SEE(puts(a));
     SEE(putchar('x')); SEE((putc)('x', stdout)); SEE(fflush(stdout)); perror(a); SEE(fileno(stderr));
     SEE(sprintf(line, "%s", a)); SEE(asprintf(&text, "%ld", n)); SEE_TEXT(text); free(text);
     errno = n; snprintf(line, sizeof line, "%m"); SEE_TEXT(line);
