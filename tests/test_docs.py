@@ -117,9 +117,9 @@ def test_settings_are_accepted_whole(block, casesmith, home):
 
 @blocks("c", holding="^static void test_")
 def test_a_shown_c_test_is_one_that_is_written(block, casesmith, home):
-    name = "queue" if "queue_new" in block.text else "text"
+    name = "queue" if "queue_new" in block.text else "wrap" if "RUN_PROGRAM" in block.text else "text"
     casesmith("c", "gen", f"examples/{name}.c", "--out", "tests")
-    assert block.text in (home / f"tests/test_{name}.c").read_text()
+    assert block.text in next(home.glob(f"tests/test_{name}*.c")).read_text()
 
 
 @blocks("python", holding="^def test_")
