@@ -82,7 +82,9 @@ def files(folder):
 def test_a_program_is_linked_searched_and_written_as_safe_sessions(project, casesmith, tmp_path, need):
     kept = project.write("kept.txt", "mine")
     project.write("src/wrap.c", WRAP)
-    project.write("lib/copy.h", f'#include <stdio.h>\n#define KEPT "{kept}"\nint copy(FILE *, FILE *, int);\n')
+    project.write(
+        "lib/copy.h", f'#include <stdio.h>\n#define KEPT "{kept}"\nint copy(FILE *, FILE *, int);\n'
+    )
     project.write("lib/copy.c", COPY)
     project.write("mocks/copy.c", "int copy(void) { return 9; }\n")
     project.write("src/other.c", "int copy(void) { return 8; }\nint main(void) { return 0; }\n")
@@ -123,7 +125,12 @@ def test_a_program_is_linked_searched_and_written_as_safe_sessions(project, case
     other = {**os.environ, "TMPDIR": str(tmp_path / "tmp"), "TZ": "EST5", "WIDE": "1", "LC_ALL": "C.UTF-8"}
     flags = "CASESMITH_FLAGS=-O2 -Wall -Wextra -Werror"
     done = subprocess.run(
-        [need("make"), "-f", "out/tests.mk", flags], cwd=tmp_path, env=other, capture_output=True, text=True, umask=0o77
+        [need("make"), "-f", "out/tests.mk", flags],
+        cwd=tmp_path,
+        env=other,
+        capture_output=True,
+        text=True,
+        umask=0o77,
     )
     assert done.returncode == 0 and " 0 failed" in done.stdout, done.stdout + done.stderr
     assert kept.read_text() == "mine" and not list((tmp_path / "tmp").iterdir())
@@ -186,7 +193,9 @@ def test_a_client_meets_a_scripted_peer_in_each_framework(project, casesmith, mi
 
 
 def test_a_program_that_does_not_link_says_why_and_its_functions_are_tested(project, casesmith):
-    project.source("int far(int);\nint near(int x) { return x > 1; }\nint main(void) { return far(near(2)); }\n")
+    project.source(
+        "int far(int);\nint near(int x) { return x > 1; }\nint main(void) { return far(near(2)); }\n"
+    )
     done = casesmith("c", "gen", "lib.c", "--format", "json")
     assert "lib.c is not tested as a program, since nothing defines `far`" in done.stderr
     assert [function["name"] for function in done.json["functions"]] == ["near"]
