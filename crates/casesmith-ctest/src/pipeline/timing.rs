@@ -12,11 +12,11 @@ use super::task::{Context, Task};
 /// About what it takes to choose the tests of one function.
 const SELECTION_TIME: Duration = Duration::from_millis(500);
 /// About what it takes one thread to build and run them.
-const NATIVE_TIME: Duration = Duration::from_millis(70);
+const NATIVE_TIME: Duration = Duration::from_millis(150);
 /// The more code a function runs, the more tests it gets.
-const NATIVE_TIME_OF_AN_EDGE: Duration = Duration::from_micros(1200);
+const NATIVE_TIME_OF_AN_EDGE: Duration = Duration::from_millis(4);
 /// The sources are built with two compilers and under the sanitizers, each alone and in its tests.
-const PLAIN_BUILDS_IN_ALL: u32 = 14;
+const PLAIN_BUILDS_IN_ALL: u32 = 13;
 /// Most functions need less than their share of the time for choosing.
 const OVERBOOKING: f64 = 1.5;
 
