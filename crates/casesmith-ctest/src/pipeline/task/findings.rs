@@ -13,6 +13,8 @@ use crate::pipeline::triage;
 use crate::pipeline::verdicts::Differences;
 use crate::select::Selection;
 
+const UNTRIED: &str = "the time ran out before some shapes were tried";
+
 #[derive(Default)]
 pub struct Findings {
     pub shapes: Vec<String>,
@@ -81,13 +83,31 @@ impl Task<'_> {
         }
     }
 
+    /// The shapes that were never tried might have reached whatever is left.
+    fn blame_the_time(&mut self) {
+        if self.context.targets.failures(&self.reach, &self.covered).is_empty() {
+            return;
+        }
+        let cut = Cut { reason: CutReason::Time, detail: UNTRIED.into(), location: None };
+        self.findings.leave_out(cut.reason, cut.detail.clone());
+        for &function in &self.reach {
+            let blocks =
+                self.context.project.module()[function].body().map_or(0, |body| body.blocks.len() as u32);
+            for block in (0..blocks).map(BlockId) {
+                self.findings.obstacles.entry((function, block)).or_insert_with(|| cut.clone());
+            }
+        }
+    }
+
     pub fn finish(mut self, deadline: Instant) -> Finished {
         self.take_up_again();
         while let Some(attempt) = self.running.pop_front() {
             self.retire(&attempt, CutReason::Time);
         }
         if self.waiting.iter().any(|&(_, purpose)| purpose == Purpose::First) {
-            self.findings.leave_out(CutReason::Time, "the time ran out before some shapes were tried".into());
+            self.findings.leave_out(CutReason::Time, UNTRIED.into());
+        } else if self.waiting.iter().any(|&(_, purpose)| purpose == Purpose::Wider) {
+            self.blame_the_time();
         }
         let held = self.held.into_keys().map(|site| (site, triage::GUESSED));
         self.findings.doubts.extend(held);
