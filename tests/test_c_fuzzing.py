@@ -229,18 +229,21 @@ def test_a_variadic_call_gets_what_its_format_asks_for_and_no_descriptor_is_the_
     project.check()
 
 
-def test_fields_of_objects_are_passed_to_later_calls(project):
+def test_fields_and_views_of_objects_are_passed_to_later_calls(project):
     project.write(
         "lib.h",
         """
         typedef struct { int note_count; char *notes; } page;
-        typedef struct { char *title; page *pages; } book;
+        typedef struct { char *title; page *pages; int colour; } book;
         book *book_new(void);
         void book_free(book *b);
         int book_name(book *b, const char *title);
         page *book_start_page(book *b);
         int add_note(int *note_count, char **notes, char mark);
         int book_second_note(const book *b);
+        typedef struct cover cover;
+        cover *book_cover(book *b);
+        int cover_print(cover *c, const char *text);
         """,
     )
     project.write(
@@ -265,6 +268,12 @@ def test_fields_of_objects_are_passed_to_later_calls(project):
             (*notes)[(*note_count)++] = mark;
             return 0;
         }
+        struct cover { int colour; };
+        cover *book_cover(book *b) { return (cover *)&b->colour; }
+        int cover_print(cover *c, const char *text) {
+            if (strlen(text) > 500) return c->colour = 1;
+            return 0;
+        }
         int book_second_note(const book *b) {
             if (b->pages && b->pages->note_count > 0) return b->pages->notes[1];
             return 0;
@@ -273,6 +282,7 @@ def test_fields_of_objects_are_passed_to_later_calls(project):
     functions = project.functions("--out", "out", status=1)
     assert "use-after-free" in errors(functions["book_name"])
     assert errors(functions["book_second_note"]) == {"out-of-bounds"}
+    assert results(functions["cover_print"]) == {0, 1}
     reproducers = written(project, "out/errors/*.c")
     assert "book_name(b, b->title)" in reproducers
     assert "add_note(&b->pages->note_count, &b->pages->notes, " in reproducers

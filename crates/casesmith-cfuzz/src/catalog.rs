@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use casesmith_cmodel::literal;
-use casesmith_cplan::sequence::{Joints, Link, Taken, Terms};
+use casesmith_cplan::sequence::{Joints, Link, Place, Taken, Terms};
 use casesmith_cplan::settings::FunctionSettings;
 use casesmith_cplan::variadic::Extra;
 use casesmith_cplan::{Planner, Variant, names};
@@ -66,6 +66,10 @@ impl Function {
             format!("{} = {}->{}", loan.parameter, self.joints.takes[loan.from].key, names.join("->"))
         });
         loans.chain(self.joints.extras.iter().map(|it| spelling(planner, it))).collect()
+    }
+
+    pub fn gives_a_view(&self) -> bool {
+        self.joints.gives.as_ref().is_some_and(|given| given.place == Place::View)
     }
 
     pub fn may_lack_memory(&self) -> bool {

@@ -212,6 +212,7 @@ impl Printer<'_> {
         let (key, object) = match function.joints.gives.as_ref().map(|given| (given.key.clone(), given.place))
         {
             Some(_) if is_spent && !choice.frees_spent => (None, None),
+            Some((_, Place::View)) => (None, None),
             Some((key, Place::Result | Place::Moved)) => (Some(key), Some(result.clone())),
             Some((key, Place::Filled(at))) => (Some(key), self.value(&step.arguments[at], CTypeId::VOID)),
             Some((key, Place::Stored(at))) => (

@@ -87,10 +87,31 @@ impl Inputs {
                 let is_sound = (if is_last { function.is_target } else { function.joints.leads_on })
                     && call.givers.len() == function.takes.len()
                     && call.givers.iter().zip(&function.takes).zip(&function.terms).all(fits)
-                    && (set_of(&call.givers) & !spent).count_ones() as usize == call.givers.len();
-                spent |= if is_sound { Self::spent_by(call, catalog) } else { 0 };
+                    && (set_of(&call.givers) & !spent).count_ones() as usize == call.givers.len()
+                    && self.views_suit(call, catalog);
+                spent |= if is_sound { self.ended_by(index, catalog) } else { 0 };
                 is_sound
             })
+    }
+
+    /// A view goes with the object that it is of, as an iterator does with its container.
+    fn views_suit(&self, call: &Call, catalog: &Catalog) -> bool {
+        let type_of = |giver: usize| catalog.functions[self.calls[giver].function].gives;
+        let views = call.givers.iter().skip(1).map(|&giver| &self.calls[giver]);
+        let views = views.filter(|view| catalog.functions[view.function].gives_a_view());
+        let mut owners = views.flat_map(|view| &view.givers);
+        owners.all(|&owner| owner == call.givers[0] || type_of(owner) != type_of(call.givers[0]))
+    }
+
+    /// What the call with this index spends, and the views of the objects that it may change.
+    fn ended_by(&self, index: usize, catalog: &Catalog) -> Calls {
+        let (call, is_view) = (&self.calls[index], |it: &Call| catalog.functions[it.function].gives_a_view());
+        let mut ended = Self::spent_by(call, catalog);
+        let changed = if is_view(call) { 0 } else { set_of(&call.givers) };
+        for (earlier, view) in self.calls[..index].iter().enumerate().filter(|(_, it)| is_view(it)) {
+            ended |= Calls::from((changed | ended) & set_of(&view.givers) != 0) << earlier;
+        }
+        ended
     }
 
     /// The functions that made and changed what the call with this index gave, from the last back.
@@ -127,6 +148,7 @@ impl Inputs {
             let gives = catalog.functions[call.function].joints.gives.as_ref();
             !later.is_empty()
                 && !is_needed
+                && !catalog.functions[call.function].gives_a_view()
                 && (is_used || gives.is_none_or(|given| given.place == Place::Moved))
         };
         // A field that is lent must have been set by some call.
@@ -154,7 +176,7 @@ impl Inputs {
 
     /// The objects that are still the caller's after all the calls: for each, the call that gave it and its type.
     pub(crate) fn live(&self, catalog: &Catalog) -> SmallVec<[(usize, usize); 8]> {
-        let spent = self.calls.iter().fold(0, |set, call| set | Self::spent_by(call, catalog));
+        let spent = (0..self.calls.len()).fold(0, |set, index| set | self.ended_by(index, catalog));
         let calls = self.calls.iter().enumerate().filter(|(index, _)| spent & 1 << index == 0);
         calls.filter_map(|(index, call)| Some((index, catalog.functions[call.function].gives?))).collect()
     }

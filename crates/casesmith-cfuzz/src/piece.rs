@@ -396,7 +396,7 @@ fn head(planner: &Planner, joints: &Joints, is_target: bool, plan: &Scenario) ->
     };
     let (giving, object) = match joints.gives.as_ref().map(|given| given.place) {
         None => (0, 0),
-        Some(Place::Result | Place::Moved) => (1, 0),
+        Some(Place::Result | Place::View | Place::Moved) => (1, 0),
         Some(Place::Filled(parameter)) => (2, object(parameter)?),
         Some(Place::Stored(parameter)) => (3, object(parameter)?),
     };

@@ -60,6 +60,8 @@ pub struct Given {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Result,
+    /// The result is a part of an object that the call took, and lasts until that changes.
+    View,
     /// The result stands for the first object that the call took, which may have moved.
     Moved,
     /// The struct that this parameter points to.
@@ -137,8 +139,9 @@ impl Planner<'_> {
             if let Some(first) = first.filter(|_| api.changes(name) && (own.freed || own.is_returned)) {
                 (first.is_spent, gives) = (true, Some(Given { key, place: Place::Moved }));
             } else if makes && (allocates || takes.is_empty()) || hands_over && api.is_made(&key) {
-                // What only hands out a part of another object gives something that the next change ends.
                 gives = Some(Given { key, place: Place::Result });
+            } else if makes {
+                gives = Some(Given { key, place: Place::View });
             }
         }
         let mut members =
@@ -301,7 +304,7 @@ impl Builder<'_> {
         };
         let variable = self.name_in(later, made.len());
         let (value, recipe) = match *place {
-            Place::Result | Place::Moved => {
+            Place::Result | Place::View | Place::Moved => {
                 let own = Shape::Call(Call::new(name, shapes.clone()));
                 (self.result_of(step, &variable)?, moved.filter(|_| *place == Place::Moved).unwrap_or(own))
             }
