@@ -111,12 +111,14 @@ def test_a_program_is_linked_searched_and_written_as_safe_sessions(project, case
     assert "CHECK_OUTPUT" not in body(text, '"--user"')
     assert "GIVEN_VARIABLE(" in body(text, "WIDE=")
     assert "CHECK_FILE(" in text
-    assert "--reset" not in text and "--shell" not in text
+    assert "--reset" not in text
+    assert "--shell" not in text
     assert not re.search(r'RUN_PROGRAM\(.*("/|=/|\.\.[/"])', text)
 
     checked = casesmith("c", "check", "out", "--format", "json", status=1).json
     [suite] = checked["suites"]
-    assert {test["verdict"] for test in suite["tests"]} == {"passed"} and suite["clean_under_sanitizers"]
+    assert {test["verdict"] for test in suite["tests"]} == {"passed"}
+    assert suite["clean_under_sanitizers"]
     assert [error["confirmation"] for error in checked["errors"]] == ["confirmed"]
     assert [file["file"] for file in checked["coverage"]] == ["src/wrap.c"]
 
@@ -132,8 +134,10 @@ def test_a_program_is_linked_searched_and_written_as_safe_sessions(project, case
         text=True,
         umask=0o77,
     )
-    assert done.returncode == 0 and " 0 failed" in done.stdout, done.stdout + done.stderr
-    assert kept.read_text() == "mine" and not list((tmp_path / "tmp").iterdir())
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert " 0 failed" in done.stdout
+    assert kept.read_text() == "mine"
+    assert not list((tmp_path / "tmp").iterdir())
 
 
 def test_a_programs_folder_keeps_its_tests_and_the_users_edits(project, casesmith, tmp_path):
@@ -158,7 +162,8 @@ def test_a_programs_folder_keeps_its_tests_and_the_users_edits(project, casesmit
     assert "1 lines" not in file.read_text()
     report = project.report("--out", "out", "--accept", files=["count.c"])
     assert report["sources"][0]["own_tests"] == [{"name": "test_mine", "failure": None}]
-    assert mine in file.read_text() and "1 lines" in file.read_text()
+    assert mine in file.read_text()
+    assert "1 lines" in file.read_text()
 
 
 @pytest.mark.parametrize("framework", ["unity", "gtest"])
@@ -233,7 +238,9 @@ def test_descriptors_give_scripted_bytes_and_fail_as_they_do(project, casesmith,
     assert {0, -1, -2, -4} <= results(functions["save"])
     assert results(functions["is_folder"]) == {-1, 0, 1}
     text = (tmp_path / "out/test_lib.c").read_text()
-    assert 'CHECK_BYTES(fake_write_stub.sent, "apple");' in text and "S_IFDIR" in text
+    assert 'CHECK_BYTES(fake_write_stub.sent, "apple");' in text
+    assert "S_IFDIR" in text
     assert re.search(r'"\d+ files\\n"', text)
     output = casesmith("c", "check", "out", status=1).stdout
-    assert " 0 failed, clean under the sanitizers" in output and ": confirmed" in output
+    assert " 0 failed, clean under the sanitizers" in output
+    assert ": confirmed" in output

@@ -22,6 +22,9 @@ const FILE_NAMES: [&str; 3] = ["apple", "pie", "jam"];
 const SEPARATORS: &[u8] = b"\n\n\n  \t\t,:;.-=/\\\"'#%*[]()\0\r\x08\x0c\x1b\x7f\x80\xff";
 /// Letters of two, three and four bytes, a wide one, and a space that doesn't break.
 const BEYOND_ASCII: [&str; 5] = ["é", "€", "😀", "茶", "\u{a0}"];
+/// Ranges, patterns and formats, as many programs take them.
+const NOTATIONS: [&str; 16] =
+    ["", "a", "a-z", "A-Z", "1-", "p", ".", "a.*", "^p", r"\(.\)", "(a|p)", r"\n", "%d", "%s", "%.2f", "%g"];
 const EDGES_OF_RANGES: [&str; 12] = [
     "255",
     "256",
@@ -304,7 +307,17 @@ impl Mutator<'_> {
         // Of two, the shorter is more often syntax, and less often a message.
         let drawn = [pool.items.choose(self.random), pool.items.choose(self.random)];
         let token = drawn.into_iter().flatten().take(1 + self.below(2)).min_by_key(|token| token.len());
-        token.map_or_else(|| self.one_of(&WORDS), |token| token.0.clone())
+        let Some(token) = token else { return self.one_of(&WORDS) };
+        // In a usage text, a word in capitals stands for a value.
+        let mut filled = Vec::new();
+        for part in token.chunk_by(|left, right| left.is_ascii_uppercase() && right.is_ascii_uppercase()) {
+            match self.below(if part.len() > 1 { 3 } else { 1 }) {
+                0 => filled.extend(part),
+                1 => filled.push(b'a'),
+                _ => filled.extend(self.number()),
+            }
+        }
+        filled
     }
 
     fn character(&mut self) -> u8 {
@@ -324,7 +337,7 @@ impl Mutator<'_> {
             12..17 => self.token(),
             17 | 18 => vec![self.character()],
             19 => [self.number(), self.one_of(&["-", ",", ".", ":"]), self.number()].concat(),
-            20 => self.one_of(&["", "a", "a-z", "A-Z", "1-", "p", ".", "a.*", "\\n", "%d", "%s"]),
+            20 | 21 => self.one_of(&NOTATIONS),
             _ => [self.value(), self.value()].concat(),
         };
         value.retain(|&byte| byte != 0);
@@ -355,13 +368,21 @@ impl Mutator<'_> {
         let line_start = text[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |feed| feed + 1);
         let line_end =
             text[at..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |feed| at + feed + 1);
-        let (range, new) = match self.below(24) {
+        let (range, new) = match self.below(25) {
             0..5 => (at..at, vec![self.character()]),
             5..8 => (at..text.len().min(at + 1), vec![self.character()]),
             8..11 => (at..end, Vec::new()),
             11..14 => (at..at, self.token()),
             14 | 15 => (at..at, self.number()),
             16 => (at..at, self.one_of(&WORDS)),
+            22 => {
+                let start =
+                    text[..at].iter().rposition(|byte| !byte.is_ascii_alphabetic()).map_or(0, |it| it + 1);
+                (
+                    start..at + text[at..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count(),
+                    self.token(),
+                )
+            }
             17 => (at..text.len(), Vec::new()),
             18 | 19 => (line_start..line_start, text[line_start..line_end].to_vec()),
             20 if self.one_in(3) => {

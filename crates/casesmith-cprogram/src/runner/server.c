@@ -144,10 +144,11 @@ static void become_program(const struct request *request)
     uint32_t index;
     end_after(CLOCK_PROCESS_CPUTIME_ID, IS_SANITIZED ? 2000 : 200);
     end_after(CLOCK_MONOTONIC, IS_SANITIZED ? 10000 : 2000);
-    if (request->input == FROM_NOTHING)
-        CALL(SYS_close, 0);
-    else
-        CALL(SYS_dup3, request->input == FROM_PIPE ? PIPE_IN : request->input == FROM_FOLDER ? WORK : INPUT, 0, 0);
+    CALL(SYS_close, 0);
+    if (request->input == FROM_FOLDER)
+        CALL(SYS_openat, WORK, ".", O_RDONLY);
+    else if (request->input != FROM_NOTHING)
+        CALL(SYS_dup3, request->input == FROM_PIPE ? PIPE_IN : INPUT, 0, 0);
     CALL(SYS_dup3, request->has_full_disk ? FULL : OUTPUT, 1, 0);
     CALL(SYS_dup3, ERRORS, 2, 0);
     if (request->pieces[1].size)
