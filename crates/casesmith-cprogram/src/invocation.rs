@@ -11,6 +11,9 @@ pub const MOST_VARIABLES: usize = 6;
 pub const MOST_FILES: usize = 8;
 pub const LONGEST_WORD: usize = 120;
 pub const LONGEST_CONTENTS: usize = 4096;
+/// Any other locale or time zone is a file that a machine may lack.
+pub const UTF_8: &str = "C.UTF-8";
+pub const TIME_ZONES: [&str; 2] = ["EST5", "IST-5:30"];
 
 /// Bytes. In JSON each is the character with its number.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -156,8 +159,10 @@ impl Invocation {
         let is_word = |word: &Text| {
             word.len() <= LONGEST_WORD && !word.contains(&0) && !(uses_paths && could_leave(word))
         };
-        let is_variable = |(name, value): (&Text, &Text)| {
-            !name.is_empty() && !name.contains(&b'=') && is_word(name) && is_word(value)
+        let is_variable = |(name, value): (&Text, &Text)| match &name[..] {
+            b"LC_ALL" => &value[..] == UTF_8.as_bytes(),
+            b"TZ" => TIME_ZONES.iter().any(|zone| zone.as_bytes() == &value[..]),
+            _ => !name.is_empty() && !name.contains(&b'=') && is_word(name) && is_word(value),
         };
         let is_node = |(name, node): (&Text, &Node)| {
             let parent = name.iter().rposition(|&byte| byte == b'/').map(|end| Text::from(&name[..end]));

@@ -4,6 +4,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
+use crate::invocation::{TIME_ZONES, UTF_8};
 use crate::runner::Note;
 use crate::vocabulary::{Takes, Vocabulary, signed};
 use crate::{Input, Invocation, Node, Text};
@@ -259,10 +260,9 @@ impl Mutator<'_> {
 
     fn vary_environment(&mut self, new: &mut Invocation) {
         if self.surroundings.locale && self.one_in(3) {
-            new.environment.insert("LC_ALL".into(), "C.UTF-8".into());
+            new.environment.insert("LC_ALL".into(), UTF_8.into());
         } else if let Some(name) = self.vocabulary.variables.items.choose(self.random) {
-            // Any other zone is a file that a machine may lack.
-            let value = if &name[..] == b"TZ" { self.one_of(&["EST5", "IST-5:30"]) } else { self.value() };
+            let value = if &name[..] == b"TZ" { self.one_of(&TIME_ZONES) } else { self.value() };
             new.environment.insert(name.clone(), Text(value));
         }
     }

@@ -115,6 +115,7 @@ impl<'a> Simplifier<'a> {
                 && text.len() > 2
                 && text.starts_with(b"--")
                 && !text.contains(&b'=')
+                && !self.replace(index, 0..text.len(), b"apple")?
             {
                 self.replace(index, 0..text.len(), b"--apple")?;
             }
