@@ -1,6 +1,7 @@
 """`c gen` tests a microcontroller's code here, with its types and registers and without its assembly."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -236,3 +237,24 @@ def test_a_struct_that_its_caller_wires_up_gets_fakes(project):
         """,
     )
     assert [results(function) for function in project.functions().values()] == [{0, 1}] * 2
+
+
+def test_a_unity_suite_fits_a_ceedling_project(project, casesmith, missing):
+    if "UNITY_DIR" not in os.environ:
+        missing("UNITY_DIR does not name Unity's source")
+    project.write("project.yml", ":project:\n  :build_root: build\n")
+    project.write("src/chip.h", CHIP)
+    project.write("src/low.c", '#include "chip.h"\nvoid put(long word) { UART1->DR = word; }\n')
+    project.write("src/high.c", "void put(long word);\nvoid put_size(void) { put(sizeof(long)); }\n")
+    options = ("-f", "put_size", "--framework", "unity", "--out", "test", *CORTEX_M4)
+    project.report(*options, files=("src/high.c", "src/low.c"))
+    text = (project.folder / "test/test_high.c").read_text()
+    assert "\nvoid test_put_size" in text
+    assert 'TEST_SOURCE_FILE("low.c")' in text
+    mixin = (project.folder / "test/casesmith.yml").read_text()
+    assert [line.count('"-m32"') for line in mixin.splitlines() if '"/test_high.c"' in line] == [1, 1]
+    assert '"-idiraftertest/."' in mixin
+
+    project.write("src/high.c", "void put(long word);\nvoid put_size(void) { put(5); }\n")
+    checked = casesmith("c", "check", "test", "--format", "json", status=1).json
+    assert [test["verdict"] for test in checked["suites"][0]["tests"]] == ["failed"]

@@ -117,8 +117,10 @@ def test_settings_are_accepted_whole(block, casesmith, home):
 
 @blocks("c", holding="^static void test_")
 def test_a_shown_c_test_is_one_that_is_written(block, casesmith, home):
-    name = "queue" if "queue_new" in block.text else "wrap" if "RUN_PROGRAM" in block.text else "text"
-    casesmith("c", "gen", f"examples/{name}.c", "--out", "tests")
+    signs = {"queue": "queue_new", "wrap": "RUN_PROGRAM", "uart": "EXPECT_READ"}
+    name = next((name for name, sign in signs.items() if sign in block.text), "text")
+    target = ["--", "--target=thumbv7em-none-eabi"] if name == "uart" else []
+    casesmith("c", "gen", f"examples/{name}.c", "--out", "tests", *target)
     assert block.text in next(home.glob(f"tests/test_{name}*.c")).read_text()
 
 

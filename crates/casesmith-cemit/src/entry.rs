@@ -15,6 +15,9 @@ pub struct Entry {
     /// Where the compiler must run, for the paths in `flags`. Since format 2 it is the folder itself.
     pub directory: PathBuf,
     pub flags: Vec<String>,
+    /// The way to the folder from the Ceedling project that runs these tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_ceedling: Option<PathBuf>,
     #[serde(flatten)]
     pub linkage: Linkage,
     /// The fingerprint of each source and header of its programs when the tests were written.

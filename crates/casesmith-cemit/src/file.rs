@@ -1,7 +1,7 @@
 //! The text of a test file or a reproducer, as far as it is the same in every framework.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use casesmith_cmodel::compile::flags;
 use casesmith_cmodel::{literal, text_file, tokens};
@@ -36,6 +36,8 @@ pub struct TestFile<'a> {
     pub source: String,
     pub tests: Vec<Test<'a>>,
     pub links: Links,
+    /// Those of the other sources in its program.
+    pub linked_paths: Vec<PathBuf>,
     pub inclusion: Inclusion,
     pub warnings: Warnings,
     helpers: Helpers,
@@ -113,6 +115,7 @@ impl<'a> TestFile<'a> {
         Ok(Self {
             source,
             tests,
+            linked_paths: links.others().map(|unit| sources.files[unit].path.clone()).collect(),
             links,
             inclusion,
             warnings: Warnings::default(),

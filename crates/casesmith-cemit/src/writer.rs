@@ -14,6 +14,7 @@ use crate::build_line::BuildLine;
 use crate::case::{Case, Fault};
 use crate::entry::{Entry, Reproducer, TestName, fingerprint};
 use crate::file::{Test, TestFile};
+use crate::frameworks::ceedling;
 use crate::warnings::Trial;
 use crate::{Error, FrameworkId, Preprocessing, Sources, links, portable};
 
@@ -99,6 +100,7 @@ impl<'a> Writer<'a> {
             framework,
             directory: ".".into(),
             flags: portable::flags(source, self.folder),
+            in_ceedling: framework.needs().unity.then(|| ceedling::way_from_project(self.folder)).flatten(),
             linkage: file.linkage(&self.sources, self.folder),
             ..Entry::default()
         };

@@ -107,7 +107,7 @@ impl<'a> Builder<'a> {
                 let is_wired =
                     api.key_of_type(self.types, slot.ty).is_some_and(|key| api.is_wired_by_callers(&key));
                 let has_makers = self.lifecycle(slot).is_some_and(|it| !self.is_own_maker(it, slot))
-                    || is_wired && !names::is_initialiser(name);
+                    || is_wired && (!names::is_initialiser(name) || names::is_destructor(name));
                 self.plan.may_break_invariants |=
                     has_makers && slot.is_inferred() && matches!(slot.tie, Tie::Free);
                 return Ok(None);

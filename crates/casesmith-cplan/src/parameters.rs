@@ -73,6 +73,7 @@ impl<'a> Builder<'a> {
             && api.is_behind_headers(slot.function)
             && !self.variant.is_by_hand()
             && !api.is_private(self.types, slot.ty)
+            && !api.key_of_type(self.types, slot.ty).is_some_and(|key| api.is_wired_by_callers(&key))
             && !api.key_of_type(self.types, slot.ty).is_some_and(|key| api.is_made(&key))
     }
 

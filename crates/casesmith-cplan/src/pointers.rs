@@ -39,6 +39,11 @@ impl Builder<'_> {
         match (&shape, self.types.bare(pointee)) {
             (Shape::Integer(0), _) => return Ok((Input::Null, shape)),
             (Shape::Name(name), _) if name.eq_ignore_ascii_case("null") => return Ok((Input::Null, shape)),
+            (Shape::Any, CType::Function { .. })
+                if !slot.is_argument && self.variant.null_callback.as_ref() == Some(&slot.name) =>
+            {
+                return Ok((Input::Null, shape));
+            }
             (_, CType::Function { .. }) => return Ok((self.function_pointer(slot, pointee)?, shape)),
             (Shape::Name(name) | Shape::AddressOf(name), _) => {
                 return Ok((Input::Global(self.global(name)?), shape));

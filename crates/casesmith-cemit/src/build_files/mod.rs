@@ -8,17 +8,17 @@ use std::path::Path;
 use casesmith_cmodel::{literal, tokens};
 
 use crate::entry::{Entry, Linkage, LinkedSource, for_language};
-use crate::frameworks::Needs;
+use crate::frameworks::{Needs, ceedling};
 use crate::{build_line, paths};
 
 pub const MAKE_FILE: &str = "tests.mk";
 const CMAKE_FILE: &str = "tests.cmake";
 
-/// The files for all the entries of a folder, each with its name. A folder with one source that builds alone gets none.
+/// The files for all the entries of a folder, each with its name. A folder with one source that builds alone needs neither make nor CMake.
 pub fn build_files(entries: &[Entry]) -> Vec<(String, String)> {
     let is_alone = |entry: &Entry| entry.linkages().all(Linkage::is_alone);
     if entries.len() <= 1 && entries.iter().all(is_alone) {
-        return Vec::new();
+        return Vec::from_iter(ceedling::mixin(entries));
     }
     let mut graph = Graph::default();
     // The flags of an entry of format 1 may hold from another folder, so it has only its own build line.
@@ -31,7 +31,8 @@ pub fn build_files(entries: &[Entry]) -> Vec<(String, String)> {
             graph.add(entry, files, &reproducer.linkage, Some(&reproducer.kind));
         }
     }
-    vec![(CMAKE_FILE.to_owned(), cmake::text(&graph)), (MAKE_FILE.to_owned(), make::text(&graph))]
+    let files = [(CMAKE_FILE.to_owned(), cmake::text(&graph)), (MAKE_FILE.to_owned(), make::text(&graph))];
+    files.into_iter().chain(ceedling::mixin(entries)).collect()
 }
 
 /// The name by which both build systems know the program that starts with this file.

@@ -1,5 +1,6 @@
 //! The test frameworks. Each is one file here, and one item of [`ALL`].
 
+pub(crate) mod ceedling;
 mod google_test;
 mod plain;
 mod unity;

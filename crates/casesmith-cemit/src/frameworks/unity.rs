@@ -2,7 +2,7 @@
 
 use casesmith_cmodel::{literal, tokens};
 
-use super::{Framework, Line, Needs};
+use super::{Framework, Line, Needs, ceedling};
 use crate::build_line::{BuildLine, quoted};
 use crate::case::{Check, Expected};
 use crate::file::{Layout, TestFile};
@@ -28,9 +28,20 @@ impl Framework for Unity {
         let name = format!("test_{stem}.c");
         let how =
             how.of_tests(&name, |flags, libraries| format!("cc{flags} {} unity.c{libraries}", quoted(&name)));
-        let runs = file.runs(if file.is_isolated() { "RUN_ISOLATED" } else { "RUN_TEST" });
-        let mut code = vec!["void setUp(void) {}\nvoid tearDown(void) {}\n".to_owned()];
-        code.extend(file.c_tests(assertion));
+        let (is_isolated, is_ceedlings) =
+            (file.is_isolated(), ceedling::way_from_project(trial.folder).is_some());
+        let runs = file.runs(if is_isolated && !is_ceedlings { "RUN_ISOLATED" } else { "RUN_TEST" });
+        let (mut code, mut tests) =
+            (vec!["void setUp(void) {}\nvoid tearDown(void) {}\n".to_owned()], file.c_tests(assertion));
+        if is_ceedlings {
+            if is_isolated {
+                ceedling::ISOLATING_SET_UP.clone_into(&mut code[0]);
+            }
+            code.extend(ceedling::source_directives(&file.linked_paths));
+            tests.iter_mut().for_each(|test| *test = test.replacen("static ", "", 1));
+            tests.push("#pragma weak main /* Ceedling's runner has its own. */\n".to_owned());
+        }
+        code.append(&mut tests);
         code.push(format!("int main(void)\n{{\n    UNITY_BEGIN();\n\n{runs}\n    return UNITY_END();\n}}\n"));
         let after_sources = vec!["#include \"unity.h\"".to_owned()];
         vec![(

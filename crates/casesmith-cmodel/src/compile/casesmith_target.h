@@ -24,6 +24,17 @@ typedef long int32_t;
 typedef unsigned long uint32_t;
 #endif
 
+/* Newlib's own headers may follow the host's. They get the basic types from those, since the two sets clash. */
+#if __has_include(<newlib.h>) && __has_include(<sys/_types.h>)
+#define _SYS__TYPES_H
+#include <bits/types.h>
+typedef long _off_t, _fpos_t;
+typedef long long _off64_t, _fpos64_t;
+typedef int _ssize_t;
+typedef struct { int count; unsigned value; } _mbstate_t;
+#include <bits/types/wint_t.h>
+#endif
+
 #undef i386
 #undef __i386
 #undef __i386__

@@ -193,7 +193,7 @@ impl Learner<'_> {
                 .iter()
                 .any(|it| self.parameters_of(it, key).any(|index| self.api.usage.sets(it.id, index, offset)))
         };
-        own.into_iter().flatten().filter(|&offset| !is_set(offset)).collect()
+        own.into_iter().flatten().map(|port| port.1).filter(|&offset| !is_set(offset)).collect()
     }
 
     /// Whether its makers start from what the caller has put into it, and one of them uses such a port.

@@ -6,8 +6,13 @@ use super::ApiModel;
 use super::lifecycle::record_of;
 
 impl ApiModel {
-    /// The offsets of the members that hold a callback, a table of those, or a peripheral. `ty` points to the struct.
-    pub(super) fn ports(&self, module: &Module, function: FunctionId, ty: CTypeId) -> Vec<i64> {
+    /// The members that hold a callback, a table of those, or a peripheral, each with its offset. `ty` points to the struct.
+    pub(crate) fn ports<'a>(
+        &self,
+        module: &'a Module,
+        function: FunctionId,
+        ty: CTypeId,
+    ) -> Vec<(&'a str, i64)> {
         let types = &module.c_types;
         let map = self.registers.of_unit(module[function].unit);
         let is_callback =
@@ -19,17 +24,33 @@ impl ApiModel {
                 map.zip(types.pointee(ty)).is_some_and(|(map, to)| !map.instances_of(types, to).is_empty());
             is_callback(ty) || types.pointee(ty).is_some() && (is_table || is_peripheral)
         };
-        let (mut waiting, mut ports) = (Vec::from_iter(types.pointee(ty).map(|to| (to, 0))), Vec::new());
-        while let Some((ty, offset)) = waiting.pop() {
+        let (mut waiting, mut ports) = (Vec::from_iter(types.pointee(ty).map(|to| ("", to, 0))), Vec::new());
+        while let Some((name, ty, offset)) = waiting.pop() {
             match types.bare(ty) {
                 CType::Record(record) if !self.surface.hides(record) => {
-                    waiting
-                        .extend(record.members.iter().map(|it| (it.ty, offset + (it.bit_offset / 8) as i64)));
+                    waiting.extend(
+                        record
+                            .members
+                            .iter()
+                            .map(|it| (it.name.as_str(), it.ty, offset + (it.bit_offset / 8) as i64)),
+                    );
                 }
-                _ => ports.extend(is_port(ty).then_some(offset)),
+                _ => ports.extend(is_port(ty).then_some((name, offset))),
             }
         }
         ports
+    }
+
+    /// The names of the ports in a function's arguments that it tests for null.
+    pub(crate) fn optional_ports<'a>(&self, module: &'a Module, function: FunctionId) -> Vec<&'a str> {
+        let parameters = module[function].source.iter().flat_map(|source| &source.parameters);
+        let tested = (0..).zip(parameters).flat_map(|(index, parameter)| {
+            let is_tested = move |port: &(&str, i64)| {
+                self.usage.get(function, &[index, 0, port.1]).is_some_and(|fact| fact.compared_with_zero)
+            };
+            self.ports(module, function, parameter.ty).into_iter().filter(is_tested)
+        });
+        tested.map(|port| port.0).collect()
     }
 
     /// Whether the type's `init` finishes what its caller has begun. A test then writes all of it by hand, and may

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use casesmith_cplan::api::type_names;
 use casesmith_cplan::settings::{self, Settings};
-use casesmith_llvm::FunctionId;
+use casesmith_llvm::{Body, Function, FunctionId, Instruction, Op, Symbol};
 
 use super::{Error, Options, Project};
 
@@ -44,7 +44,8 @@ pub fn choose(project: &Project, options: &Options) -> Result<Vec<FunctionId>, E
     let is_root = |id: FunctionId| {
         let is_public = project.api.is_public(id) && (!module[id].is_static || is_header(id));
         let given = options.settings.functions.get(&module[id].name).map(|own| own.public != Some(false));
-        options.with_statics || given.unwrap_or(is_public || !has_public && is_header(id))
+        options.with_statics
+            || given.unwrap_or(is_public || is_handler(project, id) || !has_public && is_header(id))
     };
     let mut chosen: BTreeSet<_> = offered.iter().copied().filter(|&id| is_root(id)).collect();
     let mut reached: BTreeSet<_> = project.graph.run_by(module, chosen.iter().copied()).into_iter().collect();
@@ -56,6 +57,14 @@ pub fn choose(project: &Project, options: &Options) -> Result<Vec<FunctionId>, E
     }
     offered.retain(|id| chosen.contains(id));
     if offered.is_empty() { Err(Error::NoFunctions) } else { Ok(offered) }
+}
+
+/// Whether it is a private function of firmware that nothing calls by name. An interrupt runs it, or a transfer's end.
+pub fn is_handler(project: &Project, function: FunctionId) -> bool {
+    let module = project.module();
+    let calls_it = |instruction: &Instruction| matches!(&instruction.op, Op::Call(call) if call.callee.symbols() == [Symbol::Function(function)]);
+    let mut code = module.functions.iter().filter_map(Function::body).flat_map(Body::instructions);
+    module[function].is_static && module.is_bare_metal() && !code.any(calls_it)
 }
 
 /// The functions of the sources. If the sources only include headers, those of the headers.

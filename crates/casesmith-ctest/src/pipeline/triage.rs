@@ -14,6 +14,7 @@ use casesmith_symex::{
 };
 
 use super::Project;
+use super::entries::is_handler;
 
 pub const GUESSED: &str = "the size or the storage of an input was guessed";
 
@@ -82,6 +83,10 @@ impl Suspect<'_> {
             Some("a stub or callback gave the block, and its size was guessed")
         } else if is_overflow && self.input().is_some_and(|input| plan.object(input).is_imitation) {
             Some("the struct was written by hand, and the library fills in such structs itself")
+        } else if !plan.steps.iter().all(|step| step.parameters.is_empty())
+            && is_handler(self.project, plan.function)
+        {
+            Some("it is a handler, whose arguments the library prepares")
         } else if self.comes_of_a_register() {
             Some("it takes a value of a register, which the chip may never give")
         } else {

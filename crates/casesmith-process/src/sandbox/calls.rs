@@ -102,7 +102,7 @@ pub fn forbid(landlock: Landlock, group: u32, runs_32_bits: bool) -> Result<(), 
     let native = BpfProgram::try_from(filter)?;
     let is_x86 = cfg!(target_arch = "x86_64");
     seccompiler::apply_filter(&if runs_32_bits && is_x86 {
-        super::calls_32::before(native, landlock)?
+        super::calls_32::before(&native, landlock)?
     } else {
         native
     })

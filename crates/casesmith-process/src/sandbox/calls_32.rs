@@ -47,7 +47,7 @@ const PRLIMIT64: i64 = 340;
 type Permit = (i64, Option<(u8, SeccompCmpOp, u64)>);
 
 /// A filter that judges the calls of 32-bit code, and leaves all others to `native`.
-pub fn before(native: BpfProgram, landlock: Landlock) -> Result<BpfProgram, Error> {
+pub fn before(native: &[sock_filter], landlock: Landlock) -> Result<BpfProgram, Error> {
     let mut rules: BTreeMap<i64, Vec<SeccompRule>> = BTreeMap::new();
     for (call, test) in permits(landlock) {
         let rules = rules.entry(call).or_default();
@@ -65,7 +65,7 @@ pub fn before(native: BpfProgram, landlock: Landlock) -> Result<BpfProgram, Erro
     let test = sock_filter { k: AUDIT_ARCH_I386, ..test.clone() };
     let skip =
         sock_filter { code: (libc::BPF_JMP | libc::BPF_JA) as u16, jt: 0, jf: 0, k: body.len() as u32 };
-    Ok([&[load.clone(), test, skip], body, &native].concat())
+    Ok([&[load.clone(), test, skip], body, native].concat())
 }
 
 fn permits(landlock: Landlock) -> Vec<Permit> {

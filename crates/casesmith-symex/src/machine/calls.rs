@@ -57,6 +57,9 @@ impl Machine<'_> {
             _ if callee.is_null() => {
                 return Err(self.fault(ErrorKind::NullDereference, "calls a null function pointer"));
             }
+            _ if self.is_chips_memory(&callee, self.state.constraints.eval(&callee.term) as u64) => {
+                return Err(self.unsupported("calls code at a fixed address of the chip's"));
+            }
             _ => return Err(self.fault(ErrorKind::OutOfBounds, "calls an address that is no function")),
         }
         if self.role != Role::Precondition {

@@ -10,7 +10,7 @@ use casesmith_process::Limits;
 use super::{Part, Section};
 use crate::Host;
 
-pub fn sections(host: &Host) -> [Section; 2] {
+pub fn sections(host: &Host) -> [Section; 3] {
     let python = host.python.as_deref();
     let generation = vec![
         Part::new(
@@ -29,11 +29,18 @@ pub fn sections(host: &Host) -> [Section; 2] {
             "valgrind",
             "confirms uninitialised reads, as does a clang with its sanitizers: apt install valgrind",
         ),
+    ];
+    let firmware = vec![
         Part::new("32-bit builds", builds_for_32_bits(host)),
+        program(
+            "arm-none-eabi-gcc",
+            "only for code that includes headers which newlib alone has: apt install gcc-arm-none-eabi",
+        ),
     ];
     [
         Section { title: "C, for `c gen`", parts: generation },
         Section { title: "C, for `c check`", parts: checking },
+        Section { title: "C, for firmware", parts: firmware },
     ]
 }
 

@@ -36,8 +36,9 @@ const DROPPED_PREFIXES: [&str; 15] = [
     "-nodefault",
 ];
 /// The macros by which code tells its processor.
-const MACRO_PREFIXES: [&str; 17] = [
+const MACRO_PREFIXES: [&str; 18] = [
     "__arm__",
+    "__ARMEL__",
     "__thumb",
     "__ARM_ARCH",
     "__ARM_EABI__",
