@@ -212,7 +212,6 @@ impl Printer<'_> {
         let (key, object) = match function.joints.gives.as_ref().map(|given| (given.key.clone(), given.place))
         {
             Some(_) if is_spent && !choice.frees_spent => (None, None),
-            Some((_, Place::View)) => (None, None),
             Some((key, Place::Result | Place::Moved)) => (Some(key), Some(result.clone())),
             Some((key, Place::Filled(at))) => (Some(key), self.value(&step.arguments[at], CTypeId::VOID)),
             Some((key, Place::Stored(at))) => (
@@ -222,7 +221,7 @@ impl Printer<'_> {
             None if is_pointer && choice.frees_result && index + 1 == steps.len() => {
                 (planner.api.key_of_result(planner.module, function.id), Some(result.clone()))
             }
-            None => (None, None),
+            None | Some((_, Place::View)) => (None, None),
         };
         inner.extend(object.map(|object| self.release(key.as_deref(), function.id, &object, choice)));
         let (mut lines, condition) = match planner.api.failure(function.id) {

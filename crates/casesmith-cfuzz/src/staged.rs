@@ -95,7 +95,7 @@ impl Staged {
         for argument in &arguments[..arguments.len() - extras] {
             match argument {
                 Input::Scalar(term) => {
-                    harness.assumptions.push(term.equals(&term.like(term.eval(&self.model))))
+                    harness.assumptions.push(term.equals(&term.like(term.eval(&self.model))));
                 }
                 Input::Pointer { object, .. } if self.plan.objects[object.0].form == Form::Text => {
                     bytes
