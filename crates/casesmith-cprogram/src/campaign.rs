@@ -137,12 +137,17 @@ impl Campaign<'_> {
 
     fn replay(&mut self, stored: Vec<Test>) -> Result<()> {
         let lab = self.lab;
-        let examine = |test: &Test| match test.given.is_allowed(lab.uses_paths) {
-            true => lab.examine(&test.given, WORLDS),
-            false => Ok(Verdict::Unsound),
+        let examine = |test: &Test| {
+            if test.given.is_allowed(lab.uses_paths) {
+                lab.examine(&test.given, WORLDS)
+            } else {
+                Ok(Verdict::Unsound)
+            }
         };
         let verdicts: Vec<_> = stored.par_iter().map(examine).collect::<Result<_>>()?;
-        stored.iter().for_each(|test| _ = self.names.take(&test.name));
+        for test in &stored {
+            self.names.take(&test.name);
+        }
         for (mut test, verdict) in stored.into_iter().zip(verdicts) {
             let mut change = |new| self.tested.changes.push(Change { test: test.clone(), new });
             match verdict {

@@ -26,7 +26,9 @@ pub fn judge(bench: &Bench, suite: &Suite, tests: &[&Test]) -> Result<Judgement>
     let counting: Vec<String> = gcov.iter().map(|_| "--coverage".into()).collect();
     let mut units = runner::plain_units(suite);
     units.truncate(suite.tested);
-    units.iter_mut().for_each(|unit| unit.flags.extend_from_slice(&counting));
+    for unit in &mut units {
+        unit.flags.extend_from_slice(&counting);
+    }
     let headers = suite.headers.iter().map(|header| resolved(header.as_ref()));
     let files: BTreeSet<_> = units.iter().map(|unit| resolved(&unit.path)).chain(headers).collect();
     let file = Unit { path: bench.write(&print::test_file(suite, tests, framework, ""))?, flags: Vec::new() };

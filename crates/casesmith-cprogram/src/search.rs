@@ -169,15 +169,17 @@ impl<'a> Search<'a> {
         }
         if let Some(sanitized) = &self.lab.sanitized {
             for (run, given) in run_all(sanitized, &suspects, 1)?.iter().zip(suspects) {
-                errors::signature(run)
-                    .into_iter()
-                    .for_each(|signature| self.note_fault(signature, given.clone()));
+                if let Some(signature) = errors::signature(run) {
+                    self.note_fault(signature, given);
+                }
             }
         }
         let lab = self.lab;
         let studied: Vec<_> =
             finds.into_par_iter().with_max_len(1).map(|find| study(lab, find)).collect::<Result<_>>()?;
-        studied.into_iter().for_each(|(find, verdict, notes)| self.admit(find, verdict, &notes));
+        for (find, verdict, notes) in studied {
+            self.admit(find, verdict, &notes);
+        }
         Ok(())
     }
 
@@ -338,6 +340,7 @@ impl<'a> Search<'a> {
 }
 
 /// Shrinks a find, examines it, and runs it once more to see what it compares.
+#[expect(clippy::redundant_closure_for_method_calls, reason = "the method is not general over lifetimes")]
 fn study(lab: &Lab, mut find: Find) -> Result<(Find, Verdict, Vec<Note>)> {
     let verdict = if find.duty.is_empty() {
         lab.fault(&find.given)?.map_or(Verdict::Unsound, Verdict::Faulty)

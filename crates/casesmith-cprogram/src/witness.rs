@@ -20,6 +20,7 @@ pub struct Witness {
     pub branches: Vec<Branch>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "few are alive at once, and most are sound")]
 pub enum Verdict {
     Sound(Witness),
     /// With what tells its error from others.

@@ -5,6 +5,7 @@ mod wire;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use casesmith_cemit::entry::Linkage;
 use casesmith_cnative::{Bench, Instrument, Program, Recipe, Unit, excerpt};
 use casesmith_process::Session;
 use object::{Object, ObjectSymbol, SymbolKind};
@@ -56,8 +57,7 @@ pub struct Runner<'a> {
 
 /// The flags of the sources that concern the linker, and those that put the tests' fakes in place.
 pub fn link_flags(suite: &Suite) -> Vec<String> {
-    let mut linkage = casesmith_cemit::entry::Linkage::default();
-    linkage.libraries = crate::print::libraries(suite);
+    let linkage = Linkage { linked: Vec::new(), libraries: crate::print::libraries(suite) };
     linkage.link_flags(&suite.sources.iter().flat_map(|(_, flags)| flags.clone()).collect::<Vec<_>>())
 }
 

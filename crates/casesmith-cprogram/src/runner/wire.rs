@@ -103,9 +103,9 @@ pub fn encode(program: &str, requests: &[Request]) -> Vec<u8> {
             out.number(number);
         }
         let (first, second) = given.pieces();
-        [first, second, given.peer.as_deref().unwrap_or_default()]
-            .into_iter()
-            .for_each(|bytes| out.bytes(bytes));
+        for bytes in [first, second, given.peer.as_deref().unwrap_or_default()] {
+            out.bytes(bytes);
+        }
         out.number(given.arguments.len() + 1);
         out.bytes(program.as_bytes());
         given.arguments.iter().for_each(|word| out.bytes(word));
