@@ -148,7 +148,7 @@ def test_a_programs_folder_keeps_its_tests_and_the_users_edits(project, casesmit
     assert first["test_count_program.c"] == files(tmp_path / "twin")["test_count_program.c"]
     project.report("--out", "out", files=["count.c"])
     assert files(out) == first
-    casesmith("c", "merge", "twin", "--out", "merged")
+    casesmith("c", "merge", "twin", "out", "--out", "merged", "--fresh")
     assert files(tmp_path / "merged")["test_count_program.c"] == first["test_count_program.c"]
 
     file = out / "test_count_program.c"
@@ -244,3 +244,58 @@ def test_descriptors_give_scripted_bytes_and_fail_as_they_do(project, casesmith,
     output = casesmith("c", "check", "out", status=1).stdout
     assert " 0 failed, clean under the sanitizers" in output
     assert ": confirmed" in output
+
+
+def test_a_destructor_that_could_do_harm_keeps_a_source_from_being_a_program(project, casesmith):
+    project.source("""
+        #include <stdio.h>
+        __attribute__((destructor)) static void end(void) { remove("notes.txt"); }
+        int one(void) { return 1; }
+        int main(void) { return getchar() == 'a'; }
+    """)
+    done = casesmith("c", "gen", "lib.c", "--format", "json")
+    assert "it has a constructor or a destructor, which could call `remove`" in done.stderr
+    assert [function["name"] for function in done.json["functions"]] == ["one"]
+
+
+def test_an_error_on_a_way_that_is_unsafe_for_root_gets_no_reproducer(project, tmp_path):
+    project.source(f"""
+        #include <unistd.h>
+        int main(int argc, char **argv) {{
+            if (argc == 2 && geteuid() == 0) unlink("{tmp_path}/kept.txt");
+            return 6 / (argc - 2) == 99;
+        }}
+    """)
+    [main] = project.report("--out", "out")["functions"]
+    assert "would not be safe to run" in main["unconfirmed_errors"][0]["reason"]
+    assert not (tmp_path / "out/errors").exists()
+
+
+def test_a_stored_test_stays_when_it_hangs_and_goes_when_it_is_unsafe(project, casesmith, tmp_path):
+    def write(statement):
+        project.source(f'#include <stdio.h>\nint main(void) {{ puts("hi"); {statement} }}')
+
+    file = tmp_path / "out/test_lib_program.c"
+    write("")
+    project.report("--out", "out")
+    write("for (volatile int n = 1; n;) {}")
+    [main] = project.report("--out", "out", status=1)["functions"]
+    assert main["changed_results"][0]["new"].startswith("no end")
+    assert file.exists()
+    write(f'remove("{tmp_path}/kept.txt");')
+    assert "no longer safe to run" in casesmith("c", "gen", "lib.c", "--out", "out", status=None).stderr
+    assert not file.exists()
+
+
+def test_a_source_that_undefines_open_meets_a_refusal_and_not_the_real_one(project, tmp_path):
+    project.source("""
+        #include <fcntl.h>
+        #undef open
+        int open(const char *, int, ...);
+        int share(unsigned n) { open("notes.txt", O_WRONLY | O_TRUNC); return 6 / n; }
+        int one(void) { return 1; }
+    """)
+    project.report("--out", "out", status=[0, 1])
+    written = [*(tmp_path / "out").glob("**/*.c")]
+    assert written
+    assert all("REFUSE(open, -1)" in file.read_text() for file in written)

@@ -52,7 +52,9 @@ impl StandIns {
         for (name, &symbol) in &links.undefined {
             let is_used_by = |unit: usize| sources.referenced[unit].contains(&symbol);
             match symbol {
-                _ if stubs.replaced().any(|stub| stub.0 == name) => {}
+                // A source that undefines the name gets round its fake, and must then meet a refusal.
+                _ if stubs.replaced().any(|stub| stub.0 == name)
+                    && !(does_harm(name) && stand_in(sources, links, name) == *name) => {}
                 Symbol::Function(id) if does_harm(name) => {
                     let stand_in = stand_in(sources, links, name);
                     // One that has the real function's symbol can't call that function.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::judge::judge;
 use crate::naming::Names;
-use crate::runner::{Refusal, Runner, Stop};
+use crate::runner::{Refusal, Runner};
 use crate::search::Search;
 use crate::witness::{Branch, Lab, Verdict, Witness, cover};
 use crate::{Ending, Invocation, Linked, Node, Outcome, Result, Suite, Test, Text, Unconfirmed, errors};
@@ -65,6 +65,8 @@ pub struct Tested {
     pub dropped: Vec<(Test, String)>,
     /// Stored tests that go, each with why.
     pub removed: Vec<(Test, &'static str)>,
+    /// The tests that the user has edited or deleted, and that as they were written are no longer safe to run.
+    pub unsafe_edits: Vec<String>,
     /// The lines that the passing tests run, or why that is not known.
     pub counts: std::result::Result<Counts, String>,
 }
@@ -87,7 +89,7 @@ pub fn test(linked: &Linked, stored: Vec<Test>, options: &Options) -> Result<Tes
         Runner::with_sanitizers(bench, &suite)?,
         suite.uses_paths,
     )?;
-    let (refusals, unconfirmed, changes, dropped, removed) = Default::default();
+    let (refusals, unconfirmed, changes, dropped, removed, unsafe_edits) = Default::default();
     let counts = Err("it has no passing test".into());
     let tested = Tested {
         suite,
@@ -98,6 +100,7 @@ pub fn test(linked: &Linked, stored: Vec<Test>, options: &Options) -> Result<Tes
         changes,
         dropped,
         removed,
+        unsafe_edits,
         counts,
     };
     let (names, covered, faults) = Default::default();
@@ -141,7 +144,7 @@ impl Campaign<'_> {
             if test.given.is_allowed(lab.uses_paths) {
                 lab.examine(&test.given, WORLDS)
             } else {
-                Ok(Verdict::Unsound)
+                Ok(Verdict::Unsafe)
             }
         };
         let verdicts: Vec<_> = stored.par_iter().map(examine).collect::<Result<_>>()?;
@@ -151,6 +154,9 @@ impl Campaign<'_> {
         for (mut test, verdict) in stored.into_iter().zip(verdicts) {
             let mut change = |new| self.tested.changes.push(Change { test: test.clone(), new });
             match verdict {
+                Verdict::Unsafe if self.options.edited.contains(&test.name) => {
+                    self.tested.unsafe_edits.push(test.name.clone());
+                }
                 verdict if self.options.edited.contains(&test.name) => {
                     if let Verdict::Sound(now) = verdict {
                         self.covered.extend(&now.branches);
@@ -180,8 +186,14 @@ impl Campaign<'_> {
                     }
                 }
                 Verdict::Unsound => {
-                    let why = "it is no longer safe to run, or no longer ends in the same way each time";
-                    self.tested.removed.push((test, why));
+                    change("no end, a crash, too much output or memory, or a status that varies".into());
+                    if self.options.accepts_changes {
+                        self.tested.removed.push((test, "it no longer ends in one way"));
+                        continue;
+                    }
+                }
+                Verdict::Unsafe => {
+                    self.tested.removed.push((test, "it is no longer safe to run"));
                     continue;
                 }
             }
@@ -297,9 +309,7 @@ impl Campaign<'_> {
         let (lab, bench, suite) = (self.lab, self.options.bench, &self.tested.suite);
         let mut all = Vec::new();
         for test in stored {
-            let is_safe = test.given.is_allowed(lab.uses_paths)
-                && !matches!(lab.runner.run(&test.given, 0)?.stop, Stop::Refused(_));
-            if is_safe {
+            if lab.is_safe(&test.given, WORLDS)? {
                 lab.fault(&test.given)?.inspect(|signature| _ = self.faults.remove(signature));
                 all.push((test.given.clone(), Some(test)));
             } else {
@@ -318,6 +328,10 @@ impl Campaign<'_> {
         let mut known = BTreeSet::new();
         for ((given, stored), confirmed) in all.into_iter().zip(confirmed) {
             match (confirmed, stored) {
+                (Some(Ok(fault)), None) if !lab.is_safe(&given, WORLDS)? => {
+                    let reason = "for some users its reproducer would not be safe to run".into();
+                    self.tested.unconfirmed.push(Unconfirmed { fault, given, reason });
+                }
                 (Some(Ok(fault)), stored)
                     if known.insert((fault.kind.clone(), fault.file.clone(), fault.line)) =>
                 {

@@ -9,7 +9,7 @@ use casesmith_cmodel::compile::database::Database;
 use casesmith_cmodel::{literal, text_file, tokens};
 use casesmith_cnative::{Bench, Instrument, Unit, excerpt};
 use casesmith_files::{fnv, resolved};
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Suite, print};
@@ -31,6 +31,7 @@ const WITH_PATHS: [&str; 26] = [
     "lchown", "fchownat", "utime", "chdir", "chroot",
 ];
 const RUNS_COMMANDS: [&str; 6] = ["exec", "system", "popen", "posix_spawn", "syscall", "dlopen"];
+const HOOK_SECTIONS: [&str; 5] = [".init_array", ".fini_array", ".preinit_array", ".ctors", ".dtors"];
 /// A source in such a place may define anything, for a purpose of its own.
 const ASIDE: [&str; 7] = ["test", "mock", "fake", "stub", "fuzz", "example", "bench"];
 
@@ -62,12 +63,17 @@ impl Linked {
 struct Symbols {
     defined: BTreeSet<String>,
     used: BTreeSet<String>,
+    /// It has a constructor or a destructor.
+    runs_by_itself: bool,
 }
 
 impl Symbols {
     fn read(path: &Path) -> Option<Self> {
         let (bytes, mut symbols) = (fs::read(path).ok()?, Self::default());
-        for symbol in object::File::parse(&*bytes).ok()?.symbols().filter(ObjectSymbol::is_global) {
+        let file = object::File::parse(&*bytes).ok()?;
+        let is_hook = |name: &str| HOOK_SECTIONS.iter().any(|start| name.starts_with(start));
+        symbols.runs_by_itself = file.sections().any(|section| section.name().is_ok_and(is_hook));
+        for symbol in file.symbols().filter(ObjectSymbol::is_global) {
             if symbol.is_undefined() { &mut symbols.used } else { &mut symbols.defined }
                 .insert(symbol.name().ok()?.into());
         }
@@ -152,6 +158,7 @@ impl<'a> Linker<'a> {
                 if index == main || is_needed && !symbols.defined.contains("main") {
                     all.defined.extend(symbols.defined);
                     all.used.extend(symbols.used);
+                    all.runs_by_itself |= symbols.runs_by_itself;
                     members.push((index, source, object));
                 }
             }
@@ -159,6 +166,13 @@ impl<'a> Linker<'a> {
         }
         members[1..].sort_by_key(|(index, ..)| *index);
         let imports = &all.used - &all.defined;
+        // Those run in the test program itself, outside any scratch folder and before any audit.
+        if let Some(name) = imports.iter().find(|name| all.runs_by_itself && casesmith_cemit::does_harm(name))
+        {
+            return Err(Error::Untestable(format!(
+                "it has a constructor or a destructor, which could call `{name}`"
+            )));
+        }
         let stem = self.candidates[main].path.file_stem().unwrap_or_default().to_string_lossy();
         let name = Some(literal::identifier(&stem))
             .filter(|name| name != "main" && name.starts_with(|first: char| first.is_ascii_alphabetic()));

@@ -251,7 +251,7 @@ impl<'a> Search<'a> {
                 self.witnesses.push(witness);
             }
             Verdict::Faulty(signature) => self.note_fault(signature, given.clone()),
-            Verdict::Unsound => {}
+            Verdict::Unsafe | Verdict::Unsound => {}
         }
         let Some(merit) = merit else { return };
         let texts: Vec<Text> = given.texts_mut().into_iter().map(|text| text.clone()).collect();
@@ -347,7 +347,7 @@ fn study(lab: &Lab, mut find: Find) -> Result<(Find, Verdict, Vec<Note>)> {
     } else {
         let short = lab.simplified(&find.given, &find.duty, RUNS_TO_SHRINK, |it| it.shrink())?;
         match lab.examine(&short, 3)? {
-            Verdict::Unsound if short != find.given => lab.examine(&find.given, 3)?,
+            Verdict::Unsafe | Verdict::Unsound if short != find.given => lab.examine(&find.given, 3)?,
             verdict => {
                 find.given = short;
                 verdict

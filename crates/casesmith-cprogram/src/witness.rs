@@ -25,6 +25,9 @@ pub enum Verdict {
     Sound(Witness),
     /// With what tells its error from others.
     Faulty(String),
+    /// It may not run outside the sandbox.
+    Unsafe,
+    /// It hangs, dies, passes a limit, or ends differently each time.
     Unsound,
 }
 
@@ -82,11 +85,24 @@ impl<'a> Lab<'a> {
             .and_then(|run| errors::signature(&run)))
     }
 
+    fn in_worlds(&self, given: &Invocation, worlds: u32) -> Result<Vec<Run>> {
+        self.runner.run_all(
+            &(0..worlds).map(|world| Request { given, world, is_logging: false }).collect::<Vec<_>>(),
+        )
+    }
+
+    /// Whether it runs to its end in each world, and does nothing on the way that a test may not.
+    pub fn is_safe(&self, given: &Invocation, worlds: u32) -> Result<bool> {
+        Ok(given.is_allowed(self.uses_paths)
+            && !self.in_worlds(given, worlds)?.iter().any(|run| matches!(run.stop, Stop::Refused(_))))
+    }
+
     /// Runs it as that many users, on as many machines and days, and under the sanitizers.
     pub fn examine(&self, given: &Invocation, worlds: u32) -> Result<Verdict> {
-        let requests: Vec<_> = (0..worlds).map(|world| Request { given, world, is_logging: false }).collect();
-        let mut runs = self.runner.run_all(&requests)?;
-        if runs.iter().any(|run| matches!(run.stop, Stop::Refused(_))) {
+        let mut runs = self.in_worlds(given, worlds)?;
+        if runs.iter().any(|run| matches!(run.stop, Stop::Refused(why) if why.is_about_safety())) {
+            return Ok(Verdict::Unsafe);
+        } else if runs.iter().any(|run| matches!(run.stop, Stop::Refused(_))) {
             return Ok(Verdict::Unsound);
         }
         let branches = self.tested_branches(&runs[0]);

@@ -125,33 +125,32 @@ pub fn test(
         Linker::new(options.bench, &project.sources[..project.tested_units], request.database, request.flags);
     let (chosen, time) = (pipeline::choose(project, options)?, options.time.unwrap_or(DEFAULT_TIME));
     for (index, &main) in all.iter().enumerate() {
-        // Every shard must leave the same functions to the programs.
-        let is_own = index % count == number - 1;
-        if index > 0 && is_own && (started.elapsed() > time || options.stop.load(Ordering::Relaxed)) {
+        if index % count != number - 1 {
+            programs.spared.insert(main);
+            continue;
+        } else if index >= count && (started.elapsed() > time || options.stop.load(Ordering::Relaxed)) {
             programs.warnings.push(left_out(main, "the time ran out"));
             continue;
         }
         let tested = linker.link(project.module()[main].unit).and_then(|linked| {
-            let spared = run_only_by(project, options, main, &linked);
-            if is_own {
-                let is_shared = chosen
-                    .iter()
-                    .any(|id| !(spared.contains(id) || programs.spared.contains(id) || all.contains(id)));
-                let left = (if is_shared { time / 2 } else { time }).saturating_sub(started.elapsed());
-                let deadline = Instant::now() + left / (all.len() - index).div_ceil(count) as u32;
-                programs.test(project, options, &mut request, (main, &linked), deadline)?;
-            }
-            Ok(spared)
+            // No other shard could know whether this one's program gets any tests.
+            let spared = if count > 1 { [main].into() } else { run_only_by(project, options, main, &linked) };
+            let is_shared = chosen
+                .iter()
+                .any(|id| !(spared.contains(id) || programs.spared.contains(id) || all.contains(id)));
+            let left = (if is_shared { time / 2 } else { time }).saturating_sub(started.elapsed());
+            let deadline = Instant::now() + left / (all.len() - index).div_ceil(count) as u32;
+            programs.test(project, options, &mut request, (main, &linked), deadline).map(|()| spared)
         });
         match tested {
-            Ok(_) if is_own && programs.records.last().is_some_and(|it| it.suite.tests.is_empty()) => {
+            Ok(_) if programs.records.last().is_some_and(|it| it.suite.tests.is_empty()) => {
                 let why =
                     programs.records.last().and_then(|it| it.report.cuts.iter().max_by_key(|cut| cut.count));
                 let why = why
                     .map_or("no run of it ends in the same way each time".into(), |cut| cut.detail.clone());
                 programs.warnings.push(format!("{} gets no test as a program: {why}", file(main)));
                 // The executor's fakes may get further.
-                if chosen.contains(&main) {
+                if chosen.contains(&main) && programs.records.last().is_some_and(|it| it.stem.is_none()) {
                     programs.records.pop();
                 }
             }
@@ -200,6 +199,9 @@ impl Programs {
         let is_new = |test: &&Test| before.suite.tests.iter().all(|old| old.given != test.given);
         self.added += tested.suite.tests.iter().filter(is_new).count();
         self.removed += tested.removed.len();
+        self.warnings.extend(tested.unsafe_edits.iter().map(|name| {
+            format!("{name} is no longer safe to run outside the sandbox; if you have kept it, delete it")
+        }));
         self.warnings
             .extend(tested.removed.iter().map(|(test, why)| format!("removed {}, since {why}", test.name)));
         if let (Err(why), true) =

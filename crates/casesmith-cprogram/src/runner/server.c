@@ -143,7 +143,7 @@ static void become_program(const struct request *request)
     char **arguments = calloc(request->argument_count + 1, sizeof *arguments);
     uint32_t index;
     end_after(CLOCK_PROCESS_CPUTIME_ID, IS_SANITIZED ? 2000 : 200);
-    end_after(CLOCK_MONOTONIC, IS_SANITIZED ? 10000 : 2000);
+    end_after(CLOCK_MONOTONIC, IS_SANITIZED ? 12000 : 6000);
     CALL(SYS_close, 0);
     if (request->input == FROM_FOLDER)
         CALL(SYS_openat, WORK, ".", O_RDONLY);

@@ -25,6 +25,12 @@ pub enum Refusal {
     TooMuchMemory,
 }
 
+impl Refusal {
+    pub fn is_about_safety(self) -> bool {
+        !matches!(self, Self::TooLong | Self::TooMuchOutput | Self::TooMuchMemory)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Exited,

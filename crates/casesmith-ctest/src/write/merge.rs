@@ -161,7 +161,7 @@ impl Folder {
             let offer = Offer { shards, is_wanted_whole: has_own, ..offer_of(&code, parts)? };
             self.add_for(&code, bench, offer)?;
         }
-        sessions.into_iter().try_for_each(|record| self.merge_program(record, bench))
+        self.merge_programs(sessions, bench)
     }
 }
 

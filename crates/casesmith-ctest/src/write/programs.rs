@@ -222,12 +222,21 @@ impl Folder {
         Ok(())
     }
 
-    /// Joins the tests of another folder's program to this one's.
-    pub(super) fn merge_program(&mut self, mut record: ProgramRecord, bench: &Bench) -> Result<(), Error> {
+    /// Joins the tests of other folders' programs to this one's.
+    pub(super) fn merge_programs(&mut self, records: Vec<ProgramRecord>, bench: &Bench) -> Result<(), Error> {
+        for known in &mut self.record.programs {
+            if self.policy.starts_afresh && records.iter().any(|new| known.is_of(new.source())) {
+                known.suite.tests.retain(|test| known.edited.contains(&test.name));
+            }
+        }
+        records.into_iter().try_for_each(|record| self.merge_program(record, bench))
+    }
+
+    fn merge_program(&mut self, mut record: ProgramRecord, bench: &Bench) -> Result<(), Error> {
         let known = self.record.programs.iter().find(|known| known.is_of(record.source())).cloned();
         let new = std::mem::take(&mut record.suite.tests);
         record.stem = known.as_ref().and_then(|known| known.stem.clone());
-        if let Some(known) = known.filter(|_| !self.policy.starts_afresh) {
+        if let Some(known) = known {
             (record.suite.tests, record.edited, record.framework) =
                 (known.suite.tests, known.edited, known.framework);
         }
