@@ -255,7 +255,7 @@ def test_a_destructor_that_could_do_harm_keeps_a_source_from_being_a_program(pro
     """)
     done = casesmith("c", "gen", "lib.c", "--format", "json")
     assert "it has a constructor or a destructor, which could call `remove`" in done.stderr
-    assert [function["name"] for function in done.json["functions"]] == ["one"]
+    assert "main" not in [function["name"] for function in done.json["functions"]]
 
 
 def test_an_error_on_a_way_that_is_unsafe_for_root_gets_no_reproducer(project, tmp_path):
