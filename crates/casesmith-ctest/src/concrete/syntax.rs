@@ -100,6 +100,8 @@ impl<'a> Scene<'a> {
                 if name == "enum" { signed(number) } else { format!("({name}){}", signed(number)) }
             }
             Value::Signed(number) => signed(number),
+            // On a 32-bit target `UINT_MAX` would name another type's limit.
+            Value::Unsigned(0xffff_ffff) if self.machine.pointer_bytes == 4 => "0xffffffff".to_owned(),
             Value::Unsigned(number) => unsigned(number),
             Value::Float(number) => float(number.into(), format!("{number:?}f")),
             Value::Double(number) => float(number, format!("{number:?}")),
