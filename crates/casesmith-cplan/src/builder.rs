@@ -162,7 +162,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A count of bytes or elements, as wide as the executor's sizes.
-    pub fn size(&self, count: u64) -> Term {
+    pub fn size(count: u64) -> Term {
         Term::constant(casesmith_llvm::POINTER_BITS, count.into())
     }
 

@@ -34,7 +34,7 @@ impl Builder<'_> {
             let sides: Vec<_> =
                 slot.dimensions[..outer].iter().map(|&side| self.side(slots, side, longest)).collect();
             let mut all = sides.into_iter();
-            let product = all.try_fold((self.size(1), 1_u64), |(count, most), side| {
+            let product = all.try_fold((Self::size(1), 1_u64), |(count, most), side| {
                 side.map(|(length, longest)| (count.mul(&length), most.saturating_mul(longest)))
             });
             if let Some((count, most @ ..=LONGEST)) = product
@@ -50,7 +50,7 @@ impl Builder<'_> {
     /// The value of a dimension, which C wants positive, and the most that it can be.
     fn side(&mut self, slots: &mut [Slot], dimension: Dimension, longest: u64) -> Option<(Term, u64)> {
         let slot = match dimension {
-            Dimension::Constant(count) => return Some((self.size(count), count)),
+            Dimension::Constant(count) => return Some((Self::size(count), count)),
             Dimension::Parameter(index) => slots.get_mut(index).filter(|slot| self.is_count(slot.ty))?,
         };
         let (low, high) = match (&slot.tie, &slot.shape) {

@@ -39,11 +39,6 @@ impl Builder<'_> {
         match (&shape, self.types.bare(pointee)) {
             (Shape::Integer(0), _) => return Ok((Input::Null, shape)),
             (Shape::Name(name), _) if name.eq_ignore_ascii_case("null") => return Ok((Input::Null, shape)),
-            (Shape::Any, CType::Function { .. })
-                if !slot.is_argument && self.variant.null_callback.as_ref() == Some(&slot.name) =>
-            {
-                return Ok((Input::Null, shape));
-            }
             (_, CType::Function { .. }) => return Ok((self.function_pointer(slot, pointee)?, shape)),
             (Shape::Name(name) | Shape::AddressOf(name), _) => {
                 return Ok((Input::Global(self.global(name)?), shape));
@@ -90,7 +85,7 @@ impl Builder<'_> {
         self.ancestors.pop();
         filled?;
 
-        let stride = self.size(self.types.size_of(element));
+        let stride = Self::size(self.types.size_of(element));
         let input = &mut self.plan.harness.objects[object.0];
         input.on_heap =
             is_freed && !self.types.is_const(pointee) || self.variant.is_generous && slot.is_inferred();
@@ -339,7 +334,7 @@ impl Builder<'_> {
             return self.store_elements(object, 0, slot, element, layout.filled);
         }
         let size = self.types.size_of(element) + self.flexible_bytes(element);
-        self.plan.harness.objects[object.0].size = self.size(size);
+        self.plan.harness.objects[object.0].size = Self::size(size);
         let is_record = matches!(self.types.bare(element), CType::Record(_));
         let mut target = slot.part(
             if is_record { format!("{}->", slot.path) } else { format!("*{}", slot.path) },

@@ -179,7 +179,7 @@ impl Builder<'_> {
         if slots[index].is_argument && slots[buffer.index].is_inferred() {
             (buffer.is_elastic, buffer.is_sure) = (!self.variant.is_generous, true);
         }
-        self.tie_buffer(slots, buffer, self.size(buffer.most));
+        self.tie_buffer(slots, buffer, Self::size(buffer.most));
     }
 
     pub fn is_count(&self, ty: CTypeId) -> bool {

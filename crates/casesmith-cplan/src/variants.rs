@@ -93,8 +93,6 @@ pub struct Variant {
     pub(crate) echoes: bool,
     /// A parameter that is null. One that is made by a call can't be left to the executor to decide.
     pub(crate) null_parameter: Option<usize>,
-    /// The name of a struct's callback that is null.
-    pub(crate) null_callback: Option<String>,
     pub(crate) allocations_fail: bool,
     /// The names of files are of ones that can't be opened.
     pub(crate) lacks_files: bool,
@@ -117,7 +115,6 @@ impl Variant {
             is_alike: false,
             echoes: false,
             null_parameter: None,
-            null_callback: None,
             allocations_fail: false,
             lacks_files: false,
             argument_count: 1 + growth.min(3),
@@ -149,7 +146,7 @@ impl Variant {
     }
 
     pub fn has_null_parameter(&self) -> bool {
-        self.null_parameter.is_some() || self.null_callback.is_some()
+        self.null_parameter.is_some()
     }
 
     /// The same, for seeing whether an error goes away when no guess is tight.
@@ -277,9 +274,6 @@ impl Planner<'_> {
         let with_null =
             |index| [&first, best].map(|variant| Variant { null_parameter: Some(index), ..variant.clone() });
         let mut variants: Vec<_> = checked.flat_map(with_null).collect();
-        let optional = self.api.optional_ports(self.module, function).into_iter();
-        let optional = optional.filter(|_| settings.null_pointers != Some(false));
-        variants.extend(optional.map(|name| Variant { null_callback: Some(name.into()), ..first.clone() }));
         // An object may hold its allocator, which only its maker names.
         let makers = self.lifecycles(function).into_iter().flat_map(|it| &it.makers);
         let makers = makers.filter_map(|maker| self.module.function_named(&maker.function));

@@ -38,7 +38,9 @@ impl Framework for Unity {
                 ceedling::ISOLATING_SET_UP.clone_into(&mut code[0]);
             }
             code.extend(ceedling::source_directives(&file.linked_paths));
-            tests.iter_mut().for_each(|test| *test = test.replacen("static ", "", 1));
+            for test in &mut tests {
+                *test = test.replacen("static ", "", 1);
+            }
             tests.push("#pragma weak main /* Ceedling's runner has its own. */\n".to_owned());
         }
         code.append(&mut tests);

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casesmith_llvm::{BinaryOp, Body, CastOp, Constant, FunctionId, Module, Op, Operand, Symbol, Value};
+use casesmith_llvm::{
+    BinaryOp, Body, CastOp, Constant, FunctionId, Module, Op, Operand, Register, Symbol, Value,
+};
 
 /// Each with its function. The code adds to it, or passes it on, and makes a volatile access there.
 pub fn parameters(module: &Module) -> BTreeSet<(FunctionId, String)> {
@@ -38,14 +40,14 @@ fn in_body(
     for instruction in body.instructions() {
         let of =
             |map: &BTreeMap<usize, usize>, operand: &Operand| map.get(&operand.register()?.index()).copied();
-        let result = instruction.result.map(|register| register.index());
+        let result = instruction.result.map(Register::index);
         let origin = match &instruction.op {
             Op::Load { pointer } | Op::Store { pointer, .. } if instruction.volatile => {
                 found.extend(of(&addresses, pointer));
                 None
             }
             Op::Store { value, pointer } => {
-                let local = pointer.register().map(|register| register.index());
+                let local = pointer.register().map(Register::index);
                 addresses.extend(local.zip(of(&addresses, value)));
                 origins.extend(local.zip(of(&origins, value)));
                 None
@@ -60,7 +62,7 @@ fn in_body(
             }
             Op::Cast { op: CastOp::ZExt, value } => of(&origins, value),
             Op::Binary { op: BinaryOp::Add, left, right, .. }
-                if !right.integer().is_some_and(|it| it >> 20 > 0) =>
+                if right.integer().is_none_or(|it| it >> 20 <= 0) =>
             {
                 of(&origins, left)
             }

@@ -6,7 +6,7 @@ mod macros;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use casesmith_llvm::{CType, CTypeId, CTypes, FileId, FunctionId, Module, Qualifier};
+use casesmith_llvm::{Body, CType, CTypeId, CTypes, FileId, FunctionId, Module, Qualifier};
 
 use self::macros::{Macros, Meaning};
 use crate::declarations::DeclaredInUnit;
@@ -61,7 +61,7 @@ impl Registers {
         let mut maps = BTreeMap::new();
         for (unit, declared) in units.iter().enumerate() {
             let bodies = module.functions.iter().filter(|it| it.unit == unit).filter_map(|it| it.body());
-            let accesses = bodies.flat_map(|body| body.instructions()).filter(|it| it.volatile);
+            let accesses = bodies.flat_map(Body::instructions).filter(|it| it.volatile);
             let files: BTreeSet<FileId> = accesses.filter_map(|it| Some(it.location?.file)).collect();
             if !files.is_empty() || module.is_bare_metal() {
                 maps.insert(unit, RegisterMap::new(module, declared, &files));

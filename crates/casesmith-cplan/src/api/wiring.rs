@@ -41,18 +41,6 @@ impl ApiModel {
         ports
     }
 
-    /// The names of the ports in a function's arguments that it tests for null.
-    pub(crate) fn optional_ports<'a>(&self, module: &'a Module, function: FunctionId) -> Vec<&'a str> {
-        let parameters = module[function].source.iter().flat_map(|source| &source.parameters);
-        let tested = (0..).zip(parameters).flat_map(|(index, parameter)| {
-            let is_tested = move |port: &(&str, i64)| {
-                self.usage.get(function, &[index, 0, port.1]).is_some_and(|fact| fact.compared_with_zero)
-            };
-            self.ports(module, function, parameter.ty).into_iter().filter(is_tested)
-        });
-        tested.map(|port| port.0).collect()
-    }
-
     /// Whether the type's `init` finishes what its caller has begun. A test then writes all of it by hand, and may
     /// give it a state that no calls lead to.
     pub fn is_wired_by_callers(&self, key: &str) -> bool {

@@ -69,7 +69,7 @@ impl Lowering<'_> {
             asserted = asserted.or(line.split(['\\', '%', ',']).next().filter(|_| is_asserted));
         }
         if let Some(text) = asserted.filter(|text| is_heard && statement.contains(text)) {
-            self.emit(Instruction::ChipInstruction(text.trim().into()));
+            self.emit(Instruction::ChipAssembly(text.trim().into()));
         }
         Ok(())
     }

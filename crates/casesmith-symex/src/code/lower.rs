@@ -292,9 +292,7 @@ impl Lowering<'_> {
                 let slots = instruction.result.and_then(|register| self.incoming.get(&register).cloned());
                 self.copy_to_result(instruction, slots.unwrap_or_default())
             }
-            Op::Freeze(value) => {
-                self.each(instruction, [value], |to, _, [from]| Instruction::Move { to, from })
-            }
+            Op::Freeze(it) => self.each(instruction, [it], |to, _, [from]| Instruction::Move { to, from }),
             Op::Alloca { element, count, .. } => self.alloca(instruction, *element, count.as_ref()),
             Op::Load { pointer } => self.load(instruction, pointer),
             Op::Store { value, pointer } => self.store(value, pointer, self.volatility(instruction)),

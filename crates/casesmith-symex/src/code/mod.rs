@@ -183,7 +183,7 @@ pub(crate) enum Instruction {
     },
     Assembly(Box<assembly::Statement>),
     /// An instruction of a microcontroller's that a test asserts, such as `cpsid i`.
-    ChipInstruction(Box<str>),
+    ChipAssembly(Box<str>),
     Call(Box<Call>),
     Return(Box<[Slot]>),
     /// A jump within what was one instruction.

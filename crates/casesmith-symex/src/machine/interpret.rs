@@ -159,7 +159,7 @@ impl Machine<'_> {
                 self.run_assembly(statement)?;
                 self.state.frame.pc += 1;
             }
-            Instruction::ChipInstruction(text) => {
+            Instruction::ChipAssembly(text) => {
                 self.run_chip_instruction(text)?;
                 self.state.frame.pc += 1;
             }
