@@ -99,7 +99,7 @@ impl ProgramRecord {
         for mut file in own.coverage {
             match report.coverage.iter_mut().find(|known| known.file == file.file) {
                 Some(known) if known.covered.is_empty() || known.fingerprint != file.fingerprint => {
-                    *known = file
+                    *known = file;
                 }
                 Some(known) => {
                     let covered: BTreeSet<_> = known.covered.iter().chain(&file.covered).copied().collect();

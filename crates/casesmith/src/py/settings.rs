@@ -84,7 +84,9 @@ fn with_settings(mut parser: Command, words: &[OsString], matches: &ArgMatches) 
     });
     if name != "hunt" && name != DIFF {
         // Of a hunt's interpreters, the first hosts the tools.
-        settings.iter_mut().for_each(|setting| setting.words.truncate(1));
+        for setting in &mut settings {
+            setting.words.truncate(1);
+        }
     }
     if !settings.is_empty() {
         let keys: Vec<&str> = settings.iter().map(|setting| key_of(setting.flag)).collect();
