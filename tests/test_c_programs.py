@@ -299,3 +299,37 @@ def test_a_source_that_undefines_open_meets_a_refusal_and_not_the_real_one(proje
     written = [*(tmp_path / "out").glob("**/*.c")]
     assert written
     assert all("REFUSE(open, -1)" in file.read_text() for file in written)
+
+
+@pytest.mark.parametrize(
+    "fetch",
+    [
+        "size = fread(key, 1, 8, stdin);",
+        "size = read(0, key, 8);",
+        "for (int c; size < 8 && (c = getchar()) != EOF;) key[size++] = c;",
+        'int fd = open("key", O_RDONLY); size = read(fd, key, 8);',
+        'const char *text = argc > 1 ? argv[1] : getenv("KEY"); size = text && strlen(text) > 7 ? 8 : 0;'
+        " if (size) memcpy(key, text, 8);",
+    ],
+)
+def test_the_solver_takes_a_program_past_a_checksum(project, fetch):
+    project.source(f"""
+        #include <fcntl.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        #include <unistd.h>
+        int main(int argc, char **argv) {{
+            unsigned char key[8];
+            long size = 0;
+            unsigned sum = 0;
+            {fetch}
+            if (size < 8)
+                return 2;
+            for (int i = 0; i < 8; i++)
+                sum = sum * 7 + key[i];
+            return sum == 105904843 ? 0 : 1;
+        }}
+    """)
+    [main] = project.report()["functions"]
+    assert {test["exits"] for test in main["tests"]} == {0, 1, 2}

@@ -43,6 +43,8 @@ pub struct Options<'a> {
     pub stop: &'a AtomicBool,
     /// Is told how many runs there have been.
     pub on_progress: &'a (dyn Fn(u64) + Sync),
+    /// Gives invocations like these that may take the branches next to theirs.
+    pub solve: &'a (dyn Fn(&[Invocation]) -> Vec<Invocation> + Sync),
 }
 
 /// A stored test that the program no longer passes.
@@ -209,6 +211,7 @@ impl Campaign<'_> {
         loop {
             search.round()?;
             (self.options.on_progress)(search.runs);
+            search.ask_if_stuck(self.options.solve);
             if search.is_stale(if self.options.is_patient { 8 } else { 1 }) {
                 break;
             }

@@ -24,6 +24,9 @@ const MOST_FAULTS: usize = 24;
 const RUNS_TO_SHRINK: usize = 60;
 const MOST_HINTS: usize = 400;
 const HINTS_TRIED_AT_ONCE: usize = 64;
+/// After so many runs with no new branch, the solver gets a turn.
+const RUNS_BEFORE_SOLVING: u64 = 1_500;
+const SOLVED_AT_ONCE: usize = 32;
 
 /// What an entry of the corpus was kept for.
 #[derive(Clone, Copy)]
@@ -58,6 +61,8 @@ pub struct Search<'a> {
     /// These come before any mutant.
     planned: VecDeque<Invocation>,
     options_tried: usize,
+    /// How many of the best entries the solver has had.
+    solved: usize,
     /// For each branch, the orders of magnitude of its counts, as bits.
     seen: FxHashMap<Branch, u8>,
     attempts: FxHashMap<Branch, u8>,
@@ -119,6 +124,7 @@ impl<'a> Search<'a> {
             corpus: Default::default(),
             planned,
             options_tried: 0,
+            solved: 0,
             seen: FxHashMap::default(),
             attempts: FxHashMap::default(),
             witnessed: FxHashSet::default(),
@@ -132,9 +138,26 @@ impl<'a> Search<'a> {
 
     /// Whether it has gone without a new branch for long, given the size of the program and what it took so far.
     pub fn is_stale(&self, patience: u64) -> bool {
+        self.has_waited((self.wait() * patience).max(self.last_gain)) && self.solved == self.corpus[0].len()
+    }
+
+    fn wait(&self) -> u64 {
         let branches = self.seen.keys().filter(|branch| self.lab.layout.is_tested(branch.1)).count() as u64;
-        let wait = (branches * branches).min(branches * 60).clamp(150, 30_000) * patience;
-        self.planned.is_empty() && self.runs - self.last_gain > wait.max(self.last_gain)
+        (branches * branches).min(branches * 60).clamp(150, 30_000)
+    }
+
+    fn has_waited(&self, runs: u64) -> bool {
+        self.planned.is_empty() && self.runs - self.last_gain > runs
+    }
+
+    /// Plans what the solver makes of the entries that it has not had.
+    pub fn ask_if_stuck(&mut self, solve: impl Fn(&[Invocation]) -> Vec<Invocation>) {
+        if self.solved < self.corpus[0].len() && self.has_waited(self.wait().min(RUNS_BEFORE_SOLVING)) {
+            let entries = self.corpus[0][self.solved..].iter().take(SOLVED_AT_ONCE);
+            let stuck: Vec<_> = entries.map(|entry| entry.given.clone()).collect();
+            self.solved += stuck.len();
+            self.planned.extend(solve(&stuck));
+        }
     }
 
     pub fn round(&mut self) -> Result<()> {

@@ -33,6 +33,17 @@ pub struct Harness {
     pub steps: Vec<Step>,
     /// In the call under test, one allocation of each path may fail, whatever the options say.
     pub allocations_may_fail: bool,
+    /// If the call under test is a whole program's `main`.
+    pub surroundings: Option<Surroundings>,
+}
+
+/// What a program reads from outside. Each object has the contents, and for a variable a NUL.
+#[derive(Clone, Debug)]
+pub struct Surroundings {
+    pub input: InputId,
+    /// By their names.
+    pub files: Vec<(Vec<u8>, InputId)>,
+    pub variables: Vec<(Vec<u8>, InputId)>,
 }
 
 impl Harness {

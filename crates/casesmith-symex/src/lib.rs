@@ -22,7 +22,7 @@ pub use end::{Cut, CutReason, End, ErrorKind, Fault, Message, StackFrame};
 pub use explore::{Exploration, Followed, Solvers, Summary, follow, replay, replay_fed};
 pub use harness::{
     Behaviour, Callback, CallbackId, Callee, Contract, FakeBuffer, Field, Fill, Harness, HarnessError, Input,
-    InputId, InputObject, MOST_PARTS, Role, Step,
+    InputId, InputObject, MOST_PARTS, Role, Step, Surroundings,
 };
 pub use libc::{
     Libc, LibcSpec, Library, MISSING_FILE, Parameter, Reach, SCRATCH_PREFIX, portable_comparison,

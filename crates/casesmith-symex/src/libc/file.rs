@@ -28,27 +28,29 @@ pub(super) enum Field {
 
 pub(super) const UNKNOWN: u64 = 2;
 
-pub(super) struct File<'a>(pub &'a Value);
+pub(super) struct File(pub Value);
 
 pub(super) fn create(m: &mut Machine<'_>) -> Value {
     m.new_library_object(NAME, size(CONTENTS + LONGEST + 1))
 }
 
-impl<'a> File<'a> {
+impl File {
     /// `None` for `stdout` and `stderr`.
-    pub fn of(m: &mut Machine<'_>, stream: &'a Value) -> Step<Option<Self>> {
+    pub fn of(m: &mut Machine<'_>, stream: &Value) -> Step<Option<Self>> {
         if non_null(m, stream)?.is_none() {
             m.load(stream, POINTER_BYTES)?;
         }
+        let file = Self(stream.clone());
         match m.library_name(stream) {
             Some("stdout" | "stderr") => Ok(None),
-            Some(NAME) if Self(stream).get(m, Field::IsClosed)? == 0 => Ok(Some(Self(stream))),
+            Some("stdin") if let Some(input) = super::surroundings::standard_input(m)? => Ok(Some(Self(input))),
+            Some(NAME) if file.get(m, Field::IsClosed)? == 0 => Ok(Some(file)),
             Some(NAME) => Err(m.unsupported("uses a stream that is closed")),
             _ => Err(m.unsupported("makes a system call")),
         }
     }
 
-    pub fn to_write(m: &mut Machine<'_>, stream: &'a Value) -> Step<Option<Self>> {
+    pub fn to_write(m: &mut Machine<'_>, stream: &Value) -> Step<Option<Self>> {
         match Self::of(m, stream)? {
             Some(file) if file.get(m, Field::IsReadOnly)? == 1 => {
                 Err(m.unsupported("writes to a file opened for reading"))
@@ -58,7 +60,7 @@ impl<'a> File<'a> {
     }
 
     /// For any use that depends on the contents or on their length.
-    pub fn to_read(m: &mut Machine<'_>, stream: &'a Value) -> Step<Self> {
+    pub fn to_read(m: &mut Machine<'_>, stream: &Value) -> Step<Self> {
         match Self::of(m, stream)? {
             Some(file) if file.get(m, Field::IsLost)? == 0 => Ok(file),
             Some(_) => Err(m.unsupported("reads a file whose contents were only counted")),
@@ -66,14 +68,18 @@ impl<'a> File<'a> {
         }
     }
 
-    pub fn take_contents(&self, m: &mut Machine<'_>, earlier: &File<'_>) -> Step<()> {
+    pub fn take_contents(&self, m: &mut Machine<'_>, earlier: &Self) -> Step<()> {
         if earlier.get(m, Field::IsClosed)? == 0 && earlier.get(m, Field::IsReadOnly)? == 0 {
             return Err(m.unsupported("opens a file that is still open for writing"));
         }
         let (length, is_lost) = (earlier.get(m, Field::Length)?, earlier.get(m, Field::IsLost)?);
-        self.set(m, Field::Length, length)?;
         self.set(m, Field::IsLost, is_lost)?;
-        m.copy(&self.0.plus(CONTENTS), &earlier.0.plus(CONTENTS), &size(length))
+        self.fill(m, &earlier.0.plus(CONTENTS), length)
+    }
+
+    pub fn fill(&self, m: &mut Machine<'_>, contents: &Value, length: u64) -> Step<()> {
+        self.set(m, Field::Length, length)?;
+        m.copy(&self.0.plus(CONTENTS), contents, &size(length))
     }
 
     pub fn get(&self, m: &mut Machine<'_>, field: Field) -> Step<u64> {
@@ -107,6 +113,16 @@ impl<'a> File<'a> {
         }
         self.move_to(m, position + 1)?;
         m.load(&self.0.plus(CONTENTS + position), 1).map(Some)
+    }
+
+    pub fn read_up_to(&self, m: &mut Machine<'_>, count: &Term) -> Step<Vec<Term>> {
+        let mut bytes = Vec::new();
+        while m.decide(&size(bytes.len() as u64).ult(count))?
+            && let Some(next) = self.read(m)?
+        {
+            bytes.push(next);
+        }
+        Ok(bytes)
     }
 
     pub fn write(&self, m: &mut Machine<'_>, bytes: &[Term]) -> Step<()> {

@@ -72,10 +72,10 @@ fn open(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     };
     let stream = file::create(m);
     if *first == b'r' {
-        File(&stream).take_contents(m, &File(&earlier))?;
+        File(stream.clone()).take_contents(m, &File(earlier))?;
     }
     if !options.contains(&b'+') {
-        File(&stream).set(m, if *first == b'r' { Field::IsReadOnly } else { Field::IsWriteOnly }, 1)?;
+        File(stream.clone()).set(m, if *first == b'r' { Field::IsReadOnly } else { Field::IsWriteOnly }, 1)?;
     }
     m.store(&entry, stream.clone()).map(|()| Return::Value(stream))
 }

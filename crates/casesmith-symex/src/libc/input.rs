@@ -18,18 +18,16 @@ pub(super) const ROWS: &[Row] = &[
         if !matches!(&m.text(&a[2])?[..], b"r" | b"rb") || m.decide(&a[0].term.is_zero())? {
             return Err(m.unsupported("opens memory for writing, which the model lacks"));
         }
-        let (contents, stream) = (super::scan::memory(m, &a[0], &a[1].term)?, file::create(m));
-        File(&stream).write(m, &contents)?;
-        File(&stream).move_to(m, 0)?;
-        File(&stream).set(m, Field::IsReadOnly, 1).map(|()| Return::Value(stream))
+        let (contents, file) = (super::scan::memory(m, &a[0], &a[1].term)?, File(file::create(m)));
+        file.write(m, &contents)?;
+        file.move_to(m, 0)?;
+        file.set(m, Field::IsReadOnly, 1).map(|()| Return::Value(file.0))
     }),
     modelled("fclose (freed)", |m, a| {
         let file = File::of(m, &a[0])?.ok_or_else(|| m.unsupported("makes a system call"))?;
         file.set(m, Field::IsClosed, 1).map(|()| returns(int(0)))
     }),
-    modelled("fgetc getc (pointer)", |m, a| {
-        Ok(returns(File::to_read(m, &a[0])?.read(m)?.map_or(int(-1), |found| found.zext(32))))
-    }),
+    modelled("fgetc getc (pointer)", |m, a| fgetc(m, &a[0])),
     modelled("ungetc (number pointer)", ungetc),
     modelled("fgets (buffer number pointer)", fgets),
     modelled("getline (pointer pointer pointer)", |m, a| getdelim(m, a, &byte(b'\n'), &a[2])),
@@ -75,6 +73,10 @@ pub(super) const ROWS: &[Row] = &[
     }),
 ];
 
+pub(super) fn fgetc(m: &mut Machine<'_>, stream: &Value) -> Step<Return> {
+    Ok(returns(File::to_read(m, stream)?.read(m)?.map_or(int(-1), |found| found.zext(32))))
+}
+
 fn ungetc(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let (file, character) = (File::to_read(m, &a[1])?, a[0].term.zext(8));
     if m.decide(&a[0].term.zext(32).equals(&int(-1)))? {
@@ -93,7 +95,7 @@ fn ungetc(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
 /// Up to and including the delimiter, while `has_room` holds for the number read so far.
 fn line(
     m: &mut Machine<'_>,
-    file: &File<'_>,
+    file: &File,
     delimiter: &Term,
     has_room: impl Fn(u64) -> Term,
 ) -> Step<Vec<Term>> {
@@ -144,17 +146,12 @@ fn getdelim(m: &mut Machine<'_>, a: &[Value], delimiter: &Term, stream: &Value) 
 
 fn fread(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let (file, each) = (File::to_read(m, &a[3])?, m.concretize(&a[1].term)? as u64);
-    let (wanted, mut bytes) = (size(each).mul(&a[2].term.zext(POINTER_BITS)), Vec::new());
-    while m.decide(&size(bytes.len() as u64).ult(&wanted))?
-        && let Some(next) = file.read(m)?
-    {
-        bytes.push(next);
-    }
+    let bytes = file.read_up_to(m, &size(each).mul(&a[2].term.zext(POINTER_BITS)))?;
     store_bytes(m, &a[0], &bytes)?;
     Ok(returns(size((bytes.len() as u64).checked_div(each).unwrap_or(0))))
 }
 
-fn seek(m: &mut Machine<'_>, stream: &Value, offset: &Term, whence: &Term) -> Step<Return> {
+pub(super) fn seek(m: &mut Machine<'_>, stream: &Value, offset: &Term, whence: &Term) -> Step<Return> {
     let file = File::to_read(m, stream)?;
     let start = match m.concretize(whence)? {
         0 => 0,

@@ -29,6 +29,7 @@ mod search;
 mod sort;
 mod spec;
 mod string;
+mod surroundings;
 mod system;
 #[cfg(test)]
 mod tests;
@@ -38,6 +39,7 @@ pub use folder::{MISSING_FILE, SCRATCH_PREFIX};
 pub use scan::portable_comparison;
 pub(crate) use spec::Handling;
 pub use spec::{LibcSpec, Library, Parameter, Reach};
+pub(crate) use surroundings::model as model_for_a_program;
 pub(crate) use system::call as system_call;
 pub use written::Libc;
 

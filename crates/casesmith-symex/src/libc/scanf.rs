@@ -32,7 +32,7 @@ fn sscanf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     scan(m, &a[0], a, LIST).map(|(result, _)| returns(int(result)))
 }
 
-fn fscanf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
+pub(super) fn fscanf<const LIST: bool>(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
     let file = File::to_read(m, &a[0])?;
     let rest = file.rest(m)?;
     let (result, used) = scan(m, &rest, a, LIST)?;

@@ -73,6 +73,9 @@ impl Machine<'_> {
         let results = match self.context.program.binding(id) {
             Binding::Defined => return self.enter(id, invocation),
             Binding::Library(spec) => return self.call_library(spec, &function.name, invocation),
+            Binding::Stub(Some((spec, _))) | Binding::InC(spec, _) if self.program_model(spec).is_some() => {
+                return self.call_library(spec, &function.name, invocation);
+            }
             Binding::InC(spec, Some(definition)) => {
                 let added = spec.added_arguments(&function.name);
                 let (values, arguments) =

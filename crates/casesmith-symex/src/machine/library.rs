@@ -6,10 +6,10 @@ use casesmith_llvm::{POINTER_BITS, POINTER_BYTES};
 use smallvec::SmallVec;
 
 use super::calls::Invocation;
-use super::{Machine, Return, Step};
-use crate::libc::{Handling, Libc, LibcSpec, Parameter, system_call};
+use super::{LibraryFunction, Machine, Return, Step};
+use crate::libc::{Handling, Libc, LibcSpec, Parameter, model_for_a_program, system_call};
 use crate::program::Leaf;
-use crate::{CutReason, ErrorKind, Value};
+use crate::{CutReason, ErrorKind, InputId, Surroundings, Value};
 
 /// A model may index this many arguments without checking, even if a wrong declaration passes fewer.
 const PADDED_ARGUMENTS: usize = 8;
@@ -51,6 +51,24 @@ impl<'a> Machine<'a> {
     /// How many arguments the library function was really given.
     pub fn argument_count(&self) -> usize {
         self.library_call.map_or(0, |call| call.argument_count)
+    }
+
+    /// For a model that passes its arguments on to another, after one of its own.
+    pub fn count_another_argument(&mut self) {
+        self.library_call.iter_mut().for_each(|call| call.argument_count += 1);
+    }
+
+    pub fn surroundings(&self) -> Option<&'a Surroundings> {
+        self.context.harness.surroundings.as_ref()
+    }
+
+    pub fn input_pointer(&self, input: InputId) -> Value {
+        Value::pointer(self.context.input_object(input.0), 0)
+    }
+
+    /// The one that stands in for the function's own row in a whole program.
+    pub(super) fn program_model(&self, spec: &LibcSpec) -> Option<LibraryFunction> {
+        self.surroundings().and_then(|_| model_for_a_program(&spec.name))
     }
 
     pub fn libc(&self) -> &'a Libc {
@@ -107,7 +125,7 @@ impl<'a> Machine<'a> {
     ) -> Step<Return> {
         self.within_call(spec, name, invocation, |machine, values| {
             let model = if let Handling::Modelled(model) = spec.handling { model } else { system_call };
-            let outcome = model(machine, values)?;
+            let outcome = machine.program_model(spec).unwrap_or(model)(machine, values)?;
             if spec.refuses_null {
                 let parameters = spec.parameters.iter().flatten().zip(values);
                 let pointers =

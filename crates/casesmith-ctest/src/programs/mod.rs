@@ -1,7 +1,10 @@
 //! Tests each source that has a `main` as a program.
 
+mod solving;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
@@ -11,7 +14,9 @@ use casesmith_cnative::coverage::Counts;
 use casesmith_cprogram::{Change, Linked, Linker, Test, Tested};
 use casesmith_llvm::{Body, FunctionId, Op};
 use casesmith_readable::Level;
+use casesmith_symex::solver::SolverConfig;
 
+use self::solving::Solving;
 use crate::pipeline::{self, DEFAULT_TIME, Options, Project};
 use crate::report::{
     Action, ChangedResult, CutReport, FileCoverage, FunctionReport, Misprediction, Report, UnconfirmedError,
@@ -180,6 +185,8 @@ impl Programs {
         let searches =
             !before.searches.iter().any(|done| done.answers(&asked)) || !options.fuzzing.samples.is_empty();
         let on_progress = |runs| (request.on_progress)(&linked.suite.name, runs);
+        let solver = SolverConfig { stop: Arc::clone(options.stop), ..options.solver.clone() };
+        let solving = Solving::new(&project.program, main, solver, deadline);
         let own_options = casesmith_cprogram::Options {
             bench: options.bench,
             seed: options.seed,
@@ -192,6 +199,7 @@ impl Programs {
             samples: &options.fuzzing.samples,
             stop: options.stop,
             on_progress: &on_progress,
+            solve: &|stuck| solving.flipped(stuck),
         };
         let tested = casesmith_cprogram::test(linked, before.suite.tests.clone(), &own_options)?;
 
