@@ -63,6 +63,8 @@ CHIP = """
     #define GPIOA GPIO_A_BASE
     #define GPIOB GPIO_B_BASE
     #define GPIO_OUT(port) WORD((port) + 0x14)
+    #define TIMER0_BASE 0x40030000u
+    #define TIMER_O_LOAD 0x28
     #define NVIC_ENABLE(n) WORD(0xe000e100u + 4 * (n))
 """
 
@@ -90,6 +92,7 @@ DRIVER = """
         GPIO_OUT(port) = 0x20;
         return port == GPIOB;
     }
+    void load(uint32_t timer) { WORD(timer + TIMER_O_LOAD) = 9; }
     void start_dma(void) { UART1->DR = (uint32_t)received; }
     __attribute__((interrupt("IRQ"))) void on_byte(void) { received[UART1->SR & 7] = UART1->DR; }
     uint8_t byte_at(unsigned index) { return UART1->SR & 1 ? received[index & 7] : 0; }
@@ -153,6 +156,7 @@ def test_a_driver_gets_scripted_reads_and_ordered_writes(project, casesmith):
         " EXPECT_WRITE(UART1->CR, 0xfffffffb); EXPECT_WRITE(UART1->DR, 0x55);"
         " EXPECT_WRITE(NVIC_ENABLE(1), 0x20);",
         "EXPECT_WRITE(GPIO_OUT(GPIOB), 0x20); CHECK_INT(light(GPIOB), 1);",
+        "EXPECT_WRITE(WORD(TIMER0_BASE + TIMER_O_LOAD), 9); load(TIMER0_BASE);",
         "EXPECT_ANY_WRITE(UART1->DR);",
     ]:
         assert lines in text
@@ -258,3 +262,15 @@ def test_a_unity_suite_fits_a_ceedling_project(project, casesmith, missing):
     project.write("src/high.c", "void put(long word);\nvoid put_size(void) { put(5); }\n")
     checked = casesmith("c", "check", "test", "--format", "json", status=1).json
     assert [test["verdict"] for test in checked["suites"][0]["tests"]] == ["failed"]
+
+
+def test_portable_code_is_fuzzed_for_the_target(project):
+    """The solver's longest buffer has 383 bytes."""
+    project.source("""
+        int frame(long long key, const char *data, size_t size) {
+            for (size_t i = 0; i < size; i++)
+                if (data[i] != ' ' && (data[i] < 'a' || data[i] > 'z')) return -1;
+            return size > 500 ? (key ? (int)sizeof size : 1) : 0;
+        }
+    """)
+    assert results(project.functions(*CORTEX_M4)["frame"]) == {-1, 0, 1, 4}

@@ -330,7 +330,11 @@ impl Piece {
             out.words(player.buffer.into_iter().chain([player.stream.is_some().into()]).chain(numbers));
             out.text(player.stream.map_or(&[], |stream| &values.texts[stream]));
         }
-        let pointers = || self.pointers.iter().filter(|(object, offset, _)| offset + 8 <= sizes[*object]);
+        let pointers = || {
+            self.pointers
+                .iter()
+                .filter(|(object, offset, _)| offset + module.types.pointer_bytes() <= sizes[*object])
+        };
         out.words([pointers().count() as u32]);
         for (object, offset, pointer) in pointers() {
             out.words(

@@ -289,10 +289,12 @@ impl Bench {
         runtime: &str,
         libraries: &BTreeSet<&str>,
     ) -> Result<Built, Error> {
+        let width = self.is_32_bit.then_some("-m32");
         let compile = |(words, flags, extension, text): (Vec<OsString>, &[&str], &str, &str)| {
             let (source, object) = (self.write_as(extension, text)?, self.new_path("o"));
-            let built =
-                self.step(command(&words).args(flags).arg("-c").arg(&source).arg("-o").arg(&object))?;
+            let built = self.step(
+                command(&words).args(flags).args(width).arg("-c").arg(&source).arg("-o").arg(&object),
+            )?;
             fs::remove_file(source)?;
             Ok(built.map(|()| object))
         };
@@ -306,9 +308,19 @@ impl Bench {
             Err(output) => return Ok(Err(output)),
         };
         let (path, mut link) = (self.new_path("out"), command(&self.compiler.linker));
-        link.args(&objects).args(libraries).args(["-Wl,-z,muldefs", "-pthread", "-lm", "-o"]).arg(&path);
+        link.args(width)
+            .args(&objects)
+            .args(libraries)
+            .args(["-Wl,-z,muldefs", "-pthread", "-lm", "-o"])
+            .arg(&path);
         let (instrument, directory) = (Instrument::Plain, self.folder().to_owned());
-        Ok(self.step(&mut link)?.map(|()| Program { path, instrument, is_32_bit: false, directory, objects }))
+        Ok(self.step(&mut link)?.map(|()| Program {
+            path,
+            instrument,
+            is_32_bit: self.is_32_bit,
+            directory,
+            objects,
+        }))
     }
 
     /// Starts a program that answers requests, in the sandbox.
@@ -316,6 +328,7 @@ impl Bench {
         let limits =
             Limits { output_bytes: OUTPUT_BYTES, resident_bytes: Some(PROGRAM_BYTES), ..Limits::default() };
         let sandbox = self.sandbox.as_ref().map_err(Clone::clone)?;
+        let sandbox = &if program.is_32_bit { sandbox.with_32_bits() } else { sandbox.clone() };
         Ok(sandbox.spawn(&mut command(&[program.path.clone().into()]), &limits)?)
     }
 

@@ -90,7 +90,7 @@ impl<'a> Instrumenter<'a> {
                 }
                 None => "",
             };
-            let _ = writeln!(stand_ins, "long {own}(void) {{ {body} return 0; }}");
+            let _ = writeln!(stand_ins, "long long {own}(void) {{ {body} return 0; }}");
             new_names.insert(name, own);
         }
         for (index, global) in module.globals.iter().enumerate() {
@@ -117,12 +117,19 @@ impl<'a> Instrumenter<'a> {
     pub fn runtime(&self, units: usize) -> String {
         let mut text = format!(
             "#define EDGES {}\n#define FUNCTIONS {}\n#define MOST_OUTPUT_BYTES {}\n#define SHORT_READ {}\n\
-             struct entry {{ void *address; unsigned long number; }};\n",
+             struct entry {{ void *address; unsigned long long number; }};\n",
             self.program.edges().len(),
             self.program.module().functions.len(),
             casesmith_symex::MOST_OUTPUT_BYTES,
             casesmith_symex::SHORT_READ
         );
+        let module = self.program.module();
+        let wide = module.functions.iter().map(|function| {
+            let parameters = function.parameters.iter().take(32).enumerate();
+            let bits = parameters.map(|(index, it)| u32::from(module.types.size_of(it.ty) == 8) << index);
+            format!("{}u,", bits.sum::<u32>())
+        });
+        let _ = writeln!(text, "static const unsigned wide_parameters[] = {{{}}};", wide.collect::<String>());
         for table in ["functions", "variables"] {
             let names: Vec<_> = (0..units).map(|unit| format!("casesmith_{table}_{unit}")).collect();
             let _ = writeln!(text, "extern const struct entry {}[];", names.join("[], "));

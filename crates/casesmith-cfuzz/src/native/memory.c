@@ -65,7 +65,7 @@ void __asan_init(void)
     if (arena)
         return;
     /* Code that hashes addresses then does the same in every process. */
-    arena = reserve((uintptr_t)1 << 36, ARENA_BYTES);
+    arena = reserve(sizeof arena == 8 ? (u64)1 << 36 : 1 << 28, ARENA_BYTES);
     arena_top = arena + 4096;
     int address_bits = 64 - __builtin_clzll((uintptr_t)__builtin_frame_address(0));
     __asan_shadow_memory_dynamic_address = (uintptr_t)reserve(0, (size_t)1 << (address_bits - 3));

@@ -70,6 +70,10 @@ impl<'a> Runners<'a> {
         } else if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
             return Err("it takes x86-64 or 64-bit Arm".into());
         }
+        let uses_the_chip = |ir: &String| ir.contains(" volatile i") || ir.contains(" asm ");
+        if program.module().is_bare_metal() && ir.iter().any(uses_the_chip) {
+            return Err("the code has `volatile` data or assembly, which only the solver can follow for a microcontroller".into());
+        }
         let instrumenter = Instrumenter::new(program, &catalog.readings);
         let units: Vec<_> = ir.par_iter().enumerate().map(|(unit, ir)| instrumenter.unit(unit, ir)).collect();
         let module = program.module();

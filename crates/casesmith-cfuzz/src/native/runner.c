@@ -63,7 +63,7 @@ static void put_text(const void *start, u32 size)
 }
 
 /* As the executor's `Feed` does. */
-static u64 reply(struct callback *callback, const u64 *arguments)
+static u64 reply(struct callback *callback, const uintptr_t *arguments)
 {
     u64 count = 0;
     if (callback->length != NONE) {
@@ -89,8 +89,9 @@ static u64 reply(struct callback *callback, const u64 *arguments)
 
 #define EIGHT(each, high) each(high##0) each(high##1) each(high##2) each(high##3) each(high##4) each(high##5) each(high##6) each(high##7)
 #define ALL(each) EIGHT(each, 00) EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03) EIGHT(each, 04) EIGHT(each, 05) EIGHT(each, 06) EIGHT(each, 07)
+#define WORD uintptr_t
 #define DEFINE(octal) \
-    static u64 callback_##octal(u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) { return reply(&callbacks[octal], (u64[]){a, b, c, d, e, f}); }
+    static u64 callback_##octal(WORD a, WORD b, WORD c, WORD d, WORD e, WORD f) { return reply(&callbacks[octal], (WORD[]){a, b, c, d, e, f}); }
 #define NAME(octal) callback_##octal,
 ALL(DEFINE)
 static void *const callback_functions[MOST_CALLBACKS] = {ALL(NAME)};
@@ -116,7 +117,7 @@ static u64 field(u64 at, u32 count, int is_address, u32 offsets)
     for (; count--; offsets >>= 16) {
         at += offsets & 0xffff;
         if (count || !is_address) {
-            if (*shadow((void *)at) < 0 || !(at = *(u64 *)at))
+            if (*shadow((void *)at) < 0 || !(at = *(WORD *)at))
                 end_run(ABANDONED);
         }
     }
@@ -137,11 +138,25 @@ static u64 value(enum value kind, const u32 *givers, u32 first_callback)
     }
 }
 
+#ifdef __i386__
+/* Here every argument is on the stack, in one word or two. */
+static u64 call_on_stack(any_function *function, u32 wide_parameters, const u64 *arguments)
+{
+    struct stack { u32 words[49]; } stack = {{0}};
+    for (u32 index = 0, at = 0; index < 24; at += 1 + (wide_parameters >> index++ & 1))
+        memcpy(stack.words + at, arguments + index, 8);
+    u64 bits = ((u64 (*)(struct stack))function)(stack);
+    __asm__ volatile("emms"); /* A floating result would stay in its register. */
+    return bits;
+}
+#endif
+
 static enum ending call(void)
 {
     u32 giver_count = word(), first_callback = callback_count;
     const u32 *givers = (const u32 *)bytes(4 * giver_count);
-    any_function *function = functions[word()];
+    u32 function_number = word();
+    any_function *function = functions[function_number];
     is_target = word();
     returns_text = word();
     u32 failure = word(), spare_bits = 64 - word(), giving = word(), given_object = word();
@@ -169,26 +184,30 @@ static enum ending call(void)
         u8 *place = objects[word()];
         place += word();
         u64 pointer = value(word(), givers, first_callback);
-        memcpy(place, &pointer, 8);
+        memcpy(place, &pointer, sizeof(WORD));
     }
-    u64 n[16] = {0};
+    u64 n[24] = {0};
     double f[8] = {0};
     for (u32 count = word(), numbers = 0, floats = 0; count--;) {
         enum value kind = word();
         u64 bits = value(kind, givers, first_callback);
-        memcpy(kind == FLOAT ? (void *)&f[floats++] : (void *)&n[numbers++], &bits, 8);
+        memcpy(kind == FLOAT && sizeof(WORD) == 8 ? (void *)&f[floats++] : (void *)&n[numbers++], &bits, 8);
     }
     if (!function)
         return ABANDONED;
     allocations = 0;
+#ifdef __i386__
+    result = call_on_stack(function, wide_parameters[function_number], n);
+#else
     result = function(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10], n[11], n[12], n[13], n[14], n[15],
                       f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7]);
+#endif
     if (extra_count != NONE && extras_read < extra_count) {
         wanted_extra = NONE;
         return MISFIT;
     }
     int64_t number = (int64_t)(result << spare_bits) >> spare_bits;
-    given[call_index] = giving == ADDRESS ? (u64)objects[given_object] : giving == STORED ? *(u64 *)objects[given_object] : result;
+    given[call_index] = giving == ADDRESS ? (u64)objects[given_object] : giving == STORED ? *(WORD *)objects[given_object] : (WORD)result;
     int fails = failure == IF_ZERO ? number == 0 : failure == IF_NEGATIVE ? number < 0 : failure == IF_NONZERO && number != 0;
     return fails || (giving != NOTHING && !given[call_index]) ? FAILED : SUCCEEDED;
 }

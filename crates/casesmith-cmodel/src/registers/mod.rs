@@ -2,6 +2,7 @@
 
 mod bases;
 mod macros;
+mod sums;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +38,8 @@ pub struct RegisterMap {
     bases: Vec<(String, u64)>,
     /// The other numbers that the code mentions.
     masks: Vec<(String, u64)>,
+    /// Those that it adds to something.
+    offsets: Vec<(String, u64)>,
     /// The words of the files that have the unit's code.
     mentioned: BTreeSet<String>,
 }
@@ -62,8 +65,13 @@ impl Registers {
         for (unit, declared) in units.iter().enumerate() {
             let bodies = module.functions.iter().filter(|it| it.unit == unit).filter_map(|it| it.body());
             let accesses = bodies.flat_map(Body::instructions).filter(|it| it.volatile);
-            let files: BTreeSet<FileId> = accesses.filter_map(|it| Some(it.location?.file)).collect();
+            let mut files: BTreeSet<FileId> = accesses.filter_map(|it| Some(it.location?.file)).collect();
             if !files.is_empty() || module.is_bare_metal() {
+                let public = module
+                    .functions
+                    .iter()
+                    .filter(|it| it.unit == unit && !it.is_static && it.body().is_some());
+                files.extend(public.filter_map(|it| Some(it.source.as_ref()?.location.file)));
                 maps.insert(unit, RegisterMap::new(module, declared, &files));
             }
         }
@@ -84,12 +92,15 @@ impl Registers {
 impl RegisterMap {
     fn new(module: &Module, declared: &DeclaredInUnit, files: &BTreeSet<FileId>) -> Self {
         let (mut map, macros, types) = (Self::default(), Macros::new(&declared.macros), &module.c_types);
+        let mut added = BTreeSet::new();
         for file in files {
             let text = text_file::read(&module.files[file.index()]).unwrap_or_default();
             let code: String =
                 text.split_inclusive('\n').filter(|line| !line.starts_with("#define")).collect();
             map.mentioned
                 .extend(tokens::split(&code).filter(|it| tokens::is_identifier(it)).map(str::to_owned));
+            let words: Vec<_> = tokens::split(&code).filter(|word| !word.trim().is_empty()).collect();
+            added.extend(words.windows(2).filter(|pair| pair[0] == "+").map(|pair| pair[1].to_owned()));
         }
         let mut named = BTreeMap::new();
         for id in types.ids().filter(|&id| types.size_of(id) > 0) {
@@ -102,6 +113,8 @@ impl RegisterMap {
                 Some(Meaning::Number(number)) if parameters.is_none() => {
                     if number >= LOWEST && (is_base(name) || macros.alias(name).is_some_and(is_base)) {
                         map.bases.push((name.into(), number));
+                    } else if added.contains(name) {
+                        map.offsets.push((name.into(), number));
                     } else if number > 0 && map.mentioned.contains(name) {
                         map.masks.push((name.into(), number));
                     }
@@ -145,11 +158,12 @@ impl RegisterMap {
         distinct(blocks.map(|block| block.address))
     }
 
-    /// The bases of the peripherals whose registers the code uses through a macro's parameter.
+    /// The bases of the peripherals whose registers the code uses by adding to a number.
     pub fn bases_in_use(&self) -> Vec<u64> {
         let is_used = |place: &&Place| place.takes_a_base() && self.mentioned.contains(&place.name);
-        let used: Vec<_> = self.places.iter().filter(is_used).collect();
-        let kin = |name: &str| used.iter().filter(|place| are_related(&place.name, name)).count();
+        let places = self.places.iter().filter(is_used).map(|place| &place.name);
+        let used: Vec<_> = places.chain(self.offsets.iter().map(|offset| &offset.0)).collect();
+        let kin = |name: &str| used.iter().filter(|register| are_related(register, name)).count();
         let mut bases: Vec<_> = self.bases.iter().filter(|(name, _)| kin(name) > 0).collect();
         bases.sort_by_cached_key(|(name, _)| Reverse(kin(name)));
         // `UART4` goes with `USART_SR` only because the code names it.
@@ -184,7 +198,11 @@ impl RegisterMap {
             let rank = if is_related { 2 + u8::from(is_mentioned) } else { u8::from(is_mentioned) };
             Some((text, place.bytes, rank)).filter(|_| rank > 0)
         });
-        let (text, size, _) = members.chain(places).min_by_key(|it| (Reverse(it.2), it.1 != Some(bytes)))?;
+        let Some((text, size, _)) =
+            members.chain(places).min_by_key(|it| (Reverse(it.2), it.1 != Some(bytes)))
+        else {
+            return self.sum(address, bytes);
+        };
         Some(if size.is_none_or(|size| size == bytes) {
             text
         } else {
@@ -247,7 +265,7 @@ impl RegisterMap {
     pub fn has(&self, name: &str) -> bool {
         self.blocks.iter().any(|it| it.name == name)
             || self.places.iter().any(|it| it.name == name)
-            || self.bases.iter().chain(&self.masks).any(|it| it.0 == name)
+            || self.bases.iter().chain(&self.masks).chain(&self.offsets).any(|it| it.0 == name)
     }
 }
 

@@ -9,6 +9,8 @@ use casesmith_symex::{Hardware, Path, Stub, StubCall};
 
 use super::Scene;
 
+const FIRST_PERIPHERAL: u128 = 0x4000_0000;
+
 /// One access or instruction, under the test's inputs.
 struct Event {
     kind: Hardware,
@@ -131,13 +133,19 @@ pub fn prefer_telling_values(path: &Path, solver: &mut Solver, constraints: &mut
     let of_kind = |kind| path.stub_calls.iter().filter(move |call| call.stub == Stub::Hardware(kind));
     let addresses =
         of_kind(Hardware::Read).chain(of_kind(Hardware::Write)).map(|call| &call.arguments[0].term);
-    let mut choices: Vec<_> = addresses.flat_map(Term::vars).filter(|it| it.width() == 8).collect();
+    let mut choices: Vec<_> = addresses.flat_map(Term::vars).collect();
     choices.dedup();
     let tested: Vec<Var> = constraints.vars().collect();
     let mut wish =
         |constraints: &mut Constraints, condition: Term| solver.assume(constraints, &condition).is_sat();
     for choice in choices {
-        wish(constraints, Term::var(choice).is_zero());
+        let choice = Term::var(choice);
+        if choice.width() == 8 {
+            wish(constraints, choice.is_zero());
+        } else if choice.width() >= 32 && !wish(constraints, choice.ult(&choice.like(256))) {
+            // It is no index, but a base that nothing names.
+            wish(constraints, choice.equals(&choice.like(FIRST_PERIPHERAL)));
+        }
     }
     for read in of_kind(Hardware::Read).filter_map(|call| call.result.as_ref()) {
         let value = read.term(0, read.size.as_const().unwrap_or(1) as u32);

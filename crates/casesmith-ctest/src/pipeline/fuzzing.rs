@@ -129,9 +129,6 @@ impl<'a> Fuzzing<'a> {
         if !catalog.targets().any(|id| needy.iter().any(|&index| tasks[index].function == id)) {
             return Ok(None);
         }
-        if module.types.pointer_bytes() < casesmith_llvm::POINTER_BYTES.into() {
-            return Err("it has no runner for a 32-bit target".into());
-        }
         let runners =
             Runners::build(options.bench, &project.compiler, &project.program, &catalog, &project.ir)?;
         let mut fuzzer = Fuzzer::new(catalog, runners, project.program.edges().len(), options.seed);
