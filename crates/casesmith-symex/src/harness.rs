@@ -1,5 +1,7 @@
 //! What to run: the input memory graph, the assumptions on it, and the calls that a test makes.
 
+use std::collections::BTreeMap;
+
 use casesmith_llvm::{FunctionId, GlobalId, POINTER_BITS};
 
 use crate::Stub;
@@ -42,8 +44,8 @@ pub struct Harness {
 pub struct Surroundings {
     pub input: InputId,
     /// By their names.
-    pub files: Vec<(Vec<u8>, InputId)>,
-    pub variables: Vec<(Vec<u8>, InputId)>,
+    pub files: BTreeMap<Vec<u8>, InputId>,
+    pub variables: BTreeMap<Vec<u8>, InputId>,
 }
 
 impl Harness {

@@ -62,7 +62,7 @@ fn in_body(
             }
             Op::Cast { op: CastOp::ZExt, value } => of(&origins, value),
             Op::Binary { op: BinaryOp::Add, left, right, .. }
-                if right.integer().is_none_or(|it| it >> 20 <= 0) =>
+                if right.integer().is_none_or(|it| it >> 20 == 0) =>
             {
                 of(&origins, left)
             }

@@ -33,7 +33,8 @@ pub struct Solving<'a> {
 
 impl<'a> Solving<'a> {
     pub fn new(program: &'a Program, main: FunctionId, solver: SolverConfig, deadline: Instant) -> Self {
-        let mut options = Options { record_comparisons: false, stubs_fill_outputs: true, ..Options::default() };
+        let mut options =
+            Options { record_comparisons: false, stubs_fill_outputs: true, ..Options::default() };
         options.budgets.steps = MOST_STEPS;
         Self { program, main, solvers: Solvers::new(solver), options, deadline, taken: Mutex::default() }
     }
@@ -52,7 +53,8 @@ impl<'a> Solving<'a> {
             taken.clone()
         };
         let flip = |it: &Staged| {
-            let (run, is_wanted) = ((self.program, &it.harness, &self.options), |edge| !taken.contains(&edge));
+            let (run, is_wanted) =
+                ((self.program, &it.harness, &self.options), |edge| !taken.contains(&edge));
             let followed =
                 casesmith_symex::follow(run, it.model.clone(), is_wanted, &self.solvers, Some(self.deadline));
             followed.flipped.iter().map(|model| it.with_values(model)).collect::<Vec<_>>()
@@ -72,7 +74,8 @@ struct Staged<'a> {
 
 impl<'a> Staged<'a> {
     fn new(program: &Program, main: FunctionId, given: &'a Invocation) -> Self {
-        let mut this = Self { given, harness: Harness::default(), model: Model::default(), texts: Vec::new() };
+        let mut this =
+            Self { given, harness: Harness::default(), model: Model::default(), texts: Vec::new() };
         let name = this.constant(b"program\0");
         let mut words = vec![name];
         words.extend(given.arguments.iter().map(|word| this.text(word, true)));
@@ -87,7 +90,8 @@ impl<'a> Staged<'a> {
 
         let stride = program.module().types.pointer_bytes();
         let mut list = InputObject::new("argv", stride * (words.len() as u64 + 1));
-        list.contents = (0..).zip(&words).map(|(index, &it)| (stride * index, Input::pointer_to(it))).collect();
+        list.contents =
+            (0..).zip(&words).map(|(index, &it)| (stride * index, Input::pointer_to(it))).collect();
         let (list, end) = (this.harness.add_object(list), stride * words.len() as u64);
         let mut arguments = vec![
             Input::Scalar(Term::constant(32, words.len() as u128)),
@@ -101,12 +105,14 @@ impl<'a> Staged<'a> {
 
     fn constant(&mut self, bytes: &[u8]) -> InputId {
         let mut object = InputObject::new("text", bytes.len() as u64);
-        object.contents = (0..).zip(bytes.iter().map(|&it| Input::Scalar(Term::constant(8, it.into())))).collect();
+        object.contents =
+            (0..).zip(bytes.iter().map(|&it| Input::Scalar(Term::constant(8, it.into())))).collect();
         self.harness.add_object(object)
     }
 
     fn text(&mut self, bytes: &[u8], is_string: bool) -> InputId {
-        let (object, mut variables) = (self.constant(&[bytes, &[0][..usize::from(is_string)]].concat()), Vec::new());
+        let (object, mut variables) =
+            (self.constant(&[bytes, &[0][..usize::from(is_string)]].concat()), Vec::new());
         for (index, &byte) in bytes.iter().enumerate().take(MOST_SYMBOLIC_BYTES) {
             let variable = self.harness.variable(8);
             self.model.set(variable, byte.into());

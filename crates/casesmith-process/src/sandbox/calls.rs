@@ -154,7 +154,7 @@ mod tests {
         std::fs::write(&file, "kept").unwrap();
         let path = file.path().to_owned();
         let attempts = std::thread::spawn(move || {
-            forbid(Landlock { guards_truncation: false, guards_signals: false }, 0).unwrap();
+            forbid(Landlock { guards_truncation: false, guards_signals: false }, 0, false).unwrap();
             [
                 rustix::fs::open(&path, OFlags::RDONLY | OFlags::TRUNC, Mode::empty()).map(drop),
                 rustix::process::test_kill_process(rustix::process::getpid()),

@@ -43,7 +43,9 @@ impl File {
         let file = Self(stream.clone());
         match m.library_name(stream) {
             Some("stdout" | "stderr") => Ok(None),
-            Some("stdin") if let Some(input) = super::surroundings::standard_input(m)? => Ok(Some(Self(input))),
+            Some("stdin") if let Some(input) = super::surroundings::standard_input(m)? => {
+                Ok(Some(Self(input)))
+            }
             Some(NAME) if file.get(m, Field::IsClosed)? == 0 => Ok(Some(file)),
             Some(NAME) => Err(m.unsupported("uses a stream that is closed")),
             _ => Err(m.unsupported("makes a system call")),

@@ -75,7 +75,11 @@ fn open(m: &mut Machine<'_>, a: &[Value]) -> Step<Return> {
         File(stream.clone()).take_contents(m, &File(earlier))?;
     }
     if !options.contains(&b'+') {
-        File(stream.clone()).set(m, if *first == b'r' { Field::IsReadOnly } else { Field::IsWriteOnly }, 1)?;
+        File(stream.clone()).set(
+            m,
+            if *first == b'r' { Field::IsReadOnly } else { Field::IsWriteOnly },
+            1,
+        )?;
     }
     m.store(&entry, stream.clone()).map(|()| Return::Value(stream))
 }

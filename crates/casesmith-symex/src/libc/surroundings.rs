@@ -1,6 +1,8 @@
 //! The calls by which a whole program reads its [`Surroundings`]. They take the place of the fakes and the cuts that a
 //! function's test gets.
 
+use std::collections::BTreeMap;
+
 use casesmith_llvm::POINTER_BITS;
 
 use super::file::{self, File};
@@ -60,10 +62,10 @@ fn with_standard_input(m: &mut Machine<'_>, a: &[Value], model: LibraryFunction)
 fn named(
     m: &mut Machine<'_>,
     name: &Value,
-    list: fn(&Surroundings) -> &[(Vec<u8>, InputId)],
+    list: fn(&Surroundings) -> &BTreeMap<Vec<u8>, InputId>,
 ) -> Step<Option<InputId>> {
     let name = m.text(name)?;
-    Ok(m.surroundings().into_iter().flat_map(list).find(|known| known.0 == name).map(|known| known.1))
+    Ok(m.surroundings().and_then(|all| list(all).get(&name).copied()))
 }
 
 fn stream_of(m: &mut Machine<'_>, contents: InputId) -> Step<Value> {
