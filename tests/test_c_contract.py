@@ -381,3 +381,57 @@ def test_bugs_that_show_only_in_a_later_call_or_for_want_of_a_check_are_errors(p
     )
     assert "out-of-bounds" in errors(functions["list_get"]) & errors(functions["list_message"])
     assert errors(functions["list_free"]) & {"invalid-free", "use-after-free"}
+
+
+def test_terms_that_an_option_or_a_warning_sets_are_doubtful_and_the_same_slip_without_them_is_an_error(
+    project,
+):
+    functions = library(
+        project,
+        """
+        #define UP_TO_NUL 1
+        int count(const unsigned char *text, size_t length, int options);
+        int count_one_too_many(const unsigned char *text, size_t length, int options);
+        /* Warning: `kind` must be a kind. */
+        int weight(const unsigned char kind[2]);
+        /* It must be quick. */
+        int price(const unsigned char kind[2]);
+        """,
+        """
+        static const int table[4] = {1, 2, 3, 4};
+        int count(const unsigned char *text, size_t length, int options) {
+            size_t at = 0;
+            while (options & UP_TO_NUL ? text[at] : at < length && text[at] != ' ') at++;
+            return at > 0;
+        }
+        int count_one_too_many(const unsigned char *text, size_t length, int options) {
+            size_t at = 0;
+            while (at < length + (options & 1) && text[at] != ' ') at++;
+            return at > 0;
+        }
+        int weight(const unsigned char kind[2]) { return table[kind[1]]; }
+        int price(const unsigned char kind[2]) { return table[kind[1]]; }
+        """,
+        status=1,
+    )
+    assert [name for name, it in functions.items() if errors(it)] == ["count_one_too_many", "price"]
+    assert "ignore the buffer's length" in doubts(functions["count"])
+    assert "warns of terms" in doubts(functions["weight"])
+
+
+def test_a_destructor_that_wipes_its_struct_makes_none(project):
+    functions = library(
+        project,
+        """
+        typedef struct { char *store; } port;
+        void port_init(port *p, char store[4]);
+        void port_destroy(port *p);
+        void port_put(port *p, char c);
+        """,
+        """
+        void port_init(port *p, char store[4]) { memset(p, 0, sizeof *p); p->store = store; }
+        void port_destroy(port *p) { memset(p, 0, sizeof *p); }
+        void port_put(port *p, char c) { p->store[0] = c; }
+        """,
+    )
+    assert "makes" in claims(functions["port_init"]) and "makes" not in claims(functions["port_destroy"])

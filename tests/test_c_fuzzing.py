@@ -286,3 +286,30 @@ def test_fields_and_views_of_objects_are_passed_to_later_calls(project):
     reproducers = written(project, "out/errors/*.c")
     assert "book_name(b, b->title)" in reproducers
     assert "add_note(&b->pages->note_count, &b->pages->notes, " in reproducers
+
+
+def test_a_binary_input_is_written_field_by_field(project):
+    project.source("""
+        static unsigned word(const uint8_t *at) {
+            unsigned low = at[0];
+            return low | at[1] << 8;
+        }
+        int of_buffer(const uint8_t *data, size_t size) {
+            if (size != 5 || data[0] != 'P') return 0;
+            if (word(data + 1) != 0x0102) return 0;
+            if (word(data + 3) != 0x0304) return 0;
+            return 1;
+        }
+        typedef int reader(uint8_t *into, int size);
+        int head(reader *read) { uint8_t tag[2]; return read(tag, 2) == 2 && !memcmp(tag, "PK", 2); }
+        int of_stream(reader *read) {
+            uint8_t part[2];
+            if (!head(read) || read(part, 2) != 2 || word(part) != 0x0102) return 0;
+            return read(part, 1) == 1 && part[0] == 9;
+        }
+    """)
+    project.report("--out", "out")
+    text = " ".join((project.folder / "out/test_lib.c").read_text().split())
+    assert r'"P" "\x02\x01" "\x04\x03"' in text
+    assert r'/* head */ "PK" /* of_stream */ "\x02\x01" "\x09");' in text
+    project.check()

@@ -1,5 +1,6 @@
 //! The callbacks through which code reads or writes bytes. A test gives or asserts them all in one piece.
 
+use casesmith_cmodel::fields::{self, Field};
 use casesmith_cmodel::literal;
 
 use crate::case::{Check, Expected, Reply, Stream, Stub, StubCall};
@@ -81,9 +82,14 @@ impl Needs {
             let bytes = call.outputs.iter().flat_map(|output| &output.1).copied();
             bytes.take(counts(call).1.max(0) as usize).collect::<Vec<u8>>()
         };
-        let input: Vec<u8> = reply.calls.iter().flat_map(given).collect();
+        let pieces: Vec<_> = reply.calls.iter().map(given).collect();
+        let input = pieces.concat();
+        let fields = pieces.iter().zip(&reply.calls).filter(|(bytes, _)| !bytes.is_empty());
+        let fields: Vec<_> =
+            fields.map(|(bytes, call)| Field { bytes, reader: call.reader.as_deref() }).collect();
+        let text = fields::literals(&fields).unwrap_or_else(|| literal::string(&input));
         let mut statements = Vec::from_iter(
-            (!input.is_empty()).then(|| format!("FAKE_WRITES({record}.input, {});", literal::string(&input))),
+            (!input.is_empty()).then(|| fields::after(&format!("FAKE_WRITES({record}.input,"), &text) + ");"),
         );
         let mut left = input.len() as i64;
         for (index, call) in reply.calls.iter().enumerate().filter(|(_, call)| !call.in_tear_down) {

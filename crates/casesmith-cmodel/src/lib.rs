@@ -3,6 +3,7 @@
 pub mod call_graph;
 pub mod compile;
 pub mod declarations;
+pub mod fields;
 pub mod literal;
 pub mod outcome;
 pub mod registers;

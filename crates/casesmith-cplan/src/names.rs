@@ -135,6 +135,7 @@ fn direction(name: &str) -> Option<bool> {
 pub fn is_amount(name: &str) -> bool {
     is_length(name) && name != "n"
         || has_word(name, &["bits", "nbits", "i", "idx", "index", "pos", "position"])
+        || has_word(name, &["width", "height", "depth", "res", "resolution", "precision"])
 }
 
 /// One side of a matrix or an image.

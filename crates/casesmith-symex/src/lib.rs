@@ -30,6 +30,6 @@ pub use libc::{
 pub use machine::{Feed, MOST_OUTPUT_BYTES, Replies, SHORT_READ};
 pub use memory::{Datum, Memory, Object, ObjectKind};
 pub use options::{Budgets, Options};
-pub use path::{Comparison, Hardware, Path, Predicate, STUB_BLOCK_BYTES, Stub, StubCall, Symbolic};
+pub use path::{Advance, Comparison, Hardware, Path, Predicate, STUB_BLOCK_BYTES, Stub, StubCall, Symbolic};
 pub use program::{Edge, EdgeId, Program, Site};
 pub use value::{Address, ObjectId, Value};

@@ -10,7 +10,7 @@ use triomphe::Arc;
 use crate::history::Log;
 use crate::solver::Constraints;
 use crate::term::{Term, Var};
-use crate::{CallbackId, EdgeId, End, InputId, Memory, Object, ObjectId, Site, Value};
+use crate::{CallbackId, EdgeId, End, InputId, Memory, Object, ObjectId, Site, StackFrame, Value};
 
 /// One way through the harness. It is self-contained, and shares most of its memory with its neighbours.
 #[derive(Clone, Debug)]
@@ -47,6 +47,7 @@ pub struct Path {
     pub steps: u64,
     pub(crate) first_input: u32,
     pub(crate) reach: SmallVec<[u32; 4]>,
+    pub(crate) advances: Log<Advance>,
     pub(crate) test_edges: Range<usize>,
     pub(crate) edges: Log<EdgeId>,
     pub(crate) comparisons: Log<Comparison>,
@@ -75,6 +76,11 @@ impl Path {
     /// The end of the highest byte of an input object that the path may have read or written.
     pub fn reach(&self, input: InputId) -> u64 {
         self.reach[input.0].into()
+    }
+
+    /// In order. Only a path that [`crate::replay`] gives has any.
+    pub fn advances(&self) -> impl Iterator<Item = &Advance> {
+        self.advances.iter()
     }
 
     /// Each edge that the call under test took, once, in order of id.
@@ -111,6 +117,15 @@ fn distinct(trace: impl Iterator<Item = EdgeId>) -> Vec<EdgeId> {
     edges
 }
 
+/// An access that goes further into an input object than any before.
+#[derive(Clone, Copy, Debug)]
+pub struct Advance {
+    pub input: InputId,
+    pub end: u32,
+    /// Of the access, and of its function's caller.
+    pub frames: [Option<StackFrame>; 2],
+}
+
 /// One comparison in the user's code. Two pointers into one object are given as their offsets, and other
 /// comparisons of pointers are left out.
 #[derive(Clone, Debug)]
@@ -132,6 +147,8 @@ pub struct StubCall {
     pub stub: Stub,
     /// The index of the step that made the call.
     pub step: usize,
+    /// The innermost function on the stack that is not `static`.
+    pub caller: Option<FunctionId>,
     /// As the ABI passes them.
     pub arguments: Vec<Value>,
     /// Memory as the call starts.

@@ -184,6 +184,9 @@ pub struct StubCall {
     /// For a stream, how many bytes it is asked for, and its result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts: Option<(i64, i64)>,
+    /// For a stream that is read, the function that asks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reader: Option<String>,
     /// It comes before the call under test, so only its reply matters.
     #[serde(default)]
     pub in_set_up: bool,

@@ -1,6 +1,7 @@
 //! The library as its callers see it: what is public, the life of each type, and what failure looks like.
 
 mod callers;
+mod cautions;
 mod constants;
 mod fact;
 mod failure;
@@ -235,6 +236,11 @@ impl ApiModel {
 
     pub fn is_deprecated(&self, function: &str) -> bool {
         self.surface.is_deprecated(function)
+    }
+
+    /// Whether its comment in a public header warns callers of terms.
+    pub fn has_caution(&self, function: &str) -> bool {
+        self.surface.cautioned.contains(function)
     }
 
     pub(crate) fn may_set_up(&self, function: &str) -> bool {

@@ -147,8 +147,20 @@ impl Learner<'_> {
             .filter(move |&it| self.key(function, it).is_some_and(|it| it == key))
     }
 
-    /// Where one function clears the struct, an `open` that reads it first works on what that one made.
+    /// Where one function clears the struct, an `open` that reads it first works on what that one made. A `destroy`
+    /// may clear it too.
     fn drop_users(&self, makers: &mut Vec<Maker>) {
+        let only_wipes = |maker: &Maker| {
+            let name = &maker.function.source.name;
+            maker.filled.is_some()
+                && maker.evidence == Evidence::Behaviour
+                && names::is_destructor(name)
+                && !names::is_starter(name)
+                && maker.function.source.parameters.len() == 1
+        };
+        if !makers.iter().all(only_wipes) {
+            makers.retain(|maker| !only_wipes(maker));
+        }
         let reads_first = |maker: &Maker| {
             let fact =
                 maker.filled.and_then(|index| self.api.usage.get(maker.function.id, &[index as i64, 0]));
@@ -425,8 +437,9 @@ impl Learner<'_> {
         let only_reports = others.iter().all(|other| types.pointee(other.ty).is_some_and(is_report));
         let moves =
             own.freed && self.api.key_of_result(self.module, id) == self.key(function, 0) && !is_named;
+        let wipes = own.cleared >= types.size_of(target).max(1);
         let is_destructor = (own.freed && !moves && (others.is_empty() || is_named)
-            || is_named && (whole.freed || whole.escapes))
+            || is_named && (whole.freed || whole.escapes || wipes))
             && only_reports;
         if function.may_be(Role::Destructor) && is_destructor || is_told(Role::Destructor) {
             let key = self.key(function, 0).unwrap_or_else(|| types.spell(types.unqualified(first.ty)));

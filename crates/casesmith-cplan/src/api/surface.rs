@@ -18,6 +18,7 @@ pub struct Surface {
     /// Empty if no header declares a function of the sources. Nothing is private then, but what is `static`.
     pub headers: BTreeSet<PathBuf>,
     pub public: BTreeMap<FunctionId, Fact>,
+    pub cautioned: BTreeSet<String>,
     deprecated: BTreeSet<String>,
 }
 
@@ -39,9 +40,10 @@ impl Surface {
         if !headers.iter().any(|path| declares_any(path)) {
             headers.clear();
         }
-        let texts = headers.iter().filter_map(|path| text_file::read(path).ok());
-        let deprecated = texts.flat_map(|text| marked_deprecated(&text)).collect();
-        let mut surface = Self { files, headers, public: BTreeMap::new(), deprecated };
+        let texts: Vec<_> = headers.iter().filter_map(|path| text_file::read(path).ok()).collect();
+        let deprecated = texts.iter().flat_map(|text| marked_deprecated(text)).collect();
+        let cautioned = texts.iter().flat_map(|text| super::cautions::functions_in(text)).collect();
+        let mut surface = Self { files, headers, public: BTreeMap::new(), cautioned, deprecated };
         let fact = |id: FunctionId| {
             let function = &module[id];
             if let Some(is_public) = settings.functions.get(&function.name).and_then(|own| own.public) {

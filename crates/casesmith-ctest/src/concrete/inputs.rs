@@ -1,7 +1,7 @@
 //! The declarations that give a test its inputs.
 
 use casesmith_cemit::case::Value;
-use casesmith_cmodel::{literal, repeats};
+use casesmith_cmodel::{fields, literal, repeats};
 use casesmith_cplan::Form;
 use casesmith_llvm::{CType, CTypeId, GlobalId};
 use casesmith_symex::{Input, InputId, Memory, ObjectId, ObjectKind};
@@ -53,7 +53,8 @@ impl<'s, 'a> Declarations<'s, 'a> {
             .inputs
             .iter()
             .filter(|input| input.uses == 1 && !named.contains(&input.id) && !scene.is_out_of_bounds());
-        this.literals = lone.filter_map(|input| Some((input.id, this.as_string(input.id)?))).collect();
+        let strings = lone.filter_map(|input| Some((input.id, this.as_string(input.id)?)));
+        this.literals = strings.filter(|(_, text)| !text.contains('\n')).collect();
         for input in &scene.inputs {
             this.declare(input.id);
         }
@@ -100,14 +101,27 @@ impl<'s, 'a> Declarations<'s, 'a> {
         let is_too_long = self.is_exact && !is_terminated;
         let is_too_short = scene.is_out_of_bounds() && text.len() + 1 != bytes.len();
         let is_plain = !is_padded && repeats::of(literal::without_trailing_nuls(text)).is_none();
-        (is_plain && !is_too_long && !is_too_short).then(|| literal::string(text))
+        (is_plain && !is_too_long && !is_too_short).then(|| self.text(id, text))
+    }
+
+    fn text(&self, id: InputId, bytes: &[u8]) -> String {
+        self.scene.in_fields(id, bytes).unwrap_or_else(|| literal::string(bytes))
+    }
+
+    /// The fields of a binary buffer that needs a size of its own.
+    fn binary(&self, id: InputId, place: Place<'a>) -> Option<String> {
+        let Shape::Array { first, count } = self.scene.shape(place) else { return None };
+        let bytes: Vec<u8> = self.scene.bytes(first, count).collect::<Option<_>>()?;
+        let text = literal::without_trailing_nuls(&bytes);
+        (self.scene.is_text(first, count) && text.len() < bytes.len())
+            .then(|| self.scene.in_fields(id, text))?
     }
 
     /// The literal for a buffer that its text fills, leaving no room for a NUL.
-    fn full_text(&self, place: Place<'a>) -> Option<String> {
+    fn full_text(&self, place: Place<'a>) -> Option<Vec<u8>> {
         let Shape::Array { first, count } = self.scene.shape(place) else { return None };
         let bytes: Vec<u8> = self.scene.bytes(first, count).collect::<Option<_>>()?;
-        (self.scene.is_text(first, count) && *bytes.last()? != 0).then(|| literal::string(&bytes))
+        (self.scene.is_text(first, count) && *bytes.last()? != 0).then_some(bytes)
     }
 
     /// The statements for a long text that is a few pieces, over and over.
@@ -163,14 +177,13 @@ impl<'s, 'a> Declarations<'s, 'a> {
             (Some(count), false) => {
                 // A long list of characters costs a reader more than one spare byte costs the sanitizers.
                 let may_end_in_nul = !self.is_exact || (count > 16 && !scene.is_out_of_bounds());
-                match self.as_string(id).or_else(|| self.full_text(place).filter(|_| may_end_in_nul)) {
-                    Some(text) => format!("{} = {text};", scene.types.declare(ty, &format!("{name}[]"))),
-                    None => format!(
-                        "{} = {};",
-                        scene.types.declare(ty, &format!("{name}[{}]", count.max(1))),
-                        value.unwrap_or(zero)
-                    ),
-                }
+                let full = || Some(self.text(id, &self.full_text(place).filter(|_| may_end_in_nul)?));
+                let (size, text) = match self.as_string(id).or_else(full) {
+                    Some(text) => (String::new(), text),
+                    None => (count.max(1).to_string(), self.binary(id, place).or(value).unwrap_or(zero)),
+                };
+                fields::after(&format!("{} =", scene.types.declare(ty, &format!("{name}[{size}]"))), &text)
+                    + ";"
             }
             (None, false) if matches!(scene.shape(place), Shape::Unknown) => {
                 format!("{};", scene.types.declare(ty, name))
@@ -192,7 +205,7 @@ impl<'s, 'a> Declarations<'s, 'a> {
             };
         };
         if let Some(text) = self.full_text(place) {
-            return format!("on_heap({text}, {size})");
+            return format!("on_heap({}, {size})", literal::string(&text));
         }
         let braced = if value.starts_with('{') { value.clone() } else { format!("{{{value}}}") };
         match place.count {

@@ -4,6 +4,7 @@
 
 mod calls;
 mod constants;
+mod fields;
 mod findings;
 mod hardware;
 mod inputs;

@@ -263,6 +263,8 @@ impl<'a> Scene<'a> {
                         let result = call.result.as_ref()?.term(0, self.types.size_of(returns) as u32);
                         Some((signed(call.arguments.get(stream.length)?.term.clone()), signed(result)))
                     }),
+                    reader: (call.caller.filter(|_| stub.stream.is_some_and(|stream| stream.is_input)))
+                        .map(|id| self.function_name(id).to_owned()),
                     in_set_up: call.step < self.test,
                     in_tear_down: call.step > self.test,
                 });

@@ -6,11 +6,11 @@ use casesmith_cplan::api::ApiModel;
 use casesmith_cplan::settings::Settings;
 use casesmith_cplan::states::Footprints;
 use casesmith_cplan::{Leaf, Made, Pairing, Scenario, Variant, names};
-use casesmith_llvm::{FunctionId, Module};
-use casesmith_symex::term::{Term, Var, mask};
+use casesmith_llvm::{FunctionId, Module, Symbol};
+use casesmith_symex::term::{Model, Term, Var, mask};
 use casesmith_symex::{
-    Address, Callee, End, ErrorKind, Fault, Hardware, Input, InputId, Object, ObjectKind, Options, Path,
-    Stub, Value,
+    Address, Callee, End, ErrorKind, Fault, Hardware, Harness, Input, InputId, Object, ObjectKind, Options,
+    Path, Stub, Value,
 };
 
 use super::Project;
@@ -129,7 +129,8 @@ impl Suspect<'_> {
     /// The call may break terms that only the manual states.
     fn of_terms(&self) -> Option<&'static str> {
         let is_unpaired = self.plan.pairing == Pairing::Unknown;
-        let is_deprecated = self.project.api.is_deprecated(&self.project.module()[self.plan.function].name);
+        let (api, name) = (&self.project.api, &self.project.module()[self.plan.function].name);
+        let is_deprecated = api.is_deprecated(name);
         match self.fault.kind {
             ErrorKind::OutOfBounds | ErrorKind::UninitializedRead | ErrorKind::NullDereference
                 if is_unpaired =>
@@ -142,6 +143,14 @@ impl Suspect<'_> {
             ErrorKind::OutOfBounds if is_deprecated && self.input().is_some() => Some(
                 "the function is deprecated, as is common where it asks more of a buffer than its length says",
             ),
+            ErrorKind::OutOfBounds | ErrorKind::NullDereference | ErrorKind::Assertion
+                if api.has_caution(name) =>
+            {
+                Some("the function's comment in its header warns of terms, which the call may break")
+            }
+            ErrorKind::OutOfBounds if self.ignores_length_by_option() => {
+                Some("an option has the function ignore the buffer's length, and look for its end itself")
+            }
             ErrorKind::OutOfBounds if self.comes_of_unmeasured_input() => {
                 Some("the function is not told the size of a buffer, so it must take that on trust")
             }
@@ -157,8 +166,31 @@ impl Suspect<'_> {
             ErrorKind::Leak if self.repeats_the_maker() => {
                 Some("the object's maker has made this call already")
             }
+            ErrorKind::Leak if self.repeats_the_set_up() => {
+                Some("the function makes a call of the set-up itself")
+            }
             _ => None,
         }
+    }
+
+    /// The path is the same for any length beside the buffer, and with no options the call is free of the error.
+    fn ignores_length_by_option(&self) -> bool {
+        let (harness, model) = (&self.plan.harness, self.path.constraints.model());
+        let (Some(input), Some(test)) = (self.input(), harness.test_step()) else { return false };
+        let (size, arguments) = (&harness.objects[input.0].size, &harness.steps[test].arguments);
+        let is_length = |argument: &Input| variable_of(argument).is_some_and(|it| size.vars() == [it]);
+        let Some(length) = arguments.iter().position(is_length) else { return false };
+        let goes_the_same_way = |other: u128| {
+            let mut changed = harness.clone();
+            if let Input::Scalar(term) = &mut changed.steps[test].arguments[length] {
+                *term = term.like(other);
+            }
+            self.rerun(&changed, &model).is_some_and(|path| path.trace().eq(self.path.trace()))
+        };
+        let named = arguments.iter().zip(&self.plan.steps[test].parameters);
+        let options =
+            named.filter(|(_, (name, _))| names::is_setting(name)).filter_map(|it| variable_of(it.0));
+        self.goes_away(options.map(|option| (option, 0))) && [0, 1, 100].into_iter().all(goes_the_same_way)
     }
 
     /// It overruns such a buffer, or another of the caller's as the data in such a buffer tell it to.
@@ -252,6 +284,27 @@ impl Suspect<'_> {
         })
     }
 
+    /// The call that allocates the block is one that the function under test makes again, on the same object.
+    fn repeats_the_set_up(&self) -> bool {
+        let (harness, reach) = (&self.plan.harness, |id| self.project.graph.reach([id]).functions);
+        let is_on_object = |first: &Input| self.plan.made_arguments().any(|made| made.value == *first);
+        let allocates =
+            |id| self.fault.stack.first().is_some_and(|frame| reach(id).contains(&frame.function));
+        harness.steps.iter().take(harness.test_step().unwrap_or(0)).any(|step| {
+            matches!((&step.callee, &step.arguments[..]), (&Callee::Function(id), [first, ..])
+                if id != self.plan.function
+                    && is_on_object(first)
+                    && self.project.graph.named_by(Symbol::Function(self.plan.function)).contains(&Symbol::Function(id))
+                    && allocates(id))
+        })
+    }
+
+    fn rerun(&self, harness: &Harness, model: &Model) -> Option<Path> {
+        let mut options = Options { stubs_fill_outputs: true, report_leaks: true, ..Options::default() };
+        options.budgets.steps = 8 * self.path.steps + 4000;
+        casesmith_symex::replay(&self.project.program, harness, &options, model)
+    }
+
     /// Whether a run with these values changed is free of the error.
     fn goes_away(&self, changes: impl Iterator<Item = (Var, u128)>) -> bool {
         let (mut model, mut is_changed) = (self.path.constraints.model(), false);
@@ -259,12 +312,11 @@ impl Suspect<'_> {
             is_changed |= model.value(variable) != value;
             model.set(variable, value);
         }
-        let mut options = Options { stubs_fill_outputs: true, report_leaks: true, ..Options::default() };
-        options.budgets.steps = 8 * self.path.steps + 4000;
         let is_same =
             |fault: &Fault| (fault.kind, fault.location()) == (self.fault.kind, self.fault.location());
         is_changed
-            && casesmith_symex::replay(&self.project.program, &self.plan.harness, &options, &model)
+            && self
+                .rerun(&self.plan.harness, &model)
                 .is_none_or(|path| !matches!(&path.end, End::Error(fault) if is_same(fault)))
     }
 }

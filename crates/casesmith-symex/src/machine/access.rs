@@ -6,10 +6,14 @@ use super::{Machine, Step, Stop};
 use crate::code::BadIndex;
 use crate::term::{Op, Term};
 use crate::value::NULL_REACH;
-use crate::{Address, CutReason, ErrorKind, Fill, Message, Object, ObjectId, ObjectKind, Value};
+use crate::{
+    Address, Advance, CutReason, ErrorKind, Fill, InputId, Message, Object, ObjectId, ObjectKind, Value,
+};
 
 /// A pointer made from an integer is followed into at most this many objects.
 const MOST_TARGETS: usize = 16;
+/// No reader would follow the fields of more bytes.
+const LONGEST_IN_FIELDS: u32 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
@@ -263,8 +267,17 @@ impl Machine<'_> {
     #[inline]
     fn touch(&mut self, object: ObjectId, end: u64) {
         let input = object.0.wrapping_sub(self.context.input_object(0).0);
-        if let Some(reach) = self.state.reach.get_mut(input as usize) {
-            *reach = (*reach).max(end.try_into().unwrap_or(u32::MAX));
+        let end = end.try_into().unwrap_or(u32::MAX);
+        if let Some(reach) = self.state.reach.get_mut(input as usize).filter(|reach| **reach < end) {
+            *reach = end;
+            self.note_advance(InputId(input as usize), end);
+        }
+    }
+
+    fn note_advance(&mut self, input: InputId, end: u32) {
+        if self.is_replaying() && end <= LONGEST_IN_FIELDS {
+            let frames = [0, 1].map(|depth| self.stack().nth(depth));
+            self.state.notes().advances.push(Advance { input, end, frames });
         }
     }
 

@@ -215,6 +215,7 @@ impl Machine<'_> {
             steps: state.steps,
             first_input: self.context.input_object(0).0,
             reach: state.reach.clone(),
+            advances: notes.advances.clone(),
             test_edges: progress.test_edges.clone(),
             edges: state.edges.share(),
             comparisons: state.comparisons.share(),

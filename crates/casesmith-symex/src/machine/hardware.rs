@@ -247,7 +247,16 @@ impl Machine<'_> {
         }
         let (stub, memory, result) =
             (Stub::Hardware(kind), self.state.world.memory.clone(), result.map(Arc::new));
-        self.record(StubCall { stub, step: 0, arguments, memory, result, outputs: Vec::new(), errno: None });
+        self.record(StubCall {
+            stub,
+            step: 0,
+            caller: None,
+            arguments,
+            memory,
+            result,
+            outputs: Vec::new(),
+            errno: None,
+        });
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use super::Continuation;
 use crate::history::Log;
 use crate::solver::Constraints;
 use crate::term::Term;
-use crate::{Comparison, EdgeId, Memory, Object, ObjectId, StubCall, Symbolic, Value};
+use crate::{Advance, Comparison, EdgeId, Memory, Object, ObjectId, StubCall, Symbolic, Value};
 
 /// The scalars of a result.
 pub(crate) type Values = SmallVec<[Value; 2]>;
@@ -118,6 +118,7 @@ pub(crate) struct Notes {
     pub library_objects: Vec<(&'static str, ObjectId)>,
     pub library_texts: Vec<(std::sync::Arc<[u8]>, ObjectId)>,
     pub stub_calls: Log<StubCall>,
+    pub advances: Log<Advance>,
     pub chip: super::hardware::Chip,
     pub symbolics: Vec<Symbolic>,
     pub failed_allocation: Option<usize>,

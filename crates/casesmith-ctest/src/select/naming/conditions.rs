@@ -223,8 +223,9 @@ fn atom_at(line: &str, column: usize) -> Option<Atom> {
             .filter(|atom| is_plain && !atom.left.is_empty());
     };
     let (left, right) = (&atom[..middle - start], &atom[middle - start + 1..]);
+    let is_constant = |token: &str| token.len() > 1 && !token.contains(char::is_lowercase);
     let is_literal =
-        |side: &[&str]| matches!(side, [token] if *token == "NULL" || !tokens::is_identifier(token));
+        |side: &[&str]| matches!(side, [token] if is_constant(token) || !tokens::is_identifier(token));
     let is_mirrored = is_literal(left) && !is_literal(right);
     let (left, right, operator) = if is_mirrored {
         let mirrored =
@@ -241,10 +242,24 @@ fn atom_at(line: &str, column: usize) -> Option<Atom> {
     })
 }
 
+/// A call with several arguments goes by its function, unless a string among them tells more.
+fn without_arguments<'e>(expression: &'e [&'e str]) -> &'e [&'e str] {
+    match expression {
+        [name, "(", inside @ .., ")"]
+            if tokens::is_identifier(name)
+                && inside.contains(&",")
+                && !inside.iter().any(|it| it.starts_with('"')) =>
+        {
+            &expression[..1]
+        }
+        _ => expression,
+    }
+}
+
 /// The gist of an expression: its names and numbers, without casts and computed subscripts.
 fn words(expression: &[&str]) -> String {
     const TYPES: &str = "char const double float int long short signed size_t sizeof struct unsigned void";
-    let mut parts: Vec<String> = Vec::new();
+    let (expression, mut parts) = (without_arguments(expression), Vec::<String>::new());
     let mut subscripts = 0;
     for (index, &token) in expression.iter().enumerate() {
         subscripts += i32::from(token == "[") - i32::from(token == "]");
@@ -354,6 +369,8 @@ mod tests {
         assert_eq!(gist("x = isDigit(*p) ? 1 : 0;", "isD").unwrap(), "is_digit_p");
         assert_eq!(gist("if (0x80 != (0xc0 & *at))", "!=").unwrap(), "0xc0_and_at is_not 0x80");
         assert_eq!(gist("if (0 < rows * *width)", "<").unwrap(), "rows_times_width is_above 0");
+        assert_eq!(gist("if (RET_OK == ret)", "==").unwrap(), "ret is ret_ok");
+        assert_eq!(gist("if (Read(file, buf, 3) != 3)", "!=").unwrap(), "read is_not 3");
         assert_eq!(gist("while (a)", "while"), None);
     }
 }

@@ -73,6 +73,7 @@ impl Definition {
         let arguments: Vec<_> =
             self.is_recorded.iter().map(|is_so| is_so.then_some(Expected::Null)).collect();
         let call = |index| StubCall {
+            reader: None,
             result: None,
             arguments: arguments.clone(),
             outputs: Vec::new(),
