@@ -390,8 +390,8 @@ def test_terms_that_an_option_or_a_warning_sets_are_doubtful_and_the_same_slip_w
         project,
         """
         #define UP_TO_NUL 1
-        int count(const unsigned char *text, size_t length, int options);
-        int count_one_too_many(const unsigned char *text, size_t length, int options);
+        int count(const unsigned char *data, size_t size, int options);
+        int count_one_too_many(const unsigned char *data, size_t size, int options);
         /* Warning: `kind` must be a kind. */
         int weight(const unsigned char kind[2]);
         /* It must be quick. */
@@ -399,14 +399,14 @@ def test_terms_that_an_option_or_a_warning_sets_are_doubtful_and_the_same_slip_w
         """,
         """
         static const int table[4] = {1, 2, 3, 4};
-        int count(const unsigned char *text, size_t length, int options) {
+        int count(const unsigned char *data, size_t size, int options) {
             size_t at = 0;
-            while (options & UP_TO_NUL ? text[at] : at < length && text[at] != ' ') at++;
+            while (options & UP_TO_NUL ? data[at] : at < size && data[at] != ' ') at++;
             return at > 0;
         }
-        int count_one_too_many(const unsigned char *text, size_t length, int options) {
+        int count_one_too_many(const unsigned char *data, size_t size, int options) {
             size_t at = 0;
-            while (at < length + (options & 1) && text[at] != ' ') at++;
+            while (at < size + (options & 1) && data[at] != ' ') at++;
             return at > 0;
         }
         int weight(const unsigned char kind[2]) { return table[kind[1]]; }
@@ -434,4 +434,4 @@ def test_a_destructor_that_wipes_its_struct_makes_none(project):
         void port_put(port *p, char c) { p->store[0] = c; }
         """,
     )
-    assert "makes" in claims(functions["port_init"]) and "makes" not in claims(functions["port_destroy"])
+    assert [name for name, it in functions.items() if "makes `port`" in claims(it)] == ["port_init"]

@@ -33,7 +33,7 @@ CASES = {
         "calloc(1, 4)",
     ),
     "first": ("same", "int first(FILE *file) {{ return {}; }}", "fgetc(file) == 'a'", "!(fgetc(file) - 'a')"),
-    "led": ("unknown", "void led(void) {{ *(volatile int *)0x40000000 = {}; }}", "1", "2"),
+    "led": ("differs", "void led(void) {{ *(volatile int *)0x40000000 = {}; }}", "1", "2"),
     "still": ("same", "int still(void) {{ return 1{}; }}", "", " /* One. */"),
     "quiet": ("unknown", 'void quiet(int n) {{ printf("%d", {}); }}', "n & 1", "(int)((unsigned)n % 2)"),
     "slow": (

@@ -273,4 +273,6 @@ def test_portable_code_is_fuzzed_for_the_target(project):
             return size > 500 ? (key ? (int)sizeof size : 1) : 0;
         }
     """)
-    assert results(project.functions(*CORTEX_M4)["frame"]) == {-1, 0, 1, 4}
+    found = project.functions("--out", "out", "--fuzz-targets", *CORTEX_M4)
+    assert results(found["frame"]) == {-1, 0, 1, 4}
+    assert (project.folder / "out/fuzz/fuzz_frame.c").exists()

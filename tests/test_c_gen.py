@@ -339,7 +339,7 @@ def test_the_time_budget_ends_a_query(project, casesmith):
     project.source(FACTORS)
     command = ["c", "gen", "lib.c", "--time", "2s", "--solver-time", "1h", "--format", "json"]
     report = casesmith(*command, env={"CASESMITH_SOLVER": script(project, "z3", "exec sleep 900")}).json
-    assert [cut["reason"] for cut in report["functions"][0]["cuts"]] == ["time"]
+    assert {cut["reason"] for cut in report["functions"][0]["cuts"]} == {"time"}
 
 
 def test_zig_alone_on_the_path_is_enough(project, casesmith, need):

@@ -206,8 +206,8 @@ impl<'a> Builder<'a> {
         if let Some(made) = self.file_name(slot)?.map_or_else(|| self.made(slot), |name| Ok(Some(name)))? {
             return Ok(made);
         }
-        let is_wide =
-            self.types.size_of(slot.ty) > self.target.pointer_bytes && self.integer_type(slot.ty).is_some();
+        // The ABI may split an `__int128`, but a `long long` is one parameter on any target.
+        let is_wide = self.types.size_of(slot.ty) > 8 && self.integer_type(slot.ty).is_some();
         match self.types.bare(slot.ty) {
             CType::Pointer(pointee) => self.pointer(slot, *pointee),
             _ if self.is_scalar(slot.ty) && !(is_wide && slot.is_argument) => {

@@ -12,7 +12,9 @@ impl Builder<'_> {
         let map = registers.of_unit(module[self.plan.function].unit).filter(|_| slot.is_inferred())?;
         let mut addresses = match self.types.pointee(slot.ty) {
             Some(block) => map.instances_of(self.types, block),
-            None if slot.is_argument && registers.is_base(slot.function, &slot.name) => map.bases_in_use(),
+            None if slot.is_argument && registers.is_base(slot.function, &slot.name) => {
+                map.bases_in_use(&format!("{} {}", module[slot.function].name, slot.name))
+            }
             None => return None,
         };
         let bits = 8 * self.types.size_of(slot.ty) as u32;

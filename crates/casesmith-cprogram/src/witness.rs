@@ -8,7 +8,7 @@ use crate::runner::{Edge, Layout, Request, Run, Runner, Stop};
 use crate::simplify::Simplifier;
 use crate::{Invocation, Outcome, Result, errors};
 
-/// An edge within one function, or the way into a function.
+/// An edge within one function, the way into a function, or a way to exit.
 pub type Branch = (u32, u32);
 
 /// An invocation that can be a test.
@@ -64,7 +64,9 @@ impl<'a> Lab<'a> {
             };
             (*known.entry((from, to)).or_insert_with(new), count)
         };
-        run.edges.iter().map(branch).collect()
+        // `return !found` takes no branch. A status may also be a count, so the high ones are one.
+        let exit = (u32::MAX - u32::from(run.outcome.status.min(3)), 0);
+        run.edges.iter().map(branch).chain([(exit, 1)]).collect()
     }
 
     pub fn tested_branches(&self, run: &Run) -> Vec<Branch> {

@@ -158,14 +158,19 @@ impl RegisterMap {
         distinct(blocks.map(|block| block.address))
     }
 
-    /// The bases of the peripherals whose registers the code uses by adding to a number.
-    pub fn bases_in_use(&self) -> Vec<u64> {
+    /// The bases of the peripherals whose registers the code uses by adding to a number. Those that the `hint`
+    /// names come first, as `TIMER0_BASE` does for `timer_load`.
+    pub fn bases_in_use(&self, hint: &str) -> Vec<u64> {
         let is_used = |place: &&Place| place.takes_a_base() && self.mentioned.contains(&place.name);
         let places = self.places.iter().filter(is_used).map(|place| &place.name);
         let used: Vec<_> = places.chain(self.offsets.iter().map(|offset| &offset.0)).collect();
         let kin = |name: &str| used.iter().filter(|register| are_related(register, name)).count();
         let mut bases: Vec<_> = self.bases.iter().filter(|(name, _)| kin(name) > 0).collect();
-        bases.sort_by_cached_key(|(name, _)| Reverse(kin(name)));
+        let is_hinted = |name: &str| {
+            let family = name.split(|it: char| !it.is_alphabetic()).next().unwrap_or_default();
+            hint.to_uppercase().contains(family)
+        };
+        bases.sort_by_cached_key(|(name, _)| Reverse((is_hinted(name), kin(name))));
         // `UART4` goes with `USART_SR` only because the code names it.
         let named = self.bases.iter().filter(|(name, _)| self.mentioned.contains(name));
         distinct(bases.into_iter().chain(named).map(|base| base.1))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use casesmith_cfuzz::Driver;
-use casesmith_cmodel::compile::Source;
+use casesmith_cmodel::compile::{Source, flags};
 use casesmith_cmodel::literal;
 use casesmith_cnative::{Bench, Built, Error, Instrument, Recipe, Unit, Watch, excerpt};
 use rayon::prelude::*;
@@ -138,7 +138,13 @@ impl<'a> Target<'a> {
                 sources.map(|it| Unit { path: casesmith_files::resolved(&it.path), flags: it.flags.clone() });
             let own = Unit { path: bench.write(&code)?, flags: self.flags.clone() };
             let (directory, units) = (std::env::current_dir()?, units.chain([own]).collect());
-            let recipe = Recipe { directory, units, helpers: vec![MAIN], ..Recipe::default() };
+            let recipe = Recipe {
+                directory,
+                units,
+                helpers: vec![MAIN],
+                link_flags: flags::data_model(&self.flags),
+                ..Recipe::default()
+            };
             let why = match bench.build(build, &recipe)? {
                 Ok(program) => match bench.run(&program, &seeds, Watch::Quickly, TIME_OF_SEEDS)? {
                     run if run.end.is_success() => return Ok(Ok(code)),
@@ -166,10 +172,11 @@ fn script(project: &Project, targets: &[&Target]) -> String {
         let _ = write!(
             script,
             "\n$CC $CFLAGS{} -c \"$here/{name}.c\" -o \"$WORK/{name}.o\"\n\
-             $CXX $CXXFLAGS \"$WORK/{name}.o\"{} $LIB_FUZZING_ENGINE -lm -o \"$OUT/{name}\"\n\
+             $CXX $CXXFLAGS{} \"$WORK/{name}.o\"{} $LIB_FUZZING_ENGINE -lm -o \"$OUT/{name}\"\n\
              cp \"$here/words.dict\" \"$OUT/{name}.dict\"\n\
              python3 -m zipfile -c \"$OUT/{name}_seed_corpus.zip\" \"$here/{name}_seed_corpus\"\n",
             words(flags),
+            words(&flags::data_model(flags)),
             objects.concat()
         );
     }

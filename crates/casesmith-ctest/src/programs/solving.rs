@@ -12,7 +12,7 @@ use casesmith_llvm::FunctionId;
 use casesmith_symex::solver::SolverConfig;
 use casesmith_symex::term::{Model, Term, Var};
 use casesmith_symex::{
-    EdgeId, Harness, Input, InputId, InputObject, Options, Program, Role, Solvers, Surroundings,
+    EdgeId, End, Harness, Input, InputId, InputObject, Options, Path, Program, Role, Solvers, Surroundings,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -57,9 +57,26 @@ impl<'a> Solving<'a> {
                 ((self.program, &it.harness, &self.options), |edge| !taken.contains(&edge));
             let followed =
                 casesmith_symex::follow(run, it.model.clone(), is_wanted, &self.solvers, Some(self.deadline));
-            followed.flipped.iter().map(|model| it.with_values(model)).collect::<Vec<_>>()
+            let ending = followed.path.and_then(|path| self.with_another_status(path));
+            followed.flipped.iter().chain(&ending).map(|model| it.with_values(model)).collect::<Vec<_>>()
         };
         staged.par_iter().with_max_len(1).flat_map_iter(flip).collect()
+    }
+
+    /// For a status that is computed with no branch, as in `return sum != key`.
+    fn with_another_status(&self, mut path: Path) -> Option<Model> {
+        let status = match &path.end {
+            End::Returned => path.results.last()?.as_ref()?.term(0, 4),
+            End::Exited(status) => status.clone(),
+            End::Error(_) | End::Cut(_) => return None,
+        };
+        let differs = status.equals(&status.like(status.eval(&path.constraints.model()))).not();
+        self.solvers.with(|solver| {
+            solver.set_deadline(Some(self.deadline));
+            let is_possible = solver.assume(&mut path.constraints, &differs).is_sat();
+            solver.set_deadline(None);
+            is_possible.then(|| path.constraints.model())
+        })
     }
 }
 

@@ -137,15 +137,19 @@ class Layout:
     def indent_of(self, index: int) -> int:
         return len(self.gap(self.statement_of(index).start)[1].rpartition("\n")[2].split("(")[0])
 
+    def is_around_parentheses(self, node: ast.AST) -> bool:
+        """In `((a),)` both pairs hold the same tokens, and the tuple needs its own."""
+        if not isinstance(node, ast.Tuple) or len(node.elts) != 1:
+            return False
+        whole, element = (ast.get_source_segment(self.text, part) or "" for part in (node, node.elts[0]))
+        return whole.rpartition(element)[2].lstrip().startswith(")")
+
     def enclosed_by(self, pair: tuple[int, int]) -> str:
         first, last = pair
         if first > last:
             return "nothing"
         if self.words(first)[0] == "async" and self.words(first)[1] != "def":
             return "a part of an `async` statement"
-        closing = [mark.text for mark in self.marks[last + 1]]
-        # In `((a),)` both pairs hold the same tokens, and the tuple needs its own.
-        is_inside_a_tuple = self.pairs[pair] > 1 or closing[:2] == [")", ","]
         is_on_one_line = "\n" not in self.gap(first)[0] + self.gap(last + 1)[0]
         lone = lexeme_at(self.tokens[first].text, 0) if first == last and is_on_one_line else ""
         for parent in ast.walk(ast.parse(self.text)):
@@ -155,7 +159,7 @@ class Layout:
                         hasattr(node, "end_lineno")
                         and not isinstance(node, ast.stmt)
                         and self.spans(node, pair)
-                        and not (isinstance(node, ast.Tuple) and len(node.elts) == 1 and is_inside_a_tuple)
+                        and not self.is_around_parentheses(node)
                     ):
                         return part_named(node, parent, field, lone) or self.part_of_statement(first)
         return self.part_of_statement(first)
