@@ -389,7 +389,7 @@ def test_terms_that_an_option_or_a_warning_sets_are_doubtful_and_the_same_slip_w
     functions = library(
         project,
         """
-        #define UP_TO_NUL 1
+        #define UP_TO_DOT 1
         int count(const unsigned char *data, size_t size, int options);
         int count_one_too_many(const unsigned char *data, size_t size, int options);
         /* Warning: `kind` must be a kind. */
@@ -401,7 +401,7 @@ def test_terms_that_an_option_or_a_warning_sets_are_doubtful_and_the_same_slip_w
         static const int table[4] = {1, 2, 3, 4};
         int count(const unsigned char *data, size_t size, int options) {
             size_t at = 0;
-            while (options & UP_TO_NUL ? data[at] : at < size && data[at] != ' ') at++;
+            while (options & UP_TO_DOT ? data[at] != '.' : at < size && data[at] != ' ') at++;
             return at > 0;
         }
         int count_one_too_many(const unsigned char *data, size_t size, int options) {

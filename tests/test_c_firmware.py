@@ -275,4 +275,9 @@ def test_portable_code_is_fuzzed_for_the_target(project):
     """)
     found = project.functions("--out", "out", "--fuzz-targets", *CORTEX_M4)
     assert results(found["frame"]) == {-1, 0, 1, 4}
-    assert (project.folder / "out/fuzz/fuzz_frame.c").exists()
+    # libFuzzer itself would take a 32-bit C++ library.
+    entry = "LLVMFuzzerTestOneInput"
+    project.write("engine.c", f'int {entry}(char *, unsigned); int main(void) {{ return {entry}("a", 1); }}')
+    settings = ["CC=cc", "CFLAGS=-g", "LIB_FUZZING_ENGINE=engine.c"]
+    subprocess.run(["env", *settings, "sh", "out/fuzz/build.sh"], cwd=project.folder, check=True)
+    subprocess.run(["./fuzz_frame"], cwd=project.folder, check=True)

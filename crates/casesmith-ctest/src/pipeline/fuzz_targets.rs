@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use casesmith_cfuzz::Driver;
-use casesmith_cmodel::compile::{Source, flags};
+use casesmith_cmodel::compile::{Source, flags, own_headers};
 use casesmith_cmodel::literal;
 use casesmith_cnative::{Bench, Built, Error, Instrument, Recipe, Unit, Watch, excerpt};
+use casesmith_process::Scratch;
 use rayon::prelude::*;
 
 use super::{Fuzzed, Project};
@@ -38,6 +39,7 @@ set -eu
 here=$(dirname \"$0\")
 : \"${CC:=clang}\" \"${CFLAGS:=-g -O1 -fsanitize=address,fuzzer-no-link}\" \"${CXX:=$CC}\" \"${CXXFLAGS:=$CFLAGS}\"
 : \"${LIB_FUZZING_ENGINE:=-fsanitize=fuzzer}\" \"${OUT:=.}\" \"${WORK:=$(mktemp -d)}\"
+compile() { $CC $CFLAGS -idirafter \"$here/..\" \"$@\"; }
 ";
 
 #[derive(Default)]
@@ -61,8 +63,10 @@ struct Target<'a> {
 impl FuzzTargets {
     pub fn of(project: &Project, bench: &Bench, fuzzed: &Fuzzed) -> Result<Self, Error> {
         let targets: Vec<_> = fuzzed.drivers.iter().map(|driver| Target::new(project, driver)).collect();
-        let codes: Vec<_> =
-            targets.par_iter().map(|it| it.clean_version(project, bench)).collect::<Result<_, _>>()?;
+        let provided = Scratch::new()?;
+        own_headers::write_all(provided.path())?;
+        let clean = |target: &Target| target.clean_version(project, bench, provided.path());
+        let codes: Vec<_> = targets.par_iter().map(clean).collect::<Result<_, _>>()?;
         let (mut all, mut written) = (Self::default(), Vec::new());
         for (target, code) in targets.iter().zip(codes) {
             let name = &target.name;
@@ -121,7 +125,14 @@ impl<'a> Target<'a> {
     }
 
     /// The first whose seeds run with no report from the sanitizers, and so with no leak. Or else what is wrong.
-    fn clean_version(&self, project: &Project, bench: &Bench) -> Result<Built<String>, Error> {
+    fn clean_version(
+        &self,
+        project: &Project,
+        bench: &Bench,
+        provided: &Path,
+    ) -> Result<Built<String>, Error> {
+        let with_headers =
+            |flags: &[String]| [flags, &[format!("-idirafter{}", provided.display())]].concat();
         let checked = bench.own(Instrument::Sanitizers);
         let build = if bench.offers(checked)? { checked } else { bench.own(Instrument::Plain) };
         let mut seeds = Vec::new();
@@ -134,9 +145,9 @@ impl<'a> Target<'a> {
         for version in &self.driver.versions {
             let code = format!("{}\n{version}", self.includes);
             let sources = self.units.iter().map(|&unit| &project.sources[unit]);
-            let units =
-                sources.map(|it| Unit { path: casesmith_files::resolved(&it.path), flags: it.flags.clone() });
-            let own = Unit { path: bench.write(&code)?, flags: self.flags.clone() };
+            let units = sources
+                .map(|it| Unit { path: casesmith_files::resolved(&it.path), flags: with_headers(&it.flags) });
+            let own = Unit { path: bench.write(&code)?, flags: with_headers(&self.flags) };
             let (directory, units) = (std::env::current_dir()?, units.chain([own]).collect());
             let recipe = Recipe {
                 directory,
@@ -165,13 +176,13 @@ fn script(project: &Project, targets: &[&Target]) -> String {
     for &unit in targets.iter().flat_map(|target| &target.units).collect::<BTreeSet<_>>() {
         let Source { path, flags } = &project.sources[unit];
         let path = Path::new(".").join(project.shorten(path)).to_string_lossy().into_owned();
-        let _ = writeln!(script, "$CC $CFLAGS{} -c{} -o \"$WORK/{unit}.o\"", words(flags), quoted(&path));
+        let _ = writeln!(script, "compile{} -c{} -o \"$WORK/{unit}.o\"", words(flags), quoted(&path));
     }
     for Target { name, flags, units, .. } in targets {
         let objects: Vec<_> = units.iter().map(|unit| format!(" \"$WORK/{unit}.o\"")).collect();
         let _ = write!(
             script,
-            "\n$CC $CFLAGS{} -c \"$here/{name}.c\" -o \"$WORK/{name}.o\"\n\
+            "\ncompile{} -c \"$here/{name}.c\" -o \"$WORK/{name}.o\"\n\
              $CXX $CXXFLAGS{} \"$WORK/{name}.o\"{} $LIB_FUZZING_ENGINE -lm -o \"$OUT/{name}\"\n\
              cp \"$here/words.dict\" \"$OUT/{name}.dict\"\n\
              python3 -m zipfile -c \"$OUT/{name}_seed_corpus.zip\" \"$here/{name}_seed_corpus\"\n",
