@@ -1,8 +1,8 @@
 //! What C programmers mean by the names of parameters, fields and functions.
 
-const LENGTHS: [&str; 15] = [
+const LENGTHS: [&str; 17] = [
     "n", "len", "length", "size", "sz", "count", "cnt", "num", "nb", "nmemb", "nbytes", "bytes", "nelem",
-    "used", "avail",
+    "used", "avail", "quantity", "qty",
 ];
 const CAPACITIES: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "max", "room"];
 /// These may equal the length.
@@ -247,7 +247,8 @@ pub fn is_destructor(function: &str) -> bool {
 
 /// Of a hook that stands for `free`.
 pub fn is_release(name: &str) -> bool {
-    has_word(name, &["free", "zfree", "dealloc", "deallocate", "deallocator", "release"])
+    let ends = ["free", "dealloc", "deallocate", "deallocator", "release"];
+    words(name).iter().any(|word| ends.iter().any(|end| word.ends_with(end)))
 }
 
 /// Of a hook that stands for `malloc` or its like.
@@ -288,6 +289,7 @@ mod tests {
     #[test]
     fn only_whole_words_count() {
         assert!(is_destructor("DGifCloseFile") && is_destructor("list_free") && is_release("free_fn"));
+        assert!(is_release("xxfree") && is_length("read_quantity"));
         assert!(!is_destructor("list_freeze") && !is_destructor("list_append") && !is_release("on_freeze"));
     }
 

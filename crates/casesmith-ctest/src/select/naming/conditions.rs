@@ -29,6 +29,8 @@ struct Atom {
     comparison: Option<([&'static str; 2], String)>,
     /// The source has the constant first, as in `0 < count`.
     is_mirrored: bool,
+    /// It is written as a call, which may be a macro's.
+    is_call: bool,
 }
 
 impl<'a> Describer<'a> {
@@ -70,7 +72,7 @@ impl<'a> Describer<'a> {
 
     /// Such as `count_is_just_below_limit`.
     pub fn boundary(&mut self, site: Site, side: Side) -> Option<String> {
-        let Atom { left, comparison: Some((_, right)), is_mirrored } =
+        let Atom { left, comparison: Some((_, right)), is_mirrored, .. } =
             self.atom(self.instruction(site)?.location?)?
         else {
             return None;
@@ -142,7 +144,13 @@ impl<'a> Describer<'a> {
         let atom = self.atom(subject.location?).filter(|atom| atom.comparison.is_none())?;
         let is_pointer = subject.ty == casesmith_llvm::TypeId::POINTER;
         let is_variable = matches!(subject.op, Op::Load { .. } | Op::Cast { .. });
-        Some(match (is_true, is_pointer, is_variable && subject.ty != casesmith_llvm::TypeId::I1) {
+        // This is one test among those inside a macro, which has no words in the source.
+        if atom.is_call && is_variable {
+            return None;
+        }
+        let gives_a_code = matches!(subject.op, Op::Call(_)) && !is_question(&atom.left);
+        let is_number = (is_variable || gives_a_code) && subject.ty != casesmith_llvm::TypeId::I1;
+        Some(match (is_true, is_pointer, is_number) {
             (true, true, _) => format!("{}_is_set", atom.left),
             (false, true, _) => format!("{}_is_null", atom.left),
             (true, _, true) => format!("{}_is_not_0", atom.left),
@@ -151,6 +159,13 @@ impl<'a> Describer<'a> {
             (false, ..) => format!("not_{}", atom.left),
         })
     }
+}
+
+/// Whether a call in these words reads as yes or no, as `isdigit_c` does and `dump` does not.
+fn is_question(call: &str) -> bool {
+    let starts =
+        ["is", "has", "can", "contains", "equal", "match", "valid", "exist", "empty", "full", "ready"];
+    call.split('_').any(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
 fn is_constant(operand: &Operand, bits: u128) -> bool {
@@ -219,7 +234,10 @@ fn atom_at(line: &str, column: usize) -> Option<Atom> {
     let operator = OPERATORS.iter().find(|operator| atom.get(middle - start) == Some(&operator.0));
     let Some(&(operator, _)) = operator else {
         let is_plain = atom.iter().all(|token| OPERATORS.iter().all(|operator| operator.0 != *token));
-        return Some(Atom { left: words(&atom), comparison: None, is_mirrored: false })
+        let is_call = matches!(atom[..], [.., ")"])
+            && atom.get(middle - start + 1) == Some(&"(")
+            && tokens::is_identifier(all[middle].1);
+        return Some(Atom { left: words(&atom), comparison: None, is_mirrored: false, is_call })
             .filter(|atom| is_plain && !atom.left.is_empty());
     };
     let (left, right) = (&atom[..middle - start], &atom[middle - start + 1..]);
@@ -239,6 +257,7 @@ fn atom_at(line: &str, column: usize) -> Option<Atom> {
         left,
         comparison: Some((relations, right)),
         is_mirrored,
+        is_call: false,
     })
 }
 

@@ -110,7 +110,9 @@ impl<'a> Namer<'a> {
                 Goal::Boundary(site, side) => describer.boundary(site, side),
                 _ => None,
             };
-            text.filter(|text| text.len() <= LONGEST_PHRASE)
+            // A letter that names a callee's variable means nothing to a caller.
+            let is_own = goal.function(program).is_none_or(|it| it == function);
+            text.filter(|text| text.len() <= LONGEST_PHRASE && (is_own || text.find('_') != Some(1)))
                 .map(|text| format!("when_{}", literal::identifier(&text)))
         };
         let holders = tally(topics.par_iter().flat_map_iter(|topic| topic.goals.iter().copied()));
