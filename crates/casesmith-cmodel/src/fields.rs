@@ -5,6 +5,7 @@ use std::fmt::Write;
 use crate::literal;
 
 const FEWEST_FIELDS: usize = 3;
+const SHORTEST_NAME: usize = 3;
 const LONGEST_NUMBER: usize = 8;
 const LONGEST_PIECE: usize = 16;
 const WIDTH: usize = 64;
@@ -19,10 +20,11 @@ fn is_text(byte: u8) -> bool {
     literal::is_printable(byte) || b"\t\n\r".contains(&byte)
 }
 
-/// A short field is a number if any of it is no text.
+/// A short field is a number if any of it is no text, but for the zeros that pad a name.
 fn pieces(bytes: &[u8]) -> Vec<String> {
+    let name = Some(literal::without_trailing_nuls(bytes)).filter(|name| name.len() >= SHORTEST_NAME);
     let piece = |piece: &[u8]| {
-        if bytes.iter().all(|&byte| literal::is_printable(byte))
+        if name.unwrap_or(bytes).iter().all(|&byte| literal::is_printable(byte))
             || bytes.len() > LONGEST_NUMBER && piece.iter().all(|&byte| is_text(byte))
         {
             return literal::string(piece);
@@ -38,7 +40,10 @@ fn pieces(bytes: &[u8]) -> Vec<String> {
 /// `None` if the bytes read as well in one string. The lines after the first are indented once, and each function's
 /// fields start a line that names it.
 pub fn literals(fields: &[Field]) -> Option<String> {
-    let is_binary = fields.iter().flat_map(|field| field.bytes).any(|&byte| !is_text(byte));
+    let bytes: Vec<u8> = fields.iter().flat_map(|field| field.bytes).copied().collect();
+    // Text may be in UTF-8 or fail to be, and may be padded.
+    let is_binary =
+        literal::without_trailing_nuls(&bytes).iter().any(|&byte| byte.is_ascii() && !is_text(byte));
     // A lexer takes its text byte by byte.
     let has_widths = fields.iter().any(|field| field.bytes.len() > 1);
     (is_binary && has_widths && fields.len() >= FEWEST_FIELDS).then_some(())?;
@@ -72,12 +77,16 @@ mod tests {
         let of = |all: &[(&[u8], &str)]| {
             literals(&all.iter().map(|&(bytes, it)| Field { bytes, reader: Some(it) }).collect::<Vec<_>>())
         };
-        assert_eq!(of(&[(b"GIF", "a"), (b"\na", "a"), (b"\0", "a")]).unwrap(), r#""GIF" "\x0a\x61" "\x00""#);
+        assert_eq!(
+            of(&[(b"GIF\0", "a"), (b"\na", "a"), (b"\0", "a")]).unwrap(),
+            r#""GIF\0" "\x0a\x61" "\x00""#
+        );
+        assert_eq!(of(&[(b"[1", "a"), (b"\xc3\xa9", "a"), (b"]\0", "a")]), None);
         assert_eq!(
             of(&[(b"GIF", "a"), (b"\x01\0", "b"), (b",", "b")]).unwrap(),
             "\n    /* a */ \"GIF\"\n    /* b */ \"\\x01\\x00\" \",\""
         );
         assert_eq!(of(&[(b"key", "a"), (b"=", "a"), (b"1\n", "a")]), None);
-        assert_eq!(of(&[(b"k", "a"), (b"\xff", "a"), (b"y", "a")]), None);
+        assert_eq!(of(&[(b"k", "a"), (b"\x01", "a"), (b"y", "a")]), None);
     }
 }
