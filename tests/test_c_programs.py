@@ -206,8 +206,10 @@ def test_a_program_that_does_not_link_says_why_and_its_functions_are_tested(proj
     assert [function["name"] for function in done.json["functions"]] == ["near"]
 
 
-def test_descriptors_give_scripted_bytes_and_fail_as_they_do(project, casesmith, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["-D_FILE_OFFSET_BITS=64"]])
+def test_descriptors_give_scripted_bytes_and_fail_as_they_do(project, casesmith, tmp_path, flags):
     project.source(r"""
+        #include <dirent.h>
         #include <errno.h>
         #include <fcntl.h>
         #include <stdio.h>
@@ -232,14 +234,26 @@ def test_descriptors_give_scripted_bytes_and_fail_as_they_do(project, casesmith,
             return S_ISDIR(status.st_mode) ? 1 : 0;
         }
         void tell(FILE *out, unsigned char count) { fprintf(out, "%d files\n", count); }
+        int shown_folders(const char *path) {
+            DIR *folder = opendir(path);
+            int count = 0;
+            if (!folder) return -1;
+            for (struct dirent *entry; (entry = readdir(folder));)
+                if (entry->d_name[0] != '.' && entry->d_type == DT_DIR) count++;
+            closedir(folder);
+            return count > 0;
+        }
+        int reading_end(void) { int ends[2]; return pipe(ends) ? -1 : ends[0]; }
     """)
-    functions = project.functions("--out", "out", status=1)
+    functions = project.functions("--out", "out", "--", *flags, status=1)
+    assert (results(functions["shown_folders"]), results(functions["reading_end"])) == ({-1, 0, 1}, {-1, 3})
     assert (results(functions["frame"]), errors(functions["frame"])) == ({0, -1, -2}, {"out-of-bounds"})
     assert {0, -1, -2, -4} <= results(functions["save"])
     assert results(functions["is_folder"]) == {-1, 0, 1}
     text = (tmp_path / "out/test_lib.c").read_text()
     assert 'CHECK_BYTES(fake_write_stub.sent, "apple");' in text
     assert "S_IFDIR" in text
+    assert re.search(r'FAKE_ENTRY\(\S+ FAKE_FOLDER, "[a-z]+"\);', text)
     assert re.search(r'"\d+ files\\n"', text)
     output = casesmith("c", "check", "out", status=1).stdout
     assert " 0 failed, clean under the sanitizers" in output

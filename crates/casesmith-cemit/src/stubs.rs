@@ -181,6 +181,15 @@ impl Stubs {
                             let mode = if kind & 0x40 == 0 { "S_IFREG | 0644" } else { "S_IFDIR | 0755" };
                             format!("FAKE_STATUS({field}[{index}], {mode}, {size});")
                         }
+                        [ref name @ .., kind]
+                            if stub.name == "readdir" && stub.head.contains("struct dirent") =>
+                        {
+                            let kind = if kind == 4 { "FAKE_FOLDER" } else { "FAKE_FILE" };
+                            format!(
+                                "FAKE_ENTRY({field}[{index}], {kind}, {});",
+                                literal::string(literal::until_nul(name))
+                            )
+                        }
                         _ => format!("FAKE_WRITES({field}[{index}], {});", literal::string(bytes)),
                     });
                 }

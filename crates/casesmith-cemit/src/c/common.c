@@ -66,6 +66,15 @@ struct fake_bytes {
         status_.st_mode = mode, status_.st_size = length; \
         (slot).bytes = (const char *)&status_, (slot).size = sizeof status_; \
     } while (0)
+//@ FAKE_ENTRY
+enum { FAKE_FOLDER = 4, FAKE_FILE = 8 };
+#define FAKE_ENTRY(slot, type, name) \
+    do { \
+        static struct dirent entry_; \
+        entry_.d_ino = 1, entry_.d_type = type; \
+        copy_bytes(entry_.d_name, name, sizeof name); \
+        (slot).bytes = (const char *)&entry_, (slot).size = entry_.d_name + sizeof name - (char *)&entry_; \
+    } while (0)
 //@ names_the_machine
 static int names_the_machine(const char *path)
 {

@@ -2,6 +2,7 @@
 
 pub mod database;
 pub mod flags;
+mod large_files;
 pub mod own_headers;
 
 use std::fs;
@@ -145,12 +146,14 @@ impl<'a> Build<'a> {
     }
 
     fn compile(&self, unit: usize, appended: Option<&str>) -> Result<String, Error> {
-        check_is_c(&self.sources[unit].path)?;
+        let source = &self.sources[unit];
+        check_is_c(&source.path)?;
         // Unused `static` functions are wanted, but some headers hold ones that can't be compiled unused.
-        match self.run(unit, appended, &["-femit-all-decls"]) {
+        let ir = match self.run(unit, appended, &["-femit-all-decls"]) {
             Err(Error::Refused { .. }) => self.run(unit, appended, &[]),
             done => done,
-        }
+        }?;
+        Ok(large_files::with_plain_names(ir, source))
     }
 
     fn run(&self, unit: usize, appended: Option<&str>, extra_flags: &[&str]) -> Result<String, Error> {

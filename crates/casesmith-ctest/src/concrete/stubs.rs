@@ -293,6 +293,11 @@ impl<'a> Scene<'a> {
         match self.shape(place) {
             Shape::Scalar(value) => Some(self.number(&value, place.ty)),
             Shape::Pointer(Target::In(id, _))
+                if let Some((_, name)) = all.blocks.iter().find(|it| it.0 == id) =>
+            {
+                Some(format!("({}){name}", self.types.spell(self.types.unqualified(place.ty))))
+            }
+            Shape::Pointer(Target::In(id, _))
                 if place.memory.object(id).is_some_and(|object| object.kind == ObjectKind::Heap) =>
             {
                 let name = self.context.unused(&format!("block{}", all.blocks.len() + 1), &[]);

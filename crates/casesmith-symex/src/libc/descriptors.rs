@@ -1,13 +1,13 @@
-//! The calls on descriptors, which a test replaces. Whether it stands for a file, a pipe or a socket, a descriptor
+//! The calls on descriptors and folders, which a test replaces. Whether it stands for a file, a pipe or a socket, a descriptor
 //! gives bytes that are inputs and takes bytes that are asserted. On each path one call may fail, or do only a part.
 
 use casesmith_llvm::POINTER_BITS;
 
 use super::row::{Row, faked};
 use super::{Reach, byte, int, set_errno_if, size, system};
-use crate::Value;
 use crate::machine::{Faked, Machine, Step};
 use crate::term::Term;
+use crate::{STUB_BLOCK_BYTES, Value};
 
 type Code = (&'static str, u128);
 
@@ -39,9 +39,15 @@ const MODE_AT: u64 = 24;
 const SIZE_AT: u64 = 48;
 const FILE_MODE: u128 = 0o100_644;
 const FOLDER_MODE: u128 = 0o040_755;
+/// In all folders together, so that a walk of a tree ends.
+const MOST_ENTRIES: u64 = 3;
+const LONGEST_ENTRY: usize = 6;
+/// Where `struct dirent` has `d_type`, which `d_name` follows, and that of a file and of a folder.
+const TYPE_AT: usize = 18;
+const TYPES: [u8; 2] = [8, 4];
 
-pub(super) const NAMES: &str =
-    "read recv write send open close lseek stat lstat fstat socket connect bind listen accept";
+pub(super) const NAMES: &str = "read recv write send open close lseek stat lstat fstat socket connect bind listen accept \
+     pipe opendir readdir closedir";
 
 pub(super) const ROWS: &[Row] = &[
     faked("read (number buffer size)", |m, a| on_descriptor(m, a, |m| read(m, a, EIO))),
@@ -71,6 +77,10 @@ pub(super) const ROWS: &[Row] = &[
         .reaching(Reach::Harms),
     faked("accept (number pointer pointer)", |m, a| on_descriptor(m, a, |m| accept(m, a)))
         .reaching(Reach::Harms),
+    faked("pipe (out)", pipe),
+    faked("opendir (text)", open_folder),
+    faked("readdir (handle)", next_entry),
+    faked("closedir (handle)", |_, _| Ok(Faked::giving(int(0)))),
 ];
 
 #[derive(Clone, Copy)]
@@ -79,10 +89,11 @@ enum Tally {
     Reads,
     Opened,
     Accepted,
+    Entries,
 }
 
 fn place(m: &mut Machine<'_>, tally: Tally) -> Value {
-    m.library_object("the descriptors", true, || vec![0; 32]).plus(8 * tally as u64)
+    m.library_object("the descriptors", true, || vec![0; 40]).plus(8 * tally as u64)
 }
 
 fn count(m: &mut Machine<'_>, tally: Tally) -> Step<u64> {
@@ -158,6 +169,52 @@ fn accept(m: &mut Machine<'_>, a: &[Value]) -> Step<Faked> {
         (faked.outputs, faked.fills) = (vec![(1, variables)], Some((1, terms)));
     }
     Ok(faked)
+}
+
+fn pipe(m: &mut Machine<'_>, _: &[Value]) -> Step<Faked> {
+    if has_mishap(m)? {
+        return failure(m, EMFILE);
+    }
+    let mut bytes = Vec::new();
+    for _ in 0..2 {
+        for value in (3 + add(m, Tally::Opened)? as u32).to_le_bytes() {
+            bytes.push(fixed(m, value)?);
+        }
+    }
+    let (variables, terms) = bytes.into_iter().unzip();
+    Ok(Faked { outputs: vec![(0, variables)], fills: Some((0, terms)), ..Faked::giving(int(0)) })
+}
+
+fn open_folder(m: &mut Machine<'_>, a: &[Value]) -> Step<Faked> {
+    super::scan::length(m, &a[0], None)?;
+    let (faked, result) = if has_mishap(m)? {
+        (failure(m, ENOENT)?, Value::null())
+    } else {
+        (Faked::giving(int(0)), m.stub_block(false)?)
+    };
+    Ok(Faked { result, ..faked })
+}
+
+/// As in glibc, the entry lies in the `DIR`. The output that it reports is the name, a NUL and the type.
+fn next_entry(m: &mut Machine<'_>, a: &[Value]) -> Step<Faked> {
+    if !a[0].is_null() && m.room_at(&a[0]) != Some(STUB_BLOCK_BYTES) {
+        return Err(m.unsupported("reads a folder that the test has not opened"));
+    } else if !a[0].is_null() && (count(m, Tally::Entries)? >= MOST_ENTRIES || happens(m)?) {
+        return Ok(Faked { result: Value::null(), ..Faked::giving(int(0)) });
+    }
+    add(m, Tally::Entries)?;
+    let mut name: Vec<_> = (0..LONGEST_ENTRY).map(|_| m.fresh_variable(8)).collect();
+    m.assume(&name[0].1.is_zero().not())?;
+    name.iter().try_for_each(|(_, letter)| m.assume(&letter.equals(&byte(b'/')).not()))?;
+    name.push(fixed(m, 0)?);
+    let (variable, kind) = m.fresh_variable(8);
+    m.assume(&kind.equals(&byte(TYPES[0])).or(&kind.equals(&byte(TYPES[1]))))?;
+    // An inode of 0 would mark the entry as deleted.
+    let head = (0..TYPE_AT).map(|index| byte((index == 0).into())).chain([kind]);
+    let entry = head.chain(name.iter().map(|letter| letter.1.clone())).collect();
+    let variables = name.iter().map(|letter| letter.0).chain([variable]).collect();
+    let (outputs, fills) = (vec![(0, variables)], Some((0, entry)));
+    Ok(Faked { result: a[0].clone(), outputs, fills, ..Faked::giving(int(0)) })
 }
 
 /// A byte that a test's fake can be told to write.

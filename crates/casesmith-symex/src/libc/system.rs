@@ -14,7 +14,7 @@ pub(super) const ROWS: &[Row] = &[
     cut("kill (number number)", Harms),
     cut("select (number pointer pointer pointer pointer)", Observes),
     cut("poll (pointer number number)", Observes),
-    cut("wait times pipe sysinfo (out)", Observes),
+    cut("wait times sysinfo (out)", Observes),
     cut("pause getchar ()", Observes),
     cut("sync fork ()", Harms),
     cut("reboot nice (number)", Harms),

@@ -63,7 +63,7 @@ fn external(function: &Function, declares: &dyn Fn(&str) -> bool) -> Binding {
     };
     match spec.handling {
         Handling::Modelled(_) | Handling::Cut => Binding::Library(spec),
-        // A test replaces a function by a macro, which the assembler name of `open64` gets round.
+        // A test replaces a function by a macro, which misses a call that is written as `open64`.
         Handling::Faked { .. } if spec.is_on_descriptors() && function.name != spec.name => {
             Binding::Library(spec)
         }
