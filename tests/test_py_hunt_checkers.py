@@ -166,3 +166,10 @@ def test_an_exception_that_two_callers_fail_to_catch_is_two_bugs():
     assert shape("visit_call", "NotInferred") == "NotInferred in pylint/checkers/a.py:visit_call"
     assert shape("visit_name", "NotInferred") == "NotInferred in pylint/checkers/a.py:visit_name"
     assert shape("visit_call", "KeyError") == shape("visit_name", "KeyError")
+
+
+def test_an_aside_to_a_message_is_no_diagnostic():
+    from casesmith.worker.hunt.diagnostics import in_text
+
+    printed = "error[bad-call]: too few\n --> case.py:3:1\ninfo: Function defined here\n --> case.py:1:5\n"
+    assert [(one.rule, one.line) for one in in_text(printed)] == [("bad-call", 3)]

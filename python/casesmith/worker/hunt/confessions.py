@@ -11,11 +11,17 @@ CRASH_REPORTS = (
     r"[Pp]anicked at|\[panic\]|has overflowed its stack|(?m:^panic: )|This indicates a bug",
     r"Compiler crash|\bF0002\b|astroid-error|Exception in thread|(?m:^ +at .*\.js:\d+:\d+)",
 )
+# Each of those has one of these. Looking for them is ten times as fast, and a type checker prints megabytes.
+CLUES = (
+    *("traceback", "fatal python", "segmentation", "sanitizer", "internal", "panic", "overflowed"),
+    *("indicates a bug", "compiler crash", "f0002", "astroid-error", "in thread", ".js:"),
+)
 
 
 def confession_in(said: str, source: bytes, more: Sequence[str] = ()) -> str | None:
     """The line that tells of a crash. Words that the program has too may be only quoted."""
-    for pattern in (*more, *CRASH_REPORTS):
+    has_clue = any(map(said.lower().__contains__, CLUES))
+    for pattern in (*more, *(CRASH_REPORTS if has_clue else ())):
         for found in re.finditer(pattern, said):
             if found[0].encode(errors="replace") not in source:
                 return said[said.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]

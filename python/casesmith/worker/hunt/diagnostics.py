@@ -7,12 +7,15 @@ from functools import lru_cache
 
 from .model import Diagnostic
 
+# These only add to the message above them.
+ASIDES = ("info: ", "note: ", "help: ")
+
 
 def in_text(printed: str) -> list[Diagnostic]:
     """From lines such as `a.py:3:1: E501 too long` and `a.py:3: error: too long  [length]`."""
     if re.search(r"\n *--> \S", printed):  # A compiler's style, with the place below the message.
         placed = re.findall(r"\n(\S.*)\n *--> [^:\n]*:(\d+)", "\n" + printed)
-        found = [(line, message) for message, line in placed]
+        found = [(line, message) for message, line in placed if not message.startswith(ASIDES)]
     else:
         found = re.findall(r"(?m)^[^:\n]*:(\d+)(?::\d+)*:? +(.+)", printed)
     return [Diagnostic(rule_in(message), message, int(line)) for line, message in found]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-NAME = re.compile(r"\bp(\d+)_\.py")
+# With its first letter first, a pattern is searched faster.
+NAME = re.compile(r"p(?<!\wp)(\d+)_\.py")
 # A compiler's style: the message comes first, and the place follows an arrow.
 PLACE_BELOW = re.compile(r"(?m)^ *--> ")
 
