@@ -435,3 +435,22 @@ def test_a_destructor_that_wipes_its_struct_makes_none(project):
         """,
     )
     assert [name for name, it in functions.items() if "makes `port`" in claims(it)] == ["port_init"]
+
+
+def test_a_typedef_of_an_array_gives_its_size_whatever_length_stands_beside_it(project):
+    functions = library(
+        project,
+        """
+        #define BYTES unsigned char *
+        typedef unsigned char bits[20];
+        void clear(bits out, unsigned count);
+        void clear_one_too_many(BYTES out, unsigned count);
+        """,
+        """
+        void clear(bits out, unsigned count) { memset(out, count > 0, sizeof(bits)); }
+        void clear_one_too_many(BYTES out, unsigned count) { out[count] = 0; }
+        """,
+        status=1,
+    )
+    assert [name for name, it in functions.items() if errors(it)] == ["clear_one_too_many"]
+    assert not doubts(functions["clear"])

@@ -1,4 +1,4 @@
-//! The sizes in parameters such as `key[16]` and `m[rows][cols]`.
+//! The sizes in parameters such as `key[16]`, `uuid_t id` and `m[rows][cols]`.
 //!
 //! Clang describes these as pointers, so the sizes are read from the source. The compiler evaluates those that
 //! are neither a plain number nor a parameter.
@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use casesmith_cmodel::{text_file, tokens};
-use casesmith_llvm::{Constant, FileId, FunctionId, Module};
+use casesmith_llvm::{CType, Constant, FileId, FunctionId, Module};
 
 use crate::shape::LONGEST;
 
@@ -90,7 +90,13 @@ pub fn find(module: &Module, is_wanted: impl Fn(FileId) -> bool) -> Vec<Declarat
                     .filter_map(|size| size.as_ref().err())
                     .all(|size| !is_undefined_in(&text[start..], size))
             };
-            declarations.extend(dimensions(&header, name, &names).filter(is_known).map(declaration));
+            // A typedef of a pointer stays in the description, and one of an array does not.
+            let types = &module.c_types;
+            let has_decayed =
+                matches!(types[source.parameters[parameter].ty], CType::Pointer(to) if types.size_of(to) > 0);
+            let sizes = dimensions(&header, name, &names)
+                .or_else(|| of_typedef(&header, name).filter(|_| has_decayed));
+            declarations.extend(sizes.filter(is_known).map(declaration));
         }
     }
     declarations
@@ -140,6 +146,16 @@ fn dimensions(header: &[&str], name: &str, parameters: &[&str]) -> Option<Vec<Re
         rest = &after[1..];
     }
     Some(dimensions)
+}
+
+/// For `uuid_t id`. A macro may stand for a pointer there, and then the size is 0.
+fn of_typedef(header: &[&str], name: &str) -> Option<Vec<Result<Dimension, String>>> {
+    let ty = header.windows(4).find_map(|words| match *words {
+        ["(" | "," | "const", ty, own, "," | ")"] if own == name && tokens::is_identifier(ty) => Some(ty),
+        _ => None,
+    })?;
+    let is_pointer = format!("__builtin_types_compatible_p({ty}, __typeof__(&**({ty} *)0))");
+    Some(vec![Err(format!("{is_pointer} ? 0 : sizeof({ty}) / sizeof **({ty} *)0"))])
 }
 
 /// Only words are kept apart, since each character of `<<` is a token.
