@@ -124,6 +124,14 @@ pub fn is_length_of(name: &str, buffer: &str) -> bool {
     by_stem || by_direction || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
 }
 
+/// As `line_length` is for `lines`, where `line_count` and `lines_length` say how many there are.
+pub fn is_size_of_each(name: &str, plural: &str) -> bool {
+    let (own, one) = (words(name), plural.strip_suffix('s').map(words));
+    own.split_last().is_some_and(|(last, stem)| {
+        ["len", "length", "size"].contains(&last.as_str()) && one.is_some_and(|one| one == stem)
+    })
+}
+
 /// Whether it is named for what goes out, or for what comes in.
 fn direction(name: &str) -> Option<bool> {
     let is_in = has_word(name, &["in", "input", "src", "source"]);
@@ -289,6 +297,8 @@ mod tests {
     #[test]
     fn only_whole_words_count() {
         assert!(is_destructor("DGifCloseFile") && is_destructor("list_free") && is_release("free_fn"));
+        assert!(is_size_of_each("line_length", "lines"));
+        assert!(!is_size_of_each("line_count", "lines") && !is_size_of_each("lines_length", "lines"));
         assert!(is_release("xxfree") && is_length("read_quantity"));
         assert!(!is_destructor("list_freeze") && !is_destructor("list_append") && !is_release("on_freeze"));
     }

@@ -327,6 +327,11 @@ impl Builder<'_> {
             // Two buffers may have one length, and the second is then left to share it.
             return open.find(|&index| index == given);
         }
+        let holds_buffers =
+            self.types.pointee(slots[buffer].ty).and_then(|to| self.types.pointee(to)).is_some();
+        let mut open = open.filter(|&index| {
+            !(holds_buffers && names::is_size_of_each(&slots[index].name, &slots[buffer].name))
+        });
         match rule {
             0 => open
                 .filter(|&index| names::is_length_of(&slots[index].name, &slots[buffer].name))
