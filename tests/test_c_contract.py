@@ -454,3 +454,16 @@ def test_a_typedef_of_an_array_gives_its_size_whatever_length_stands_beside_it(p
     )
     assert [name for name, it in functions.items() if errors(it)] == ["clear_one_too_many"]
     assert not doubts(functions["clear"])
+
+
+def test_a_quantity_is_the_length_of_an_array_and_not_of_a_text(project):
+    project.source("""
+        int is_bulk(const char *code, int quantity) { return code[0] == 'A' && quantity > 20; }
+        void swap(unsigned read_quantity, short *got, unsigned write_quantity, const short *sent) {
+            for (unsigned i = 0; i < read_quantity; i++) got[i] = 1;
+            for (unsigned i = 0; i < write_quantity && sent[i]; i++) {}
+        }
+    """)
+    functions = project.functions()
+    assert results(functions["is_bulk"]) == {0, 1}
+    assert "takes `read_quantity` as the length of `got`" in claims(functions["swap"])

@@ -1,8 +1,8 @@
 //! What C programmers mean by the names of parameters, fields and functions.
 
-const LENGTHS: [&str; 17] = [
+const LENGTHS: [&str; 15] = [
     "n", "len", "length", "size", "sz", "count", "cnt", "num", "nb", "nmemb", "nbytes", "bytes", "nelem",
-    "used", "avail", "quantity", "qty",
+    "used", "avail",
 ];
 const CAPACITIES: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "max", "room"];
 /// These may equal the length.
@@ -122,6 +122,10 @@ pub fn is_length_of(name: &str, buffer: &str) -> bool {
         && direction(name) == direction(buffer)
         && digits(name) == digits(buffer);
     by_stem || by_direction || name.strip_prefix('n') == Some(buffer) || (name, buffer) == ("argc", "argv")
+}
+
+pub fn end_alike(name: &str, other: &str) -> bool {
+    words(name).last() == words(other).last()
 }
 
 /// As `line_length` is for `lines`, where `line_count` and `lines_length` say how many there are.
@@ -299,7 +303,7 @@ mod tests {
         assert!(is_destructor("DGifCloseFile") && is_destructor("list_free") && is_release("free_fn"));
         assert!(is_size_of_each("line_length", "lines"));
         assert!(!is_size_of_each("line_count", "lines") && !is_size_of_each("lines_length", "lines"));
-        assert!(is_release("xxfree") && is_length("read_quantity"));
+        assert!(is_release("xxfree"));
         assert!(!is_destructor("list_freeze") && !is_destructor("list_append") && !is_release("on_freeze"));
     }
 

@@ -313,8 +313,12 @@ impl Builder<'_> {
                 && !names::is_setting(&slot.name)
                 && matches!(slot.tie, Tie::Free)
         };
+        // Beside a text or a single thing, a quantity is one of goods.
+        let is_array = self.use_of(&slots[buffer]).stride > 0
+            && self.types.pointee(slots[buffer].ty).is_some_and(|to| !self.is_plain_char(to));
         let is_length = |slot: &Slot| {
             names::is_length(&slot.name)
+                || is_array && names::has_word(&slot.name, &["quantity", "qty"])
                 || self.is_size_type(slot.ty)
                     && !names::is_position(&slot.name)
                     && !names::is_index(&slot.name)
@@ -338,6 +342,16 @@ impl Builder<'_> {
                 .min_by_key(|&index| !names::is_capacity(&slots[index].name)),
             1 if is_field && slots.iter().any(|slot| names::is_capacity(&slot.name)) => {
                 open.find(|&index| names::is_capacity(&slots[index].name))
+            }
+            // In `merge(n1, a, n2, b)` each length comes first.
+            1 if let Some([before, _, after, other, rest @ ..]) = slots.get(buffer.wrapping_sub(1)..)
+                && is_open(before)
+                && is_length(before)
+                && names::end_alike(&before.name, &after.name)
+                && self.use_of(other).stride > 0
+                && !rest.first().is_some_and(is_length) =>
+            {
+                None
             }
             1 => {
                 let place = self.place_in_pairs(slots, buffer, is_length).unwrap_or(buffer + 1);
