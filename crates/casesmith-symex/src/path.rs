@@ -162,6 +162,18 @@ pub struct StubCall {
     pub errno: Option<&'static str>,
 }
 
+impl StubCall {
+    /// One that writes nothing. The machine sets its step and its caller as it records it.
+    pub(crate) fn new(
+        stub: Stub,
+        arguments: Vec<Value>,
+        memory: Memory,
+        result: Option<Arc<Object>>,
+    ) -> Self {
+        Self { stub, step: 0, caller: None, arguments, memory, result, outputs: Vec::new(), errno: None }
+    }
+}
+
 pub const STUB_BLOCK_BYTES: u64 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

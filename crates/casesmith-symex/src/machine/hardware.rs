@@ -247,16 +247,7 @@ impl Machine<'_> {
         }
         let (stub, memory, result) =
             (Stub::Hardware(kind), self.state.world.memory.clone(), result.map(Arc::new));
-        self.record(StubCall {
-            stub,
-            step: 0,
-            caller: None,
-            arguments,
-            memory,
-            result,
-            outputs: Vec::new(),
-            errno: None,
-        });
+        self.record(StubCall::new(stub, arguments, memory, result));
         Ok(())
     }
 }

@@ -104,16 +104,7 @@ impl Machine<'_> {
             }
         }
         let arguments = invocation.values.to_vec();
-        self.record(StubCall {
-            stub,
-            step: 0,
-            caller: None,
-            arguments,
-            memory,
-            result,
-            outputs,
-            errno: None,
-        });
+        self.record(StubCall { outputs, ..StubCall::new(stub, arguments, memory, result) });
         Ok(values)
     }
 
@@ -188,16 +179,7 @@ impl Machine<'_> {
             );
             if !is_unseen {
                 let stub = Stub::Undefined(function);
-                machine.record(StubCall {
-                    stub,
-                    step: 0,
-                    caller: None,
-                    arguments,
-                    memory,
-                    result,
-                    outputs,
-                    errno,
-                });
+                machine.record(StubCall { outputs, errno, ..StubCall::new(stub, arguments, memory, result) });
             }
             fills
                 .map(|(index, bytes)| crate::libc::store_bytes(machine, &given[index], &bytes))
@@ -213,8 +195,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn record(&mut self, call: StubCall) {
-        let step = self.state.progress.step.saturating_sub(self.context.program.module().constructors.len());
         let module = self.context.program.module();
+        let step = self.state.progress.step.saturating_sub(module.constructors.len());
         let caller = self.stack().map(|frame| frame.function).find(|&id| !module[id].is_static);
         let calls = &mut self.state.notes().stub_calls;
         calls.push(StubCall { step, caller, ..call });

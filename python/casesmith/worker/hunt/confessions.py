@@ -11,7 +11,7 @@ CRASH_REPORTS = (
     r"[Pp]anicked at|\[panic\]|has overflowed its stack|(?m:^panic: )|This indicates a bug",
     r"Compiler crash|\bF0002\b|astroid-error|Exception in thread|(?m:^ +at .*\.js:\d+:\d+)",
 )
-# Each of those has one of these. Looking for them is ten times as fast, and a type checker prints megabytes.
+# Each of those has one of these. Looking for them is faster, and a type checker prints megabytes.
 CLUES = (
     *("traceback", "fatal python", "segmentation", "sanitizer", "internal", "panic", "overflowed"),
     *("indicates a bug", "compiler crash", "f0002", "astroid-error", "in thread", ".js:"),
